@@ -1,0 +1,3 @@
+"""Translate, differentiate and verify PaddlePaddle programs without Paddle."""
+
+__version__ = "0.1.0"

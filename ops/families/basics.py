@@ -1,0 +1,179 @@
+"""Constants, copies, casts and shapes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.algebra import as_tensor, cast, reshape_like
+from pirtool.ops.errors import require
+from pirtool.ops.gradients import Gradients
+from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
+from pirtool.ops.terms import Ints, Scalar, Term, pd
+from pirtool.ops.types import Array, Dim, Number, TensorType, Type
+
+
+def converted(numbers: Any, dtype: Any) -> Array:
+    """Numbers as a C++ cast would give them: a fraction is cut off, and an integer wraps."""
+    return np.asarray(numbers).astype(dtype)
+
+
+def _filled_type(shape: list[Dim], dtype: str | None) -> TensorType:
+    require(all(dim is None or dim >= 0 for dim in shape), f"the shape must not be negative, found {shape}")
+    require(dtype, "the dtype must be set")
+    return TensorType(str(dtype), tuple(shape))
+
+
+@infer("full")
+def infer_full(*, shape: list[Dim], dtype: str | None, **_: Any) -> TensorType:
+    return _filled_type(shape, dtype)
+
+
+@kernel("full")
+def full(*, shape: list[int], value: Number, dtype: str, **_: Any) -> Array:
+    return np.full(shape, converted(value, dtype))
+
+
+@infer("full_with_tensor")
+def infer_full_with_tensor(value: TensorType, shape: list[Dim], *, dtype: str | None) -> TensorType:
+    require(value.size in (1, None), f"the value must be one number, found {value}")
+    return _filled_type(shape, dtype)
+
+
+@kernel("full_with_tensor")
+def full_with_tensor(value: Array, shape: list[int], *, dtype: str) -> Array:
+    return np.full(shape, value.reshape(()).astype(dtype))
+
+
+@gradient("full_with_tensor")
+def full_with_tensor_grad(g: Term, out: Term, value: Term, shape: Ints, **_: Any) -> Gradients:
+    return reshape_like(pd.sum(g, []), value), None
+
+
+@infer("full_int_array")
+def infer_full_int_array(*, value: list[int], dtype: str | None, **_: Any) -> TensorType:
+    return TensorType(dtype or "int64", (len(value),), tuple(value))
+
+
+@kernel("full_int_array")
+def full_int_array(*, value: list[int], dtype: str | None, **_: Any) -> Array:
+    return converted(value, dtype or "int64")
+
+
+@infer("full_like")
+def infer_full_like(x: TensorType, value: Number | None, *, dtype: str | None, **_: Any) -> TensorType:
+    return x.with_dtype(dtype or x.dtype)
+
+
+@kernel("full_like")
+def full_like(x: Array, value: Number, *, dtype: str | None, **_: Any) -> Array:
+    return np.full(x.shape, converted(value, dtype or x.dtype))
+
+
+@gradient("full_like")
+def full_like_grad(g: Term, out: Term, x: Term, value: Scalar, **_: Any) -> Gradients:
+    return None, reshape_like(pd.sum(g, []), value) if isinstance(value, Term) else None
+
+
+@infer("assign_value")
+def infer_assign_value(*, shape: list[int], dtype: str | None, values: list[Number], **_: Any) -> TensorType:
+    require(math.prod(shape) == len(values), f"{len(values)} values do not fill shape {shape}")
+    return _filled_type(list(shape), dtype)
+
+
+@kernel("assign_value")
+def assign_value(*, shape: list[int], dtype: str, values: list[Number], **_: Any) -> Array:
+    return converted(values, dtype).reshape(shape)
+
+
+@composite("assign_value_")
+def assign_value_in_place(output: Term, **attrs: Any) -> Term:
+    return pd.assign_value(**attrs)
+
+
+@infer("assign")
+def infer_assign(x: Type) -> Type:
+    return x
+
+
+@kernel("assign")
+def assign(x: Array) -> Array:
+    return x
+
+
+@gradient("assign")
+def assign_grad(g: Term, out: Term, x: Term) -> Gradients:
+    return (g,)
+
+
+@composite("assign_out_")
+def assign_out(x: Term, output: Term) -> Term:
+    return pd.assign(x)
+
+
+@infer("cast")
+def infer_cast(x: TensorType, *, dtype: str | None) -> TensorType:
+    require(dtype, "the dtype must be set")
+    return x.with_dtype(str(dtype))
+
+
+@kernel("cast")
+def cast_kernel(x: Array, *, dtype: str) -> Array:
+    return x.astype(dtype, copy=False)
+
+
+@gradient("cast")
+def cast_grad(g: Term, out: Term, x: Term, **_: Any) -> Gradients:
+    return (cast(g, x.dtype),)
+
+
+@infer("scale")
+def infer_scale(x: TensorType, scale: Number | None, **_: Any) -> TensorType:
+    return x
+
+
+@kernel("scale")
+def scale(x: Array, scale: Number, *, bias: float, bias_after_scale: bool) -> Array:
+    # Paddle casts both numbers to the tensor's dtype first, so an integer times 0.5 is 0.
+    factor, offset = converted(scale, x.dtype), converted(bias, x.dtype)
+    if not bias:
+        return x if scale == 1 else x * factor
+    return x * factor + offset if bias_after_scale else (x + offset) * factor
+
+
+@gradient("scale")
+def scale_grad(
+    g: Term, out: Term, x: Term, scale: Scalar, *, bias: float, bias_after_scale: bool
+) -> Gradients:
+    if not isinstance(scale, Term):
+        return pd.scale(g, scale), None
+    scaled = x if bias_after_scale else x + bias
+    return g * as_tensor(scale, g.dtype), reshape_like(pd.sum(g * scaled, []), scale)
+
+
+@infer("shape")
+def infer_shape(x: TensorType) -> TensorType:
+    return TensorType("int32", (x.rank,), x.shape)
+
+
+@kernel("shape")
+def shape(x: Array) -> Array:
+    return np.array(x.shape, np.int32)
+
+
+@infer("shape64")
+def infer_shape64(x: TensorType) -> TensorType:
+    return TensorType("int64", (x.rank,), x.shape)
+
+
+@kernel("shape64")
+def shape64(x: Array) -> Array:
+    return np.array(x.shape, np.int64)
+
+
+@composite("shape64")
+def shape64_from_shape(x: Term) -> Term:
+    return pd.cast(pd.shape(x), dtype="int64")
+
+
+no_gradient("full", "full_int_array", "assign_value", "shape", "shape64")

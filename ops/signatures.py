@@ -1,0 +1,186 @@
+"""The signature of a PIR op, as yaml/ declares it. docs/adding-an-op.md explains the notation."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Final
+
+from pirtool.ops import tables
+from pirtool.ops.errors import Invalid, suggestion
+from pirtool.ops.types import ITEM_SIZES, to_float32
+
+REQUIRED: Final = object()
+
+_PORT = re.compile(r"([\w@.]+)(\*?)(\??)(?:=(\w+))?")
+_KEYS = frozenset(
+    {"operands", "attrs", "results", "auxiliary", "in_place", "follows", "random", "effect", "note"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """An operand, a result or a legacy slot."""
+
+    name: str
+    is_list: bool
+    optional: bool
+    mutable: str | None
+    """For an operand that stands for an attribute, its kind: ints, i32, i64, f32 or f64."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    kind: str
+    default: Any
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    family: str
+    operands: tuple[Port, ...]
+    attrs: dict[str, Attribute]
+    results: tuple[Port, ...]
+    auxiliary: frozenset[str]
+    """Results that no gradient flows back through, such as saved statistics."""
+    in_place: dict[int, int]
+    """For each result that overwrites an operand, that operand's position."""
+    pure_name: str
+    """The op whose rules apply: for `pd_op.relu_`, `pd_op.relu`."""
+    follows: str | None
+    """Who works out the result's known elements: the infermeta `rule`, the `kernel`, or nobody."""
+    random: bool
+    effect: bool
+    """Whether the op matters even when its results are unused."""
+    note: str
+
+    def complete(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """All attributes in the declared order and kinds, with defaults for those left out."""
+        for name in attrs:
+            if name not in self.attrs:
+                raise Invalid(f"unknown attribute '{name}'{suggestion(name, self.attrs)}")
+        completed = {}
+        for name, attribute in self.attrs.items():
+            value = attrs.get(name, attribute.default)
+            if value is REQUIRED:
+                raise Invalid(f"attribute '{name}' is missing")
+            try:
+                completed[name] = _as_kind(value, attribute.kind)
+            except (TypeError, ValueError, OverflowError):
+                raise Invalid(f"attribute '{name}' must be {attribute.kind}, found {value!r}") from None
+        return completed
+
+
+def parse_ports(text: str) -> tuple[Port, ...]:
+    ports = []
+    for word in text.split():
+        match = _PORT.fullmatch(word)
+        if match is None:
+            raise ValueError(f"'{word}' in yaml/ is not of the form name*?=kind")
+        ports.append(Port(match[1], bool(match[2]), bool(match[3]), match[4]))
+    return tuple(ports)
+
+
+def parse_attributes(entries: dict[str, Any]) -> dict[str, Attribute]:
+    return {
+        name: Attribute(entry, REQUIRED) if isinstance(entry, str) else Attribute(*entry)
+        for name, entry in entries.items()
+    }
+
+
+def pir_op_names() -> list[str]:
+    return [name for name in tables.families() if "." in name]
+
+
+@cache
+def find_signature(name: str) -> Signature | None:
+    """The signature of an op, or of its in-place variant, whose name ends in an underscore."""
+    if "." not in name:
+        return None
+    if name in tables.families():
+        return _declared(name, overwrites=name.endswith("_"))
+    if name.endswith("_") and not name.endswith("__") and name[:-1] in tables.families():
+        return replace(_declared(name[:-1], overwrites=True), name=name)
+    return None
+
+
+def _declared(name: str, overwrites: bool) -> Signature:
+    entry = tables.checked_entry(name, _KEYS)
+    operands = parse_ports(entry.get("operands", ""))
+    results = parse_ports(entry.get("results", "out"))
+    return Signature(
+        name=name,
+        family=tables.families()[name],
+        operands=operands,
+        attrs=parse_attributes(entry.get("attrs", {})),
+        results=results,
+        auxiliary=frozenset(entry.get("auxiliary", "").split()),
+        in_place=_overwritten(entry, operands, results) if overwrites else {},
+        pure_name=name,
+        follows=entry.get("follows"),
+        random=entry.get("random", False),
+        effect=entry.get("effect", False),
+        note=entry.get("note", ""),
+    )
+
+
+def _overwritten(
+    entry: dict[str, Any], operands: tuple[Port, ...], results: tuple[Port, ...]
+) -> dict[int, int]:
+    if "in_place" not in entry:
+        return {0: 0}
+    operand_names, result_names = [p.name for p in operands], [p.name for p in results]
+    return {result_names.index(r): operand_names.index(o) for r, o in entry["in_place"].items()}
+
+
+def whole_number(value: Any, bits: int) -> int:
+    if isinstance(value, str) or int(value) != value or not -(2 ** (bits - 1)) <= value < 2 ** (bits - 1):
+        raise ValueError(value)
+    return int(value)
+
+
+def _number(value: Any) -> bool | int | float:
+    number = value.item() if hasattr(value, "item") else value
+    if not isinstance(number, int | float):
+        raise TypeError(value)
+    return number
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return value
+
+
+def _dtype(value: Any) -> str | None:
+    if value is not None and value not in ITEM_SIZES:
+        raise ValueError(value)
+    return None if value is None else str(value)
+
+
+_CONVERTERS: dict[str, Any] = {
+    "bool": lambda value: bool(whole_number(value, 2)),
+    "i32": lambda value: whole_number(value, 32),
+    "i64": lambda value: whole_number(value, 64),
+    "f32": lambda value: to_float32(_number(value)),
+    "f64": lambda value: float(_number(value)),
+    "str": _text,
+    "place": _text,
+    "dtype": _dtype,
+    "scalar": _number,
+}
+
+
+def element_kind(kind: str) -> str | None:
+    """The kind of a list attribute's elements, or None for an attribute that is no list."""
+    if kind == "intarray":
+        return "i64"
+    return kind[:-1] if kind.endswith("s") else None
+
+
+def _as_kind(value: Any, kind: str) -> Any:
+    if convert := _CONVERTERS.get(kind):
+        return convert(value)
+    if not isinstance(value, list | tuple):
+        raise TypeError(value)
+    return list(map(_CONVERTERS[str(element_kind(kind))], value))

@@ -1,0 +1,23 @@
+# How Paddle 3 releases differ in what they load. Signatures in families/ are the newest release's.
+
+# The file version that each release writes.
+versions: {"3.0": 1, "3.1": 2, "3.2": 3, "3.3": 4}
+
+# attribute: [the release that changed it, its kind before]. A null kind means it did not exist.
+changes:
+  pd_op.pool2d: {strides: ["3.1", i32s], paddings: ["3.1", i32s]}
+  pd_op.pool3d: {kernel_size: ["3.1", i32s], strides: ["3.1", i32s], paddings: ["3.1", i32s]}
+  pd_op.expand_as: {target_shape: ["3.1", i32s]}
+  pd_op.kthvalue: {k: ["3.2", i32]}
+  pd_op.repeat_interleave: {output_size: ["3.2", null]}
+  pd_op.repeat_interleave_with_tensor_index: {output_size: ["3.2", null]}
+  pd_op.leaky_relu: {negative_slope: ["3.3", f32]}
+  pd_op.softplus: {beta: ["3.3", f32], threshold: ["3.3", f32]}
+  pd_op.logit: {eps: ["3.3", f32]}
+  pd_op.pad3d: {pad_value: ["3.3", f32]}
+  pd_op.group_norm: {epsilon: ["3.3", f32]}
+  pd_op.nearest_interp: {scale: ["3.3", f32s]}
+  pd_op.linear_interp: {scale: ["3.3", f32s]}
+  pd_op.bilinear_interp: {scale: ["3.3", f32s]}
+  pd_op.bicubic_interp: {scale: ["3.3", f32s]}
+  pd_op.trilinear_interp: {scale: ["3.3", f32s]}
