@@ -1,0 +1,1 @@
+"""The two program models, their file formats, and everything that rewrites them."""

@@ -1,0 +1,41 @@
+"""Gradients of any order: each order is one more sweep over the program that the last one left."""
+
+from collections.abc import Mapping
+
+from pirtool.ops.algebra import ones_like, zeros_like
+from pirtool.ops.gradients import Cotangents
+from pirtool.translator.backward.sweep import Sweep
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.core import PirProgram, Value
+from pirtool.translator.ir.rewriter import rewrite
+from pirtool.translator.passes.cleanup import clean
+from pirtool.translator.passes.purify import purify
+from pirtool.translator.passes.vectors import unpack_vectors
+
+
+def add_gradients(
+    program: PirProgram, targets: Mapping[str, str | None], gradients: Mapping[str, str]
+) -> tuple[PirProgram, list[str]]:
+    """A program that also fetches gradients, and the sources that the targets do not depend on.
+
+    `targets` maps each output to the input that holds its cotangent, which is added if it is new,
+    or to None for ones. `gradients` maps each input or parameter to the name of its gradient.
+    """
+    program = rewrite(purify(program), unpack_vectors)
+    builder = Builder(program.block)
+    sources = program.parameters() | program.inputs()
+    sweep = Sweep(program, builder, [sources[name] for name in gradients])
+    outputs, forward = program.outputs(), list(program.block.ops)
+    with builder.at(program.block):
+        cotangents = Cotangents()
+        for name, feed in targets.items():
+            if feed is not None and feed not in sources:
+                sources[feed] = builder.input(feed, outputs[name].tensor_type)
+            cotangents.add(outputs[name], ones_like(outputs[name]) if feed is None else sources[feed])
+        sweep.run(forward, cotangents)
+        builder.origin = None
+        for col, (name, output) in enumerate(gradients.items(), len(outputs)):
+            gradient = cotangents.get(sources[name]) or zeros_like(sources[name])
+            assert isinstance(gradient, Value)
+            builder.fetch(gradient, output, col)
+    return clean(program), [name for name in gradients if cotangents.get(sources[name]) is None]

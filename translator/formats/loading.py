@@ -1,0 +1,166 @@
+"""Finds the program that a path means, recognises its format by content, and reads it."""
+
+import re
+import sys
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pirtool.ops.errors import InputError, suggestion, warn
+from pirtool.translator.formats import documents
+from pirtool.translator.formats.weight_files import find_weights, refuse_stand_ins
+from pirtool.translator.ir import verification
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.legacy import validation
+from pirtool.translator.legacy.nesting import check_nesting
+from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.model import Model
+from pirtool.translator.weights import Weights
+
+MAX_PROGRAM_BYTES = 256 * 2**20
+
+_MODEL_SUFFIXES = (".pdmodel", ".pir", ".pbtxt", ".prototxt")
+_DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+_MODEL_NAMES = ("__model__", "model")
+# A model's folder also holds files such as inference.yml, which are told apart by their keys.
+_PROGRAM_KEY = re.compile(r'"base_code"\s*:|^\s*[{,]?\s*"?(ops|blocks|vars)"?\s*:\s*($|[\[{#])', re.MULTILINE)
+_COMMENTS = r"(?:[ \t]*(?:(?:#|//)[^\n]*)?\n)*[ \t]*"
+_PROTO_TEXT = re.compile(_COMMENTS + r"blocks\s*:?\s*[{<]\s*(idx|parent_idx|vars\s*\{|ops\s*\{)")
+_PIR_TEXT = re.compile(_COMMENTS + r"pir \d")
+
+
+def load(path: Path, params: Path | None = None, ignore_attrs: Collection[str] = ()) -> Model:
+    """Read a program, check its structure, and attach its weights if there are any."""
+    model = read_model(path)
+    check_structure(model, ignore_attrs)
+    return with_weights(model, params)
+
+
+def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:
+    if isinstance(model.program, PirProgram):
+        verification.verify(model.program, ignore_attrs)
+    else:
+        validation.validate(model.program, ignore_attrs)
+
+
+def with_weights(model: Model, params: Path | None) -> Model:
+    try:
+        weights, files = find_weights(model, params)
+    except OSError as error:
+        raise InputError(f"{error.filename or params}: {error.strerror}") from None
+    return replace(model, weights=model.weights | weights, files=(*model.files, *files))
+
+
+def read_model(path: Path) -> Model:
+    """The program as its file states it, unchecked, with only the weights that it holds inline."""
+    is_stdin = str(path) == "-"
+    try:
+        file = path if is_stdin else find_program(path)
+        with open(sys.stdin.fileno() if is_stdin else file, "rb", closefd=not is_stdin) as stream:
+            data = stream.read(MAX_PROGRAM_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return parse_model(data, "standard input" if is_stdin else str(file), () if is_stdin else (file,))
+
+
+def parse_model(data: bytes, source: str, files: tuple[Path, ...] = ()) -> Model:
+    try:
+        program, weights = _parse(data)
+        if isinstance(program, LegacyProgram):
+            check_nesting(program)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{source}: the file is nested too deeply") from None
+    program.source = source
+    return Model(program, weights, files)
+
+
+def _parse(data: bytes) -> tuple[LegacyProgram | PirProgram, Weights]:
+    refuse_stand_ins(data)
+    if data.startswith(bytes(12)):
+        raise InputError(
+            "this looks like a weights file, not a program; name the program, and pass it as --params"
+        )
+    if len(data) > MAX_PROGRAM_BYTES:
+        raise InputError(f"a program file may have at most {MAX_PROGRAM_BYTES >> 20} MiB")
+    text = documents.decode(data)
+    if text is None:
+        from pirtool.translator.formats.proto_reader import read_binary
+
+        return read_binary(data), {}
+    if _PIR_TEXT.match(text):
+        from pirtool.translator.formats.pir_text_reader import read_text as read_pir_text
+
+        return read_pir_text(text), {}
+    if _PROTO_TEXT.match(text):
+        from pirtool.translator.formats.proto_reader import read_text
+
+        return read_text(text), {}
+    if re.match(r"\s*\{ // block", text):
+        raise InputError(
+            "this is a printed program, which has lost its attribute types; save it, or use to_string(True)"
+        )
+    return _from_document(_document(text))
+
+
+def _document(text: str) -> Any:
+    if not re.match(r'\s*\{\s*"', text):
+        return documents.parse_yaml(text)
+    # Paddle's own files are large, and have no repeated keys to look for.
+    return documents.parse_json(text, check_keys='"base_code"' not in text)
+
+
+def _from_document(document: Any) -> tuple[LegacyProgram | PirProgram, Weights]:
+    if document is None:
+        raise InputError("the file is empty")
+    if not isinstance(document, dict) or not document.keys() & {"base_code", "blocks", "ops", "vars"}:
+        raise InputError("not a Paddle program: expected a mapping with `ops`, `blocks` or `base_code`")
+    if "base_code" in document:
+        from pirtool.translator.formats.pir_json_reader import read_json as read_pir_json
+
+        return read_pir_json(document), {}
+    blocks = document.get("blocks")
+    if isinstance(blocks, list) and blocks and isinstance(blocks[0], dict) and "idx" in blocks[0]:
+        from pirtool.translator.formats.proto_reader import read_json
+
+        return read_json(document), {}
+    from pirtool.translator.formats.short_form import read_short_form
+
+    return read_short_form(document)
+
+
+def find_program(path: Path) -> Path:
+    """The file that a file name, a folder or a path prefix stands for."""
+    if path.exists() and not path.is_dir():
+        return path
+    folder = path if path.is_dir() else path.parent
+    beside = sorted(folder.iterdir()) if folder.is_dir() else []
+    found = [file for file in beside if (path.is_dir() or file.stem == path.name) and is_program(file)]
+    if not found and path.is_dir():
+        raise InputError(f"{path}: this folder holds no program (.pdmodel, __model__, .json, .yaml or .pir)")
+    if not found:
+        raise InputError(f"{path}: no such file{suggestion(path.name, (file.name for file in beside))}")
+    if len({file.stem for file in found}) > 1:
+        raise InputError(
+            f"{path}: this holds several programs; name one of {', '.join(f.name for f in found)}"
+        )
+    # After a translation a model is there in both forms. The legacy one is taken for the original.
+    first, *others = sorted(found, key=lambda file: file.suffix.lower() != ".pdmodel")
+    if others:
+        warn(f"{path}: using {first.name}, not {' or '.join(file.name for file in others)}")
+    return first
+
+
+def is_program(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    if file.name in _MODEL_NAMES or file.suffix.lower() in _MODEL_SUFFIXES:
+        return True
+    if file.suffix.lower() not in _DOCUMENT_SUFFIXES:
+        return False
+    with file.open("rb") as stream:
+        start = stream.read(1 << 16)
+    text = start.replace(b"\0", b"").decode("ascii", errors="ignore").replace("\r", "\n")
+    return bool(_PROGRAM_KEY.search(text))

@@ -1,0 +1,67 @@
+"""Named arrays in NumPy's `.npz`, for feeds, results and weights. Nothing is ever unpickled."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from pirtool.ops.errors import InputError
+from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
+from pirtool.ops.types import ITEM_SIZES, Array
+
+_DAMAGED = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    NotImplementedError,
+    RuntimeError,
+    SyntaxError,
+)
+
+
+def read_npz(path: Path, max_bytes: int = DEFAULT_MAX_MEMORY) -> dict[str, Array]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {
+                e.filename.removesuffix(".npy"): _read_array(archive, e, max_bytes)
+                for e in archive.infolist()
+            }
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except _DAMAGED as error:
+        raise InputError(f"{path}: not a whole .npz file, as numpy.savez writes: {error}") from None
+
+
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, max_bytes: int) -> Array:
+    name = entry.filename.removesuffix(".npy")
+    with archive.open(entry) as stream:
+        is_first_version = np.lib.format.read_magic(stream) == (1, 0)
+        read_header = (
+            np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+        )
+        shape, is_column_major, dtype = read_header(stream)
+        if dtype.name not in ITEM_SIZES:
+            raise InputError(f"array '{name}' has dtype {dtype}, which Paddle lacks")
+        size = math.prod(shape) * dtype.itemsize
+        if size > min(entry.file_size, max_bytes):
+            raise InputError(
+                f"array '{name}' claims {size:,} bytes, more than the file holds or --max-memory allows"
+            )
+        flat = np.frombuffer(stream.read(size), dtype)
+    array = flat.reshape(shape, order="F" if is_column_major else "C")
+    return array.astype(dtype.newbyteorder("="), order="C", copy=False)
+
+
+def write_npz(stream: BinaryIO, arrays: Mapping[str, Array]) -> None:
+    """`numpy.savez` takes names as keywords, so it cannot save an array called `file`."""
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)

@@ -1,0 +1,89 @@
+"""Paddle's tensor records: `.pdiparams` holds them end to end, without names, sorted by name."""
+
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+from pirtool.ops.errors import InputError
+from pirtool.ops.types import TensorType
+from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS
+from pirtool.translator.weights import (
+    StoredTensor,
+    Weight,
+    WeightsFile,
+    byte_size,
+    weight_chunks,
+    weight_type,
+)
+
+_MAX_DESCRIPTOR = 1024
+_MAX_LOD_LEVELS = 16
+
+
+def read_records(path: Path) -> list[StoredTensor]:
+    """Where each tensor is. Only the headers are read, so a false size allocates nothing."""
+    source, size = WeightsFile(path), path.stat().st_size
+    records: list[StoredTensor] = []
+    with path.open("rb") as file:
+        while file.tell() < size:
+            try:
+                type = _read_header(file, size)
+            except (struct.error, ValueError, IndexError, KeyError):
+                raise InputError(
+                    f"{path}: tensor {len(records)} has no valid header: "
+                    "the file is cut short, damaged, or not Paddle weights"
+                ) from None
+            if byte_size(type) > size - file.tell():
+                raise InputError(
+                    f"{path}: the file is cut short: tensor {len(records)} is {type} and needs "
+                    f"{byte_size(type):,} bytes, but {size - file.tell():,} are left"
+                )
+            records.append(StoredTensor(source, file.tell(), type))
+            file.seek(byte_size(type), 1)
+    return records
+
+
+def _read_header(file: BinaryIO, size: int) -> TensorType:
+    version, lod_levels = struct.unpack("<IQ", file.read(12))
+    if version or lod_levels > _MAX_LOD_LEVELS:
+        raise ValueError
+    for _ in range(lod_levels):
+        file.seek(min(struct.unpack("<Q", file.read(8))[0], size), 1)
+    version, length = struct.unpack("<Ii", file.read(8))
+    if version or not 0 < length <= _MAX_DESCRIPTOR or len(descriptor := file.read(length)) < length:
+        raise ValueError
+    return _parse_descriptor(descriptor)
+
+
+def _parse_descriptor(data: bytes) -> TensorType:
+    """A TensorDesc is so plain that reading it here spares PIR models the import of protobuf."""
+    numbers = list(_varints(data))
+    tags, values = numbers[::2], numbers[1::2]
+    dims = tuple(values[1:])
+    if tags != [0x08] + [0x10] * len(dims) or len(dims) > 32 or any(dim >= 2**48 for dim in dims):
+        raise ValueError
+    return TensorType(DTYPE_NAMES[values[0]], dims)
+
+
+def _varints(data: bytes) -> Iterator[int]:
+    number = shift = 0
+    for byte in data:
+        number |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            yield number
+            number = shift = 0
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
+
+
+def encode(weights: Mapping[str, Weight]) -> Iterator[bytes]:
+    for name in sorted(weights):
+        type = weight_type(weights[name])
+        descriptor = b"\x08" + _varint(DTYPE_NUMBERS[type.dtype])
+        descriptor += b"".join(b"\x10" + _varint(dim or 0) for dim in type.shape)
+        yield struct.pack("<IQIi", 0, 0, 0, len(descriptor)) + descriptor
+        yield from weight_chunks(weights[name])

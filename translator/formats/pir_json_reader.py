@@ -1,0 +1,142 @@
+"""Reads Paddle 3's `.json`, versions 1 to 4. Attributes take their signature's kinds, whatever the file's."""
+
+from typing import Any
+
+from pirtool.ops.errors import InputError
+from pirtool.ops.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
+from pirtool.translator.formats import releases
+from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
+from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
+from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
+
+_MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
+_NON_FINITE = {"NAN": "nan", "NaN": "nan", "INF": "inf", "-INF": "-inf"}
+
+
+def read_json(document: dict[str, Any]) -> PirProgram:
+    """The program as the file states it. `verify` then checks it and completes the attributes."""
+    reader = _Reader()
+    try:
+        version = document["base_code"]["version"]
+        if version not in map(releases.file_version, releases.release_names()):
+            raise InputError(f"PIR file version {version!r} is not known; a newer pirtool may read it")
+        (region,) = document["program"]["regions"]
+        program = PirProgram()
+        (program.block,) = reader.region(region, 0).blocks
+    except _MALFORMED as error:
+        what = (
+            f"key {error} is missing or unknown"
+            if isinstance(error, KeyError)
+            else "a field has the wrong form"
+        )
+        raise InputError(f"not a valid PIR program: {reader.place}: {what}") from None
+    return program
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.place = "the top level"
+        self._values: dict[int, Value | None] = {0: None}
+        self._blocks = 0
+
+    def region(self, entry: dict[str, Any], depth: int) -> Region:
+        if depth > MAX_BLOCK_DEPTH:
+            raise InputError(f"{self.place}: blocks are nested more than {MAX_BLOCK_DEPTH} deep")
+        return Region([self._block(block, depth) for block in entry["blocks"]])
+
+    def _block(self, entry: dict[str, Any], depth: int) -> Block:
+        number, self._blocks = self._blocks, self._blocks + 1
+        block = Block([_type(arg["TT"]) for arg in entry["args"]])
+        self._define([arg["#"] for arg in entry["args"]], block.args)
+        for index, op in enumerate(entry["ops"]):
+            self.place = f"block {number}, op {index}"
+            block.ops.append(self._parameter(op) if op["#"] == "p" else self._op(op, depth))
+        return block
+
+    def _define(self, ids: list[int], values: list[Value]) -> None:
+        for number, value in zip(ids, values, strict=True):
+            if number in self._values:
+                raise InputError(f"{self.place}: value {number} is defined twice")
+            self._values[number] = value
+
+    def _operand(self, entry: dict[str, Any]) -> Value | None:
+        if entry["%"] not in self._values:
+            raise InputError(f"{self.place}: value {entry['%']} is used before its definition")
+        return self._values[entry["%"]]
+
+    def _parameter(self, entry: dict[str, Any]) -> Operation:
+        _, _, need_clip, name = entry["A"]
+        persistable, stop_gradient, trainable = entry.get("OA") or (1, 0, 1)
+        attrs = {"name": name, "persistable": persistable, "trainable": trainable, "need_clip": need_clip}
+        op = Operation("builtin.parameter", [], attrs, [_type(entry["O"]["TT"])])
+        op.results[0].stop_gradient, op.results[0].name = bool(stop_gradient), str(name)
+        self._define([entry["O"]["%"]], op.results)
+        return op
+
+    def _op(self, entry: dict[str, Any], depth: int) -> Operation:
+        code, _, name = entry["#"].partition(".")
+        operands = list(map(self._operand, entry["I"]))
+        attrs = {str(attr["N"]): _attribute(attr["AT"]) for attr in entry["A"]}
+        types = [_type(result["TT"]) for result in entry["O"]]
+        regions = [self.region(region, depth + 1) for region in entry.get("regions", ())]
+        op = Operation(f"{DIALECTS[code]}.{name}", operands, attrs, types, regions)
+        self._define([result["%"] for result in entry["O"]], op.results)
+        _read_notes(entry, op)
+        if op.name == "pd_op.feed":
+            _as_data_op(op)
+        if op.name == "pd_op.data":
+            op.results[0].name = str(attrs["name"])
+        return op
+
+
+def _read_notes(entry: dict[str, Any], op: Operation) -> None:
+    notes = {attr["N"]: _attribute(attr["AT"]) for attr in entry.get("OA", ())}
+    for result, stopped in zip(op.results, notes.get("stop_gradient", ()), strict=False):
+        result.stop_gradient = bool(stopped)
+    origin, names = entry.get(ORIGIN_KEY, (None, ()))
+    op.origin = origin and Origin(int(origin[0]), int(origin[1]), str(origin[2]))
+    for result, name in zip(op.results, names, strict=False):
+        result.name = name and str(name)
+
+
+def _as_data_op(op: Operation) -> None:
+    """Paddle's own translator writes `feed`, which means the same as `data`."""
+    value = op.results[0]
+    if not isinstance(value.type, TensorType):
+        raise TypeError
+    shape = [-1 if dim is None else dim for dim in value.shape]
+    op.name, op.attrs = "pd_op.data", {"name": op.attrs["name"], "shape": shape, "dtype": value.dtype}
+
+
+def _dims(dims: list[int]) -> tuple[int | None, ...]:
+    if not all(type(dim) is int for dim in dims):
+        raise TypeError
+    return from_paddle_dims(dims)
+
+
+def _type(entry: dict[str, Any]) -> Type | None:
+    code = entry["#"]
+    if code == "0.t_dtensor":
+        return TensorType(ELEMENTS[entry["D"][0]["#"]], _dims(entry["D"][1]))
+    if code == "0.t_vec":
+        return VectorType(tuple(map(_type, entry["D"])))
+    if code == "1.t_dense_tensor_array":
+        return ArrayType(ELEMENTS[entry["D"][0]["#"]], None if entry["D"][1] == [0] else _dims(entry["D"][1]))
+    if code in ("2.t_stack", "2.t_inlet", "2.t_outlet"):
+        return StackType(code.removeprefix("2.t_"))
+    if code == "NULL":
+        return None
+    raise KeyError(code)
+
+
+def _attribute(entry: dict[str, Any]) -> Any:
+    code = entry["#"]
+    if "VD" in entry:
+        return float(_NON_FINITE[entry["VD"]])
+    if code == "0.a_array":
+        return list(map(_attribute, entry["D"]))
+    if code == "1.a_dtype":
+        return None if entry["D"] == UNDEFINED_DTYPE else entry["D"]
+    if code == "1.a_place":
+        return "cpu" if entry["D"][0] == 1 else "any"
+    return entry["D"][1] if code == "1.a_scalar" else entry.get("D")

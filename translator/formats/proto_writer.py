@@ -1,0 +1,108 @@
+"""Writes a validated legacy program as a `.pdmodel`, laid out as Paddle 2.6 exports one."""
+
+from typing import Any
+
+from pirtool.ops import tables
+from pirtool.ops.schemas import find_schema
+from pirtool.ops.types import to_paddle_dims
+from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_NUMBERS, SCALAR_FIELDS, VAR_NUMBERS
+from pirtool.translator.formats.proto_schema import new_program_desc
+from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram, OpDesc, Variable, VarRef
+
+
+def write_binary(program: LegacyProgram) -> bytes:
+    """Every variable must be declared: Paddle creates only those that are."""
+    desc = new_program_desc()
+    for block in program.blocks:
+        _add_block(desc.blocks.add(), block, program)
+    common = tables.table("common")
+    desc.version.version = common["legacy_version"]
+    for name, version in common["op_versions"].items():
+        desc.op_version_map.pair.add(op_name=name).op_version.version = version
+    data: bytes = desc.SerializeToString()
+    return data
+
+
+def _add_block(desc: Any, block: Block, program: LegacyProgram) -> None:
+    desc.idx = block.index
+    desc.parent_idx = -1 if block.parent is None else block.parent
+    if block.forward_block is not None:
+        desc.forward_block_idx = block.forward_block
+    variables, ops = list(block.vars.values()), block.ops
+    if block.index == 0:
+        feed, fetch = _free_name("feed", block), _free_name("fetch", block)
+        variables += [
+            Variable(feed, "feed_minibatch", persistable=True),
+            Variable(fetch, "fetch_list", persistable=True),
+        ]
+        feeds = [_column_op("feed", feed, name, col) for col, name in enumerate(program.feeds)]
+        fetches = [_column_op("fetch", name, fetch, col) for col, name in enumerate(program.fetches)]
+        ops = [*reversed(feeds), *ops, *fetches]
+    for variable in sorted(variables, key=lambda variable: variable.name):
+        _add_variable(desc.vars.add(), variable, is_feed=block.index == 0 and variable.name in program.feeds)
+    for op in ops:
+        _add_op(desc.ops.add(), op)
+
+
+def _free_name(name: str, block: Block) -> str:
+    while name in block.vars:
+        name += "_"
+    return name
+
+
+def _column_op(type: str, source: str, target: str, col: int) -> OpDesc:
+    return OpDesc(type, {"X": [source]}, {"Out": [target]}, {"col": col}, kinds={"col": "int"})
+
+
+def _add_variable(desc: Any, variable: Variable, is_feed: bool) -> None:
+    desc.name = variable.name
+    desc.type.type = VAR_NUMBERS[variable.kind]
+    desc.persistable = variable.persistable
+    desc.stop_gradient = variable.stop_gradient
+    if is_feed:
+        desc.need_check_feed = True
+    if variable.kind in ("tensor", "array"):
+        holder = desc.type.lod_tensor if variable.kind == "tensor" else desc.type.tensor_array
+        holder.tensor.data_type = DTYPE_NUMBERS[variable.dtype or "float32"]
+        holder.tensor.dims.extend(to_paddle_dims(variable.shape or ()))
+        holder.lod_level = variable.lod_level
+        desc.is_parameter = variable.persistable
+
+
+def _add_op(desc: Any, op: OpDesc) -> None:
+    desc.type = op.type
+    schema = find_schema(op.type)
+    # Other runtimes ask for slots by name and fail on one that is missing, so empty ones are written too.
+    sides = (
+        (desc.inputs, op.inputs, schema and schema.inputs),
+        (desc.outputs, op.outputs, schema and schema.outputs),
+    )
+    for side, slots, declared in sides:
+        for slot in sorted({*slots, *(declared or ())}):
+            side.add(parameter=slot, arguments=slots.get(slot, []))
+    for name, value in sorted(op.attrs.items()):
+        kind = schema.attrs[name].kind if schema and name in schema.attrs else op.kinds.get(name)
+        if kind is not None:  # an irrelevant attribute from a short form has no kind, and is not needed
+            _set_attribute(desc.attrs.add(name=name), kind, value)
+
+
+def _set_attribute(desc: Any, kind: str, value: Any) -> None:
+    if isinstance(value, VarRef):
+        kind, value = ("vars", value.names) if value.is_list else ("var", value.names[0])
+    elif kind == "dtype":
+        kind, value = "int", -1 if value is None else DTYPE_NUMBERS[value]
+    desc.type = ATTR_NUMBERS[kind]
+    if kind == "scalar":
+        _set_scalar(desc.scalar, value)
+    elif kind == "scalars":
+        for member in value:
+            _set_scalar(desc.scalars.add(), member)
+    elif kind.endswith("s"):
+        getattr(desc, ATTR_FIELDS[kind]).extend(value)
+    else:
+        setattr(desc, ATTR_FIELDS[kind], value)
+
+
+def _set_scalar(desc: Any, value: bool | int | float) -> None:
+    desc.type = 1 if isinstance(value, bool) else 2 if isinstance(value, int) else 3
+    setattr(desc, SCALAR_FIELDS[desc.type], value)

@@ -1,0 +1,65 @@
+"""Writes a validated legacy program in the short form, leaving out what has its default."""
+
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.schemas import find_schema
+from pirtool.ops.types import to_paddle_dims
+from pirtool.translator.formats.short_form import VERSION
+from pirtool.translator.legacy.attributes import default_of
+from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc, Variable, VarRef
+
+
+def short_form_document(program: LegacyProgram) -> dict[str, Any]:
+    blocks = list(map(_block, program.blocks))
+    body = blocks[0] if len(blocks) == 1 else {"blocks": blocks}
+    return {"version": VERSION, **body, "feed": list(program.feeds), "fetch": list(program.fetches)}
+
+
+def _block(block: Block) -> dict[str, Any]:
+    links = {"parent": block.parent, "forward_block": block.forward_block}
+    declared = [
+        variable for variable in block.vars.values() if variable.kind in ("tensor", "array", "step_scopes")
+    ]
+    return {
+        **{key: index for key, index in links.items() if index is not None},
+        "vars": {variable.name: _variable(variable) for variable in declared},
+        "ops": list(map(_op, block.ops)),
+    }
+
+
+def _variable(variable: Variable) -> dict[str, Any]:
+    plain = Variable(variable.name)
+    entry: dict[str, Any] = {} if variable.kind == plain.kind else {"type": variable.kind}
+    if variable.shape is not None:
+        entry["shape"] = to_paddle_dims(variable.shape)
+    for key in ("dtype", "persistable", "stop_gradient", "need_clip", "lod_level"):
+        if getattr(variable, key) != getattr(plain, key):
+            entry[key] = getattr(variable, key)
+    return entry
+
+
+def _op(op: OpDesc) -> dict[str, Any]:
+    schema = find_schema(op.type)
+    attrs = {
+        name: _attribute(op.attrs[name], attribute.kind)
+        for name, attribute in (schema.attrs.items() if schema else ())
+        if schema and repr(op.attrs[name]) != repr(default_of(schema, name))  # repr tells -0.0 from 0.0
+    }
+    sides = {"inputs": op.inputs, "outputs": op.outputs}
+    parts = {
+        side: {slot: list(names) for slot, names in slots.items() if names} for side, slots in sides.items()
+    }
+    return {"type": op.type, **{key: part for key, part in (parts | {"attrs": attrs}).items() if part}}
+
+
+def _attribute(value: Any, kind: str) -> Any:
+    if isinstance(value, VarRef):
+        return {"vars": list(value.names)} if value.is_list else {"var": value.names[0]}
+    if isinstance(value, list):
+        return [_attribute(member, kind[:-1]) for member in value]
+    if value is None:
+        return -1  # an unset dtype; null would mean the attribute's default
+    # The shortest digits that give the same float32: 0.1, not 0.10000000149011612.
+    return float(str(np.float32(value))) if kind == "float" else value

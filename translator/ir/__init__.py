@@ -1,0 +1,1 @@
+"""PIR: operations over SSA values."""

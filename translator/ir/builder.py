@@ -1,0 +1,136 @@
+"""Appends operations to a block and infers their types. It is the emitter that builds programs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from pirtool.ops.errors import Invalid
+from pirtool.ops.inference import infer_results
+from pirtool.ops.registry import OpDef, op_def
+from pirtool.ops.terms import Term, emitting
+from pirtool.ops.types import TensorType, Type, VectorType, fits_float32, to_paddle_dims, without_values
+from pirtool.translator.ir.control_flow import control_flow_result_types
+from pirtool.translator.ir.core import Block, Operation, Origin, Region, Value
+
+
+class Builder:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.origin: Origin | None = None
+        """Given to each new operation."""
+
+    @contextmanager
+    def at(self, block: Block) -> Iterator[None]:
+        """Send new operations, including those from `pd` and operators, to the end of `block`."""
+        outer, self.block = self.block, block
+        try:
+            with emitting(self):
+                yield
+        finally:
+            self.block = outer
+
+    def create(
+        self,
+        name: str,
+        operands: Sequence[Value | None],
+        attrs: dict[str, Any] | None = None,
+        types: Sequence[Type | None] | None = None,
+        blocks: Sequence[Block] = (),
+    ) -> Operation:
+        """Append one operation exactly as given, inferring its types unless they are given too."""
+        attrs = attrs or {}
+        if types is None:
+            types = result_types(name, operands, attrs, blocks)
+        op = Operation(name, operands, attrs, types, [Region([block]) for block in blocks], self.origin)
+        stopped = all(value.stop_gradient for value in op.reads())
+        for result in op.results:
+            result.stop_gradient = stopped or (isinstance(result.type, TensorType) and not result.is_float)
+        self.block.ops.append(op)
+        return op
+
+    def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        values = [
+            self._operand(o, port.mutable) for port, o in zip(op.signature.operands, operands, strict=True)
+        ]
+        return [self.unpack(result) for result in self.create(op.signature.name, values, attrs).results]
+
+    def input(self, name: str, type: TensorType) -> Value:
+        attrs = {"name": name, "shape": to_paddle_dims(type.shape), "dtype": type.dtype, "place": "any"}
+        return self._named(self.create("pd_op.data", [], attrs).results[0], name, stop_gradient=False)
+
+    def parameter(self, name: str, type: TensorType, trainable: bool = True, need_clip: bool = True) -> Value:
+        attrs = {"name": name, "persistable": True, "trainable": trainable, "need_clip": need_clip}
+        return self._named(
+            self.create("builtin.parameter", [], attrs, [type]).results[0], name, not trainable
+        )
+
+    def fetch(self, value: Value, name: str, col: int) -> None:
+        self.create("pd_op.fetch", [value], {"name": name, "col": col})
+
+    def finish_block(self, values: Sequence[Value | None]) -> None:
+        """End the body of an `if` or a `while`."""
+        self.create("cf.yield", values, types=[])
+
+    def combine(self, members: Sequence[Value | None]) -> Value:
+        return self.create("builtin.combine", members).results[0]
+
+    def unpack(self, value: Value | None) -> Any:
+        """A value as rules see it: a list for a vector, and None for an absent one."""
+        if value is None or value.type is None:
+            return None
+        if not isinstance(value.type, VectorType):
+            return value
+        combine = value.made_by("builtin.combine")
+        members = combine.operands if combine else self.create("builtin.split", [value]).results
+        return list(map(self.unpack, members))
+
+    def _operand(self, operand: Any, mutable: str | None) -> Value | None:
+        if operand is None or isinstance(operand, Value):
+            return operand
+        if not isinstance(operand, list | tuple):
+            return self._scalar(operand, mutable or "f32")
+        if mutable and not any(isinstance(member, Term) for member in operand):
+            attrs = {"value": list(map(int, operand)), "dtype": "int64", "place": "cpu"}
+            return self.create("pd_op.full_int_array", [], attrs).results[0]
+        return self.combine([self._operand(member, "i64") for member in operand])
+
+    def _scalar(self, number: Any, kind: str) -> Value:
+        """A mutable scalar as Paddle makes it, in a wider dtype where the usual one would round it."""
+        number = number.item() if hasattr(number, "item") else number
+        if kind.startswith("i"):
+            dtype = "int32" if kind == "i32" and -(2**31) <= number < 2**31 else "int64"
+        elif kind == "f32" and fits_float32(number):
+            dtype = "float32"
+        else:
+            dtype = "int64" if isinstance(number, int) and abs(number) > 2**53 else "float64"
+        attrs = {"shape": [1], "value": number, "dtype": dtype, "place": "cpu"}
+        return self.create("pd_op.full", [], attrs).results[0]
+
+    @staticmethod
+    def _named(value: Value, name: str, stop_gradient: bool) -> Value:
+        value.name = name
+        value.stop_gradient = stop_gradient or not value.is_float
+        return value
+
+
+def result_types(
+    name: str, operands: Sequence[Value | None], attrs: dict[str, Any], blocks: Sequence[Block] = ()
+) -> list[Type | None]:
+    """What infermeta gives for an operation. Structural ops, which have no fixed arity, are typed here."""
+    types = [None if operand is None else operand.type for operand in operands]
+    if name == "builtin.combine":
+        return [VectorType(tuple(types))]
+    if name in ("builtin.split", "builtin.slice"):
+        if len(types) != 1 or not isinstance(vector := types[0], VectorType):
+            raise Invalid("the operand must be one vector")
+        if name == "builtin.split":
+            return list(vector.members)
+        if not 0 <= attrs["index"] < len(vector.members):
+            raise Invalid(f"index {attrs['index']} is out of range for {vector}")
+        return [vector.members[attrs["index"]]]
+    if name in ("pd_op.if", "pd_op.while"):
+        return control_flow_result_types(name, types, blocks)
+    op = op_def(name)
+    results = infer_results(op, types, attrs)
+    # A value that is overwritten later holds no constant.
+    return list(map(without_values, results)) if op.signature.in_place else results

@@ -1,0 +1,173 @@
+"""Values, operations, blocks, regions and programs. These classes know no particular op."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pirtool.ops.terms import Term
+from pirtool.ops.types import Type
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The legacy op that an operation came from."""
+
+    block: int
+    index: int
+    type: str
+
+    def __str__(self) -> str:
+        return f"block {self.block}, op {self.index} ({self.type})"
+
+
+class Value(Term):
+    """The result of an operation or the argument of a block. An absent result has no type."""
+
+    __slots__ = ("name", "owner", "stop_gradient", "type", "uses")
+
+    def __init__(self, type: Type | None, owner: "Operation | Block") -> None:
+        self.type = type
+        self.owner = owner
+        self.uses: dict[tuple[Operation, int], None] = {}
+        """Each user with the position of its operand: a dict, to keep order and remove quickly."""
+        self.stop_gradient = False
+        self.name: str | None = None
+        """The legacy variable that it stands for."""
+
+    @property
+    def op(self) -> "Operation | None":
+        return self.owner if isinstance(self.owner, Operation) else None
+
+    def made_by(self, *names: str) -> "Operation | None":
+        """The defining operation, if it has one of these names."""
+        return self.owner if isinstance(self.owner, Operation) and self.owner.name in names else None
+
+    def replace_uses(self, other: "Value") -> None:
+        for user, position in list(self.uses):
+            user.set_operand(position, other)
+
+    def __repr__(self) -> str:
+        return f"<Value {self.name or ''} {self.type}>"
+
+
+class Operation:
+    __slots__ = ("attrs", "name", "operands", "origin", "regions", "results")
+
+    def __init__(
+        self,
+        name: str,
+        operands: Sequence[Value | None],
+        attrs: dict[str, Any],
+        result_types: Sequence[Type | None],
+        regions: Sequence["Region"] = (),
+        origin: Origin | None = None,
+    ) -> None:
+        self.name = name
+        self.operands = list(operands)
+        self.attrs = attrs
+        self.results = [Value(type, self) for type in result_types]
+        self.regions = list(regions)
+        self.origin = origin
+        for position, operand in enumerate(self.operands):
+            if operand is not None:
+                operand.uses[self, position] = None
+
+    @property
+    def blocks(self) -> list["Block"]:
+        return [block for region in self.regions for block in region.blocks]
+
+    def set_operand(self, position: int, value: Value | None) -> None:
+        if (old := self.operands[position]) is not None:
+            del old.uses[self, position]
+        self.operands[position] = value
+        if value is not None:
+            value.uses[self, position] = None
+
+    def drop_uses(self) -> None:
+        """Let go of every operand, inside the regions too, when the operation is being removed."""
+        for op in [self, *(inner for block in self.blocks for inner in block.walk())]:
+            for position in range(len(op.operands)):
+                op.set_operand(position, None)
+
+    def reads(self) -> list[Value]:
+        """The operands, and the outer values that the regions use."""
+        found = [operand for operand in self.operands if operand is not None]
+        for block in self.blocks:
+            found += block.captures()
+        return found
+
+    def __repr__(self) -> str:
+        return f"<Operation {self.name}>"
+
+
+class Block:
+    __slots__ = ("args", "ops")
+
+    def __init__(self, arg_types: Sequence[Type | None] = ()) -> None:
+        self.args = [Value(type, self) for type in arg_types]
+        self.ops: list[Operation] = []
+
+    @property
+    def yielded(self) -> list[Value | None]:
+        """The operands of the `cf.yield` that ends the body of an `if` or a `while`."""
+        return self.ops[-1].operands
+
+    def walk(self) -> Iterator[Operation]:
+        """Every operation, each before those inside it."""
+        for op in self.ops:
+            yield op
+            for region in op.regions:
+                for block in region.blocks:
+                    yield from block.walk()
+
+    def captures(self) -> list[Value]:
+        """The values from outside that this block uses, in order of first use."""
+        inside = set(self.args)
+        found: dict[Value, None] = {}
+        for op in self.ops:
+            found.update((value, None) for value in op.reads() if value not in inside)
+            inside.update(op.results)
+        return list(found)
+
+
+class Region:
+    __slots__ = ("blocks",)
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = list(blocks)
+
+
+class PirProgram:
+    def __init__(self, source: str = "program") -> None:
+        self.block = Block()
+        self.source = source
+
+    def walk(self) -> Iterator[Operation]:
+        return self.block.walk()
+
+    def inputs(self) -> dict[str, Value]:
+        return {op.attrs["name"]: op.results[0] for op in self._top_level("pd_op.data")}
+
+    def parameters(self) -> dict[str, Value]:
+        """Those that have a record in the weights file, in the file's order."""
+        found = (op for op in self.walk() if op.name == "builtin.parameter" and op.attrs["persistable"])
+        return dict(sorted({op.attrs["name"]: op.results[0] for op in found}.items()))
+
+    def outputs(self) -> dict[str, Value]:
+        fetches = sorted(self._top_level("pd_op.fetch"), key=lambda op: op.attrs["col"])
+        return {op.attrs["name"]: op.operands[0] for op in fetches if op.operands[0] is not None}
+
+    def place(self, op: Operation) -> str:
+        """Where an operation is, for a message. It searches the program, so call it only on failure."""
+        return self.places()[op]
+
+    def places(self) -> dict[Operation, str]:
+        blocks = [self.block, *(block for op in self.walk() for block in op.blocks)]
+        return {
+            op: f"block {number}, op {index} ({op.name})" + (f" from legacy {op.origin}" if op.origin else "")
+            for number, block in enumerate(blocks)
+            for index, op in enumerate(block.ops)
+        }
+
+    def _top_level(self, name: str) -> list[Operation]:
+        return [op for op in self.block.ops if op.name == name]

@@ -1,0 +1,23 @@
+"""Which operations must stay where they are, and which values do not keep their first contents."""
+
+from pirtool.ops.signatures import find_signature
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+
+
+def overwritten_operands(op: Operation) -> list[Value]:
+    signature = find_signature(op.name)
+    positions = signature.in_place.values() if signature else ()
+    return [operand for position in positions if (operand := op.operands[position]) is not None]
+
+
+def has_effect(op: Operation) -> bool:
+    """Whether the operation matters even when its results are unused."""
+    signature = find_signature(op.name)
+    if signature is None or signature.effect or signature.in_place:
+        return True
+    return any(has_effect(inner) for block in op.blocks for inner in block.ops[:-1])
+
+
+def overwritten_values(program: PirProgram) -> set[Value]:
+    """Values that an in-place op changes after they are made."""
+    return {value for op in program.walk() for value in overwritten_operands(op)}

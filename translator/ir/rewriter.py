@@ -1,0 +1,114 @@
+"""Rebuilds a program operation by operation, inferring types afresh. Every pass is written on this."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from pirtool.ops.errors import RULE_ERRORS, located
+from pirtool.ops.registry import op_def
+from pirtool.ops.terms import rule_operands
+from pirtool.ops.types import ArrayType, Type, VectorType, without_values
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.control_flow import join, yielded_types
+from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.ir.effects import overwritten_values
+
+Pattern: TypeAlias = Callable[["Rewriter", Operation], Sequence[Any] | None]
+"""Given an operation of the old program, emits its replacement and returns one entry for each
+result. None declines."""
+
+# Ops whose result types are facts that the program states, not ones that follow from operands.
+STATED_TYPES = frozenset(
+    {"builtin.parameter", "cf.tuple_pop", "cf.tuple_push", "cf.yield", "pd_op.create_array"}
+)
+
+
+class Rewriter:
+    def __init__(self, source: PirProgram, patterns: Sequence[Pattern] = ()) -> None:
+        self.source = source
+        self.target = PirProgram(source.source)
+        self.builder = Builder(self.target.block)
+        self.values: dict[Value, Value] = {}
+        """The new value for each old one."""
+        self.overwritten = overwritten_values(source)
+        self._patterns = patterns
+
+    def run(self) -> PirProgram:
+        self.rewrite_into(self.source.block, self.target.block)
+        return self.target
+
+    def rewrite_into(self, old: Block, new: Block) -> None:
+        self.values.update(zip(old.args, new.args, strict=True))
+        with self.builder.at(new):
+            for op in old.ops:
+                self.builder.origin = op.origin
+                try:
+                    self._bind(op, self.replacement(op))
+                except RULE_ERRORS as error:
+                    raise located(error, f"{self.source.source}: {self.source.place(op)}") from None
+
+    def replacement(self, op: Operation) -> Sequence[Any]:
+        for pattern in self._patterns:
+            if (results := pattern(self, op)) is not None:
+                return results
+        return self.copy(op)
+
+    def operands(self, op: Operation) -> list[Value | None]:
+        return [None if operand is None else self.values[operand] for operand in op.operands]
+
+    def rule_operands(self, op: Operation) -> list[Any]:
+        """The new operands as a composite takes them: lists for vectors, numbers for constants."""
+        return rule_operands(op_def(op.name), list(map(self.builder.unpack, self.operands(op))))
+
+    def copy(self, op: Operation) -> list[Value]:
+        operands = self.operands(op)
+        if op.name == "pd_op.while":
+            blocks = [self._loop_body(op.blocks[0], [value and value.type for value in operands[1:]])]
+        else:
+            blocks = [self._body(block, []) for block in op.blocks]
+        self.builder.origin = op.origin
+        stated = [without_values(result.type) for result in op.results] if op.name in STATED_TYPES else None
+        copy = self.builder.create(op.name, operands, dict(op.attrs), stated, blocks)
+        for old, new in zip(op.results, copy.results, strict=False):
+            new.stop_gradient = old.stop_gradient
+            if old in self.overwritten:
+                new.type = without_values(new.type)
+            elif isinstance(new.type, ArrayType) and new.type.shape is None:
+                new.type = old.type
+        return copy.results
+
+    def _body(self, old: Block, arg_types: Sequence[Type | None]) -> Block:
+        new = Block(arg_types)
+        for old_arg, new_arg in zip(old.args, new.args, strict=True):
+            new_arg.name, new_arg.stop_gradient = old_arg.name, old_arg.stop_gradient
+        self.rewrite_into(old, new)
+        return new
+
+    def _loop_body(self, old: Block, initial: Sequence[Type | None]) -> Block:
+        return settled_loop_body(initial, lambda types: self._body(old, types))
+
+    def _bind(self, op: Operation, results: Sequence[Any]) -> None:
+        for old, result in zip(op.results, [*results, *[None] * len(op.results)], strict=False):
+            if isinstance(result, list) and isinstance(old.type, VectorType):
+                result = self.builder.combine(result)
+            if result is None:
+                result = Value(None, op)
+            result.name = result.name or old.name
+            self.values[old] = result
+
+
+def settled_loop_body(initial: Sequence[Type | None], build: Callable[[list[Type | None]], Block]) -> Block:
+    """Build a loop's body, again with wider argument types until they cover what the body yields."""
+    types = list(map(without_values, initial))
+    while True:
+        body = build(types)
+        wider = list(map(join, types, yielded_types(body)[1:]))
+        if wider == types:
+            return body
+        for op in body.ops:
+            op.drop_uses()
+        types = wider
+
+
+def rewrite(program: PirProgram, *patterns: Pattern) -> PirProgram:
+    """A new program. With no patterns, a copy whose types are inferred instead of declared."""
+    return Rewriter(program, patterns).run()

@@ -1,0 +1,1 @@
+"""The legacy ProgramDesc model: blocks of op descs that name their variables."""

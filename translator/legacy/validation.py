@@ -1,0 +1,132 @@
+"""Holds a legacy program against the op schemas, before it is run or translated."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from pirtool.ops import tables
+from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
+from pirtool.ops.schemas import Schema, find_schema, legacy_op_types
+from pirtool.ops.signatures import Port
+from pirtool.translator.legacy.attributes import settled_value
+from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
+
+Fault = Invalid | Unsupported
+
+
+def validate(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> None:
+    """Raise one error that lists every fault. Each op is left with its full set of attributes."""
+    find_problems(program, ignore_attrs).raise_any()
+
+
+def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> Problems:
+    problems = Problems(program.source)
+    hints: dict[str, str] = {}
+    for block, op in program.all_ops():
+        if schema := find_schema(op.type):
+            for fault in [*_slot_faults(op, schema), *_settle_attributes(op, schema, ignore_attrs)]:
+                problems.add(block.place(op), fault)
+        else:
+            if op.type not in hints:
+                hints[op.type] = suggestion(op.type, legacy_op_types())
+            problems.add(block.place(op), Unsupported(f"op '{op.type}' is not supported{hints[op.type]}"))
+    _Definitions(program, problems).check()
+    return problems
+
+
+def _slot_faults(op: OpDesc, schema: Schema) -> Iterator[Fault]:
+    yield from _side_faults("input", op.inputs, schema.inputs, schema)
+    yield from _side_faults("output", op.outputs, schema.outputs, schema)
+    for name, port in schema.inputs.items():
+        if not port.optional and not op.inputs.get(name):
+            yield Invalid(f"input slot '{name}' is missing")
+
+
+def _side_faults(
+    side: str, slots: dict[str, list[str]], ports: dict[str, Port], schema: Schema
+) -> Iterator[Fault]:
+    for slot, names in slots.items():
+        if not names or slot in schema.ignored:
+            continue
+        if slot in schema.refused:
+            yield Unsupported(f"{side} slot '{slot}' is not supported")
+        elif slot not in ports:
+            yield Invalid(f"unknown {side} slot '{slot}'{suggestion(slot, ports)}; it has {', '.join(ports)}")
+        elif len(names) > 1 and not ports[slot].is_list:
+            yield Invalid(f"{side} slot '{slot}' takes one variable, found {len(names)}")
+
+
+def _settle_attributes(op: OpDesc, schema: Schema, ignore_attrs: Collection[str]) -> list[Fault]:
+    faults: list[Fault] = []
+    for name in [name for name in op.attrs if name not in schema.attrs and name not in schema.ignored]:
+        if name in ignore_attrs:
+            del op.attrs[name]
+        elif fault := _undeclared_attribute_fault(name, op.attrs[name], schema):
+            faults.append(fault)
+    for name in schema.attrs:
+        try:
+            op.attrs[name] = settled_value(schema, name, op.attrs)
+        except RULE_ERRORS as fault:
+            faults.append(fault)
+    return faults
+
+
+def _undeclared_attribute_fault(name: str, value: Any, schema: Schema) -> Fault | None:
+    common = tables.table("common")
+    if name in common["irrelevant"]:
+        return None
+    if name not in common["neutral"]:
+        return Unsupported(
+            f"unknown attribute '{name}'{suggestion(name, schema.attrs)}; --ignore-attr {name} lets it through"
+        )
+    if value != common["neutral"][name]:
+        return Unsupported(
+            f"attribute '{name}' is supported only as {common['neutral'][name]!r}, found {value!r}"
+        )
+    return None
+
+
+class _Definitions:
+    """Checks that each variable is written before it is read, in the order the ops run."""
+
+    def __init__(self, program: LegacyProgram, problems: Problems) -> None:
+        self.program = program
+        self.problems = problems
+        self.defined = {*program.feeds, *program.parameters()}
+        # A tensor array starts out empty, with no op to make it.
+        self.defined.update(v.name for b in program.blocks for v in b.vars.values() if v.kind != "tensor")
+
+    def check(self) -> None:
+        for name in self.program.feeds:
+            variable = self.program.blocks[0].vars.get(name)
+            if variable is None or variable.tensor_type is None:
+                self.problems.add(
+                    f"feed '{name}'", Invalid("a feed must be declared with a shape and a dtype")
+                )
+        self._check_block(self.program.blocks[0])
+        for name in self.program.fetches:
+            self._check_read(f"fetch '{name}'", name)
+
+    def _check_block(self, block: Block) -> None:
+        for op in block.ops:
+            if op.sub_block is not None:
+                # Its `Input` lists what the body touches, which may include names the body writes first.
+                self._check_block(self.program.blocks[op.sub_block])
+            for name in self._needed(op):
+                self._check_read(block.place(op), name)
+            self.defined.update(op.writes())
+
+    def _needed(self, op: OpDesc) -> Iterator[str]:
+        schema = find_schema(op.type)
+        skipped = {name for slot in (schema.ignored if schema else ()) for name in op.inputs.get(slot, ())}
+        return (name for name in op.reads() if name not in skipped)
+
+    def _check_read(self, place: str, name: str) -> None:
+        if name in self.defined or name == EMPTY:
+            return
+        if any(name in op.writes() for _, op in self.program.all_ops()):
+            reason = f"variable '{name}' is read before it is written"
+        else:
+            reason = f"variable '{name}' is undefined: it is no feed, parameter or output of an op"
+            reason += suggestion(name, self.defined)
+        self.problems.add(place, Invalid(reason))
+        self.defined.add(name)

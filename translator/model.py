@@ -1,0 +1,72 @@
+"""A program in either IR together with its weights: what commands load, transform and save."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pirtool.ops.errors import InputError
+from pirtool.ops.types import TensorType
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.names import distinct
+from pirtool.translator.weights import Weights, weight_type
+
+
+@dataclass(frozen=True)
+class Model:
+    program: LegacyProgram | PirProgram
+    weights: Weights = field(default_factory=dict)
+    """The values found for the parameters. A program can be checked and translated without them."""
+    files: tuple[Path, ...] = ()
+    """What it was read from, which saving must not harm."""
+
+    @property
+    def source(self) -> str:
+        return self.program.source
+
+    def input_types(self) -> dict[str, TensorType]:
+        if isinstance(self.program, PirProgram):
+            return {name: value.tensor_type for name, value in self.program.inputs().items()}
+        declared = self.program.blocks[0].vars
+        return {n: type for n in self.program.feeds if n in declared and (type := declared[n].tensor_type)}
+
+    def output_names(self) -> list[str]:
+        if isinstance(self.program, PirProgram):
+            return list(self.program.outputs())
+        return distinct(self.program.fetches)
+
+    def parameter_types(self) -> dict[str, TensorType | None]:
+        """As the program declares them, in the order of the weights file."""
+        if isinstance(self.program, PirProgram):
+            return {name: value.tensor_type for name, value in self.program.parameters().items()}
+        return {name: variable.tensor_type for name, variable in self.program.parameters().items()}
+
+    def missing_weights(self) -> list[str]:
+        return [name for name in self.parameter_types() if name not in self.weights]
+
+    def require_weights(self, remedy: str = "name their file with --params") -> None:
+        if missing := self.missing_weights():
+            shown = ", ".join(missing[:3]) + (", ..." if len(missing) > 3 else "")
+            raise InputError(
+                f"{self.source}: no weights were found for {len(missing)} parameters ({shown}); {remedy}"
+            )
+
+    def stored_types(self) -> dict[str, TensorType]:
+        return {name: weight_type(weight) for name, weight in self.weights.items()}
+
+    def as_pir(self) -> PirProgram:
+        from pirtool.translator.op_translator.translation import to_pir
+
+        return (
+            self.program
+            if isinstance(self.program, PirProgram)
+            else to_pir(self.program, self.stored_types())
+        )
+
+    def as_legacy(self) -> LegacyProgram:
+        from pirtool.translator.op_translator.translation import to_legacy
+
+        return self.program if isinstance(self.program, LegacyProgram) else to_legacy(self.program)
+
+    def holding(self, program: LegacyProgram | PirProgram) -> "Model":
+        """The same weights and provenance with another program."""
+        return replace(self, program=program)

@@ -1,0 +1,1 @@
+"""Translation between the legacy IR and PIR, driven by yaml/."""

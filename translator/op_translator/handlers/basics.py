@@ -1,0 +1,93 @@
+"""Constants keep their digits in both directions, which Paddle's float32 attributes would round."""
+
+from typing import Any
+
+from pirtool.ops.errors import Invalid
+from pirtool.ops.terms import Term, leaves, pd
+from pirtool.ops.types import FLOATS, Number
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+_VALUE_LISTS = {
+    "bool": "bool_values",
+    "float32": "fp32_values",
+    "float64": "fp64_values",
+    "int32": "int32_values",
+    "int64": "int64_values",
+}
+
+
+@forward("fill_constant")
+def fill_constant(op: Source) -> None:
+    shape, value, dtype = op.operand("shape"), op.operand("value"), op.attr("dtype")
+    if value is None and not any(leaves(shape)):
+        op.bind("Out", pd.full(shape=shape, value=_fill_value(op), dtype=dtype))
+    else:
+        op.by_table(value=value or pd.full(shape=[1], value=_fill_value(op), dtype=dtype))
+
+
+def _fill_value(op: Source) -> Number:
+    """`str_value` wins when it is set, since `value` is only a float32."""
+    value: float = op.attr("value")
+    for parse in (int, float) if op.attr("str_value") else ():
+        try:
+            number: Number = parse(op.attr("str_value"))
+        except ValueError:
+            continue
+        return number
+    if op.attr("str_value"):
+        raise Invalid(f"str_value must be a number, found {op.attr('str_value')!r}")
+    return value
+
+
+def _fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
+    text = repr(float(value)) if dtype in FLOATS else str(int(bool(value) if dtype == "bool" else value))
+    return {"value": value, "str_value": text, "dtype": dtype}
+
+
+@reverse("full")
+def full(op: Target) -> Any:
+    attrs = _fill_attrs(op.attrs["value"], op.attrs["dtype"])
+    return op.write("fill_constant", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], **attrs)
+
+
+@reverse("full_with_tensor")
+def full_with_tensor(op: Target) -> Any:
+    value = op.operand("value").tensor_type
+    if not value.is_constant:
+        return op.by_table()
+    attrs = _fill_attrs(value.known[0], op.attrs["dtype"])
+    (out,) = op.by_table(value=None, str_value=attrs["str_value"])
+    op.writer.block.ops[-1].attrs["value"] = float(attrs["value"])
+    return out
+
+
+@reverse("full_int_array")
+def full_int_array(op: Target) -> Term:
+    values = op.attrs["value"]
+    return pd.assign_value(shape=[len(values)], dtype=op.attrs["dtype"] or "int64", values=values)
+
+
+@forward("assign_value")
+def assign_value(op: Source) -> None:
+    if (dtype := op.attr("dtype")) not in _VALUE_LISTS:
+        raise Invalid(f"dtype must be one of {', '.join(_VALUE_LISTS)}, found {dtype}")
+    op.by_table(values=op.attr(_VALUE_LISTS[dtype]))
+
+
+@reverse("assign_value")
+def assign_value_back(op: Target) -> Any:
+    dtype, values = op.attrs["dtype"], op.attrs["values"]
+    if dtype not in _VALUE_LISTS:
+        wide = "float32" if dtype in FLOATS else "int32"
+        return pd.cast(pd.assign_value(**op.attrs | {"dtype": wide}), dtype=dtype)
+    listed = {_VALUE_LISTS[dtype]: values if dtype in FLOATS else list(map(int, values))}
+    return op.write(
+        "assign_value", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], dtype=dtype, **listed
+    )
+
+
+@reverse("cast")
+def cast(op: Target) -> Any:
+    return op.by_table(in_dtype=op.operand("x").dtype)

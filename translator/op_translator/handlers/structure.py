@@ -1,0 +1,47 @@
+"""Inputs, outputs, parameters and vectors on the way back. None of them leaves a legacy op."""
+
+from typing import Any
+
+from pirtool.translator.op_translator.name_maps import reverse
+from pirtool.translator.op_translator.target import Target
+
+
+@reverse("data")
+def data(op: Target) -> Any:
+    term = op.writer.new_term(op.result_type(), op.attrs["name"])
+    op.writer.variables[term].stop_gradient = op.op.results[0].stop_gradient
+    op.writer.legacy.feeds.append(op.writer.name(term))
+    return term
+
+
+@reverse("builtin.parameter")
+def parameter(op: Target) -> Any:
+    term = op.writer.new_term(op.result_type(), op.attrs["name"])
+    variable = op.writer.variables[term]
+    variable.persistable = op.attrs["persistable"]
+    variable.stop_gradient = not op.attrs["trainable"]
+    variable.need_clip = op.attrs["need_clip"]
+    return term
+
+
+@reverse("fetch")
+def fetch(op: Target) -> Any:
+    x = op.operand("x")
+    op.writer.name(x)  # refuses a result that has no legacy form, while the place is at hand
+    op.writer.outputs[op.attrs["col"]] = op.attrs["name"], x
+    return x
+
+
+@reverse("builtin.combine")
+def combine(op: Target) -> list[Any]:
+    return list(map(op.writer.unpack, op.op.operands))
+
+
+@reverse("builtin.split")
+def split(op: Target) -> tuple[Any, ...]:
+    return tuple(op.operand("vector"))
+
+
+@reverse("builtin.slice")
+def member(op: Target) -> Any:
+    return op.operand("vector")[op.attrs["index"]]

@@ -1,0 +1,53 @@
+"""The last steps of writing a legacy program: tidying up, and giving variables their real names."""
+
+from collections.abc import Mapping
+
+from pirtool.translator.legacy.program import LegacyProgram, VarRef
+from pirtool.translator.names import Names
+
+_CONSTANTS = ("fill_constant", "assign_value")
+
+
+def drop_unused_constants(program: LegacyProgram) -> None:
+    """Remove the constants that were folded into attributes."""
+    read = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+    for block in program.blocks:
+        unused = {
+            name
+            for op in block.ops
+            if op.type in _CONSTANTS
+            for name in op.writes()
+            if name not in read and name in block.vars and not block.vars[name].persistable
+        }
+        block.ops = [
+            op for op in block.ops if op.type not in _CONSTANTS or not unused.issuperset(op.writes())
+        ]
+        for name in unused.difference(name for op in block.ops for name in op.writes()):
+            del block.vars[name]
+        for index, op in enumerate(block.ops):
+            op.index = index
+
+
+def settle_names(program: LegacyProgram, wanted: Mapping[str, str], outputs: Mapping[str, str]) -> None:
+    """Inputs, parameters and outputs get exactly their names, in that order of precedence."""
+    names = Names()
+    final: dict[str, str] = {}
+    everything = [name for block in program.blocks for name in block.vars]
+    for name in [*program.feeds, *program.parameters(), *outputs, *everything]:
+        if name not in final:
+            final[name] = names.fresh(outputs.get(name) or wanted[name])
+
+    def renamed(listed: list[str]) -> list[str]:
+        return [final.get(name, name) for name in listed]
+
+    for block in program.blocks:
+        for variable in block.vars.values():
+            variable.name = final[variable.name]
+        block.vars = {variable.name: variable for variable in block.vars.values()}
+        for op in block.ops:
+            op.inputs = {slot: renamed(listed) for slot, listed in op.inputs.items()}
+            op.outputs = {slot: renamed(listed) for slot, listed in op.outputs.items()}
+            for attr, value in op.attrs.items():
+                if isinstance(value, VarRef):
+                    op.attrs[attr] = VarRef(tuple(renamed(list(value.names))), value.is_list)
+    program.feeds, program.fetches = renamed(program.feeds), renamed(program.fetches)

@@ -1,0 +1,164 @@
+"""Legacy to PIR. Each variable name stands for the value last written to it."""
+
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported
+from pirtool.ops.terms import Term, pd
+from pirtool.ops.types import TensorType, shapes_compatible
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.core import Origin, PirProgram, Value
+from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc, Variable
+from pirtool.translator.names import distinct
+from pirtool.translator.op_translator.name_maps import forward
+from pirtool.translator.op_translator.source import Source
+
+
+@dataclass(frozen=True)
+class XShape:
+    """The extra output of `reshape2` and its kin, which only records its input's shape."""
+
+    of: Term
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A variable with no value, and why. No reason means that the fault is already reported."""
+
+    reason: str | None
+
+
+Binding: TypeAlias = Value | XShape | Missing
+
+
+class AlreadyReported(Exception):
+    """An op reads the output of one that failed."""
+
+
+class ToPir:
+    """Translates one validated program. Faults end up in `problems`, and translation goes on."""
+
+    def __init__(self, program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> None:
+        self.legacy = program
+        self.pir = PirProgram(program.source)
+        self.builder = Builder(self.pir.block)
+        self.scope: ChainMap[str, Binding] = ChainMap()
+        self.problems = Problems(program.source)
+        self.mismatches = Problems(program.source)
+        """Declared types that contradict the inferred ones. Paddle runs such programs."""
+        self.consulted: dict[str, set[str]] = defaultdict(set)
+        self._parameter_types = parameter_types
+        self._write_counts = Counter(name for _, op in program.all_ops() for name in op.writes())
+
+    def run(self) -> PirProgram:
+        main = self.legacy.blocks[0]
+        with self.builder.at(self.pir.block):
+            parameters = self._declare_parameters()
+            for name in self.legacy.feeds:
+                type = main.vars[name].tensor_type
+                assert type is not None  # validation saw to it
+                self.scope[name] = value = self.builder.input(name, type)
+                value.stop_gradient |= main.vars[name].stop_gradient
+            self.translate_block(main)
+            self.builder.origin = None
+            self._fetch()
+            self._store_updates(parameters)
+        return self.pir
+
+    def translate_block(self, block: Block) -> None:
+        for desc in block.ops:
+            self.translate_op(block, desc)
+
+    def translate_op(self, block: Block, desc: OpDesc) -> None:
+        self.builder.origin = Origin(block.index, desc.index, desc.type)
+        op = Source(self, block, desc)
+        try:
+            (forward.find(desc.type) or Source.by_table)(op)
+        except (AlreadyReported, *RULE_ERRORS) as error:
+            if isinstance(error, RULE_ERRORS):
+                self.problems.add(block.place(desc), error)
+            self.scope.update((name, Missing(None)) for name in desc.writes())
+        else:
+            self._bind_outputs(op)
+        self.consulted[desc.type] |= op.consulted
+
+    def read(self, name: str) -> Value:
+        binding = self.scope.get(name, Missing(f"variable '{name}' has no value here"))
+        if isinstance(binding, XShape):
+            made = pd.full(shape=[0, *binding.of.sizes], value=0, dtype=binding.of.dtype)
+            assert isinstance(made, Value)
+            return made
+        if isinstance(binding, Missing):
+            raise Unsupported(binding.reason) if binding.reason else AlreadyReported
+        return binding
+
+    def _declare_parameters(self) -> dict[str, Value]:
+        # Unused ones are kept, so that the legacy weights file fits the new program as it is.
+        parameters = {}
+        for name, variable in self.legacy.parameters().items():
+            if type := self._parameter_types.get(name) or variable.tensor_type:
+                parameters[name] = self.builder.parameter(
+                    name, type, not variable.stop_gradient, variable.need_clip
+                )
+            else:
+                self.problems.add(
+                    f"variable '{name}'", Invalid("a parameter must be declared with a shape and a dtype")
+                )
+                self.scope[name] = Missing(None)
+        self.scope.update(parameters)
+        return parameters
+
+    def _bind_outputs(self, op: Source) -> None:
+        shape_source = op.optional("X") if op.outputs("XShape") else None
+        for slot, names in op.desc.outputs.items():
+            for name in names:
+                if isinstance(value := op.bound.get(name), Value):
+                    self.scope[name] = value
+                    self._adopt_declaration(op, name, value)
+                elif slot == "XShape" and shape_source is not None:
+                    self.scope[name] = XShape(shape_source)
+                elif name not in op.desc.reads():  # an op may name its input again and leave it alone
+                    self.scope[name] = Missing(
+                        f"output '{slot}' of {op.type} (variable '{name}') is not supported"
+                    )
+
+    def _adopt_declaration(self, op: Source, name: str, value: Value) -> None:
+        variable = self.legacy.find_var(op.block, name)
+        if value.name is None:
+            value.name = name
+            value.stop_gradient |= variable is not None and variable.stop_gradient
+        if variable and self._write_counts[name] == 1 and _contradicts(variable, value):
+            declared = variable.tensor_type or variable.dtype or list(variable.shape or ())
+            reason = f"variable '{name}' is declared {declared}, but the op gives {value.type}"
+            self.mismatches.add(op.block.place(op.desc), Invalid(reason))
+
+    def _fetch(self) -> None:
+        for col, (name, output) in enumerate(
+            zip(self.legacy.fetches, distinct(self.legacy.fetches), strict=True)
+        ):
+            try:
+                value = self.read(name)
+                self.builder.fetch(value, output, col)
+            except RULE_ERRORS as error:
+                self.problems.add(f"fetch '{name}'", error)
+            except AlreadyReported:
+                continue
+
+    def _store_updates(self, parameters: dict[str, Value]) -> None:
+        """A legacy op updates a parameter by writing to its name. PIR needs an in-place op for that."""
+        for name, parameter in parameters.items():
+            if isinstance(latest := self.scope[name], Value) and latest is not parameter:
+                pd.assign_out_(latest, parameter)
+
+
+def _contradicts(variable: Variable, value: Value) -> bool:
+    if variable.kind != "tensor" or not isinstance(value.type, TensorType):
+        return False
+    if variable.dtype not in (None, value.dtype):
+        return True
+    # Paddle declares no dims for a shape that it did not infer, and before 2.5 declared a scalar [1].
+    if not variable.shape or (variable.shape == (1,) and value.rank == 0):
+        return False
+    return not shapes_compatible(variable.shape, value.shape)

@@ -1,0 +1,36 @@
+"""Whole-program translation in both directions."""
+
+from collections.abc import Mapping
+
+from pirtool.ops.errors import Problems, warn
+from pirtool.ops.types import TensorType
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.legacy.program import LegacyProgram
+
+
+def to_pir(program: LegacyProgram, parameter_types: Mapping[str, TensorType] | None = None) -> PirProgram:
+    """Translate a validated program. `parameter_types`, from the weights, win over declared ones."""
+    from pirtool.translator.op_translator.to_pir import ToPir
+
+    translator = ToPir(program, parameter_types or {})
+    translated = translator.run()
+    translator.problems.raise_any()
+    warn_of_stale_types(translator.mismatches)
+    return translated
+
+
+def to_legacy(program: PirProgram) -> LegacyProgram:
+    """Translate a verified program."""
+    from pirtool.translator.op_translator.to_legacy import ToLegacy
+    from pirtool.translator.passes.purify import purify
+
+    translator = ToLegacy(purify(program))
+    translated = translator.run()
+    translator.problems.raise_any()
+    return translated
+
+
+def warn_of_stale_types(mismatches: Problems) -> None:
+    if lines := mismatches.lines():
+        more = f" (and {len(lines) - 1} more; `pirtool check` lists them)" if len(lines) > 1 else ""
+        warn(f"{mismatches.source}: {lines[0]}; using the inferred type{more}")

@@ -1,0 +1,1 @@
+"""Rewrites from PIR to PIR."""

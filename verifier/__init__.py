@@ -1,0 +1,1 @@
+"""Runs programs with NumPy and compares what they compute."""

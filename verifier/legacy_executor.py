@@ -1,0 +1,112 @@
+"""Runs a validated legacy program with NumPy, op desc by op desc."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.eager import EAGER, unwrap, wrap
+from pirtool.ops.errors import RULE_ERRORS, Invalid, Unsupported, located
+from pirtool.ops.runtime import Runtime, running
+from pirtool.ops.terms import emitting
+from pirtool.ops.types import Array
+from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
+from pirtool.translator.names import distinct
+from pirtool.translator.weights import Weights, weight_array
+from pirtool.verifier.faults import KERNEL_FAULTS, as_rule_error
+from pirtool.verifier.legacy_call import Call, legacy_kernel
+from pirtool.verifier.observer import Observer
+
+
+class LegacyExecutor:
+    def __init__(self, program: LegacyProgram, weights: Weights, observer: Observer | None = None) -> None:
+        self.program = program
+        self.weights = dict(weights)
+        """The parameters. A run that updates one puts the new value here."""
+        self.observer = observer
+        self.runtime = Runtime()
+        self.scope: dict[str, Any] = {}
+        self._frees = self._last_uses()
+
+    def run(self, feeds: Mapping[str, Array], runtime: Runtime) -> dict[str, Any]:
+        self.scope, self.runtime = dict(feeds), runtime
+        main = self.program.blocks[0]
+        try:
+            with running(runtime), emitting(EAGER):
+                for op, frees in zip(main.ops, self._frees, strict=True):
+                    self.run_op(main, op)
+                    for name in frees:
+                        self.scope.pop(name, None)
+            return dict(
+                zip(distinct(self.program.fetches), map(self._fetch, self.program.fetches), strict=True)
+            )
+        finally:
+            self.scope = {}
+
+    def run_block(self, block: Block) -> None:
+        for op in block.ops:
+            self.run_op(block, op)
+
+    def run_op(self, block: Block, op: OpDesc) -> None:
+        inputs = {name: data for name in op.reads() if (data := self.read(name)) is not None}
+        if self.observer:
+            self.observer.before(op, inputs)
+        try:
+            results = self._compute(op, inputs)
+        except (*RULE_ERRORS, *KERNEL_FAULTS) as error:
+            raise located(as_rule_error(error), f"{self.program.source}: {block.place(op)}") from None
+        if self.observer:
+            self.observer.after(op, results)
+        for name, data in results.items():
+            self.write(name, data)
+
+    def read(self, name: str) -> Any:
+        """A variable's data, or None. A weight is in memory only while an op works on it."""
+        if name in self.scope:
+            return self.scope[name]
+        return weight_array(self.weights[name]) if name in self.weights else None
+
+    def write(self, name: str, data: Any) -> None:
+        (self.weights if name in self.weights else self.scope)[name] = data
+
+    def _compute(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
+        kernel = legacy_kernel.find(op.type)
+        if kernel is None:
+            raise Unsupported(f"op '{op.type}' has no legacy kernel")
+        call = Call(self, op, {name: wrap(data) for name, data in inputs.items()})
+        returned = kernel(call)
+        slots = (
+            dict(returned) if isinstance(returned, Mapping) else {next(iter(call.schema.outputs)): returned}
+        )
+        if call.outputs("XShape") and "XShape" not in slots:
+            x = call.input("X")
+            slots["XShape"] = wrap(np.empty((0, *x.sizes), x.dtype))
+        results = {}
+        for slot, terms in slots.items():
+            names, data = call.outputs(slot), unwrap(terms if isinstance(terms, list | tuple) else [terms])
+            if names and len(names) != len(data):
+                raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(data)} results")
+            results.update((n, d) for n, d in zip(names, data, strict=False) if d is not None and n != EMPTY)
+        return results
+
+    def _fetch(self, name: str) -> Any:
+        if (data := self.read(name)) is None:
+            reason = "it has no value: the op or branch that writes it gave none"
+            raise located(Unsupported(reason), f"{self.program.source}: fetch '{name}'")
+        return data
+
+    def _last_uses(self) -> list[list[str]]:
+        """For each op of the main block, the variables that nothing needs after it."""
+        seen = set(self.program.fetches)
+        frees = []
+        for op in reversed(self.program.blocks[0].ops):
+            frees.append([name for name in set(self._touched(op)) if name not in seen])
+            seen.update(frees[-1])
+        return frees[::-1]
+
+    def _touched(self, op: OpDesc) -> Iterator[str]:
+        yield from op.reads()
+        yield from op.writes()
+        if op.sub_block is not None:
+            for inner in self.program.blocks[op.sub_block].ops:
+                yield from self._touched(inner)
