@@ -1,0 +1,160 @@
+"""What every sample must satisfy. The test suite and the random sweep both run these."""
+
+import json
+
+import numpy as np
+import pytest
+
+from pirtool.ops.eager import type_of
+from pirtool.ops.errors import PirtoolError
+from pirtool.ops.registry import op_def
+from pirtool.ops.runtime import Runtime
+from pirtool.ops.types import TensorType, compatible
+from pirtool.translator.formats.loading import check_structure, parse_model
+from pirtool.translator.formats.pir_json_writer import write_json
+from pirtool.translator.formats.proto_writer import write_binary
+from pirtool.translator.formats.short_form_writer import short_form_document
+from pirtool.translator.ir.verification import verify
+from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.verifier.execution import executor_for
+from pirtool.verifier.gradient_check import check_orders
+from pirtool.verifier.observer import Observer
+
+RELATIVE_TOLERANCE = {"float16": 2e-3, "float32": 1e-4, "float64": 1e-6}
+
+
+def assert_same(got, want, what):
+    assert len(got) == len(want), f"{what}: {len(got)} outputs, expected {len(want)}"
+    for index, (a, b) in enumerate(zip(got, want, strict=True)):
+        label = f"{what}, output {index}"
+        assert (a.dtype, a.shape) == (b.dtype, b.shape), (
+            f"{label}: {a.dtype}{a.shape}, expected {b.dtype}{b.shape}"
+        )
+        if rtol := RELATIVE_TOLERANCE.get(b.dtype.name):
+            np.testing.assert_allclose(a, b, rtol, rtol / 10, err_msg=label)
+        else:
+            np.testing.assert_array_equal(a, b, err_msg=label)
+
+
+def run(model, sample, observer=None):
+    return list(executor_for(model, observer).run(sample.feeds, Runtime()).values())
+
+
+def own_answer(sample):
+    """The reference for a sample that Paddle cannot answer: its formula, or else its own run."""
+    if sample.expected is None:
+        return run(sample.model(), sample)
+    result = sample.expected(*sample.arrays.values())
+    return [np.asarray(part) for part in (result if isinstance(result, tuple) else [result])]
+
+
+def variants(sample):
+    """The sample with its shapes declared, and with its dimensions unknown."""
+    yield "known shapes", sample.model()
+    if "unknown" not in sample.skips:
+        yield "unknown dimensions", sample.model(unknown=True)
+
+
+def reread(model, data):
+    again = parse_model(data, "reread")
+    check_structure(again)
+    return model.holding(again.program)
+
+
+class TypeWatcher(Observer):
+    """Holds each inferred type, and each element said to be known, against the kernel's array."""
+
+    def after(self, op, results):
+        for value, data in results.items():
+            if value.type is not None and isinstance(data, np.ndarray | list):
+                assert compatible(value.type, type_of(data)), (
+                    f"{op.name}: inferred {value.type}, got {type_of(data)}"
+                )
+            if isinstance(value.type, TensorType) and value.type.known:
+                for known, actual in zip(value.type.known, data.ravel().tolist(), strict=True):
+                    assert known in (None, actual), (
+                        f"{op.name}: inferred elements {value.type.known}, got {data}"
+                    )
+
+
+def check_run(sample, want):
+    assert_same(run(sample.model(), sample), want, "run in its own IR")
+
+
+def check_translation(sample, want):
+    for variant, model in variants(sample):
+        program = model.as_pir()
+        verify(program)
+        assert_same(run(model.holding(program), sample, TypeWatcher()), want, f"PIR, {variant}")
+
+
+def check_files(sample, want):
+    model = sample.model()
+    files = {f"json {release}": write_json(model.as_pir(), release) for release in ("3.0", "3.3")}
+    if isinstance(model.program, LegacyProgram):
+        files["pdmodel"] = write_binary(model.program)
+        files["short form"] = json.dumps(short_form_document(model.program)).encode()
+    for format, data in files.items():
+        assert_same(run(reread(model, data), sample), want, format)
+
+
+def way_back(model):
+    """The model in PIR, written as a `.pdmodel` and read again."""
+    return reread(model, write_binary(model.holding(model.as_pir()).as_legacy()))
+
+
+def check_way_back(sample, want):
+    for variant, model in variants(sample) if "way_back" not in sample.skips else ():
+        once = way_back(model)
+        assert (list(once.input_types()), once.output_names()) == (
+            list(model.input_types()),
+            model.output_names(),
+        )
+        assert_same(run(once, sample), want, f"way back, {variant}")
+        twice = way_back(once)
+        assert_same(run(twice, sample), want, f"second trip, {variant}")
+        first, second = ([op.type for _, op in trip.program.all_ops()] for trip in (once, twice))
+        assert len(second) <= len(first), f"a second trip turns {first} into {second} ({variant})"
+
+
+def gradient_ends(sample, program):
+    """The inputs and outputs to differentiate, or None if the sample has no gradient to check."""
+    wrt = [n for n, a in sample.arrays.items() if a.dtype.kind == "f" and sample.data[n].role != "setting"]
+    of = [name for name, value in program.outputs().items() if value.is_float and not is_auxiliary(value)]
+    return (wrt, of) if wrt and of and "gradient" not in sample.skips else None
+
+
+def is_auxiliary(value):
+    if value.op is None:
+        return False
+    signature = op_def(value.op.name).signature
+    return any(
+        r is value and p.name in signature.auxiliary
+        for p, r in zip(signature.results, value.op.results, strict=False)
+    )
+
+
+def check_gradient(sample, want):
+    for variant, model in variants(sample):
+        program = model.as_pir()
+        if ends := gradient_ends(sample, program):
+            for check in check_orders(program, sample.arrays, *ends, order=3):
+                assert check.passed, (
+                    f"order {check.order}, {variant}: gradient gives {check.analytic}, differences {check.numeric}"
+                )
+
+
+def check_refusal(sample):
+    for attempt in (lambda model: model, lambda model: model.holding(model.as_pir())):
+        with pytest.raises(PirtoolError) as caught:
+            run(attempt(sample.model()), sample)
+        assert sample.error in str(caught.value)
+
+
+CHECKS = {
+    "run": check_run,
+    "translation": check_translation,
+    "files": check_files,
+    "way_back": check_way_back,
+    "gradient": check_gradient,
+}

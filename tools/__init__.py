@@ -1,0 +1,1 @@
+"""Scripts for maintainers. Most need a Python that has Paddle."""
