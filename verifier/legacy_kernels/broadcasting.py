@@ -1,0 +1,37 @@
+"""Ops that repeat a tensor's elements."""
+
+from typing import Any
+
+from pirtool.ops.terms import Term, emit, pd
+from pirtool.verifier.legacy_call import Call, legacy_kernel
+
+
+@legacy_kernel("expand_v2")
+def expand_v2(op: Call) -> Term:
+    return pd.expand(op.input("X"), op.ints("Shape", "expand_shapes_tensor", "shape"))
+
+
+@legacy_kernel("expand_as_v2")
+def expand_as_v2(op: Call) -> Term:
+    y = op.optional("Y")
+    return pd.expand(op.input("X"), op.attr("target_shape") if y is None else list(y.sizes))
+
+
+@legacy_kernel("tile")
+def tile(op: Call) -> Term:
+    return pd.tile(op.input("X"), op.ints("RepeatTimes", "repeat_times_tensor", "repeat_times"))
+
+
+@legacy_kernel("expand")
+def expand(op: Call) -> Term:
+    return pd.tile(op.input("X"), op.ints("ExpandTimes", "expand_times_tensor", "expand_times"))
+
+
+@legacy_kernel("broadcast_tensors")
+def broadcast_tensors(op: Call) -> Any:
+    return emit("broadcast_tensors", op.inputs("X"))[0]
+
+
+@legacy_kernel("meshgrid")
+def meshgrid(op: Call) -> Any:
+    return emit("meshgrid", op.inputs("X"))[0]
