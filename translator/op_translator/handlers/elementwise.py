@@ -1,0 +1,51 @@
+"""The legacy `axis` becomes explicit axes of size 1. Dtypes that Paddle 2.6 lacks go back through int32."""
+
+from typing import Any
+
+from pirtool.ops.errors import warn
+from pirtool.ops.families.axis_broadcast import aligned
+from pirtool.ops.terms import pd
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+_WITH_AXIS = ("add", "sub", "mul", "div", "floordiv", "mod", "pow", "max", "min")
+
+
+@forward(*(f"elementwise_{name}" for name in _WITH_AXIS))
+def with_axis(op: Source) -> None:
+    x, y = aligned(op.input("X"), op.input("Y"), op.attr("axis"))
+    op.by_table(x=x, y=y)
+
+
+@forward("elementwise_heaviside")
+def heaviside(op: Source) -> None:
+    x, y = op.input("X"), op.input("Y")
+    if x.rank < y.rank:
+        warn(
+            "elementwise_heaviside: Paddle 2.6 swaps the operands when X has the lower rank, and so does pirtool"
+        )
+        x, y = y, x
+    op.by_table(x=x, y=y)
+
+
+@reverse("heaviside")
+def heaviside_back(op: Target) -> Any:
+    x, y = op.operands()
+    return op.by_table(x=pd.unsqueeze(x, list(range(y.rank - x.rank))) if x.rank < y.rank else x)
+
+
+@reverse("add")
+def add_back(op: Target) -> Any:
+    x, y = op.operands()
+    if x.dtype not in ("bool", "int8", "uint8"):
+        return op.by_table()
+    return pd.cast(pd.cast(x, dtype="int32") + pd.cast(y, dtype="int32"), dtype=x.dtype)
+
+
+@reverse("where")
+def where_back(op: Target) -> Any:
+    condition, x, y = op.operands()
+    if x.dtype != "bool":
+        return op.by_table()
+    return pd.cast(pd.where(condition, pd.cast(x, dtype="int32"), pd.cast(y, dtype="int32")), dtype="bool")

@@ -1,0 +1,50 @@
+"""PIR's `uniform` has no diagonal, and Paddle's dropout kernel fails on some shapes."""
+
+from typing import Any
+
+from pirtool.ops.algebra import as_tensor, reshape_like, select
+from pirtool.ops.errors import require
+from pirtool.ops.families.random import DOWNGRADE
+from pirtool.ops.terms import Scalar, Term, pd
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+
+def _kernel_fails(x: Term, is_test: bool, mode: str) -> bool:
+    """To scale at inference, Paddle views the input as a matrix, which needs rank 2."""
+    return is_test and mode == DOWNGRADE and x.rank < 2
+
+
+def _downgraded(x: Term, p: Scalar) -> Term:
+    return x * (1.0 - (as_tensor(p, x.dtype) if isinstance(p, Term) else p))
+
+
+@forward("dropout")
+def dropout(op: Source) -> None:
+    x = op.input("X")
+    if _kernel_fails(x, op.attr("is_test"), op.attr("dropout_implementation")):
+        op.bind("Out", _downgraded(x, op.operand("p")))
+    else:
+        op.by_table()
+
+
+@reverse("dropout")
+def dropout_back(op: Target) -> Any:
+    x, _, p = op.operands()
+    return _downgraded(x, p) if _kernel_fails(x, op.attrs["is_test"], op.attrs["mode"]) else op.by_table()
+
+
+@forward("uniform_random")
+def uniform_random(op: Source) -> None:
+    (drawn,) = op.by_table()
+    if (count := op.attr("diag_num")) <= 0:
+        return
+    stride, size = op.attr("diag_step") + 1, drawn.tensor_type.size
+    fits = stride > 0 and (size is None or (count - 1) * stride < size)
+    require(fits, f"the diagonal does not fit into {drawn.type}")
+    index = reshape_like(pd.arange(0, pd.numel(drawn), 1, dtype="int64"), drawn)
+    on_diagonal = pd.logical_and(
+        pd.equal(pd.remainder(index, stride), 0), pd.less_than(index, count * stride)
+    )
+    op.bind("Out", select(on_diagonal, op.attr("diag_val"), drawn))

@@ -1,0 +1,168 @@
+# Comparisons, tests for special values, and logic on truth values and bits.
+
+pd_op.equal:
+  operands: x y
+
+equal:
+  inputs: X Y
+  attrs: {axis: [int, -1], force_cpu: [bool, false]}
+  ignore: force_cpu
+  pir: pd_op.equal
+  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
+
+pd_op.not_equal:
+  operands: x y
+
+not_equal:
+  inputs: X Y
+  attrs: {axis: [int, -1], force_cpu: [bool, false]}
+  ignore: force_cpu
+  pir: pd_op.not_equal
+  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
+
+pd_op.less_than:
+  operands: x y
+
+less_than:
+  inputs: X Y
+  attrs: {axis: [int, -1], force_cpu: [bool, false]}
+  ignore: force_cpu
+  pir: pd_op.less_than
+
+pd_op.less_equal:
+  operands: x y
+
+less_equal:
+  inputs: X Y
+  attrs: {axis: [int, -1], force_cpu: [bool, false]}
+  ignore: force_cpu
+  pir: pd_op.less_equal
+
+pd_op.greater_than:
+  operands: x y
+
+greater_than:
+  inputs: X Y
+  attrs: {axis: [int, -1], force_cpu: [bool, false]}
+  ignore: force_cpu
+  pir: pd_op.greater_than
+
+pd_op.greater_equal:
+  operands: x y
+
+greater_equal:
+  inputs: X Y
+  attrs: {axis: [int, -1], force_cpu: [bool, false]}
+  ignore: force_cpu
+  pir: pd_op.greater_equal
+
+pd_op.equal_all:
+  operands: x y
+
+equal_all:
+  inputs: X Y
+  pir: pd_op.equal_all
+  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
+
+pd_op.isclose:
+  operands: x y rtol=f64 atol=f64
+  attrs: {equal_nan: [bool, false]}
+
+isclose:
+  inputs: Input Other Rtol? Atol?
+  attrs:
+    rtol: [string, "1e-5"]
+    atol: [string, "1e-8"]
+    equal_nan: [bool, false]
+  pir: pd_op.isclose
+  names: {x: Input, y: Other, rtol: [Rtol, rtol], atol: [Atol, atol]}
+
+pd_op.allclose:
+  operands: x y rtol=f64 atol=f64
+  attrs: {equal_nan: [bool, false]}
+
+allclose:
+  inputs: Input Other Rtol? Atol?
+  attrs:
+    rtol: [string, "1e-5"]
+    atol: [string, "1e-8"]
+    equal_nan: [bool, false]
+  pir: pd_op.allclose
+  names: {x: Input, y: Other, rtol: [Rtol, rtol], atol: [Atol, atol]}
+
+pd_op.isfinite:
+  operands: x
+
+isfinite_v2:
+  inputs: X
+  pir: pd_op.isfinite
+
+pd_op.isinf:
+  operands: x
+
+isinf_v2:
+  inputs: X
+  pir: pd_op.isinf
+
+pd_op.isnan:
+  operands: x
+
+isnan_v2:
+  inputs: X
+  pir: pd_op.isnan
+
+pd_op.logical_and:
+  operands: x y
+
+logical_and:
+  inputs: X Y
+  pir: pd_op.logical_and
+
+pd_op.logical_or:
+  operands: x y
+
+logical_or:
+  inputs: X Y
+  pir: pd_op.logical_or
+
+pd_op.logical_xor:
+  operands: x y
+
+logical_xor:
+  inputs: X Y
+  pir: pd_op.logical_xor
+
+pd_op.logical_not:
+  operands: x
+
+logical_not:
+  inputs: X
+  pir: pd_op.logical_not
+
+pd_op.bitwise_and:
+  operands: x y
+
+bitwise_and:
+  inputs: X Y
+  pir: pd_op.bitwise_and
+
+pd_op.bitwise_or:
+  operands: x y
+
+bitwise_or:
+  inputs: X Y
+  pir: pd_op.bitwise_or
+
+pd_op.bitwise_xor:
+  operands: x y
+
+bitwise_xor:
+  inputs: X Y
+  pir: pd_op.bitwise_xor
+
+pd_op.bitwise_not:
+  operands: x
+
+bitwise_not:
+  inputs: X
+  pir: pd_op.bitwise_not

@@ -1,0 +1,160 @@
+# Arithmetic on two or more tensors, element by element.
+
+pd_op.add:
+  operands: x y
+  follows: kernel
+
+elementwise_add:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.add
+
+grad_add:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  refuse: axis
+  pir: pd_op.add
+  one_way: true
+
+pd_op.subtract:
+  operands: x y
+  follows: kernel
+
+elementwise_sub:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.subtract
+
+pd_op.multiply:
+  operands: x y
+  follows: kernel
+
+elementwise_mul:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.multiply
+
+pd_op.divide:
+  operands: x y
+  follows: rule
+
+elementwise_div:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.divide
+
+pd_op.floor_divide:
+  operands: x y
+  follows: rule
+
+elementwise_floordiv:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.floor_divide
+
+pd_op.remainder:
+  operands: x y
+  follows: rule
+
+elementwise_mod:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.remainder
+
+pd_op.elementwise_pow:
+  operands: x y
+
+elementwise_pow:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.elementwise_pow
+
+pd_op.maximum:
+  operands: x y
+  follows: rule
+
+elementwise_max:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.maximum
+  note: Given a NaN, Paddle 2.6 returns one of the operands and Paddle 3.3 returns NaN. Translation does not bridge that.
+
+pd_op.minimum:
+  operands: x y
+  follows: rule
+
+elementwise_min:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  pir: pd_op.minimum
+  note: Given a NaN, Paddle 2.6 returns one of the operands and Paddle 3.3 returns NaN. Translation does not bridge that.
+
+pd_op.fmax:
+  operands: x y
+
+elementwise_fmax:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  refuse: axis
+  pir: pd_op.fmax
+
+pd_op.fmin:
+  operands: x y
+
+elementwise_fmin:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  refuse: axis
+  pir: pd_op.fmin
+
+pd_op.heaviside:
+  operands: x y
+
+elementwise_heaviside:
+  inputs: X Y
+  attrs: {axis: [int, -1]}
+  refuse: axis
+  pir: pd_op.heaviside
+  note: As in Paddle 2.6, the operands are swapped when X has the lower rank.
+
+pd_op.atan2:
+  operands: x y
+
+atan2:
+  inputs: X1 X2
+  pir: pd_op.atan2
+  names: {x: X1, y: X2}
+
+pd_op.lerp:
+  operands: x y weight
+
+lerp:
+  inputs: X Y Weight
+  pir: pd_op.lerp
+
+pd_op.add_n:
+  operands: inputs*
+
+sum:
+  inputs: X*
+  pir: pd_op.add_n
+  note: Tensor arrays and sparse rows cannot be summed.
+  names: {inputs: X}
+
+pd_op.where:
+  operands: condition x y
+
+where:
+  inputs: Condition X Y
+  pir: pd_op.where
+
+pd_op.clip:
+  operands: x min=f32 max=f32
+
+clip:
+  inputs: X Min? Max?
+  attrs:
+    min: [float, -3.4028234663852886e+38]
+    max: [float, 3.4028234663852886e+38]
+  pir: pd_op.clip
+  names: {min: [Min, min], max: [Max, max]}
