@@ -1,0 +1,230 @@
+"""Resizing. Every method is linear in the data and treats the spatial axes one at a time."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.algebra import as_tensor, cast, constant, dim
+from pirtool.ops.eager import type_of
+from pirtool.ops.errors import require
+from pirtool.ops.families.resampling_taps import (
+    Taps,
+    cubic_taps,
+    linear_taps,
+    nearest_indices,
+    step_between_samples,
+)
+from pirtool.ops.gradients import Gradients
+from pirtool.ops.registry import gradient, infer, kernel
+from pirtool.ops.shapes import expect_choice, expect_integer, expect_rank
+from pirtool.ops.terms import Size, Term, emit, pd
+from pirtool.ops.types import Array, Dim, TensorType
+
+RANKS = {"nearest": (4, 5), "linear": (3,), "bilinear": (4,), "bicubic": (4,), "trilinear": (5,)}
+SIZE_ATTRS = ("out_d", "out_h", "out_w")
+OPS = [f"{method}_interp" for method in RANKS]
+
+
+def spatial_axes(rank: int, data_format: str) -> list[int]:
+    expect_choice(data_format, ("NCHW", "NHWC"), "the data format")
+    return list(range(2, rank) if data_format == "NCHW" else range(1, rank - 1))
+
+
+def check_method(x: TensorType, method: str) -> None:
+    expect_choice(method, RANKS, "interp_method")
+    expect_rank(x, RANKS[method], f"the input of {method} interpolation")
+    is_allowed = x.is_float or method == "nearest" or (x.dtype == "uint8" and method != "bicubic")
+    require(is_allowed, f"{method} interpolation needs floating-point data, found {x}")
+
+
+def size_vector(sizes: Sequence[Size]) -> Term:
+    """Sizes as the int32 tensor that `out_size` takes."""
+    if not any(isinstance(size, Term) for size in sizes):
+        return pd.assign_value(shape=[len(sizes)], dtype="int32", values=list(sizes))
+    return pd.stack([as_tensor(size, "int32") for size in sizes], axis=0)
+
+
+def _elements(tensor: TensorType, lengths: Sequence[int], name: str) -> list[Any]:
+    wanted = " or ".join(map(str, sorted(set(lengths))))
+    require(
+        tensor.rank <= 1 and tensor.size in (*lengths, None),
+        f"{name} must hold {wanted} numbers, found {tensor}",
+    )
+    return list(tensor.known or [None] * (tensor.size or max(lengths)))
+
+
+def _scales(count: int, scale_tensor: TensorType | None, scale: list[float]) -> list[Any]:
+    """One factor for each axis, None where it is not known; or none at all."""
+    factors: list[Any] = scale
+    if scale_tensor is not None:
+        factors = _elements(scale_tensor, (1, count), "the scale tensor")
+        factors = factors * count if len(factors) == 1 else factors
+    require(not factors or len(factors) >= count, f"scale must hold {count} numbers, found {scale}")
+    require(all(f is None or 0 < f < np.inf for f in factors), f"scales must be positive, found {factors}")
+    return factors[:count]
+
+
+def _new_sizes(
+    old: list[Dim],
+    out_size: TensorType | None,
+    size_tensor: list[TensorType] | None,
+    scale_tensor: TensorType | None,
+    attrs: dict[str, Any],
+) -> tuple[list[Dim], list[Any]]:
+    """The new sizes, and the scales that set the step between samples, by Paddle's precedence."""
+    count = len(old)
+    if size_tensor:
+        require(len(size_tensor) == count, f"expected {count} size tensors, found {len(size_tensor)}")
+        for member in size_tensor:
+            expect_integer(member, "each size tensor")
+        return [_elements(member, (1,), "each size tensor")[0] for member in size_tensor], []
+    scales = _scales(count, scale_tensor, attrs["scale"])
+    if out_size is not None:
+        expect_integer(out_size, "the output size")
+        return _elements(out_size, (count,), "the output size"), scales
+    if scales:
+        return [
+            None if n is None or f is None else int(n * f) for n, f in zip(old, scales, strict=True)
+        ], scales
+    return [attrs[name] for name in SIZE_ATTRS[-count:]], []
+
+
+@infer(*OPS)
+def infer_interp(x: TensorType, *settings: Any, **attrs: Any) -> TensorType:
+    check_method(x, attrs["interp_method"])
+    axes = spatial_axes(x.rank, attrs["data_format"])
+    old = [x.shape[axis] for axis in axes]
+    require(0 not in old, f"the axes to resize must not be empty, found {x}")
+    out_size, size_tensor, scale_tensor = settings
+    new, _ = _new_sizes(old, out_size, size_tensor, scale_tensor, attrs)
+    require(all(size is None or size > 0 for size in new), f"the output size must be positive, found {new}")
+    return x.with_shape((*x.shape[: axes[0]], *new, *x.shape[axes[-1] + 1 :]))
+
+
+@kernel(*OPS)
+def interp(x: Array, *settings: Any, **attrs: Any) -> Array:
+    axes = spatial_axes(x.ndim, attrs["data_format"])
+    old: list[Any] = [x.shape[axis] for axis in axes]
+    types: list[Any] = list(map(type_of, settings))
+    new: list[Any]
+    new, scales = _new_sizes(old, types[0], types[1] and list(types[1].members), types[2], attrs)
+    if new == old:
+        return x  # even where a scale such as 1.1 would move the samples
+    method, align_corners = attrs["interp_method"], attrs["align_corners"]
+    wide = "float64" if x.dtype == np.float64 else "float32"
+    plan: dict[int, Any] = {}
+    for axis, m, n, scale in itertools.zip_longest(axes, old, new, scales):
+        # Only the two-dimensional kernels take the first element when one is left.
+        step = np.float32(0) if n == 1 and x.ndim == 4 else step_between_samples(m, n, scale, align_corners)
+        if method == "nearest":
+            plan[axis] = nearest_indices(m, n, step, align_corners)
+        elif method == "bicubic":
+            plan[axis] = cubic_taps(m, n, step, align_corners, wide)
+        else:
+            plan[axis] = linear_taps(m, n, step, attrs["align_mode"] == 0 and not align_corners)
+    if x.dtype == np.uint8 and method != "nearest":
+        return _blend_bytes(x, plan)
+    # Picking along an inner axis is slowest, so that is done while the tensor is smallest.
+    result = x if method == "nearest" else x.astype(wide, copy=False)
+    for axis in axes[::-1] if new > old else axes:
+        result = result.take(plan[axis], axis) if method == "nearest" else _blend(result, plan[axis], axis)
+    return result.astype(x.dtype, copy=False)
+
+
+def _weighted(x: Array, weights: Array, axis: int) -> Array:
+    x *= weights.reshape(-1, *[1] * (x.ndim - 1 - axis))
+    return x
+
+
+def _blend(x: Array, taps: Taps, axis: int) -> Array:
+    parts = (_weighted(x.take(indices, axis), weights, axis) for indices, weights in taps)
+    total = next(parts)
+    for part in parts:
+        total += part
+    return total
+
+
+def _blend_bytes(x: Array, plan: dict[int, Taps]) -> Array:
+    """The result is cut off to a whole number, so the corners must be added in Paddle's own order."""
+    slowest_first = list(plan)[::-1] if len(plan) == 2 else list(plan)
+    total: Any = 0
+    for corner in itertools.product(*(plan[axis] for axis in slowest_first)):
+        part = x.astype(np.float32)
+        for axis, (indices, weights) in sorted(zip(slowest_first, corner, strict=True)):
+            part = _weighted(part.take(indices, axis), weights, axis)
+        total = total + part
+    return np.asarray(total, np.uint8)
+
+
+def is_resized(old: Sequence[Size], new: Sequence[Size]) -> Size:
+    """1 if any size changes, else 0. When none does Paddle copies the input, whatever the scales."""
+    pairs = list(zip(old, new, strict=True))
+    known = [m != n for m, n in pairs if isinstance(m, int) and isinstance(n, int)]
+    if any(known) or len(known) == len(pairs):
+        return int(any(known))
+    return cast(pd.any(pd.not_equal(size_vector(old), size_vector(new))), "int64")
+
+
+@gradient(*OPS)
+def interp_grad(
+    g: Term,
+    out: Term,
+    x: Term,
+    out_size: Term | None,
+    size_tensor: list[Term] | None,
+    scale_tensor: Term | None,
+    **attrs: Any,
+) -> Gradients:
+    axes = spatial_axes(x.rank, attrs["data_format"])
+    old, new = [dim(x, axis) for axis in axes], [dim(g, axis) for axis in axes]
+    scales: Sequence[float | Term | None] = attrs["scale"]
+    if scale_tensor is not None:
+        scales = emit("unbind", pd.expand(scale_tensor, [len(axes)]), axis=0)[0]
+    is_whole = out_size is None and all(isinstance(scale, float) and scale % 1 == 0 for scale in scales)
+    if size_tensor or attrs["align_corners"] or is_whole or not scales:
+        scales, filler = [None] * len(axes), 1  # the sizes alone give the step
+    else:
+        filler = is_resized(old, new) + 1
+    for axis, m, n, scale in zip(axes, old, new, scales, strict=False):
+        g = _multiply_along(g, _weight_matrix(x, m, n, scale, filler, attrs), axis)
+    return g, None, None, None
+
+
+def _weight_matrix(
+    x: Term, old: Size, new: Size, scale: float | Term | None, filler: Size, attrs: dict[str, Any]
+) -> Term:
+    """The [old, new] weights of one axis: an identity matrix, resized by the same op.
+
+    The other spatial axes have length 1 and grow to `filler`. That is 2 where it must keep
+    Paddle from copying an axis whose size stays but whose samples move.
+    """
+    others = x.rank - 3
+    identity = pd.unsqueeze(pd.eye(old, old, dtype=x.dtype), [0, *range(2, 2 + others)])
+    sizes = [*[filler] * others, new]
+    settings = {name: attrs[name] for name in ("interp_method", "align_corners", "align_mode")}
+    out_size = scale_tensor = None
+    if isinstance(scale, Term):
+        scale_tensor = pd.stack([*[constant(2, scale.dtype)] * others, scale], axis=0)
+    elif scale is not None:
+        settings["scale"] = [*[2.0] * others, scale]
+    if scale is None and isinstance(new, int):
+        settings |= zip(SIZE_ATTRS[-len(sizes) :], sizes, strict=True)
+    else:
+        out_size = size_vector(sizes)
+    resized = emit(f"{attrs['interp_method']}_interp", identity, out_size, None, scale_tensor, **settings)[0]
+    spare = [0, *range(2, 2 + others)]
+    ones = [1] * len(spare)
+    return pd.slice(resized, [0] * len(spare), ones, axes=spare, infer_flags=ones, decrease_axis=spare)
+
+
+def _multiply_along(x: Term, matrix: Term, axis: int) -> Term:
+    """Apply a matrix to one axis of `x`."""
+    if axis == x.rank - 2:
+        return pd.matmul(matrix, x)
+    if axis == x.rank - 1:
+        return pd.matmul(x, matrix, transpose_y=True)
+    swap = list(range(x.rank))
+    swap[axis], swap[-1] = swap[-1], swap[axis]
+    return pd.transpose(pd.matmul(pd.transpose(x, perm=swap), matrix, transpose_y=True), perm=swap)
