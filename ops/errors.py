@@ -65,6 +65,11 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean '{by_lower_case[close[0]]}'?)" if close else ""
 
 
+def printable(text: str) -> str:
+    """Names come from a model, so a control character in one is spelt out and never obeyed."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def located(error: Invalid | Unsupported, place: str) -> PirtoolError:
     """The public error for a rule's complaint at one place."""
     kind = UnsupportedError if isinstance(error, Unsupported) else CheckError
@@ -88,8 +93,17 @@ class Problems:
         self._places.setdefault(str(error), []).append(place)
         self._any_unsupported |= isinstance(error, Unsupported)
 
+    def extend(self, other: "Problems") -> None:
+        for reason, places in other._places.items():
+            self._places.setdefault(reason, []).extend(places)
+        self._any_unsupported |= other._any_unsupported
+
     def lines(self) -> list[str]:
-        return [self._line(reason, places) for reason, places in self._places.items()]
+        return [printable(self._line(reason, places)) for reason, places in self._places.items()]
+
+    @property
+    def exit_code(self) -> int:
+        return (UnsupportedError if self._any_unsupported else CheckError).exit_code if self._places else 0
 
     def raise_any(self) -> None:
         if not self._places:

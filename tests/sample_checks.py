@@ -11,8 +11,9 @@ from pirtool.ops.registry import op_def
 from pirtool.ops.runtime import Runtime
 from pirtool.ops.types import TensorType, compatible
 from pirtool.translator.formats.loading import check_structure, parse_model
-from pirtool.translator.formats.pir_json_writer import write_json
+from pirtool.translator.formats.pir_text import write_text
 from pirtool.translator.formats.proto_writer import write_binary
+from pirtool.translator.formats.saving import encode
 from pirtool.translator.formats.short_form_writer import short_form_document
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.legacy.program import LegacyProgram
@@ -90,9 +91,11 @@ def check_translation(sample, want):
 
 def check_files(sample, want):
     model = sample.model()
-    files = {f"json {release}": write_json(model.as_pir(), release) for release in ("3.0", "3.3")}
+    files = {f"json {release}": encode(model, "json", release) for release in (None, "3.3")}
+    files["text"] = write_text(model.as_pir()).encode()
+    assert write_text(reread(model, files["text"]).program).encode() == files["text"]
     if isinstance(model.program, LegacyProgram):
-        files["pdmodel"] = write_binary(model.program)
+        files["pdmodel"] = encode(model, "pdmodel")
         files["short form"] = json.dumps(short_form_document(model.program)).encode()
     for format, data in files.items():
         assert_same(run(reread(model, data), sample), want, format)

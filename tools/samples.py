@@ -26,8 +26,8 @@ from pirtool.ops.schemas import schema_of
 from pirtool.ops.types import Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats import pdiparams
-from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.formats.proto_writer import write_binary
+from pirtool.translator.formats.saving import encode
 from pirtool.translator.legacy.program import EMPTY, LegacyProgram, Variable
 from pirtool.translator.model import Model
 from pirtool.verifier.stock_paddle import PaddleFailed, StockPaddle
@@ -45,13 +45,13 @@ class Paddles(ExitStack):
         super().__init__()
         self._workers: dict[str, StockPaddle] = {}
 
-    def run(self, version: str, model: Model, sample: Sample, release: str = "3.0") -> list[Array]:
+    def run(self, version: str, model: Model, sample: Sample, release: str | None = None) -> list[Array]:
         if version not in self._workers:
             self._workers[version] = self.enter_context(StockPaddle(paddle_python(version)))
         is_legacy = isinstance(model.program, LegacyProgram)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.pdmodel" if is_legacy else "model.json")
-            path.write_bytes(write_binary(model.program) if is_legacy else write_json(model.program, release))
+            path.write_bytes(write_binary(model.program) if is_legacy else encode(model, "json", release))
             if model.weights:
                 path.with_suffix(".pdiparams").write_bytes(b"".join(pdiparams.encode(model.weights)))
             return self._workers[version].run(path, sample.feeds)

@@ -18,6 +18,8 @@ class Model:
     """The values found for the parameters. A program can be checked and translated without them."""
     files: tuple[Path, ...] = ()
     """What it was read from, which saving must not harm."""
+    is_as_read: bool = True
+    """Whether those files still say what this model does."""
 
     @property
     def source(self) -> str:
@@ -39,6 +41,11 @@ class Model:
         if isinstance(self.program, PirProgram):
             return {name: value.tensor_type for name, value in self.program.parameters().items()}
         return {name: variable.tensor_type for name, variable in self.program.parameters().items()}
+
+    def op_types(self) -> list[str]:
+        if isinstance(self.program, PirProgram):
+            return [op.name for op in self.program.walk()]
+        return [op.type for _, op in self.program.all_ops()]
 
     def missing_weights(self) -> list[str]:
         return [name for name in self.parameter_types() if name not in self.weights]
@@ -69,4 +76,8 @@ class Model:
 
     def holding(self, program: LegacyProgram | PirProgram) -> "Model":
         """The same weights and provenance with another program."""
-        return replace(self, program=program)
+        return replace(self, program=program, is_as_read=self.is_as_read and program is self.program)
+
+    def with_weights(self, weights: Weights) -> "Model":
+        """The same model with some parameters given other values."""
+        return replace(self, weights=self.weights | weights, is_as_read=self.is_as_read and not weights)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,10 @@ from pirtool.ops.types import Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import Names
+from pirtool.translator.passes.purify import purify
 from pirtool.translator.passes.widen import widen
+from pirtool.translator.weights import Weights
+from pirtool.verifier.observer import Observer
 from pirtool.verifier.pir_executor import PirExecutor
 
 TOLERANCE = 1e-5
@@ -50,7 +54,7 @@ def check_orders(
     `softmax` or a transposition would go unseen.
     """
     rng = np.random.default_rng(seed)
-    program = widen(program)
+    program = widen(purify(program))
     point = {
         name: data.astype(np.float64) if data.dtype.kind == "f" else data for name, data in point.items()
     }
@@ -71,9 +75,24 @@ def check_orders(
         program, point, of = derived, at, list(gradients.values())
 
 
-def _run(program: PirProgram, point: Mapping[str, Array], seed: int) -> dict[str, Array]:
-    weights = {name: point[name] for name in program.parameters()}
-    return PirExecutor(program, dict(weights.items())).run(point, Runtime(seed))
+class _Barriers(Observer):
+    """To a gradient, a value behind a stop is a constant, so finite differences must not move it."""
+
+    def __init__(self, recorded: Sequence[dict[Any, Any]] = ()) -> None:
+        self.seen: list[dict[Any, Any]] = []
+        self._recorded = iter(recorded)
+
+    def after(self, op: Any, results: dict[Any, Any]) -> None:
+        if op.name == "pd_op.share_data":
+            results.update(next(self._recorded, {}))
+            self.seen.append(dict(results))
+
+
+def _run(
+    program: PirProgram, point: Mapping[str, Array], seed: int, observer: Observer | None = None
+) -> dict[str, Array]:
+    weights: Weights = {name: point[name] for name in program.parameters()}
+    return PirExecutor(program, weights, observer).run(point, Runtime(seed))
 
 
 def _gap(
@@ -91,12 +110,16 @@ def _gap(
     # The slope along a random direction can be near zero by chance; the gradient's norm is its usual size.
     norm = float(np.sqrt(sum(np.sum(np.square(gradient)) for gradient in gradients.values())))
     best = float("nan"), analytic, float("nan")
+    barriers = _Barriers()
+    if any(op.name == "pd_op.share_data" for op in program.walk()):
+        _run(program, point, seed, barriers)
     for step in _STEPS:
         ahead, behind = (
             _run(
                 program,
                 {**point, **{n: np.asarray(point[n] + sign * step * d) for n, d in direction.items()}},
                 seed,
+                _Barriers(barriers.seen),
             )
             for sign in (1, -1)
         )
@@ -104,7 +127,7 @@ def _gap(
             continue  # the step changed a data-dependent shape
         numeric, noise = _slope(ahead, behind, cotangents, step)
         error = abs(analytic - numeric) / (max(abs(numeric), norm) + noise / TOLERANCE)
-        if not error >= best[0]:
+        if not error >= best[0] and (np.isnan(best[2]) or not np.isnan(error)):
             best = error, analytic, numeric
         if error <= TOLERANCE:
             break

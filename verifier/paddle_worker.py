@@ -26,7 +26,10 @@ def _executor(paddle: Any, model: str, feeds: dict[str, Any]) -> Any:
     with paddle.pir_utils.OldIrGuard() if needs_old_ir else contextlib.nullcontext():
         executor = paddle.static.Executor(paddle.CPUPlace())
         program, names, fetches = paddle.static.load_inference_model(os.path.splitext(model)[0], executor)
-        return executor.run(program, feed={name: feeds[name] for name in names}, fetch_list=fetches)
+        feed = {name: feeds[name] for name in names}
+        # Paddle refuses to convert a result that has LoD, such as the boxes of an NMS, by itself.
+        results = executor.run(program, feed=feed, fetch_list=fetches, return_numpy=False)
+        return [np.array(result) for result in results]
 
 
 def _predictor(paddle: Any, model: str, feeds: dict[str, Any]) -> Any:

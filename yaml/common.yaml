@@ -4,6 +4,7 @@
 # These never change what Paddle 2.6 computes on the CPU.
 irrelevant:
   # bookkeeping
+  - "@ENABLE_CACHE_RUNTIME_CONTEXT@"
   - op_callstack
   - op_device
   - op_namescope
@@ -61,6 +62,7 @@ neutral:
 # The same for PIR: notes that Paddle 3 attaches to any op.
 pir_irrelevant:
   - chunk_id
+  - fake_false_branch
   - op_callstack
   - op_dist_attr
   - op_namescope

@@ -137,8 +137,8 @@ def scale(x: Array, scale: Number, *, bias: float, bias_after_scale: bool) -> Ar
     # Paddle casts both numbers to the tensor's dtype first, so an integer times 0.5 is 0.
     factor, offset = converted(scale, x.dtype), converted(bias, x.dtype)
     if not bias:
-        return x if scale == 1 else x * factor
-    return x * factor + offset if bias_after_scale else (x + offset) * factor
+        return x if scale == 1 else np.asarray(x * factor)
+    return np.asarray(x * factor + offset if bias_after_scale else (x + offset) * factor)
 
 
 @gradient("scale")

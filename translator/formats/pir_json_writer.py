@@ -54,7 +54,7 @@ class _Writer:
             return _parameter(op, results[0])
         dialect, _, name = op.name.partition(".")
         kinds = releases.attribute_kinds(op.name, self._release)
-        entry = {
+        entry: dict[str, Any] = {
             "#": f"{DIALECT_CODES[dialect]}.{name}",
             "A": [{"AT": _attribute(op.attrs[attr], kind), "N": attr} for attr, kind in kinds.items()],
             "I": [{"%": self._ids[operand]} for operand in op.operands],

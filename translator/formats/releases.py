@@ -3,6 +3,7 @@
 from functools import cache
 
 from pirtool.ops import tables
+from pirtool.ops.errors import InputError
 from pirtool.ops.registry import op_def
 
 PORTABLE = "3.0"
@@ -11,6 +12,14 @@ PORTABLE = "3.0"
 
 def release_names() -> list[str]:
     return list(tables.table("releases")["versions"])
+
+
+def release_named(target: str | None) -> str:
+    """`3.3.1` means `3.3`, and no target means the portable one."""
+    release = ".".join((target or PORTABLE).split(".")[:2])
+    if release not in release_names():
+        raise InputError(f"unknown target release '{target}'; expected one of {', '.join(release_names())}")
+    return release
 
 
 def file_version(release: str) -> int:
@@ -29,3 +38,22 @@ def attribute_kinds(op_name: str, release: str) -> dict[str, str]:
         if file_version(release) < file_version(changed_in):
             kinds[name] = before
     return {name: kind for name, kind in kinds.items() if kind is not None}
+
+
+@cache
+def is_upgraded(op_name: str) -> bool:
+    """Whether later releases load the op from a portable file. They skip in-place and gradient variants."""
+    listed = op_name in tables.table("releases")["changes"] and not op_name.endswith("_grad")
+    return listed or attribute_kinds(op_name, PORTABLE) == attribute_kinds(op_name, release_names()[-1])
+
+
+def is_patched(op_name: str, attribute: str, version: int, release: str) -> bool:
+    """Whether a release converts this attribute when it loads a file of that version."""
+    change = tables.table("releases")["changes"].get(op_name, {}).get(attribute)
+    if change is None or not is_upgraded(op_name):
+        return False
+    return (
+        file_version(change[0]) <= file_version(release)
+        and version < file_version(release)
+        and version <= file_version(change[0])
+    )

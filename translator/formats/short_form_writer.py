@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import yaml
 
 from pirtool.ops.schemas import find_schema
 from pirtool.ops.types import to_paddle_dims
@@ -25,7 +26,7 @@ def _block(block: Block) -> dict[str, Any]:
     return {
         **{key: index for key, index in links.items() if index is not None},
         "vars": {variable.name: _variable(variable) for variable in declared},
-        "ops": list(map(_op, block.ops)),
+        "ops": list(map(op_entry, block.ops)),
     }
 
 
@@ -40,7 +41,7 @@ def _variable(variable: Variable) -> dict[str, Any]:
     return entry
 
 
-def _op(op: OpDesc) -> dict[str, Any]:
+def op_entry(op: OpDesc) -> dict[str, Any]:
     schema = find_schema(op.type)
     attrs = {
         name: _attribute(op.attrs[name], attribute.kind)
@@ -63,3 +64,10 @@ def _attribute(value: Any, kind: str) -> Any:
         return -1  # an unset dtype; null would mean the attribute's default
     # The shortest digits that give the same float32: 0.1, not 0.10000000149011612.
     return float(str(np.float32(value))) if kind == "float" else value
+
+
+def to_yaml(document: dict[str, Any]) -> str:
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    return str(
+        yaml.dump(document, Dumper=dumper, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    )

@@ -6,10 +6,11 @@ from typing import Any
 
 from pirtool.ops.errors import Invalid
 from pirtool.ops.inference import infer_results
+from pirtool.ops.loops import Arm, Body
 from pirtool.ops.registry import OpDef, op_def
 from pirtool.ops.terms import Term, emitting
 from pirtool.ops.types import TensorType, Type, VectorType, fits_float32, to_paddle_dims, without_values
-from pirtool.translator.ir.control_flow import control_flow_result_types
+from pirtool.translator.ir.control_flow import build_branch, build_loop, control_flow_result_types
 from pirtool.translator.ir.core import Block, Operation, Origin, Region, Value
 
 
@@ -70,6 +71,12 @@ class Builder:
     def finish_block(self, values: Sequence[Value | None]) -> None:
         """End the body of an `if` or a `while`."""
         self.create("cf.yield", values, types=[])
+
+    def loop(self, condition: Term, state: Sequence[Term], body: Body) -> list[Term]:
+        return build_loop(self, condition, state, body)
+
+    def branch(self, condition: Term, then: Arm, otherwise: Arm) -> list[Term]:
+        return build_branch(self, condition, then, otherwise)
 
     def combine(self, members: Sequence[Value | None]) -> Value:
         return self.create("builtin.combine", members).results[0]

@@ -2,6 +2,7 @@
 
 from pirtool.ops.errors import Invalid
 from pirtool.ops.terms import Term, pd
+from pirtool.ops.types import ArrayType
 from pirtool.verifier.legacy_call import Call, legacy_kernel
 
 _VALUE_LISTS = {
@@ -38,7 +39,8 @@ def assign_value(op: Call) -> Term:
 
 @legacy_kernel("assign")
 def assign(op: Call) -> Term:
-    return pd.assign(op.input("X"))
+    x = op.input("X")
+    return pd.assign_array(x) if isinstance(x.type, ArrayType) else pd.assign(x)
 
 
 @legacy_kernel("cast")

@@ -4,7 +4,7 @@ from typing import Any
 
 from pirtool.ops.errors import Invalid
 from pirtool.ops.terms import Term, leaves, pd
-from pirtool.ops.types import FLOATS, Number
+from pirtool.ops.types import FLOATS, ArrayType, Number
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -22,12 +22,12 @@ _VALUE_LISTS = {
 def fill_constant(op: Source) -> None:
     shape, value, dtype = op.operand("shape"), op.operand("value"), op.attr("dtype")
     if value is None and not any(leaves(shape)):
-        op.bind("Out", pd.full(shape=shape, value=_fill_value(op), dtype=dtype))
+        op.bind("Out", pd.full(shape=shape, value=fill_value(op), dtype=dtype))
     else:
-        op.by_table(value=value or pd.full(shape=[1], value=_fill_value(op), dtype=dtype))
+        op.by_table(value=value or pd.full(shape=[1], value=fill_value(op), dtype=dtype))
 
 
-def _fill_value(op: Source) -> Number:
+def fill_value(op: Source) -> Number:
     """`str_value` wins when it is set, since `value` is only a float32."""
     value: float = op.attr("value")
     for parse in (int, float) if op.attr("str_value") else ():
@@ -41,14 +41,14 @@ def _fill_value(op: Source) -> Number:
     return value
 
 
-def _fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
+def fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
     text = repr(float(value)) if dtype in FLOATS else str(int(bool(value) if dtype == "bool" else value))
     return {"value": value, "str_value": text, "dtype": dtype}
 
 
 @reverse("full")
 def full(op: Target) -> Any:
-    attrs = _fill_attrs(op.attrs["value"], op.attrs["dtype"])
+    attrs = fill_attrs(op.attrs["value"], op.attrs["dtype"])
     return op.write("fill_constant", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], **attrs)
 
 
@@ -57,7 +57,7 @@ def full_with_tensor(op: Target) -> Any:
     value = op.operand("value").tensor_type
     if not value.is_constant:
         return op.by_table()
-    attrs = _fill_attrs(value.known[0], op.attrs["dtype"])
+    attrs = fill_attrs(value.known[0], op.attrs["dtype"])
     (out,) = op.by_table(value=None, str_value=attrs["str_value"])
     op.writer.block.ops[-1].attrs["value"] = float(attrs["value"])
     return out
@@ -86,6 +86,18 @@ def assign_value_back(op: Target) -> Any:
     return op.write(
         "assign_value", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], dtype=dtype, **listed
     )
+
+
+@forward("assign")
+def assign(op: Source) -> None:
+    op.by_table("pd_op.assign_array" if isinstance(op.input("X").type, ArrayType) else None)
+
+
+@reverse("assign_out_")
+def assign_out(op: Target) -> Any:
+    """Nothing is left to do where the legacy op, such as `batch_norm`, wrote to the variable itself."""
+    x = op.operand("x")
+    return x if op.writer.name(x) == op.writer.name(op.operand("output")) else pd.assign(x)
 
 
 @reverse("cast")

@@ -1,0 +1,5 @@
+"""`python -m pirtool`."""
+
+from pirtool.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""Static checks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from pirtool._programs import PathLike, Program, listed
+from pirtool.ops.errors import Problems
+from pirtool.translator import checking
+from pirtool.translator.formats import loading
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    source: str
+    ops: int
+    problems: list[str]
+    """One line for each fault, with its place."""
+    exit_code: int
+    """0, 1 for a program that contradicts itself, or 3 if something in it is not supported."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def check(
+    program: Program | PathLike,
+    *,
+    params: PathLike | None = None,
+    target: str | None = None,
+    ignore_attrs: str | Collection[str] = (),
+) -> CheckReport:
+    """Check structure, then shapes and dtypes, and report every fault. It needs no weights.
+
+    With `target`, also whether the file will load in that Paddle 3 release. Only input that
+    cannot be read raises an error.
+    """
+    model = program._model if isinstance(program, Program) else loading.read_model(Path(program))
+    problems: Problems = checking.structure_problems(model, listed(ignore_attrs))
+    if not problems:
+        if not isinstance(program, Program):
+            model = loading.with_weights(model, None if params is None else Path(params))
+        problems = checking.type_problems(model)
+        if target is not None:
+            problems.extend(checking.target_problems(model, target))
+    return CheckReport(model.source, len(model.op_types()), problems.lines(), problems.exit_code)

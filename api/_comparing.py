@@ -1,0 +1,80 @@
+"""Comparing two programs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pirtool._programs import PathLike, Program, model_of
+from pirtool._running import Arrays, read_arrays
+from pirtool.ops.errors import InputError
+from pirtool.ops.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.verifier.comparison import Tolerance
+from pirtool.verifier.diff import Diff, DiffOptions
+from pirtool.verifier.inputs import InputChoices
+from pirtool.verifier.report import DiffReport
+from pirtool.verifier.sides import RunSettings
+
+
+def diff(
+    a: Program | PathLike,
+    b: Program | PathLike | None = None,
+    *,
+    feeds: Arrays | None = None,
+    expected: Arrays | None = None,
+    paddle: PathLike | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    seed: int = 0,
+    trials: int | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    random_params: bool = False,
+    isolate: bool = False,
+    require_coverage: bool = False,
+    grad_order: int = 0,
+    steps: int = 1,
+    max_iterations: int = DEFAULT_MAX_ITERATIONS,
+    max_memory: int = DEFAULT_MAX_MEMORY,
+    html: PathLike | None = None,
+    repro: PathLike | None = None,
+    save_inputs: PathLike | None = None,
+) -> DiffReport:
+    """Compare `a` with `b`, or with its own translation after a save and reload.
+
+    The keywords are those of `pirtool diff`. A difference is a verdict, not an exception.
+    """
+    if min(steps, 1 if trials is None else trials) < 1 or grad_order < 0 or seed < 0:
+        raise InputError("steps and trials must be at least 1, and seed and grad_order at least 0")
+    if not all(tolerance is None or tolerance >= 0 for tolerance in (rtol, atol)):
+        raise InputError("a tolerance must be a number that is not negative")
+    if feeds is not None and (shapes or ranges or trials):
+        raise InputError("--shape, --range and --trials are for generated inputs, so not for use with --feed")
+    given, feeds_source = (None, "") if feeds is None else read_arrays(feeds, "feeds", max_memory)
+    recorded, expected_source = (
+        (None, "") if expected is None else read_arrays(expected, "expected", max_memory)
+    )
+    options = DiffOptions(
+        feeds=given,
+        feeds_source=feeds_source,
+        expected=recorded,
+        expected_source=expected_source,
+        paddle=None if paddle is None else str(paddle),
+        tolerance=Tolerance(rtol, atol),
+        run=RunSettings(seed, steps, max_iterations, max_memory),
+        inputs=InputChoices(seed, shapes or {}, ranges or {}, max_memory),
+        trials=trials,
+        random_params=random_params,
+        isolate=isolate,
+        require_coverage=require_coverage,
+        grad_order=grad_order,
+    )
+    result = Diff(model_of(a), None if b is None else model_of(b), options)
+    if (html, repro, save_inputs) == (None, None, None):
+        return result.report
+    from pirtool.verifier.artifacts import write_artifacts
+
+    read = [
+        Path(arrays) for arrays in (feeds, expected) if arrays is not None and not isinstance(arrays, Mapping)
+    ]
+    return write_artifacts(
+        result, read, *(None if path is None else Path(path) for path in (html, repro, save_inputs))
+    )

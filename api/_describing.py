@@ -1,0 +1,53 @@
+"""What a model holds."""
+
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from pirtool.ops.errors import PirtoolError
+from pirtool.ops.schemas import find_schema
+from pirtool.ops.signatures import find_signature
+from pirtool.translator import checking
+from pirtool.translator.formats import loading
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.model import Model
+from pirtool.translator.weights import byte_size
+
+
+def summary(path: Path, params: Path | None, ignore_attrs: Collection[str]) -> dict[str, Any]:
+    """It describes even a program that cannot be translated, which is when it is most needed."""
+    model = loading.with_weights(loading.read_model(path), params)
+    problems = checking.structure_problems(model, ignore_attrs)
+    is_pir = isinstance(model.program, PirProgram)
+    counts = Counter(model.op_types())
+    is_sound = not (problems and is_pir)
+    parameters = [type for type in (model.parameter_types() | model.stored_types()).values() if type]
+    return {
+        "source": model.source,
+        "ir": "PIR" if is_pir else "legacy",
+        "inputs": {name: str(type) for name, type in model.input_types().items()} if is_sound else {},
+        "outputs": _output_types(model, can_infer=not problems) if is_sound else {},
+        "parameters": len(parameters),
+        "parameter_values": sum(type.size or 0 for type in parameters),
+        "parameter_bytes": sum(map(byte_size, parameters)),
+        "has_weights": not model.missing_weights(),
+        "ops": dict(counts.most_common()),
+        "unsupported": [
+            name for name in counts if not (find_signature(name) if is_pir else find_schema(name))
+        ],
+        "problems": problems.lines(),
+    }
+
+
+def _output_types(model: Model, can_infer: bool) -> dict[str, str]:
+    try:
+        if can_infer:
+            return {name: str(value.type) for name, value in model.as_pir().outputs().items()}
+    except PirtoolError:
+        pass  # `pirtool check` says why
+    declared = {} if isinstance(model.program, PirProgram) else model.program.blocks[0].vars
+    return {
+        name: str((name in declared and declared[name].tensor_type) or "unknown type")
+        for name in model.output_names()
+    }

@@ -1,0 +1,129 @@
+"""Gradients of any order, their check, and clipping."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pirtool._programs import PathLike, Program, listed, model_of
+from pirtool.ops.errors import InputError
+from pirtool.translator.backward import clipping
+from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
+
+if TYPE_CHECKING:
+    from pirtool._running import Arrays
+    from pirtool.verifier.gradient_faults import GradientCheck
+
+MAP_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """A gradient program, and the map that says which of its outputs is which gradient."""
+
+    program: Program
+    entries: list[Gradient]
+
+    def name(self, wrt: str, order: int = 1) -> str:
+        """The output that holds a gradient. Never build this name: a variable may have taken it."""
+        for entry in self.entries:
+            if (entry.wrt, entry.order) == (wrt, order):
+                return entry.name
+        raise KeyError((wrt, order))
+
+    def pairs(self) -> list[tuple[str, str | None]]:
+        """(variable, first-order gradient) pairs, with None where the target does not depend on it."""
+        return [(e.wrt, e.name if e.connected else None) for e in self.entries if e.order == 1]
+
+    def to_json(self) -> dict[str, Any]:
+        columns = {name: column for column, name in enumerate(self.program.outputs)}
+        entries = [
+            {
+                "of": list(e.of),
+                "wrt": e.wrt,
+                "order": e.order,
+                "name": e.name,
+                "fetch": columns[e.name],
+                "connected": e.connected,
+            }
+            for e in self.entries
+        ]
+        return {"version": MAP_VERSION, "gradients": entries}
+
+
+def grad(
+    program: Program | PathLike,
+    wrt: str | Sequence[str] = (),
+    of: str | Sequence[str] = (),
+    order: int = 1,
+    *,
+    wrt_params: bool = False,
+    grad_outputs: Mapping[str, str] | None = None,
+    no_grad: str | Collection[str] = (),
+    native: bool = False,
+) -> Gradients:
+    """Differentiate the sum of `of` (default: the float outputs) by each `wrt` (default: the float inputs).
+
+    Order k is the gradient of the sum of order k-1. `grad_outputs` maps a target to the input that
+    holds its cotangent, `no_grad` stops the flow at a value, and `native` prefers Paddle's named
+    gradient ops.
+    """
+    model = model_of(program)
+    request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native)
+    derived, entries = differentiate(model.as_pir(), request)
+    return Gradients(Program(model.holding(derived)), entries)
+
+
+def check_grad(
+    program: Program | PathLike,
+    wrt: str | Sequence[str] = (),
+    of: str | Sequence[str] = (),
+    order: int = 1,
+    *,
+    wrt_params: bool = False,
+    no_grad: str | Collection[str] = (),
+    feeds: "Arrays | None" = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    seed: int = 0,
+) -> "list[GradientCheck]":
+    """Hold each order against float64 finite differences, at `feeds` or at generated inputs.
+
+    Returns one entry an order, and stops after the first whose verdict is not "same".
+    """
+    from pirtool._running import read_arrays
+    from pirtool.verifier.feeds import checked_feeds
+    from pirtool.verifier.gradient_faults import check_gradients, finite_point
+    from pirtool.verifier.inputs import InputChoices
+
+    model = model_of(program)
+    model.require_weights()
+    model = model.holding(model.as_pir())
+    choices = InputChoices(seed, shapes or {}, ranges or {})
+    if feeds is None:
+        point = finite_point(model, choices)
+    else:
+        given, source = read_arrays(feeds, "feeds", choices.max_memory)
+        point = checked_feeds(given, model.input_types(), source)
+    request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad))
+    return check_gradients(model, request, point, seed)
+
+
+def clip_gradients(
+    program: Program | PathLike,
+    pairs: Sequence[tuple[str, str | None]],
+    clip: clipping.Clip | None,
+    *,
+    no_clip: str | Collection[str] = (),
+) -> tuple[Program, list[tuple[str, str]]]:
+    """Clip the gradient outputs named in (parameter, gradient) pairs, such as `Gradients.pairs()` gives.
+
+    Returns the new program, and the pairs without those that have no gradient. A parameter whose
+    `need_clip` is false, or that is in `no_clip`, keeps its gradient as it is.
+    """
+    model = model_of(program)
+    if clip is not None and not isinstance(clip, clipping.Clip):
+        raise InputError(
+            f"clip must be a ClipGradByValue, ClipGradByNorm or ClipGradByGlobalNorm, found {clip!r}"
+        )
+    clipped, kept = clipping.clip_gradients(model.as_pir(), pairs, clip, listed(no_clip))
+    return Program(model.holding(clipped)), kept

@@ -1,0 +1,63 @@
+"""Running programs with NumPy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pirtool._programs import PathLike, Program, model_of
+from pirtool.ops.errors import InputError
+from pirtool.ops.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.ops.types import Array
+from pirtool.translator.formats.npz import read_npz
+from pirtool.verifier.feeds import checked_feeds
+from pirtool.verifier.sides import OwnSide, RunSettings
+
+Arrays: TypeAlias = Mapping[str, ArrayLike] | PathLike
+"""Arrays by name, or the path of an `.npz` that holds them."""
+
+
+def read_arrays(arrays: Arrays, label: str, max_memory: int) -> tuple[dict[str, Array], str]:
+    """The arrays, and what to call them in a message."""
+    if isinstance(arrays, Mapping):
+        return {name: np.asarray(array) for name, array in arrays.items()}, label
+    return read_npz(Path(arrays), max_memory), str(arrays)
+
+
+def run(
+    program: Program | PathLike,
+    feeds: Arrays | None = None,
+    *,
+    seed: int = 0,
+    max_iterations: int = DEFAULT_MAX_ITERATIONS,
+    max_memory: int = DEFAULT_MAX_MEMORY,
+) -> dict[str, Array]:
+    """Run a program in its own IR, and return its outputs by name, in fetch order."""
+    return train(program, feeds, steps=1, seed=seed, max_iterations=max_iterations, max_memory=max_memory)[0]
+
+
+def train(
+    program: Program | PathLike,
+    feeds: Arrays | None = None,
+    *,
+    steps: int = 1,
+    seed: int = 0,
+    max_iterations: int = DEFAULT_MAX_ITERATIONS,
+    max_memory: int = DEFAULT_MAX_MEMORY,
+) -> tuple[dict[str, Array], Program]:
+    """Run a program that updates its parameters `steps` times on the same feeds.
+
+    Returns the last step's outputs, and the program with the parameters that it ended with.
+    """
+    if steps < 1:
+        raise InputError(f"steps must be at least 1, found {steps}")
+    model = model_of(program)
+    model.require_weights()
+    given, source = read_arrays(feeds or {}, model.source, max_memory)
+    side = OwnSide(model, model.source, RunSettings(seed, steps, max_iterations, max_memory))
+    outcome = side.run(checked_feeds(given, model.input_types(), source))
+    # A kernel may return a view of a feed or of the mapped weights, which the caller must not get.
+    outputs = {name: np.array(array, order="C") for name, array in outcome.outputs.items()}
+    return outputs, Program(model.with_weights(outcome.updated))

@@ -1,0 +1,144 @@
+"""pirtool grad"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pirtool.cli import options
+from pirtool.cli.terminal import columns, say
+
+if TYPE_CHECKING:
+    from pirtool import Gradients
+    from pirtool.verifier.gradient_faults import GradientCheck
+
+_LIMIT = click.FloatRange(min=0, min_open=True)
+
+
+@click.command()
+@click.argument("prog", type=options.PATH)
+@click.option(
+    "--wrt", multiple=True, metavar="NAME", help="Differentiate by this variable. Default: the float inputs."
+)
+@click.option("--wrt-params", is_flag=True, help="Differentiate by every trainable parameter.")
+@click.option(
+    "--of",
+    multiple=True,
+    metavar="NAME",
+    help="Differentiate this variable. Default: the float outputs, summed.",
+)
+@click.option(
+    "--order", type=click.IntRange(min=1), default=1, metavar="N", help="Give orders 1 to N. Default: 1."
+)
+@options.assignments(
+    "--grad-output",
+    "grad_outputs",
+    metavar="NAME=FEED",
+    help="Take NAME's cotangent from the input FEED, not ones.",
+)
+@click.option("--no-grad", multiple=True, metavar="NAME", help="Stop the gradient at this variable.")
+@click.option("--native", is_flag=True, help="Use Paddle's named gradient ops as far as they go.")
+@click.option("--clip-norm", type=_LIMIT, metavar="X", help="Shrink each gradient to this L2 norm.")
+@click.option(
+    "--clip-global-norm", type=_LIMIT, metavar="X", help="Shrink all gradients together to this L2 norm."
+)
+@click.option("--clip-value", type=_LIMIT, metavar="X", help="Hold each element within -X and X.")
+@click.option("--no-clip", multiple=True, metavar="NAME", help="Set need_clip to false on this parameter.")
+@click.option(
+    "--map",
+    "map_file",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write which output is which gradient, as JSON.",
+)
+@click.option("--check", is_flag=True, help="Hold each order against finite differences; exit 1 on a miss.")
+@options.feeding
+@options.generating
+@options.writing
+@options.reading
+def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **given: Any) -> None:
+    """Generate the backward program, to any order.
+
+    Order k is the gradient of the sum of order k-1. The result fetches the original outputs, and
+    then orders 1 to N of each variable.
+
+    \b
+    Examples:
+      pirtool grad prog.json --order 2
+      pirtool grad model.pdmodel --wrt-params --clip-global-norm 1 -o grads.json --map map.json
+      pirtool grad model.pdmodel --check
+    """
+    import pirtool
+    from pirtool.cli import results
+    from pirtool.translator.formats.atomic import refuse_to_overwrite, write_files
+
+    if not check:
+        options.refuse_with(
+            "without --check", feed=given["feed"], shape=given["shapes"], range=given["ranges"]
+        )
+    where = results.destination(output, given["format"], given["target"], given["force"])
+    program = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
+    if map_file:
+        refuse_to_overwrite(map_file, program._model.files)
+    request = {name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad")}
+    gradients = _clipped(
+        pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=given["native"]), given
+    )
+    prints_program = results.is_printed(output) and not (check and output is None)
+    if check:
+        choices = {name: given[name] for name in ("shapes", "ranges", "seed")}
+        _say_checks(pirtool.check_grad(program, **request, feeds=given["feed"], **choices), prints_program)
+    if output is not None or not check:
+        results.deliver(gradients.program, output, where)
+    if map_file:
+        write_files({map_file: [(json.dumps(gradients.to_json(), indent=2) + "\n").encode()]})
+    rows = [(e.name, f"order {e.order}", f"of {' + '.join(e.of)}", f"by {e.wrt}") for e in gradients.entries]
+    # Beside a printed program the map is a message, so that the program can be piped.
+    say(["Gradients:", *columns(rows, "  ")], to_stderr=prints_program)
+
+
+def _clipped(gradients: "Gradients", given: dict[str, Any]) -> "Gradients":
+    import pirtool
+
+    kinds = {
+        "clip_norm": pirtool.ClipGradByNorm,
+        "clip_global_norm": pirtool.ClipGradByGlobalNorm,
+        "clip_value": pirtool.ClipGradByValue,
+    }
+    clips = [kind(given[name]) for name, kind in kinds.items() if given[name] is not None]
+    if len(clips) > 1:
+        raise click.UsageError("give only one of --clip-norm, --clip-global-norm and --clip-value")
+    if clips and given["order"] > 1:
+        raise click.UsageError("clipping applies to first-order gradients, so not with --order above 1")
+    if not clips and not given["no_clip"]:
+        return gradients
+    program, _ = pirtool.clip_gradients(
+        gradients.program, gradients.pairs(), next(iter(clips), None), no_clip=given["no_clip"]
+    )
+    return replace(gradients, program=program)
+
+
+def _say_checks(checks: "list[GradientCheck]", to_stderr: bool) -> None:
+    from pirtool.verifier.report import EXIT_CODES
+
+    words = {"same": "OK", "different": "FAILED", "unchecked": "COULD NOT CHECK"}
+    for check in checks:
+        slopes = f"gradient {check.gradient_slope:.8g}, finite differences {check.difference_slope:.8g}"
+        say(
+            f"{words[check.verdict]}: order {check.order}: relative error {check.error:.1e} ({slopes})",
+            to_stderr,
+        )
+    last = checks[-1]
+    if last.verdict == "different":
+        say(
+            f"The op at fault: {last.faulty_op}"
+            if last.faulty_op
+            else "No op misses alone: the function may jump at this point.",
+            to_stderr,
+        )
+    if last.verdict == "unchecked":
+        say("The function is not finite at these inputs; choose others with --feed or --range.", to_stderr)
+    if last.verdict != "same":
+        raise click.exceptions.Exit(EXIT_CODES[last.verdict])

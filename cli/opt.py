@@ -1,0 +1,57 @@
+"""pirtool opt"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pirtool.cli import options
+from pirtool.cli.terminal import tell
+
+
+@click.command()
+@click.argument("prog", type=options.PATH)
+@click.option(
+    "--pass",
+    "passes",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    help="A pass to run. Repeat it, or give a,b,c.",
+)
+@click.option("--keep", multiple=True, metavar="OP", help="Exempt this op from decompose.")
+@click.option(
+    "--verify", is_flag=True, help="Diff the result against its source, and write it only if they agree."
+)
+@click.option(
+    "--feed", type=options.PATH, metavar="IN.npz", help="With --verify: the inputs. Default: generated."
+)
+@options.writing
+@options.reading
+def opt(
+    prog: Path, passes: tuple[str, ...], keep: tuple[str, ...], output: Path | None, **given: Any
+) -> None:
+    """Run passes on a program, in PIR.
+
+    \b
+    Passes:
+      dce           remove ops whose results are not used
+      cse           merge ops that compute the same
+      fold          compute constant expressions now
+      decompose     rewrite fused, composite and gradient ops into primitives
+      fuse-add-act  fuse an add with an activation, and their gradient ops
+
+    \b
+    Example:
+      pirtool opt model.json --pass fold --pass cse --pass dce --verify -o small.json
+    """
+    import pirtool
+    from pirtool.cli import results
+
+    options.refuse_with("without --verify", feed=given["feed"] and not given["verify"])
+    where = results.destination(output, given["format"], given["target"], given["force"])
+    source = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
+    before = pirtool.translate(source)
+    after = pirtool.optimize(before, [name for listed in passes for name in listed.split(",")], keep=keep)
+    tell(f"{sum(before.op_counts.values()):,} ops before, {sum(after.op_counts.values()):,} after")
+    results.deliver(after, output, where, source if given["verify"] else None, given["feed"])

@@ -1,0 +1,74 @@
+"""pirtool run"""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pirtool.cli import options
+from pirtool.cli.terminal import say, tell
+
+
+@click.command()
+@click.argument("prog", type=options.PATH)
+@options.feeding
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="OUT.npz", help="Save the outputs. Default: print them."
+)
+@click.option(
+    "--save-params",
+    type=options.PATH,
+    metavar="FILE",
+    help="Save the final parameters, as .pdiparams or .npz.",
+)
+@click.option("--force", is_flag=True, help="Allow overwriting an input.")
+@options.running
+@options.reading
+def run(
+    prog: Path,
+    feed: Path | None,
+    output: Path | None,
+    save_params: Path | None,
+    force: bool,
+    params: Path | None,
+    ignore_attrs: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Run a program with NumPy, in its own IR.
+
+    \b
+    Examples:
+      pirtool run model.pdmodel --feed inputs.npz -o outputs.npz
+      pirtool run train.yaml --feed batch.npz --steps 100 --save-params trained.pdiparams
+    """
+    import pirtool
+    from pirtool.translator.formats.atomic import Content, refuse_to_overwrite, write_files
+    from pirtool.translator.formats.npz import write_npz
+    from pirtool.translator.formats.saving import weights_content
+
+    program = pirtool.load(prog, params=params, ignore_attrs=ignore_attrs)
+    if feed is None and program.inputs:
+        raise pirtool.InputError(
+            f"{prog}: the program takes inputs {', '.join(program.inputs)}; give them with --feed IN.npz"
+        )
+    for path in filter(None, () if force else (output, save_params)):
+        refuse_to_overwrite(path, [*program._model.files, *filter(None, [feed])])
+    outputs, trained = pirtool.train(program, feed, **settings)
+    files: dict[Path, Content] = {output: partial(write_npz, arrays=outputs)} if output else {}
+    if save_params:
+        files[save_params] = weights_content(trained._model, save_params)
+    write_files(files)
+    for path in files:
+        tell(f"wrote {path}")
+    if output is None:
+        say(_printed(outputs))
+
+
+def _printed(outputs: Mapping[str, Any]) -> Iterator[str]:
+    import numpy as np
+
+    for name, array in outputs.items():
+        yield f"{name}: {array.dtype}{list(array.shape)}"
+        yield from np.array2string(array, threshold=64, max_line_width=100).splitlines()

@@ -1,0 +1,122 @@
+"""What `pirtool grad` does: gradients up to an order, and the map that says which output is which."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pirtool.ops.errors import InputError, suggestion, warn
+from pirtool.ops.types import compatible
+from pirtool.translator import progress
+from pirtool.translator.backward.marking import Marked, mark, unmark
+from pirtool.translator.backward.orders import add_gradients
+from pirtool.translator.backward.stops import propagate_stops
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.passes.cleanup import clean
+
+
+@dataclass(frozen=True)
+class Request:
+    wrt: Sequence[str] = ()
+    of: Sequence[str] = ()
+    order: int = 1
+    wrt_params: bool = False
+    grad_outputs: Mapping[str, str] = field(default_factory=dict)
+    no_grad: Sequence[str] = ()
+    native: bool = False
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """One entry of the map. A name says nothing: `x@GRAD` may be the user's own variable."""
+
+    of: tuple[str, ...]
+    """The targets, which are summed."""
+    wrt: str
+    order: int
+    name: str
+    """The output of the new program that holds it."""
+    connected: bool
+    """False if the target does not depend on the variable, so that the gradient is zeros."""
+
+
+def marked_for(program: PirProgram, request: Request) -> Marked:
+    """The program made ready, with the defaults of the request filled in."""
+    if request.order < 1:
+        raise InputError(f"the order must be at least 1, found {request.order}")
+    of = request.of or [name for name, value in program.outputs().items() if value.is_float]
+    wrt = [*request.wrt, *(_trainable(program) if request.wrt_params else ())]
+    if not request.wrt and not request.wrt_params:
+        wrt = [
+            name for name, value in program.inputs().items() if value.is_float and name not in request.no_grad
+        ]
+        wrt = [name for name in wrt if name not in request.grad_outputs.values()]
+    if not of:
+        raise InputError(f"{program.source}: there is no float output to differentiate")
+    if not wrt:
+        what = (
+            "parameter" if request.wrt_params else "input; name a parameter with --wrt, or pass --wrt-params"
+        )
+        raise InputError(f"{program.source}: there is no float {what}")
+    return mark(program, list(dict.fromkeys(wrt)), list(dict.fromkeys(of)), request.no_grad)
+
+
+def _trainable(program: PirProgram) -> list[str]:
+    """In a model exported with everything frozen, all float parameters."""
+    floats = {name: value for name, value in program.parameters().items() if value.is_float}
+    return [name for name, value in floats.items() if not value.stop_gradient] or list(floats)
+
+
+def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, list[Gradient]]:
+    """The result fetches the program's outputs, and then orders 1 to N of each variable in turn."""
+    marked = marked_for(program, request)
+    names = {
+        (variable, order): marked.names.fresh(variable + "@GRAD" * order)
+        for variable in marked.sources
+        for order in range(1, request.order + 1)
+    }
+    derived, unconnected = _first_order(
+        marked, request, {variable: names[variable, 1] for variable in marked.sources}
+    )
+    for variable, order in names:
+        if order > 1:
+            # Order k of a variable is the gradient, by that variable, of the sum of its order k-1.
+            with progress.stage(f"order {order} by {variable}"):
+                below = {names[variable, order - 1]: None}
+                derived, _ = add_gradients(derived, below, {marked.sources[variable]: names[variable, order]})
+    derived = unmark(derived, marked.nudges, [*program.outputs(), *names.values()])
+    derived = clean(derived) if marked.nudges else derived
+    propagate_stops(derived)
+    of = tuple(marked.targets)
+    return derived, [
+        Gradient(of, variable, order, name, variable not in unconnected)
+        for (variable, order), name in names.items()
+    ]
+
+
+def _first_order(marked: Marked, request: Request, names: Mapping[str, str]) -> tuple[PirProgram, list[str]]:
+    _check_cotangents(marked, request.grad_outputs)
+    targets = {output: request.grad_outputs.get(name) for name, output in marked.targets.items()}
+    with progress.stage("order 1"):
+        derived, zeros = add_gradients(
+            marked.program, targets, {s: names[v] for v, s in marked.sources.items()}
+        )
+    unconnected = [variable for variable, source in marked.sources.items() if source in zeros]
+    if unconnected:
+        shown = ", ".join(unconnected[:5]) + (", ..." if len(unconnected) > 5 else "")
+        warn(f"{marked.program.source}: the target does not depend on {shown}, so the gradient is zeros")
+    return derived, unconnected
+
+
+def _check_cotangents(marked: Marked, grad_outputs: Mapping[str, str]) -> None:
+    outputs, sources = marked.program.outputs(), marked.program.parameters() | marked.program.inputs()
+    for target, feed in grad_outputs.items():
+        if target not in marked.targets:
+            raise InputError(f"--grad-output: '{target}' is not a target{suggestion(target, marked.targets)}")
+        wanted = outputs[marked.targets[target]].type
+        if feed in sources and not compatible(sources[feed].type, wanted):
+            raise InputError(f"--grad-output: '{feed}' is {sources[feed].type}, but '{target}' is {wanted}")
+        if (
+            feed not in sources
+            and marked.names.fresh(feed) != feed
+            and list(grad_outputs.values()).count(feed) == 1
+        ):
+            raise InputError(f"--grad-output: '{feed}' is already a variable of the program, and no input")

@@ -1,0 +1,128 @@
+"""Prepares a program so that every target is an output, every source an input, and every stop an op.
+
+Clean-ups between orders merge and remove values freely. These three things they must keep.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pirtool.ops.algebra import zeros_like
+from pirtool.ops.errors import InputError, suggestion
+from pirtool.ops.terms import pd
+from pirtool.translator.backward.stops import deliberate_stops, propagate_stops
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.rewriter import Rewriter
+from pirtool.translator.names import Names
+
+
+@dataclass
+class Marked:
+    program: PirProgram
+    names: Names
+    targets: dict[str, str]
+    """For each name asked for, the output that holds it."""
+    sources: dict[str, str]
+    """For each name asked for, the input or parameter that stands for it."""
+    nudges: dict[str, str]
+    """A computed value gets a nudge: a new input of zeros added to it, whose gradient is the value's.
+    This maps each nudge to the output that holds the value just before it."""
+
+
+def named_values(program: PirProgram) -> dict[str, Value]:
+    """What a name can mean. A variable that is written twice means its last value."""
+    found = {r.name: r for op in program.block.ops if op.name != "pd_op.fetch" for r in op.results if r.name}
+    return found | program.outputs() | program.parameters() | program.inputs()
+
+
+def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Collection[str]) -> Marked:
+    values = named_values(program)
+    everywhere = {r.name: r for op in program.walk() for r in op.results if r.name} | values
+    marker = _Marker(
+        Names(everywhere),
+        sources={name: _float_value(values, name, "--wrt") for name in wrt},
+        stops=deliberate_stops(program) | {_float_value(everywhere, name, "--no-grad") for name in no_grad},
+        first_free_column=len(program.outputs()),
+    )
+    rewriter = Rewriter(program, [marker])
+    marked = rewriter.run()
+    outputs = program.outputs()
+    targets = {}
+    for name in of:
+        value = _float_value(values | outputs, name, "--of")
+        targets[name] = name if name in outputs else marker.expose(rewriter, rewriter.values[value])
+    sources = marked.parameters() | marked.inputs()
+    for name in marker.inputs.values():
+        sources[name].stop_gradient = False
+    propagate_stops(marked)
+    return Marked(marked, marker.names, targets, {name: marker.inputs[name] for name in wrt}, marker.nudges)
+
+
+def _float_value(values: Mapping[str, Value], name: str, option: str) -> Value:
+    if name not in values:
+        raise InputError(f"{option}: the program has no variable '{name}'{suggestion(name, values)}")
+    if not values[name].is_float:
+        raise InputError(f"{option}: '{name}' is {values[name].type}, and only floats have gradients")
+    return values[name]
+
+
+class _Marker:
+    def __init__(
+        self, names: Names, sources: dict[str, Value], stops: set[Value], first_free_column: int
+    ) -> None:
+        self.names = names
+        self.inputs: dict[str, str] = {}
+        self.nudges: dict[str, str] = {}
+        self._asked: dict[Value, str] = {}
+        for name, value in sources.items():
+            if self._asked.setdefault(value, name) != name:
+                raise InputError(
+                    f"--wrt: '{name}' and '{self._asked[value]}' are one value; give one of them"
+                )
+        self._stops = stops
+        self._column = first_free_column
+
+    def __call__(self, rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+        if not any(result in self._asked or result in self._stops for result in op.results):
+            return None
+        return [
+            self._marked(rewriter, old, new) for old, new in zip(op.results, rewriter.copy(op), strict=True)
+        ]
+
+    def _marked(self, rewriter: Rewriter, old: Value, new: Value) -> Any:
+        source = old.made_by("pd_op.data", "builtin.parameter")
+        new.name = old.name if source else None
+        marked: Any = pd.share_data(new) if old in self._stops else new
+        if old in self._asked:
+            name = source.attrs["name"] if source else self.names.fresh("nudge")
+            self.inputs[self._asked[old]] = name
+            if source is None:
+                self.nudges[name] = self.expose(rewriter, marked)
+                marked = marked + rewriter.builder.input(name, new.tensor_type.with_shape(new.shape))
+        return marked
+
+    def expose(self, rewriter: Rewriter, value: Value) -> str:
+        name = self.names.fresh("exposed")
+        rewriter.builder.fetch(value, name, self._column)
+        self._column += 1
+        return name
+
+
+def unmark(program: PirProgram, nudges: Mapping[str, str], outputs: Sequence[str]) -> PirProgram:
+    """Turn the nudges into zeros, and fetch exactly `outputs`, in that order."""
+    fetched: dict[str, Value] = {}
+
+    def restore(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+        if op.name == "pd_op.fetch" and (value := rewriter.operands(op)[0]):
+            fetched[op.attrs["name"]] = value
+            return [None]
+        if op.name == "pd_op.data" and op.attrs["name"] in nudges:
+            return [zeros_like(fetched[nudges[op.attrs["name"]]])]
+        return None
+
+    rewriter = Rewriter(program, [restore])
+    rewriter.run()
+    rewriter.builder.origin = None
+    for column, name in enumerate(outputs):
+        rewriter.builder.fetch(fetched[name], name, column)
+    return rewriter.target

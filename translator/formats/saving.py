@@ -1,0 +1,131 @@
+"""Writes a model in any format, with its weights beside it and no harm to the files it came from."""
+
+import json
+from pathlib import Path
+
+from pirtool.ops.errors import InputError, suggestion, warn
+from pirtool.translator.formats import pdiparams, releases
+from pirtool.translator.formats.atomic import Content, is_among, write_files
+from pirtool.translator.formats.loading import is_program
+from pirtool.translator.model import Model
+from pirtool.translator.weights import StoredTensor, Weights, weight_array
+
+FORMATS = ("json", "pdmodel", "yaml", "legacy-json", "pir")
+LEGACY_FORMATS = ("pdmodel", "yaml", "legacy-json")
+_BY_SUFFIX = {".json": "json", ".pdmodel": "pdmodel", ".yaml": "yaml", ".yml": "yaml", ".pir": "pir"}
+SUFFIXES = {"json": ".json", "pdmodel": ".pdmodel", "yaml": ".yaml", "legacy-json": ".json", "pir": ".pir"}
+
+
+def format_for(path: Path, format: str | None) -> str:
+    if format is not None and format not in FORMATS:
+        raise InputError(
+            f"unknown format '{format}'{suggestion(format, FORMATS)}; expected {', '.join(FORMATS)}"
+        )
+    if chosen := format or _BY_SUFFIX.get(path.suffix.lower()):
+        return chosen
+    raise InputError(
+        f"{path}: the name must end in .json, .pdmodel, .yaml or .pir, or give the format with --to"
+    )
+
+
+def encode(model: Model, format: str, target: str | None = None) -> bytes:
+    """The bytes of the program's file, translated if the format is of the other IR."""
+    if target is not None and format != "json":
+        raise InputError(f"a target release applies only to a Paddle 3 .json, not to the format '{format}'")
+    if format == "json":
+        from pirtool.translator.formats.pir_json_writer import write_json
+        from pirtool.translator.passes.portability import runnable_on
+
+        release = releases.release_named(target)
+        return write_json(runnable_on(model.as_pir(), release if target else None), release)
+    if format == "pir":
+        from pirtool.translator.formats.pir_text import write_text
+
+        return write_text(model.as_pir()).encode()
+    return _encode_legacy(model, format)
+
+
+def _encode_legacy(model: Model, format: str) -> bytes:
+    if format == "pdmodel":
+        from pirtool.translator.formats.proto_writer import write_binary
+        from pirtool.translator.op_translator.declarations import fully_declared
+
+        return write_binary(fully_declared(model.as_legacy(), model.stored_types()))
+    from pirtool.translator.formats.short_form_writer import short_form_document, to_yaml
+
+    document = short_form_document(model.as_legacy())
+    return (to_yaml(document) if format == "yaml" else json.dumps(document, indent=1) + "\n").encode()
+
+
+def save(
+    model: Model, path: Path, format: str | None = None, target: str | None = None, force: bool = False
+) -> None:
+    write_model(model, encode(model, format_for(path, format), target), path, force)
+
+
+def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:
+    """Write an encoded program, and the model's weights under the same stem."""
+    weights_path = path.with_suffix(".pdiparams")
+    if weights_path == path:
+        raise InputError(f"{path}: this name is for the weights; choose another for the program")
+    if is_among(path, model.files) and not force:
+        raise InputError(f"{path}: this is one of the inputs; choose another name, or pass --force")
+    files: dict[Path, Content] = {}
+    weights = {name: model.weights[name] for name in model.parameter_types() if name in model.weights}
+    if model.missing_weights():
+        _without_weights(model, weights_path, force)
+    elif weights and not _already_holds(weights_path, weights):
+        if not force:
+            _check_replaceable(weights_path, path, model)
+        files[weights_path] = pdiparams.encode(weights)
+    write_files(files | {path: [data]})
+
+
+def _without_weights(model: Model, weights_path: Path, force: bool) -> None:
+    if weights_path.exists() and not force:
+        raise InputError(
+            f"{weights_path}: {model.source} has no weights, and this file would be taken for them; "
+            "name it with --params if it is, or choose another output, or pass --force"
+        )
+    warn(
+        f"{model.source}: no weights were found for {len(model.missing_weights())} parameters, so none are written"
+    )
+
+
+def _check_replaceable(weights_path: Path, program_path: Path, model: Model) -> None:
+    if not weights_path.exists():
+        return
+    others = [
+        file.name
+        for file in weights_path.parent.iterdir()
+        if file.stem == weights_path.stem and file.name != program_path.name and is_program(file)
+    ]
+    if others or is_among(weights_path, model.files):
+        raise InputError(
+            f"{weights_path}: this holds the weights of {others[0] if others else model.source}, and the new "
+            "program needs different ones; choose an output with another stem, or pass --force"
+        )
+
+
+def _already_holds(path: Path, weights: Weights) -> bool:
+    if not path.is_file():
+        return False
+    stored = [weights[name] for name in sorted(weights)]
+    if all(isinstance(weight, StoredTensor) and weight.file.path.samefile(path) for weight in stored):
+        offsets = [weight.offset for weight in stored if isinstance(weight, StoredTensor)]
+        return offsets == [record.offset for record in pdiparams.read_records(path)]
+    with path.open("rb") as file:
+        return all(file.read(len(chunk)) == chunk for chunk in pdiparams.encode(weights)) and not file.read(1)
+
+
+def weights_content(model: Model, path: Path) -> Content:
+    """The weights alone, as an `.npz` if the name says so and otherwise as `.pdiparams`."""
+    if not model.weights:
+        raise InputError(f"{model.source} has no parameters to save")
+    if path.suffix.lower() != ".npz":
+        return pdiparams.encode(model.weights)
+    from pirtool.translator.formats.npz import write_npz
+
+    return lambda stream: write_npz(
+        stream, {name: weight_array(w) for name, w in sorted(model.weights.items())}
+    )

@@ -1,0 +1,83 @@
+"""Declares the variables that a short form leaves out. Paddle creates only those that are declared."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pirtool.ops.schemas import schema_of
+from pirtool.ops.types import ArrayType, TensorType, Type
+from pirtool.translator.ir.core import Value
+from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable
+from pirtool.translator.names import Names
+from pirtool.translator.op_translator.to_pir import ToPir, XShape
+
+
+class _TypeCollector(ToPir):
+    """Translates for the sake of the inferred types alone."""
+
+    def __init__(self, program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> None:
+        super().__init__(program, parameter_types)
+        self.types: dict[str, Type | None] = dict(parameter_types)
+
+    def translate_op(self, block: Block, desc: OpDesc) -> None:
+        super().translate_op(block, desc)
+        for name in desc.writes():
+            if isinstance(binding := self.scope.get(name), Value):
+                self.types[name] = binding.type
+            elif isinstance(binding, XShape):
+                self.types[name] = TensorType(binding.of.dtype, (0, *binding.of.shape))
+
+
+def fully_declared(program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> LegacyProgram:
+    """A copy in which every variable has a type, and every output that Paddle insists on a variable."""
+    blocks = [
+        replace(b, vars=dict(b.vars), ops=[replace(op, outputs=dict(op.outputs)) for op in b.ops])
+        for b in program.blocks
+    ]
+    program = replace(program, blocks=blocks)
+    _fill_required_outputs(program)
+    lacking = [
+        (block, slot, name)
+        for block, op in program.all_ops()
+        for slot, names in op.outputs.items()
+        for name in names
+        if name != EMPTY and not _is_complete(program.find_var(block, name))
+    ]
+    if lacking or not all(map(_is_complete, program.parameters().values())):
+        collector = _TypeCollector(program, parameter_types)
+        translated = collector.run()
+        collector.problems.raise_any()
+        types = {r.name: r.type for op in translated.walk() for r in op.results if r.name} | collector.types
+        for block, slot, name in [*lacking, *((blocks[0], "", name) for name in program.parameters())]:
+            _declare(program, block, slot, name, types.get(name))
+    return program
+
+
+def _is_complete(variable: Variable | None) -> bool:
+    return variable is not None and (variable.kind != "tensor" or variable.tensor_type is not None)
+
+
+def _fill_required_outputs(program: LegacyProgram) -> None:
+    names = Names(
+        name
+        for block in program.blocks
+        for name in [*block.vars, *(n for op in block.ops for n in op.writes())]
+    )
+    for _, op in program.all_ops():
+        for slot, port in schema_of(op.type).outputs.items():
+            if not port.optional and not port.is_list and not op.outputs.get(slot):
+                op.outputs[slot] = [names.fresh(f"{op.type}.{slot}")]
+
+
+def _declare(program: LegacyProgram, block: Block, slot: str, name: str, type: Type | None) -> None:
+    old = program.find_var(block, name)
+    # In the main block a new variable is visible to every op that may use it.
+    home = next((b for b in program.blocks if old is not None and b.vars.get(name) is old), program.blocks[0])
+    variable = (
+        replace(old)
+        if old
+        else Variable(name, "step_scopes" if slot in ("Scope", "StepScopes") else "tensor")
+    )
+    if isinstance(type, TensorType | ArrayType):
+        variable.kind = "tensor" if isinstance(type, TensorType) else "array"
+        variable.dtype, variable.shape = type.dtype, type.shape
+    home.vars[name] = variable

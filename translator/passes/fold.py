@@ -1,0 +1,84 @@
+"""Constant folding. Parameters are not constants: they can be trained, or replaced with --params."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.eager import evaluate
+from pirtool.ops.errors import RULE_ERRORS
+from pirtool.ops.registry import op_def
+from pirtool.ops.terms import Term, pd
+from pirtool.ops.types import Array, TensorType
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.passes.cse import is_plain
+from pirtool.translator.passes.dce import remove_dead_code
+
+CONSTANT_OPS = ("pd_op.full", "pd_op.full_int_array", "pd_op.assign_value")
+
+# Above this, a constant would swell the program's text more than computing it costs.
+_MOST_ELEMENTS = 1024
+_WRITABLE = ("bool", "int32", "int64", "float32", "float64")
+
+
+def fold_constant(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    if (
+        op.name in CONSTANT_OPS
+        or not all(_is_foldable(result) for result in op.results)
+        or not is_plain(rewriter, op)
+    ):
+        return None
+    if all(result.tensor_type.is_constant for result in op.results):
+        return [_constant(np.array(r.tensor_type.known, r.dtype).reshape(r.sizes)) for r in op.results]
+    operands = rewriter.operands(op)
+    if op.name.startswith("builtin.") or not all(map(_is_constant, operands)):
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            arrays = evaluate(op_def(op.name), list(map(_data, operands)), op.attrs)
+    except (*RULE_ERRORS, IndexError, ValueError):
+        return None  # it may be in an arm that never runs
+    return list(map(_constant, arrays))
+
+
+def _is_foldable(value: Value) -> bool:
+    type = value.type
+    return isinstance(type, TensorType) and type.dtype in _WRITABLE and 0 < (type.size or 0) <= _MOST_ELEMENTS
+
+
+def _is_constant(value: Value | None) -> bool:
+    if value is None:
+        return True
+    if combine := value.made_by("builtin.combine"):
+        return all(map(_is_constant, combine.operands))
+    return (
+        value.made_by(*CONSTANT_OPS) is not None
+        and (value.tensor_type.size or 0) <= _MOST_ELEMENTS
+        and not _is_overwritten(value)
+    )
+
+
+def _is_overwritten(value: Value) -> bool:
+    return any(position in op_def(user.name).signature.in_place.values() for user, position in value.uses)
+
+
+def _data(value: Value | None) -> Any:
+    if value is None or value.op is None:
+        return None
+    if value.op.name == "builtin.combine":
+        return list(map(_data, value.op.operands))
+    return evaluate(op_def(value.op.name), [], value.op.attrs)[0]
+
+
+def _constant(array: Array) -> Term:
+    values = array.ravel().tolist()
+    if len(set(map(repr, values))) == 1:
+        return pd.full(shape=list(array.shape), value=values[0], dtype=array.dtype.name)
+    if array.ndim == 1 and array.dtype == np.int64:
+        return pd.full_int_array(value=values)
+    return pd.assign_value(shape=list(array.shape), dtype=array.dtype.name, values=values)
+
+
+def fold_constants(program: PirProgram) -> PirProgram:
+    return remove_dead_code(rewrite(program, fold_constant))

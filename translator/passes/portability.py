@@ -1,0 +1,47 @@
+"""Rewrites what a Paddle 3 release would not load, or would load with another meaning."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pirtool.ops.errors import Unsupported
+from pirtool.ops.registry import op_def
+from pirtool.ops.types import fits_float32
+from pirtool.translator.formats import releases
+from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.passes.dce import remove_dead_code
+from pirtool.translator.passes.decompose import composite_results
+from pirtool.translator.passes.purify import purify
+
+
+def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
+    """The program for one release or, given None, for one file that every release runs."""
+    if not any(obstacle(op, release) for op in program.walk()):
+        return program
+
+    def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+        if (reason := obstacle(op, release)) is None:
+            return None
+        if op_def(op.name).signature.in_place or (results := composite_results(rewriter, op)) is None:
+            raise Unsupported(reason)
+        return results
+
+    return remove_dead_code(rewrite(purify(program), lower))
+
+
+def obstacle(op: Operation, release: str | None) -> str | None:
+    """Why the op cannot be written for the release as it is."""
+    signature = op_def(op.name).signature
+    oldest = release or releases.PORTABLE
+    kinds = releases.attribute_kinds(op.name, oldest)
+    for name, attribute in signature.attrs.items():
+        if name not in kinds and op.attrs[name] != attribute.default:
+            return f"attribute '{name}' does not exist in Paddle {oldest}; choose a later --target"
+        # A resize by 0.7 as a float32 gives 6 of 10 pixels, where the float64 gives 7.
+        if (attribute.kind, kinds.get(name)) == ("f64s", "f32s") and not all(
+            map(fits_float32, op.attrs[name])
+        ):
+            return f"attribute '{name}' is float32 in Paddle {oldest}, which changes the result; choose a later --target"
+    if release is None and not releases.is_upgraded(op.name):
+        return "releases differ on this op's attributes and do not upgrade it; choose one with --target"
+    return None

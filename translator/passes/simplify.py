@@ -1,0 +1,146 @@
+"""Trivial algebra on generated gradients: ones, zeros, chains of scales, and shapes that do not change.
+
+It may change the last digit of a result, and takes 0 * x for 0, so it is not offered as a pass.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pirtool.ops.terms import Term, pd, simplest
+from pirtool.ops.types import TensorType
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.rewriter import Rewriter
+from pirtool.translator.ir.symbolic_shapes import SymbolicShapes
+from pirtool.translator.passes.cse import is_plain
+
+# Given an operand that already has the result's type, these return it unchanged.
+_IDLE_IF_SAME_TYPE = ("assign", "cast", "expand", "expand_as", "flatten", "reduce_as", "reshape")
+# Given the same number in every element, these return it in every element.
+_MOVERS = ("expand", "expand_as", "flatten", "flip", "reshape", "squeeze", "tile", "transpose", "unsqueeze")
+
+
+class Simplifier:
+    """The pattern. It sees the old op for shapes, and its new operands for how they were made."""
+
+    def __init__(self, program: PirProgram) -> None:
+        self._shapes = SymbolicShapes(program)
+        self._first_of_shape: dict[tuple[Any, ...], Value] = {}
+        self._rewriter: Rewriter
+        self._rules: dict[str, Callable[[Operation, Any], Term | None]] = {
+            "add": self._add,
+            "subtract": self._subtract,
+            "multiply": self._multiply,
+            "divide": self._divide,
+            "scale": self._scale,
+            "matmul": self._matmul,
+            "full_like": self._full_like,
+        }
+
+    def __call__(self, rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+        self._rewriter = rewriter
+        self._note_shapes(op)
+        name = op.name.removeprefix("pd_op.")
+        if name not in self._rules and name not in _IDLE_IF_SAME_TYPE + _MOVERS:
+            return None
+        if not op.results[0].is_float or not is_plain(rewriter, op):
+            return None
+        operands = rewriter.operands(op)
+        result = (
+            self._rules[name](op, operands) if name in self._rules else self._moved(name, op, operands[0])
+        )
+        return None if result is None else [result]
+
+    def _note_shapes(self, op: Operation) -> None:
+        for old in op.operands:
+            if old is not None and isinstance(old.type, TensorType) and None in old.shape:
+                key = (self._rewriter.builder.block, self._shapes.of(old))
+                self._first_of_shape.setdefault(key, self._rewriter.values[old])
+
+    def _keeps(self, op: Operation, position: int) -> bool:
+        """Whether an operand has the result's shape and dtype, so that it could stand for it."""
+        old, result = op.operands[position], op.results[0]
+        return old is not None and self._shapes.same(old, result) and old.dtype == result.dtype
+
+    def _filled(self, op: Operation, number: float) -> Term | None:
+        """The op's result as one number throughout, if its shape can be had without computing it."""
+        result = op.results[0]
+        if None not in result.shape:
+            return pd.full(shape=list(result.sizes), value=number, dtype=result.dtype)
+        like = self._first_of_shape.get((self._rewriter.builder.block, self._shapes.of(result)))
+        return like and pd.full_like(like, number, dtype=result.dtype)
+
+    def _moved(self, name: str, op: Operation, x: Any) -> Term | None:
+        if name in _IDLE_IF_SAME_TYPE and self._keeps(op, 0):
+            kept: Term = x
+            return kept
+        number = _uniform(x) if name in _MOVERS else None
+        return None if number is None else self._filled(op, number)
+
+    def _full_like(self, op: Operation, operands: Any) -> Term | None:
+        like = self._first_of_shape.get((self._rewriter.builder.block, self._shapes.of(op.results[0])))
+        number = _number(operands[1])
+        return None if number is None or like is operands[0] else self._filled(op, number)
+
+    def _scale(self, op: Operation, operands: Any) -> Term | None:
+        x, factor = operands[0], _number(operands[1])
+        if factor is None or op.attrs["bias"]:
+            return None
+        if (number := _uniform(x)) is not None:
+            return self._filled(op, number * factor)
+        base, inner = _scaled(x)
+        return _times(base, inner * factor) if base is not x or factor == 1 else None
+
+    def _multiply(self, op: Operation, operands: Any) -> Term | None:
+        for position, other in ((0, 1), (1, 0)):
+            number = _uniform(operands[other])
+            if number == 0 and (zeros := self._filled(op, 0.0)):
+                return zeros
+            if number is not None and self._keeps(op, position):
+                base, inner = _scaled(operands[position])
+                return _times(base, inner * number)
+        return None
+
+    def _divide(self, op: Operation, operands: Any) -> Term | None:
+        if _uniform(operands[0]) == 0:
+            return self._filled(op, 0.0)
+        return operands[0] if _uniform(operands[1]) == 1 and self._keeps(op, 0) else None
+
+    def _add(self, op: Operation, operands: Any, sign: float = 1.0) -> Term | None:
+        x, y = operands
+        if _uniform(y) == 0 and self._keeps(op, 0):
+            return _times(x, 1.0)
+        if _uniform(x) == 0 and self._keeps(op, 1):
+            return _times(y, sign)
+        (left, a), (right, b) = _scaled(x), _scaled(y)
+        return _times(left, a + sign * b) if left is right else None
+
+    def _subtract(self, op: Operation, operands: Any) -> Term | None:
+        return self._add(op, operands, -1.0)
+
+    def _matmul(self, op: Operation, operands: Any) -> Term | None:
+        return self._filled(op, 0.0) if 0 in map(_uniform, operands) else None
+
+
+def _number(value: Value | None) -> float | None:
+    number = simplest(value, "f64")
+    return None if number is None or isinstance(number, Term) else float(number)
+
+
+def _uniform(value: Value) -> float | None:
+    """The number in every element of a constant."""
+    if full := value.made_by("pd_op.full"):
+        return float(full.attrs["value"]) if value.is_float else None
+    like = value.made_by("pd_op.full_like")
+    return _number(like.operands[1]) if like and value.is_float else None
+
+
+def _scaled(value: Value) -> tuple[Value, float]:
+    """The value as another times a constant."""
+    scale = value.made_by("pd_op.scale")
+    if scale is None or scale.attrs["bias"] or (factor := _number(scale.operands[1])) is None:
+        return value, 1.0
+    return scale.operands[0] or value, factor
+
+
+def _times(value: Value, factor: float) -> Term:
+    return value if factor == 1 else pd.scale(value, factor)

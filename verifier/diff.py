@@ -1,0 +1,236 @@
+"""A whole diff: choose the sides and the inputs, compare, and explain a difference."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from pirtool.ops.errors import InputError, warn
+from pirtool.ops.types import Array
+from pirtool.translator import progress
+from pirtool.translator.formats.loading import check_structure, parse_model
+from pirtool.translator.formats.saving import encode
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.model import Model
+from pirtool.translator.weights import byte_size, weight_array, weight_type
+from pirtool.verifier.comparison import Comparison, Tolerance
+from pirtool.verifier.divergence import Finding, Trace, trace
+from pirtool.verifier.feeds import checked_feeds
+from pirtool.verifier.input_values import STYLES, random_weights
+from pirtool.verifier.inputs import InputChoices, InputMaker
+from pirtool.verifier.observer import Observer
+from pirtool.verifier.pairing import Definition, Pair, pair_values
+from pirtool.verifier.report import DiffReport, Divergence, OpPlace
+from pirtool.verifier.sides import OwnSide, PaddleSide, RecordedSide, RunSettings
+from pirtool.verifier.trials import MOST_TRIALS, Side, Trials
+
+# A program below both sizes gets one trial in each style of input. A larger one gets one trial.
+_SMALL_OPS = 300
+_SMALL_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class DiffOptions:
+    feeds: Mapping[str, Array] | None = None
+    feeds_source: str = "feeds"
+    expected: Mapping[str, Array] | None = None
+    expected_source: str = "expected outputs"
+    paddle: str | None = None
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    run: RunSettings = field(default_factory=RunSettings)
+    inputs: InputChoices = field(default_factory=InputChoices)
+    trials: int | None = None
+    random_params: bool = False
+    isolate: bool = False
+    require_coverage: bool = False
+    grad_order: int = 0
+
+
+class Diff:
+    """Runs on construction. `report` is the result; the rest serves repros and the HTML page."""
+
+    def __init__(self, a: Model, b: Model | None, options: DiffOptions) -> None:
+        self.options = options
+        self.notes: list[str] = []
+        self._original = a
+        with ExitStack() as cleanup:
+            self.a = OwnSide(self._weighted(a), a.source, options.run)
+            self.b = self._other_side(b, cleanup)
+            tolerance = replace(
+                options.tolerance, outside=options.tolerance.outside or not isinstance(self.b, OwnSide)
+            )
+            self.trials = Trials(self.a, self.b, tolerance)
+            self._run_trials()
+        self.report = self._report()
+
+    @cached_property
+    def _pir(self) -> PirProgram:
+        with progress.stage(f"translating {self._original.source}"):
+            return self._original.as_pir()
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return pair_values(self.a.entries, self.b.entries) if isinstance(self.b, OwnSide) else []
+
+    @cached_property
+    def runs(self) -> tuple[Callable[[Observer], object], ...]:
+        """Runs each side again on the inputs that the report speaks of."""
+        return tuple(
+            partial(side.run, self.trials.feeds) for side in (self.a, self.b) if isinstance(side, OwnSide)
+        )
+
+    @cached_property
+    def trace(self) -> Trace:
+        if not self.pairs or not self.trials.count:
+            return Trace({}, None)
+        return trace(self.runs[0], self.runs[1], self.pairs, self.trials.tolerance, self.options.isolate)
+
+    def _weighted(self, model: Model) -> Model:
+        if self.options.random_params and (missing := model.missing_weights()):
+            self.notes.append(f"{len(missing)} parameters of {model.source} have random values")
+            program = self._pir if model is self._original else model.as_pir()
+            model = model.with_weights(random_weights(program, missing, self.options.run.seed))
+        model.require_weights("name their file with --params, or pass --random-params")
+        return model
+
+    def _other_side(self, b: Model | None, cleanup: ExitStack) -> Side:
+        options = self.options
+        if options.expected is not None:
+            if b is not None or options.paddle:
+                raise InputError("--expected takes the place of a second program and of --paddle")
+            if options.feeds is None and self.a.model.input_types():
+                raise InputError("--expected needs --feed: the inputs that the outputs were recorded with")
+            return RecordedSide(options.expected, options.expected_source)
+        if b is not None:
+            b = self._weighted(self._with_borrowed_weights(b))
+        side: OwnSide | PaddleSide
+        if options.paddle:
+            side = cleanup.enter_context(PaddleSide(b or self.a.model, options.paddle))
+        else:
+            side = OwnSide(b, b.source, options.run) if b else OwnSide(*self._translation(), options.run)
+        side.input_names = _matched_inputs(self.a.model, b) if b else {}
+        return side
+
+    def _with_borrowed_weights(self, b: Model) -> Model:
+        ours, wanted = self.a.model.weights, b.parameter_types()
+        borrowed = {
+            n: ours[n] for n in b.missing_weights() if n in ours and wanted[n] in (None, weight_type(ours[n]))
+        }
+        if borrowed:
+            self.notes.append(f"{b.source} has no weights, and runs on those of {self.a.label}")
+        return b.with_weights(borrowed)
+
+    def _translation(self) -> tuple[Model, str]:
+        """A's translation as a user would get it: saved, and read again."""
+        model = self.a.model
+        is_pir = isinstance(model.program, PirProgram)
+        label = f"the translation of {model.source} to {'the legacy IR' if is_pir else 'PIR'}"
+        reread = parse_model(encode(model.holding(self._pir), "pdmodel" if is_pir else "json"), label)
+        check_structure(reread)
+        return model.holding(reread.program), label
+
+    def _run_trials(self) -> None:
+        options, inputs = self.options, self.a.model.input_types()
+        if options.feeds is not None or not inputs:
+            self.trials.run_given(checked_feeds(options.feeds or {}, inputs, options.feeds_source))
+            return
+        weight = sum(byte_size(type) for type in [*self.a.model.stored_types().values(), *inputs.values()])
+        is_small = len(self.a.entries) <= _SMALL_OPS and weight <= _SMALL_BYTES
+        least = options.trials or (len(STYLES) if is_small else 1)
+        # Another trial of a large program is worth its time only where an arm or a loop may be reached.
+        can_gain = is_small or any(entry.bodies for entry in self.a.entries)
+        most = options.trials or (MOST_TRIALS if can_gain else least)
+        self.trials.run_generated(InputMaker(self._pir, options.inputs), least, most)
+
+    def _report(self) -> DiffReport:
+        trials, isolate = self.trials, self.options.isolate
+        first = self.trace.first if trials.differs or isolate else None
+        isolated = (
+            [f for f in self.trace.worst.values() if f.comparison.verdict == "different"] if isolate else []
+        )
+        outputs = [*trials.outputs.values(), *([] if trials.differs else self._derivatives())]
+        if trials.differs:
+            self.notes += self._explanations(first)
+        verdict, reason = self._verdict(outputs, len(isolated))
+        return DiffReport(
+            verdict,
+            reason,
+            self.a.label,
+            self.b.label,
+            outputs,
+            trials.coverage(),
+            first and self._divergence(first),
+            list(map(self._divergence, isolated)),
+            self.options.run.seed,
+            trials.count,
+            generated_inputs=self.options.feeds is None and bool(trials.feeds),
+            inputs={name: list(array.shape) for name, array in trials.feeds.items()},
+            notes=self.notes,
+        )
+
+    def _derivatives(self) -> list[Comparison]:
+        if not self.options.grad_order:
+            return []
+        from pirtool.verifier.derivatives import compare_derivatives
+
+        return compare_derivatives(
+            self.a, self.b, self.trials.feeds, self.options.grad_order, self.options.tolerance
+        )
+
+    def _explanations(self, first: Finding | None) -> Iterable[str]:
+        if not isinstance(self.b, OwnSide):
+            return
+        ours, theirs = self.a.model.weights, self.b.model.weights
+        shared = (name for name in ours if name in theirs and ours[name] is not theirs[name])
+        if changed := [
+            n for n in shared if not np.array_equal(weight_array(ours[n]), weight_array(theirs[n]), True)
+        ]:
+            yield f"{len(changed)} parameters have different values, the first being '{changed[0]}'"
+        if self.options.isolate and first is None and self.trace.worst:
+            yield "no op differs when both sides get the same inputs, so the difference is accumulated rounding, or lies in what is fetched"
+
+    def _verdict(self, outputs: list[Comparison], isolated: int) -> tuple[str, str]:
+        different = [output.name for output in outputs if output.verdict == "different"]
+        if self.trials.failure or different:
+            return "different", self.trials.failure or f"{len(different)} of {len(outputs)} outputs differ"
+        if isolated:
+            return "different", f"the outputs agree, but {isolated} values inside differ on equal inputs"
+        if reason := _nothing_checked(outputs):
+            return "unchecked", reason
+        if self.options.require_coverage and not all(c.complete for c in self.trials.coverage().values()):
+            return "unchecked", "the outputs agree, but an arm or a loop body never ran"
+        return "same", f"{len(outputs)} of {len(outputs)} outputs agree"
+
+    def _divergence(self, finding: Finding) -> Divergence:
+        a, b = map(_op_place, finding.pair)
+        comparison = finding.comparison
+        return Divergence(b.op, comparison.name, a, b, finding.visit, self.options.isolate, comparison)
+
+
+def _nothing_checked(outputs: list[Comparison]) -> str | None:
+    """An empty output beside others, such as no boxes beside a count of 0, is a result like any other."""
+    unchecked = [output for output in outputs if output.verdict == "unchecked"]
+    if not outputs:
+        return "the program has no outputs"
+    blamed = unchecked if len(unchecked) == len(outputs) else [o for o in unchecked if 0 not in o.shape]
+    return f"output '{blamed[0].name}' could not be checked: {blamed[0].reason}" if blamed else None
+
+
+def _op_place(definition: Definition) -> OpPlace:
+    entry = definition.entry
+    return OpPlace(entry.type, entry.block, entry.index, definition.name)
+
+
+def _matched_inputs(a: Model, b: Model) -> dict[str, str]:
+    """B's name for each input of A: the same one, or else the one in the same position."""
+    ours, theirs = list(a.input_types()), list(b.input_types())
+    if set(theirs) <= set(ours):
+        return {}
+    if len(ours) != len(theirs):
+        raise InputError(
+            f"{b.source} takes inputs {', '.join(theirs)}, but {a.source} takes {', '.join(ours) or 'none'}"
+        )
+    warn(f"the inputs of {a.source} and {b.source} have different names, and are matched in order")
+    return dict(zip(ours, theirs, strict=True))

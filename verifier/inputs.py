@@ -1,0 +1,111 @@
+"""Makes seeded inputs for a program, for when none are given."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from pirtool.ops.errors import CheckError, InputError, UnsupportedError, suggestion
+from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
+from pirtool.ops.types import ITEM_SIZES, Array, TensorType
+from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.input_shapes import Shapes, candidate_shapes, declared_shapes
+from pirtool.verifier.input_values import NARROWER, STYLES, Draw, draw, generator, integer_range
+
+Feeds = dict[str, Array]
+T = TypeVar("T")
+
+_MOST_SHAPES_TRIED = 6
+
+
+@dataclass(frozen=True)
+class InputChoices:
+    seed: int = 0
+    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Ends included. The name "" stands for every input that has no range of its own."""
+    max_memory: int = DEFAULT_MAX_MEMORY
+
+
+def _holds_a_number(data: Array) -> bool:
+    return data.size == 0 or bool((data == data).any())
+
+
+class InputMaker:
+    def __init__(
+        self, program: PirProgram, choices: InputChoices, is_useful: Callable[[Array], bool] = _holds_a_number
+    ) -> None:
+        self._is_useful = is_useful
+        self._choices = choices
+        self._source = program.source
+        self._inputs = program.inputs()
+        for name in choices.ranges.keys() - {"", *self._inputs}:
+            raise InputError(f"--range: '{name}' is not an input{suggestion(name, self._inputs)}")
+        declared = declared_shapes(
+            {name: value.tensor_type for name, value in self._inputs.items()}, choices.shapes
+        )
+        self._untried = itertools.islice(candidate_shapes(program, declared), _MOST_SHAPES_TRIED)
+        self._shapes: Shapes | None = None
+        self._integers = {
+            name: integer_range(value) for name, value in self._inputs.items() if not value.is_float
+        }
+
+    def attempt(
+        self, trial: int, run: Callable[[Feeds], T], outputs: Callable[[T], Mapping[str, Array]]
+    ) -> tuple[Feeds, T]:
+        """Inputs for one trial, with what `run` gives for them.
+
+        Where the program refuses the first choice or gives nothing but NaN, narrower ones are tried.
+        """
+        refusal: CheckError | None = None
+        for shapes in [self._shapes] if self._shapes is not None else self._untried:
+            fallback = None
+            for feeds in self._draws(trial, shapes):
+                try:
+                    result = run(feeds)
+                except CheckError as error:
+                    refusal = refusal or error
+                    continue
+                self._shapes = shapes
+                fallback = fallback or (feeds, result)
+                if all(map(self._is_useful, outputs(result).values())):
+                    return feeds, result
+            if fallback:
+                return fallback
+        raise UnsupportedError(
+            f"no generated input was accepted; give --feed, or --shape and --range. The first failed with: {refusal}"
+        )
+
+    def _draws(self, trial: int, shapes: Shapes) -> Iterator[Feeds]:
+        yield self._feeds(trial, shapes, STYLES[trial % len(STYLES)], None)
+        for floats, integers in NARROWER if self._inputs else ():
+            yield self._feeds(trial, shapes, floats, integers)
+
+    def _feeds(self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None) -> Feeds:
+        feeds = {}
+        for name, value in self._inputs.items():
+            type = TensorType(value.dtype, shapes[name])
+            if (type.size or 0) * ITEM_SIZES["float64"] > self._choices.max_memory:
+                raise UnsupportedError(
+                    f"{self._source}: input '{name}' ({type}) is above the limit of --max-memory"
+                )
+            own_floats, own_integers = floats, integers or self._integers.get(name, (0, 0))
+            if chosen := self._choices.ranges.get(name) or self._choices.ranges.get(""):
+                own_floats, own_integers = (
+                    _uniform(*chosen),
+                    (int(np.ceil(chosen[0])), int(max(np.ceil(chosen[0]), chosen[1]))),
+                )
+            feeds[name] = draw(
+                generator(self._choices.seed, trial, name),
+                shapes[name],
+                value.dtype,
+                own_floats,
+                own_integers,
+            )
+        return feeds
+
+
+def _uniform(low: float, high: float) -> Draw:
+    return lambda rng, shape: rng.uniform(low, high, shape)

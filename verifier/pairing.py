@@ -1,0 +1,114 @@
+"""Finds, for the values of one program, the values of another that should be equal to them."""
+
+import difflib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from pirtool.translator.op_translator.name_maps import find_name_map
+from pirtool.verifier.listing import Entry
+
+# What one IR spells as an op and the other as an attribute or a slot says nothing about structure.
+_INCIDENTAL = frozenset(
+    {"builtin.combine", "pd_op.full", "pd_op.full_int_array", "pd_op.full_with_tensor", "fill_constant"}
+)
+_SAME_KIND = {"select_input": "pd_op.if", "pd_op.select_input": "pd_op.if", "while": "pd_op.while"}
+_MOST_TO_ALIGN = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """One result of one op."""
+
+    entry: Entry
+    key: Any
+    name: str | None
+
+
+Pair = tuple[Definition, Definition]
+
+
+def pair_values(a: list[Entry], b: list[Entry]) -> list[Pair]:
+    """By origin where one side was translated from the other, then by name, then by structure."""
+    left, right = _definitions(a), _definitions(b)
+    pairs = _by_key(left, right, _origin)
+    if len(pairs) * 2 > sum(definition.name is not None for definition in right) and any(
+        map(_is_legacy, [*left[:1], *right[:1]])
+    ):
+        return pairs
+    pairs = _by_key(left, right, _name_and_kind)
+    if len(pairs) * 2 <= min(len(left), len(right)):
+        pairs = []  # the few names in common, such as tmp_0, are so by chance
+    return pairs + _by_structure(left, right, pairs)
+
+
+def _definitions(entries: list[Entry]) -> list[Definition]:
+    return [Definition(entry, key, name) for entry in entries for key, name in entry.results.items()]
+
+
+def _is_legacy(definition: Definition) -> bool:
+    return isinstance(definition.key, str)
+
+
+def _origin(definition: Definition) -> Any:
+    if definition.name is None:
+        return None
+    if _is_legacy(definition):
+        return definition.entry.block, definition.entry.index, definition.name
+    origin = definition.entry.op.origin
+    return origin and (origin.block, origin.index, definition.name)
+
+
+def _name_and_kind(definition: Definition) -> Any:
+    return definition.name and (definition.name, _kind(definition))
+
+
+def _kind(definition: Definition) -> str:
+    type = definition.entry.type
+    names = find_name_map(type) if _is_legacy(definition) and type not in _SAME_KIND else None
+    return names.pir.name if names else _SAME_KIND.get(type, type).rstrip("_")
+
+
+def _by_key(left: list[Definition], right: list[Definition], key: Any) -> list[Pair]:
+    def unique(definitions: list[Definition]) -> dict[Any, Definition]:
+        keys = list(map(key, definitions))
+        counts = Counter(keys)
+        return {
+            k: definition for k, definition in zip(keys, definitions, strict=True) if k and counts[k] == 1
+        }
+
+    ours = unique(left)
+    return [(ours[k], definition) for k, definition in unique(right).items() if k in ours]
+
+
+def _by_structure(left: list[Definition], right: list[Definition], paired: list[Pair]) -> list[Pair]:
+    """Align the two sequences of op kinds, with the pairs found so far as landmarks."""
+    landmark = {definition: index for index, pair in enumerate(paired) for definition in pair}
+    left, right = ([d for d in side if d.entry.type not in _INCIDENTAL] for side in (left, right))
+    tokens = [[landmark.get(definition, _kind(definition)) for definition in side] for side in (left, right)]
+    pairs: list[Pair] = []
+    for tag, i, end_i, j, end_j in _alignment(*tokens):
+        if tag == "equal" or end_i - i == end_j - j:
+            pairs += zip(left[i:end_i], right[j:end_j], strict=True)
+        elif tag == "replace":
+            pairs.append(
+                (left[end_i - 1], right[end_j - 1])
+            )  # runs of different length end in the same value
+    return [pair for pair in pairs if pair[0] not in landmark and pair[1] not in landmark]
+
+
+def _alignment(left: list[Any], right: list[Any]) -> list[tuple[str, int, int, int, int]]:
+    """difflib is quadratic at worst, so it sees only what lies between the common start and end."""
+    shortest = min(len(left), len(right))
+    start = next((i for i in range(shortest) if left[i] != right[i]), shortest)
+    end = next((i for i in range(shortest - start) if left[-1 - i] != right[-1 - i]), shortest - start)
+    middles = [side[start : len(side) - end][:_MOST_TO_ALIGN] for side in (left, right)]
+    matcher = difflib.SequenceMatcher(None, *middles, autojunk=len(middles[1]) > 2_000)
+    middle = [
+        (tag, i + start, ei + start, j + start, ej + start) for tag, i, ei, j, ej in matcher.get_opcodes()
+    ]
+    return [
+        ("equal", 0, start, 0, start),
+        *middle,
+        ("equal", len(left) - end, len(left), len(right) - end, len(right)),
+    ]

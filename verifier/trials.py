@@ -1,0 +1,103 @@
+"""Runs the two sides of a diff on the same inputs, trial after trial, and compares what they give."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from pirtool.ops.errors import CheckError, UnsupportedError
+from pirtool.verifier.comparison import Comparison, Tolerance, compare
+from pirtool.verifier.coverage import Counting, Coverage
+from pirtool.verifier.execution import Outcome
+from pirtool.verifier.inputs import Feeds, InputMaker
+from pirtool.verifier.sides import OwnSide, PaddleSide, RecordedSide
+
+Side: TypeAlias = OwnSide | PaddleSide | RecordedSide
+
+MOST_TRIALS = 21
+"""Trials go on up to this number while some op has not run or some output has not been checked."""
+
+_WORSE = {"unchecked": 0, "same": 1, "different": 2}
+
+
+@dataclass
+class Trials:
+    a: OwnSide
+    b: Side
+    tolerance: Tolerance
+    count: int = 0
+    feeds: Feeds = field(default_factory=dict)
+    """The inputs of the first trial that showed a difference, or else of the first trial."""
+    outputs: dict[str, Comparison] = field(default_factory=dict)
+    failure: str | None = None
+    """Why the sides differ, where that is not in the values of an output."""
+    _counts: tuple[Counting, Counting] = field(default_factory=lambda: (Counting(), Counting()))
+
+    @property
+    def differs(self) -> bool:
+        return self.failure is not None or any(
+            output.verdict == "different" for output in self.outputs.values()
+        )
+
+    def coverage(self) -> dict[str, Coverage]:
+        sides = zip("ab", (self.a, self.b), self._counts, strict=True)
+        return {
+            key: counts.coverage(side.entries) for key, side, counts in sides if isinstance(side, OwnSide)
+        }
+
+    def run_given(self, feeds: Feeds) -> None:
+        self._finish(feeds, self._run_a(feeds))
+
+    def run_generated(self, maker: InputMaker, least: int, most: int) -> None:
+        for trial in range(most):
+            if self.differs or (trial >= least and self._has_seen_enough()):
+                return
+            try:
+                feeds, ran = maker.attempt(trial, self._run_a, lambda ran: ran[0].outputs)
+            except UnsupportedError:
+                if not self.count:
+                    raise
+                continue  # wilder inputs than the first may keep a loop from ending
+            self._finish(feeds, ran)
+
+    def _has_seen_enough(self) -> bool:
+        checked = all(output.verdict != "unchecked" for output in self.outputs.values())
+        return checked and all(coverage.complete for coverage in self.coverage().values())
+
+    def _run_a(self, feeds: Feeds) -> tuple[Outcome, Counting]:
+        # Counted apart, since a run that the input maker throws away adds nothing to coverage.
+        counts = Counting()
+        return self.a.run(feeds, counts), counts
+
+    def _finish(self, feeds: Feeds, ran: tuple[Outcome, Counting]) -> None:
+        ours, counts = ran
+        self._counts[0].add(counts)
+        self.count += 1
+        try:
+            theirs = self.b.run(feeds, self._counts[1]) if isinstance(self.b, OwnSide) else self.b.run(feeds)
+        except CheckError as error:
+            self.failure = f"B fails on inputs that A accepts: {error}"
+        else:
+            self._compare(ours, theirs)
+        if self.count == 1 or self.differs:
+            self.feeds = feeds
+
+    def _compare(self, ours: Outcome, theirs: Outcome) -> None:
+        if len(ours.outputs) != len(theirs.outputs):
+            self.failure = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
+            return
+        # By name where the names are the same, and otherwise in order.
+        others = ours.outputs if ours.outputs.keys() == theirs.outputs.keys() else theirs.outputs
+        for name, other in zip(ours.outputs, others, strict=True):
+            self._keep(compare(name, ours.outputs[name], theirs.outputs[other], self.tolerance))
+        if isinstance(self.b, OwnSide):
+            for name in sorted({*ours.updated, *theirs.updated}):
+                left, right = self.a.state(ours, name), self.b.state(theirs, name)
+                if left is None or right is None:
+                    self.failure = f"parameter '{name}' is updated on one side and missing on the other"
+                else:
+                    self._keep(compare(f"{name} (updated)", left, right, self.tolerance))
+
+    def _keep(self, found: Comparison) -> None:
+        def badness(comparison: Comparison) -> tuple[int, float]:
+            return _WORSE[comparison.verdict], comparison.max_abs_error or 0.0
+
+        self.outputs[found.name] = max(self.outputs.get(found.name, found), found, key=badness)
