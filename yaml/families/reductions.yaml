@@ -1,0 +1,94 @@
+# Sums, means, products and extremes along axes. An empty list of axes means all of them.
+
+pd_op.sum:
+  operands: x axis=ints
+  attrs: {dtype: [dtype, null], keepdim: [bool, false]}
+
+reduce_sum: &by_attribute
+  inputs: X
+  attrs:
+    dim: [ints, [0]]
+    keep_dim: [bool, false]
+    reduce_all: [bool, false]
+    in_dtype: [dtype, -1]
+    out_dtype: [dtype, -1]
+  ignore: in_dtype
+  tensor_attrs: dim
+  pir: pd_op.sum
+  names: {axis: dim, dtype: out_dtype}
+
+pd_op.reduce_as:
+  operands: x target
+
+pd_op.mean: &along_operand
+  operands: x axis=ints
+  attrs: {keepdim: [bool, false]}
+
+reduce_mean: &keeping_dtype
+  <<: *by_attribute
+  ignore: in_dtype out_dtype
+  pir: pd_op.mean
+  names: {axis: dim}
+
+pd_op.mean_all:
+  operands: x
+
+mean:
+  inputs: X
+  pir: pd_op.mean_all
+
+pd_op.max: *along_operand
+
+reduce_max: {<<: *keeping_dtype, pir: pd_op.max}
+
+pd_op.min: *along_operand
+
+reduce_min: {<<: *keeping_dtype, pir: pd_op.min}
+
+pd_op.prod:
+  operands: x axis=ints
+  attrs: {keepdim: [bool, false], reduce_all: [bool, false]}
+  note: The gradient needs axes that are known before the program runs.
+
+reduce_prod: {<<: *keeping_dtype, pir: pd_op.prod}
+
+pd_op.amax: &along_attribute
+  operands: x
+  attrs: {axis: [i64s, []], keepdim: [bool, false]}
+
+reduce_amax: &by_slot
+  inputs: X AxisTensor? AxisTensorList*?
+  attrs:
+    dim: [longs, [0]]
+    keep_dim: [bool, false]
+    reduce_all: [bool, false]
+    in_dtype: [dtype, -1]
+    out_dtype: [dtype, -1]
+  ignore: in_dtype out_dtype
+  refuse: AxisTensor AxisTensorList
+  pir: pd_op.amax
+  names: {axis: dim}
+
+pd_op.amin: *along_attribute
+
+reduce_amin: {<<: *by_slot, pir: pd_op.amin}
+
+pd_op.all: *along_attribute
+
+reduce_all: {<<: *by_slot, pir: pd_op.all}
+
+pd_op.any: *along_attribute
+
+reduce_any: {<<: *by_slot, pir: pd_op.any}
+
+pd_op.logsumexp:
+  operands: x
+  attrs: {axis: [i32s, []], keepdim: [bool, false], reduce_all: [bool, false]}
+
+logsumexp:
+  inputs: X
+  attrs:
+    axis: [ints, [0]]
+    keepdim: [bool, false]
+    reduce_all: [bool, false]
+  pir: pd_op.logsumexp
