@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.eager import EAGER, unwrap, wrap
+from pirtool.ops.eager import EAGER, TensorArray, unwrap, wrap
 from pirtool.ops.errors import RULE_ERRORS, Invalid, Unsupported, located
 from pirtool.ops.runtime import Runtime, running
 from pirtool.ops.terms import emitting
 from pirtool.ops.types import Array
-from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
+from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable
+from pirtool.translator.legacy.scopes import empty_arrays, local_names
 from pirtool.translator.names import distinct
 from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.faults import KERNEL_FAULTS, as_rule_error
@@ -26,11 +27,13 @@ class LegacyExecutor:
         self.observer = observer
         self.runtime = Runtime()
         self.scope: dict[str, Any] = {}
+        self._block = program.blocks[0]
         self._frees = self._last_uses()
 
     def run(self, feeds: Mapping[str, Array], runtime: Runtime) -> dict[str, Any]:
         self.scope, self.runtime = dict(feeds), runtime
-        main = self.program.blocks[0]
+        main = self._block = self.program.blocks[0]
+        self._make_arrays(main)
         try:
             with running(runtime), emitting(EAGER):
                 for op, frees in zip(main.ops, self._frees, strict=True):
@@ -46,6 +49,25 @@ class LegacyExecutor:
     def run_block(self, block: Block) -> None:
         for op in block.ops:
             self.run_op(block, op)
+
+    def run_body(self, op: OpDesc) -> dict[str, Any]:
+        """One pass over a control-flow op's block. Returns what the block's own variables came to hold."""
+        outer, body = self._block, self.program.blocks[op.attrs["sub_block"]]
+        if self.observer:
+            self.observer.entered(op, 0)
+        own = local_names(body)
+        hidden = {name: self.scope.pop(name) for name in own if name in self.scope}
+        self._block = body
+        self._make_arrays(body)
+        self.run_block(body)
+        self._block = outer
+        left = {name: self.scope.pop(name) for name in own if name in self.scope}
+        self.scope.update(hidden)
+        return left
+
+    def declaration(self, name: str) -> Variable | None:
+        """What a name refers to in the block that is running."""
+        return self.program.find_var(self._block, name)
 
     def run_op(self, block: Block, op: OpDesc) -> None:
         inputs = {name: data for name in op.reads() if (data := self.read(name)) is not None}
@@ -68,6 +90,9 @@ class LegacyExecutor:
 
     def write(self, name: str, data: Any) -> None:
         (self.weights if name in self.weights else self.scope)[name] = data
+
+    def _make_arrays(self, block: Block) -> None:
+        self.scope.update((n, TensorArray(dtype)) for n, dtype in empty_arrays(self.program, block).items())
 
     def _compute(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
         kernel = legacy_kernel.find(op.type)

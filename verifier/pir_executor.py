@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pirtool.ops.eager import Stack, evaluate, one_number
+from pirtool.ops.eager import Stack, TensorArray, evaluate, one_number
 from pirtool.ops.errors import RULE_ERRORS, Invalid, located
 from pirtool.ops.registry import op_def
 from pirtool.ops.runtime import Runtime, running
@@ -125,7 +125,7 @@ class PirExecutor:
         return self._enter(op, 0 if one_number(operands[0], "the condition") else 1, [])
 
     def _while(self, op: Operation, operands: list[Any]) -> list[Any]:
-        condition, *carried = operands
+        condition, *carried = _passed_on(operands)
         trips = 0
         while one_number(condition, "the condition"):
             trips += 1
@@ -134,14 +134,21 @@ class PirExecutor:
         return carried
 
     def _push(self, op: Operation, operands: list[Any]) -> list[Any]:
-        operands[0].tuples.append(operands[1:])
+        operands[0].tuples.append(_passed_on(operands[1:]))
         return []
 
     def _pop(self, op: Operation, operands: list[Any]) -> list[Any]:
         stack: Stack = operands[0]
         if not stack.tuples:
             raise Invalid("the stack is empty")
+        if len(stack.tuples[-1]) != len(op.results):
+            raise Invalid(f"pops {len(op.results)} values, but {len(stack.tuples[-1])} were pushed")
         return stack.tuples.pop()
+
+
+def _passed_on(values: list[Any]) -> list[Any]:
+    """As in Paddle, an array that enters or leaves a body is a copy."""
+    return [TensorArray(v.dtype, v.items) if isinstance(v, TensorArray) else v for v in values]
 
 
 _STRUCTURAL: dict[str, Callable[[PirExecutor, Operation, list[Any]], list[Any]]] = {
@@ -151,7 +158,7 @@ _STRUCTURAL: dict[str, Callable[[PirExecutor, Operation, list[Any]], list[Any]]]
     "builtin.split": lambda self, op, operands: list(operands[0]),
     "cf.tuple_pop": PirExecutor._pop,
     "cf.tuple_push": PirExecutor._push,
-    "cf.yield": lambda self, op, operands: operands,
+    "cf.yield": lambda self, op, operands: _passed_on(operands),
     "pd_op.data": lambda self, op, operands: [self._feeds[op.attrs["name"]]],
     "pd_op.fetch": PirExecutor._fetch,
     "pd_op.if": PirExecutor._if,

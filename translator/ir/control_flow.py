@@ -1,32 +1,24 @@
-"""The types of `pd_op.if` and `pd_op.while`, whose values may have different shapes on different paths."""
+"""Builds and types `pd_op.if` and `pd_op.while`, whose values may change shape from path to path."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from pirtool.ops.errors import Invalid
-from pirtool.ops.types import ArrayType, Shape, TensorType, Type, without_values
-from pirtool.translator.ir.core import Block
+from pirtool.ops.inference import infer_results
+from pirtool.ops.joins import join
+from pirtool.ops.registry import op_def
+from pirtool.ops.terms import Term
+from pirtool.ops.types import TensorType, Type, without_values
+from pirtool.translator.ir.core import Block, Operation, Value
 
+if TYPE_CHECKING:
+    from pirtool.ops.loops import Arm, Body
+    from pirtool.translator.ir.builder import Builder
 
-def join(a: Type | None, b: Type | None) -> Type | None:
-    """The most precise type that covers both."""
-    if isinstance(a, TensorType) and isinstance(b, TensorType) and a.dtype == b.dtype:
-        if a.rank == b.rank:
-            return TensorType(a.dtype, _join_shapes(a.shape, b.shape))
-        if a.size == b.size == 1:
-            # Programs from before 0-D tensors mix [] and [1] freely, and Paddle lets them.
-            return without_values(max(a, b, key=lambda type: type.rank))
-    elif isinstance(a, ArrayType) and isinstance(b, ArrayType) and a.dtype == b.dtype:
-        if a.shape is None or b.shape is None:
-            return b if a.shape is None else a
-        if len(a.shape) == len(b.shape):
-            return ArrayType(a.dtype, _join_shapes(a.shape, b.shape))
-    elif a == b:
-        return without_values(a)
-    raise Invalid(f"one path gives {a} and the other {b}")
+BodyMaker: TypeAlias = Callable[[list[Type | None]], Block]
 
-
-def _join_shapes(a: Shape, b: Shape) -> Shape:
-    return tuple(m if m == n else None for m, n in zip(a, b, strict=True))
+ELEMENT_READS = frozenset({"pd_op.array_read", "pd_op.array_to_tensor", "pd_op.slice_array_dense"})
+"""Ops that give a tensor whose type is known only from what was written to their first operand."""
 
 
 def yielded_types(block: Block) -> list[Type | None]:
@@ -36,14 +28,104 @@ def yielded_types(block: Block) -> list[Type | None]:
 def control_flow_result_types(
     name: str, operands: Sequence[Type | None], blocks: Sequence[Block]
 ) -> list[Type | None]:
-    _check_condition(operands[0])
+    check_condition(operands[0])
     if name == "pd_op.if":
         return list(map(join, *map(yielded_types, blocks)))
     condition, *carried = yielded_types(blocks[0])
-    _check_condition(condition)
+    check_condition(condition)
     return list(map(join, operands[1:], carried))
 
 
-def _check_condition(type: Type | None) -> None:
+def check_condition(type: Type | None) -> None:
     if not isinstance(type, TensorType) or type.dtype != "bool" or type.size not in (1, None):
         raise Invalid(f"the condition must be one bool, found {type}")
+
+
+def as_value(term: Term | None) -> Value:
+    """A term that a builder made, as the value that it is."""
+    assert isinstance(term, Value)
+    return term
+
+
+def build_branch(builder: "Builder", condition: Term, then: "Arm", otherwise: "Arm") -> list[Term]:
+    arms = [Block(), Block()]
+    for block, arm in zip(arms, (then, otherwise), strict=True):
+        with builder.at(block):
+            builder.finish_block(list(map(as_value, arm())))
+    return list(create_if(builder, condition, arms).results)
+
+
+def build_loop(builder: "Builder", condition: Term, state: Sequence[Term], body: "Body") -> list[Term]:
+    def make(types: list[Type | None]) -> Block:
+        block = Block(types)
+        with builder.at(block):
+            again, following = body(list(block.args))
+            builder.finish_block(list(map(as_value, [again, *following])))
+        return block
+
+    settled = settled_loop_body([term.type for term in state], make)
+    return list(create_while(builder, condition, state, settled).results)
+
+
+def create_if(builder: "Builder", condition: Term, arms: Sequence[Block]) -> Operation:
+    op = builder.create("pd_op.if", [as_value(condition)], blocks=arms)
+    for result, *yielded in zip(op.results, *(arm.yielded for arm in arms), strict=True):
+        result.stop_gradient = all(value is None or value.stop_gradient for value in yielded)
+    return op
+
+
+def create_while(builder: "Builder", condition: Term, initial: Sequence[Term], body: Block) -> Operation:
+    op = builder.create("pd_op.while", list(map(as_value, [condition, *initial])), blocks=[body])
+    flowing = _reached_by_gradients(op)
+    for value in [*body.args, *(result for inner in body.ops for result in inner.results)]:
+        value.stop_gradient = value not in flowing
+    for result, arg in zip(op.results, body.args, strict=True):
+        result.stop_gradient = arg.stop_gradient
+    return op
+
+
+def _reached_by_gradients(loop: Operation) -> set[Value]:
+    """The values of a body that depend, in some iteration, on one whose gradient is not stopped."""
+    (body,) = loop.blocks
+    flowing = {value for value in loop.reads() if not value.stop_gradient}
+    incoming = loop.operands[1:]
+    count = -1
+    while count != len(flowing):
+        count = len(flowing)
+        for arg, first, later in zip(body.args, incoming, body.yielded[1:], strict=True):
+            if first in flowing or later in flowing:
+                flowing.add(arg)
+        for op in body.ops:
+            is_array = op.name == "pd_op.create_array"
+            if is_array or not flowing.isdisjoint(op.reads()):
+                flowing.update(result for result in op.results if not result.stop_gradient)
+    return flowing
+
+
+def settled_loop_body(initial: Sequence[Type | None], make: BodyMaker) -> Block:
+    """Build a loop's body, again with wider argument types until they cover what the body yields."""
+    types = list(map(without_values, initial))
+    while True:
+        body = make(types)
+        wider = list(map(join, types, yielded_types(body)[1:]))
+        if wider == types and not any(_outdated_reads(body)):
+            return body
+        discard(body)
+        types = wider
+
+
+def discard(block: Block) -> None:
+    for op in block.ops:
+        op.drop_uses()
+
+
+def _outdated_reads(body: Block) -> Iterator[Operation]:
+    """Reads of an outer array that were typed before a write further down the body widened it."""
+    reads = [op for op in body.walk() if op.name in ELEMENT_READS]
+    outer = set(body.captures()) if reads else set()
+    for op in reads:
+        if op.operands[0] in outer:
+            types = infer_results(op_def(op.name), [value and value.type for value in op.operands], op.attrs)
+            pairs = zip(types, op.results, strict=True)
+            if any(isinstance(type, TensorType) and type != result.type for type, result in pairs):
+                yield op

@@ -1,6 +1,7 @@
 """Which operations must stay where they are, and which values do not keep their first contents."""
 
 from pirtool.ops.signatures import find_signature
+from pirtool.ops.types import ArrayType
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 
 
@@ -11,10 +12,12 @@ def overwritten_operands(op: Operation) -> list[Value]:
 
 
 def has_effect(op: Operation) -> bool:
-    """Whether the operation matters even when its results are unused."""
+    """Whether the operation must keep its place: it changes state, or reads an array or a stack."""
     signature = find_signature(op.name)
     if signature is None or signature.effect or signature.in_place:
         return True
+    if any(isinstance(result.type, ArrayType) for result in op.results):
+        return True  # an `if` or a `while` copies the arrays that pass through it
     return any(has_effect(inner) for block in op.blocks for inner in block.ops[:-1])
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from pirtool.ops.errors import RULE_ERRORS, located
+from pirtool.ops.errors import RULE_ERRORS, Unsupported, located
 from pirtool.ops.registry import op_def
 from pirtool.ops.terms import rule_operands
 from pirtool.ops.types import ArrayType, Type, VectorType, without_values
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.control_flow import join, yielded_types
+from pirtool.translator.ir.control_flow import ELEMENT_READS, settled_loop_body
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_values
 
@@ -37,7 +37,7 @@ class Rewriter:
         return self.target
 
     def rewrite_into(self, old: Block, new: Block) -> None:
-        self.values.update(zip(old.args, new.args, strict=True))
+        self.values.update(zip(old.args, new.args[: len(old.args)], strict=True))
         with self.builder.at(new):
             for op in old.ops:
                 self.builder.origin = op.origin
@@ -65,16 +65,18 @@ class Rewriter:
             blocks = [self._loop_body(op.blocks[0], [value and value.type for value in operands[1:]])]
         else:
             blocks = [self._body(block, []) for block in op.blocks]
+        if op.name in ELEMENT_READS:
+            _assume_declared_elements(op, operands[0])
         self.builder.origin = op.origin
-        stated = [without_values(result.type) for result in op.results] if op.name in STATED_TYPES else None
+        # An array's type is inferred from its writes: files declare the shape of only one of them.
+        is_stated = op.name in STATED_TYPES and op.name != "pd_op.create_array"
+        stated = [without_values(result.type) for result in op.results] if is_stated else None
         copy = self.builder.create(op.name, operands, dict(op.attrs), stated, blocks)
         for old, new in zip(op.results, copy.results, strict=False):
             new.stop_gradient = old.stop_gradient
             if old in self.overwritten:
                 new.type = without_values(new.type)
-            elif isinstance(new.type, ArrayType) and new.type.shape is None:
-                new.type = old.type
-        return copy.results
+        return _with_arrays_as_operands(copy)
 
     def _body(self, old: Block, arg_types: Sequence[Type | None]) -> Block:
         new = Block(arg_types)
@@ -96,17 +98,23 @@ class Rewriter:
             self.values[old] = result
 
 
-def settled_loop_body(initial: Sequence[Type | None], build: Callable[[list[Type | None]], Block]) -> Block:
-    """Build a loop's body, again with wider argument types until they cover what the body yields."""
-    types = list(map(without_values, initial))
-    while True:
-        body = build(types)
-        wider = list(map(join, types, yielded_types(body)[1:]))
-        if wider == types:
-            return body
-        for op in body.ops:
-            op.drop_uses()
-        types = wider
+def _assume_declared_elements(read: Operation, array: Value | None) -> None:
+    """A loop may read an array above its first write, and then only the declared type can tell."""
+    if array is not None and isinstance(array.type, ArrayType) and array.type.shape is None:
+        declared = read.operands[0] and read.operands[0].type
+        if not isinstance(declared, ArrayType) or declared.shape is None:
+            raise Unsupported("the array is read before anything gives the shape of its elements")
+        array.type = ArrayType(array.type.dtype, declared.shape)
+
+
+def _with_arrays_as_operands(op: Operation) -> list[Value]:
+    """The results, with an array that the op changed in place of its alias, so that it has one name."""
+    results = list(op.results)
+    if results and isinstance(results[0].type, ArrayType):
+        for result, operand in op_def(op.name).signature.in_place.items():
+            if (array := op.operands[operand]) is not None:
+                array.type, results[result] = results[result].type, array
+    return results
 
 
 def rewrite(program: PirProgram, *patterns: Pattern) -> PirProgram:

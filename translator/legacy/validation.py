@@ -9,6 +9,7 @@ from pirtool.ops.schemas import Schema, find_schema, legacy_op_types
 from pirtool.ops.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
+from pirtool.translator.legacy.scopes import empty_arrays
 
 Fault = Invalid | Unsupported
 
@@ -94,6 +95,7 @@ class _Definitions:
         self.defined = {*program.feeds, *program.parameters()}
         # A tensor array starts out empty, with no op to make it.
         self.defined.update(v.name for b in program.blocks for v in b.vars.values() if v.kind != "tensor")
+        self.defined.update(empty_arrays(program, program.blocks[0]))
 
     def check(self) -> None:
         for name in self.program.feeds:
@@ -108,16 +110,19 @@ class _Definitions:
 
     def _check_block(self, block: Block) -> None:
         for op in block.ops:
-            if op.sub_block is not None:
-                # Its `Input` lists what the body touches, which may include names the body writes first.
-                self._check_block(self.program.blocks[op.sub_block])
             for name in self._needed(op):
                 self._check_read(block.place(op), name)
+            if op.sub_block is not None:
+                self._check_block(self.program.blocks[op.sub_block])
             self.defined.update(op.writes())
 
     def _needed(self, op: OpDesc) -> Iterator[str]:
         schema = find_schema(op.type)
         skipped = {name for slot in (schema.ignored if schema else ()) for name in op.inputs.get(slot, ())}
+        if op.type == "conditional_block" and op.attrs.get("is_scalar_condition"):
+            # `Input` lists what the body touches, which may include names that the body writes first.
+            skipped.update(op.inputs.get("Input", ()))
+        skipped.difference_update(op.inputs.get("Cond", ()), op.inputs.get("Condition", ()))
         return (name for name in op.reads() if name not in skipped)
 
     def _check_read(self, place: str, name: str) -> None:

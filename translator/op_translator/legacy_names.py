@@ -11,13 +11,23 @@ _CONSTANTS = ("fill_constant", "assign_value")
 def drop_unused_constants(program: LegacyProgram) -> None:
     """Remove the constants that were folded into attributes."""
     read = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+    in_bodies = {
+        name
+        for block in program.blocks[1:]
+        for op in block.ops
+        for name in op.writes()
+        if name not in block.vars
+    }
     for block in program.blocks:
         unused = {
             name
             for op in block.ops
             if op.type in _CONSTANTS
             for name in op.writes()
-            if name not in read and name in block.vars and not block.vars[name].persistable
+            if name not in read
+            and name not in in_bodies
+            and name in block.vars
+            and not block.vars[name].persistable
         }
         block.ops = [
             op for op in block.ops if op.type not in _CONSTANTS or not unused.issuperset(op.writes())
@@ -28,14 +38,32 @@ def drop_unused_constants(program: LegacyProgram) -> None:
             op.index = index
 
 
+def list_body_variables(program: LegacyProgram) -> None:
+    """Name on each control-flow op the outer variables that its body uses, or Paddle frees them early."""
+    for block in reversed(program.blocks):  # a body comes after the block that holds its op
+        for op in block.ops:
+            if op.sub_block is not None:
+                body = program.blocks[op.sub_block]
+                reads = [name for inner in body.ops for name in inner.reads()]
+                writes = [name for inner in body.ops for name in inner.writes()]
+                reads += [n for inner in body.ops if inner.type == "write_to_array" for n in inner.writes()]
+                slot, used = ("X", reads + writes) if op.type == "while" else ("Input", reads)
+                op.inputs[slot] = [name for name in dict.fromkeys(used) if name not in body.vars]
+                op.outputs["Out"] = [name for name in dict.fromkeys(writes) if name not in body.vars]
+
+
 def settle_names(program: LegacyProgram, wanted: Mapping[str, str], outputs: Mapping[str, str]) -> None:
     """Inputs, parameters and outputs get exactly their names, in that order of precedence."""
     names = Names()
     final: dict[str, str] = {}
+    arrays = {name for block in program.blocks for name, v in block.vars.items() if v.kind == "array"}
     everything = [name for block in program.blocks for name in block.vars]
     for name in [*program.feeds, *program.parameters(), *outputs, *everything]:
         if name not in final:
             final[name] = names.fresh(outputs.get(name) or wanted[name])
+            if name in arrays and name not in outputs and final[name][-1].isdigit():
+                # Paddle 2.6 names an array's elements by appending digits, so `a_1` would take over `a_10`.
+                final[name] = names.fresh(f"{final[name]}.out")
 
     def renamed(listed: list[str]) -> list[str]:
         return [final.get(name, name) for name in listed]

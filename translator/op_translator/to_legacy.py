@@ -1,20 +1,26 @@
 """PIR to legacy. Each value becomes a variable; names are settled at the end, once the fetches are known."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported
+from pirtool.ops.loops import Arm, Body
 from pirtool.ops.registry import OpDef, op_def
 from pirtool.ops.schemas import schema_of
 from pirtool.ops.terms import Term, as_results, emitting, leaves
 from pirtool.ops.types import ArrayType, TensorType, Type, VectorType
 from pirtool.translator.ir import core
 from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.control_flow import build_branch, build_loop
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable, VarRef
-from pirtool.translator.op_translator.legacy_names import drop_unused_constants, settle_names
+from pirtool.translator.op_translator.legacy_names import (
+    drop_unused_constants,
+    list_body_variables,
+    settle_names,
+)
 from pirtool.translator.op_translator.name_maps import find_way_back, reverse
 from pirtool.translator.op_translator.target import Target
 
@@ -31,6 +37,9 @@ class ToLegacy:
         self.wanted_names: dict[str, str] = {}
         """For each variable's working name, the name it should end up with if that is free."""
         self.outputs: dict[int, tuple[str, Term]] = {}
+        self.stacks: dict[Term, Any] = {}
+        """For each handle of a stack, the arrays that stand for it."""
+        self._neighbours: Collection[Operation] = ()
         self._members: dict[Value, list[Any]] = {}
         self._lacking: dict[Term, str] = {}
         self._scratch = Builder(core.Block())
@@ -44,11 +53,14 @@ class ToLegacy:
         for op, error in self._failed:
             self.problems.add(places.get(op, op.name), error)
         drop_unused_constants(self.legacy)
+        list_body_variables(self.legacy)
         settle_names(self.legacy, self.wanted_names, fetched)
         return self.legacy
 
     def translate_block(self, block: core.Block) -> None:
+        neighbours = set(block.ops)
         for op in block.ops:
+            self._neighbours = neighbours
             try:
                 self.translate_op(op)
             except RULE_ERRORS as error:
@@ -66,7 +78,15 @@ class ToLegacy:
 
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         """Apply an op for a handler: build it in PIR to infer its types, then translate it."""
-        results = self._scratch.emit(op, operands, attrs)
+        return self._translated(self._scratch.emit(op, operands, attrs))
+
+    def loop(self, condition: Term, state: Sequence[Term], body: Body) -> list[Term]:
+        return self._translated(build_loop(self._scratch, condition, state, body))
+
+    def branch(self, condition: Term, then: Arm, otherwise: Arm) -> list[Term]:
+        return self._translated(build_branch(self._scratch, condition, then, otherwise))
+
+    def _translated(self, results: list[Any]) -> list[Any]:
         made, self._scratch.block.ops = self._scratch.block.ops, []
         for new in made:
             self.translate_op(new)
@@ -93,6 +113,21 @@ class ToLegacy:
         if term in self._lacking:
             raise Unsupported(self._lacking[term])
         return EMPTY if term is None else self.variables[term].name
+
+    def can_overwrite(self, value: Value, user: Operation) -> bool:
+        """Whether a value's variable was made for this one use, each time that the user runs."""
+        maker = value.op
+        if (
+            maker is None
+            or maker not in self._neighbours
+            or user not in self._neighbours
+            or len(value.uses) != 1
+        ):
+            return False
+        if len(maker.results) != 1 or maker.name in ("pd_op.data", "builtin.parameter") or maker.regions:
+            return False
+        sources = leaves(list(map(self.unpack, maker.operands)))
+        return all(self.variables.get(source) is not self.variables.get(value) for source in sources)
 
     def declare(self, type: Type | None, wanted_name: str = "tmp") -> Variable:
         variable = Variable(

@@ -1,7 +1,8 @@
 """Legacy to PIR. Each variable name stands for the value last written to it."""
 
 from collections import ChainMap, Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -9,11 +10,16 @@ from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import TensorType, shapes_compatible
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.core import Origin, PirProgram, Value
+from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc, Variable
+from pirtool.translator.legacy.scopes import empty_arrays, local_names
 from pirtool.translator.names import distinct
+from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.steps import Branch, Loop, Step, Steps
+from pirtool.translator.passes.isolate import isolate_values
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,8 @@ class Missing:
     reason: str | None
 
 
-Binding: TypeAlias = Value | XShape | Missing
+Binding: TypeAlias = Value | XShape | Missing | None
+"""None hides an outer variable behind one of the same name that is not set yet."""
 
 
 class AlreadyReported(Exception):
@@ -51,6 +58,8 @@ class ToPir:
         self.consulted: dict[str, set[str]] = defaultdict(set)
         self._parameter_types = parameter_types
         self._write_counts = Counter(name for _, op in program.all_ops() for name in op.writes())
+        self._steps = Steps(program)
+        self._glue: set[Operation] = set()
 
     def run(self) -> PirProgram:
         main = self.legacy.blocks[0]
@@ -61,15 +70,76 @@ class ToPir:
                 assert type is not None  # validation saw to it
                 self.scope[name] = value = self.builder.input(name, type)
                 value.stop_gradient |= main.vars[name].stop_gradient
-            self.translate_block(main)
+            self.translate_block(main, [*self.legacy.fetches, *parameters])
             self.builder.origin = None
             self._fetch()
             self._store_updates(parameters)
+        if len(self.legacy.blocks) > 1:
+            remove_plumbing(self.pir, self._glue)
+            isolate_values(self.pir)
         return self.pir
 
-    def translate_block(self, block: Block) -> None:
-        for desc in block.ops:
-            self.translate_op(block, desc)
+    def translate_block(self, block: Block, needed: Sequence[str]) -> None:
+        """`needed` names the variables that are read after the block."""
+        arrays = empty_arrays(self.legacy, block)
+        steps: Sequence[Step] = block.ops
+        if arrays or len(self.legacy.blocks) > 1:
+            steps, live = self._steps.of(block, needed)
+            for name in filter(live.__contains__, arrays):
+                self.scope[name] = array = as_value(pd.create_array(dtype=arrays[name]))
+                array.name = name
+        for step in steps:
+            if isinstance(step, OpDesc):
+                self.translate_op(block, step)
+            else:
+                self._translate_control_flow(block, step)
+
+    def translate_body(self, op: OpDesc, needed: Sequence[str]) -> None:
+        """Translate an op's block. Of what it writes, only outer variables reach the current scope."""
+        body, origin = self.legacy.blocks[op.attrs["sub_block"]], self.builder.origin
+        own: dict[str, Binding] = dict.fromkeys(local_names(body))
+        with self.inner_scope():
+            self.scope.update(own)
+            self.translate_block(body, [name for name in needed if name not in own])
+            written = self.scope.maps[0]
+        self.scope.update((name, binding) for name, binding in written.items() if name not in own)
+        self.builder.origin = origin
+
+    @contextmanager
+    def inner_scope(self) -> Iterator[None]:
+        outer, self.scope = self.scope, self.scope.new_child()
+        try:
+            yield
+        finally:
+            self.scope = outer
+
+    @contextmanager
+    def faults_apart(self) -> Iterator[tuple[Problems, Problems]]:
+        """Collect problems and mismatches on their own, for an attempt that may be thrown away."""
+        kept = self.problems, self.mismatches
+        self.problems, self.mismatches = Problems(self.legacy.source), Problems(self.legacy.source)
+        try:
+            yield self.problems, self.mismatches
+        finally:
+            self.problems, self.mismatches = kept
+
+    def _translate_control_flow(self, block: Block, step: Branch | Loop) -> None:
+        desc = step.then if isinstance(step, Branch) else step.op
+        self.builder.origin = Origin(block.index, desc.index, desc.type)
+        op = Source(self, block, desc)
+        try:
+            results = translate_branch(op, step) if isinstance(step, Branch) else translate_loop(op, step)
+        except (AlreadyReported, *RULE_ERRORS) as error:
+            if isinstance(error, RULE_ERRORS):
+                self.problems.add(block.place(desc), error)
+            self.scope.update(dict.fromkeys(step.results, Missing(None)))
+            return
+        glue = step.glue if isinstance(step, Branch) else []
+        made = (self.scope[name] for desc in glue for name in desc.writes())
+        self._glue.update(value.op for value in made if isinstance(value, Value) and value.op)
+        for name, value in results.items():
+            self.scope[name], value.name = value, value.name or name
+        self.consulted[desc.type] |= op.consulted
 
     def translate_op(self, block: Block, desc: OpDesc) -> None:
         self.builder.origin = Origin(block.index, desc.index, desc.type)
@@ -85,7 +155,7 @@ class ToPir:
         self.consulted[desc.type] |= op.consulted
 
     def read(self, name: str) -> Value:
-        binding = self.scope.get(name, Missing(f"variable '{name}' has no value here"))
+        binding = self.scope.get(name) or Missing(f"variable '{name}' has no value here")
         if isinstance(binding, XShape):
             made = pd.full(shape=[0, *binding.of.sizes], value=0, dtype=binding.of.dtype)
             assert isinstance(made, Value)
@@ -93,6 +163,9 @@ class ToPir:
         if isinstance(binding, Missing):
             raise Unsupported(binding.reason) if binding.reason else AlreadyReported
         return binding
+
+    def read_if_set(self, name: str) -> Value | None:
+        return self.read(name) if self.scope.get(name) else None
 
     def _declare_parameters(self) -> dict[str, Value]:
         # Unused ones are kept, so that the legacy weights file fits the new program as it is.

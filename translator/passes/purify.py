@@ -5,48 +5,93 @@ from typing import Any
 
 from pirtool.ops.registry import op_def
 from pirtool.ops.terms import as_results
-from pirtool.ops.types import TensorType
+from pirtool.ops.types import TensorType, Type
+from pirtool.translator.ir.control_flow import as_value, settled_loop_body
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands
-from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.ir.rewriter import Rewriter
 
 
 def purify(program: PirProgram) -> PirProgram:
     """Updates of parameters and of tensor arrays stay in place: they are the program's state."""
-    return rewrite(program, _Purifier(program))
+    return _Purifier(program).run()
 
 
-class _Purifier:
+class _Purifier(Rewriter):
+    """A cell is a value with the results of the in-place ops on it. All of them name its latest contents."""
+
     def __init__(self, program: PirProgram) -> None:
-        self._home: dict[Operation | Block, Block] = {}
-        for block in [program.block, *(block for op in program.walk() for block in op.blocks)]:
-            self._home.update(dict.fromkeys([block, *block.ops], block))
-        self._aliases: dict[Value, list[Value]] = {}
+        super().__init__(program)
+        self._cell: dict[Value, Value] = {}
+        changes = [op for op in program.walk() if op.name.endswith("_")]
+        for op in changes:
+            for result, position in op_def(op.name).signature.in_place.items():
+                if (operand := op.operands[position]) is not None:
+                    self._cell[op.results[result]] = self._cell.get(operand, operand)
+        self._in_place = {op for op in changes if not self._can_be_pure(op)}
+        self._state = {self._cell.get(v, v) for op in self._in_place for v in overwritten_operands(op)}
+        self._in_place.update(op for op in changes if not self._state.isdisjoint(self._cells_of(op)))
+        self.overwritten = self._state
 
-    def __call__(self, rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    def operands(self, op: Operation) -> list[Value | None]:
+        return [value and self.values[self._cell.get(value, value)] for value in op.operands]
+
+    def replacement(self, op: Operation) -> Sequence[Any]:
+        if op.regions and (cells := self._outer_cells_changed(op)):
+            return self._threaded(op, cells)
         definition = op_def(op.name)
         signature = definition.signature
-        if not signature.in_place:
-            return None
-        for result, operand in signature.in_place.items():
-            if (old := op.operands[operand]) is not None:
-                self._aliases[op.results[result]] = self._aliases.setdefault(old, [old])
-        if not all(self._is_local(self._aliases[old][0], op) for old in overwritten_operands(op)):
-            return None
+        if not signature.in_place or op in self._in_place:
+            return self.copy(op)
+        results: Sequence[Any]
         if signature.pure_name != op.name:
-            results: Sequence[Any] = rewriter.builder.create(
-                signature.pure_name, rewriter.operands(op), op.attrs
-            ).results
-        elif definition.composite is not None:
-            results = as_results(definition, definition.composite(*rewriter.rule_operands(op), **op.attrs))
+            results = self.builder.create(signature.pure_name, self.operands(op), op.attrs).results
         else:
-            return None
+            assert definition.composite is not None
+            results = as_results(definition, definition.composite(*self.rule_operands(op), **op.attrs))
         for position in signature.in_place:
-            aliases = self._aliases.get(op.results[position], [])
-            rewriter.values.update(dict.fromkeys(aliases, results[position]))
-            aliases.append(op.results[position])
+            if op.results[position] in self._cell and results[position] and results[position].type:
+                self.values[self._cell[op.results[position]]] = results[position]
         return results
 
-    def _is_local(self, value: Value, op: Operation) -> bool:
-        is_state = value.made_by("builtin.parameter") or not isinstance(value.type, TensorType)
-        return not is_state and self._home[value.owner] is self._home[op]
+    def _cells_of(self, op: Operation) -> list[Value]:
+        return [self._cell.get(value, value) for value in overwritten_operands(op)]
+
+    def _can_be_pure(self, op: Operation) -> bool:
+        definition = op_def(op.name)
+        has_pure_form = definition.signature.pure_name != op.name or definition.composite is not None
+        return has_pure_form and all(
+            isinstance(cell.type, TensorType) and not cell.made_by("builtin.parameter")
+            for cell in self._cells_of(op)
+        )
+
+    def _outer_cells_changed(self, op: Operation) -> list[Value]:
+        inner = [each for block in op.blocks for each in block.walk()]
+        owners = {*inner, *op.blocks, *(block for each in inner for block in each.blocks)}
+        cells = (cell for each in inner if each not in self._in_place for cell in self._cells_of(each))
+        return [cell for cell in dict.fromkeys(cells) if cell.owner not in owners]
+
+    def _threaded(self, op: Operation, cells: list[Value]) -> Sequence[Value]:
+        """The `if` or `while`, with one more result for each outer cell that its bodies overwrite."""
+        operands, before = self.operands(op), [self.values[cell] for cell in cells]
+
+        def body(old: Block, types: Sequence[Type | None]) -> Block:
+            new = Block(types)
+            self.values.update(zip(cells, new.args[len(old.args) :] or before, strict=True))
+            self.rewrite_into(old, new)
+            end = new.ops.pop()
+            with self.builder.at(new):
+                self.builder.finish_block([*end.operands, *(self.values[cell] for cell in cells)])
+            end.drop_uses()
+            return new
+
+        if op.name == "pd_op.while":
+            operands += before
+            initial = [as_value(value).type for value in operands[1:]]
+            blocks = [settled_loop_body(initial, lambda types: body(op.blocks[0], types))]
+        else:
+            blocks = [body(block, []) for block in op.blocks]
+        self.builder.origin = op.origin
+        results = self.builder.create(op.name, operands, blocks=blocks).results
+        self.values.update(zip(cells, results[len(op.results) :], strict=True))
+        return results[: len(op.results)]

@@ -1,0 +1,70 @@
+"""Finds what a sweep must differentiate: all that both varies with a source and affects a target."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from pirtool.ops.registry import op_def, stop
+from pirtool.ops.types import FLOATS, ArrayType, TensorType
+from pirtool.translator.ir.core import Operation, Value
+from pirtool.translator.ir.dataflow import PASSING, Node, passed_values, reachable
+
+# Operands that only lend their shape. Gradient programs are full of them.
+_SHAPE_ONLY = {("pd_op.full_like", 0), ("pd_op.reduce_as", 1), ("pd_op.expand_as", 1)}
+
+
+def active_nodes(ops: Sequence[Operation], sources: Iterable[Node], targets: Iterable[Node]) -> set[Node]:
+    """The active values and stack slots, and the ops that a sweep must visit for their sake."""
+    forward: dict[Node, list[Node]] = defaultdict(list)
+    backward: dict[Node, list[Node]] = defaultdict(list)
+    for op in walk(ops):
+        for source, target in _flows(op):
+            if _can_vary(source) and _can_vary(target):
+                forward[source].append(target)
+                backward[target].append(source)
+    active = reachable(sources, forward) & reachable(targets, backward)
+    _add_ops(ops, active)
+    return active
+
+
+def walk(ops: Sequence[Operation]) -> Iterator[Operation]:
+    for op in ops:
+        yield op
+        for block in op.blocks:
+            yield from block.walk()
+
+
+def _flows(op: Operation) -> Iterator[tuple[Node, Node]]:
+    if op.name in PASSING:
+        yield from passed_values(op)
+    elif op.name == "pd_op.array_write_":
+        yield op.operands[1], op.operands[0]
+    elif op_def(op.name).gradient is not stop:
+        yield from ((x, op) for at, x in enumerate(op.operands) if (op.name, at) not in _SHAPE_ONLY)
+        yield from ((op, result) for result in op.results)
+
+
+def _can_vary(node: Node) -> bool:
+    if not isinstance(node, Value):
+        return node is not None
+    return (
+        node.type.dtype in FLOATS if isinstance(node.type, TensorType | ArrayType) else node.type is not None
+    )
+
+
+def _add_ops(ops: Sequence[Operation], active: set[Node]) -> bool:
+    """Add the ops that are no node of the flow graph. Says whether any of `ops` is active."""
+    for op in ops:
+        inside = [_add_ops(block.ops, active) for block in op.blocks]
+        if op.name == "cf.tuple_pop":
+            ends: list[Node] = [slot for slot, _ in passed_values(op)]
+        elif op.name in PASSING:
+            ends = [target for _, target in passed_values(op)]
+        else:
+            ends = list(op.operands[:1]) if op.name == "pd_op.array_write_" else []
+        if op.name == "pd_op.while":  # the backward loop starts from these, even where nothing uses them
+            active.update(
+                result for arg, result in zip(op.blocks[0].args, op.results, strict=True) if arg in active
+            )
+        if any(inside) or not active.isdisjoint(ends):
+            active.add(op)
+    return not active.isdisjoint(ops)

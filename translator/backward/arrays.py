@@ -1,0 +1,77 @@
+"""Gradients through tensor arrays.
+
+An array's adjoint is another array that holds the gradient of each element, and it is changed in
+place as the sweep passes the forward ops in reverse: a read adds to an element, and a write takes
+the element and leaves zeros. Those zeros have size 1 along unknown dimensions and broadcast, so no
+shapes need to be remembered.
+"""
+
+from collections.abc import Callable, Mapping
+
+from pirtool.ops import loops
+from pirtool.ops.algebra import broadcast_like, cast, constant, dim
+from pirtool.ops.errors import Unsupported
+from pirtool.ops.gradients import Cotangents
+from pirtool.ops.terms import Term, pd
+from pirtool.ops.types import ArrayType
+from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Operation
+
+
+def new_adjoint(array: Term, length: Term) -> Term:
+    zeros = _zeros(array)
+    adjoint = pd.create_array(dtype=zeros.dtype)
+    loops.repeat(length, lambda position, _: loops.write(adjoint, position, zeros))
+    adjoint.type = array.type
+    return adjoint
+
+
+def add_array(adjoint: Term, of_copy: Term) -> None:
+    """Add the adjoint of a copy. What either array gained after the copy has only zeros left by now."""
+    count = pd.minimum(pd.array_length(adjoint), pd.array_length(of_copy))
+    loops.repeat(count, lambda position, _: _add(adjoint, position, pd.array_read(of_copy, position)))
+
+
+def pull_back_array_op(op: Operation, cotangents: Cotangents, is_active: Callable[[Term], bool]) -> None:
+    """An array's entry in `cotangents` is its adjoint."""
+    array, *others = map(as_value, op.operands)
+    adjoint = cotangents.sums[array]
+    if op.name == "pd_op.array_write_":
+        x, position = others
+        if is_active(x):
+            cotangents.add(x, broadcast_like(pd.array_read(adjoint, position), x))
+        loops.write(adjoint, position, _zeros(array))
+    elif (g := cotangents.get(op.results[0])) is None:
+        return
+    elif op.name == "pd_op.array_read":
+        _add(adjoint, others[0], g)
+    elif op.name == "pd_op.assign_array":
+        add_array(adjoint, g)
+    elif op.name == "pd_op.array_to_tensor":
+        _add_pieces(adjoint, g, op.results[1], op.attrs)
+    else:
+        raise Unsupported(f"{op.name} has no gradient rule")
+
+
+def _zeros(array: Term) -> Term:
+    assert isinstance(array.type, ArrayType) and array.type.shape is not None
+    return constant(0.0, array.type.dtype, [1 if size is None else size for size in array.type.shape])
+
+
+def _add(adjoint: Term, position: Term, g: Term) -> None:
+    loops.write(adjoint, position, pd.array_read(adjoint, position) + g)
+
+
+def _add_pieces(adjoint: Term, g: Term, sizes: Term, attrs: Mapping[str, int]) -> None:
+    axis = attrs["axis"] % g.rank
+    if attrs["use_stack"]:
+        loops.repeat(dim(g, axis), lambda position, _: _add(adjoint, position, loops.item(g, position, axis)))
+        return
+    sizes = cast(pd.reshape(sizes, [-1]), "int64")
+
+    def add_piece(position: Term, state: list[Term]) -> list[Term]:
+        end = state[0] + loops.item(sizes, position)
+        _add(adjoint, position, pd.slice(g, state, [end], axes=[axis], infer_flags=[-1], decrease_axis=[]))
+        return [end]
+
+    loops.repeat(dim(sizes, 0), add_piece, [loops.index(0)])

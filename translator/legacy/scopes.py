@@ -1,0 +1,17 @@
+"""Which variables a block owns. They start afresh on each pass over it, and hide outer ones."""
+
+from pirtool.translator.legacy.program import Block, LegacyProgram
+
+
+def local_names(block: Block) -> list[str]:
+    """A variable that no block declares belongs to the main block."""
+    return [name for name, variable in block.vars.items() if not variable.persistable]
+
+
+def empty_arrays(program: LegacyProgram, block: Block) -> dict[str, str]:
+    """The dtype of each tensor array that is empty when the block starts. No op makes these."""
+    arrays = {name: v.dtype or "float32" for name, v in block.vars.items() if v.kind == "array"}
+    for inner, op in program.all_ops() if block.parent is None else ():
+        if op.type == "write_to_array":
+            arrays.update((name, "float32") for name in op.writes() if not program.find_var(inner, name))
+    return arrays

@@ -1,0 +1,183 @@
+"""Legacy branches and loops to PIR. What a body writes by name, it yields as a value."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pirtool.ops.errors import Invalid, Problems
+from pirtool.ops.terms import Term, pd
+from pirtool.ops.types import ArrayType, TensorType, Type, without_values
+from pirtool.translator.ir.control_flow import (
+    as_value,
+    check_condition,
+    create_if,
+    create_while,
+    discard,
+    settled_loop_body,
+)
+from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.steps import Branch, Loop
+
+if TYPE_CHECKING:
+    from pirtool.translator.op_translator.to_pir import ToPir
+
+_COPIES = ("pd_op.assign", "pd_op.assign_array")
+
+
+def translate_branch(op: Source, branch: Branch) -> dict[str, Value]:
+    """The value of each of the branch's results, apart from those that no path sets."""
+    translator, builder = op.translator, op.translator.builder
+    op.consulted.update(["sub_block", "Cond", "Input"])
+    condition = _branch_condition(op)
+    if isinstance(condition, bool):
+        return _translate_arm(translator, branch, int(condition))
+    blocks, arms = [Block(), Block()], []
+    for block, mask in zip(blocks, (1, 0), strict=True):
+        with builder.at(block):
+            arms.append(_translate_arm(translator, branch, mask))
+    names = list(arms[0] | arms[1])
+    for block, own, other in zip(blocks, arms, reversed(arms), strict=True):
+        with builder.at(block):
+            own.update({name: made_to_fit(own.get(name), other[name].type) for name in other})
+            builder.finish_block([own[name] for name in names])
+    return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
+
+
+def _branch_condition(op: Source) -> Term | bool:
+    if op.attr("is_scalar_condition"):
+        conditions = op.inputs("Cond")
+        if len(conditions) != 1:
+            raise Invalid(f"input slot 'Cond' takes one variable, found {len(conditions)}")
+        check_condition(conditions[0].type)
+        known = conditions[0].tensor_type.known
+        return bool(known[0]) if known and known[0] is not None else conditions[0]
+    inputs = op.inputs("Input")  # the body runs unless one of them is empty
+    unknown = [x for x in inputs if x.tensor_type.size is None]
+    if any(x.tensor_type.size == 0 for x in inputs) or not unknown:
+        return all(x.tensor_type.size for x in inputs)
+    smallest = pd.numel(unknown[0])
+    for x in unknown[1:]:
+        smallest = pd.minimum(smallest, pd.numel(x))
+    return pd.greater_than(smallest, 0)
+
+
+def _translate_arm(translator: "ToPir", branch: Branch, mask: int) -> dict[str, Value]:
+    with translator.inner_scope():
+        if op := branch.then if mask else branch.otherwise:
+            selected = [select.inputs["X"][mask] for select in branch.selects]
+            translator.translate_body(op, [*branch.results, *selected])
+        for select in branch.selects:
+            for name in select.writes():
+                if (value := translator.read_if_set(select.inputs["X"][mask])) is not None:
+                    translator.scope[name] = value
+        return {name: value for name in branch.results if (value := translator.read_if_set(name))}
+
+
+def translate_loop(op: Source, loop: Loop) -> dict[str, Value]:
+    translator = op.translator
+    op.consulted.add("sub_block")
+    condition = op.input("Condition")
+    check_condition(condition.type)
+    maker = _LoopBody(translator, loop)
+    try:
+        body = maker.settled()
+    finally:
+        translator.problems.extend(maker.problems)
+        translator.mismatches.extend(maker.mismatches)
+    results = create_while(translator.builder, condition, list(maker.initial.values()), body).results
+    return dict(zip(maker.initial, results, strict=True))
+
+
+class _LoopBody:
+    """Translates a loop's body as often as its types need. Only the last attempt's faults count."""
+
+    def __init__(self, translator: "ToPir", loop: Loop) -> None:
+        self._translator = translator
+        self._loop = loop
+        self.initial = {name: value for name in loop.results if (value := translator.read_if_set(name))}
+        self._final: dict[str, Value] = {}
+        self.problems = self.mismatches = Problems(translator.legacy.source)
+
+    def settled(self) -> Block:
+        trial = [self._make(self._initial_types())]
+        if self._fit_initial_values(trial[0]):
+            discard(trial.pop())
+        return settled_loop_body(self._initial_types(), lambda t: trial.pop() if trial else self._make(t))
+
+    def _initial_types(self) -> list[Type | None]:
+        return [without_values(value.type) for value in self.initial.values()]
+
+    def _make(self, types: Sequence[Type | None]) -> Block:
+        translator, block = self._translator, Block(types)
+        (condition,) = self._loop.op.inputs["Condition"]
+        with translator.builder.at(block), translator.inner_scope(), translator.faults_apart() as faults:
+            self.problems, self.mismatches = faults
+            for name, arg in zip(self.initial, block.args, strict=True):
+                translator.scope[name], arg.name = arg, name
+            translator.translate_body(self._loop.op, [condition, *self._loop.results])
+            self._final = {name: v for name in self._loop.results if (v := translator.read_if_set(name))}
+            translator.builder.finish_block([translator.read(condition), *map(self._final.get, self.initial)])
+        return block
+
+    def _fit_initial_values(self, trial: Block) -> bool:
+        """Give a first value to each variable that had none, or only a placeholder. Says if any did."""
+        read = {name for name, arg in zip(self.initial, trial.args, strict=True) if arg.uses}
+        before = dict(self.initial)
+        for name, final in self._final.items():
+            if name not in read:
+                self.initial[name] = made_to_fit(self.initial.get(name), final.type)
+        return self.initial != before
+
+
+def made_to_fit(value: Value | None, other: Type | None) -> Value:
+    """What one path gives for a variable that has the type `other` on another path.
+
+    Paddle's exports stand a one-element float constant in for a variable that is not set yet.
+    """
+    if value is not None and not (isinstance(value.type, TensorType) and value.type.is_constant):
+        return value
+    if isinstance(other, ArrayType):
+        return as_value(pd.create_array(dtype=other.dtype))
+    assert isinstance(other, TensorType)
+    if value is None:
+        shape = [1 if size is None else size for size in other.shape]
+        return as_value(pd.full(shape=shape, value=0, dtype=other.dtype))
+    is_placeholder = value.dtype != other.dtype and value.tensor_type.size == 1
+    return as_value(pd.cast(value, dtype=other.dtype)) if is_placeholder else value
+
+
+def remove_plumbing(program: PirProgram, glue: set[Operation]) -> None:
+    """Remove the ops that only served to pass values by name: unused glue, and copies at a body's edges."""
+    blocks = [program.block, *(block for op in program.walk() for block in op.blocks)]
+    removed = {op for op in glue if not op.results[0].uses}
+    for op in removed:
+        op.drop_uses()
+    for block in blocks:
+        for op in block.ops:
+            if op.name in ("cf.yield", "pd_op.while"):
+                movable = _trailing_copies(block) if op.name == "cf.yield" else set()
+                for position in range(len(op.operands)):
+                    removed.update(_skip_copies(op, position, movable))
+    for block in blocks:
+        block.ops = [op for op in block.ops if op not in removed]
+
+
+def _trailing_copies(block: Block) -> set[Operation]:
+    """The copies after which nothing in the block can change an array."""
+    found = set()
+    for op in reversed(block.ops[:-1]):
+        if op.name not in _COPIES:
+            break
+        found.add(op)
+    return found
+
+
+def _skip_copies(op: Operation, position: int, array_copies: set[Operation]) -> list[Operation]:
+    skipped = []
+    while (value := op.operands[position]) and len(value.uses) == 1 and (copy := value.made_by(*_COPIES)):
+        if copy.name == "pd_op.assign_array" and copy not in array_copies:
+            break
+        op.set_operand(position, copy.operands[0])
+        copy.drop_uses()
+        skipped.append(copy)
+    return skipped

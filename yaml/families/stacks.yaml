@@ -1,0 +1,21 @@
+# Stacks carry values from a forward body to its backward body, last in first out. The legacy IR has
+# none, so on the way back each becomes tensor arrays.
+
+cf.stack_create:
+  results: stack inlet outlet
+  effect: true
+
+cf.tuple_push:
+  operands: inlet elements*
+  results: ""
+  effect: true
+
+cf.tuple_pop:
+  operands: outlet
+  results: elements*
+  effect: true
+  note: Gradients need each tuple that is pushed to be popped.
+
+cf.has_elements:
+  operands: stack
+  effect: true
