@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.algebra import as_tensor, cast, constant, dim
+from pirtool.ops.algebra import constant, dim
 from pirtool.ops.eager import type_of
-from pirtool.ops.errors import require
 from pirtool.ops.families.resampling_taps import (
     Taps,
     cubic_taps,
@@ -16,91 +15,23 @@ from pirtool.ops.families.resampling_taps import (
     nearest_indices,
     step_between_samples,
 )
+from pirtool.ops.families.resize_settings import (
+    OPS,
+    SIZE_ATTRS,
+    is_resized,
+    new_sizes,
+    resized_type,
+    size_vector,
+    spatial_axes,
+    with_float32_scales,
+)
 from pirtool.ops.gradients import Gradients
-from pirtool.ops.registry import gradient, infer, kernel
-from pirtool.ops.shapes import expect_choice, expect_integer, expect_rank
+from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.terms import Size, Term, emit, pd
-from pirtool.ops.types import Array, Dim, TensorType
+from pirtool.ops.types import Array
 
-RANKS = {"nearest": (4, 5), "linear": (3,), "bilinear": (4,), "bicubic": (4,), "trilinear": (5,)}
-SIZE_ATTRS = ("out_d", "out_h", "out_w")
-OPS = [f"{method}_interp" for method in RANKS]
-
-
-def spatial_axes(rank: int, data_format: str) -> list[int]:
-    expect_choice(data_format, ("NCHW", "NHWC"), "the data format")
-    return list(range(2, rank) if data_format == "NCHW" else range(1, rank - 1))
-
-
-def check_method(x: TensorType, method: str) -> None:
-    expect_choice(method, RANKS, "interp_method")
-    expect_rank(x, RANKS[method], f"the input of {method} interpolation")
-    is_allowed = x.is_float or method == "nearest" or (x.dtype == "uint8" and method != "bicubic")
-    require(is_allowed, f"{method} interpolation needs floating-point data, found {x}")
-
-
-def size_vector(sizes: Sequence[Size]) -> Term:
-    """Sizes as the int32 tensor that `out_size` takes."""
-    if not any(isinstance(size, Term) for size in sizes):
-        return pd.assign_value(shape=[len(sizes)], dtype="int32", values=list(sizes))
-    return pd.stack([as_tensor(size, "int32") for size in sizes], axis=0)
-
-
-def _elements(tensor: TensorType, lengths: Sequence[int], name: str) -> list[Any]:
-    wanted = " or ".join(map(str, sorted(set(lengths))))
-    require(
-        tensor.rank <= 1 and tensor.size in (*lengths, None),
-        f"{name} must hold {wanted} numbers, found {tensor}",
-    )
-    return list(tensor.known or [None] * (tensor.size or max(lengths)))
-
-
-def _scales(count: int, scale_tensor: TensorType | None, scale: list[float]) -> list[Any]:
-    """One factor for each axis, None where it is not known; or none at all."""
-    factors: list[Any] = scale
-    if scale_tensor is not None:
-        factors = _elements(scale_tensor, (1, count), "the scale tensor")
-        factors = factors * count if len(factors) == 1 else factors
-    require(not factors or len(factors) >= count, f"scale must hold {count} numbers, found {scale}")
-    require(all(f is None or 0 < f < np.inf for f in factors), f"scales must be positive, found {factors}")
-    return factors[:count]
-
-
-def _new_sizes(
-    old: list[Dim],
-    out_size: TensorType | None,
-    size_tensor: list[TensorType] | None,
-    scale_tensor: TensorType | None,
-    attrs: dict[str, Any],
-) -> tuple[list[Dim], list[Any]]:
-    """The new sizes, and the scales that set the step between samples, by Paddle's precedence."""
-    count = len(old)
-    if size_tensor:
-        require(len(size_tensor) == count, f"expected {count} size tensors, found {len(size_tensor)}")
-        for member in size_tensor:
-            expect_integer(member, "each size tensor")
-        return [_elements(member, (1,), "each size tensor")[0] for member in size_tensor], []
-    scales = _scales(count, scale_tensor, attrs["scale"])
-    if out_size is not None:
-        expect_integer(out_size, "the output size")
-        return _elements(out_size, (count,), "the output size"), scales
-    if scales:
-        return [
-            None if n is None or f is None else int(n * f) for n, f in zip(old, scales, strict=True)
-        ], scales
-    return [attrs[name] for name in SIZE_ATTRS[-count:]], []
-
-
-@infer(*OPS)
-def infer_interp(x: TensorType, *settings: Any, **attrs: Any) -> TensorType:
-    check_method(x, attrs["interp_method"])
-    axes = spatial_axes(x.rank, attrs["data_format"])
-    old = [x.shape[axis] for axis in axes]
-    require(0 not in old, f"the axes to resize must not be empty, found {x}")
-    out_size, size_tensor, scale_tensor = settings
-    new, _ = _new_sizes(old, out_size, size_tensor, scale_tensor, attrs)
-    require(all(size is None or size > 0 for size in new), f"the output size must be positive, found {new}")
-    return x.with_shape((*x.shape[: axes[0]], *new, *x.shape[axes[-1] + 1 :]))
+infer(*OPS)(resized_type)
+composite(*OPS)(with_float32_scales)
 
 
 @kernel(*OPS)
@@ -109,13 +40,13 @@ def interp(x: Array, *settings: Any, **attrs: Any) -> Array:
     old: list[Any] = [x.shape[axis] for axis in axes]
     types: list[Any] = list(map(type_of, settings))
     new: list[Any]
-    new, scales = _new_sizes(old, types[0], types[1] and list(types[1].members), types[2], attrs)
+    new, scales = new_sizes(old, types[0], types[1] and list(types[1].members), types[2], attrs)
     if new == old:
         return x  # even where a scale such as 1.1 would move the samples
     method, align_corners = attrs["interp_method"], attrs["align_corners"]
     wide = "float64" if x.dtype == np.float64 else "float32"
     plan: dict[int, Any] = {}
-    for axis, m, n, scale in itertools.zip_longest(axes, old, new, scales):
+    for axis, m, n, scale in zip(axes, old, new, scales or [None] * len(axes), strict=True):
         # Only the two-dimensional kernels take the first element when one is left.
         step = np.float32(0) if n == 1 and x.ndim == 4 else step_between_samples(m, n, scale, align_corners)
         if method == "nearest":
@@ -158,15 +89,6 @@ def _blend_bytes(x: Array, plan: dict[int, Taps]) -> Array:
     return np.asarray(total, np.uint8)
 
 
-def is_resized(old: Sequence[Size], new: Sequence[Size]) -> Size:
-    """1 if any size changes, else 0. When none does Paddle copies the input, whatever the scales."""
-    pairs = list(zip(old, new, strict=True))
-    known = [m != n for m, n in pairs if isinstance(m, int) and isinstance(n, int)]
-    if any(known) or len(known) == len(pairs):
-        return int(any(known))
-    return cast(pd.any(pd.not_equal(size_vector(old), size_vector(new))), "int64")
-
-
 @gradient(*OPS)
 def interp_grad(
     g: Term,
@@ -183,6 +105,7 @@ def interp_grad(
     if scale_tensor is not None:
         scales = emit("unbind", pd.expand(scale_tensor, [len(axes)]), axis=0)[0]
     is_whole = out_size is None and all(isinstance(scale, float) and scale % 1 == 0 for scale in scales)
+    filler: Size
     if size_tensor or attrs["align_corners"] or is_whole or not scales:
         scales, filler = [None] * len(axes), 1  # the sizes alone give the step
     else:

@@ -4,7 +4,7 @@ import numpy as np
 
 from pirtool.ops.eager import unwrap, wrap
 from pirtool.ops.errors import require
-from pirtool.ops.families.interpolation import OPS, check_method, spatial_axes
+from pirtool.ops.families.resize_settings import OPS, check_method, spatial_axes
 from pirtool.ops.terms import Term, emit
 from pirtool.verifier.legacy_call import Call, legacy_kernel
 

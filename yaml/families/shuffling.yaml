@@ -19,6 +19,7 @@ shuffle_channel:
   names: {groups: group}
   fixed: {data_format: NCHW}
   one_way: true
+  note: In float64, Paddle 2.6 copies only half of each channel; pirtool copies all of it.
 
 pd_op.pixel_shuffle:
   operands: x
