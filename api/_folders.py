@@ -76,7 +76,8 @@ def for_each(models: Sequence[Path], job: Job, jobs: int) -> Iterator[DiffReport
 def _in_processes(models: Sequence[Path], job: Job, jobs: int) -> Iterator[DiffReport]:
     done = 0
     while done < len(models):
-        # A process that is killed takes its pool with it. The next model then runs alone, to see if it was the cause.
+        # A process that is killed takes its pool with it.
+        # The next model then runs alone, to see if it was the cause.
         for batch, workers in ((models[done:], jobs), (None, 1)):
             pool = ProcessPoolExecutor(workers)
             try:

@@ -116,7 +116,7 @@ def diff(
     options.refuse_with("without --all", shard=shard)
     try:
         first = pirtool.load(a, params=params, ignore_attrs=ignore_attrs)
-        second = b and pirtool.load(b, ignore_attrs=ignore_attrs)
+        second = pirtool.load(b, ignore_attrs=ignore_attrs) if b else None
         read += [file for program in filter(None, (first, second)) for file in program._model.files]
         report = pirtool.diff(first, second, feeds=feed, **keywords)
     except pirtool.UnsupportedError as error:

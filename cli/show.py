@@ -26,12 +26,14 @@ def show(prog: Path, params: Path | None, ignore_attrs: tuple[str, ...]) -> None
 
 
 def _lines(model: dict[str, Any]) -> Iterator[str]:
-    yield f"{model['source']}: {model['ir']} program, {sum(model['ops'].values()):,} ops of {len(model['ops'])} types"
+    ops = model["ops"]
+    yield f"{model['source']}: {model['ir']} program, {sum(ops.values()):,} ops of {len(ops)} types"
     for title in ("Inputs", "Outputs"):
         yield f"{title}:" if model[title.lower()] else f"{title}: none"
         yield from columns(list(model[title.lower()].items()), "  ")
-    size = f"{model['parameters']:,} tensors, {model['parameter_values']:,} values, {_size(model['parameter_bytes'])}"
-    yield f"Parameters: {size if model['parameters'] else 'none'}{'' if model['has_weights'] else '; no weights were found'}"
+    size = f"{model['parameters']:,} tensors, {model['parameter_values']:,} values, "
+    size += _size(model["parameter_bytes"]) + ("" if model["has_weights"] else "; no weights were found")
+    yield f"Parameters: {size if model['parameters'] else 'none'}"
     yield "Ops:"
     yield from columns(
         [(op, f"{n:,}", "unsupported" * (op in model["unsupported"])) for op, n in model["ops"].items()], "  "

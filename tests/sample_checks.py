@@ -142,9 +142,8 @@ def check_gradient(sample, want):
         program = model.as_pir()
         if ends := gradient_ends(sample, program):
             for check in check_orders(program, sample.arrays, *ends, order=3):
-                assert check.passed, (
-                    f"order {check.order}, {variant}: gradient gives {check.analytic}, differences {check.numeric}"
-                )
+                slopes = f"gradient gives {check.analytic}, differences {check.numeric}"
+                assert check.passed, f"order {check.order}, {variant}: {slopes}"
 
 
 def check_refusal(sample):

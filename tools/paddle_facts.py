@@ -65,7 +65,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, list):
         return [plain(item) for item in value]
     if isinstance(value, float):
-        return float(f"{value:.7g}")
+        return float(f"{value:.9g}")
     return plain(value.value()) if hasattr(value, "value") else value
 
 

@@ -161,7 +161,7 @@ class Diff:
             self.b.label,
             outputs,
             trials.coverage(),
-            first and self._divergence(first),
+            self._divergence(first) if first else None,
             list(map(self._divergence, isolated)),
             self.options.run.seed,
             trials.count,
@@ -189,7 +189,10 @@ class Diff:
         ]:
             yield f"{len(changed)} parameters have different values, the first being '{changed[0]}'"
         if self.options.isolate and first is None and self.trace.worst:
-            yield "no op differs when both sides get the same inputs, so the difference is accumulated rounding, or lies in what is fetched"
+            yield (
+                "no op differs when both sides get the same inputs, so the difference is "
+                "accumulated rounding, or lies in what is fetched"
+            )
 
     def _verdict(self, outputs: list[Comparison], isolated: int) -> tuple[str, str]:
         different = [output.name for output in outputs if output.verdict == "different"]

@@ -101,7 +101,8 @@ class _OpByOp(Observer):
 
 
 def _alone(op: Operation, inputs: dict[Any, Any]) -> tuple[PirProgram, dict[str, Array], list[str]]:
-    program, point = PirProgram(), {}
+    program = PirProgram()
+    point: dict[str, Array] = {}
     builder, signature = Builder(program.block), op_def(op.name).signature
 
     def fed(data: Any, is_setting: bool) -> Any:

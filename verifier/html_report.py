@@ -109,7 +109,8 @@ def _row_html(number: int, row: _Row, texts: dict[int, str], first: Finding | No
 
     label = _error_label(row.finding) if row.finding else ""
     title = _text(row.finding.comparison.reason) if row.finding else "not compared"
-    return f'<tr id="row{number}" class="{_classes(row, first)}">{cell(row.a)}{cell(row.b)}<td title="{title}">{label}</td></tr>'
+    cells = f'{cell(row.a)}{cell(row.b)}<td title="{title}">{label}</td>'
+    return f'<tr id="row{number}" class="{_classes(row, first)}">{cells}</tr>'
 
 
 def _power(finding: Finding) -> float:
@@ -140,7 +141,8 @@ def _plot(rows: list[_Row], first: Finding | None) -> str:
     for number, row, power in sorted(points, key=lambda point: point[1].finding is first):
         assert row.finding is not None
         tip = _text(f"{row.b[-1].type}, {row.finding.comparison.name}: {_error_label(row.finding)}")
-        dot = f'<circle class="{_classes(row, first)}" cx="{x(number):.1f}" cy="{y(power):.1f}" r="{7 if row.finding is first else 3}">'
+        place = f'cx="{x(number):.1f}" cy="{y(power):.1f}" r="{7 if row.finding is first else 3}"'
+        dot = f'<circle class="{_classes(row, first)}" {place}>'
         parts.append(f'<a href="#row{number}">{dot}<title>{tip}</title></circle></a>')
     parts.append(
         f'<text x="{_WIDTH // 2}" y="{_HEIGHT - 6}" text-anchor="middle">ops, in program order</text>'

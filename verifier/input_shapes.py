@@ -40,9 +40,7 @@ def declared_shapes(
     shapes = {name: type.shape for name, type in inputs.items()}
     for name, shape in chosen.items():
         if name not in inputs:
-            raise InputError(
-                f"--shape: '{name}' is not an input{suggestion(name, inputs)}; the inputs are {', '.join(inputs)}"
-            )
+            raise InputError(f"--shape: '{name}' is not an input{suggestion(name, inputs)}")
         wanted = tuple(None if size < 0 else size for size in shape)
         if not shapes_compatible(wanted, shapes[name]):
             raise InputError(
@@ -55,7 +53,7 @@ def declared_shapes(
 
 
 def candidate_shapes(program: PirProgram, declared: Mapping[str, Shape]) -> Iterator[Shapes]:
-    """The choices that infermeta accepts, best first. If it accepts none, the first, to fail with a reason."""
+    """The choices that infermeta accepts, best first. If there is none, one that fails with a reason."""
     tried: list[Shapes] = []
     is_open = any(None in shape for shape in declared.values())
     accepted = False

@@ -75,7 +75,8 @@ class InputMaker:
             if fallback:
                 return fallback
         raise UnsupportedError(
-            f"no generated input was accepted; give --feed, or --shape and --range. The first failed with: {refusal}"
+            "no generated input was accepted; give --feed, or --shape and --range. "
+            f"The first failed with: {refusal}"
         )
 
     def _draws(self, trial: int, shapes: Shapes) -> Iterator[Feeds]:

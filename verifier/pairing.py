@@ -103,7 +103,7 @@ def _alignment(left: list[Any], right: list[Any]) -> list[tuple[str, int, int, i
     start = next((i for i in range(shortest) if left[i] != right[i]), shortest)
     end = next((i for i in range(shortest - start) if left[-1 - i] != right[-1 - i]), shortest - start)
     middles = [side[start : len(side) - end][:_MOST_TO_ALIGN] for side in (left, right)]
-    matcher = difflib.SequenceMatcher(None, *middles, autojunk=len(middles[1]) > 2_000)
+    matcher = difflib.SequenceMatcher(None, middles[0], middles[1], autojunk=len(middles[1]) > 2_000)
     middle = [
         (tag, i + start, ei + start, j + start, ej + start) for tag, i, ei, j, ej in matcher.get_opcodes()
     ]

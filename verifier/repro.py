@@ -1,6 +1,7 @@
 """Cuts the op at which two programs diverge out of each, with its actual inputs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -109,10 +110,8 @@ class _SharedInputs:
 
 def _captured(model: Model, run: Callable[[Observer], object], cut: _Cut, visit: int) -> dict[Any, Array]:
     capturing = _Capturing(cut, visit)
-    try:
+    with suppress(_Reached, PirtoolError):
         run(capturing)
-    except (_Reached, PirtoolError):
-        pass
     for key in cut.inputs:
         if (name := key if isinstance(key, str) else key.name) in model.weights:
             capturing.data.setdefault(key, weight_array(model.weights[name]))

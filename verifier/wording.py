@@ -78,7 +78,8 @@ def _coverage_lines(side: str, coverage: Coverage) -> Iterator[str]:
         for arm in sorted(coverage.arms, key=lambda arm: arm.taken > 0)
     ]
     details += [
-        f"    {loop.op}: {_count(loop.trips, 'iteration')} in {_count(loop.runs, 'run')}, at most {loop.most_trips:,}"
+        f"    {loop.op}: {_count(loop.trips, 'iteration')} in {_count(loop.runs, 'run')}, "
+        f"at most {loop.most_trips:,}"
         for loop in coverage.loops
     ]
     yield from details[:_MOST_LINES]

@@ -8,7 +8,7 @@ changes:
   pd_op.pool2d: {strides: ["3.1", i32s], paddings: ["3.1", i32s]}
   pd_op.pool3d: {kernel_size: ["3.1", i32s], strides: ["3.1", i32s], paddings: ["3.1", i32s]}
   pd_op.expand_as: {target_shape: ["3.1", i32s]}
-  pd_op.kthvalue: {k: ["3.2", i32]}
+  pd_op.kthvalue: {k: ["3.1", i32]}
   pd_op.repeat_interleave: {output_size: ["3.2", null]}
   pd_op.repeat_interleave_with_tensor_index: {output_size: ["3.2", null]}
   pd_op.leaky_relu: {negative_slope: ["3.3", f32]}
@@ -21,3 +21,8 @@ changes:
   pd_op.bilinear_interp: {scale: ["3.3", f32s]}
   pd_op.bicubic_interp: {scale: ["3.3", f32s]}
   pd_op.trilinear_interp: {scale: ["3.3", f32s]}
+
+# Ops whose result changed, and the release that changed it. Older ones get the op's composite.
+meanings:
+  pd_op.hardshrink: "3.1"  # now keeps an x that equals the threshold
+  pd_op.round: "3.1"  # now rounds halves to even

@@ -51,12 +51,16 @@ def _sources(op: Operation, result: Value) -> list[Value]:
         ports = op_def(op.name).signature.results
         is_auxiliary = position < len(ports) and ports[position].name in op_def(op.name).signature.auxiliary
         found = [] if is_auxiliary else op.operands[1:] if op.name == "pd_op.full_like" else op.operands
-    members = (m for v in found if v for m in (c.operands if (c := v.made_by("builtin.combine")) else [v]))
-    return [
-        member
-        for member in members
-        if member is not None and (member.is_float or not isinstance(member.type, TensorType))
-    ]
+    return [member for value in found if value for member in _members(value) if member and _can_vary(member)]
+
+
+def _members(value: Value) -> list[Value | None]:
+    combine = value.made_by("builtin.combine")
+    return combine.operands if combine else [value]
+
+
+def _can_vary(value: Value) -> bool:
+    return value.is_float or (value.type is not None and not isinstance(value.type, TensorType))
 
 
 def propagate_stops(program: PirProgram) -> None:
@@ -83,10 +87,8 @@ def _release(block: Block) -> bool:
             changed |= _release(body)
         if _passes_gradients(op) or op.name == "pd_op.fetch":
             for result in op.results:
-                can_vary = result.is_float or not isinstance(result.type, TensorType)
-                result.stop_gradient = not can_vary or all(
-                    source.stop_gradient for source in _sources(op, result)
-                )
+                sources = _sources(op, result) if _can_vary(result) else []
+                result.stop_gradient = all(source.stop_gradient for source in sources)
     return changed or any(
         arg.stop_gradient and later is not None and not later.stop_gradient
         for op in block.ops

@@ -86,7 +86,8 @@ def _attributes(op: Operation) -> Iterator[str]:
         attribute = signature.attrs.get(name) if signature else None
         if attribute and attribute.kind == "place" and value == attribute.default:
             continue
-        yield f"{name}: {_json(_shortest(value) if attribute and attribute.kind.startswith('f32') else value)}"
+        is_float32 = attribute is not None and attribute.kind.startswith("f32")
+        yield f"{name}: {_json(_shortest(value) if is_float32 else value)}"
     if (stops := [result.stop_gradient for result in op.results]) != implied_stops(op):
         yield f"stop_gradient: {_json(stops)}"
 

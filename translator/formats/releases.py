@@ -57,3 +57,8 @@ def is_patched(op_name: str, attribute: str, version: int, release: str) -> bool
         and version < file_version(release)
         and version <= file_version(change[0])
     )
+
+
+def means_otherwise(op_name: str, release: str) -> bool:
+    changed_in = tables.table("releases")["meanings"].get(op_def(op_name).signature.pure_name)
+    return changed_in is not None and file_version(release) < file_version(changed_in)

@@ -87,9 +87,8 @@ def _without_weights(model: Model, weights_path: Path, force: bool) -> None:
             f"{weights_path}: {model.source} has no weights, and this file would be taken for them; "
             "name it with --params if it is, or choose another output, or pass --force"
         )
-    warn(
-        f"{model.source}: no weights were found for {len(model.missing_weights())} parameters, so none are written"
-    )
+    count = len(model.missing_weights())
+    warn(f"{model.source}: no weights were found for {count} parameters, so none are written")
 
 
 def _check_replaceable(weights_path: Path, program_path: Path, model: Model) -> None:

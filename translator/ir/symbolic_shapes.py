@@ -6,6 +6,7 @@ dimension that equals one of the operands' is that dimension; any other gets a n
 
 import random
 from collections.abc import Iterator
+from typing import Any
 
 from pirtool.ops.errors import RULE_ERRORS
 from pirtool.ops.inference import infer_results
@@ -39,9 +40,9 @@ class SymbolicShapes:
             operands = [
                 None if value is None else self._types.get(value, value.type) for value in op.operands
             ]
-            symbols = {number for type in operands for number in _numbers(type) if number in self._taken}
+            symbols: set[object] = {n for type in operands for n in _numbers(type) if n in self._taken}
             if symbols or any(None in _numbers(result.type) for result in op.results):
-                probed = _probed(op, operands) if symbols else []
+                probed = _probed_twice(op, operands) if symbols else []
                 for position, result in enumerate(op.results):
                     guess = probed[position] if position < len(probed) else None
                     self._types[result] = self._settled(result.type, guess, symbols)
@@ -83,6 +84,37 @@ def _numbers(type: Type | None) -> Iterator[object]:
     elif isinstance(type, TensorType):
         yield from type.shape
         yield from (number for number in type.known or () if number is not None)
+
+
+def _probed_twice(op: Operation, operands: list[Type | None]) -> list[Type | None]:
+    """The second time the numbers are in reverse order, or the smaller of two unknowns would pass for one."""
+    first, second = _probed(op, operands), _probed(op, list(map(_mirrored, operands)))
+    return [_agreed(a, _mirrored(b)) for a, b in zip(first, second, strict=False)]
+
+
+def _mirrored(type: Type | None) -> Type | None:
+    def mirror(number: Any) -> Any:
+        return _LOW + _HIGH + 1 - number if isinstance(number, int) and _LOW < number <= _HIGH else number
+
+    if isinstance(type, VectorType):
+        return VectorType(tuple(map(_mirrored, type.members)))
+    if not isinstance(type, TensorType):
+        return type
+    return TensorType(
+        type.dtype, tuple(map(mirror, type.shape)), type.known and tuple(map(mirror, type.known))
+    )
+
+
+def _agreed(a: Type | None, b: Type | None) -> Type | None:
+    def common(left: Any, right: Any) -> tuple[Any, ...]:
+        return tuple(m if m == n else None for m, n in zip(left, right, strict=True))
+
+    if isinstance(a, VectorType) and isinstance(b, VectorType):
+        return VectorType(tuple(map(_agreed, a.members, b.members)))
+    if not isinstance(a, TensorType) or not isinstance(b, TensorType) or a.rank != b.rank:
+        return None
+    has_both = a.known and b.known and len(a.known) == len(b.known)
+    return TensorType(a.dtype, common(a.shape, b.shape), common(a.known, b.known) if has_both else None)
 
 
 def _probed(op: Operation, operands: list[Type | None]) -> list[Type | None]:

@@ -41,7 +41,9 @@ def obstacle(op: Operation, release: str | None) -> str | None:
         if (attribute.kind, kinds.get(name)) == ("f64s", "f32s") and not all(
             map(fits_float32, op.attrs[name])
         ):
-            return f"attribute '{name}' is float32 in Paddle {oldest}, which changes the result; choose a later --target"
+            return f"attribute '{name}' would be rounded in Paddle {oldest}; choose a later --target"
+    if releases.means_otherwise(op.name, oldest):
+        return f"Paddle {oldest} computes something else for this op; choose a later --target"
     if release is None and not releases.is_upgraded(op.name):
         return "releases differ on this op's attributes and do not upgrade it; choose one with --target"
     return None
