@@ -126,9 +126,9 @@ def split_with_num_grad(g: list[Term], out: list[Term], x: Term, axis: Size, **_
 
 
 @infer("unstack", "unbind")
-def infer_unstack(x: TensorType, *, axis: int, num: int = 0) -> list[TensorType]:
+def infer_unstack(x: TensorType, *, axis: int, num: Dim = None) -> list[TensorType]:
     axis = _existing_axis(x, axis)
-    count = merge_dims(x.shape[axis], num if num > 0 else None, f"the size of axis {axis} and num")
+    count = merge_dims(x.shape[axis], num, f"the size of axis {axis} and num")
     if count is None:
         raise Unsupported(f"the size of axis {axis} of {x} must be known before the program runs")
     return [x.with_shape(x.shape[:axis] + x.shape[axis + 1 :])] * count
@@ -146,14 +146,14 @@ def unstack_grad(g: list[Term], out: list[Term], x: Term, *, axis: int, **_: Any
 
 @infer("flip")
 def infer_flip(x: TensorType, *, axis: list[int]) -> TensorType:
-    for listed in axis:
-        axis_index(listed, x.rank)
+    distinct = {axis_index(listed, x.rank) for listed in axis}
+    require(len(distinct) == len(axis), f"each axis must be listed once, found {axis}")
     return x
 
 
 @kernel("flip")
 def flip(x: Array, *, axis: list[int]) -> Array:
-    return np.flip(x, tuple({listed % x.ndim for listed in axis})) if x.ndim else x
+    return np.flip(x, axis) if x.ndim else x
 
 
 @gradient("flip")
@@ -165,7 +165,9 @@ def flip_grad(g: Term, out: Term, x: Term, *, axis: list[int]) -> Gradients:
 def infer_roll(x: TensorType, shifts: list[Dim], *, axis: list[int]) -> TensorType:
     wanted = len(axis) or 1
     require(len(shifts) == wanted, f"expected {wanted} shifts for axis {axis}, found {len(shifts)}")
-    return infer_flip(x, axis=axis)
+    for listed in axis:
+        axis_index(listed, x.rank)
+    return x
 
 
 @kernel("roll")

@@ -1,4 +1,4 @@
-"""Ops that add a border around a tensor. A negative margin cuts elements off."""
+"""Ops that add a border around a tensor. In `pad3d`, a negative margin cuts elements off."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
@@ -42,6 +42,7 @@ def _padded(x: Array, margins: Mapping[int, tuple[int, int]], **how: Any) -> Arr
 
 @infer("pad")
 def infer_pad(x: TensorType, pad_value: Number | None, *, paddings: list[int]) -> TensorType:
+    require(min(paddings, default=0) >= 0, f"the paddings must not be negative, found {paddings}")
     return _padded_type(x, _margins(range(x.rank), paddings))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from pirtool.ops.algebra import reshape_like
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.gradients import Gradients
-from pirtool.ops.registry import gradient, infer, kernel, no_gradient
+from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Ints, Term, pd
 from pirtool.ops.types import Array, Dim, Shape, TensorType, product, show_shape
@@ -18,6 +18,10 @@ def _reshaped(old: Shape, wanted: Sequence[Dim]) -> list[Any]:
         raise Invalid(f"the shape may hold one -1 and no other negative size, found {list(wanted)}")
     if 0 in old:
         new, before, after = list(wanted), list(old), [size for size in wanted if size != -1]
+        if -1 in wanted and 0 < wanted.count(0) <= old.count(0):
+            # Zeros cancel in pairs, so that an empty batch keeps its other sizes.
+            after = [size for size in after if size != 0]
+            before = [size for size in before if size != 0 or wanted.count(0) < old.count(0)]
     else:
         copied = {axis for axis, size in enumerate(wanted[: len(old)]) if size == 0}
         new = [old[axis] if axis in copied else size for axis, size in enumerate(wanted)]
@@ -128,14 +132,19 @@ def transpose_grad(g: Term, out: Term, x: Term, *, perm: list[int]) -> Gradients
     return (pd.transpose(g, perm=[order.index(axis) for axis in range(g.rank)]),)
 
 
-@infer("share_data")
+@infer("share_data", "share_data_")
 def infer_share_data(x: TensorType) -> TensorType:
     return x
 
 
-@kernel("share_data")
+@kernel("share_data", "share_data_")
 def share_data(x: Array) -> Array:
     return x
 
 
-no_gradient("share_data")
+@composite("share_data_")
+def share_data_as_saved(x: Term) -> Term:
+    return pd.share_data(x)
+
+
+no_gradient("share_data", "share_data_")

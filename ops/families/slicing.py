@@ -72,7 +72,7 @@ def slice_kernel(x: Array, starts: list[int], ends: list[int], **attrs: list[int
     return part.reshape(_decreased(part.shape, attrs["decrease_axis"]))
 
 
-def _end_of_pick(end: Size) -> Size:
+def end_of_pick(end: Size) -> Size:
     """The end on an axis that gives exactly one element, where 0 can only stand for the axis's end."""
     return end + cast(pd.equal(end, 0), "int64") * END if isinstance(end, Term) else end or END
 
@@ -95,9 +95,7 @@ def slice_grad(
 ) -> Gradients:
     if decrease_axis:
         g = pd.unsqueeze(g, sorted({axis % x.rank for axis in decrease_axis}))
-        ends = [
-            _end_of_pick(e) if a in decrease_axis else e for a, e in zip(axes, entries(ends), strict=True)
-        ]
+        ends = [end_of_pick(e) if a in decrease_axis else e for a, e in zip(axes, entries(ends), strict=True)]
     if not (is_static(x) and is_static(g)) or any(isinstance(start, Term) for start in entries(starts)):
         return _placed_in_zeros(g, x, axes, starts, ends, [1] * len(axes)), None, None
     before = [0] * x.rank

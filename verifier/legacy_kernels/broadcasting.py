@@ -13,8 +13,10 @@ def expand_v2(op: Call) -> Term:
 
 @legacy_kernel("expand_as_v2")
 def expand_as_v2(op: Call) -> Term:
-    y = op.optional("Y")
-    return pd.expand(op.input("X"), op.attr("target_shape") if y is None else list(y.sizes))
+    y, shape = op.optional("Y"), op.attr("target_shape")
+    if y is not None and (not shape or -1 in shape):
+        shape = list(y.sizes)
+    return pd.expand(op.input("X"), shape)
 
 
 @legacy_kernel("tile")

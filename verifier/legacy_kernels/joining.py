@@ -19,7 +19,7 @@ def stack(op: Call) -> Term:
 @legacy_kernel("split")
 def split(op: Call) -> Any:
     x, axis = op.input("X"), op.scalar("AxisTensor", "axis")
-    if op.attr("num") > 0:
+    if op.attr("num") > 0 and not op.attr("sections"):
         return emit("split_with_num", x, axis, num=op.attr("num"))[0]
     return emit("split", x, op.ints("SectionsTensorList", "sections"), axis)[0]
 

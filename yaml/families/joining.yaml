@@ -61,7 +61,7 @@ unbind:
 
 pd_op.unstack:
   operands: x
-  attrs: {axis: [i32, 0], num: [i32, 0]}
+  attrs: {axis: [i32, 0], num: i32}
   results: out*
   follows: kernel
 

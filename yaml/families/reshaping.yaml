@@ -11,6 +11,7 @@ reshape2:
     shape: [ints, []]
     inplace: [bool, false]
   ignore: inplace
+  note: If the input turns out empty at run time, a 0 for an unknown dimension gives 0 in PIR, not a copy.
   pir: pd_op.reshape
   names: {shape: [ShapeTensor, Shape, shape]}
 
@@ -112,6 +113,12 @@ pd_op.share_data:
   operands: x
   follows: kernel
   note: This is `detach`. No gradient flows through it.
+
+# Despite its name, it leaves its operand as it is.
+pd_op.share_data_:
+  operands: x
+  in_place: {}
+  follows: kernel
 
 share_data:
   inputs: X

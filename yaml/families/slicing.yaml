@@ -4,6 +4,7 @@ pd_op.slice:
   operands: input starts=ints ends=ints
   attrs: {axes: i64s, infer_flags: [i64s, []], decrease_axis: [i64s, []]}
   follows: kernel
+  note: Bounds that cross only at run time give an empty tensor, but an error once taken back to Paddle 2.6.
 
 slice:
   inputs: Input StartsTensor? EndsTensor? StartsTensorList*? EndsTensorList*?
@@ -32,6 +33,7 @@ strided_slice:
     strides: [ints, []]
     infer_flags: [ints, []]
     decrease_axis: [ints, []]
+  note: The input must be a tensor, not a tensor array.
   pir: pd_op.strided_slice
   names:
     x: Input
@@ -72,10 +74,9 @@ set_value:
     int32_values: [ints, []]
     int64_values: [longs, []]
   ignore: dtype
-  pir: pd_op.set_value_with_tensor
+  pir: pd_op.set_value
   names:
     x: Input
-    values: ValueTensor
     starts: [StartsTensorList, starts]
     ends: [EndsTensorList, ends]
     steps: [StepsTensorList, steps]
@@ -89,4 +90,4 @@ crop_tensor:
     shape: [ints, []]
     offsets: [ints, []]
   pir: pd_op.crop
-  names: {shape: [ShapeTensor, Shape, shape], offsets: [OffsetsTensor, Offsets, offsets]}
+  names: {shape: [Shape, ShapeTensor, shape], offsets: [Offsets, OffsetsTensor, offsets]}

@@ -1,0 +1,23 @@
+"""In `expand_as`, Paddle 2.6 reads `Y` only if `target_shape` holds a -1, and Paddle 3.3 always does."""
+
+from typing import Any
+
+from pirtool.ops.types import to_paddle_dims
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+
+@forward("expand_as_v2")
+def expand_as(op: Source) -> None:
+    y, target = op.optional("Y"), op.attr("target_shape")
+    if y is not None and (-1 in target or target in ([], list(y.shape))):
+        op.by_table(target_shape=to_paddle_dims(y.shape))
+    else:
+        op.by_table(y=None)
+
+
+@reverse("expand_as")
+def expand_as_back(op: Target) -> Any:
+    y = op.operand("y")
+    return op.by_table() if y is None else op.by_table(target_shape=to_paddle_dims(y.shape))

@@ -1,0 +1,35 @@
+"""The legacy `split` is two PIR ops, and a legacy op's outputs say how many parts there are."""
+
+from typing import Any
+
+from pirtool.ops.algebra import cast
+from pirtool.ops.shapes import axis_index
+from pirtool.ops.terms import Term, emit
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+
+@forward("split")
+def split(op: Source) -> None:
+    if op.attr("num") > 0 and not op.attr("sections"):
+        op.bind("Out", emit("split_with_num", op.input("X"), op.operand("axis"), num=op.attr("num"))[0])
+    else:
+        op.by_table()
+
+
+@reverse("split_with_num")
+def split_with_num(op: Target) -> Any:
+    inputs, axis = {"X": op.operand("x")}, op.operand("axis")
+    if isinstance(axis, Term):
+        inputs["AxisTensor"], axis = cast(axis, "int32"), 0
+    return op.write("split", inputs, {"Out": op.result_type()}, axis=axis, num=op.attrs["num"])
+
+
+@forward("unbind")
+def unbind(op: Source) -> None:
+    x, axis = op.input("X"), op.attr("axis")
+    if x.rank and x.shape[axis_index(axis, x.rank)] is None:
+        op.bind("Out", emit("unstack", x, axis=axis, num=len(op.outputs("Out")))[0])
+    else:
+        op.by_table()

@@ -1,0 +1,41 @@
+"""A 0 in a new shape copies a dimension in Paddle 2.6, but in Paddle 3 it is a size if the input is empty."""
+
+from typing import Any
+
+from pirtool.ops.algebra import dims, size_product
+from pirtool.ops.errors import require
+from pirtool.ops.terms import Term, pd, simplest
+from pirtool.ops.types import TensorType, product, to_paddle_dims
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+
+@forward("reshape", "reshape2")
+def reshape(op: Source) -> None:
+    x, shape = op.input("X"), op.operand("shape")
+    sizes = simplest(shape, "ints")
+    if not x.tensor_type.size and not isinstance(sizes, Term) and 0 in sizes:
+        copies = {axis: size for axis, size in enumerate(x.shape) if size}
+        shape = [copies.get(axis, 0) if size == 0 else size for axis, size in enumerate(sizes)]
+    op.by_table(shape=shape)
+
+
+@reverse("reshape")
+def reshape_back(op: Target) -> Any:
+    result = op.result_type()
+    if isinstance(result, TensorType) and 0 in result.shape and None not in result.shape:
+        return pd.full(shape=list(result.shape), value=0, dtype=result.dtype)
+    return op.by_table()
+
+
+@forward("flatten", "flatten2")
+def flatten(op: Source) -> None:
+    x, axis = op.input("X"), op.attr("axis")
+    require(0 <= axis <= x.rank, f"axis must be from 0 to {x.rank}, found {axis}")
+    rows, columns = product(x.shape[:axis]), product(x.shape[axis:])
+    if rows or columns:
+        op.bind("Out", pd.reshape(x, to_paddle_dims([rows, columns])))
+    else:
+        sizes = dims(x)
+        op.bind("Out", pd.reshape(x, [size_product(sizes[:axis]), size_product(sizes[axis:])]))
