@@ -1,0 +1,131 @@
+"""Reading by index. Paddle 2.6 has no negative indices, and few negative axes, where Paddle 3 does."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pirtool.ops.algebra import as_tensor, cast, dim, dims, reshape_like, size_product
+from pirtool.ops.errors import require
+from pirtool.ops.shapes import axis_index
+from pirtool.ops.terms import Term, pd
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+
+def _has_negative(index: Term) -> bool:
+    return any(number is not None and number < 0 for number in index.tensor_type.known or ())
+
+
+def _from_start(index: Term, sizes: Term) -> Term:
+    return index + cast(pd.less_than(index, 0), index.dtype) * sizes
+
+
+def index_from_start(index: Term, x: Term, axis: int) -> Term:
+    """An index into one axis of `x`, with the entries that are known to be negative resolved."""
+    return _from_start(index, as_tensor(dim(x, axis), index.dtype)) if _has_negative(index) else index
+
+
+def coordinates_from_start(index: Term, x: Term) -> Term:
+    if not _has_negative(index):
+        return index
+    sizes = [as_tensor(size, index.dtype) for size in dims(x)[: index.shape[-1]]]
+    return _from_start(index, pd.stack(sizes, axis=0))
+
+
+def uneven_axes(x: Term, index: Term, axis: int) -> list[int]:
+    """The axes where a smaller index means one thing to Paddle 3.3 and another to earlier releases.
+
+    Those merge the axes before `axis` into one, and the axes after it, in each operand separately.
+    """
+    pairs = enumerate(zip(x.shape, index.shape, strict=False))
+    return [
+        other
+        for other, (size, count) in pairs
+        if other not in (0, axis, axis + 1) and None not in (size, count) and size != count
+    ]
+
+
+def merged_around(x: Term, axis: int) -> Term:
+    sizes = dims(x)
+    return pd.reshape(x, [size_product(sizes[:axis]), sizes[axis], size_product(sizes[axis + 1 :])])
+
+
+def _through_integers(x: Term, pick: Callable[[Term], Term]) -> Term:
+    """For the ops that Paddle 2.6 cannot run on bool."""
+    return cast(pick(cast(x, "int32")), "bool")
+
+
+@reverse("gather")
+def gather_back(op: Target) -> Any:
+    x, index, axis = op.operands()
+    if x.dtype == "bool":
+        return _through_integers(x, lambda numbers: pd.gather(numbers, index, axis))
+    if isinstance(axis, Term):
+        return op.by_table()
+    return op.by_table(index=index_from_start(index, x, axis), axis=axis % x.rank)
+
+
+@reverse("index_select")
+def index_select_back(op: Target) -> Any:
+    x, index = op.operands()
+    if x.dtype == "bool":
+        return _through_integers(x, lambda numbers: pd.index_select(numbers, index, **op.attrs))
+    return op.by_table(index=index_from_start(index, x, op.attrs["axis"]))
+
+
+@reverse("gather_nd")
+def gather_nd_back(op: Target) -> Any:
+    x, index = op.operands()
+    return op.by_table(index=coordinates_from_start(index, x))
+
+
+@forward("take_along_axis")
+def take_along_axis(op: Source) -> None:
+    x, index = op.input("Input"), op.input("Index")
+    axis = axis_index(op.attr("Axis"), x.rank)
+    if uneven_axes(x, index, axis):
+        taken = pd.take_along_axis(merged_around(x, axis), merged_around(index, axis), axis=1)
+        op.bind("Result", reshape_like(taken, index))
+    else:
+        op.by_table(axis=axis)
+
+
+@reverse("take_along_axis")
+def take_along_axis_back(op: Target) -> Any:
+    (x, index), axis = op.operands(), op.attrs["axis"]
+    if axes := uneven_axes(x, index, axis):
+        x = pd.slice(x, [0] * len(axes), [index.shape[other] for other in axes], axes=axes)
+    return op.by_table(arr=x, indices=index_from_start(index, x, axis))
+
+
+@forward("repeat_interleave")
+def repeat_interleave(op: Source) -> None:
+    if (repeats := op.optional("RepeatsTensor")) is None:
+        op.by_table()
+    else:
+        op.bind("Out", pd.repeat_interleave_with_tensor_index(op.input("X"), repeats, axis=op.attr("dim")))
+
+
+@reverse("repeat_interleave")
+def repeat_interleave_back(op: Target) -> Any:
+    # Paddle 2.6 crashes on a negative axis. `output_size` only announces the size.
+    return op.by_table(axis=op.attrs["axis"] % op.operand("x").rank, output_size=-1)
+
+
+@reverse("repeat_interleave_with_tensor_index")
+def repeat_each_back(op: Target) -> Any:
+    x, repeats = op.operands()
+    inputs, axis = {"X": x, "RepeatsTensor": repeats}, op.attrs["axis"] % x.rank
+    return op.write("repeat_interleave", inputs, {"Out": op.result_type()}, dim=axis)
+
+
+@forward("lookup_table")
+def lookup_table(op: Source) -> None:
+    ids = op.input("Ids")
+    require(ids.shape[-1:] in ((1,), (None,)), f"the last dimension of Ids must be 1, found {ids.type}")
+    op.by_table(x=pd.squeeze(ids, [ids.rank - 1]))
+
+
+@forward("one_hot_v2")
+def one_hot_v2(op: Source) -> None:
+    op.bind("Out", cast(pd.one_hot(op.input("X"), op.operand("num_classes")), op.attr("dtype")))

@@ -1,0 +1,34 @@
+"""Ops that write elements by index."""
+
+from pirtool.ops.shapes import axis_index
+from pirtool.ops.terms import Term, pd
+from pirtool.verifier.legacy_call import Call, legacy_kernel
+from pirtool.verifier.legacy_kernels.indexing import around_axis, index_input, is_uneven
+
+
+@legacy_kernel("scatter")
+def scatter(op: Call) -> Term:
+    return pd.scatter(
+        op.input("X"), index_input(op, "Ids"), op.input("Updates"), overwrite=op.attr("overwrite")
+    )
+
+
+@legacy_kernel("scatter_nd_add")
+def scatter_nd_add(op: Call) -> Term:
+    return pd.scatter_nd_add(op.input("X"), index_input(op, "Index"), op.input("Updates"))
+
+
+@legacy_kernel("index_add")
+def index_add(op: Call) -> Term:
+    return pd.index_add(op.input("X"), index_input(op, "Index"), op.input("AddValue"), axis=op.attr("axis"))
+
+
+@legacy_kernel("put_along_axis")
+def put_along_axis(op: Call) -> Term:
+    x, index, value = op.input("Input"), index_input(op, "Index"), op.input("Value")
+    axis = axis_index(op.attr("Axis"), x.rank)
+    how = {"reduce": op.attr("Reduce"), "include_self": op.attr("Include_self")}
+    if not (is_uneven(x, index, axis) or is_uneven(value, index, axis)):
+        return pd.put_along_axis(x, index, value, axis=axis, **how)
+    merged = [around_axis(operand, axis) for operand in (x, index, value)]
+    return pd.reshape(pd.put_along_axis(*merged, axis=1, **how), x.sizes)

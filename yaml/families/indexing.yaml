@@ -1,0 +1,138 @@
+# Ops that read elements by index or by mask.
+
+pd_op.gather:
+  operands: x index axis=i32
+  follows: kernel
+  note: &negative Paddle 2.6 rejects negative indices, so the way back resolves those that are constants.
+
+gather:
+  inputs: X Index Axis?
+  attrs:
+    axis: [int, 0]
+    overwrite: [bool, true]
+  ignore: overwrite
+  pir: pd_op.gather
+  names: {axis: [Axis, axis]}
+
+pd_op.gather_nd:
+  operands: x index
+  note: *negative
+
+gather_nd:
+  inputs: X Index
+  pir: pd_op.gather_nd
+
+pd_op.index_select:
+  operands: x index
+  attrs: {axis: [i32, 0]}
+  follows: kernel
+  note: *negative
+
+index_select:
+  inputs: X Index
+  attrs:
+    dim: [int, 0]
+  pir: pd_op.index_select
+  names: {axis: dim}
+
+pd_op.index_sample:
+  operands: x index
+
+index_sample:
+  inputs: X Index
+  pir: pd_op.index_sample
+
+pd_op.take_along_axis:
+  operands: arr indices
+  attrs: {axis: i32}
+  note: *negative
+
+take_along_axis:
+  inputs: Input Index
+  outputs: Result
+  attrs:
+    Axis: int
+  pir: pd_op.take_along_axis
+  names: {arr: Input, indices: Index, out: Result}
+
+pd_op.masked_select:
+  operands: x mask
+
+masked_select:
+  inputs: X Mask
+  outputs: "Y"
+  pir: pd_op.masked_select
+  names: {out: "Y"}
+
+pd_op.nonzero:
+  operands: condition
+
+where_index:
+  inputs: Condition
+  pir: pd_op.nonzero
+
+pd_op.repeat_interleave:
+  operands: x
+  attrs: {repeats: i32, axis: [i32, 0], output_size: [i64, -1]}
+
+pd_op.repeat_interleave_with_tensor_index:
+  operands: x repeats
+  attrs: {axis: [i32, 0], output_size: [i64, -1]}
+
+repeat_interleave:
+  inputs: X RepeatsTensor?
+  attrs:
+    Repeats: [int, 0]
+    dim: [int, 0]
+  pir: pd_op.repeat_interleave
+  names: {axis: dim}
+
+pd_op.embedding:
+  operands: x weight
+  attrs: {padding_idx: [i64, -1], sparse: [bool, false]}
+
+lookup_table_v2:
+  inputs: Ids W
+  attrs: &lookup_attrs
+    padding_idx: [long, -1]
+    is_sparse: [bool, false]
+    is_distributed: [bool, false]
+    remote_prefetch: [bool, false]
+    table_names: [strings, []]
+    epmap: [strings, []]
+    height_sections: [longs, []]
+    trainer_id: [int, 0]
+    slot: [int, 0]
+  ignore: is_distributed remote_prefetch table_names epmap height_sections trainer_id slot
+  pir: pd_op.embedding
+  names: &lookup_names {x: Ids, weight: W, sparse: is_sparse}
+
+lookup_table:
+  inputs: W Ids
+  attrs:
+    <<: *lookup_attrs
+    entry: [string, none]
+    entry_config: [string, ""]
+    table_class: [string, none]
+    grad_inplace: [bool, false]
+    is_test: [bool, false]
+  ignore: >-
+    is_distributed remote_prefetch table_names epmap height_sections trainer_id slot
+    entry entry_config table_class grad_inplace is_test
+  pir: pd_op.embedding
+  names: *lookup_names
+  one_way: true
+
+pd_op.one_hot:
+  operands: x num_classes=i32
+
+one_hot_v2:
+  inputs: X depth_tensor?
+  attrs:
+    depth: [int, -1]
+    dtype: [dtype, float32]
+    allow_out_of_range: [bool, false]
+  ignore: allow_out_of_range
+  note: As in Paddle 2.6, an index out of range is an error even with allow_out_of_range.
+  pir: pd_op.one_hot
+  names: {num_classes: [depth_tensor, depth]}

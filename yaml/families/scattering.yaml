@@ -1,0 +1,49 @@
+# Ops that write elements by index.
+
+pd_op.scatter:
+  operands: x index updates
+  attrs: {overwrite: [bool, true]}
+  note: &negative Paddle 2.6 rejects negative indices, so the way back resolves those that are constants.
+
+scatter:
+  inputs: X Ids Updates
+  attrs:
+    overwrite: [bool, true]
+  pir: pd_op.scatter
+  names: {index: Ids}
+
+pd_op.scatter_nd_add:
+  operands: x index updates
+  note: *negative
+
+scatter_nd_add:
+  inputs: X Index Updates
+  pir: pd_op.scatter_nd_add
+
+pd_op.index_add:
+  operands: x index add_value
+  attrs: {axis: [i32, 0]}
+  note: *negative
+
+index_add:
+  inputs: X Index AddValue
+  attrs:
+    axis: [int, 0]
+  pir: pd_op.index_add
+
+pd_op.put_along_axis:
+  operands: arr indices values
+  attrs: {axis: i32, reduce: [str, assign], include_self: [bool, true]}
+  note: >-
+    Paddle 2.6 rejects negative indices, so the way back resolves those that are constants. It refuses indices
+    that are smaller than another operand, except on the first axis, on `axis` and on the one after it.
+
+put_along_axis:
+  inputs: Input Index Value
+  outputs: Result
+  attrs:
+    Axis: int
+    Reduce: [string, assign]
+    Include_self: [bool, true]
+  pir: pd_op.put_along_axis
+  names: {arr: Input, indices: Index, values: Value, out: Result}
