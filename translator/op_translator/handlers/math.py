@@ -1,0 +1,83 @@
+"""Rounding of halves differs between the IRs, and only the legacy `pow` takes its power as a tensor."""
+
+from typing import Any
+
+from pirtool.ops.algebra import as_tensor
+from pirtool.ops.families.math import just_below_half, round_away_from_zero, round_to_even
+from pirtool.ops.shapes import expect_float
+from pirtool.ops.terms import Term, pd, simplest
+from pirtool.ops.types import fits_float32
+from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.target import Target
+
+
+@forward("pow")
+def power(op: Source) -> None:
+    x, factor = op.input("X"), simplest(op.first_given("FactorTensor", "factor"), "f32")
+    if isinstance(factor, Term):
+        op.bind("Out", pd.elementwise_pow(x, as_tensor(factor, x.dtype)))
+    else:
+        op.by_table(y=factor)
+
+
+@forward("round")
+def round_forward(op: Source) -> None:
+    x = op.input("X")
+    expect_float(x.tensor_type)
+    op.bind("Out", round_away_from_zero(x))
+
+
+@reverse("trunc")
+def trunc_back(op: Target) -> Any:
+    """A `trunc` that came from a legacy `round` becomes that again."""
+    steps = _rounding_steps(op.operand("input"))
+    if not steps:
+        return op.by_table()
+    x, *between = steps
+    block, names = op.writer.block, [op.writer.name(step) for step in between]
+    recent = block.ops[-5:]  # the three steps, and the constants of `scale`
+    if [name for desc in recent if desc.type != "fill_constant" for name in desc.writes()][-3:] != names:
+        return op.by_table()  # something came between them, and may have overwritten x
+    block.ops[-5:] = [desc for desc in recent if set(names).isdisjoint(desc.writes())]
+    for name in names:
+        del block.vars[name]
+    return op.write("round", {"X": x}, {"Out": x.type})
+
+
+def _rounding_steps(total: Value) -> list[Value]:
+    """For `total = x + sign(x) * 0.4999...`: x and the three results, if nothing else reads those."""
+    add = total.made_by("pd_op.add")
+    nudge = add.operands[1] if add and total.is_float else None
+    scale = nudge.made_by("pd_op.scale") if nudge else None
+    if not (add and nudge and scale) or scale.attrs["bias"]:
+        return []
+    x, (side, factor) = add.operands[0], scale.operands
+    sign = side.made_by("pd_op.sign") if side else None
+    if not (x and side and sign) or sign.operands[0] is not x:
+        return []
+    is_private = all(len(step.uses) == 1 for step in (side, nudge, total))
+    is_half = simplest(factor, "f32") == just_below_half(total.dtype)
+    return [x, side, nudge, total] if is_private and is_half else []
+
+
+@reverse("round")
+def round_back(op: Target) -> Term:
+    def legacy_round(x: Term) -> Any:
+        return op.write("round", {"X": x}, {"Out": x.type})[0]
+
+    return round_to_even(op.operand("x"), decimals=op.attrs["decimals"], away=legacy_round)
+
+
+@reverse("ceil", "floor")
+def whole_back(op: Target) -> Any:
+    x = op.operand("x")
+    return op.by_table() if x.is_float else pd.assign(x)  # Paddle 2.6 has no integer kernel
+
+
+@reverse("logit")
+def keeping_digits(op: Target) -> Any:
+    """The way back for float64 attributes, which the legacy op would round to float32."""
+    would_round = op.operand("x").dtype == "float64" and not all(map(fits_float32, op.attrs.values()))
+    return op.decomposed() if would_round else op.by_table()
