@@ -110,6 +110,9 @@ def split_grad(g: list[Term], out: list[Term], x: Term, sections: Ints, axis: Si
 @infer("split_with_num")
 def infer_split_with_num(x: TensorType, axis: Dim, *, num: int) -> list[TensorType]:
     require(num > 0, f"num must be positive, found {num}")
+    require(
+        axis is None or axis >= 0, f"the axis of a split into equal parts must not be negative, found {axis}"
+    )
     size = None if axis is None else x.shape[_existing_axis(x, axis)]
     require(size is None or size % num == 0, f"a dimension of {size} does not split into {num} equal parts")
     return infer_split(x, [None if size is None else size // num] * num, axis)
@@ -153,7 +156,7 @@ def infer_flip(x: TensorType, *, axis: list[int]) -> TensorType:
 
 @kernel("flip")
 def flip(x: Array, *, axis: list[int]) -> Array:
-    return np.flip(x, axis) if x.ndim else x
+    return np.flip(x, tuple(axis)) if x.ndim else x
 
 
 @gradient("flip")

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.algebra import cast, dims, entries, is_static, sum_like, zeros_like
+from pirtool.ops.algebra import cast, dims, entries, static_ints, sum_like, zeros_like
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.gradients import Gradients
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, same_dtype
-from pirtool.ops.terms import Ints, Size, Term, pd
+from pirtool.ops.terms import Ints, Size, Term, leaves, pd
 from pirtool.ops.types import Array, Dim, Number, Shape, TensorType, show_shape
 
 END = 2**31 - 1
@@ -32,11 +32,11 @@ def _sliced(
     return new
 
 
-def _index(rank: int, axes: list[int], *bounds: Sequence[int]) -> tuple[Any, ...]:
-    index = [slice(None)] * rank
+def _view(x: Array, axes: list[int], *bounds: Sequence[int]) -> Array:
+    index = [slice(None)] * x.ndim
     for axis, *limits in zip(axes, *bounds, strict=True):
         index[axis] = slice(*limits)
-    return (*index, ...)
+    return x[(*index, ...)]
 
 
 def _decreased(shape: Sequence[Dim], axes: list[int]) -> list[Any]:
@@ -68,7 +68,7 @@ def infer_slice(x: TensorType, starts: list[Dim], ends: list[Dim], **attrs: list
 
 @kernel("slice")
 def slice_kernel(x: Array, starts: list[int], ends: list[int], **attrs: list[int]) -> Array:
-    part = x[_index(x.ndim, attrs["axes"], starts, _slice_ends(starts, ends, **attrs))]
+    part = _view(x, attrs["axes"], starts, _slice_ends(starts, ends, **attrs))
     return part.reshape(_decreased(part.shape, attrs["decrease_axis"]))
 
 
@@ -79,6 +79,20 @@ def end_of_pick(end: Size) -> Size:
 
 def _placed_in_zeros(g: Term, x: Term, axes: list[int], starts: Ints, ends: Ints, steps: Ints) -> Term:
     return pd.set_value_with_tensor(zeros_like(x), g, starts, ends, steps, axes=[a % x.rank for a in axes])
+
+
+def _margins_around(part: Term, x: Term, axes: list[int], starts: Ints) -> list[int] | None:
+    """The paddings that give a slice the shape of `x` again, if they are known."""
+    if any(leaves(starts)):
+        return None
+    margins = [(0, 0)] * x.rank
+    for axis, start in zip(axes, static_ints(starts, "starts"), strict=True):
+        whole, taken = x.shape[axis], part.shape[axis]
+        if whole is None or taken is None:
+            return None
+        before = range(whole)[start:].start
+        margins[axis] = before, whole - taken - before
+    return [margin for pair in margins for margin in pair]
 
 
 @gradient("slice")
@@ -93,18 +107,15 @@ def slice_grad(
     decrease_axis: list[int],
     **_: Any,
 ) -> Gradients:
-    if decrease_axis:
-        g = pd.unsqueeze(g, sorted({axis % x.rank for axis in decrease_axis}))
-        ends = [end_of_pick(e) if a in decrease_axis else e for a, e in zip(axes, entries(ends), strict=True)]
-    if not (is_static(x) and is_static(g)) or any(isinstance(start, Term) for start in entries(starts)):
-        return _placed_in_zeros(g, x, axes, starts, ends, [1] * len(axes)), None, None
-    before = [0] * x.rank
-    for axis, start in zip(axes, entries(starts), strict=True):
-        before[axis] = range(x.sizes[axis])[slice(start, None)].start
-    margins = [(b, whole - part - b) for b, whole, part in zip(before, x.sizes, g.sizes, strict=True)]
     if 0 in g.shape:
         return None, None, None
-    return pd.pad(g, 0.0, paddings=[margin for pair in margins for margin in pair]), None, None
+    if decrease_axis:
+        g = pd.unsqueeze(g, sorted({axis % x.rank for axis in decrease_axis}))
+    if (margins := _margins_around(g, x, axes, starts)) is not None:
+        return pd.pad(g, 0.0, paddings=margins) if any(margins) else g, None, None
+    if decrease_axis:
+        ends = [end_of_pick(e) if a in decrease_axis else e for a, e in zip(axes, entries(ends), strict=True)]
+    return _placed_in_zeros(g, x, axes, starts, ends, [1] * len(axes)), None, None
 
 
 @infer("strided_slice")
@@ -118,7 +129,7 @@ def infer_strided_slice(
 def strided_slice(
     x: Array, starts: list[int], ends: list[int], strides: list[int], *, axes: list[int]
 ) -> Array:
-    return x[_index(x.ndim, axes, starts, ends, strides)]
+    return _view(x, axes, starts, ends, strides)
 
 
 @gradient("strided_slice")
@@ -160,7 +171,7 @@ def set_value_with_tensor(
     x: Array, values: Array, *bounds: list[int], axes: list[int], **layout: list[int]
 ) -> Array:
     out = x.copy()
-    part = out[_index(x.ndim, axes, *bounds)]
+    part = _view(out, axes, *bounds)
     if part.size:
         target = _target_shape(part.shape, **layout)
         values = values.reshape(values.shape[max(values.ndim - len(target), 0) :])
@@ -231,7 +242,7 @@ def infer_crop(x: TensorType, shape: list[Dim], offsets: list[Dim]) -> TensorTyp
 @kernel("crop")
 def crop(x: Array, shape: list[int], offsets: list[int]) -> Array:
     ends = [offset + size for offset, size in zip(offsets, _cropped(x.shape, shape, offsets), strict=True)]
-    return x[_index(x.ndim, list(range(x.ndim)), offsets, ends)]
+    return _view(x, list(range(x.ndim)), offsets, ends)
 
 
 @gradient("crop")

@@ -21,6 +21,7 @@ SAMPLES = [
         "Out:2",
         sections=[-1, -1],
     ),
+    case("split", {"X": floats(4)}, "Out:2", num=2, axis=-1).fails("must not be negative"),
     case("split", {"X": floats(5)}, "Out:2", num=2).fails("does not split into 2 equal parts"),
     case("split", {"X": floats(5)}, "Out:2", sections=[1, 3]).fails("do not add up"),
     case("unbind", {"X": floats(3, 2)}, "Out:2", axis=-1),
@@ -42,7 +43,7 @@ def random_sample(rng):
     rank, x = len(shape), tensor(shape, dtype)
     index = rng.randrange(rank)
     axis, count = signed(rng, index, rank), rng.randint(1, 3)
-    axis_slot = rng.choice([{}, {}, {"AxisTensor": setting([axis])}])
+    axis_slot = rng.choice([{}, {}, {"AxisTensor": setting([index])}])
 
     def sized(size):
         return tensor([*shape[:index], size, *shape[index + 1 :]], dtype)
@@ -57,7 +58,7 @@ def random_sample(rng):
             case("concat", {"X": list(map(sized, sizes))} | axis_slot, axis=axis),
             case("stack", {"X": [x] * count}, axis=rng.randint(-rank - 1, rank)),
             case("split", {"X": sized(sum(sizes))} | slots | axis_slot, f"Out:{count}", axis=axis, **attrs),
-            case("split", {"X": sized(2 * count)} | axis_slot, f"Out:{count}", axis=axis, num=count),
+            case("split", {"X": sized(2 * count)} | axis_slot, f"Out:{count}", axis=index, num=count),
             case("unbind", {"X": x}, f"Out:{shape[index]}", axis=axis),
             case("unstack", {"X": x}, f"Y:{shape[index]}", axis=axis, num=shape[index]),
             case("flip", {"X": x}, axis=axes),

@@ -7,7 +7,6 @@ from tests.sampling import bools, case, floats, ints, pir_case, pir_program_case
 REMOVED = "Paddle 2.6 no longer has this op of Paddle 1"
 RANK = "the rank of the result depends on the sizes"
 EMPTY = "Paddle 2.6 cannot fetch the result of reshaping an empty tensor"
-BARRIER = "finite differences see through a gradient barrier"
 
 
 def shape_built_at_run_time(builder, x):
@@ -64,7 +63,7 @@ SAMPLES = [
     case("transpose2", {"X": floats(2, 3, 4)}, axis=[-1, 0, 1]),
     case("transpose2", {"X": floats(2, 3)}, axis=[0, 0]).fails("an order of 2 axes"),
     case("transpose", {"X": ints(2, 3)}, axis=[1, 0]),
-    case("share_data", {"X": floats(2, 3)}).skip("gradient", why=BARRIER),
+    case("share_data", {"X": floats(2, 3)}),
     pir_program_case("share_data_", detach_then_read, x=floats(3)),
     pir_case("share_data_", ints(3)),
 ]

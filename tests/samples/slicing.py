@@ -43,6 +43,10 @@ def old_set_value(x, **listed):
     return sample.expect(lambda x: np.concatenate([np.array(values, x.dtype), x[1:]]), why=OLD)
 
 
+def slice_of_known_axis(builder, x):
+    return pd.slice(pd.stack([x, x * x, -x], axis=1), [-2], [-1], axes=[1], decrease_axis=[1])
+
+
 def assign_then_read(builder, x, row):
     y = x * 2.0
     pd.set_value_(y, [0], [1], [1], axes=[1], values=[7.0])
@@ -81,6 +85,7 @@ SAMPLES = [
         "must have size 1"
     ),
     case("slice", {"Input": floats(4)}, axes=[0], starts=[0, 1], ends=[2]).fails("expected 1 starts"),
+    pir_program_case("slice", slice_of_known_axis, x=floats(2)),
     pir_case("slice", ints(4), [3], [1], axes=[0]),
     pir_case("slice", ints(4), [3], [-3], axes=[0]).skip("unknown", why=CROSSED),
     pir_case("slice", floats(4), [-2], [2**63 - 1], axes=[0]),

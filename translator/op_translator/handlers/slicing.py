@@ -105,7 +105,9 @@ def set_value(op: Source) -> None:
     if (value := op.optional("ValueTensor")) is not None:
         op.bind("Out", pd.set_value_with_tensor(x, value, *bounds, **attrs))
     else:
-        values = next((found for name in ("values", *_OLD_VALUE_LISTS) if (found := op.attr(name))), [])
+        values: list[float] = next(
+            (found for name in ("values", *_OLD_VALUE_LISTS) if (found := op.attr(name))), []
+        )
         op.bind("Out", pd.set_value(x, *bounds, shape=op.attr("shape"), values=values, **attrs))
 
 
