@@ -71,7 +71,7 @@ def _count(number: Number | None, name: str) -> Dim:
 
 
 @kernel("linspace")
-def linspace(start: Array, stop: Array, number: int, *, dtype: str, **_: Any) -> Array:
+def linspace(start: Array, stop: Array, number: int, *, dtype: str, **_: Any) -> Any:
     first, last = start.astype(dtype).ravel(), stop.astype(dtype).ravel()
     if number <= 1:
         return first[:number]

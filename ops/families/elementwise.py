@@ -213,9 +213,9 @@ def lerp_grad(g: Term, out: Term, x: Term, y: Term, weight: Term) -> Gradients:
 
 @infer("add_n")
 def infer_add_n(inputs: list[TensorType]) -> TensorType:
-    """As in Paddle, empty tensors are passed over, and 0-D ones go with those of shape [1]."""
+    """As in Paddle, 0-D tensors go with those of shape [1]."""
     require(inputs, "there must be at least one input")
-    shapes = [x.shape for x in inputs if x.size != 0] or [inputs[0].shape]
+    shapes = [x.shape for x in inputs]
     if any(shapes):
         shapes = [shape or (1,) for shape in shapes]
     return TensorType(same_dtype(*inputs), reduce(merge_shapes, shapes))
@@ -223,17 +223,12 @@ def infer_add_n(inputs: list[TensorType]) -> TensorType:
 
 @kernel("add_n")
 def add_n(inputs: list[Array]) -> Array:
-    return reduce(np.add, [x for x in inputs if x.size] or inputs[:1])
+    return reduce(np.add, inputs)
 
 
 @gradient("add_n")
 def add_n_grad(g: Term, out: Term, inputs: list[Term]) -> Gradients:
-    def part(x: Term) -> Term | None:
-        if 0 in x.shape:
-            return None
-        return g if x.rank == g.rank else reshape_like(g, x)
-
-    return (list(map(part, inputs)),)
+    return ([g if x.rank == g.rank else reshape_like(g, x) for x in inputs],)
 
 
 @infer("where")

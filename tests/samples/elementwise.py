@@ -34,6 +34,7 @@ SAMPLES = [
     binary("add", floats(2, 3), floats(2, 3), axis=1),
     binary("sub", floats(2), floats(2, 3), axis=0),
     binary("mul", floats(2, 3, dtype="float64"), floats(dtype="float64"), axis=1),
+    binary("div", floats(), positive(2, 1), axis=0),
     binary("mul", bools(4), bools(4)),
     binary("pow", given([1, -1, -1, 2, 3], "int32"), given([-1, -1, -2, -1, 19], "int32")),
     binary("pow", given([0.0, 0.0, -1.5]), setting([3.0, 0.0, 2.0], "float32")),

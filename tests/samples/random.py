@@ -38,6 +38,9 @@ SAMPLES = [
     case("randint", {}, shape=[2, 3], low=4, high=5, dtype="int32"),
     case("randint", {}, shape=[2], low=4, high=4).fails("must be below"),
     case("randint", {}, shape=[2], low=0, high=4, seed=1).fails("supported only as 0"),
+    case("randint", SHAPE_SLOTS[0], low=1, high=2),
+    case("randint", SHAPE_SLOTS[0], shape=[4], low=1, high=2),
+    case("gaussian_random", SHAPE_SLOTS[0] | SHAPE_SLOTS[1], shape=[4], mean=2.0, std=0.0),
     *(drawn(case(name, slots)) for name in ("uniform_random", "gaussian_random") for slots in SHAPE_SLOTS),
     *(drawn(case("randint", slots, low=-3, high=9)) for slots in SHAPE_SLOTS),
 ]
@@ -48,6 +51,7 @@ def random_sample(rng):
     shape, dtype = [rng.randint(1, 3) for _ in range(rng.randint(2, 4))], rng.choice(["float32", "float64"])
     x, mode, number = floats(*shape, dtype=dtype), rng.choice([UPSCALE, DOWNGRADE]), rng.randint(-5, 5)
     slots = rng.choice([{}, *SHAPE_SLOTS, SHAPE_SLOTS[0] | SHAPE_SLOTS[1]])
+    shape = rng.choice([shape, []])
     return rng.choice(
         [
             dropout(x, mode, rng.random(), is_test=True),

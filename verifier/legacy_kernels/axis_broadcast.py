@@ -14,10 +14,10 @@ def lined_up(x: Term, y: Term, axis: int) -> tuple[Term, Term]:
         return x, y
     low, rank = (y, x.rank) if y.rank < x.rank else (x, y.rank)
     require(0 <= axis < rank, f"axis must be -1 or from 0 to {rank - 1}, found {axis}")
-    sizes = [1] * axis + [*low.sizes] + [1] * rank
-    require(set(sizes[rank:]) == {1}, f"{low.type} does not fit into rank {rank} from axis {axis} on")
+    overhang = low.sizes[rank - axis :]
+    require(set(overhang) <= {1}, f"{low.type} does not fit into rank {rank} from axis {axis} on")
     # Adding and dropping axes, since a 0 among the sizes would mean something else to `reshape`.
-    placed = pd.unsqueeze(low, [*range(axis), *range(axis + low.rank, rank)]) if axis + low.rank else low
+    placed = pd.unsqueeze(low, [*range(axis), *range(axis + low.rank, rank)])
     if placed.rank > rank:
         placed = pd.squeeze(placed, list(range(rank, placed.rank)))
     return (x, placed) if y.rank < x.rank else (placed, y)

@@ -40,9 +40,7 @@ def heaviside(op: Call) -> Term:
     x, y = operands(op)
     if x.rank >= y.rank:
         return pd.heaviside(x, y)
-    warn(
-        "elementwise_heaviside: Paddle 2.6 swaps the operands when X has the lower rank, and so does pirtool"
-    )
+    warn("elementwise_heaviside: X has the lower rank, so the operands are swapped, as in Paddle 2.6")
     return pd.heaviside(y, x)
 
 
@@ -58,7 +56,8 @@ def lerp(op: Call) -> Term:
 
 @legacy_kernel("sum")
 def sum_of_inputs(op: Call) -> Term:
-    return pd.add_n(op.inputs("X"))
+    inputs = op.inputs("X")
+    return pd.add_n([x for x in inputs if 0 not in x.sizes] or inputs)
 
 
 @legacy_kernel("where")

@@ -7,7 +7,8 @@ from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
 
 
 def _shape(op: Call) -> list[int]:
-    return op.ints("ShapeTensor", "ShapeTensorList", "shape")
+    """Unlike in `fill_constant`, ShapeTensor counts only when nothing else gives a shape."""
+    return op.ints("ShapeTensorList", "shape") or op.ints("ShapeTensor")
 
 
 @legacy_kernel("dropout")

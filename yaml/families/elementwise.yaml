@@ -138,7 +138,7 @@ pd_op.add_n:
 sum:
   inputs: X*
   pir: pd_op.add_n
-  note: Tensor arrays and sparse rows cannot be summed.
+  note: Tensor arrays and sparse rows cannot be summed. Translation passes over an empty input only if it is declared so.
   names: {inputs: X}
 
 pd_op.where:

@@ -43,7 +43,7 @@ uniform_random:
     diag_val: [float, 1.0]
   tensor_attrs: min max
   pir: pd_op.uniform
-  names: {shape: [ShapeTensor, ShapeTensorList, shape]}
+  names: {shape: [ShapeTensorList, shape, ShapeTensor]}
 
 pd_op.gaussian:
   operands: shape=ints
@@ -59,7 +59,7 @@ gaussian_random:
     seed: [int, 0]
     dtype: [dtype, float32]
   pir: pd_op.gaussian
-  names: {shape: [ShapeTensor, ShapeTensorList, shape]}
+  names: {shape: [ShapeTensorList, shape, ShapeTensor]}
 
 pd_op.randint:
   operands: shape=ints
@@ -77,4 +77,4 @@ randint:
   refuse: seed
   note: PIR's randint has no seed of its own.
   pir: pd_op.randint
-  names: {shape: [ShapeTensor, ShapeTensorList, shape]}
+  names: {shape: [ShapeTensorList, shape, ShapeTensor]}

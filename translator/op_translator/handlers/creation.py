@@ -4,7 +4,7 @@ from typing import Any
 
 from pirtool.ops.algebra import cast, zeros_like
 from pirtool.ops.terms import Scalar, Term, pd
-from pirtool.translator.op_translator.handlers.basics import _fill_attrs, _fill_value
+from pirtool.translator.op_translator.handlers.basics import fill_attrs, fill_value
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -38,12 +38,12 @@ def linspace(op: Target) -> Any:
 
 @forward("fill_constant_batch_size_like")
 def fill_constant_batch_size_like(op: Source) -> None:
-    op.by_table(value=_fill_value(op))
+    op.by_table(value=fill_value(op))
 
 
 @reverse("full_batch_size_like")
 def full_batch_size_like(op: Target) -> Any:
-    return op.by_table(**_fill_attrs(op.attrs["value"], op.attrs["dtype"]))
+    return op.by_table(**fill_attrs(op.attrs["value"], op.attrs["dtype"]))
 
 
 @forward("fill_zeros_like")

@@ -22,9 +22,7 @@ def with_axis(op: Source) -> None:
 def heaviside(op: Source) -> None:
     x, y = op.input("X"), op.input("Y")
     if x.rank < y.rank:
-        warn(
-            "elementwise_heaviside: Paddle 2.6 swaps the operands when X has the lower rank, and so does pirtool"
-        )
+        warn("elementwise_heaviside: X has the lower rank, so the operands are swapped, as in Paddle 2.6")
         x, y = y, x
     op.by_table(x=x, y=y)
 
@@ -33,6 +31,13 @@ def heaviside(op: Source) -> None:
 def heaviside_back(op: Target) -> Any:
     x, y = op.operands()
     return op.by_table(x=pd.unsqueeze(x, list(range(y.rank - x.rank))) if x.rank < y.rank else x)
+
+
+@forward("sum")
+def sum_of_inputs(op: Source) -> None:
+    """Paddle 2.6 passes over empty inputs, which Paddle 3 refuses."""
+    inputs = op.inputs("X")
+    op.by_table(inputs=[x for x in inputs if 0 not in x.shape] or inputs)
 
 
 @reverse("add")

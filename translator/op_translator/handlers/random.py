@@ -1,11 +1,11 @@
-"""PIR's `uniform` has no diagonal, and Paddle's dropout kernel fails on some shapes."""
+"""PIR's `uniform` has no diagonal, legacy shapes have their own precedence, and dropout fails on low ranks."""
 
 from typing import Any
 
 from pirtool.ops.algebra import as_tensor, reshape_like, select
 from pirtool.ops.errors import require
 from pirtool.ops.families.random import DOWNGRADE
-from pirtool.ops.terms import Scalar, Term, pd
+from pirtool.ops.terms import Ints, Scalar, Term, pd
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -35,9 +35,29 @@ def dropout_back(op: Target) -> Any:
     return _downgraded(x, p) if _kernel_fails(x, op.attrs["is_test"], op.attrs["mode"]) else op.by_table()
 
 
+def _shape(op: Source) -> Ints:
+    """ShapeTensor loses even to the attribute, unless that is empty."""
+    whole = op.optional("ShapeTensor")
+    shape: Ints = op.first_given("ShapeTensorList", "shape") or whole or []
+    return shape
+
+
+@forward("gaussian_random", "randint")
+def draw(op: Source) -> None:
+    op.by_table(shape=_shape(op))
+
+
+@reverse("uniform", "gaussian", "randint")
+def draw_back(op: Target) -> Any:
+    results = op.by_table()
+    if (written := op.writer.block.ops[-1]).inputs.get("ShapeTensor"):
+        written.attrs["shape"] = []
+    return results
+
+
 @forward("uniform_random")
 def uniform_random(op: Source) -> None:
-    (drawn,) = op.by_table()
+    (drawn,) = op.by_table(shape=_shape(op))
     if (count := op.attr("diag_num")) <= 0:
         return
     stride, size = op.attr("diag_step") + 1, drawn.tensor_type.size
