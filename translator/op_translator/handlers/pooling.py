@@ -1,0 +1,31 @@
+"""Paddle 2.6 has no `ceil_mode` on the poolings that give indices."""
+
+import math
+from typing import Any
+
+from pirtool.ops.algebra import as_tensor, size_product
+from pirtool.ops.families.windows import pad_spatial, spatial_dims
+from pirtool.ops.terms import emit, pd
+from pirtool.translator.op_translator.handlers.convolution import with_plain_layout
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.target import Target
+
+forward("pool2d", "pool3d")(with_plain_layout)
+
+
+@reverse("max_pool2d_with_index", "max_pool3d_with_index")
+def max_pool_with_index(op: Target) -> Any:
+    extras = [stride - 1 for stride in op.attrs["strides"]]
+    if not (op.attrs["ceil_mode"] and any(extras)) or op.attrs["adaptive"] or op.attrs["global_pooling"]:
+        return op.by_table(ceil_mode=False)
+    x = op.operand("x")
+    padded = pad_spatial(x, [(0, extra) for extra in extras], -math.inf)
+    out, mask = emit(op.op.name, padded, **op.attrs | {"ceil_mode": False})
+    # The indices count the padding of each line before them, which is taken off axis by axis.
+    sizes = spatial_dims(x)
+    for axis in reversed(range(1, len(sizes))):
+        if extras[axis]:
+            inner = as_tensor(size_product(sizes[axis + 1 :]), "int32")
+            lines = pd.maximum(mask, 0) // (inner * as_tensor(sizes[axis] + extras[axis], "int32"))
+            mask = mask - lines * (inner * extras[axis])
+    return out, mask

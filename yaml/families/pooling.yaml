@@ -1,0 +1,119 @@
+# Maximum and average pooling.
+
+pd_op.pool2d:
+  operands: x kernel_size=ints
+  attrs:
+    strides: [i64s, [1, 1]]
+    paddings: [i64s, [0, 0]]
+    ceil_mode: [bool, false]
+    exclusive: [bool, true]
+    data_format: [str, NCHW]
+    pooling_type: str
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+    padding_algorithm: [str, EXPLICIT]
+  note: &limits >-
+    A NaN anywhere in a window makes its maximum NaN; Paddle forgets one that a number follows.
+    The gradient of a maximum needs a kernel size that is known before the program runs.
+
+pool2d:
+  inputs: X
+  attrs:
+    ksize: ints
+    strides: [ints, [1, 1]]
+    paddings: [ints, [0, 0]]
+    ceil_mode: [bool, false]
+    exclusive: [bool, true]
+    data_format: [string, NCHW]
+    pooling_type: [string, ""]
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+    padding_algorithm: [string, EXPLICIT]
+    use_cudnn: [bool, false]
+  ignore: use_cudnn
+  tensor_attrs: ksize
+  note: *limits
+  pir: pd_op.pool2d
+  names: {kernel_size: ksize}
+
+pd_op.pool3d:
+  operands: x
+  attrs:
+    kernel_size: i64s
+    strides: [i64s, [1, 1, 1]]
+    paddings: [i64s, [0, 0, 0]]
+    ceil_mode: [bool, false]
+    exclusive: [bool, true]
+    data_format: [str, NCDHW]
+    pooling_type: str
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+    padding_algorithm: [str, EXPLICIT]
+  note: *limits
+
+pool3d:
+  inputs: X
+  attrs:
+    ksize: ints
+    strides: [ints, [1, 1, 1]]
+    paddings: [ints, [0, 0, 0]]
+    ceil_mode: [bool, false]
+    exclusive: [bool, true]
+    data_format: [string, NCDHW]
+    pooling_type: [string, ""]
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+    padding_algorithm: [string, EXPLICIT]
+    use_cudnn: [bool, false]
+  ignore: use_cudnn
+  note: *limits
+  pir: pd_op.pool3d
+  names: {kernel_size: ksize}
+
+pd_op.max_pool2d_with_index:
+  operands: x
+  attrs:
+    kernel_size: i32s
+    strides: [i32s, [1, 1]]
+    paddings: [i32s, [0, 0]]
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+    ceil_mode: [bool, false]
+  results: out mask
+  auxiliary: mask
+
+max_pool2d_with_index:
+  inputs: X
+  outputs: Out Mask
+  attrs:
+    ksize: ints
+    strides: [ints, [1, 1]]
+    paddings: [ints, [0, 0]]
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+  pir: pd_op.max_pool2d_with_index
+  names: {kernel_size: ksize}
+
+pd_op.max_pool3d_with_index:
+  operands: x
+  attrs:
+    kernel_size: i32s
+    strides: [i32s, [1, 1, 1]]
+    paddings: [i32s, [0, 0, 0]]
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+    ceil_mode: [bool, false]
+  results: out mask
+  auxiliary: mask
+
+max_pool3d_with_index:
+  inputs: X
+  outputs: Out Mask
+  attrs:
+    ksize: ints
+    strides: [ints, [1, 1, 1]]
+    paddings: [ints, [0, 0, 0]]
+    global_pooling: [bool, false]
+    adaptive: [bool, false]
+  pir: pd_op.max_pool3d_with_index
+  names: {kernel_size: ksize}
