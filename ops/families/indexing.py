@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.algebra import as_tensor, cast, dim, is_static, select, static_int, zeros_like
+from pirtool.ops.algebra import cast, dim, is_static, select, static_int, zeros_like
 from pirtool.ops.errors import require
 from pirtool.ops.families.indices import (
     along_axis,
@@ -16,7 +16,7 @@ from pirtool.ops.families.indices import (
     row_index_shape,
 )
 from pirtool.ops.gradients import Broadcast, Gradients
-from pirtool.ops.registry import gradient, infer, kernel, no_gradient
+from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.shapes import axis_index, broadcast, expect_integer, expect_rank, merge_dims
 from pirtool.ops.terms import Scalar, Term, pd
 from pirtool.ops.types import Array, Dim, Shape, TensorType, product
@@ -86,7 +86,8 @@ def infer_take_along_axis(arr: TensorType, indices: TensorType, *, axis: int) ->
 
 @kernel("take_along_axis")
 def take_along_axis(arr: Array, indices: Array, *, axis: int) -> Array:
-    return arr[along_axis(indices, axis, arr.shape[axis])]
+    taken: Array = arr[along_axis(indices, axis, arr.shape[axis])]
+    return taken
 
 
 @infer("index_sample")
@@ -157,9 +158,7 @@ def infer_repeat_interleave(x: TensorType, *, repeats: int, axis: int, output_si
 def infer_repeat_each(x: TensorType, repeats: TensorType, *, axis: int, output_size: int) -> TensorType:
     expect_rank(repeats, (1, 2), "repeats")
     result = _with_axis(x, axis, _repeated_size(None, output_size))
-    merge_dims(
-        *row_index_shape(repeats), x.shape[axis], what="the number of repeats and the size of the axis"
-    )
+    merge_dims(row_index_shape(repeats)[0], x.shape[axis], "the number of repeats and the size of the axis")
     return result
 
 
@@ -172,19 +171,17 @@ def repeat_interleave(x: Array, repeats: Array | int, *, axis: int, output_size:
     return repeated
 
 
-def _places(x: Term, axis: int) -> Term:
-    return pd.arange(0, as_tensor(dim(x, axis), "int64"), 1, dtype="int64")
+@composite("repeat_interleave")
+def repeat_by_selecting(x: Term, *, repeats: int, axis: int, **_: Any) -> Term:
+    places = pd.arange(0, dim(x, axis) * repeats, 1, dtype="int64")
+    return pd.index_select(x, places // repeats, axis=axis)
 
 
-@gradient("repeat_interleave")
-def repeat_interleave_grad(g: Term, out: Term, x: Term, *, repeats: int, axis: int, **_: Any) -> Gradients:
-    return gather_grad(g, out, x, pd.repeat_interleave(_places(x, axis), repeats=repeats), axis)[:1]
-
-
-@gradient("repeat_interleave_with_tensor_index")
-def repeat_each_grad(g: Term, out: Term, x: Term, repeats: Term, *, axis: int, **_: Any) -> Gradients:
-    sources = pd.repeat_interleave_with_tensor_index(_places(x, axis), repeats)
-    return gather_grad(g, out, x, sources, axis)[:2]
+@composite("repeat_interleave_with_tensor_index")
+def repeat_each_by_selecting(x: Term, repeats: Term, *, axis: int, **_: Any) -> Term:
+    counts = cast(as_list(repeats), "int64")
+    places = pd.arange(0, pd.sum(counts, []), 1, dtype="int64")
+    return pd.index_select(x, pd.searchsorted(pd.cumsum(counts, 0), places, right=True), axis=axis)
 
 
 @infer("embedding")

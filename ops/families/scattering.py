@@ -142,7 +142,7 @@ def put_along_axis(
     counts = np.full(arr.shape, int(include_self), arr.dtype)
     np.add.at(counts, targets, 1)
     counts = np.maximum(counts, 1)
-    mean: Array = out / counts if arr.dtype.kind == "f" else np.sign(out) * (abs(out) // counts)
+    mean: Array = out / counts if arr.dtype.kind == "f" else out // counts
     return mean
 
 

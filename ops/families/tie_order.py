@@ -116,7 +116,8 @@ def stable_order(x: Array, descending: bool) -> Array:
     """The indices that sort the last axis and keep equal elements in order. NaN counts as the largest."""
     if not descending:
         return np.argsort(x, kind="stable").astype(np.int64, copy=False)
-    return x.shape[-1] - 1 - stable_order(x[..., ::-1], descending=False)[..., ::-1]
+    from_end: Array = x.shape[-1] - 1 - stable_order(x[..., ::-1], descending=False)
+    return from_end[..., ::-1]
 
 
 def arranged(x: Array, descending: bool, arrange: Callable[[Row], None], watched: slice | None) -> Array:

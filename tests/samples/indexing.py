@@ -82,6 +82,7 @@ SAMPLES = [
     pir_case("repeat_interleave", X, repeats=3, axis=-1),
     case("repeat_interleave", {"X": X, "RepeatsTensor": given([2, 0, 1], "int32")}),
     case("repeat_interleave", {"X": X, "RepeatsTensor": given([2], "int32")}).fails("number of repeats"),
+    pir_case("repeat_interleave_with_tensor_index", X, given([1, 0, 3, 1], "int64"), axis=-1, output_size=5),
     pir_case("repeat_interleave", X, repeats=2, axis=0, output_size=6),
     case("lookup_table_v2", {"W": X, "Ids": index(2, 3, below=3)}),
     case("lookup_table_v2", {"W": X, "Ids": given([1, 0, 1], "int32")}, padding_idx=1, is_sparse=True),

@@ -52,7 +52,7 @@ SAMPLES = [
         given([-1], "int64"),
         axis=0,
         reduce="mean",
-    ),
+    ).skip("paddle-3.0.0", why="it rounds an integer mean towards zero, as Paddle 2.6 does"),
     pir_program_case("from_the_end", from_the_end, x=X, row=floats(1, 2)),
 ]
 

@@ -5,6 +5,11 @@ from tests.sampling import case, floats, given, ints, pir_case, setting
 BOTH = "Out Indices"
 X = floats(3, 4)
 WITH_NAN = given([1, np.nan, 3, -np.inf, np.nan, 0])
+# Every partition of this row is as uneven as can be, until the C++ algorithms fall back to a heap.
+WORST_CASE = given(
+    [*(i if i % 2 else 20 + i % 3 for i in range(20)), *range(0, 20, 2), *(20 + i % 3 for i in range(10))],
+    "int64",
+)
 
 
 def tied(*shape, dtype="int64"):
@@ -46,6 +51,8 @@ SAMPLES = [
     case("top_k_v2", {"X": tied(2, 400)}, BOTH, k=6),
     without_gradient(case("top_k_v2", {"X": WITH_NAN}, BOTH, k=3)),
     case("top_k_v2", {"X": X}, BOTH, k=5).fails("k must be at most 4, found 5"),
+    case("argsort", {"X": WORST_CASE}, BOTH),
+    case("top_k_v2", {"X": WORST_CASE}, BOTH, k=30, largest=False, sorted=False),
     case("top_k", {"X": X}, BOTH, k=2),
     case("top_k", {"X": floats(5), "K": setting([3])}, BOTH),
     case("kthvalue", {"X": X}, BOTH, k=2, axis=0),

@@ -1,5 +1,7 @@
 """Ops that write elements by index."""
 
+from functools import partial
+
 from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Term, pd
 from pirtool.verifier.legacy_call import Call, legacy_kernel
@@ -27,8 +29,17 @@ def index_add(op: Call) -> Term:
 def put_along_axis(op: Call) -> Term:
     x, index, value = op.input("Input"), index_input(op, "Index"), op.input("Value")
     axis = axis_index(op.attr("Axis"), x.rank)
-    how = {"reduce": op.attr("Reduce"), "include_self": op.attr("Include_self")}
+    how = op.attr("Reduce"), op.attr("Include_self")
     if not (is_uneven(x, index, axis) or is_uneven(value, index, axis)):
-        return pd.put_along_axis(x, index, value, axis=axis, **how)
-    merged = [around_axis(operand, axis) for operand in (x, index, value)]
-    return pd.reshape(pd.put_along_axis(*merged, axis=1, **how), x.sizes)
+        return _put(x, index, value, axis, *how)
+    merged, index, value = (around_axis(operand, axis) for operand in (x, index, value))
+    return pd.reshape(_put(merged, index, value, 1, *how), x.sizes)
+
+
+def _put(x: Term, index: Term, value: Term, axis: int, reduce: str, include_self: bool) -> Term:
+    put = partial(pd.put_along_axis, axis=axis, reduce=reduce, include_self=include_self)
+    out = put(x, index, value)
+    if reduce != "mean" or x.is_float:
+        return out
+    # An integer mean is rounded towards zero here, and down in PIR.
+    return pd.where(pd.less_than(out, 0), -put(-x, index, -value), out)

@@ -46,6 +46,7 @@ bincount:
     minlength: [int, 0]
   tensor_attrs: minlength
   pir: pd_op.bincount
+  note: An empty X gives `minlength` zeros, as in Paddle 3.3. Paddle 2.6 leaves the result unset.
 
 pd_op.accuracy:
   operands: x indices label

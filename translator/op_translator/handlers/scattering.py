@@ -1,11 +1,12 @@
 """Writing by index. The differences between the IRs are those of reading by index."""
 
+from functools import partial
 from typing import Any
 
-from pirtool.ops.algebra import reshape_like
+from pirtool.ops.algebra import ones_like, reshape_like
 from pirtool.ops.errors import Unsupported
 from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import pd
+from pirtool.ops.terms import Term, pd
 from pirtool.translator.op_translator.handlers.indexing import (
     coordinates_from_start,
     index_from_start,
@@ -31,14 +32,24 @@ def scatter_nd_add_back(op: Target) -> Any:
 def put_along_axis(op: Source) -> None:
     x, index, value = map(op.input, ("Input", "Index", "Value"))
     axis = axis_index(op.attr("Axis"), x.rank)
-    if uneven_axes(x, index, axis) or uneven_axes(value, index, axis):
-        merged = [merged_around(operand, axis) for operand in (x, index, value)]
-        out = pd.put_along_axis(
-            *merged, axis=1, reduce=op.attr("Reduce"), include_self=op.attr("Include_self")
-        )
-        op.bind("Result", reshape_like(out, x))
+    reduce, include_self = op.attr("Reduce"), op.attr("Include_self")
+    operands = [x, index, value]
+    if is_uneven := uneven_axes(x, index, axis) or uneven_axes(value, index, axis):
+        operands, axis = [merged_around(operand, axis) for operand in operands], 1
+    if reduce == "mean" and not x.is_float:
+        total, count = _total_and_count(operands, axis, include_self)
+        magnitude = pd.abs(total) // count
+        out = pd.where(pd.less_than(total, 0), -magnitude, magnitude)
     else:
-        op.by_table(axis=axis)
+        out = pd.put_along_axis(*operands, axis=axis, reduce=reduce, include_self=include_self)
+    op.bind("Result", reshape_like(out, x) if is_uneven else out)
+
+
+def _total_and_count(operands: list[Term], axis: int, include_self: bool) -> tuple[Term, Term]:
+    """The parts of an integer mean, which Paddle 2.6 rounds towards zero and Paddle 3.3 down."""
+    x, index, values = operands
+    add = partial(pd.put_along_axis, axis=axis, reduce="add", include_self=include_self)
+    return add(x, index, values), add(ones_like(x), index, ones_like(values))
 
 
 @reverse("put_along_axis")
@@ -49,4 +60,6 @@ def put_along_axis_back(op: Target) -> Any:
             f"indices {index.type} are smaller than another operand on axis {axes[0]}, "
             "where Paddle 2.6 would pair other elements"
         )
+    if op.attrs["reduce"] == "mean" and not x.is_float:
+        return pd.floor_divide(*_total_and_count([x, index, values], axis, op.attrs["include_self"]))
     return op.by_table(indices=index_from_start(index, x, axis))
