@@ -162,7 +162,9 @@ def inverse_grad(g: Term, out: Term, x: Term) -> Gradients:
 
 def _holds_vectors(x: Shape, y: Shape) -> bool:
     """Whether the right-hand side is one vector, or one for each matrix, rather than matrices."""
-    return len(y) == 1 or shapes_compatible(y, x[:-1])
+    if len(y) == 1 or y == x[:-1]:
+        return True
+    return shapes_compatible(y, x[:-1]) and not shapes_compatible(y[-2:-1], x[-1:])
 
 
 @infer("solve")

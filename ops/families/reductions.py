@@ -22,8 +22,8 @@ def _sum_dtype(dtype: str) -> str:
 
 def _added(x: Array, axes: tuple[int, ...], keepdim: bool) -> Array:
     """A sum, in float32 for float16, which would stop growing at 2048."""
-    wide = np.float32 if x.dtype == np.float16 else x.dtype
-    return np.asarray(np.add.reduce(x, axes, wide, keepdims=keepdim))
+    wide = np.dtype(np.float32) if x.dtype == np.float16 else x.dtype
+    return np.asarray(x.sum(axes, wide, keepdims=keepdim))
 
 
 @infer("sum")
@@ -133,7 +133,7 @@ def amax_grad(g: Term, out: Term, x: Term, *, axis: list[int], keepdim: bool) ->
 @kernel("prod")
 def prod(x: Array, axis: list[int], *, keepdim: bool, reduce_all: bool) -> Array:
     axes = reduced_axes([] if reduce_all else axis, x.ndim)
-    return np.asarray(np.multiply.reduce(x, axes, x.dtype, keepdims=keepdim))
+    return np.asarray(x.prod(axes, x.dtype, keepdims=keepdim))
 
 
 @gradient("prod")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.algebra import dims, ones_like, reshape_like, zeros_like
+from pirtool.ops.algebra import cast, dims, ones_like, reshape_like, zeros_like
 from pirtool.ops.gradients import Gradients
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, expect_choice, expect_float
@@ -27,6 +27,11 @@ def _scan(step: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bool, s
     return out.swapaxes(axis, -1).reshape(x.shape)
 
 
+def _excludes(x: Array, exclusive: bool) -> bool:
+    """Paddle's running sums copy a tensor of one element, even when told to be exclusive."""
+    return exclusive and x.size != 1
+
+
 @infer("cumsum")
 def infer_cumsum(x: TensorType, axis: int | None, *, flatten: bool, **_: Any) -> TensorType:
     scanned = x.with_shape([x.size]) if flatten else x
@@ -37,7 +42,7 @@ def infer_cumsum(x: TensorType, axis: int | None, *, flatten: bool, **_: Any) ->
 
 @kernel("cumsum")
 def cumsum(x: Array, axis: int, *, flatten: bool, exclusive: bool, reverse: bool) -> Array:
-    return _scan(np.add, x.ravel() if flatten else x, int(axis), exclusive, reverse, 0)
+    return _scan(np.add, x.ravel() if flatten else x, int(axis), _excludes(x, exclusive), reverse, 0)
 
 
 @gradient("cumsum")
@@ -78,8 +83,8 @@ def infer_logcumsumexp(x: TensorType, *, axis: int, flatten: bool, **_: Any) -> 
 
 @kernel("logcumsumexp")
 def logcumsumexp(x: Array, *, axis: int, flatten: bool, exclusive: bool, reverse: bool) -> Array:
-    # Paddle starts from the lowest finite number, not from minus infinity.
-    return _scan(np.logaddexp, x.ravel() if flatten else x, axis, exclusive, reverse, np.finfo(x.dtype).min)
+    lowest = np.finfo(x.dtype).min  # where Paddle starts, in place of minus infinity
+    return _scan(np.logaddexp, x.ravel() if flatten else x, axis, _excludes(x, exclusive), reverse, lowest)
 
 
 @gradient("logcumsumexp")
@@ -87,12 +92,14 @@ def logcumsumexp_grad(
     g: Term, out: Term, x: Term, *, axis: int, flatten: bool, exclusive: bool, reverse: bool
 ) -> Gradients:
     """Each step keeps `share` of the gradient for its own element and passes on the rest."""
-    if not out.rank:
-        return (None if exclusive else g,)
+    if x.tensor_type.size == 1:
+        return (reshape_like(g, x),)
     line = pd.reshape(x, [-1]) if flatten else x
     total = pd.logcumsumexp(line, axis=axis, reverse=reverse) if exclusive else out
     share = pd.exp(line - total)
     found = share * _carried_back(g, 1.0 - share, axis % out.rank, exclusive, reverse)
+    if exclusive and x.tensor_type.size is None:  # it may yet be one element, which is copied
+        found = found + g * cast(pd.equal(pd.numel(x), 1), g.dtype)
     return (reshape_like(found, x) if flatten else found,)
 
 

@@ -20,6 +20,10 @@ SAMPLES = [
     case("diagonal", {"Input": floats(3, 3)}, axis1=1).fails("must differ"),
     case("trace", {"Input": floats(2, 3, 4)}, offset=-1, axis1=-2, axis2=-1),
     case("trace", {"Input": ints(3, 2, dtype="int32")}),
+    case("trace", {"Input": floats(3, 4)}, offset=1, axis1=1, axis2=0),
+    pir_case("trace", floats(3, 4), offset=1, axis1=1, axis2=0).skip(
+        "paddle-3.0.0", why="it ignores the order of the axes"
+    ),
     case("diag_embed", {"Input": floats(2, 3)}, offset=1, dim1=2, dim2=0),
     case("diag_v2", {"X": floats(3)}, offset=-1, padding_value=2.5),
     case("diag_v2", {"X": floats()}),

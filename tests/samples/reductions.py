@@ -10,6 +10,7 @@ LOGICAL = ["reduce_all", "reduce_any"]
 
 SAMPLES = [
     *(case(type, X, dim=[-1, 1]) for type in NUMERIC),
+    *(case(type, X, keep_dim=True) for type in ("reduce_amax", "reduce_amin")),
     *(case(type, {"X": floats(2, 2)}, dim=[1], reduce_all=True, keep_dim=True) for type in WITH_TENSOR_AXES),
     *(
         case(type, X, reduce_all=True).expect(

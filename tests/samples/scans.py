@@ -12,6 +12,7 @@ SAMPLES = [
     case("cumsum", {"X": ints(2, 3, dtype="int32")}, reverse=True),
     case("cumsum", X, axis=setting([1]), reverse=True, exclusive=True),
     case("cumsum", {"X": floats()}),
+    *(case(type, {"X": floats(1, 1)}, exclusive=True) for type in ("cumsum", "logcumsumexp")),
     case("cumsum", X, axis=2).fails("out of range"),
     case("cumprod", {"X": WITH_ZEROS}, dim=-1),
     case("cumprod", {"X": floats(3, 2, dtype="float64")}, dim=0),

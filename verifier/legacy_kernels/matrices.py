@@ -1,5 +1,6 @@
 """Triangles and diagonals, and the linear algebra of square matrices."""
 
+from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Term, pd
 from pirtool.verifier.legacy_call import Call, legacy_kernel
 
@@ -9,10 +10,17 @@ def tril_triu(op: Call) -> Term:
     return (pd.tril if op.attr("lower") else pd.triu)(op.input("X"), diagonal=op.attr("diagonal"))
 
 
-@legacy_kernel("diagonal", "trace")
-def along_diagonal(op: Call) -> Term:
-    take = pd.trace if op.type == "trace" else pd.diagonal
-    return take(op.input("Input"), offset=op.attr("offset"), axis1=op.attr("axis1"), axis2=op.attr("axis2"))
+@legacy_kernel("diagonal")
+def diagonal(op: Call) -> Term:
+    return pd.diagonal(op.input("Input"), **{name: op.attr(name) for name in ("offset", "axis1", "axis2")})
+
+
+@legacy_kernel("trace")
+def trace(op: Call) -> Term:
+    """The earlier axis holds the rows, whichever attribute names it."""
+    x = op.input("Input")
+    rows, columns = sorted(axis_index(op.attr(name), x.rank) for name in ("axis1", "axis2"))
+    return pd.trace(x, offset=op.attr("offset"), axis1=rows, axis2=columns)
 
 
 @legacy_kernel("diag_embed")

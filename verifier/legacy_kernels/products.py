@@ -30,7 +30,7 @@ def matmul(op: Call) -> Term:
         del shape[-2]
     if y.rank == 1 and shape[-1] == 1:
         del shape[-1]
-    return (out if len(shape) == out.rank else pd.reshape(out, shape)) * op.attr("alpha")
+    return pd.scale(out if len(shape) == out.rank else pd.reshape(out, shape), op.attr("alpha"))
 
 
 def _as_matrix(x: Term, op: Call, attr: str) -> Term:

@@ -26,7 +26,9 @@ diagonal: &legacy_along_diagonal
   pir: pd_op.diagonal
   names: {x: Input}
 
-pd_op.trace: *along_diagonal
+pd_op.trace:
+  <<: *along_diagonal
+  note: With axis1 after axis2 and an offset, Paddle 3.0 takes the opposite diagonal. This is Paddle 3.3's.
 
 trace: {<<: *legacy_along_diagonal, pir: pd_op.trace}
 
@@ -64,7 +66,7 @@ inverse:
 
 pd_op.solve:
   operands: x y
-  note: A y of one rank less than x is taken for a batch of vectors, unless known sizes rule that out.
+  note: A y shaped like x without its last axis is a batch of vectors. With unknown sizes, the declared shapes decide.
 
 solve:
   inputs: X Y

@@ -3,6 +3,7 @@
 pd_op.sum:
   operands: x axis=ints
   attrs: {dtype: [dtype, null], keepdim: [bool, false]}
+  follows: kernel
 
 reduce_sum: &by_attribute
   inputs: X
@@ -37,17 +38,20 @@ mean:
   inputs: X
   pir: pd_op.mean_all
 
-pd_op.max: *along_operand
+pd_op.max: &extreme
+  <<: *along_operand
+  note: Each of several equal extremes gets the whole gradient, as in Paddle 2.6. Paddle 3.3 shares it out.
 
 reduce_max: {<<: *keeping_dtype, pir: pd_op.max}
 
-pd_op.min: *along_operand
+pd_op.min: *extreme
 
 reduce_min: {<<: *keeping_dtype, pir: pd_op.min}
 
 pd_op.prod:
   operands: x axis=ints
   attrs: {keepdim: [bool, false], reduce_all: [bool, false]}
+  follows: kernel
   note: The gradient needs axes that are known before the program runs.
 
 reduce_prod: {<<: *keeping_dtype, pir: pd_op.prod}
