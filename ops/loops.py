@@ -21,7 +21,7 @@ from pirtool.ops.inference import TYPES_ONLY, Typed
 from pirtool.ops.joins import join
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.terms import Size, Term, current_emitter, emitting, pd
-from pirtool.ops.types import without_values
+from pirtool.ops.types import Type, without_values
 
 MAX_UNROLLED = 4
 
@@ -104,7 +104,12 @@ def item(x: Term, position: Size, axis: int = 0) -> Term:
 
 def write(array: Term, position: Term, x: Term) -> None:
     """Write to a tensor array, whose type from here on covers `x` too."""
-    array.type = pd.array_write_(array, x, position).type
+    retype(array, pd.array_write_(array, x, position).type)
+
+
+def retype(array: Term, type: Type | None) -> None:
+    """An array's type is learnt from its writes, which come after it is made."""
+    array.type = type  # type: ignore[misc]  # every kind of term has the slot
 
 
 def _scan_in_loop(

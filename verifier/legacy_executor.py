@@ -106,7 +106,7 @@ class LegacyExecutor:
         if call.outputs("XShape") and "XShape" not in slots:
             x = call.input("X")
             slots["XShape"] = wrap(np.empty((0, *x.sizes), x.dtype))
-        results = {}
+        results: dict[str, Any] = {}
         for slot, terms in slots.items():
             names, data = call.outputs(slot), unwrap(terms if isinstance(terms, list | tuple) else [terms])
             if names and len(names) != len(data):

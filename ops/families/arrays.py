@@ -6,7 +6,7 @@ At run time an array's type has no shape, so the kernels check the elements them
 import numpy as np
 
 from pirtool.ops import loops
-from pirtool.ops.algebra import entries
+from pirtool.ops.algebra import as_tensor, dim, entries
 from pirtool.ops.eager import TensorArray, evaluate, one_number
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.joins import join_arrays
@@ -114,6 +114,18 @@ def array_to_tensor(x: TensorArray, *, axis: int, use_stack: bool) -> tuple[Arra
         (out,) = evaluate(op_def("pd_op.concat"), [items, axis], {})
     sizes = [item.shape[axis] if -item.ndim <= axis < item.ndim else 0 for item in items]
     return out, np.array(sizes, np.int32)
+
+
+def element_sizes(array: Term, axis: int) -> Term:
+    """The second result of `array_to_tensor`, gathered by a loop."""
+    sizes = pd.create_array(dtype="int32")
+
+    def note_size(position: Term, _: list[Term]) -> None:
+        size = as_tensor(dim(pd.array_read(array, position), axis), "int32")
+        loops.write(sizes, position, pd.reshape(size, [1]))
+
+    loops.repeat(pd.array_length(array), note_size)
+    return pd.array_to_tensor(sizes)
 
 
 @infer("assign_array")

@@ -21,7 +21,7 @@ def infer_increment(x: TensorType, **_: Any) -> TensorType:
 
 @kernel("increment")
 def increment(x: Array, *, value: float) -> Array:
-    return x + np.asarray(value).astype(x.dtype)
+    return np.asarray(x + np.asarray(value).astype(x.dtype))
 
 
 @gradient("increment")

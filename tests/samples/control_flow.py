@@ -173,7 +173,10 @@ SAMPLES = [
     *(script_case(blocks_apart, x=X, c=c) for c in (YES, NO)),
     script_case(condition_changed_by_its_block, x=X, c=YES),
     script_case(constant_condition, x=X),
-    *(script_case(unless_empty, x=x, y=floats(3)) for x in (floats(2), floats(0))),
+    script_case(unless_empty, x=floats(2), y=floats(3)),
+    script_case(unless_empty, x=floats(0), y=floats(3)).skip(
+        "paddle-3.3.1", why="an empty gradient that an `if` yields loses its dtype"
+    ),
     script_case(arms_of_two_shapes, x=X, c=YES),
     script_case(hidden_outer_variable, x=X, c=YES),
     script_case(select_of_three, x=X, mask=setting([1])),
@@ -188,10 +191,12 @@ SAMPLES = [
     script_case(sum_from_zero, x=X, n=count(2)),
     script_case(lone_block, x=X, c=setting([True, False], "bool")).fails("must be one bool"),
     case("increment", {"X": floats(1)}, step=0.5),
-    case("increment", {"X": ints()}, "Out=X", step=-2.5),
+    case("increment", {"X": ints()}, step=-2.5),
     case("increment", {"X": floats(2)}).fails("must hold one number"),
     pir_case("select_input", setting([1]), X, floats(1, 3)),
-    pir_program_case("overwritten_in_a_body", overwritten_in_bodies, x=X, n=count(3)),
+    pir_program_case("overwritten_in_a_body", overwritten_in_bodies, x=X, n=count(3)).skip(
+        "recorded", "paddle-3.0.0", "paddle-3.3.1", why="Paddle reorders ops around a write two bodies deep"
+    ),
     pir_program_case("shared_condition", shared_condition, x=X, n=count(2)).skip(
         "recorded", "paddle-3.0.0", "paddle-3.3.1", why="Paddle's loop overwrites its first condition"
     ),

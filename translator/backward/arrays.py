@@ -22,7 +22,7 @@ def new_adjoint(array: Term, length: Term) -> Term:
     zeros = _zeros(array)
     adjoint = pd.create_array(dtype=zeros.dtype)
     loops.repeat(length, lambda position, _: loops.write(adjoint, position, zeros))
-    adjoint.type = array.type
+    loops.retype(adjoint, array.type)
     return adjoint
 
 

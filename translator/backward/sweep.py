@@ -83,7 +83,7 @@ class Sweep:
                 cotangents.add(term, gradient)
 
     def _inlined(self, ops: Sequence[Operation], cotangents: Cotangents) -> Sequence[Operation]:
-        """The ops, with composites in place of the active ones that need it. This also finds what is active."""
+        """Find what is active, and put composites in place of the active ops that need it."""
         tried: set[Operation] = set()
         while True:
             self.active = active_nodes(ops, self._sources, cotangents.sums)

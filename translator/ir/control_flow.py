@@ -22,7 +22,11 @@ ELEMENT_READS = frozenset({"pd_op.array_read", "pd_op.array_to_tensor", "pd_op.s
 
 
 def yielded_types(block: Block) -> list[Type | None]:
-    return [None if value is None else value.type for value in block.yielded]
+    return types_of(block.yielded)
+
+
+def types_of(values: Sequence[Value | None]) -> list[Type | None]:
+    return [None if value is None else value.type for value in values]
 
 
 def control_flow_result_types(
@@ -125,7 +129,7 @@ def _outdated_reads(body: Block) -> Iterator[Operation]:
     outer = set(body.captures()) if reads else set()
     for op in reads:
         if op.operands[0] in outer:
-            types = infer_results(op_def(op.name), [value and value.type for value in op.operands], op.attrs)
+            types = infer_results(op_def(op.name), types_of(op.operands), op.attrs)
             pairs = zip(types, op.results, strict=True)
             if any(isinstance(type, TensorType) and type != result.type for type, result in pairs):
                 yield op

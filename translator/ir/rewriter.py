@@ -8,7 +8,7 @@ from pirtool.ops.registry import op_def
 from pirtool.ops.terms import rule_operands
 from pirtool.ops.types import ArrayType, Type, VectorType, without_values
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.control_flow import ELEMENT_READS, settled_loop_body
+from pirtool.translator.ir.control_flow import ELEMENT_READS, settled_loop_body, types_of
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_values
 
@@ -62,7 +62,7 @@ class Rewriter:
     def copy(self, op: Operation) -> list[Value]:
         operands = self.operands(op)
         if op.name == "pd_op.while":
-            blocks = [self._loop_body(op.blocks[0], [value and value.type for value in operands[1:]])]
+            blocks = [self._loop_body(op.blocks[0], types_of(operands[1:]))]
         else:
             blocks = [self._body(block, []) for block in op.blocks]
         if op.name in ELEMENT_READS:

@@ -76,9 +76,8 @@ def _undeclared_attribute_fault(name: str, value: Any, schema: Schema) -> Fault 
     if name in common["irrelevant"]:
         return None
     if name not in common["neutral"]:
-        return Unsupported(
-            f"unknown attribute '{name}'{suggestion(name, schema.attrs)}; --ignore-attr {name} lets it through"
-        )
+        hint = f"{suggestion(name, schema.attrs)}; --ignore-attr {name} lets it through"
+        return Unsupported(f"unknown attribute '{name}'{hint}")
     if value != common["neutral"][name]:
         return Unsupported(
             f"attribute '{name}' is supported only as {common['neutral'][name]!r}, found {value!r}"

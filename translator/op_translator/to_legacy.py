@@ -16,6 +16,7 @@ from pirtool.translator.ir.control_flow import build_branch, build_loop
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable, VarRef
+from pirtool.translator.op_translator.bodies import remove_plumbing
 from pirtool.translator.op_translator.legacy_names import (
     drop_unused_constants,
     list_body_variables,
@@ -46,6 +47,7 @@ class ToLegacy:
         self._failed: list[tuple[Operation, Invalid | Unsupported]] = []
 
     def run(self) -> LegacyProgram:
+        remove_plumbing(self.pir, set())  # a legacy body copies what it hands on in any case
         with emitting(self):
             self.translate_block(self.pir.block)
             fetched = self._fetched_variables()

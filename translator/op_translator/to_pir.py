@@ -4,6 +4,7 @@ from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported
@@ -167,6 +168,10 @@ class ToPir:
     def read_if_set(self, name: str) -> Value | None:
         return self.read(name) if self.scope.get(name) else None
 
+    @cached_property
+    def _read_names(self) -> set[str]:
+        return {*self.legacy.fetches, *(name for _, op in self.legacy.all_ops() for name in op.reads())}
+
     def _declare_parameters(self) -> dict[str, Value]:
         # Unused ones are kept, so that the legacy weights file fits the new program as it is.
         parameters = {}
@@ -189,7 +194,7 @@ class ToPir:
             for name in names:
                 if isinstance(value := op.bound.get(name), Value):
                     self.scope[name] = value
-                    self._adopt_declaration(op, name, value)
+                    self._adopt_declaration(op, slot, name, value)
                 elif slot == "XShape" and shape_source is not None:
                     self.scope[name] = XShape(shape_source)
                 elif name not in op.desc.reads():  # an op may name its input again and leave it alone
@@ -197,12 +202,15 @@ class ToPir:
                         f"output '{slot}' of {op.type} (variable '{name}') is not supported"
                     )
 
-    def _adopt_declaration(self, op: Source, name: str, value: Value) -> None:
+    def _adopt_declaration(self, op: Source, slot: str, name: str, value: Value) -> None:
         variable = self.legacy.find_var(op.block, name)
         if value.name is None:
             value.name = name
             value.stop_gradient |= variable is not None and variable.stop_gradient
         if variable and self._write_counts[name] == 1 and _contradicts(variable, value):
+            # Published models declare anything for the side outputs that they never use.
+            if slot != next(iter(op.schema.outputs)) and name not in self._read_names:
+                return
             declared = variable.tensor_type or variable.dtype or list(variable.shape or ())
             reason = f"variable '{name}' is declared {declared}, but the op gives {value.type}"
             self.mismatches.add(op.block.place(op.desc), Invalid(reason))

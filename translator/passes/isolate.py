@@ -1,31 +1,50 @@
-"""Copies the values that Paddle 3's executor would otherwise overwrite while they are still needed."""
+"""Copies the values that Paddle 3's executor would otherwise overwrite while they are still needed.
 
+- A loop stores each new condition in the variable of its first one.
+- The result of an `if` or a `while` shares memory with what was yielded or carried in, and the
+  executor, unaware of that, lets the result's last user work in place.
+- A stack names its entries after the pushed variable, so two stacks that get one variable collide.
+"""
+
+from pirtool.ops.types import ArrayType, TensorType
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.core import Block, Operation, PirProgram
+from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.passes.fences import add_fences
+
+_SHARING = ("pd_op.while", "cf.yield", "cf.tuple_push")
 
 
 def isolate_values(program: PirProgram) -> PirProgram:
     """Changes the program itself. It must come after any pass that merges ops or removes copies."""
-    for block in [program.block, *(block for op in program.walk() for block in op.blocks)]:
-        if any(op.name == "pd_op.while" for op in block.ops):
-            _isolate_in(block)
+    _isolate(program.block, is_loop=False)
+    add_fences(program.block)
     return program
 
 
-def _isolate_in(block: Block) -> None:
+def _isolate(block: Block, is_loop: bool) -> None:
+    for op in block.ops:
+        for body in op.blocks:
+            _isolate(body, op.name == "pd_op.while")
+    if not any(op.name in _SHARING for op in block.ops):
+        return
+    given = ("pd_op.data", "builtin.parameter")
+    own = {result for op in block.ops if op.name not in given for result in op.results}
+    last_use = {value: op for op in block.ops if op.name != "cf.yield" for value in op.reads()}
+
+    def is_at_risk(op: Operation, position: int, value: Value) -> bool:
+        if op.name == "pd_op.while":
+            return value not in own or len(value.uses) > 1
+        if op.name == "cf.tuple_push":
+            return last_use[value] is not op
+        is_outer = value not in own and value.owner is not block
+        return (position > 0 or not is_loop) and (is_outer or value in op.operands[:position])
+
     ops, block.ops = block.ops, []
-    local = set(ops)
     builder = Builder(block)
     for op in ops:
         builder.origin = op.origin
-        for position in _at_risk(op, local):
-            op.set_operand(position, builder.create("pd_op.assign", [op.operands[position]]).results[0])
+        for position, value in enumerate(op.operands if op.name in _SHARING else ()):
+            if value and isinstance(value.type, TensorType | ArrayType) and is_at_risk(op, position, value):
+                name = "pd_op.assign" if isinstance(value.type, TensorType) else "pd_op.assign_array"
+                op.set_operand(position, builder.create(name, [value]).results[0])
         block.ops.append(op)
-
-
-def _at_risk(op: Operation, local: set[Operation]) -> list[int]:
-    # A loop stores each new condition in the variable of its first one.
-    if op.name == "pd_op.while" and (condition := op.operands[0]) is not None:
-        is_own = len(condition.uses) == 1 and condition.op in local
-        return [] if is_own and not condition.made_by("builtin.parameter") else [0]
-    return []

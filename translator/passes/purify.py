@@ -10,6 +10,7 @@ from pirtool.translator.ir.control_flow import as_value, settled_loop_body
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands
 from pirtool.translator.ir.rewriter import Rewriter
+from pirtool.translator.passes.fences import fence_ops
 
 
 def purify(program: PirProgram) -> PirProgram:
@@ -22,6 +23,7 @@ class _Purifier(Rewriter):
 
     def __init__(self, program: PirProgram) -> None:
         super().__init__(program)
+        self._fences = {part for op in program.walk() for part in fence_ops(op)}
         self._cell: dict[Value, Value] = {}
         changes = [op for op in program.walk() if op.name.endswith("_")]
         for op in changes:
@@ -34,9 +36,11 @@ class _Purifier(Rewriter):
         self.overwritten = self._state
 
     def operands(self, op: Operation) -> list[Value | None]:
-        return [value and self.values[self._cell.get(value, value)] for value in op.operands]
+        return [value and self._latest(value) for value in op.operands]
 
     def replacement(self, op: Operation) -> Sequence[Any]:
+        if op in self._fences:
+            return ()
         if op.regions and (cells := self._outer_cells_changed(op)):
             return self._threaded(op, cells)
         definition = op_def(op.name)
@@ -53,6 +57,10 @@ class _Purifier(Rewriter):
             if op.results[position] in self._cell and results[position] and results[position].type:
                 self.values[self._cell[op.results[position]]] = results[position]
         return results
+
+    def _latest(self, value: Value) -> Value:
+        cell = self._cell.get(value, value)
+        return self.values[value if cell in self._state else cell]
 
     def _cells_of(self, op: Operation) -> list[Value]:
         return [self._cell.get(value, value) for value in overwritten_operands(op)]

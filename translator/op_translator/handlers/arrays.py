@@ -3,8 +3,9 @@
 from typing import Any
 
 from pirtool.ops import loops
-from pirtool.ops.algebra import as_tensor, cast, dim
+from pirtool.ops.algebra import cast
 from pirtool.ops.errors import Unsupported
+from pirtool.ops.families.arrays import element_sizes
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import ArrayType
 from pirtool.translator.ir.control_flow import as_value
@@ -34,7 +35,7 @@ def _readable(op: Source, slot: str) -> Term:
         declared = op.translator.legacy.find_var(op.block, op.desc.inputs[slot][0])
         if declared is None or declared.shape is None:
             raise Unsupported("the array is read before anything gives the shape of its elements")
-        array.type = ArrayType(array.type.dtype, declared.shape)
+        loops.retype(array, ArrayType(array.type.dtype, declared.shape))
     return array
 
 
@@ -83,17 +84,8 @@ def array_read(op: Target) -> Any:
 @reverse("array_to_tensor")
 def array_to_tensor(op: Target) -> tuple[Any, ...]:
     out, unset = op.by_table()
-    if not op.op.results[1].uses:
-        return out, unset
-    # Paddle 2.6.2 leaves OutIndex empty, so a loop gathers the sizes.
-    array, sizes = op.operand("x"), pd.create_array(dtype="int32")
-
-    def note_size(position: Term, _: list[Term]) -> None:
-        size = as_tensor(dim(pd.array_read(array, position), op.attrs["axis"]), "int32")
-        loops.write(sizes, position, pd.reshape(size, [1]))
-
-    loops.repeat(pd.array_length(array), note_size)
-    return out, pd.array_to_tensor(sizes)
+    # Paddle 2.6.2 leaves OutIndex empty.
+    return out, element_sizes(op.operand("x"), op.attrs["axis"]) if op.op.results[1].uses else unset
 
 
 @reverse("assign_array")
@@ -104,7 +96,7 @@ def assign_array(op: Target) -> Any:
 @reverse("slice_array")
 def slice_array_back(op: Target) -> Any:
     bounds = _bound("starts", op.operand("starts")) | _bound("ends", op.operand("ends"))
-    inputs = {slot: bounds.pop(slot) for slot in ("StartsTensorList", "EndsTensorList") if slot in bounds}
+    inputs = {slot: bounds.pop(slot) for slot in list(bounds) if slot.endswith("TensorList")}
     flag = -1 if inputs else 1
     inputs["Input"] = op.operand("input")
     return op.write("slice", inputs, {"Out": op.result_type()}, axes=[0], infer_flags=[flag], **bounds)
