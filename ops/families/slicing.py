@@ -36,7 +36,8 @@ def _view(x: Array, axes: list[int], *bounds: Sequence[int]) -> Array:
     index = [slice(None)] * x.ndim
     for axis, *limits in zip(axes, *bounds, strict=True):
         index[axis] = slice(*limits)
-    return x[(*index, ...)]
+    part: Array = x[tuple(index)] if axes else x
+    return part
 
 
 def _decreased(shape: Sequence[Dim], axes: list[int]) -> list[Any]:

@@ -21,6 +21,7 @@ SAMPLES = [
     case("tile", {"X": floats(2, 1), "RepeatTimes": setting([2, 3])}, repeat_times=[-1, -1]),
     case("tile", {"X": floats(2), "repeat_times_tensor": [setting(2), setting([2])]}, repeat_times=[-1, 2]),
     case("tile", {"X": floats(2)}, repeat_times=[-2]).fails("must not be negative"),
+    pir_case("tile", floats(2, dtype="float16"), [2]),
     case("expand", {"X": floats(2, 3)}, expand_times=[2, 1]),
     case("expand", {"X": floats(2), "ExpandTimes": setting([2]), "expand_times_tensor": [setting([3])]}),
     case("broadcast_tensors", {"X": [floats(2, 1), floats(3), floats(1, 1, 1)]}, "Out:3"),

@@ -34,6 +34,7 @@ SAMPLES = [
     case("roll", {"X": floats(2, 3)}, shifts=[1, 1, 7], axis=[0, -1, 1]),
     case("roll", {"X": floats(2, 3), "ShiftsTensor": setting([1, -1], "int64")}, axis=[0, 1]),
     case("roll", {"X": floats(2, 3)}, shifts=[1, 2]).fails("expected 1 shifts"),
+    pir_case("roll", bools(3), [1]),
     pir_case("roll", floats(2, 3), [setting(1, "int64"), 2], axis=[0, 1]),
 ]
 

@@ -12,6 +12,7 @@ SAMPLES = [
     case("pad", {"X": floats(2)}, paddings=[1, 2], pad_value=floats(1)),
     case("pad", {"X": floats(2)}, paddings=[-1, 2]).fails("must not be negative"),
     case("pad", {"X": floats(2, 2)}, paddings=[1, 2]).fails("expected 4 paddings"),
+    pir_case("pad", ints(2, dtype="int16"), 3.0, paddings=[1, 1]),
     pir_case("pad", floats(2, dtype="float64"), 0.1, paddings=[1, 1]),
     *(
         case("pad3d", {"X": floats(1, 2, 2, 2, 3)}, paddings=[2, 1, 0, 1, 1, 0], mode=mode, value=0.5)

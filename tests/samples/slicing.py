@@ -124,9 +124,7 @@ SAMPLES = [
     set_value(floats(4), [0], [3], [1], {"ValueTensor": floats(2)}).fails("does not fit"),
     set_value(floats(4), [0], [3], [1], shape=[1]).fails("do not fill"),
     old_set_value(bools(2), bool_values=[1]),
-    old_set_value(floats(2, dtype="float16"), fp16_values=[0.5]).skip(
-        "paddle-2.6.2", "paddle-3.0.0", "paddle-3.3.1", why="no float16 kernel on the CPU"
-    ),
+    old_set_value(floats(2, dtype="float16"), fp16_values=[0.5]),
     old_set_value(floats(2), fp32_values=[0.1]),
     old_set_value(floats(2, dtype="float64"), fp64_values=[0.1]),
     old_set_value(ints(2, dtype="int32"), int32_values=[7]),

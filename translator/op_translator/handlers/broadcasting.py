@@ -3,6 +3,7 @@
 from typing import Any
 
 from pirtool.ops.types import to_paddle_dims
+from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -21,3 +22,8 @@ def expand_as(op: Source) -> None:
 def expand_as_back(op: Target) -> Any:
     y = op.operand("y")
     return op.by_table() if y is None else op.by_table(target_shape=to_paddle_dims(y.shape))
+
+
+@reverse("tile")
+def tile(op: Target) -> Any:
+    return widened_if(op, ("uint8", "int8", "int16", "float16"))

@@ -4,7 +4,8 @@ from typing import Any
 
 from pirtool.ops.algebra import cast
 from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import Term, emit
+from pirtool.ops.terms import Term, emit, pd
+from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -30,6 +31,12 @@ def split_with_num(op: Target) -> Any:
 def unbind(op: Source) -> None:
     x, axis = op.input("X"), op.attr("axis")
     if x.rank and x.shape[axis_index(axis, x.rank)] is None:
-        op.bind("Out", emit("unstack", x, axis=axis, num=len(op.outputs("Out")))[0])
+        parts = emit("split_with_num", x, axis % x.rank, num=len(op.outputs("Out")))[0]
+        op.bind("Out", [pd.squeeze(part, [axis]) for part in parts])
     else:
         op.by_table()
+
+
+@reverse("roll")
+def roll(op: Target) -> Any:
+    return widened_if(op, ("bool",))

@@ -7,6 +7,7 @@ from pirtool.ops.errors import require
 from pirtool.ops.shapes import expect_choice, expect_rank
 from pirtool.ops.terms import pd
 from pirtool.ops.types import fits_float32
+from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -41,3 +42,8 @@ def pad3d(op: Target) -> Any:
         return op.by_table()
     inside = pd.pad3d(ones_like(x), op.operand("paddings"), data_format=op.attrs["data_format"])
     return select(pd.cast(inside, dtype="bool"), op.by_table(pad_value=0.0)[0], value)
+
+
+@reverse("pad")
+def pad(op: Target) -> Any:
+    return widened_if(op, ("int16",))
