@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.algebra import constant, dim
+from pirtool.ops.algebra import cast, constant, dim
 from pirtool.ops.eager import type_of
 from pirtool.ops.families.resampling_taps import (
     Taps,
@@ -27,6 +27,7 @@ from pirtool.ops.families.resize_settings import (
 )
 from pirtool.ops.gradients import Gradients
 from pirtool.ops.registry import composite, gradient, infer, kernel
+from pirtool.ops.shapes import known_ints
 from pirtool.ops.terms import Size, Term, emit, pd
 from pirtool.ops.types import Array
 
@@ -39,8 +40,8 @@ def interp(x: Array, *settings: Any, **attrs: Any) -> Array:
     axes = spatial_axes(x.ndim, attrs["data_format"])
     old: list[Any] = [x.shape[axis] for axis in axes]
     types: list[Any] = list(map(type_of, settings))
-    new: list[Any]
-    new, scales = new_sizes(old, types[0], types[1] and list(types[1].members), types[2], attrs)
+    sizes, scales = new_sizes(old, types[0], types[1] and list(types[1].members), types[2], attrs)
+    new = known_ints(sizes, "the output size")
     if new == old:
         return x  # even where a scale such as 1.1 would move the samples
     method, align_corners = attrs["interp_method"], attrs["align_corners"]
@@ -110,8 +111,10 @@ def interp_grad(
         scales, filler = [None] * len(axes), 1  # the sizes alone give the step
     else:
         filler = is_resized(old, new) + 1
+    if g.dtype != "float64":
+        g = cast(g, "float32")  # on the CPU, Paddle resizes float16 but has few other ops for it
     for axis, m, n, scale in zip(axes, old, new, scales, strict=False):
-        g = _multiply_along(g, _weight_matrix(x, m, n, scale, filler, attrs), axis)
+        g = _multiply_along(g, _weight_matrix(g, m, n, scale, filler, attrs), axis)
     return g, None, None, None
 
 

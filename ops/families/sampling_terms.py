@@ -24,10 +24,9 @@ def _last_axis_parts(x: Term) -> list[Term]:
     return parts
 
 
-def _clamped(positions: Term, last: Term, *, moves_at_ends: bool) -> Term:
-    """Positions held between 0 and `last`. The flag picks the gradient exactly at either end."""
-    before = pd.less_equal if moves_at_ends else pd.less_than
-    inside = pd.logical_and(before(0.0, positions), before(positions, last))
+def _clamped(positions: Term, last: Term) -> Term:
+    """Positions held between 0 and `last`. As in Paddle, one exactly at either end keeps its gradient."""
+    inside = pd.logical_and(pd.greater_equal(positions, 0.0), pd.less_equal(positions, last))
     return pd.where(inside, positions, cast(pd.greater_than(positions, 0.0), last.dtype) * last)
 
 
@@ -44,9 +43,9 @@ def grid_positions(x: Term, grid: Term, padding_mode: str, align_corners: bool) 
         distance = pd.where(pd.less_than(shifted, 0.0), -shifted, shifted)
         rest = distance - pd.floor(distance / period) * period
         folded = pd.where(pd.greater_than(rest, span), period - rest, rest)
-        positions = folded if align_corners else _clamped(folded - 0.5, last, moves_at_ends=True)
+        positions = folded if align_corners else _clamped(folded - 0.5, last)
     elif padding_mode == "border":
-        positions = _clamped(positions, last, moves_at_ends=False)
+        positions = _clamped(positions, last)
     return positions, last
 
 
@@ -102,7 +101,7 @@ def _bin_weights(start: Term, length: Term, bins: int, samples: int, size: Size)
     last = as_tensor(size, dtype) - 1
     inside = pd.logical_and(pd.greater_equal(positions, -1.0), pd.less_equal(positions, last + 1))
     share = cast(inside, dtype) * cast(pd.less_than(sample, count), dtype) / count
-    positions = _clamped(positions, last, moves_at_ends=True)
+    positions = _clamped(positions, last)
     low, pixels = pd.floor(positions), _count_to(size, dtype)
     at_low, at_high = (cast(pd.equal(pixels, pixel), dtype) for pixel in (low, low + 1))
     return pd.sum((at_low + (at_high - at_low) * (positions - low)) * share, [2])

@@ -57,7 +57,7 @@ def _candidates(scores: Array, attrs: dict[str, Any]) -> Array:
 
 
 def _overlap(a: Array, b: Array, normalized: bool) -> Array:
-    """Intersection over union. A box in pixels includes its last one, and a box turned inside out is empty."""
+    """Intersection over union. A box in pixels includes its last one; an inverted box is empty."""
     pixel = 0 if normalized else 1
 
     def area(box: Array) -> Array:

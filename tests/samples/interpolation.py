@@ -2,7 +2,6 @@ from tests.sampling import case, floats, ints, pir_case, setting
 
 RANKS = {"nearest": [4, 4, 5], "linear": [3], "bilinear": [4], "bicubic": [4], "trilinear": [5]}
 LONE = "a lone sample is placed as in the source only where the output size is known"
-ROUNDED = "Paddle 3.0 holds the scale as a float32"
 
 
 def resize(type, x, inputs=None, **attrs):
@@ -40,9 +39,7 @@ SAMPLES = [
     resize("nearest_interp_v2", floats(1, 1, 10, 20), scale=[0.7, 1.7], align_corners=False),
     resize("nearest_interp_v2", floats(1, 1, 10, 2), {"Scale": scales(0.7, 2.5)}, align_corners=False),
     resize("bilinear_interp_v2", floats(2, 1, 3, 4, dtype="float64"), out_h=5, out_w=3),
-    resize("bilinear_interp_v2", floats(1, 1, 3, 2, dtype="float16"), out_h=1, out_w=3, scale=[4.0]).skip(
-        "gradient", why="Paddle has no float16 matmul on the CPU"
-    ),
+    resize("bilinear_interp_v2", floats(1, 1, 3, 2, dtype="float16"), out_h=1, out_w=3, scale=[4.0]),
     resize("bilinear_interp_v2", ints(1, 2, 3, 3, low=250, high=256, dtype="uint8"), out_h=7, out_w=6),
     resize("bilinear_interp_v2", floats(1, 1, 3, 4), scale=[1.25, 1.5], align_corners=False),
     resize("bilinear_interp_v2", floats(1, 1, 3, 2), scale=[1.25, 1.25], align_corners=False),
@@ -75,11 +72,12 @@ SAMPLES = [
     pir_resize("bilinear", floats(0, 2, 3, 2), scale=[2.0, 2.0]).skip(
         "gradient", "paddle-2.6.2", "paddle-3.0.0", why="only Paddle 3.3 resizes an empty batch"
     ),
-    pir_resize("nearest", floats(1, 1, 10, 20), scale=[0.7, 1.7]).skip("paddle-3.0.0", why=ROUNDED),
+    pir_resize("nearest", floats(1, 1, 10, 20), scale=[0.7, 1.7]),
     pir_resize("linear", floats(1, 2, 4), out_w=1).skip("paddle-3.0.0", why="it takes the first element"),
     pir_resize("trilinear", floats(1, 1, 3, 2, 2), scale=[0.5, 1.5, 2.0]).skip(
         "unknown", "paddle-3.0.0", why=LONE
     ),
+    resize("nearest_interp", floats(1, 1, 2, 2), {"Scale": scales(2, 3)}).fails("Scale must hold one number"),
     resize("bilinear_interp_v2", floats(1, 2, 3), out_w=2).fails("must have rank 4"),
     resize("bilinear_interp_v2", ints(1, 1, 2, 2), out_h=3, out_w=3).fails("needs floating-point data"),
     resize("nearest_interp_v2", floats(1, 1, 2, 2)).fails("output size must be positive"),
@@ -116,5 +114,11 @@ def random_sample(rng):
     if method in ("linear", "trilinear") and source.lower() == "scale" and has_lone:
         attrs["align_mode"] = 1
     dtype = "float32" if method == "linear" else rng.choice(["float32", "float64"])
+    if not is_first_version and rng.random() < 0.4:
+        settings = [inputs.get(slot) for slot in ("OutSize", "SizeTensor", "Scale")]
+        attrs["data_format"] = attrs.pop("data_layout")
+        # In float32, since a file for older releases rounds the scales to that.
+        sample = pir_resize(method, floats(*shape), *settings, **attrs)
+        return sample.skip("paddle-3.0.0", why="it computes sizes and lone samples as Paddle 2.6 does")
     type = f"{method}_interp{'' if is_first_version else '_v2'}"
     return resize(type, floats(*shape, dtype=dtype), inputs, **attrs)

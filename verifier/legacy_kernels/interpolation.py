@@ -43,7 +43,8 @@ def _scales(op: Call, count: int) -> list[float]:
     tensor = op.optional("Scale")
     given = np.ravel(op.attr("scale") if tensor is None else unwrap(tensor)).tolist()
     if not op.type.endswith("_v2"):
-        return [given[0]] * count if given and given[0] > 0 else []
+        require(len(given) == 1, f"Scale must hold one number, found {given}")
+        return [given[0]] * count if given[0] > 0 else []
     if len(given) == 1 and count > 1:
         given = [] if tensor is None else given * count
     require(not given or len(given) >= count, f"scale must hold {count} numbers, found {given}")

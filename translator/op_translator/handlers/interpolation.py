@@ -10,6 +10,7 @@ The usual cases, such as doubling, need none of this and translate one op to one
 from typing import Any
 
 from pirtool.ops.algebra import cast, entries
+from pirtool.ops.errors import require
 from pirtool.ops.families.resize_settings import (
     OPS,
     SIZE_ATTRS,
@@ -54,6 +55,8 @@ def interp_v2(op: Source) -> None:
 def interp_v1(op: Source) -> None:
     scale = op.attr("scale")
     resize = _read(op, [scale] * (op.input("X").rank - 2) if scale > 0 else [])
+    if (tensor := resize.scale_tensor) and not resize.size_tensor:
+        require(tensor.tensor_type.size in (1, None), f"Scale must hold one number, found {tensor.type}")
     scales = resize.scales()
     if resize.scale_tensor and None not in scales and scales and scales[0] <= 0:
         scales = []  # which leaves the size to the attributes
