@@ -61,6 +61,13 @@ def replaced_in_a_loop(s, x, n):
     return s.joined(array)
 
 
+def written_two_bodies_deep(s, x, n):
+    array = s.array()
+    with s.repeat(n) as i, s.when(s("less_than", i, s.constant(2))):
+        s.append(array, s("sin", x))
+    return s.joined(array, use_stack=True)
+
+
 def local_to_a_loop(s, x, n):
     y = s("sin", x)
     with s.repeat(n):
@@ -119,6 +126,7 @@ SAMPLES = [
     script_case(copied, x=X),
     *(script_case(chosen_by_a_branch, x=X, c=c) for c in (YES, NO)),
     *(script_case(replaced_in_a_loop, x=X, n=count(n)) for n in (0, 2)),
+    script_case(written_two_bodies_deep, x=X, n=count(3)),
     script_case(local_to_a_loop, x=X, n=count(2)),
     script_case(growing_elements, x=X, n=count(2)),
     *(script_case(element(start), "element", x=X) for start in (1, -1)),

@@ -127,6 +127,13 @@ def placeholder(s, x, n):
     return y, last
 
 
+def placeholder_through_two_loops(s, x, n):
+    last = s.constant(1e27, "float32")
+    with s.repeat(n), s.repeat(n) as j, s.when(s("less_than", j, s.constant(1))):
+        s.set(last, j)
+    return last
+
+
 def sum_from_zero(s, x, n):
     total = s.constant(0, "float32", shape=())
     with s.repeat(n):
@@ -188,6 +195,7 @@ SAMPLES = [
     script_case(triangle, x=X, n=count(3)),
     script_case(first_set_in_a_body, x=X, n=count(2)),
     script_case(placeholder, x=X, n=count(2)),
+    script_case(placeholder_through_two_loops, x=X, n=count(2)),
     script_case(sum_from_zero, x=X, n=count(2)),
     script_case(lone_block, x=X, c=setting([True, False], "bool")).fails("must be one bool"),
     case("increment", {"X": floats(1)}, step=0.5),
@@ -204,54 +212,61 @@ SAMPLES = [
 ]
 
 
-def random_sample(rng):
+class RandomProgram:
     """Nested branches and loops over three variables and an array."""
 
-    def program(s, x, y, n):
-        variables = [s("sin", x), s("elementwise_mul", x, y), s("assign", x)]
-        array = s.append(s.array(), x)
+    def __init__(self, rng, s, x, y):
+        self.rng, self.s, self.x, self.y = rng, s, x, y
+        self.variables = [s("sin", x), s("elementwise_mul", x, y), s("assign", x)]
+        self.array = s.append(s.array(), x)
 
-        def expression():
-            a, b = rng.choice([x, *variables]), rng.choice([x, y, *variables])
-            return rng.choice(
-                [
-                    lambda: a,
-                    lambda: s(rng.choice(["sin", "tanh"]), a),
-                    lambda: s("sin", s("elementwise_mul", a, b)),
-                    lambda: s("elementwise_add", a, b),
-                    lambda: s("scale", a, scale=0.5, bias=0.25),
-                    lambda: s.read(array, s("increment", s("lod_array_length", array), step=-1.0)),
-                ]
-            )()
+    def expression(self):
+        s, choice = self.s, self.rng.choice
+        a, b = choice([self.x, *self.variables]), choice([self.x, self.y, *self.variables])
+        forms = [
+            lambda: a,
+            lambda: s(choice(["sin", "tanh"]), a),
+            lambda: s("sin", s("elementwise_mul", a, b)),
+            lambda: s("elementwise_add", a, b),
+            lambda: s("scale", a, scale=0.5, bias=0.25),
+            lambda: s.read(self.array, s("increment", s("lod_array_length", self.array), step=-1.0)),
+        ]
+        return choice(forms)()
 
-        def condition(counters):
-            if rng.random() < 0.3:
-                total = s("reduce_sum", rng.choice(variables), reduce_all=True)
-                return s("greater_than", total, s.constant(0.123, "float32"))
-            return s("less_than", rng.choice(counters), s.constant(rng.randint(1, 2)))
+    def condition(self, counters):
+        s, rng = self.s, self.rng
+        if rng.random() < 0.3:
+            total = s("reduce_sum", rng.choice(self.variables), reduce_all=True)
+            return s("greater_than", total, s.constant(0.123, "float32"))
+        return s("less_than", rng.choice(counters), s.constant(rng.randint(1, 2)))
 
-        def statements(counters, depth):
-            for _ in range(rng.randint(1, 3)):
-                kind = rng.randrange(7 if depth else 4)
-                if kind < 2:
-                    s.set(rng.choice(variables), expression())
-                elif kind == 2:
-                    s.append(array, expression())
-                elif kind == 3:
-                    s.write(array, s.constant(0), expression())
-                elif kind == 4:
-                    with s.when(condition(counters)):
-                        statements(counters, depth - 1)
-                elif kind == 5:
-                    arms = [lambda: statements(counters, depth - 1) or expression()] * 2
-                    s.set(rng.choice(variables), s.if_else(condition(counters), *arms))
-                else:
-                    with s.repeat(rng.choice(counters)) as counter:
-                        statements([*counters, counter], depth - 1)
+    def statements(self, counters, depth):
+        s, rng = self.s, self.rng
+        for kind in [rng.randrange(7 if depth else 4) for _ in range(rng.randint(1, 2))]:
+            if kind < 2:
+                s.set(rng.choice(self.variables), self.expression())
+            elif kind == 2:
+                s.append(self.array, self.expression())
+            elif kind == 3:
+                s.write(self.array, s.constant(0), self.expression())
+            elif kind == 4:
+                with s.when(self.condition(counters)):
+                    self.statements(counters, depth - 1)
+            elif kind == 5:
+                arms = [lambda: self.statements(counters, depth - 1) or self.expression()] * 2
+                s.set(rng.choice(self.variables), s.if_else(self.condition(counters), *arms))
+            else:
+                with s.repeat(rng.choice(counters)) as counter:
+                    self.statements([*counters, counter], depth - 1)
 
+
+def random_sample(rng):
+    def write(s, x, y, n):
+        program = RandomProgram(rng, s, x, y)
         with s.repeat(n) as counter:
-            statements([n, counter], 2)
-        statements([n], 2)
-        return [*rng.sample(variables, rng.randint(1, 3)), s.joined(array, use_stack=rng.random() < 0.5)]
+            program.statements([n, counter], 2)
+        program.statements([n], 1)
+        joined = [s.joined(program.array, use_stack=True)] if rng.random() < 0.4 else []
+        return [*rng.sample(program.variables, rng.randint(1, 3)), *joined]
 
-    return script_case(program, "random", x=X, y=floats(3), n=count(rng.randint(0, 3)))
+    return script_case(write, "random", x=X, y=floats(3), n=count(rng.randint(0, 3)))

@@ -7,7 +7,7 @@ from pirtool.ops.errors import Invalid
 from pirtool.ops.inference import infer_results
 from pirtool.ops.joins import join
 from pirtool.ops.registry import op_def
-from pirtool.ops.terms import Term
+from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import TensorType, Type, without_values
 from pirtool.translator.ir.core import Block, Operation, Value
 
@@ -67,8 +67,9 @@ def build_loop(builder: "Builder", condition: Term, state: Sequence[Term], body:
             builder.finish_block(list(map(as_value, [again, *following])))
         return block
 
-    settled = settled_loop_body([term.type for term in state], make)
-    return list(create_while(builder, condition, state, settled).results)
+    with builder.at(builder.block):
+        initial, settled = settled_loop(list(map(as_value, state)), make)
+    return list(create_while(builder, condition, initial, settled).results)
 
 
 def create_if(builder: "Builder", condition: Term, arms: Sequence[Block]) -> Operation:
@@ -106,16 +107,34 @@ def _reached_by_gradients(loop: Operation) -> set[Value]:
     return flowing
 
 
-def settled_loop_body(initial: Sequence[Type | None], make: BodyMaker) -> Block:
-    """Build a loop's body, again with wider argument types until they cover what the body yields."""
-    types = list(map(without_values, initial))
+def settled_loop(initial: Sequence[Value], make: BodyMaker) -> tuple[list[Value], Block]:
+    """Build a loop's body, again with wider argument types until they cover what the body yields.
+
+    Also returns the first values, of which some may have been cast by the current emitter.
+    """
+    initial = list(initial)
+    types = [without_values(value.type) for value in initial]
     while True:
         body = make(types)
-        wider = list(map(join, types, yielded_types(body)[1:]))
+        wider: list[Type | None] = []
+        for position, (arg, last) in enumerate(zip(body.args, yielded_types(body)[1:], strict=True)):
+            if isinstance(last, TensorType) and _can_start_as(arg, last.dtype):
+                initial[position] = as_value(pd.cast(initial[position], dtype=last.dtype))
+                wider.append(arg.tensor_type.with_dtype(last.dtype))
+            else:
+                wider.append(join(types[position], last))
         if wider == types and not any(_outdated_reads(body)):
-            return body
+            return initial, body
         discard(body)
         types = wider
+
+
+def _can_start_as(arg: Value, dtype: str) -> bool:
+    """Paddle lets one number of another dtype start a variable: a placeholder, or Python's `total = 0`.
+    Casting it before the loop changes nothing if the body only casts it too."""
+    if not isinstance(arg.type, TensorType) or arg.dtype == dtype or arg.type.size != 1:
+        return False
+    return all(user.name == "pd_op.cast" and user.attrs["dtype"] == dtype for user, _ in arg.uses)
 
 
 def discard(block: Block) -> None:

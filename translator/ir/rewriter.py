@@ -1,6 +1,7 @@
 """Rebuilds a program operation by operation, inferring types afresh. Every pass is written on this."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from pirtool.ops.errors import RULE_ERRORS, Unsupported, located
@@ -8,7 +9,7 @@ from pirtool.ops.registry import op_def
 from pirtool.ops.terms import rule_operands
 from pirtool.ops.types import ArrayType, Type, VectorType, without_values
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.control_flow import ELEMENT_READS, settled_loop_body, types_of
+from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_values
 
@@ -62,7 +63,10 @@ class Rewriter:
     def copy(self, op: Operation) -> list[Value]:
         operands = self.operands(op)
         if op.name == "pd_op.while":
-            blocks = [self._loop_body(op.blocks[0], types_of(operands[1:]))]
+            operands[1:], body = settled_loop(
+                list(map(as_value, operands[1:])), partial(self._body, op.blocks[0])
+            )
+            blocks = [body]
         else:
             blocks = [self._body(block, []) for block in op.blocks]
         if op.name in ELEMENT_READS:
@@ -76,7 +80,7 @@ class Rewriter:
             new.stop_gradient = old.stop_gradient
             if old in self.overwritten:
                 new.type = without_values(new.type)
-        return _with_arrays_as_operands(copy)
+        return copy.results
 
     def _body(self, old: Block, arg_types: Sequence[Type | None]) -> Block:
         new = Block(arg_types)
@@ -85,15 +89,16 @@ class Rewriter:
         self.rewrite_into(old, new)
         return new
 
-    def _loop_body(self, old: Block, initial: Sequence[Type | None]) -> Block:
-        return settled_loop_body(initial, lambda types: self._body(old, types))
-
     def _bind(self, op: Operation, results: Sequence[Any]) -> None:
         for old, result in zip(op.results, [*results, *[None] * len(op.results)], strict=False):
             if isinstance(result, list) and isinstance(old.type, VectorType):
                 result = self.builder.combine(result)
             if result is None:
                 result = Value(None, op)
+            elif write := result.made_by("pd_op.array_write_"):
+                # The array keeps its one name, and from here on its type covers what was written.
+                result, type = write.operands[0], result.type
+                result.type = type
             result.name = result.name or old.name
             self.values[old] = result
 
@@ -105,16 +110,6 @@ def _assume_declared_elements(read: Operation, array: Value | None) -> None:
         if not isinstance(declared, ArrayType) or declared.shape is None:
             raise Unsupported("the array is read before anything gives the shape of its elements")
         array.type = ArrayType(array.type.dtype, declared.shape)
-
-
-def _with_arrays_as_operands(op: Operation) -> list[Value]:
-    """The results, with an array that the op changed in place of its alias, so that it has one name."""
-    results = list(op.results)
-    if results and isinstance(results[0].type, ArrayType):
-        for result, operand in op_def(op.name).signature.in_place.items():
-            if (array := op.operands[operand]) is not None:
-                array.type, results[result] = results[result].type, array
-    return results
 
 
 def rewrite(program: PirProgram, *patterns: Pattern) -> PirProgram:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from pirtool.ops.algebra import cast
 from pirtool.ops.errors import Invalid, Problems
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import ArrayType, TensorType, Type, without_values
@@ -12,7 +13,7 @@ from pirtool.translator.ir.control_flow import (
     create_if,
     create_while,
     discard,
-    settled_loop_body,
+    settled_loop,
 )
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.op_translator.source import Source
@@ -38,7 +39,13 @@ def translate_branch(op: Source, branch: Branch) -> dict[str, Value]:
     names = list(arms[0] | arms[1])
     for block, own, other in zip(blocks, arms, reversed(arms), strict=True):
         with builder.at(block):
-            own.update({name: made_to_fit(own.get(name), other[name].type) for name in other})
+            own.update(
+                {
+                    name: made_to_fit(own.get(name), other[name].type)
+                    for name in other
+                    if _yields_to(own.get(name), other[name])
+                }
+            )
             builder.finish_block([own[name] for name in names])
     return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
 
@@ -80,11 +87,11 @@ def translate_loop(op: Source, loop: Loop) -> dict[str, Value]:
     check_condition(condition.type)
     maker = _LoopBody(translator, loop)
     try:
-        body = maker.settled()
+        initial, body = maker.settled()
     finally:
         translator.problems.extend(maker.problems)
         translator.mismatches.extend(maker.mismatches)
-    results = create_while(translator.builder, condition, list(maker.initial.values()), body).results
+    results = create_while(translator.builder, condition, initial, body).results
     return dict(zip(maker.initial, results, strict=True))
 
 
@@ -98,14 +105,17 @@ class _LoopBody:
         self._final: dict[str, Value] = {}
         self.problems = self.mismatches = Problems(translator.legacy.source)
 
-    def settled(self) -> Block:
-        trial = [self._make(self._initial_types())]
-        if self._fit_initial_values(trial[0]):
+    def settled(self) -> tuple[list[Value], Block]:
+        trial = [self._make([without_values(value.type) for value in self.initial.values()])]
+        unset = {
+            name: made_to_fit(self.initial.get(name), last.type)
+            for name, last in self._final.items()
+            if name not in self.initial or type(self.initial[name].type) is not type(last.type)
+        }
+        if unset:
+            self.initial |= unset
             discard(trial.pop())
-        return settled_loop_body(self._initial_types(), lambda t: trial.pop() if trial else self._make(t))
-
-    def _initial_types(self) -> list[Type | None]:
-        return [without_values(value.type) for value in self.initial.values()]
+        return settled_loop(list(self.initial.values()), lambda t: trial.pop() if trial else self._make(t))
 
     def _make(self, types: Sequence[Type | None]) -> Block:
         translator, block = self._translator, Block(types)
@@ -119,22 +129,13 @@ class _LoopBody:
             translator.builder.finish_block([translator.read(condition), *map(self._final.get, self.initial)])
         return block
 
-    def _fit_initial_values(self, trial: Block) -> bool:
-        """Give a first value to each variable that had none, or only a placeholder. Says if any did."""
-        read = {name for name, arg in zip(self.initial, trial.args, strict=True) if arg.uses}
-        before = dict(self.initial)
-        for name, final in self._final.items():
-            if name not in read:
-                self.initial[name] = made_to_fit(self.initial.get(name), final.type)
-        return self.initial != before
-
 
 def made_to_fit(value: Value | None, other: Type | None) -> Value:
     """What one path gives for a variable that has the type `other` on another path.
 
     Paddle's exports stand a one-element float constant in for a variable that is not set yet.
     """
-    if value is not None and not (isinstance(value.type, TensorType) and value.type.is_constant):
+    if value is not None and not _may_be_placeholder(value):
         return value
     if isinstance(other, ArrayType):
         return as_value(pd.create_array(dtype=other.dtype))
@@ -142,8 +143,18 @@ def made_to_fit(value: Value | None, other: Type | None) -> Value:
     if value is None:
         shape = [1 if size is None else size for size in other.shape]
         return as_value(pd.full(shape=shape, value=0, dtype=other.dtype))
-    is_placeholder = value.dtype != other.dtype and value.tensor_type.size == 1
-    return as_value(pd.cast(value, dtype=other.dtype)) if is_placeholder else value
+    return as_value(cast(value, other.dtype))
+
+
+def _yields_to(own: Value | None, other: Value) -> bool:
+    """Of two values that could both be placeholders, the float is the one."""
+    return own is None or own.is_float or not _may_be_placeholder(other)
+
+
+def _may_be_placeholder(value: Value) -> bool:
+    """One number that is constant, or that a loop around this place was started with."""
+    is_number = isinstance(value.type, TensorType) and value.type.size == 1
+    return is_number and (value.tensor_type.is_constant or value.op is None)
 
 
 def remove_plumbing(program: PirProgram, glue: set[Operation]) -> None:

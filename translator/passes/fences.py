@@ -50,7 +50,8 @@ def fence_ops(op: Operation) -> list[Operation]:
 
 
 def _fence(array: Value) -> None:
-    assert isinstance(type := array.type, ArrayType)
+    type = array.type
+    assert isinstance(type, ArrayType)
 
     def write() -> list[Term]:
         shape = [1 if size is None else size for size in type.shape or ()]

@@ -6,7 +6,7 @@ from typing import Any
 from pirtool.ops.registry import op_def
 from pirtool.ops.terms import as_results
 from pirtool.ops.types import TensorType, Type
-from pirtool.translator.ir.control_flow import as_value, settled_loop_body
+from pirtool.translator.ir.control_flow import as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands
 from pirtool.translator.ir.rewriter import Rewriter
@@ -94,9 +94,9 @@ class _Purifier(Rewriter):
             return new
 
         if op.name == "pd_op.while":
-            operands += before
-            initial = [as_value(value).type for value in operands[1:]]
-            blocks = [settled_loop_body(initial, lambda types: body(op.blocks[0], types))]
+            initial = [*map(as_value, operands[1:]), *before]
+            operands[1:], settled = settled_loop(initial, lambda types: body(op.blocks[0], types))
+            blocks = [settled]
         else:
             blocks = [body(block, []) for block in op.blocks]
         self.builder.origin = op.origin
