@@ -29,10 +29,12 @@ def check(
     *,
     params: PathLike | None = None,
     target: str | None = None,
+    strict: bool = False,
     ignore_attrs: str | Collection[str] = (),
 ) -> CheckReport:
     """Check structure, then shapes and dtypes, and report every fault. It needs no weights.
 
+    In a file of Paddle's own a stale declared type is a warning, unless `strict`.
     With `target`, also whether the file will load in that Paddle 3 release. Only input that
     cannot be read raises an error.
     """
@@ -41,7 +43,7 @@ def check(
     if not problems:
         if not isinstance(program, Program):
             model = loading.with_weights(model, None if params is None else Path(params))
-        problems = checking.type_problems(model)
+        problems = checking.type_problems(model, strict)
         if target is not None:
             problems.extend(checking.target_problems(model, target))
     return CheckReport(model.source, len(model.op_types()), problems.lines(), problems.exit_code)

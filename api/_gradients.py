@@ -99,13 +99,14 @@ def check_grad(
     model.require_weights()
     model = model.holding(model.as_pir())
     choices = InputChoices(seed, shapes or {}, ranges or {})
-    if feeds is None:
-        point = finite_point(model, choices)
-    else:
-        given, source = read_arrays(feeds, "feeds", choices.max_memory)
-        point = checked_feeds(given, model.input_types(), source)
+    given, source = (
+        (finite_point(model, choices), "")
+        if feeds is None
+        else read_arrays(feeds, "feeds", choices.max_memory)
+    )
     request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad))
-    return check_gradients(model, request, point, seed)
+    with checked_feeds(given, model, source or model.source) as point:
+        return check_gradients(model, request, point, seed)
 
 
 def clip_gradients(

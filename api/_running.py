@@ -57,7 +57,8 @@ def train(
     model.require_weights()
     given, source = read_arrays(feeds or {}, model.source, max_memory)
     side = OwnSide(model, model.source, RunSettings(seed, steps, max_iterations, max_memory))
-    outcome = side.run(checked_feeds(given, model.input_types(), source))
+    with checked_feeds(given, model, source) as checked:
+        outcome = side.run(checked)
     # A kernel may return a view of a feed or of the mapped weights, which the caller must not get.
     outputs = {name: np.array(array, order="C") for name, array in outcome.outputs.items()}
     return outputs, Program(model.with_weights(outcome.updated))

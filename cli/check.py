@@ -11,8 +11,11 @@ from pirtool.cli.terminal import say
 @click.command()
 @click.argument("prog", type=options.PATH)
 @click.option("--target", metavar="3.N", help="Also say whether the file will load in this Paddle release.")
+@click.option("--strict", is_flag=True, help="Fail on stale declared types in Paddle's own files too.")
 @options.reading
-def check(prog: Path, target: str | None, params: Path | None, ignore_attrs: tuple[str, ...]) -> None:
+def check(
+    prog: Path, target: str | None, strict: bool, params: Path | None, ignore_attrs: tuple[str, ...]
+) -> None:
     """Check a program's structure, shapes and dtypes.
 
     It reports every fault that it finds, and needs no weights.
@@ -24,7 +27,7 @@ def check(prog: Path, target: str | None, params: Path | None, ignore_attrs: tup
     """
     import pirtool
 
-    report = pirtool.check(prog, params=params, target=target, ignore_attrs=ignore_attrs)
+    report = pirtool.check(prog, params=params, target=target, strict=strict, ignore_attrs=ignore_attrs)
     say((f"error: {report.source}: {problem}" for problem in report.problems), to_stderr=True)
     if report.ok:
         say(

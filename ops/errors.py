@@ -61,7 +61,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     import difflib
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.75)
+    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.75 if len(name) > 3 else 0.6)
     return f" (did you mean '{by_lower_case[close[0]]}'?)" if close else ""
 
 

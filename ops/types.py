@@ -125,6 +125,11 @@ def shapes_compatible(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
     return len(a) == len(b) and all(m is None or n is None or m == n for m, n in zip(a, b, strict=True))
 
 
+def is_image(type: TensorType) -> bool:
+    """Paddle 3 only warns of a feed of another size, and image models rely on that."""
+    return type.rank >= 4
+
+
 def product(dims: Iterable[Dim]) -> Dim:
     total, unknown = 1, False
     for dim in dims:

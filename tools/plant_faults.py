@@ -314,7 +314,8 @@ def main() -> int:
     print("| Fault | Change meaning | Caught | Right op named | Harmless |\n|---|---|---|---|---|")
     for kind, c in counts.items():
         print(
-            f"| {kind} | {c.total() - c['harmless']} | {c['named'] + c['caught']} | {c['named']} | {c['harmless']} |"
+            f"| {kind} | {c.total() - c['harmless']} | {c['named'] + c['caught']} "
+            f"| {c['named']} | {c['harmless']} |"
         )
     is_enough = total["named"] + total["caught"] >= LEAST_CAUGHT * options.faults
     return 0 if is_enough and total["named"] >= LEAST_NAMED * options.faults else 1

@@ -15,6 +15,9 @@ from pirtool.translator.op_translator.to_pir import ToPir
 from pirtool.translator.passes.portability import runnable_on
 from pirtool.translator.release_check import release_problems
 
+# Paddle 3 declares this op's result with its operands' dtype, and runs it all the same.
+_MISDECLARED_BY_PADDLE = "pd_op.equal_all"
+
 
 def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Problems:
     if isinstance(model.program, PirProgram):
@@ -25,26 +28,31 @@ def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Prob
 def target_problems(model: Model, target: str) -> Problems:
     """Why the model's file will not load in a Paddle 3 release. Any other format is judged as translated."""
     release = releases.release_named(target)
-    data = (
-        model.files[0].read_bytes() if model.is_as_read and model.files and model.files[0].is_file() else b""
-    )
-    text = documents.decode(data) if isinstance(model.program, PirProgram) else None
-    if isinstance(model.program, PirProgram) and text and text.lstrip().startswith("{"):
+    if isinstance(model.program, PirProgram) and model.is_exported and model.is_as_read and model.files:
+        text = documents.decode(model.files[0].read_bytes()) or ""
         return release_problems(documents.parse_json(text, check_keys=False), model.program, release)
-    warn(
-        f"{model.source} is no Paddle 3 .json, so this checks what `translate --target {release}` would write"
-    )
+    warn(f"{model.source} is no Paddle 3 .json file, so this checks what `translate --target` would write")
     runnable_on(model.as_pir(), release)
     return Problems(model.source)
 
 
-def type_problems(model: Model) -> Problems:
+def type_problems(model: Model, strict: bool = False) -> Problems:
+    """Faults of ops, and declared types that contradict the inferred ones.
+
+    Paddle's own exports have stale declarations and run regardless, so there those only warn.
+    """
     if isinstance(model.program, PirProgram):
-        return _Checker(model.program).problems()
-    translator = ToPir(model.program, model.stored_types())
-    translator.run()
-    translator.problems.extend(translator.mismatches)
-    return translator.problems
+        faults, stale = _Checker(model.program).problems()
+    else:
+        translator = ToPir(model.program, model.stored_types())
+        translator.run()
+        faults, stale = translator.problems, translator.mismatches
+    if strict or not model.is_exported:
+        faults.extend(stale)
+    else:
+        for line in stale.lines():
+            warn(f"{model.source}: {line}; Paddle ignores the declaration, and --strict fails on it")
+    return faults
 
 
 class _Checker(Rewriter):
@@ -53,38 +61,42 @@ class _Checker(Rewriter):
     def __init__(self, program: PirProgram) -> None:
         super().__init__(program)
         self._faults: dict[Operation, Invalid | Unsupported] = {}
+        self._stale: dict[Operation, Invalid | Unsupported] = {}
 
-    def problems(self) -> Problems:
+    def problems(self) -> tuple[Problems, Problems]:
         self.run()
-        problems = Problems(self.source.source)
-        places = self.source.places() if self._faults else {}
-        for op, fault in self._faults.items():
-            problems.add(places[op], fault)
-        return problems
+        found = Problems(self.source.source), Problems(self.source.source)
+        places = self.source.places() if self._faults or self._stale else {}
+        for problems, errors in zip(found, (self._faults, self._stale), strict=True):
+            for op, error in errors.items():
+                problems.add(places[op], error)
+        return found
 
     def replacement(self, op: Operation) -> Sequence[Any]:
-        self._faults.pop(op, None)  # a loop's body may be inferred more than once
+        for errors in (self._faults, self._stale):
+            errors.pop(op, None)  # a loop's body may be inferred more than once
         try:
             results = self.copy(op)
         except RULE_ERRORS as fault:
             self._faults[op] = fault
-            return self.builder.create(
-                op.name, self.operands(op), op.attrs, [r.type for r in op.results]
-            ).results
+            declared_types = [result.type for result in op.results]
+            return self.builder.create(op.name, self.operands(op), op.attrs, declared_types).results
         if len(results) != len(op.results):
             self._faults[op] = Invalid(f"has {len(op.results)} results, but the op gives {len(results)}")
         for position, (declared, inferred) in enumerate(zip(op.results, results, strict=False)):
             if declared.uses and not _agree(declared.type, inferred.type):
+                # Paddle chooses kernels by the declared dtype, and works out shapes afresh.
+                same_dtype = getattr(declared.type, "dtype", None) == getattr(inferred.type, "dtype", None)
+                errors = self._stale if same_dtype or op.name == _MISDECLARED_BY_PADDLE else self._faults
                 reason = f"result {position} is declared {declared.type}, but the op gives {inferred.type}"
-                self._faults.setdefault(op, Invalid(reason))
+                errors.setdefault(op, Invalid(reason))
         return results
 
 
 def _agree(declared: Type | None, inferred: Type | None) -> bool:
     if isinstance(declared, VectorType) and isinstance(inferred, VectorType):
-        return len(declared.members) == len(inferred.members) and all(
-            map(_agree, declared.members, inferred.members)
-        )
+        members = declared.members, inferred.members
+        return len(members[0]) == len(members[1]) and all(map(_agree, *members))
     if isinstance(declared, TensorType) and isinstance(inferred, TensorType) and inferred.rank == 0:
         return declared.dtype == inferred.dtype and declared.shape in ((), (1,))
     return compatible(declared, inferred)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pirtool.ops.errors import InputError
-from pirtool.ops.types import TensorType
+from pirtool.ops.types import TensorType, is_image
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.names import distinct
@@ -18,6 +18,8 @@ class Model:
     """The values found for the parameters. A program can be checked and translated without them."""
     files: tuple[Path, ...] = ()
     """What it was read from, which saving must not harm."""
+    is_exported: bool = False
+    """Whether the format is one that Paddle writes, as against one that a person does."""
     is_as_read: bool = True
     """Whether those files still say what this model does."""
 
@@ -30,6 +32,12 @@ class Model:
             return {name: value.tensor_type for name, value in self.program.inputs().items()}
         declared = self.program.blocks[0].vars
         return {n: type for n in self.program.feeds if n in declared and (type := declared[n].tensor_type)}
+
+    def has_loose_sizes(self, name: str) -> bool:
+        """Whether an input's declared sizes are only those it was exported with, as in the PP-OCR detectors."""
+        if isinstance(self.program, PirProgram):
+            return is_image(self.program.inputs()[name].tensor_type)
+        return not self.program.blocks[0].vars[name].need_check_feed
 
     def output_names(self) -> list[str]:
         if isinstance(self.program, PirProgram):

@@ -70,6 +70,10 @@ def weight_array(weight: Weight) -> Array:
     return array if array.flags.aligned else array.copy()
 
 
+def same_values(a: Weight, b: Weight) -> bool:
+    return a is b or np.array_equal(weight_array(a), weight_array(b), equal_nan=True)
+
+
 def weight_chunks(weight: Weight) -> Iterator[bytes]:
     if isinstance(weight, StoredTensor):
         yield from weight.chunks()

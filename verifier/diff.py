@@ -5,8 +5,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-import numpy as np
-
 from pirtool.ops.errors import InputError, warn
 from pirtool.ops.types import Array
 from pirtool.translator import progress
@@ -14,10 +12,11 @@ from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.formats.saving import encode
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
-from pirtool.translator.weights import byte_size, weight_array, weight_type
+from pirtool.translator.weights import byte_size, same_values, weight_type
 from pirtool.verifier.comparison import Comparison, Tolerance
 from pirtool.verifier.divergence import Finding, Trace, trace
 from pirtool.verifier.feeds import checked_feeds
+from pirtool.verifier.input_shapes import with_sizes
 from pirtool.verifier.input_values import STYLES, random_weights
 from pirtool.verifier.inputs import InputChoices, InputMaker
 from pirtool.verifier.observer import Observer
@@ -134,7 +133,8 @@ class Diff:
     def _run_trials(self) -> None:
         options, inputs = self.options, self.a.model.input_types()
         if options.feeds is not None or not inputs:
-            self.trials.run_given(checked_feeds(options.feeds or {}, inputs, options.feeds_source))
+            with checked_feeds(options.feeds or {}, self.a.model, options.feeds_source) as feeds:
+                self.trials.run_given(feeds)
             return
         weight = sum(byte_size(type) for type in [*self.a.model.stored_types().values(), *inputs.values()])
         is_small = len(self.a.entries) <= _SMALL_OPS and weight <= _SMALL_BYTES
@@ -150,7 +150,10 @@ class Diff:
         isolated = (
             [f for f in self.trace.worst.values() if f.comparison.verdict == "different"] if isolate else []
         )
-        outputs = [*trials.outputs.values(), *([] if trials.differs else self._derivatives())]
+        outputs = [
+            *map(self._with_selections_checked, trials.outputs.values()),
+            *([] if trials.differs else self._derivatives()),
+        ]
         if trials.differs:
             self.notes += self._explanations(first)
         verdict, reason = self._verdict(outputs, len(isolated))
@@ -170,6 +173,17 @@ class Diff:
             notes=self.notes,
         )
 
+    def _with_selections_checked(self, output: Comparison) -> Comparison:
+        """Where the data decides an output's size, as in NMS, both sides finding nothing is a result."""
+        feeds = self.trials.feeds
+        if output.verdict != "unchecked" or 0 not in output.shape or not all(a.size for a in feeds.values()):
+            return output
+        sized = with_sizes(self._pir, {name: array.shape for name, array in feeds.items()})
+        value = sized.outputs().get(output.name) if sized else None
+        if value is None or 0 in value.shape:
+            return output
+        return replace(output, verdict="same", reason="both sides select nothing")
+
     def _derivatives(self) -> list[Comparison]:
         if not self.options.grad_order:
             return []
@@ -183,10 +197,7 @@ class Diff:
         if not isinstance(self.b, OwnSide):
             return
         ours, theirs = self.a.model.weights, self.b.model.weights
-        shared = (name for name in ours if name in theirs and ours[name] is not theirs[name])
-        if changed := [
-            n for n in shared if not np.array_equal(weight_array(ours[n]), weight_array(theirs[n]), True)
-        ]:
+        if changed := [name for name in ours if name in theirs and not same_values(ours[name], theirs[name])]:
             yield f"{len(changed)} parameters have different values, the first being '{changed[0]}'"
         if self.options.isolate and first is None and self.trace.worst:
             yield (

@@ -10,7 +10,7 @@ from pirtool.ops.runtime import Runtime
 from pirtool.ops.types import Array
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
-from pirtool.translator.weights import Weights
+from pirtool.translator.weights import Weights, same_values
 from pirtool.verifier.legacy_executor import LegacyExecutor
 from pirtool.verifier.observer import Observer
 from pirtool.verifier.pir_executor import PirExecutor
@@ -21,7 +21,7 @@ class Outcome:
     outputs: dict[str, Array]
     """The fetches of the last step."""
     updated: Weights
-    """The parameters that the program wrote to."""
+    """The parameters that the program changed."""
 
 
 def executor_for(model: Model, observer: Observer | None = None) -> LegacyExecutor | PirExecutor:
@@ -47,4 +47,5 @@ def run_steps(
             raise UnsupportedError(
                 f"{model.source}: output '{name}' is not a tensor; stack or concatenate it first"
             )
-    return Outcome(outputs, {n: w for n, w in executor.weights.items() if w is not model.weights.get(n)})
+    written = {name: data for name, data in executor.weights.items() if data is not model.weights[name]}
+    return Outcome(outputs, {n: w for n, w in written.items() if not same_values(w, model.weights[n])})

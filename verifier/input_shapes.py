@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from pirtool.ops.errors import InputError, PirtoolError, suggestion
-from pirtool.ops.types import Shape, TensorType, shapes_compatible, show_shape
+from pirtool.ops.types import Shape, TensorType, is_image, shapes_compatible, show_shape
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 
@@ -42,7 +42,8 @@ def declared_shapes(
         if name not in inputs:
             raise InputError(f"--shape: '{name}' is not an input{suggestion(name, inputs)}")
         wanted = tuple(None if size < 0 else size for size in shape)
-        if not shapes_compatible(wanted, shapes[name]):
+        is_resized_image = is_image(inputs[name]) and len(wanted) == inputs[name].rank
+        if not is_resized_image and not shapes_compatible(wanted, shapes[name]):
             raise InputError(
                 f"--shape: {list(shape)} does not fit '{name}', declared {show_shape(shapes[name])}"
             )
@@ -64,7 +65,7 @@ def candidate_shapes(program: PirProgram, declared: Mapping[str, Shape]) -> Iter
         }
         if shapes not in tried:
             tried.append(shapes)
-            if not is_open or _infers(program, shapes):
+            if not is_open or with_sizes(program, shapes):
                 accepted = True
                 yield shapes
         if not is_open:
@@ -113,7 +114,9 @@ def _single(scheme: Scheme) -> Scheme:
     return lambda axis, rank: scheme(axis, rank) if axis else 1
 
 
-def _infers(program: PirProgram, shapes: Shapes) -> bool:
+def with_sizes(program: PirProgram, shapes: Shapes) -> PirProgram | None:
+    """The program inferred again for inputs of these shapes, or None if it does not take them."""
+
     def sized(rewriter: Rewriter, op: Operation) -> list[Any] | None:
         if op.name != "pd_op.data":
             return None
@@ -122,7 +125,6 @@ def _infers(program: PirProgram, shapes: Shapes) -> bool:
         ]
 
     try:
-        rewrite(program, sized)
+        return rewrite(program, sized)
     except PirtoolError:
-        return False
-    return True
+        return None

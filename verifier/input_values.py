@@ -109,6 +109,14 @@ def integer_range(value: Value) -> tuple[int, int]:
     return min(low, high), high
 
 
+def counted_rows(value: Value) -> Value | None:
+    """For an input that says how many boxes each image has, the boxes: it must add up to their number."""
+    for user, position in _final_uses(value):
+        if user.name == "pd_op.roi_align" and position == 2:
+            return user.operands[1]
+    return None
+
+
 def _final_uses(value: Value) -> Iterator[tuple[Operation, int]]:
     pending, seen = [value], {value}
     while pending:

@@ -12,7 +12,7 @@ from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.types import ITEM_SIZES, Array, TensorType
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.input_shapes import Shapes, candidate_shapes, declared_shapes
-from pirtool.verifier.input_values import NARROWER, STYLES, Draw, draw, generator, integer_range
+from pirtool.verifier.input_values import NARROWER, STYLES, Draw, counted_rows, draw, generator, integer_range
 
 Feeds = dict[str, Array]
 T = TypeVar("T")
@@ -48,6 +48,7 @@ class InputMaker:
         )
         self._untried = itertools.islice(candidate_shapes(program, declared), _MOST_SHAPES_TRIED)
         self._shapes: Shapes | None = None
+        self._counted = {name: rows for name, v in self._inputs.items() if (rows := counted_rows(v))}
         self._integers = {
             name: integer_range(value) for name, value in self._inputs.items() if not value.is_float
         }
@@ -105,6 +106,11 @@ class InputMaker:
                 own_floats,
                 own_integers,
             )
+        for name, rows in self._counted.items():
+            total = rows.shape[0] or (feeds[rows.name].shape[0] if rows.name in feeds else None)
+            if total and (parts := feeds[name].size):
+                counts = generator(self._choices.seed, trial, name).multinomial(total, [1 / parts] * parts)
+                feeds[name] = counts.astype(feeds[name].dtype).reshape(feeds[name].shape)
         return feeds
 
 

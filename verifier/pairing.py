@@ -11,6 +11,7 @@ from pirtool.verifier.listing import Entry
 # What one IR spells as an op and the other as an attribute or a slot says nothing about structure.
 _INCIDENTAL = frozenset(
     {"builtin.combine", "pd_op.full", "pd_op.full_int_array", "pd_op.full_with_tensor", "fill_constant"}
+    | {"assign", "pd_op.assign", "conditional_block"}
 )
 _SAME_KIND = {"select_input": "pd_op.if", "pd_op.select_input": "pd_op.if", "while": "pd_op.while"}
 _MOST_TO_ALIGN = 20_000
@@ -84,7 +85,7 @@ def _by_key(left: list[Definition], right: list[Definition], key: Any) -> list[P
 def _by_structure(left: list[Definition], right: list[Definition], paired: list[Pair]) -> list[Pair]:
     """Align the two sequences of op kinds, with the pairs found so far as landmarks."""
     landmark = {definition: index for index, pair in enumerate(paired) for definition in pair}
-    left, right = ([d for d in side if d.entry.type not in _INCIDENTAL] for side in (left, right))
+    left, right = _essential(left), _essential(right)
     tokens = [[landmark.get(definition, _kind(definition)) for definition in side] for side in (left, right)]
     pairs: list[Pair] = []
     for tag, i, end_i, j, end_j in _alignment(*tokens):
@@ -95,6 +96,18 @@ def _by_structure(left: list[Definition], right: list[Definition], paired: list[
                 (left[end_i - 1], right[end_j - 1])
             )  # runs of different length end in the same value
     return [pair for pair in pairs if pair[0] not in landmark and pair[1] not in landmark]
+
+
+def _essential(definitions: list[Definition]) -> list[Definition]:
+    """Without copies and constants, and without the ops that only steer a legacy if/else."""
+    legacy_ops = [definition.entry.op for definition in definitions if _is_legacy(definition)]
+    steering = {name for op in legacy_ops for slot in ("Cond", "Mask") for name in op.inputs.get(slot, ())}
+    return [
+        definition
+        for definition in definitions
+        if definition.entry.type not in _INCIDENTAL
+        and not (definition.entry.type in ("logical_not", "cast") and definition.key in steering)
+    ]
 
 
 def _alignment(left: list[Any], right: list[Any]) -> list[tuple[str, int, int, int, int]]:

@@ -40,6 +40,9 @@ irrelevant:
   - scale_x
   - scale_y
   # parameters of a fused activation, which `neutral` below keeps switched off
+  - fuse_activation_alpha
+  - fuse_activation_beta
+  - fuse_activation_scale
   - fuse_alpha
   - fuse_beta
   - fuse_brelu_threshold
@@ -47,6 +50,7 @@ irrelevant:
 # These ask some kernels for fused work. They are accepted at the value that asks for none.
 neutral:
   fuse_activation: ""
+  fuse_activation_type: ""
   fuse_brelu: false
   fuse_relu: false
   fuse_relu_before_depthwise_conv: false

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pirtool.ops.algebra import zeros_like
-from pirtool.ops.errors import InputError, suggestion
+from pirtool.ops.errors import InputError, suggestion, warn
 from pirtool.ops.terms import pd
 from pirtool.translator.backward.stops import deliberate_stops, propagate_stops
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -38,10 +38,12 @@ def named_values(program: PirProgram) -> dict[str, Value]:
 def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Collection[str]) -> Marked:
     values = named_values(program)
     everywhere = {r.name: r for op in program.walk() for r in op.results if r.name} | values
+    flagged = deliberate_stops(program)
+    _mention(flagged, program)
     marker = _Marker(
         Names(everywhere),
         sources={name: _float_value(values, name, "--wrt") for name in wrt},
-        stops=deliberate_stops(program) | {_float_value(everywhere, name, "--no-grad") for name in no_grad},
+        stops=flagged | {_float_value(everywhere, name, "--no-grad") for name in no_grad},
         first_free_column=len(program.outputs()),
     )
     rewriter = Rewriter(program, [marker])
@@ -56,6 +58,14 @@ def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Co
         sources[name].stop_gradient = False
     propagate_stops(marked)
     return Marked(marked, marker.names, targets, {name: marker.inputs[name] for name in wrt}, marker.nudges)
+
+
+def _mention(stops: set[Value], program: PirProgram) -> None:
+    """Whether a flag was meant is a judgement, so a person should hear of it."""
+    if stops:
+        labels = sorted(value.name or f"a result of {value.op and value.op.name}" for value in stops)
+        shown = ", ".join(labels[:5]) + (", ..." if len(labels) > 5 else "")
+        warn(f"{program.source}: no gradient flows through {shown}, which stop_gradient marks")
 
 
 def _float_value(values: Mapping[str, Value], name: str, option: str) -> Value:

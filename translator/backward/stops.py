@@ -10,47 +10,57 @@ from pirtool.ops.types import TensorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
 # Paddle's Python API flags the results of these whatever their operands, though they have gradients.
-_FLAGGED_BY_PADDLE = frozenset({"pd_op.diag", "pd_op.diag_embed"})
+_FLAGGED_BY_PADDLE = ("pd_op.diag", "pd_op.diag_embed")
 _SOURCES = ("pd_op.data", "builtin.parameter")
+_PLUMBING = ("pd_op.fetch", "builtin.split", "builtin.slice")
+
+_FROZEN_SHARE = 0.75
+_FEWEST_TO_JUDGE = 3
 
 
 def deliberate_stops(program: PirProgram) -> set[Value]:
-    computed = [
-        (op, result)
-        for op in program.walk()
-        if _passes_gradients(op)
-        for result in op.results
-        if result.is_float
-    ]
-    flagged = [(op, result) for op, result in computed if result.stop_gradient]
-    outputs = [value for value in program.outputs().values() if value.is_float]
-    if len(flagged) == len(computed) > 2 or (
-        len(flagged) > 0.75 * len(computed) > 3 and all(v.stop_gradient for v in outputs)
-    ):
-        return set()  # the whole model was frozen for inference
+    ops = [op for op in program.walk() if _passes_gradients(op) and op.name != "pd_op.fetch"]
+    computed = [result for op in ops for result in op.results if result.is_float]
+    flagged = [value for value in computed if value.stop_gradient]
+    if _is_frozen(program, len(flagged), len(computed)):
+        return set()
+    unexplained = {value for value in flagged if any(not source.stop_gradient for source in _sources(value))}
+    # A legacy variable has one flag however often it is written. A sum that starts as a constant keeps it.
+    explained = {
+        v.name for op in program.walk() for v in op.results if v.stop_gradient and v not in unexplained
+    }
     return {
-        result
-        for op, result in flagged
-        if op.name not in _FLAGGED_BY_PADDLE
-        and any(not source.stop_gradient for source in _sources(op, result))
+        value
+        for value in unexplained
+        if value.uses
+        and not value.made_by(*_FLAGGED_BY_PADDLE)
+        and (value.name is None or value.name not in explained)
     }
 
 
+def _is_frozen(program: PirProgram, flagged: int, computed: int) -> bool:
+    """Whether the whole model was flagged for inference, so that no flag says anything."""
+    outputs_flagged = all(value.stop_gradient for value in program.outputs().values() if value.is_float)
+    return outputs_flagged and flagged >= max(_FEWEST_TO_JUDGE, _FROZEN_SHARE * computed)
+
+
 def _passes_gradients(op: Operation) -> bool:
-    return op_def(op.name).gradient is not stop and op.name not in _SOURCES
+    return op.name in _PLUMBING or (op_def(op.name).gradient is not stop and op.name not in _SOURCES)
 
 
-def _sources(op: Operation, result: Value) -> list[Value]:
+def _sources(result: Value) -> list[Value]:
     """The floats that a result is computed from."""
-    position = op.results.index(result)
+    op = result.op
+    assert op is not None
+    position, signature = op.results.index(result), op_def(op.name).signature
     if op.name == "pd_op.if":
         found = [body.yielded[position] for body in op.blocks]
     elif op.name == "pd_op.while":
         found = [op.operands[position + 1], op.blocks[0].yielded[position + 1]]
+    elif signature.auxiliary and signature.results[position].name in signature.auxiliary:
+        found = []
     else:
-        ports = op_def(op.name).signature.results
-        is_auxiliary = position < len(ports) and ports[position].name in op_def(op.name).signature.auxiliary
-        found = [] if is_auxiliary else op.operands[1:] if op.name == "pd_op.full_like" else op.operands
+        found = op.operands[1:] if op.name == "pd_op.full_like" else op.operands
     return [member for value in found if value for member in _members(value) if member and _can_vary(member)]
 
 
@@ -70,28 +80,30 @@ def propagate_stops(program: PirProgram) -> None:
             *(op.results if op.name not in _SOURCES else ()),
             *(a for b in op.blocks for a in b.args),
         ]:
-            value.stop_gradient = True
+            # What a stack or an array holds is not followed, so it may always vary.
+            value.stop_gradient = op.name not in ("cf.stack_create", "pd_op.create_array")
     # A flag only ever comes off, and a loop may need several rounds to carry that to its arguments.
     while _release(program.block):
         continue
 
 
 def _release(block: Block) -> bool:
-    """Returns whether a loop's argument changed."""
+    """Returns whether a loop's argument changed after its body was visited."""
     changed = False
     for op in block.ops:
         for body in op.blocks:
-            for arg, first, later in zip(body.args, op.operands[1:], body.yielded[1:], strict=False):
-                if arg.stop_gradient and any(value and not value.stop_gradient for value in (first, later)):
-                    arg.stop_gradient, changed = False, True
+            _release_arguments(body, op.operands[1:])
             changed |= _release(body)
-        if _passes_gradients(op) or op.name == "pd_op.fetch":
-            for result in op.results:
-                sources = _sources(op, result) if _can_vary(result) else []
-                result.stop_gradient = all(source.stop_gradient for source in sources)
-    return changed or any(
-        arg.stop_gradient and later is not None and not later.stop_gradient
-        for op in block.ops
-        for body in op.blocks
-        for arg, later in zip(body.args, body.yielded[1:], strict=False)
-    )
+            changed |= _release_arguments(body, body.yielded[1:])
+        for result in op.results if _passes_gradients(op) else ():
+            sources = _sources(result) if _can_vary(result) else []
+            result.stop_gradient &= all(source.stop_gradient for source in sources)
+    return changed
+
+
+def _release_arguments(body: Block, incoming: list[Value | None]) -> bool:
+    pairs = zip(body.args, incoming, strict=False)
+    released = [arg for arg, value in pairs if arg.stop_gradient and value and not value.stop_gradient]
+    for arg in released:
+        arg.stop_gradient = False
+    return bool(released)

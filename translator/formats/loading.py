@@ -16,7 +16,6 @@ from pirtool.translator.legacy import validation
 from pirtool.translator.legacy.nesting import check_nesting
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
-from pirtool.translator.weights import Weights
 
 MAX_PROGRAM_BYTES = 256 * 2**20
 
@@ -66,18 +65,18 @@ def read_model(path: Path) -> Model:
 
 def parse_model(data: bytes, source: str, files: tuple[Path, ...] = ()) -> Model:
     try:
-        program, weights = _parse(data)
-        if isinstance(program, LegacyProgram):
-            check_nesting(program)
+        model = _parse(data)
+        if isinstance(model.program, LegacyProgram):
+            check_nesting(model.program)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     except RecursionError:
         raise InputError(f"{source}: the file is nested too deeply") from None
-    program.source = source
-    return Model(program, weights, files)
+    model.program.source = source
+    return replace(model, files=files)
 
 
-def _parse(data: bytes) -> tuple[LegacyProgram | PirProgram, Weights]:
+def _parse(data: bytes) -> Model:
     refuse_stand_ins(data)
     if data.startswith(bytes(12)):
         raise InputError(
@@ -89,15 +88,15 @@ def _parse(data: bytes) -> tuple[LegacyProgram | PirProgram, Weights]:
     if text is None:
         from pirtool.translator.formats.proto_reader import read_binary
 
-        return read_binary(data), {}
+        return Model(read_binary(data), is_exported=True)
     if _PIR_TEXT.match(text):
         from pirtool.translator.formats.pir_text_reader import read_text as read_pir_text
 
-        return read_pir_text(text), {}
+        return Model(read_pir_text(text))
     if _PROTO_TEXT.match(text):
         from pirtool.translator.formats.proto_reader import read_text
 
-        return read_text(text), {}
+        return Model(read_text(text), is_exported=True)
     if re.match(r"\s*\{ // block", text):
         raise InputError(
             "this is a printed program, which has lost its attribute types; save it, or use to_string(True)"
@@ -112,7 +111,7 @@ def _document(text: str) -> Any:
     return documents.parse_json(text, check_keys='"base_code"' not in text)
 
 
-def _from_document(document: Any) -> tuple[LegacyProgram | PirProgram, Weights]:
+def _from_document(document: Any) -> Model:
     if document is None:
         raise InputError("the file is empty")
     if not isinstance(document, dict) or not document.keys() & {"base_code", "blocks", "ops", "vars"}:
@@ -120,15 +119,15 @@ def _from_document(document: Any) -> tuple[LegacyProgram | PirProgram, Weights]:
     if "base_code" in document:
         from pirtool.translator.formats.pir_json_reader import read_json as read_pir_json
 
-        return read_pir_json(document), {}
+        return Model(read_pir_json(document), is_exported=True)
     blocks = document.get("blocks")
     if isinstance(blocks, list) and blocks and isinstance(blocks[0], dict) and "idx" in blocks[0]:
         from pirtool.translator.formats.proto_reader import read_json
 
-        return read_json(document), {}
+        return Model(read_json(document), is_exported=True)
     from pirtool.translator.formats.short_form import read_short_form
 
-    return read_short_form(document)
+    return Model(*read_short_form(document))
 
 
 def find_program(path: Path) -> Path:

@@ -82,6 +82,10 @@ class _Reader:
         op = Operation(f"{DIALECTS[code]}.{name}", operands, attrs, types, regions)
         self._define([result["%"] for result in entry["O"]], op.results)
         _read_notes(entry, op)
+        for body in op.blocks:
+            # The file has no flags for a loop's arguments. Each is what its result is.
+            for arg, result in zip(body.args, op.results, strict=False):
+                arg.stop_gradient = result.stop_gradient
         if op.name == "pd_op.feed":
             _as_data_op(op)
         if op.name == "pd_op.data":

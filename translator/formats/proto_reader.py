@@ -71,6 +71,9 @@ def _program(desc: Any) -> LegacyProgram:
     blocks = [_block(index, block) for index, block in enumerate(desc.blocks)]
     program = LegacyProgram(blocks, *blocks[0].take_feeds_and_fetches())
     program.feeds = program.feeds or program.implied_feeds()
+    for declared in desc.blocks[0].vars:
+        if declared.name in program.feeds and declared.name in blocks[0].vars:
+            blocks[0].vars[declared.name].need_check_feed = declared.need_check_feed
     return program
 
 

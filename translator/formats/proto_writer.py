@@ -60,7 +60,7 @@ def _add_variable(desc: Any, variable: Variable, is_feed: bool) -> None:
     desc.persistable = variable.persistable
     desc.stop_gradient = variable.stop_gradient
     if is_feed:
-        desc.need_check_feed = True
+        desc.need_check_feed = variable.need_check_feed
     if variable.kind in ("tensor", "array"):
         holder = desc.type.lod_tensor if variable.kind == "tensor" else desc.type.tensor_array
         holder.tensor.data_type = DTYPE_NUMBERS[variable.dtype or "float32"]

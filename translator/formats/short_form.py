@@ -16,7 +16,17 @@ VERSION = 1
 
 _BLOCK_KEYS = ("parent", "forward_block", "vars", "ops")
 _PROGRAM_KEYS = ("version", "blocks", "vars", "ops", "feed", "fetch")
-_VARIABLE_KEYS = ("shape", "dtype", "persistable", "stop_gradient", "need_clip", "value", "type", "lod_level")
+_VARIABLE_KEYS = (
+    "shape",
+    "dtype",
+    "persistable",
+    "stop_gradient",
+    "need_clip",
+    "need_check_feed",
+    "value",
+    "type",
+    "lod_level",
+)
 _OP_KEYS = ("type", "inputs", "outputs", "attrs")
 _KINDS = ("tensor", "array", "step_scopes")
 _PADDLE_KINDS = {"lod_tensor": "tensor", "lod_tensor_array": "array", "tensor_array": "array"}
@@ -112,6 +122,7 @@ def _variable(name: str, node: Any, where: str, values: Weights) -> Variable:
         persistable=_converted(entry, "persistable", "bool", has_value, where),
         stop_gradient=_converted(entry, "stop_gradient", "bool", False, where),
         need_clip=_converted(entry, "need_clip", "bool", True, where),
+        need_check_feed=_converted(entry, "need_check_feed", "bool", True, where),
         lod_level=_converted(entry, "lod_level", "int", 0, where),
     )
     if has_value:

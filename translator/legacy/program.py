@@ -47,6 +47,7 @@ class Variable:
     persistable: bool = False
     stop_gradient: bool = False
     need_clip: bool = True
+    need_check_feed: bool = True
     lod_level: int = 0
 
     @property

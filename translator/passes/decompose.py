@@ -12,8 +12,8 @@ from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.purify import purify
 
-# Primitives, whose composite only serves the way back to the legacy IR.
-_PRIMITIVE = frozenset({"pd_op.shape64"})
+# Primitives, whose composite only serves older releases of Paddle.
+_PRIMITIVE = frozenset({"pd_op.round", "pd_op.shape64"})
 
 
 def decompose(program: PirProgram, keep: Collection[str] = ()) -> PirProgram:

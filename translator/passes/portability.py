@@ -9,14 +9,16 @@ from pirtool.ops.types import fits_float32
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.passes.array_concat import concatenate_in_a_loop, may_be_uneven
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.decompose import composite_results
+from pirtool.translator.passes.isolate import isolate_values
 from pirtool.translator.passes.purify import purify
 
 
 def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
     """The program for one release or, given None, for one file that every release runs."""
-    if not any(obstacle(op, release) for op in program.walk()):
+    if not any(obstacle(op, release) or may_be_uneven(op) for op in program.walk()):
         return program
 
     def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
@@ -26,7 +28,7 @@ def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
             raise Unsupported(reason)
         return results
 
-    return remove_dead_code(rewrite(purify(program), lower))
+    return isolate_values(remove_dead_code(rewrite(purify(program), concatenate_in_a_loop, lower)))
 
 
 def obstacle(op: Operation, release: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pirtool.ops.types import is_image
 from pirtool.translator.op_translator.name_maps import reverse
 from pirtool.translator.op_translator.target import Target
 
@@ -9,7 +10,9 @@ from pirtool.translator.op_translator.target import Target
 @reverse("data")
 def data(op: Target) -> Any:
     term = op.writer.new_term(op.result_type(), op.attrs["name"])
-    op.writer.variables[term].stop_gradient = op.op.results[0].stop_gradient
+    variable = op.writer.variables[term]
+    variable.stop_gradient = op.op.results[0].stop_gradient
+    variable.need_check_feed = not is_image(term.tensor_type)
     op.writer.legacy.feeds.append(op.writer.name(term))
     return term
 

@@ -1,0 +1,198 @@
+"""The command's contract: what goes where, and the exit codes."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import pirtool
+from tests.programs import chain, op, write
+
+COMMANDS = ["translate", "check", "run", "diff", "grad", "opt", "show", "ops"]
+PIRTOOL = [sys.executable, "-m", "pirtool"]
+HOSTILE = "<img src=x onerror=alert(1)>\x1b[2J[/bold]&$x"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_an_example(command, name):
+    assert re.search(rf"Examples?:\n +pirtool {name}", command(f"{name} --help").stdout)
+
+
+def test_version(command):
+    assert command("--version").stdout == f"pirtool {pirtool.__version__}\n"
+
+
+def test_run_saves_the_fetches_by_name_and_in_order(command):
+    write("m.json", chain("relu", "exp"), ["v1", "v0", "v1"], x=[2])
+    np.savez("in.npz", x=np.float32([-1, 1]))
+    assert command("run m.json --feed in.npz -o out.npz").stdout == ""
+    saved = np.load("out.npz")
+    assert saved.files == ["v1", "v0", "v1_0"]
+    np.testing.assert_allclose(saved["v1"], [1, np.e], rtol=1e-6)
+    assert "v0: float32[2]\n[0. 1.]" in command("run m.json --feed in.npz").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "exit_code", "message"),
+    [
+        ("translate missing.json -o out.json", 2, "missing.json: no such file"),
+        ("translate fixtures/prog.json -o out.onnx", 2, "must end in"),
+        ("translate fixtures/prog.json -o out.pdmodel --target 3.0", 2, "only to a Paddle 3 .json"),
+        ("translate fixtures/prog.json -o out.json --target 2.6", 2, "unknown target"),
+        ("translate fixtures/prog.json -o fixtures/prog.json", 2, "one of the inputs"),
+        ("translate unsupported.json -o out.json", 3, "'my_op' is not supported"),
+        ("translate undefined.json -o out.json", 1, "variable 'z' is undefined"),
+        ("translate nan.json -o out.json --verify", 3, "nothing was written"),
+        ("check undefined.json", 1, "variable 'z' is undefined"),
+        ("run fixtures/prog.json -o out.npz", 2, "--feed"),
+        ("run fixtures/prog.json --feed fixtures/cnn.yaml -o out.npz", 2, "not a whole .npz"),
+        ("run fixtures/paddle/rnn --feed in.npz -o in.npz", 2, "one of the inputs"),
+        ("diff fixtures/prog.json --shape x=2,9", 2, "does not fit"),
+        ("diff fixtures/prog.json --range x=high", 2, "expected something like"),
+        ("diff fixtures/prog.json --json fixtures/prog.json", 2, "one of the inputs"),
+        ("diff fixtures/prog.json --paddle no-such-python", 2, "no-such-python"),
+        ("grad fixtures/prog.json --wrt q -o out.json", 2, "no variable 'q'"),
+        ("grad fixtures/prog.json --order 2 --clip-norm 1", 2, "first-order"),
+        ("opt fixtures/prog.json --pass tidy -o out.json", 2, "unknown pass"),
+        ("ops conv2", 3, "did you mean 'conv2d'"),
+    ],
+)
+def test_failures_say_why_and_write_nothing(command, folder, line, exit_code, message):
+    write("unsupported.json", chain("my_op"), x=[2])
+    write("undefined.json", [op("relu", "y", X="z")], x=[2])
+    write("nan.json", [op("fill_constant", "y", shape=[1], str_value="nan")])
+    np.savez("in.npz", x=np.zeros(1))
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    assert message in command(line, exit_code).stderr
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
+
+
+def test_show_describes_what_cannot_be_translated(command):
+    write("m.json", chain("relu", "my_op", "relu"), x=[-1, 2], w={"shape": [256], "persistable": True})
+    shown = command("show m.json").stdout
+    for line in (
+        "x  float32[-1, 2]",
+        "1 tensors, 256 values, 1.0 KiB; no weights",
+        "relu   2",
+        "my_op  1  unsupported",
+    ):
+        assert line in shown
+
+
+def test_grad_prints_and_writes_the_map(command):
+    result = command("grad fixtures/prog.json --order 2 --map map.json")
+    assert result.stdout.startswith("pir 1\n")
+    assert "x@GRAD@GRAD  order 2  of y  by x" in result.stderr
+    entries = json.loads(Path("map.json").read_text())["gradients"]
+    assert [(e["of"], e["wrt"], e["order"], e["fetch"]) for e in entries] == [
+        (["y"], "x", 1, 1),
+        (["y"], "x", 2, 2),
+    ]
+
+
+def test_programs_can_be_piped_and_a_pipe_gets_no_progress(folder):
+    text = subprocess.run(
+        [*PIRTOOL, "translate", "fixtures/loop.yaml"], capture_output=True, check=True
+    ).stdout
+    result = subprocess.run([*PIRTOOL, "diff", "-"], input=text, capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert b"\x1b" not in result.stdout
+
+
+def test_a_closed_pipe_ends_quietly(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run(
+        [*PIRTOOL, "translate", "fixtures/prog.json"], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.fixture
+def models(folder):
+    for name in ("cnn.yaml", "loop.yaml"):
+        (folder / "models" / name[:-5]).mkdir(parents=True)
+        shutil.copy(folder / "fixtures" / name, folder / "models" / name[:-5])
+    (folder / "models/cnn/inference.yml").write_text("Global: {model_name: cnn}\n")
+    (folder / "models/cut.pdmodel").write_bytes(b"\x0a\xff\x01\x02")
+    write("models/new/model.json", chain("my_op"), x=[2])
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_one_bad_model_does_not_stop_a_folder(command, models, jobs):
+    result = command(f"diff --all models -j {jobs} --json report.json --junit report.xml", 2)
+    assert result.stdout.endswith("4 models: 2 same, 0 different, 1 unchecked, 1 unreadable\n")
+    report = json.loads(Path("report.json").read_text())
+    assert [model["verdict"] for model in report["models"]] == ["same", "unreadable", "same", "unchecked"]
+    suite = ElementTree.parse("report.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("errors"), len(suite.findall("testcase/error"))) == ("4", "2", 2)
+
+
+def test_shards_divide_a_folder(command, models, folder):
+    command("translate --all models -o out --verify --shard 1/2")
+    written = sorted(path.relative_to("out").as_posix() for path in Path("out").rglob("*.*"))
+    assert written == ["cnn/cnn.json", "cnn/cnn.pdiparams", "loop/loop.json"]
+    assert "2 models: 0 translated" in command("translate --all models -o out --shard 2/2", 2).stdout
+
+
+@pytest.fixture
+def reports(command):
+    """A difference at a variable whose name is an attack on terminals, XML and HTML."""
+    for path, middle in (("a.json", "sin"), ("b.json", "cos")):
+        write(path, [op("exp", "e", X="x"), op(middle, HOSTILE, X="e"), op("tanh", "y", X=HOSTILE)], x=[3])
+    return command("diff a.json b.json --json report.json --junit report.xml --html report.html", 1)
+
+
+def test_the_json_report(reports):
+    report = json.loads(Path("report.json").read_text(), parse_constant=pytest.fail)
+    assert (report["version"], report["verdict"], report["outputs"][0]["name"]) == (1, "different", "y")
+    assert (report["first_divergence"]["op"], report["first_divergence"]["variable"]) == ("cos", HOSTILE)
+    assert report["coverage"]["a"] == {
+        "ops": 3,
+        "ops_run": 3,
+        "never_ran": [],
+        "arms": [],
+        "loops": [],
+        "complete": True,
+    }
+
+
+def test_names_stay_text(reports):
+    class Page(HTMLParser):
+        tags, text = (), ""
+
+        def handle_starttag(self, tag, attrs):
+            self.tags += (tag,)
+
+        def handle_data(self, data):
+            self.text += data
+
+    (page := Page()).feed(Path("report.html").read_text())
+    spelt_out = HOSTILE.replace("\x1b", "\\x1b")
+    assert spelt_out in reports.stdout
+    assert spelt_out in ElementTree.parse("report.xml").find(".//failure").text
+    assert spelt_out in page.text
+    assert "img" not in page.tags
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_can_be_searched_in_a_browser(reports, folder):
+    flags = (
+        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
+    )
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    url = (folder / "report.html").as_uri() + "?q=tanh"
+    browser = ["chromium", *flags.split(), f"--user-data-dir={folder / 'profile'}", "--dump-dom", url]
+    page = subprocess.run(browser, capture_output=True, text=True, timeout=120).stdout
+    assert "1 of 3 rows" in page
+    assert 'class="different first" hidden' in page
+    assert page.count("<circle") == 3

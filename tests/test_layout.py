@@ -1,0 +1,100 @@
+"""The rules of the architecture, and what a built wheel holds."""
+
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import pirtool
+from tests.programs import FIXTURES, ROOT
+
+LAYERS = ["ops", "translator", "verifier", "api", "cli"]
+SOURCES = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer_of(module):
+    part = [*module.split("."), ""][1]
+    return part if part in LAYERS else "api"
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_from_those_below(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    upward = [
+        (path.name, name)
+        for path in (ROOT / layer).rglob("*.py")
+        for name in imports(path)
+        if name.split(".")[0] == "pirtool" and layer_of(name) not in allowed and path.name != "__main__.py"
+    ]
+    assert upward == []
+
+
+def test_the_legacy_side_imports_nothing_of_the_translation():
+    paths = [*(ROOT / "verifier").glob("legacy_*.py"), *(ROOT / "verifier/legacy_kernels").glob("*.py")]
+    forbidden = ("op_translator", "translator.ir", "translator.backward", "translator.passes", "pir_executor")
+    assert len(paths) > 20
+    assert [(p.name, name) for p in paths for name in imports(p) if any(f in name for f in forbidden)] == []
+
+
+def modules_loaded_by(code):
+    script = f"import sys, pirtool\n{code}\nprint(*sys.modules)"
+    return subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+
+
+def test_running_a_legacy_program_never_loads_the_translator():
+    loaded = modules_loaded_by(f"pirtool.run({str(FIXTURES / 'loop.yaml')!r}, {{'x': [1., 2, 3], 'n': [2]}})")
+    assert "pirtool.verifier.legacy_kernels.control_flow" in loaded
+    assert [name for name in loaded if "op_translator" in name] == []
+
+
+def test_start_up_loads_only_what_is_needed():
+    assert not {"numpy", "yaml", "rich", "google.protobuf"} & set(modules_loaded_by("import pirtool.cli"))
+    loaded = modules_loaded_by(f"str(pirtool.translate({str(FIXTURES / 'prog.json')!r}))")
+    assert not {
+        "scipy",
+        "rich",
+        "google.protobuf",
+        "pirtool.ops.families.detection",
+        "pirtool.verifier",
+    } & set(loaded)
+
+
+def test_only_the_worker_imports_paddle():
+    assert [
+        path.name for path in SOURCES if any(name.split(".")[0] == "paddle" for name in imports(path))
+    ] == []
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(pirtool, name).__name__ == name for name in pirtool.__all__)
+
+
+def test_a_wheel_holds_every_file_under_the_one_name(tmp_path):
+    for name in [*LAYERS, "yaml"]:
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    wanted = {
+        "pirtool/" + path.relative_to(tmp_path).as_posix().removeprefix("api/")
+        for name in [*LAYERS, "yaml"]
+        for path in (tmp_path / name).rglob("*")
+        if path.is_file()
+    }
+    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)
+    with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
+    assert not list((ROOT / "yaml").rglob("*.py")), "a Python file there would shadow PyYAML"

@@ -1,0 +1,219 @@
+"""The verdict, the op that is blamed, and what a pass is said to cover."""
+
+import re
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import pirtool
+from tests.programs import FIXTURES, chain, op, parsed, program
+
+
+def altered(fixture, old, new, ir="pir"):
+    text = str(pirtool.translate(FIXTURES / fixture)) if ir == "pir" else (FIXTURES / fixture).read_text()
+    assert old in text
+    return parsed(text.replace(old, new, 1))
+
+
+def anonymous(source):
+    """The same PIR as another tool would write it: with no origins, and no names but those of inputs."""
+    names = {}
+    text = re.sub(r" from \d+:\d+ \w+", "", str(source))
+    return parsed(re.sub(r"%[\w.#]+", lambda found: f"%{names.setdefault(found[0], len(names))}", text))
+
+
+FAULTS = [
+    ("cnn.yaml", "epsilon: 1e-05", "epsilon: 0.1", "batch_norm", "normal"),
+    ("cnn.yaml", "pd_op.swish", "pd_op.relu", "swish", "active"),
+    ("cnn.yaml", '"avg"', '"max"', "pool2d", "pooled"),
+    ("branch.yaml", "pd_op.sin", "pd_op.cos", "sin", "wave"),
+    ("loop.yaml", "pd_op.multiply", "pd_op.add", "elementwise_mul", "y"),
+]
+
+
+@pytest.mark.parametrize("disguise", [lambda source: source, anonymous], ids=["by origin", "by structure"])
+@pytest.mark.parametrize(("fixture", "old", "new", "legacy_op", "variable"), FAULTS)
+def test_the_first_wrong_op_is_named_and_fails_alone(
+    fixture, old, new, legacy_op, variable, disguise, tmp_path
+):
+    report = pirtool.diff(FIXTURES / fixture, disguise(altered(fixture, old, new)), repro=tmp_path)
+    assert (report.verdict, report.exit_code) == ("different", 1)
+    assert (report.first_divergence.a.op, report.first_divergence.variable) == (legacy_op, variable)
+    alone = pirtool.diff(tmp_path / "a", tmp_path / "b", feeds=tmp_path / "inputs.npz")
+    assert alone.verdict == "different"
+    assert set(pirtool.load(tmp_path / "a").op_counts) <= {legacy_op, "assign"}
+
+
+def test_two_legacy_files_are_paired_by_name():
+    wrong = altered("cnn.yaml", "type: swish", "type: tanh", ir="legacy")
+    first = pirtool.diff(FIXTURES / "cnn.yaml", wrong).first_divergence
+    assert (first.a.op, first.b.op, first.a.index) == ("swish", "tanh", 2)
+
+
+def test_isolation_finds_each_wrong_op_and_not_those_after():
+    a, b = (
+        program(chain(*types), x=[3])
+        for types in (["sin", "exp", "tanh", "exp"], ["cos", "exp", "atan", "exp"])
+    )
+    report = pirtool.diff(a, b, isolate=True)
+    assert [divergence.variable for divergence in report.isolated_differences] == ["v0", "v2"]
+
+
+def test_isolation_tells_rounding_from_a_wrong_op():
+    def drifting(factor):
+        return program(
+            [op("scale", f"v{i}", X=f"v{i - 1}" if i else "x", scale=factor) for i in range(60)], x=[3]
+        )
+
+    report = pirtool.diff(drifting(1.0), drifting(1.000002), isolate=True)
+    assert (report.verdict, report.first_divergence) == ("different", None)
+    assert "accumulated rounding" in report.notes[0]
+
+
+def test_the_search_needs_no_more_memory_than_a_run():
+    a, b = (program(chain(*["sin"] * 60, last), x=[250_000]) for last in ("sin", "cos"))
+    tracemalloc.start()
+    report = pirtool.diff(a, b, trials=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert report.first_divergence.variable == "v60"
+    assert peak < 30 * 1_000_000, "61 values of 1 MB each were all kept"
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (op("relu", "y", X="x"), op("abs", "y", X="x")),  # needs negative inputs
+        (op("relu", "y", X="x"), op("relu6", "y", X="x")),  # large ones
+        (op("greater_than", "y", X="x", Y="z"), op("greater_equal", "y", X="x", Y="z")),  # ties
+        (op("assign", "y", X="x"), op("transpose2", "y", X="x", axis=[1, 0])),  # distinct sizes
+        (op("softmax", "y", X="x", axis=0), op("fill_any_like", "y", X="x", value=1)),  # sizes above 1
+    ],
+)
+def test_generated_inputs_find_shy_faults(a, b):
+    assert (
+        pirtool.diff(
+            *(
+                program([each], x=[-1, -1], z=[]) if "Y" in each["inputs"] else program([each], x=[-1, -1])
+                for each in (a, b)
+            ),
+            trials=21,
+        ).verdict
+        == "different"
+    )
+
+
+IDS = {"shape": [-1, 4], "dtype": "int64"}
+
+
+@pytest.mark.parametrize(
+    ("ops", "variables"),
+    [
+        ([op("lookup_table_v2", "y", Ids="ids", W="w")], {"ids": IDS, "w": {"value": [[1], [2], [3]]}}),
+        ([op("gather", "y", X="x", Index="ids")], {"ids": IDS | {"shape": [9]}, "x": [-1, 3]}),
+        ([op("log", "y", X="x")], {"x": [1]}),
+        ([op("cholesky", "y", X="x")], {"x": [3, 3]}),
+        ([op("matmul_v2", "y", X="x", Y="w")], {"x": [-1, -1], "w": {"value": np.ones((11, 2)).tolist()}}),
+        ([op("reshape2", "y", X="x", shape=[-1, 4])], {"x": [-1]}),
+    ],
+)
+def test_generated_inputs_are_accepted(ops, variables):
+    assert pirtool.diff(program(ops, **variables)).verdict == "same"
+
+
+def test_inputs_follow_the_seed_shape_and_range(tmp_path):
+    def generated(**choices):
+        pirtool.diff(FIXTURES / "prog.json", save_inputs=tmp_path / "in.npz", **choices)
+        return np.load(tmp_path / "in.npz")["x"]
+
+    assert np.array_equal(generated(seed=1), generated(seed=1))
+    assert not np.array_equal(generated(seed=1), generated(seed=2))
+    chosen = generated(shapes={"x": [50, 3]}, ranges={"x": (4, 5)})
+    assert chosen.shape == (50, 3)
+    assert 4 <= chosen.min() < 4.2 < 4.8 < chosen.max() <= 5
+
+
+def test_coverage_counts_arms_and_trips():
+    ones = {"x": np.ones((1, 3), np.float32)}
+    report = pirtool.diff(FIXTURES / "branch.yaml", feeds=ones)
+    assert report.verdict == "same"
+    assert [(arm.arm, arm.taken) for arm in report.coverage["b"].arms] == [("then", 1), ("else", 0)]
+    assert report.coverage["a"].never_ran == ["block 2, op 0 (elementwise_mul)"]
+    assert pirtool.diff(FIXTURES / "branch.yaml", feeds=ones, require_coverage=True).exit_code == 3
+    assert pirtool.diff(FIXTURES / "branch.yaml", require_coverage=True).verdict == "same"
+    (loop,) = pirtool.diff(FIXTURES / "loop.yaml", feeds={"x": np.ones(3), "n": [4]}).coverage["a"].loops
+    assert (loop.runs, loop.trips) == (1, 4)
+
+
+@pytest.mark.parametrize(
+    ("ops", "x"),
+    [
+        (chain("log"), [-1, -2]),
+        (chain("relu"), []),
+        ([op("slice", "y", Input="x", axes=[0], starts=[1], ends=[1])], [1, 2]),
+    ],
+)
+def test_nothing_compared_is_no_pass(ops, x):
+    assert pirtool.diff(program(ops, x=[-1]), feeds={"x": np.float32(x)}).exit_code == 3
+
+
+def test_derivatives_can_differ_where_values_agree():
+    plain, stopped = (program(chain("sin", middle, "exp"), x=[3]) for middle in ("assign", "share_data"))
+    assert pirtool.diff(plain, stopped).verdict == "same"
+    assert pirtool.diff(plain, stopped, grad_order=1).verdict == "different"
+    assert [output.verdict for output in pirtool.diff(plain, grad_order=2).outputs] == ["same"] * 3
+
+
+def test_recorded_outputs_as_the_other_side():
+    folder = FIXTURES / "paddle/rnn"
+    recorded = dict(np.load(folder / "expected.npz"))
+    assert pirtool.diff(folder, feeds=folder / "inputs.npz", expected=recorded).verdict == "same"
+    shifted = {name: array + np.float32(0.01) for name, array in recorded.items()}
+    assert pirtool.diff(folder, feeds=folder / "inputs.npz", expected=shifted).verdict == "different"
+
+
+def test_a_model_without_weights_runs_on_random_ones():
+    bare = program([op("matmul_v2", "y", X="x", Y="w")], x=[2, 3], w={"shape": [3, 4], "persistable": True})
+    with pytest.raises(pirtool.InputError, match="--random-params"):
+        pirtool.diff(bare)
+    assert pirtool.diff(bare, random_params=True).verdict == "same"
+
+
+def test_other_weights_are_pointed_out():
+    a, b = (program([op("elementwise_mul", "y", X="x", Y="w")], x=[2], w={"value": [k]}) for k in (2, 3))
+    assert "the first being 'w'" in pirtool.diff(a, b).notes[0]
+
+
+def test_a_side_that_fails_or_fetches_more_is_different():
+    plain = program(chain("relu"), x=[-1])
+    assert "B fails" in pirtool.diff(plain, program([op("reshape2", "v0", X="x", shape=[77])], x=[-1])).reason
+    assert "B has 2" in pirtool.diff(plain, program(chain("relu", "relu"), ["v0", "v1"], x=[-1])).reason
+
+
+@pytest.mark.parametrize(
+    ("feeds", "message"),
+    [
+        ({"X": np.ones((2, 3))}, r"input 'x' \(float32\[-1, 3\]\) is missing \(did you mean 'X'\?\)"),
+        ({"x": np.ones((2, 4))}, r"has shape \[2, 4\], but the program declares \[-1, 3\]"),
+        ({"x": np.ones((2, 3), bool)}, "is bool, but the program declares float32"),
+    ],
+)
+def test_bad_feeds(feeds, message):
+    with pytest.raises(pirtool.InputError, match=message):
+        pirtool.run(FIXTURES / "prog.json", feeds)
+
+
+def test_sizes_that_paddle_does_not_enforce_only_warn():
+    loose = program(
+        [op("matmul_v2", "y", X="x", Y="x", trans_y=True)], x={"shape": [2, 3], "need_check_feed": False}
+    )
+    with pytest.warns(pirtool.PirtoolWarning, match="does not enforce"):
+        assert pirtool.run(loose, {"x": np.ones((1, 5), np.float32)})["y"] == 5
+
+
+def test_limits_on_loops_and_memory():
+    with pytest.raises(pirtool.UnsupportedError, match="after 5 iterations"):
+        pirtool.run(FIXTURES / "loop.yaml", {"x": np.ones(3), "n": [6]}, max_iterations=5)
+    with pytest.raises(pirtool.UnsupportedError, match="--max-memory"):
+        pirtool.run(program([op("fill_constant", "y", shape=[10**6, 10**6])]))
