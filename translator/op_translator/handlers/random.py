@@ -1,4 +1,4 @@
-"""PIR's `uniform` has no diagonal, legacy shapes have their own precedence, and dropout fails on low ranks."""
+"""Legacy shapes have their own precedence, PIR has no diagonal, and dropout fails on low ranks."""
 
 from typing import Any
 
