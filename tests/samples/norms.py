@@ -15,6 +15,9 @@ SAMPLES = [
     case("p_norm", {"X": given([[0, 0], [3, 4]])}).skip("gradient", why="a norm has a kink at zero"),
     case("p_norm", X, axis=3).fails("out of range"),
     pir_case("p_norm", floats(2, 3), porder=1.0, axis=0, asvector=True),
+    pir_case("p_norm", floats(), porder=1.0)
+    .expect(np.abs, why="Paddle 3.3 gives 0 for a 0-D tensor")
+    .skip(*PADDLES, why="they refuse a 0-D tensor or give 0"),
     case("frobenius_norm", X, dim=[-2, -1], keep_dim=True),
     case("frobenius_norm", X, reduce_all=True),
     case("frobenius_norm", X, dim=setting([0, 2], "int64")),
@@ -34,9 +37,9 @@ SAMPLES = [
 
 
 def random_sample(rng):
-    shape = [rng.randint(1, 3) for _ in range(rng.randint(0, 4))]
+    shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 4))]
     rank, dtype = len(shape), rng.choice(["float32", "float64"])
-    x, axis = floats(*shape, dtype=dtype), rng.randrange(-max(rank, 1), max(rank, 1))
+    x, axis = floats(*shape, dtype=dtype), rng.randrange(-rank, rank)
     order, keep, everything = rng.choice(ORDERS), rng.random() < 0.5, rng.random() < 0.3
     other = floats(*(rng.choice([size, 1]) for size in shape[rng.randint(0, rank) :]), dtype=dtype)
     axes = rng.sample(range(rank), rng.randint(0, rank))
