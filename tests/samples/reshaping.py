@@ -58,6 +58,7 @@ SAMPLES = [
     case("flatten_contiguous_range", {"X": floats(2, 3)}, stop_axis=0).fails("must not come after"),
     case("flatten2", {"X": floats(2, 3, 2)}, axis=2),
     case("flatten2", {"X": floats(2, 3)}, axis=0),
+    case("flatten2", {"X": floats()}, axis=0),
     case("flatten2", {"X": floats(2, 3)}, axis=3).fails("axis must be from 0 to 2"),
     case("flatten", {"X": floats(2, 3, 2)}, axis=2).expect(lambda x: x.reshape(6, 2), why=REMOVED),
     case("transpose2", {"X": floats(2, 3, 4)}, axis=[-1, 0, 1]),

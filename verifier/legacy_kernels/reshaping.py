@@ -28,6 +28,8 @@ def unsqueeze(op: Call) -> Term:
 def flatten(op: Call) -> Term:
     x, axis = op.input("X"), op.attr("axis")
     require(0 <= axis <= x.rank, f"axis must be from 0 to {x.rank}, found {axis}")
+    if not x.rank:
+        return pd.reshape(x, [1])
     return pd.reshape(x, [math.prod(x.sizes[:axis]), math.prod(x.sizes[axis:])])
 
 

@@ -34,7 +34,9 @@ def flatten(op: Source) -> None:
     x, axis = op.input("X"), op.attr("axis")
     require(0 <= axis <= x.rank, f"axis must be from 0 to {x.rank}, found {axis}")
     rows, columns = product(x.shape[:axis]), product(x.shape[axis:])
-    if rows or columns:
+    if not x.rank:
+        op.bind("Out", pd.reshape(x, [1]))
+    elif rows or columns:
         op.bind("Out", pd.reshape(x, to_paddle_dims([rows, columns])))
     else:
         sizes = dims(x)
