@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import PathLike, Program, listed, model_of
 from pirtool.ops.errors import InputError
+from pirtool.ops.gradients import named_ops
 from pirtool.translator.backward import clipping
 from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
 
@@ -68,8 +69,10 @@ def grad(
     gradient ops.
     """
     model = model_of(program)
-    request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native)
-    derived, entries = differentiate(model.as_pir(), request)
+    request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad))
+    source = model.as_pir()
+    with named_ops(native):
+        derived, entries = differentiate(source, request)
     return Gradients(Program(model.holding(derived)), entries)
 
 

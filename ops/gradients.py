@@ -1,13 +1,27 @@
 """Applies gradient rules. The bookkeeping that every rule would otherwise repeat is done here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeAlias
 
+from pirtool.ops import tables
 from pirtool.ops.algebra import cast, sum_like, zeros_like
 from pirtool.ops.errors import Unsupported
-from pirtool.ops.registry import OpDef, stop
-from pirtool.ops.terms import Emitter, Term, as_results, current_emitter, emitting, leaves, rule_operands
+from pirtool.ops.registry import OpDef, op_def, stop
+from pirtool.ops.signatures import pir_layout
+from pirtool.ops.terms import (
+    Emitter,
+    Term,
+    as_results,
+    current_emitter,
+    emit,
+    emitting,
+    leaves,
+    rule_operands,
+)
 
 Contribution: TypeAlias = tuple[Term, Term]
 """An operand, and one part of its gradient."""
@@ -47,6 +61,20 @@ class Cotangents:
         return self.sums.get(term)
 
 
+_named_ops: ContextVar[bool] = ContextVar("named_ops", default=False)
+prefers_named_ops = _named_ops.get
+
+
+@contextmanager
+def named_ops(preferred: bool) -> Iterator[None]:
+    """Whether to emit Paddle's named gradient ops, such as `cos_grad`, where there is one."""
+    token = _named_ops.set(preferred)
+    try:
+        yield
+    finally:
+        _named_ops.reset(token)
+
+
 def pull_back(
     step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
 ) -> list[Contribution]:
@@ -54,6 +82,8 @@ def pull_back(
     op = step.op
     if op.gradient is stop or not any(cotangents.get(result) for result in leaves(step.results)):
         return []
+    if prefers_named_ops() and (named := _pull_back_by_name(step, cotangents, is_wanted)) is not None:
+        return named
     if op.gradient is None:
         return _pull_back_composite(step, cotangents, is_wanted)
     operands = rule_operands(op, step.operands)
@@ -69,18 +99,52 @@ def pull_back(
     return found
 
 
+@cache
+def _named_gradients() -> dict[str, str]:
+    return {entry["gradient_of"]: name for name, entry in tables.family_table("gradient_ops").items()}
+
+
+def _pull_back_by_name(
+    step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
+) -> list[Contribution] | None:
+    """None if Paddle has no op for this, or none that takes all the cotangents there are."""
+    parent = step.op.signature
+    if (name := _named_gradients().get(parent.pure_name)) is None:
+        return None
+    own, layout = op_def(name).signature, pir_layout(name)
+    operands = dict(zip((port.name for port in parent.operands), step.operands, strict=True))
+    results = dict(zip((port.name for port in parent.results), step.results, strict=True))
+    if any(
+        any(map(cotangents.get, leaves(r))) for n, r in results.items() if n not in layout.cotangents.values()
+    ):
+        return None
+    filled = {slot: (results | operands)[role] for slot, role in layout.given.items()}
+    filled |= {slot: _cotangent(results[role], cotangents) for slot, role in layout.cotangents.items()}
+    if any(filled.get(port.name) is None and not port.optional for port in own.operands):
+        return None
+    attrs = {attr: value for attr, value in step.attrs.items() if attr in own.attrs}
+    gradients = emit(name, *(filled.get(port.name) for port in own.operands), **attrs)
+    return [
+        (term, part)
+        for port, gradient in zip(own.results, gradients, strict=True)
+        for term, part in zip(leaves(operands[layout.gradients[port.name]]), leaves(gradient), strict=False)
+        if is_wanted(term)
+    ]
+
+
+def _cotangent(result: Any, cotangents: Cotangents) -> Any:
+    if isinstance(result, list):
+        return [_cotangent(member, cotangents) for member in result]
+    return None if result is None else cotangents.get(result) or zeros_like(result)
+
+
 def _incoming(step: Application, cotangents: Cotangents) -> Any:
     """The rule's `g`: one entry for each differentiable result, with zeros where it was unused."""
-
-    def cotangent(result: Any) -> Any:
-        if isinstance(result, list):
-            return list(map(cotangent, result))
-        return None if result is None else cotangents.get(result) or zeros_like(result)
 
     incoming = []
     for port, result in zip(step.op.signature.results, step.results, strict=True):
         if port.name not in step.op.signature.auxiliary:
-            incoming.append(cotangent(result))
+            incoming.append(_cotangent(result, cotangents))
         elif any(cotangents.get(term) for term in leaves(result)):
             raise Unsupported(f"there is no gradient rule for result '{port.name}'")
     return incoming[0] if len(incoming) == 1 else incoming

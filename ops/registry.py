@@ -22,22 +22,33 @@ class RuleTable:
         self._package = package
         self._prefix = prefix
         self._rules: dict[str, Rule] = {}
+        self._for_family: dict[str, Rule] = {}
 
     def __call__(self, *names: str) -> Callable[[R], R]:
         def register(rule: R) -> R:
             for name in names:
                 full_name = name if "." in name else self._prefix + name
-                if full_name in self._rules or full_name not in tables.families():
+                if full_name in self._rules or tables.family_of(full_name) is None:
                     raise KeyError(f"{full_name} is registered twice, or has no entry in yaml/")
                 self._rules[full_name] = rule
             return rule
 
         return register
 
+    def for_the_rest(self, family: str) -> Callable[[R], R]:
+        """Register the rule of every op in a family that has none of its own."""
+
+        def register(rule: R) -> R:
+            self._for_family[family] = rule
+            return rule
+
+        return register
+
     def find(self, name: str) -> Rule | None:
-        if name not in self._rules and name in tables.families():
-            _load(f"{self._package}.{tables.families()[name]}")
-        return self._rules.get(name)
+        if name in self._rules or (family := tables.family_of(name)) is None:
+            return self._rules.get(name)
+        _load(f"{self._package}.{family}")
+        return self._rules.get(name) or self._for_family.get(family)
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from pirtool.ops import tables
 from pirtool.ops.errors import Invalid, suggestion
+from pirtool.ops.layouts import LAYOUT_KEYS, Layout, read_layout
 from pirtool.ops.types import ITEM_SIZES, to_float32
 
 REQUIRED: Final = object()
@@ -14,6 +15,7 @@ REQUIRED: Final = object()
 _PORT = re.compile(r"([\w@.]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
     {"operands", "attrs", "results", "auxiliary", "in_place", "follows", "random", "effect", "note"}
+    | LAYOUT_KEYS
 )
 
 
@@ -102,6 +104,15 @@ def find_signature(name: str) -> Signature | None:
     if name.endswith("_") and not name.endswith("__") and name[:-1] in tables.families():
         return replace(_declared(name[:-1], overwrites=True), name=name)
     return None
+
+
+@cache
+def pir_layout(name: str) -> Layout:
+    """The layout of a named gradient op."""
+    entry = tables.checked_entry(name, _KEYS)
+    own, parent = (_declared(op, overwrites=False) for op in (name, entry["gradient_of"]))
+    names = [([port.name for port in s.operands], [port.name for port in s.results]) for s in (own, parent)]
+    return read_layout(entry, names[0], names[1], "_grad")
 
 
 def _declared(name: str, overwrites: bool) -> Signature:

@@ -33,6 +33,12 @@ def families() -> dict[str, str]:
     }
 
 
+def family_of(name: str) -> str | None:
+    """A legacy op `T_grad` needs no entry where T has one."""
+    is_derived = "." not in name and name.endswith("_grad") and name.removesuffix("_grad") in families()
+    return families().get(name, "legacy_gradients" if is_derived else None)
+
+
 def checked_entry(name: str, keys: frozenset[str]) -> dict[str, Any]:
     """One op's entry. A misspelt key would otherwise change the op's meaning without a word."""
     entry: dict[str, Any] = family_table(families()[name])[name] or {}

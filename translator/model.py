@@ -34,7 +34,7 @@ class Model:
         return {n: type for n in self.program.feeds if n in declared and (type := declared[n].tensor_type)}
 
     def has_loose_sizes(self, name: str) -> bool:
-        """Whether an input's declared sizes are only those it was exported with, as in the PP-OCR detectors."""
+        """Whether an input's declared sizes are only those it was exported with, as in PP-OCR's."""
         if isinstance(self.program, PirProgram):
             return is_image(self.program.inputs()[name].tensor_type)
         return not self.program.blocks[0].vars[name].need_check_feed

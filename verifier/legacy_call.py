@@ -29,10 +29,10 @@ class Call:
         self.desc = desc
         self.type = desc.type
         self.schema = schema_of(desc.type)
-        self._values = values
+        self.values = values
 
     def inputs(self, slot: str) -> list[Term]:
-        return [self._value(name) for name in self.desc.inputs.get(slot, ()) if name != EMPTY]
+        return [self.value(name) for name in self.desc.inputs.get(slot, ()) if name != EMPTY]
 
     def optional(self, slot: str) -> Term | None:
         return next(iter(self.inputs(slot)), None)
@@ -50,7 +50,7 @@ class Call:
         value = self.desc.attrs[name]
         if not isinstance(value, VarRef):
             return value
-        data = [unwrap(self._value(variable)) for variable in value.names]
+        data = [unwrap(self.value(variable)) for variable in value.names]
         if self.schema.attrs[name].kind.endswith("s"):
             return int_list(data if value.is_list else data[0])
         return one_number(data[0], name)
@@ -69,7 +69,7 @@ class Call:
         tensor = self.optional(slot)
         return self.attr(attr) if tensor is None else one_number(unwrap(tensor), slot)
 
-    def _value(self, name: str) -> Term:
-        if name not in self._values:
+    def value(self, name: str) -> Term:
+        if name not in self.values:
             raise Invalid(f"variable '{name}' has no value: the op or branch that writes it gave none")
-        return self._values[name]
+        return self.values[name]

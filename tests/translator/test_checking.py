@@ -96,7 +96,8 @@ def test_shapes_built_at_run_time_are_followed():
             "outside its block",
         ),
         (
-            '(%y) = pd_op.relu (%x) : (tensor<3xf32>)\n(%0) = pd_op.fetch (%y) {name: "y", col: 0} : (tensor<3xf32>)',
+            "(%y) = pd_op.relu (%x) : (tensor<3xf32>)\n"
+            '(%0) = pd_op.fetch (%y) {name: "y", col: 0} : (tensor<3xf32>)',
             "declared float32[3], but the op gives float32[2]",
         ),
     ],

@@ -22,7 +22,6 @@ class Request:
     wrt_params: bool = False
     grad_outputs: Mapping[str, str] = field(default_factory=dict)
     no_grad: Sequence[str] = ()
-    native: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,122 @@
+"""Computes a gradient op from its parent's gradient rules, so that none is written by hand.
+
+The parent is applied again on a tape, and the tape is swept. That works on data and in a program alike.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeAlias
+
+from pirtool.ops.algebra import reshape_like, zeros_like
+from pirtool.ops.errors import Invalid
+from pirtool.ops.gradients import Cotangents, Tape, prefers_named_ops
+from pirtool.ops.layouts import Layout
+from pirtool.ops.signatures import Port
+from pirtool.ops.terms import Term, current_emitter, emitting, leaves, pd
+
+Slots: TypeAlias = dict[str, list[Any]]
+"""The members of each slot or operand that is filled. None holds a position."""
+
+Parent: TypeAlias = Callable[[Slots, dict[str, int]], Slots]
+"""Applies the parent op to inputs, given how many members are wanted of each output."""
+
+
+def derive(
+    layout: Layout, ports: Mapping[str, Port], slots: Slots, wanted: Collection[str], parent: Parent
+) -> Slots:
+    """The outputs in `wanted` of a gradient op with inputs `slots`. `ports` are the parent's inputs."""
+    given: Slots = {}
+    for slot, role in layout.given.items():
+        if slots.get(slot):
+            given.setdefault(role, slots[slot])
+    incoming = {role: slots[slot] for slot, role in layout.cotangents.items() if any(leaves(slots.get(slot)))}
+    inputs = _apart({role: members for role, members in given.items() if role in ports})
+    stand_ins = _stand_ins(layout, ports, slots, inputs)
+    inputs |= stand_ins
+    sources = {slot: inputs.get(layout.gradients[slot], []) for slot in wanted if slot in layout.gradients}
+
+    tape = Tape(current_emitter())
+    with emitting(tape):
+        outputs = parent(
+            inputs,
+            {
+                role: len(members)
+                for role, members in (given | incoming).items()
+                if role not in ports or role in incoming
+            },
+        )
+    if stand_ins or prefers_named_ops():
+        outputs = _with_recorded(
+            tape, outputs, {role: members for role, members in given.items() if role not in ports}
+        )
+    cotangents = Cotangents()
+    for role, members in incoming.items():
+        for result, cotangent in zip(outputs.get(role, ()), members, strict=False):
+            if result is not None and cotangent is not None:
+                # Before 0-D tensors, the cotangent of a loss was [1].
+                cotangents.add(
+                    result, cotangent if cotangent.rank == result.rank else reshape_like(cotangent, result)
+                )
+    tape.sweep(cotangents, [term for term in leaves(list(sources.values())) if term.is_float])
+    return {
+        slot: [
+            cotangents.get(term) or zeros_like(term) if isinstance(term, Term) else None for term in members
+        ]
+        for slot, members in sources.items()
+        if members
+    }
+
+
+def _apart(inputs: Slots) -> Slots:
+    """In x * x, each operand has a gradient of its own, so each must be a term of its own."""
+    seen: set[Term] = set()
+
+    def own(member: Any) -> Any:
+        if not isinstance(member, Term) or not member.is_float:
+            return member
+        if member in seen:
+            return pd.assign(member)
+        seen.add(member)
+        return member
+
+    return {role: list(map(own, members)) for role, members in inputs.items()}
+
+
+def _stand_ins(layout: Layout, ports: Mapping[str, Port], slots: Slots, inputs: Slots) -> Slots:
+    """For inputs that the op does not get, since its rule needs only their shape.
+
+    They hold NaN, so that a rule which does read one cannot pass for right.
+    """
+    found: Slots = {}
+    for role, port in ports.items():
+        if role in inputs or (port.optional and role not in layout.like):
+            continue
+        models = (
+            slots.get(slot) for slot in layout.like.get(role) or ["XShape", *layout.cotangents, *layout.given]
+        )
+        if model := next(filter(None, models), None):
+            found[role] = [pd.full_like(term, math.nan, dtype=term.dtype) for term in leaves(model)]
+        elif not port.optional:
+            raise Invalid(f"'{role}' is missing, and no other input has its shape")
+    return found
+
+
+def _with_recorded(tape: Tape, outputs: Slots, recorded: Slots) -> Slots:
+    """Put the outputs that the gradient op was given in place of those computed again."""
+    twins = {
+        again: original
+        for role, members in recorded.items()
+        for again, original in zip(outputs.get(role, ()), members, strict=False)
+        if again is not None and original is not None and again.rank == original.rank and role != "XShape"
+    }
+
+    def swapped(node: Any) -> Any:
+        if isinstance(node, list | tuple):
+            return list(map(swapped, node))
+        return twins.get(node, node) if isinstance(node, Term) else node
+
+    made = {term for step in tape.steps for term in leaves(step.results)}
+    twins = {again: original for again, original in twins.items() if again in made}
+    for step in tape.steps:
+        step.operands, step.results = swapped(step.operands), swapped(step.results)
+    return {role: swapped(members) for role, members in outputs.items()}

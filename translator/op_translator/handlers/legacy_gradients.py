@@ -1,0 +1,86 @@
+"""Legacy gradient ops: the parent is translated on a tape, and only what the gradient needs is kept."""
+
+from functools import partial
+
+from pirtool.ops.derivation import Slots, derive
+from pirtool.ops.gradients import named_ops
+from pirtool.ops.schemas import schema_of
+from pirtool.ops.terms import Term
+from pirtool.translator.legacy.program import EMPTY, OpDesc
+from pirtool.translator.op_translator.name_maps import forward
+from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.to_pir import Missing, XShape
+
+
+class _Parent(Source):
+    """The op that a gradient op differentiates, made up again from what that op was given."""
+
+    def __init__(self, op: Source, inputs: Slots, counts: dict[str, int]) -> None:
+        assert op.schema.layout is not None
+        names = {
+            slot: [EMPTY if t is None else f"{slot}#{i}" for i, t in enumerate(terms)]
+            for slot, terms in inputs.items()
+        }
+        outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
+        super().__init__(
+            op.translator, op.block, OpDesc(op.schema.layout.parent, names, outputs, op.desc.attrs)
+        )
+        self.slots = inputs
+        self.consulted = op.consulted
+
+    def inputs(self, slot: str) -> list[Term]:
+        return [term for term in self.slots.get(slot, ()) if term is not None]
+
+
+def filled_slots(op: Source) -> Slots:
+    def read(name: str) -> Term | None:
+        binding = op.translator.scope.get(name)
+        return (
+            binding.of if isinstance(binding, XShape) else None if name == EMPTY else op.translator.read(name)
+        )
+
+    if isinstance(op, _Parent):
+        return op.slots
+    assert op.schema.layout is not None
+    op.consulted.update(op.desc.inputs)
+    # A side output that translation does not compute, such as a cache, is one that no rule needs either.
+    bindings = {name: op.translator.scope.get(name) for name in op.desc.reads()}
+    unset = {name for name, binding in bindings.items() if isinstance(binding, Missing) and binding.reason}
+    return {slot: list(map(read, names)) for slot, names in op.desc.inputs.items() if unset.isdisjoint(names)}
+
+
+def apply_parent(op: Source, inputs: Slots, counts: dict[str, int]) -> Slots:
+    parent = _Parent(op, inputs, counts)
+    (forward.find(parent.type) or Source.by_table)(parent)
+    return {slot: [parent.bound.get(name) for name in names] for slot, names in parent.desc.outputs.items()}
+
+
+@forward.for_the_rest("legacy_gradients")
+def derived(op: Source, slots: Slots | None = None) -> None:
+    layout, block = op.schema.layout, op.translator.builder.block
+    assert layout is not None
+    first_new = len(block.ops)
+    wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
+    with named_ops(True):
+        found = derive(
+            layout,
+            schema_of(layout.parent).inputs,
+            slots or filled_slots(op),
+            wanted,
+            partial(apply_parent, op),
+        )
+    for slot, terms in found.items():
+        op.bind(slot, terms)
+    if not isinstance(op, _Parent):
+        _drop_unneeded(op, first_new)
+
+
+def _drop_unneeded(op: Source, first_new: int) -> None:
+    ops, bound = op.translator.builder.block.ops, set(op.bound.values())
+    kept = []
+    for new in reversed(ops[first_new:]):
+        if any(result.uses or result in bound for result in new.results):
+            kept.append(new)
+        else:
+            new.drop_uses()
+    ops[first_new:] = reversed(kept)

@@ -1,0 +1,57 @@
+"""Legacy gradient ops: the parent's legacy kernel, run on a tape."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.derivation import Slots, derive
+from pirtool.ops.eager import wrap
+from pirtool.ops.errors import Unsupported
+from pirtool.ops.schemas import schema_of
+from pirtool.ops.terms import Term
+from pirtool.translator.legacy.program import EMPTY, OpDesc
+from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
+
+
+def filled_slots(op: Call) -> Slots:
+    slots: Slots = {
+        slot: [None if name == EMPTY else op.value(name) for name in names]
+        for slot, names in op.desc.inputs.items()
+        if all(n == EMPTY or n in op.values for n in names)
+    }
+    if record := op.optional("XShape"):
+        slots["XShape"] = [wrap(np.zeros(record.sizes[1:], record.dtype))]
+    return slots
+
+
+def apply_parent(op: Call, inputs: Slots, counts: dict[str, int]) -> Slots:
+    assert op.schema.layout is not None
+    parent = schema_of(op.schema.layout.parent)
+    if (kernel := legacy_kernel.find(parent.type)) is None:
+        raise Unsupported(f"op '{parent.type}' has no legacy kernel")
+    names = {
+        slot: [EMPTY if term is None else f"{slot}#{i}" for i, term in enumerate(terms)]
+        for slot, terms in inputs.items()
+    }
+    values: dict[str, Term] = {
+        name: term for slot in inputs for name, term in zip(names[slot], inputs[slot], strict=True)
+    }
+    outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
+    desc = OpDesc(parent.type, names, outputs, op.desc.attrs)
+    returned: Any = kernel(Call(op.executor, desc, {**op.values, **values}))
+    slots = returned if isinstance(returned, Mapping) else {next(iter(parent.outputs)): returned}
+    return {
+        slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()
+    }
+
+
+@legacy_kernel.for_the_rest("legacy_gradients")
+def derived(op: Call, slots: Slots | None = None) -> Outputs:
+    layout = op.schema.layout
+    assert layout is not None
+    wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
+    return derive(
+        layout, schema_of(layout.parent).inputs, slots or filled_slots(op), wanted, partial(apply_parent, op)
+    )
