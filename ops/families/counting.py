@@ -24,44 +24,25 @@ from pirtool.ops.types import ITEM_SIZES, Array, TensorType
 
 @infer("unique")
 def infer_unique(
-    x: TensorType,
-    *,
-    return_index: bool,
-    return_counts: bool,
-    axis: list[int],
-    dtype: str,
-    is_sorted: bool,
-    **_: Any,
+    x: TensorType, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: Any
 ) -> tuple[TensorType | None, ...]:
     expect_choice(dtype, ("int32", "int64"), "dtype")
     out, length = x.with_shape([None]), x.size
-    if not is_sorted:
-        expect_rank(x, (0, 1), "x, when is_sorted is false,")
-    elif axis:
+    if axis:
         require(x.rank, f"x must have rank 1 or more when an axis is given, found {x}")
         along = axis_index(axis[0], x.rank)
         out, length = x.with_shape((*x.shape[:along], None, *x.shape[along + 1 :])), x.shape[along]
-    each = TensorType(dtype, (None,)) if is_sorted else None
+    each = TensorType(dtype, (None,))
     return out, each if return_index else None, TensorType(dtype, (length,)), each if return_counts else None
 
 
 @kernel("unique")
 def unique(
-    x: Array,
-    *,
-    return_index: bool,
-    return_counts: bool,
-    axis: list[int],
-    dtype: str,
-    is_sorted: bool,
-    **_: Any,
+    x: Array, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: Any
 ) -> tuple[Array | None, ...]:
-    along = axis[0] if axis and is_sorted else None
+    along = axis[0] if axis else None
     out, first, inverse, counts = np.unique(x, True, True, True, along, equal_nan=False)
     inverse = inverse.ravel()
-    if not is_sorted:
-        by_appearance = np.argsort(first)
-        return out[by_appearance], None, np.argsort(by_appearance)[inverse].astype(dtype), None
     if return_index and along is not None:
         # Along an axis, Paddle reports whichever of the equal slices its sort leaves in front.
         row = Row(inverse.tolist())
@@ -79,7 +60,7 @@ def unique(
 def unique_grad(g: Term, out: list[Term], x: Term, **attrs: Any) -> Gradients:
     """Equal elements share the gradient of the one that stands for them."""
     inverse = out[2] if attrs["return_inverse"] else emit("unique", x, **attrs | {"return_inverse": True})[2]
-    along = attrs["axis"][0] % x.rank if attrs["axis"] and attrs["is_sorted"] else 0
+    along = attrs["axis"][0] % x.rank if attrs["axis"] else 0
     spread = pd.gather(g, inverse, along)
     counts = pd.index_add(pd.full_like(g, 0.0), inverse, ones_like(spread), axis=along)
     return (reshape_like(spread / pd.gather(counts, inverse, along), x),)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from tests.samples.indexing import index, numbers
-from tests.sampling import case, floats, given, ints, setting
+from tests.sampling import case, floats, given, ints, pir_case, setting
 
 EVERYTHING = {"return_index": True, "return_inverse": True, "return_counts": True, "is_sorted": True}
 ALL_OUTPUTS = "Out Indices Index Counts"
@@ -29,6 +29,8 @@ SAMPLES = [
     case("unique", {"X": floats(3, 2)}, "Out Index", axis=[0], is_sorted=True, return_inverse=True),
     case("unique", {"X": ints(12)}, "Out Index", dtype="int32"),
     case("unique", {"X": floats(4)}, "Out Index"),
+    case("unique", {"X": floats(2, 3)}, axis=[-1], is_sorted=True),
+    pir_case("unique", ints(9), return_inverse=True, is_sorted=False),
     case("unique", {"X": ints(2, 2)}).fails("must have rank 0 or 1"),
     search(ints(7), ints(2, 4)),
     search(ints(2, 6, dtype="int32"), ints(2, 5), right=True, out_int32=True),

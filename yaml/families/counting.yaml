@@ -11,6 +11,7 @@ pd_op.unique:
     is_sorted: [bool, true]
   results: out indices? inverse counts?
   auxiliary: indices inverse counts
+  note: Paddle 3 sorts the result whatever `is_sorted` says.
 
 unique:
   inputs: X
