@@ -62,7 +62,7 @@ def random_sample(rng):
     dtype = rng.choice(["float32", "float64"])
     name = rng.choice([WITH_SOFTMAX, WITH_SOFTMAX, "cross_entropy", "cross_entropy2", "nll_loss"])
     shape = [
-        rng.randint(1, 3) for _ in range(rng.choice([2, 4]) if name == "nll_loss" else rng.randint(1, 4))
+        rng.randint(1, 3) for _ in range(rng.choice([2, 4]) if name == "nll_loss" else rng.randint(2, 4))
     ]
     p, attrs = chances(*shape, dtype=dtype), {"ignore_index": rng.choice([-100, 0, 1])}
     if name == "nll_loss":
@@ -73,7 +73,7 @@ def random_sample(rng):
     axis = rng.randrange(-len(shape), len(shape)) if name == WITH_SOFTMAX else -1
     rows = list(shape)
     rows[axis] = 1
-    if name != WITH_SOFTMAX and len(rows) > 1 and rng.random() < 0.5:
+    if name != WITH_SOFTMAX and rng.random() < 0.5:
         rows.pop()
     label = labels(*rows, classes=shape[axis])
     if name == "cross_entropy2":

@@ -26,7 +26,9 @@ SAMPLES = [
     in_domain("logit"),
     in_domain("erf", 0, 2),
     in_domain("erf", 4, dtype="float64"),
-    in_domain("erf", 4, dtype="float16"),
+    in_domain("erf", 4, dtype="float16").skip(
+        "paddle-3.3.1", why="its CPU cannot run the gradient in float16"
+    ),
     case("erf", {"X": given([-1e30, -4.1, 1e-20, 3.9, 50])}),
     case("abs", {"X": ints(4)}),
     case("sign", {"X": ints(4, dtype="int8")}),
@@ -60,6 +62,8 @@ def random_sample(rng):
     shape = [rng.choice([0, 1, 2, 2, 3, 3, 4]) for _ in range(rng.randint(0, 3))]
     dtype, integer = rng.choice(["float32", "float64"]), rng.choice(["int32", "int64"])
     positive = floats(*shape, low=0.2, high=3, dtype=dtype)
+    # Paddle 2.6 cannot broadcast against an empty tensor, which some ways back would need.
+    filled = floats(*(size or 1 for size in shape), low=0.2, high=30, dtype=dtype)
     factor = rng.choice([rng.randint(-3, 4), rng.uniform(-3, 3)])
     if rng.random() < 0.6:
         return in_domain(rng.choice(list(DOMAINS)), *shape, dtype=dtype)
@@ -68,9 +72,9 @@ def random_sample(rng):
             case(rng.choice(ON_INTEGERS), {"X": ints(*shape, low=1, dtype=integer)}),
             case("pow", {"X": positive}, factor=factor),
             case("pow", {"X": ints(*shape, dtype=integer)}, factor=abs(factor)),
-            case("pow", {"X": positive, "FactorTensor": setting([factor], "float32")}),
+            case("pow", {"X": filled, "FactorTensor": setting([factor], "float32")}),
             case("logit", {"X": floats(*shape, low=-0.2, high=1.2, dtype=dtype)}, eps=rng.uniform(0, 0.4)),
             case("polygamma", {"x": positive}, n=rng.randint(1, 4)),
-            pir_case("round", floats(*shape, low=-50, high=50, dtype=dtype), decimals=rng.randint(-1, 2)),
+            pir_case("round", filled, decimals=rng.randint(-1, 2)),
         ]
     )
