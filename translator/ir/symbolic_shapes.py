@@ -117,11 +117,19 @@ def _agreed(a: Type | None, b: Type | None) -> Type | None:
     return TensorType(a.dtype, common(a.shape, b.shape), common(a.known, b.known) if has_both else None)
 
 
+def _is_constant(type: Type | None) -> bool:
+    if isinstance(type, VectorType):
+        return all(map(_is_constant, type.members))
+    return isinstance(type, TensorType) and type.is_constant
+
+
 def _probed(op: Operation, operands: list[Type | None]) -> list[Type | None]:
     if op.name == "builtin.combine":
         return [VectorType(tuple(operands))]
     if op.name == "builtin.split" and isinstance(operands[0], VectorType):
         return list(operands[0].members)
+    if op.name == "pd_op.expand" and not _is_constant(operands[1]):
+        return []  # infermeta takes a size above 1 to stay, and a symbol may stand for a 1
     definition = op_def(op.name)
     if definition.infer is None:
         return []  # a composite may unroll a loop over a dimension

@@ -18,7 +18,7 @@ from pirtool.translator.passes.purify import purify
 
 def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
     """The program for one release or, given None, for one file that every release runs."""
-    if not any(obstacle(op, release) or may_be_uneven(op) for op in program.walk()):
+    if not any(obstacle(op, release) or may_be_uneven(op) or _is_backward_trace(op) for op in program.walk()):
         return program
 
     def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
@@ -28,7 +28,23 @@ def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
             raise Unsupported(reason)
         return results
 
-    return isolate_values(remove_dead_code(rewrite(purify(program), concatenate_in_a_loop, lower)))
+    return isolate_values(
+        remove_dead_code(rewrite(purify(program), concatenate_in_a_loop, _turn_trace, lower))
+    )
+
+
+def _is_backward_trace(op: Operation) -> bool:
+    """With an offset and its axes in falling order, Paddle 3.0 sums the opposite diagonal."""
+    if op.name != "pd_op.trace" or not op.attrs["offset"] or (x := op.operands[0]) is None:
+        return False
+    return bool(op.attrs["axis1"] % max(x.rank, 1) > op.attrs["axis2"] % max(x.rank, 1))
+
+
+def _turn_trace(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    if not _is_backward_trace(op):
+        return None
+    attrs = {"offset": -op.attrs["offset"], "axis1": op.attrs["axis2"], "axis2": op.attrs["axis1"]}
+    return rewriter.builder.create(op.name, rewriter.operands(op), attrs).results
 
 
 def obstacle(op: Operation, release: str | None) -> str | None:
