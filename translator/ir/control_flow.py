@@ -8,7 +8,7 @@ from pirtool.ops.inference import infer_results
 from pirtool.ops.joins import join
 from pirtool.ops.registry import op_def
 from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import TensorType, Type, without_values
+from pirtool.ops.types import ArrayType, TensorType, Type, without_values
 from pirtool.translator.ir.core import Block, Operation, Value
 
 if TYPE_CHECKING:
@@ -124,6 +124,9 @@ def settled_loop(initial: Sequence[Value], make: BodyMaker) -> tuple[list[Value]
             else:
                 wider.append(join(types[position], last))
         if wider == types and not any(_outdated_reads(body)):
+            for first, type in zip(initial, types, strict=True):
+                if isinstance(type, ArrayType):
+                    first.type = type  # Paddle's predictor wants them equal, even for an empty array
             return initial, body
         discard(body)
         types = wider

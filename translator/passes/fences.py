@@ -12,6 +12,7 @@ from pirtool.ops.types import ArrayType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.effects import overwritten_operands
+from pirtool.translator.passes.anchors import anchor_of
 
 
 def add_fences(block: Block) -> None:
@@ -40,7 +41,8 @@ def add_fences(block: Block) -> None:
 
 def fence_ops(op: Operation) -> list[Operation]:
     """The three ops of a fence, given its `if`; nothing for any other op."""
-    if op.name != "pd_op.if" or op.results or len(op.blocks[1].ops) > 1:
+    anchored = anchor_of(op) is not None
+    if op.name != "pd_op.if" or len(op.results) > anchored or len(op.blocks[1].ops) > 1 + anchored:
         return []
     test = op.operands[0].made_by("pd_op.less_than") if op.operands[0] else None
     if test is None or (length := test.operands[0]) is None or length is not test.operands[1]:

@@ -9,6 +9,7 @@
 from pirtool.ops.types import ArrayType, TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.passes.anchors import add_anchors
 from pirtool.translator.passes.fences import add_fences
 
 _SHARING = ("pd_op.while", "cf.yield", "cf.tuple_push")
@@ -18,6 +19,7 @@ def isolate_values(program: PirProgram) -> PirProgram:
     """Changes the program itself. It must come after any pass that merges ops or removes copies."""
     _isolate(program.block, is_loop=False)
     add_fences(program.block)
+    add_anchors(program.block)
     return program
 
 

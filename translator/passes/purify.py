@@ -10,6 +10,7 @@ from pirtool.translator.ir.control_flow import as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands
 from pirtool.translator.ir.rewriter import Rewriter
+from pirtool.translator.passes.anchors import anchor_of, drop_anchor_result
 from pirtool.translator.passes.fences import fence_ops
 
 
@@ -23,7 +24,9 @@ class _Purifier(Rewriter):
 
     def __init__(self, program: PirProgram) -> None:
         super().__init__(program)
-        self._fences = {part for op in program.walk() for part in fence_ops(op)}
+        # What only holds Paddle's executor back is made anew when it is needed.
+        ifs = [op for op in program.walk() if op.name == "pd_op.if"]
+        self._dropped = {part for op in ifs for part in [*fence_ops(op), anchor_of(op)]}
         self._cell: dict[Value, Value] = {}
         changes = [op for op in program.walk() if op.name.endswith("_")]
         for op in changes:
@@ -39,10 +42,15 @@ class _Purifier(Rewriter):
         return [value and self._latest(value) for value in op.operands]
 
     def replacement(self, op: Operation) -> Sequence[Any]:
-        if op in self._fences:
+        if op in self._dropped:
             return ()
         if op.regions and (cells := self._outer_cells_changed(op)):
             return self._threaded(op, cells)
+        if anchor_of(op):
+            copy = self.copy(op)[-1].op
+            assert copy is not None
+            drop_anchor_result(copy)
+            return copy.results
         definition = op_def(op.name)
         signature = definition.signature
         if not signature.in_place or op in self._in_place:
