@@ -12,6 +12,7 @@ from pirtool.ops.terms import Size, Term, emit, pd
 
 def spread_average(g: Term, x: Term, axes: Sequence[PoolAxis], exclusive: bool) -> Term:
     """Averaging along an axis is a product with a matrix, whatever the windows and the sizes are."""
+    g = g if g.dtype == "float64" else cast(g, "float32")  # float16 cannot count a large window
     if all(axis.is_whole for axis in axes):
         return broadcast_like(g / as_tensor(size_product(axis.size for axis in axes), g.dtype), x)
     for position, axis in enumerate(axes, 2):

@@ -106,6 +106,8 @@ def random_sample(rng):
     if type == "batch_norm":
         mode = {name: rng.random() < 0.4 for name in ("is_test", "use_global_stats", "trainable_statistics")}
         is_fixed = mode["use_global_stats"] or (mode["is_test"] and not mode["trainable_statistics"])
+        if is_fixed and not mode["use_global_stats"]:
+            slots = "Scale Bias"  # Paddle 2.6 reads both in this mode, given or not
         attrs = {"data_layout": layout, "epsilon": epsilon, "momentum": rng.random(), **mode}
         return batch_norm(x, channels, RUNNING if is_fixed else TRAINING, dtype, slots, **attrs)
     if type == "layer_norm":

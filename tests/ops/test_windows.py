@@ -1,0 +1,58 @@
+"""What the small, smooth samples of the windowed ops cannot reach: blocked kernels, and ties."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from pirtool.ops.families import window_arrays
+from pirtool.ops.families.windows import Sliding
+from pirtool.translator.backward.orders import add_gradients
+from tests.sample_checks import run
+from tests.sampling import case, given
+
+
+def convolve_by_definition(x, filter, axis, count, groups):
+    padded = np.pad(x, [(0, 0), (0, 0), *[(axis.before, axis.after)] * 2])
+    padded = padded.reshape(len(x), groups, -1, *padded.shape[2:])
+    filter = filter.reshape(groups, -1, *filter.shape[1:])
+    out = np.zeros((len(x), *filter.shape[:2], count, count))
+    for i, j in itertools.product(range(count), repeat=2):
+        rows, columns = (slice(n * axis.stride, n * axis.stride + axis.reach, axis.dilation) for n in (i, j))
+        out[..., i, j] = np.einsum("ngchw,gochw->ngo", padded[..., rows, columns], filter)
+    return out.reshape(len(x), -1, count, count)
+
+
+@pytest.mark.parametrize("block_bytes", [1, 5_000, 60_000])
+@pytest.mark.parametrize("groups", [1, 3, 6])
+@pytest.mark.parametrize("axis", [Sliding(3, 1, 1, 1, 1), Sliding(2, 2, 3, 0, 2), Sliding(10, 2, 1, 1, 2)])
+def test_the_block_size_does_not_change_a_convolution(monkeypatch, axis, groups, block_bytes):
+    monkeypatch.setattr(window_arrays, "_BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(window_arrays, "_MIN_POSITIONS", 20)
+    rng, size = np.random.default_rng(0), 11
+    x, filter = (
+        rng.normal(size=(3, 6, size, size)),
+        rng.normal(size=(12, 6 // groups, axis.kernel, axis.kernel)),
+    )
+    count = axis.count(size)
+    out = window_arrays.convolve(x, filter, [axis] * 2, [count] * 2, groups)
+    np.testing.assert_allclose(out, convolve_by_definition(x, filter, axis, count, groups), atol=1e-11)
+    features = rng.normal(size=out.shape)
+    image = window_arrays.convolve_transposed(features, filter, [axis] * 2, [size] * 2, groups)
+    assert np.vdot(image, x) == pytest.approx(np.vdot(features, out))
+
+
+@pytest.mark.parametrize("unknown", [False, True])
+@pytest.mark.parametrize(
+    ("attrs", "expected"),
+    [
+        ({}, [[1, 1, 0], [0, 0, 0]]),
+        ({"paddings": [0, 1, 1, 0]}, [[2, 1, 0], [2, 1, 0]]),
+        ({"global_pooling": True}, [[1, 0, 0], [0, 0, 0]]),
+    ],
+)
+def test_the_first_of_equal_maxima_takes_the_gradient(attrs, expected, unknown):
+    sample = case("pool2d", {"X": given(np.zeros((1, 1, 2, 3)))}, pooling_type="max", ksize=[2, 2], **attrs)
+    model = sample.model(unknown)
+    program, _ = add_gradients(model.as_pir(), {"Out.0": None}, {"X": "gradient"})
+    np.testing.assert_array_equal(run(model.holding(program), sample)[-1], [[expected]])
