@@ -83,6 +83,8 @@ def random_sample(rng):
         shape[axis] *= groups
         return case(name, {"X": floats(*shape, dtype=dtype)}, groups=groups, axis=axis)
     attrs = {attr: rng.uniform(*limits) for attr, limits in SETTINGS[name].items() if rng.random() < 0.8}
+    if name == "hard_shrink":  # its float64 way back broadcasts, which Paddle 2.6 cannot do when empty
+        shape = [size or 1 for size in shape]
     if name == "gelu":
         attrs["approximate"] = rng.random() < 0.5
     return case(name, {"X": floats(*shape, low=-7, high=7, dtype=dtype)}, **attrs)
