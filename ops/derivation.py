@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from pirtool.ops.algebra import reshape_like, zeros_like
 from pirtool.ops.errors import Invalid
-from pirtool.ops.gradients import Cotangents, Tape, prefers_named_ops
+from pirtool.ops.gradients import Cotangents, Tape
 from pirtool.ops.layouts import Layout
 from pirtool.ops.signatures import Port
 from pirtool.ops.terms import Term, current_emitter, emitting, leaves, pd
@@ -22,33 +22,31 @@ Parent: TypeAlias = Callable[[Slots, dict[str, int]], Slots]
 
 
 def derive(
-    layout: Layout, ports: Mapping[str, Port], slots: Slots, wanted: Collection[str], parent: Parent
+    layout: Layout,
+    ports: Mapping[str, Port],
+    slots: Slots,
+    wanted: Collection[str],
+    parent: Parent,
+    recovered: Slots | None = None,
 ) -> Slots:
-    """The outputs in `wanted` of a gradient op with inputs `slots`. `ports` are the parent's inputs."""
-    given: Slots = {}
+    """The outputs in `wanted` of a gradient op with inputs `slots`.
+
+    `ports` are the parent's inputs, and `recovered` has those of them that the layout cannot find.
+    """
+    given = dict(recovered or {})
     for slot, role in layout.given.items():
-        if slots.get(slot):
+        if any(leaves(slots.get(slot))):
             given.setdefault(role, slots[slot])
     incoming = {role: slots[slot] for slot, role in layout.cotangents.items() if any(leaves(slots.get(slot)))}
     inputs = _apart({role: members for role, members in given.items() if role in ports})
-    stand_ins = _stand_ins(layout, ports, slots, inputs)
-    inputs |= stand_ins
+    inputs |= _stand_ins(layout, ports, slots, inputs)
+    recorded = {role: members for role, members in given.items() if role not in ports}
     sources = {slot: inputs.get(layout.gradients[slot], []) for slot in wanted if slot in layout.gradients}
 
     tape = Tape(current_emitter())
     with emitting(tape):
-        outputs = parent(
-            inputs,
-            {
-                role: len(members)
-                for role, members in (given | incoming).items()
-                if role not in ports or role in incoming
-            },
-        )
-    if stand_ins or prefers_named_ops():
-        outputs = _with_recorded(
-            tape, outputs, {role: members for role, members in given.items() if role not in ports}
-        )
+        outputs = parent(inputs, {role: len(members) for role, members in (recorded | incoming).items()})
+    outputs = _with_recorded(tape, outputs, recorded)
     cotangents = Cotangents()
     for role, members in incoming.items():
         for result, cotangent in zip(outputs.get(role, ()), members, strict=False):
@@ -82,20 +80,23 @@ def _apart(inputs: Slots) -> Slots:
     return {role: list(map(own, members)) for role, members in inputs.items()}
 
 
-def _stand_ins(layout: Layout, ports: Mapping[str, Port], slots: Slots, inputs: Slots) -> Slots:
-    """For inputs that the op does not get, since its rule needs only their shape.
+def stand_in(like: Term) -> Term:
+    """A tensor of which only the shape counts. It holds NaN, so that a rule that reads it is found out."""
+    return pd.full_like(like, math.nan if like.is_float else 1, dtype=like.dtype)
 
-    They hold NaN, so that a rule which does read one cannot pass for right.
-    """
+
+def _stand_ins(layout: Layout, ports: Mapping[str, Port], slots: Slots, inputs: Slots) -> Slots:
+    """For inputs that the op does not get, since its rule needs only their shape."""
     found: Slots = {}
     for role, port in ports.items():
         if role in inputs or (port.optional and role not in layout.like):
             continue
         models = (
-            slots.get(slot) for slot in layout.like.get(role) or ["XShape", *layout.cotangents, *layout.given]
+            list(leaves(slots.get(slot)))
+            for slot in layout.like.get(role) or ["XShape", *layout.cotangents, *layout.given]
         )
         if model := next(filter(None, models), None):
-            found[role] = [pd.full_like(term, math.nan, dtype=term.dtype) for term in leaves(model)]
+            found[role] = list(map(stand_in, model))
         elif not port.optional:
             raise Invalid(f"'{role}' is missing, and no other input has its shape")
     return found
@@ -116,7 +117,8 @@ def _with_recorded(tape: Tape, outputs: Slots, recorded: Slots) -> Slots:
         return twins.get(node, node) if isinstance(node, Term) else node
 
     made = {term for step in tape.steps for term in leaves(step.results)}
-    twins = {again: original for again, original in twins.items() if again in made}
+    read = {term for step in tape.steps for term in leaves(step.operands)}
+    twins = {again: original for again, original in twins.items() if again in made and original not in read}
     for step in tape.steps:
         step.operands, step.results = swapped(step.operands), swapped(step.results)
     return {role: swapped(members) for role, members in outputs.items()}

@@ -7,4 +7,5 @@ from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
 @legacy_kernel("einsum")
 def einsum(op: Call) -> Outputs:
     operands = op.inputs("Operands")
-    return {"Out": pd.einsum(operands, equation=op.attr("equation")), "XShape": [None] * len(operands)}
+    # Paddle gives XShape only the operands' shapes. With their data too, einsum_grad needs no InnerCache.
+    return {"Out": pd.einsum(operands, equation=op.attr("equation")), "XShape": operands}

@@ -9,26 +9,27 @@ import numpy as np
 from pirtool.ops.derivation import Slots, derive
 from pirtool.ops.eager import wrap
 from pirtool.ops.errors import Unsupported
+from pirtool.ops.recovery import GradientOp, recovered
 from pirtool.ops.schemas import schema_of
 from pirtool.ops.terms import Term
 from pirtool.translator.legacy.program import EMPTY, OpDesc
 from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
 
 
-def filled_slots(op: Call) -> Slots:
+def _filled_slots(op: Call) -> Slots:
     slots: Slots = {
         slot: [None if name == EMPTY else op.value(name) for name in names]
         for slot, names in op.desc.inputs.items()
         if all(n == EMPTY or n in op.values for n in names)
     }
     if record := op.optional("XShape"):
-        slots["XShape"] = [wrap(np.zeros(record.sizes[1:], record.dtype))]
+        shape = record.sizes[:-1] if op.type == "cross_entropy_grad2" else record.sizes[1:]
+        slots["XShape"] = [wrap(np.zeros(shape, record.dtype))]
     return slots
 
 
-def apply_parent(op: Call, inputs: Slots, counts: dict[str, int]) -> Slots:
-    assert op.schema.layout is not None
-    parent = schema_of(op.schema.layout.parent)
+def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
+    parent = schema_of(type)
     if (kernel := legacy_kernel.find(parent.type)) is None:
         raise Unsupported(f"op '{parent.type}' has no legacy kernel")
     names = {
@@ -48,10 +49,10 @@ def apply_parent(op: Call, inputs: Slots, counts: dict[str, int]) -> Slots:
 
 
 @legacy_kernel.for_the_rest("legacy_gradients")
-def derived(op: Call, slots: Slots | None = None) -> Outputs:
+def derived(op: Call) -> Outputs:
     layout = op.schema.layout
     assert layout is not None
     wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
-    return derive(
-        layout, schema_of(layout.parent).inputs, slots or filled_slots(op), wanted, partial(apply_parent, op)
-    )
+    slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
+    extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
+    return derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra)

@@ -14,4 +14,4 @@ einsum:
     equation: string
   pir: pd_op.einsum
   names: {x: Operands}
-  note: One or two operands, as in Paddle. No other op may read InnerCache or XShape.
+  note: One or two operands, as in Paddle. XShape holds the operands, and InnerCache is not computed.

@@ -21,6 +21,7 @@ def einsum(op: Source) -> None:
     plain = [Labelled(*pair).without_repeats() for pair in zip(operands, equation.inputs, strict=True)]
     equation = Equation(tuple(operand.labels for operand in plain), equation.output)
     op.bind("Out", pd.einsum([operand.term for operand in plain], equation=str(equation)))
+    op.bind("XShape", operands)  # for einsum_grad
 
 
 @reverse("einsum")

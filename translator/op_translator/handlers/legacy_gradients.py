@@ -4,6 +4,7 @@ from functools import partial
 
 from pirtool.ops.derivation import Slots, derive
 from pirtool.ops.gradients import named_ops
+from pirtool.ops.recovery import GradientOp, recovered
 from pirtool.ops.schemas import schema_of
 from pirtool.ops.terms import Term
 from pirtool.translator.legacy.program import EMPTY, OpDesc
@@ -15,16 +16,13 @@ from pirtool.translator.op_translator.to_pir import Missing, XShape
 class _Parent(Source):
     """The op that a gradient op differentiates, made up again from what that op was given."""
 
-    def __init__(self, op: Source, inputs: Slots, counts: dict[str, int]) -> None:
-        assert op.schema.layout is not None
+    def __init__(self, op: Source, type: str, inputs: Slots, counts: dict[str, int]) -> None:
         names = {
             slot: [EMPTY if t is None else f"{slot}#{i}" for i, t in enumerate(terms)]
             for slot, terms in inputs.items()
         }
         outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
-        super().__init__(
-            op.translator, op.block, OpDesc(op.schema.layout.parent, names, outputs, op.desc.attrs)
-        )
+        super().__init__(op.translator, op.block, OpDesc(type, names, outputs, op.desc.attrs))
         self.slots = inputs
         self.consulted = op.consulted
 
@@ -32,7 +30,7 @@ class _Parent(Source):
         return [term for term in self.slots.get(slot, ()) if term is not None]
 
 
-def filled_slots(op: Source) -> Slots:
+def _filled_slots(op: Source) -> Slots:
     def read(name: str) -> Term | None:
         binding = op.translator.scope.get(name)
         return (
@@ -41,7 +39,6 @@ def filled_slots(op: Source) -> Slots:
 
     if isinstance(op, _Parent):
         return op.slots
-    assert op.schema.layout is not None
     op.consulted.update(op.desc.inputs)
     # A side output that translation does not compute, such as a cache, is one that no rule needs either.
     bindings = {name: op.translator.scope.get(name) for name in op.desc.reads()}
@@ -49,26 +46,22 @@ def filled_slots(op: Source) -> Slots:
     return {slot: list(map(read, names)) for slot, names in op.desc.inputs.items() if unset.isdisjoint(names)}
 
 
-def apply_parent(op: Source, inputs: Slots, counts: dict[str, int]) -> Slots:
-    parent = _Parent(op, inputs, counts)
+def _apply(op: Source, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
+    parent = _Parent(op, type, inputs, counts)
     (forward.find(parent.type) or Source.by_table)(parent)
     return {slot: [parent.bound.get(name) for name in names] for slot, names in parent.desc.outputs.items()}
 
 
 @forward.for_the_rest("legacy_gradients")
-def derived(op: Source, slots: Slots | None = None) -> None:
+def derived(op: Source) -> None:
     layout, block = op.schema.layout, op.translator.builder.block
     assert layout is not None
     first_new = len(block.ops)
     wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
+    slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
     with named_ops(True):
-        found = derive(
-            layout,
-            schema_of(layout.parent).inputs,
-            slots or filled_slots(op),
-            wanted,
-            partial(apply_parent, op),
-        )
+        extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
+        found = derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra)
     for slot, terms in found.items():
         op.bind(slot, terms)
     if not isinstance(op, _Parent):
