@@ -40,16 +40,17 @@ def infer_unique(
 def unique(
     x: Array, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: Any
 ) -> tuple[Array | None, ...]:
-    along = axis[0] if axis else None
-    out, first, inverse, counts = np.unique(x, True, True, True, along, equal_nan=False)
+    # Paddle swaps the axis with the first, which decides the order in which slices are compared.
+    slices = np.swapaxes(x, 0, axis[0]) if axis else x.ravel()
+    out, first, inverse, counts = np.unique(slices, True, True, True, 0 if axis else None, equal_nan=False)
     inverse = inverse.ravel()
-    if return_index and along is not None:
+    if return_index and axis:
         # Along an axis, Paddle reports whichever of the equal slices its sort leaves in front.
         row = Row(inverse.tolist())
         row.sort(len(inverse))
         first = np.array(row.order)[np.cumsum(counts) - counts]
     return (
-        out,
+        np.swapaxes(out, 0, axis[0]) if axis else out,
         first.astype(dtype) if return_index else None,
         inverse.astype(dtype),
         counts.astype(dtype) if return_counts else None,

@@ -39,7 +39,8 @@ def _updated(x: TensorType, updates: TensorType, addressed: Shape) -> TensorType
 
 def _places(index: Term, axis: int) -> Term:
     """Each element's own place along an axis."""
-    return pd.cumsum(pd.full_like(index, 1.0, dtype="int64"), axis, exclusive=True)
+    # Not `exclusive`, which Paddle ignores for a tensor of one element.
+    return pd.cumsum(pd.full_like(index, 1.0, dtype="int64"), axis) - 1
 
 
 @infer("scatter")

@@ -25,6 +25,7 @@ def accuracy(rows, k, label):
 SAMPLES = [
     case("unique", {"X": ints(3, 5)}, ALL_OUTPUTS, **EVERYTHING),
     case("unique", {"X": index(2, 40, below=2)}, ALL_OUTPUTS, axis=[1], dtype="int32", **EVERYTHING),
+    case("unique", {"X": index(3, 2, 15, below=2)}, ALL_OUTPUTS, axis=[2], **EVERYTHING),
     case("unique", {"X": floats(2, 3)}, is_sorted=True),
     case("unique", {"X": floats(3, 2)}, "Out Index", axis=[0], is_sorted=True, return_inverse=True),
     case("unique", {"X": ints(12)}, "Out Index", dtype="int32"),

@@ -43,6 +43,8 @@ SAMPLES = [
     put(given([0.0, 2.0]), given([0, 1, 1, 1], "int64"), given([3, 0, 0.5, 2]), Axis=0, Reduce="multiply"),
     put(given([-4, 1], "int64"), given([0, 0], "int64"), given([-2, -1], "int64"), Axis=0, Reduce="mean"),
     put(fixed(floats(2, 2, 3)), fixed(index(2, 1, 2, below=3)), fixed(floats(2, 1, 2)), Axis=2),
+    put(floats(1), index(1, below=1), floats(1), Axis=0, Reduce="mean"),
+    put(floats(3, 3, 1, 1), index(3, 4, 1, 1, below=3), floats(3, 4, 1, 1), Axis=1, Reduce="multiply"),
     put(X, REPEATED, floats(4, 2), Axis=0, Reduce="max").fails("reduce must be one of"),
     put(X, REPEATED, floats(1), Axis=0).fails("values must be at least as large"),
     pir_case(
