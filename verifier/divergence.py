@@ -72,8 +72,8 @@ class _Comparing(Observer):
             self._visits[pair] += 1
             if (expected := self._reference.load(pair, visit)) is not None:
                 self._compare(pair, visit, expected, data)
-                if self._isolate and (expected.size, expected.dtype) == (data.size, data.dtype):
-                    results[key] = expected.reshape(data.shape)
+                if self._isolate and expected.dtype == data.dtype:
+                    results[key] = expected.reshape(data.shape) if expected.size == data.size else expected
 
     def _compare(self, pair: Pair, visit: int, expected: Array, data: Array) -> None:
         name = pair[0].name or pair[1].name or f"result of {pair[1].entry.place}"

@@ -65,7 +65,9 @@ def _fill_required_outputs(program: LegacyProgram) -> None:
     for _, op in program.all_ops():
         for slot, port in schema_of(op.type).outputs.items():
             if not port.optional and not port.is_list and not op.outputs.get(slot):
-                op.outputs[slot] = [names.fresh(f"{op.type}.{slot}")]
+                # Paddle insists that an output such as MeanOut is its input Mean.
+                updated = op.inputs.get(slot.removesuffix("Out"))
+                op.outputs[slot] = list(updated or [names.fresh(f"{op.type}.{slot}")])
 
 
 def _declare(program: LegacyProgram, block: Block, slot: str, name: str, type: Type | None) -> None:
