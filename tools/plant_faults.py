@@ -190,7 +190,9 @@ def wrong_handler(type: str, rng: random.Random) -> Iterator[str]:
     handler = pick(rng, filter(None, [forward.find(type)]))
     called = (handler.__globals__.get(name) for name in handler.__code__.co_names)
     related = [handler, *(f for f in called if inspect.isfunction(f) and f.__module__ == handler.__module__)]
-    function = pick(rng, (f for f in related if not f.__closure__))
+    function = pick(
+        rng, (f for f in related if inspect.isfunction(f) and not f.__closure__ and f.__name__ != "<lambda>")
+    )
     tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
     tree.body[0].decorator_list = []
     nodes = [node for statement in tree.body[0].body for node in ast.walk(statement)]
@@ -262,13 +264,14 @@ def verdict(model: Model, faulty: Model, options: DiffOptions) -> str:
 def outcome(sample: Sample, model: Model, planted: Planted) -> tuple[str, str]:
     faulty, guilty = model.holding(planted[0]), planted[2]
     try:
-        report = Diff(model, faulty, DiffOptions()).report
+        diff = Diff(model, faulty, DiffOptions())
     except PirtoolError as error:
         return "survived" if changes_meaning(sample, model, faulty) else "harmless", str(error)
-    if report.verdict != "different":
+    if (report := diff.report).verdict != "different":
         return "survived" if changes_meaning(sample, model, faulty) else "harmless", report.reason
     first = report.first_divergence
-    if first and (first.a.block, first.a.index) in guilty:
+    origin = first and diff.trace.first.pair[1].entry.op.origin
+    if origin and (origin.block, origin.index) in guilty:
         return "named", ""
     return "caught", f"blamed {first.a}" if first else report.reason
 

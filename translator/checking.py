@@ -15,8 +15,8 @@ from pirtool.translator.op_translator.to_pir import ToPir
 from pirtool.translator.passes.portability import runnable_on
 from pirtool.translator.release_check import release_problems
 
-# Paddle 3 declares this op's result with its operands' dtype, and runs it all the same.
-_MISDECLARED_BY_PADDLE = "pd_op.equal_all"
+# Paddle 3 declares the wrong dtype for results of these ops, and runs them all the same.
+_MISDECLARED_BY_PADDLE = ("pd_op.accuracy", "pd_op.bincount", "pd_op.equal_all", "pd_op.viterbi_decode")
 
 
 def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Problems:
@@ -87,7 +87,7 @@ class _Checker(Rewriter):
             if declared.uses and not _agree(declared.type, inferred.type):
                 # Paddle chooses kernels by the declared dtype, and works out shapes afresh.
                 same_dtype = getattr(declared.type, "dtype", None) == getattr(inferred.type, "dtype", None)
-                errors = self._stale if same_dtype or op.name == _MISDECLARED_BY_PADDLE else self._faults
+                errors = self._stale if same_dtype or op.name in _MISDECLARED_BY_PADDLE else self._faults
                 reason = f"result {position} is declared {declared.type}, but the op gives {inferred.type}"
                 errors.setdefault(op, Invalid(reason))
         return results

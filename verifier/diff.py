@@ -17,7 +17,7 @@ from pirtool.verifier.comparison import Comparison, Tolerance
 from pirtool.verifier.divergence import Finding, Trace, trace
 from pirtool.verifier.feeds import checked_feeds
 from pirtool.verifier.input_shapes import with_sizes
-from pirtool.verifier.input_values import STYLES, random_weights
+from pirtool.verifier.input_values import random_weights
 from pirtool.verifier.inputs import InputChoices, InputMaker
 from pirtool.verifier.observer import Observer
 from pirtool.verifier.pairing import Definition, Pair, pair_values
@@ -138,11 +138,12 @@ class Diff:
             return
         weight = sum(byte_size(type) for type in [*self.a.model.stored_types().values(), *inputs.values()])
         is_small = len(self.a.entries) <= _SMALL_OPS and weight <= _SMALL_BYTES
-        least = options.trials or (len(STYLES) if is_small else 1)
+        maker = InputMaker(self._pir, options.inputs)
+        least = options.trials or (len(maker.styles) if is_small else 1)
         # Another trial of a large program is worth its time only where an arm or a loop may be reached.
         can_gain = is_small or any(entry.bodies for entry in self.a.entries)
         most = options.trials or (MOST_TRIALS if can_gain else least)
-        self.trials.run_generated(InputMaker(self._pir, options.inputs), least, most)
+        self.trials.run_generated(maker, least, most)
 
     def _report(self) -> DiffReport:
         trials, isolate = self.trials, self.options.isolate

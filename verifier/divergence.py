@@ -62,7 +62,26 @@ class _Comparing(Observer):
         self._reference = reference
         self._tolerance = tolerance
         self._isolate = isolate
+        self._started: Any = None
         self._visits: Counter[Pair] = Counter()
+
+    def before(self, op: Any, inputs: dict[Any, Any]) -> None:
+        self._started = op
+
+    def failed(self, error: PirtoolError) -> None:
+        """B stopped at an op. Unless a value differed before, that op is where the two part."""
+        origin = getattr(self._started, "origin", None)
+        own = [pair for pair in self._pairs.values() if pair[1].entry.op is self._started]
+        kin = [
+            pair
+            for pair in self._pairs.values()
+            if origin and getattr(pair[1].entry.op, "origin", None) == origin
+        ]
+        for pair in [*own, *kin][:1]:
+            comparison = Comparison(
+                pair[0].name or pair[1].name or "", "different", f"B fails: {error}", [], ""
+            )
+            self.trace.first = self.trace.first or Finding(pair, self._visits[pair], comparison)
 
     def after(self, op: Any, results: dict[Any, Any]) -> None:
         for key, data in results.items():
@@ -106,10 +125,10 @@ def trace(run_a: Run, run_b: Run, pairs: list[Pair], tolerance: Tolerance, isola
     with tempfile.TemporaryFile() as file:
         reference = _Spilling(pairs, file)
         comparing = _Comparing(pairs, reference, tolerance, isolate)
-        for run, observer in ((run_a, reference), (run_b, comparing)):
-            try:
-                run(observer)
-            except PirtoolError:
-                continue  # the caller knows that this side fails; what it computed until then still tells
+        run_a(reference)
+        try:
+            run_b(comparing)
+        except PirtoolError as error:
+            comparing.failed(error)
     comparing.trace.first = comparing.trace.first or comparing.first_reshaped
     return comparing.trace

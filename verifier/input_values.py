@@ -35,6 +35,25 @@ STYLES: tuple[Draw, ...] = (
 )
 """Trials take these in turn."""
 
+
+def _not_finite(rng: Generator, shape: Sizes) -> Array:
+    return np.asarray(rng.choice([np.nan, np.inf, -np.inf, -1.5, 0.5, 2.0], shape))
+
+
+def _boxes(rng: Generator, shape: Sizes) -> Array:
+    """Corners in order, and close enough to overlap. Anything else is taken for scores."""
+    values = rng.uniform(0.0, 1.0, shape)
+    return values * 0.5 + [0, 0, 0.5, 0.5] if shape[-1:] == (4,) else values
+
+
+def styles_for(program: PirProgram) -> list[Draw]:
+    """The usual styles, taking turns with those that some ops need before they do anything."""
+    names = {op.name.removeprefix("pd_op.") for op in program.walk()}
+    needed: list[Draw] = [_not_finite] * bool(names & {"isnan", "isinf", "isfinite"})
+    needed += [_boxes] * any("nms" in name for name in names)
+    return [style for usual in STYLES for style in (usual, *needed)]
+
+
 NARROWER: tuple[tuple[Draw, tuple[int, int]], ...] = (
     (lambda rng, shape: rng.uniform(0.05, 0.95, shape), (1, 4)),
     (lambda rng, shape: rng.uniform(1.1, 3.0, shape), (0, 1)),
@@ -112,8 +131,9 @@ def integer_range(value: Value) -> tuple[int, int]:
 def counted_rows(value: Value) -> Value | None:
     """For an input that says how many boxes each image has, the boxes: it must add up to their number."""
     for user, position in _final_uses(value):
-        if user.name == "pd_op.roi_align" and position == 2:
-            return user.operands[1]
+        names = [port.name for port in op_def(user.name).signature.operands]
+        if position == 2 and names[position:][:1] in (["boxes_num"], ["rois_num"]):
+            return user.operands[1 if names[1] == "boxes" else 0]
     return None
 
 

@@ -12,7 +12,15 @@ from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.types import ITEM_SIZES, Array, TensorType
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.input_shapes import Shapes, candidate_shapes, declared_shapes
-from pirtool.verifier.input_values import NARROWER, STYLES, Draw, counted_rows, draw, generator, integer_range
+from pirtool.verifier.input_values import (
+    NARROWER,
+    Draw,
+    counted_rows,
+    draw,
+    generator,
+    integer_range,
+    styles_for,
+)
 
 Feeds = dict[str, Array]
 T = TypeVar("T")
@@ -38,6 +46,7 @@ class InputMaker:
         self, program: PirProgram, choices: InputChoices, is_useful: Callable[[Array], bool] = _holds_a_number
     ) -> None:
         self._is_useful = is_useful
+        self.styles = styles_for(program)
         self._choices = choices
         self._source = program.source
         self._inputs = program.inputs()
@@ -81,7 +90,7 @@ class InputMaker:
         )
 
     def _draws(self, trial: int, shapes: Shapes) -> Iterator[Feeds]:
-        yield self._feeds(trial, shapes, STYLES[trial % len(STYLES)], None)
+        yield self._feeds(trial, shapes, self.styles[trial % len(self.styles)], None)
         for floats, integers in NARROWER if self._inputs else ():
             yield self._feeds(trial, shapes, floats, integers)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pirtool.ops.registry import op_def
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import Block, LegacyProgram
 
@@ -46,7 +47,8 @@ def _pir_entries(block: Any, numbers: dict[int, int]) -> Iterator[Entry]:
         for body in op.blocks:
             yield from _pir_entries(body, numbers)
         if op.name not in _PLUMBING:
-            results = {value: value.name for value in op.results if value.uses}
+            updates = op_def(op.name).signature.in_place
+            results = {value: value.name for i, value in enumerate(op.results) if value.uses or i in updates}
             yield Entry(op, op.name, numbers[id(block)], index, len(op.regions), results)
 
 

@@ -50,6 +50,7 @@ def _layer(paddle: Any, model: str, feeds: dict[str, Any]) -> Any:
 
 
 def _work(paddle: Any, job: dict[str, str]) -> None:
+    paddle.disable_signal_handler()  # which can deadlock after a crash
     signal.alarm(TIMEOUT_SECONDS)
     try:
         run = {"executor": _executor, "predictor": _predictor, "jit": _layer}[job["loader"]]

@@ -1,6 +1,7 @@
 """Finds, for the values of one program, the values of another that should be equal to them."""
 
 import difflib
+import itertools
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ _INCIDENTAL = frozenset(
     | {"assign", "pd_op.assign", "conditional_block"}
 )
 _SAME_KIND = {"select_input": "pd_op.if", "pd_op.select_input": "pd_op.if", "while": "pd_op.while"}
+_BRANCHING = ("conditional_block", "select_input")
 _MOST_TO_ALIGN = 20_000
 
 
@@ -32,10 +34,8 @@ Pair = tuple[Definition, Definition]
 def pair_values(a: list[Entry], b: list[Entry]) -> list[Pair]:
     """By origin where one side was translated from the other, then by name, then by structure."""
     left, right = _definitions(a), _definitions(b)
-    pairs = _by_key(left, right, _origin)
-    if len(pairs) * 2 > sum(definition.name is not None for definition in right) and any(
-        map(_is_legacy, [*left[:1], *right[:1]])
-    ):
+    pairs = _by_origin(left, right)
+    if len(pairs) * 2 > min(sum(d.name is not None for d in side) for side in (left, right)):
         return pairs
     pairs = _by_key(left, right, _name_and_kind)
     if len(pairs) * 2 <= min(len(left), len(right)):
@@ -49,6 +49,25 @@ def _definitions(entries: list[Entry]) -> list[Definition]:
 
 def _is_legacy(definition: Definition) -> bool:
     return isinstance(definition.key, str)
+
+
+def _by_origin(left: list[Definition], right: list[Definition]) -> list[Pair]:
+    if not left or not right or _is_legacy(left[0]) == _is_legacy(right[0]):
+        return []
+    if _is_legacy(right[0]):
+        return [(b, a) for a, b in _by_origin(right, left)]
+    writes: dict[tuple[int, str | None], list[Definition]] = {}
+    for definition in left:
+        writes.setdefault((definition.entry.block, definition.name), []).append(definition)
+    branches = [d for d in right if d.entry.type == "pd_op.if" and d.entry.op.origin]
+    pairs = _by_key(left, [d for d in right if d.entry.type != "pd_op.if"], _origin)
+    for definition in branches:
+        # One `if` stands for a run of legacy ops, of which the last to write a variable settles it.
+        origin = definition.entry.op.origin
+        later = (d for d in writes.get((origin.block, definition.name), ()) if d.entry.index >= origin.index)
+        run = list(itertools.takewhile(lambda d: d.entry.type in _BRANCHING, later))[:2]
+        pairs += [(last, definition) for last in run[-1:]]
+    return pairs
 
 
 def _origin(definition: Definition) -> Any:

@@ -34,10 +34,13 @@ def encode(model: Model, format: str, target: str | None = None) -> bytes:
         raise InputError(f"a target release applies only to a Paddle 3 .json, not to the format '{format}'")
     if format == "json":
         from pirtool.translator.formats.pir_json_writer import write_json
+        from pirtool.translator.passes.list_reads import with_lists_protected
         from pirtool.translator.passes.portability import runnable_on
 
         release = releases.release_named(target)
-        return write_json(runnable_on(model.as_pir(), release if target else None), release)
+        return write_json(
+            with_lists_protected(runnable_on(model.as_pir(), release if target else None)), release
+        )
     if format == "pir":
         from pirtool.translator.formats.pir_text import write_text
 
