@@ -6,6 +6,7 @@ The first run installs two Paddle releases and builds the networks, under build/
 """
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -148,6 +149,9 @@ def main() -> None:
     options = parser.parse_args()
     if not (WORK / NETWORKS[-1] / "inputs.npz").exists():
         subprocess.run([paddle_python("2.6.2"), HERE / "build_models.py", WORK], check=True)
+    # As an install leaves it: an editable one may have no compiled files, and would compile on every run.
+    for layer in ("api", "cli", "ops", "translator", "verifier"):
+        compileall.compile_dir(HERE.parent / layer, quiet=1)
     for name, part in parts.items():
         if name in options.parts:
             part(options.repeats)

@@ -60,18 +60,23 @@ def parse_json(text: str, check_keys: bool = True) -> Any:
     try:
         return json.loads(text, object_pairs_hook=unique if check_keys else None)
     except json.JSONDecodeError as error:
-        cut = (
-            "; the file seems cut short"
-            if error.pos >= len(text.rstrip()) or "Unterminated" in error.msg
-            else ""
-        )
+        hint = _json_hint(text, error)
         raise InputError(
-            f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}{cut}"
+            f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}{hint}"
         ) from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
     except ValueError as error:
         raise InputError(f"not valid JSON: {error}") from None
+
+
+def _json_hint(text: str, error: json.JSONDecodeError) -> str:
+    if error.pos >= len(text.rstrip()) or "Unterminated" in error.msg:
+        return "; the file seems cut short"
+    if text[error.pos] in "/#":
+        return "; JSON has no comments, but the YAML form has"
+    is_after_comma = text[error.pos] in "]}" and text[: error.pos].rstrip().endswith(",")
+    return "; JSON allows no comma after the last item" if is_after_comma else ""
 
 
 def parse_yaml(text: str) -> Any:
@@ -82,7 +87,9 @@ def parse_yaml(text: str) -> Any:
             composer.take(event)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{line}not valid YAML: {error.problem}") from None
+        found = text[error.problem_mark.index :][:1] if error.problem_mark else ""
+        hint = "; YAML is indented with spaces, not tabs" if found == "\t" else ""
+        raise InputError(f"{line}not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from None
     if len(documents := [document for document in composer.documents if document is not None]) > 1:

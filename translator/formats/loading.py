@@ -105,7 +105,7 @@ def _parse(data: bytes) -> Model:
 
 
 def _document(text: str) -> Any:
-    if not re.match(r'\s*\{\s*"', text):
+    if not re.match(r'\s*(//.*\s*)?\{\s*"', text):
         return documents.parse_yaml(text)
     # Paddle's own files are large, and have no repeated keys to look for.
     return documents.parse_json(text, check_keys='"base_code"' not in text)

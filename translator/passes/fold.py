@@ -51,12 +51,10 @@ def _is_constant(value: Value | None) -> bool:
     if value is None:
         return True
     if combine := value.made_by("builtin.combine"):
-        return all(map(_is_constant, combine.operands))
-    return (
-        value.made_by(*CONSTANT_OPS) is not None
-        and (value.tensor_type.size or 0) <= _MOST_ELEMENTS
-        and not _is_overwritten(value)
-    )
+        return all(
+            _is_constant(member) and not (member and _is_overwritten(member)) for member in combine.operands
+        )
+    return value.made_by(*CONSTANT_OPS) is not None and (value.tensor_type.size or 0) <= _MOST_ELEMENTS
 
 
 def _is_overwritten(value: Value) -> bool:
