@@ -1,4 +1,4 @@
-"""An addition and an activation in one op.
+"""An addition and an activation in one op, and its gradient op.
 
 `functor_list` names the outer function first: [f, add] is f(x + y), and [add, f] is x + f(y).
 """
@@ -6,14 +6,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from pirtool.ops.errors import Invalid, warn
+from pirtool.ops.algebra import reshape_like, select, sum_like
+from pirtool.ops.errors import Invalid, require
 from pirtool.ops.families.axis_broadcast import aligned
+from pirtool.ops.families.fused_faults import ADD, gradient_fault, paddle_fault, warn_of_fault
+from pirtool.ops.gradients import Cotangents, Tape
 from pirtool.ops.registry import composite
-from pirtool.ops.shapes import expect_float
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import Shape, show_shape
-
-ADD = "elementwise_add"
+from pirtool.ops.shapes import broadcast, expect_float, merge_shapes, same_dtype
+from pirtool.ops.terms import Term, current_emitter, emitting, pd
 
 _FUNCTIONS: dict[str, Callable[[Term, float], Term]] = {
     "relu": lambda x, _: pd.relu(x),
@@ -22,7 +22,11 @@ _FUNCTIONS: dict[str, Callable[[Term, float], Term]] = {
     "sigmoid": lambda x, _: pd.sigmoid(x),
     "gelu": lambda x, _: pd.gelu(x, approximate=True),
 }
-_IN_PADDLE = [[name, ADD] for name in ("relu", "scale", "tanh", "gelu")] + [[ADD, "relu"], [ADD, "scale"]]
+_SLOPES_FROM_OUT: dict[str, Callable[[Term, Term], Term]] = {
+    "relu": lambda g, out: select(pd.greater_than(out, 0), g, 0),
+    "tanh": lambda g, out: g * (1 - out * out),
+    "sigmoid": lambda g, out: g * (out * (1 - out)),
+}
 
 
 def check_functors(functor_list: list[str]) -> None:
@@ -30,43 +34,17 @@ def check_functors(functor_list: list[str]) -> None:
         raise Invalid(f"functor_list must be {ADD} and one of {', '.join(_FUNCTIONS)}, found {functor_list}")
 
 
-def paddle_fault(x: Term, y: Term, functor_list: list[str], axis: int) -> str | None:
-    """Why Paddle's kernel cannot be trusted with this op, as far as the known dimensions tell."""
-    if functor_list not in _IN_PADDLE:
-        return f"has no kernel for {functor_list}"
-    if not _kernel_broadcasts(x.shape, y.shape, axis):
-        return f"does not broadcast {show_shape(x.shape)} with {show_shape(y.shape)} correctly"
-    return None
+def forward_functors(functor_list: list[str]) -> list[str]:
+    """A gradient op's list without its suffixes, which Paddle 3 does not insist on."""
+    functors = [name.removesuffix("_grad") for name in functor_list]
+    check_functors(functors)
+    return functors
 
 
-def warn_of_fault(fault: str | None) -> None:
-    if fault:
-        warn(f"fused_elemwise_add_activation: Paddle {fault}; pirtool computes what the op stands for")
-
-
-def _kernel_broadcasts(x: Shape, y: Shape, axis: int) -> bool:
-    """The kernel needs the smaller operand, less its trailing 1s, to match a run of the other's sizes."""
-    if len(x) < len(y):
-        # It picks the larger operand by element count here, and the result's shape by rank.
-        same_count = [size for size in x if size != 1] == [size for size in y if size != 1]
-        return not same_count and _is_run(x, y, axis)
-    if len(x) == len(y) and any(m == 1 != n for m, n in zip(x, y, strict=True)):
-        return _is_run(x, y, axis)
-    return x == y or _is_run(y, x, axis)
-
-
-def _is_run(small: Shape, large: Shape, axis: int) -> bool:
-    start = len(large) - len(small) if axis == -1 else axis
-    while small and small[-1] == 1:
-        small = small[:-1]
-    run = large[start : start + len(small)]
-    return len(run) == len(small) and all((m == 1) == (n == 1) for m, n in zip(small, run, strict=True))
-
-
-def _added(x: Term, y: Term, axis: int) -> Term:
+def _lined_up(x: Term, y: Term, axis: int) -> tuple[Term, Term]:
     if x.rank == y.rank > axis > 0 and x.shape != y.shape and set(y.shape[-axis:]) == {1}:
         y = pd.squeeze(y, list(range(y.rank - axis, y.rank)))  # which elementwise_add would refuse
-    return pd.add(*aligned(x, y, axis))
+    return aligned(x, y, axis)
 
 
 @composite("fused_elemwise_add_activation")
@@ -78,9 +56,73 @@ def fused_elemwise_add_activation(
     outer, inner = functor_list
     if outer == ADD:
         intermediate = _FUNCTIONS[inner](y, scale)
-        out = _added(x, intermediate, axis)
+        out = pd.add(*_lined_up(x, intermediate, axis))
     else:
-        intermediate = _added(x, y, axis)
+        intermediate = pd.add(*_lined_up(x, y, axis))
         out = _FUNCTIONS[outer](intermediate, scale)
-    warn_of_fault(paddle_fault(x, y, functor_list, axis))
+    warn_of_fault(paddle_fault(x.shape, y.shape, functor_list, axis))
     return out, intermediate if save_intermediate_out else None
+
+
+@composite("fused_elemwise_add_activation_grad")
+def fused_elemwise_add_activation_grad(*operands: Any, **attrs: Any) -> tuple[Term, Term]:
+    return all_gradients(*operands, **attrs)[:2]
+
+
+def all_gradients(
+    x: Term | None,
+    y: Term,
+    out: Term | None,
+    intermediate: Term | None,
+    g: Term,
+    *,
+    functor_list: list[str],
+    axis: int,
+    scale: float,
+    save_intermediate_out: bool,
+) -> tuple[Term, Term, Term]:
+    """Those of x, of y and of the value in between. An absent x has the shape of `g`."""
+    outer, inner = functors = forward_functors(functor_list)
+    expect_float(g.tensor_type, "out_grad")
+    same_dtype(*(term.tensor_type for term in (x, y, g) if term is not None))
+    require(intermediate or not save_intermediate_out, "save_intermediate_out needs 'intermediate_out'")
+    saved = intermediate if save_intermediate_out else None
+    left, right = _lined_up(x or g, y, axis)
+    merge_shapes(broadcast(left.shape, right.shape), g.shape, "the shapes of the sum and of its gradient")
+
+    def summed(gradient: Term, placed: Term, operand: Term) -> Term:
+        total = sum_like(gradient, placed)
+        return total if placed is operand else reshape_like(total, operand)
+
+    def the_sum() -> Term:
+        require(saved or x, f"the gradient of {outer} needs X, or a saved IntermediateOut")
+        return saved or pd.add(left, right)
+
+    if outer == ADD:
+        between, to_x = summed(g, right, y), g
+        dy = _through(inner, between, lambda: y, saved, scale)
+    else:
+        between = to_x = _through(outer, g, the_sum, out, scale)
+        dy = summed(between, right, y)
+    has = {"has_out": out is not None, "is_saved": save_intermediate_out}
+    warn_of_fault(gradient_fault((x or g).shape, y.shape, functors, axis, **has), "_grad")
+    return to_x if x is None else summed(to_x, left, x), dy, between
+
+
+def _through(name: str, g: Term, argument: Callable[[], Term], result: Term | None, scale: float) -> Term:
+    """The gradient of an activation's argument, from its result where that is given and is enough."""
+    if name == "scale":
+        return pd.scale(g, scale)
+    if name in _SLOPES_FROM_OUT:
+        return _SLOPES_FROM_OUT[name](g, result or _FUNCTIONS[name](argument(), scale))
+    return pulled_back(g, lambda x: _FUNCTIONS[name](x, scale), argument())
+
+
+def pulled_back(g: Term, function: Callable[[Term], Term], x: Term) -> Term:
+    """The gradient of `x`, given that of `function(x)`."""
+    tape, cotangents = Tape(current_emitter()), Cotangents()
+    with emitting(tape):
+        result = function(x)
+    cotangents.add(result, g)
+    tape.sweep(cotangents, [x])
+    return cotangents.sums[x]

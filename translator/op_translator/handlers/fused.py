@@ -1,21 +1,39 @@
-"""The op stays fused where Paddle's kernel is right, and is taken apart where it is not."""
+"""The ops stay fused where Paddle's kernels are right, and are taken apart where they are not."""
 
 from typing import Any
 
 from pirtool.ops.errors import warn
-from pirtool.ops.families.fused import fused_elemwise_add_activation, paddle_fault
+from pirtool.ops.families.fused import all_gradients, forward_functors, fused_elemwise_add_activation
+from pirtool.ops.families.fused_faults import ADD, gradient_fault, may_stay_fused, paddle_fault, warn_of_fault
+from pirtool.ops.terms import Term
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
 
+_GRADIENTS = ("X@GRAD", "Y@GRAD", "IntermediateOut@GRAD")
+
+
+def _settings(op: Source) -> dict[str, Any]:
+    if bias := op.attr("bias"):
+        warn(f"{op.type}: Paddle ignores the bias of {bias:g}, and so does pirtool")
+    return {name: op.attr(name) for name in ("functor_list", "axis", "scale", "save_intermediate_out")}
+
+
+def _paddle_runs(x: Term, y: Term, attrs: dict[str, Any]) -> bool:
+    fault = paddle_fault(x.shape, y.shape, attrs["functor_list"], attrs["axis"])
+    return fault is None and may_stay_fused(x.shape, y.shape, attrs["axis"])
+
+
+def _paddle_runs_gradient(x: Term, y: Term, out: Term | None, attrs: dict[str, Any]) -> bool:
+    functors, is_saved = forward_functors(attrs["functor_list"]), attrs["save_intermediate_out"]
+    fault = gradient_fault(x.shape, y.shape, functors, attrs["axis"], has_out=True, is_saved=is_saved)
+    return out is not None and fault is None and may_stay_fused(x.shape, y.shape, attrs["axis"])
+
 
 @forward("fused_elemwise_add_activation")
 def fused(op: Source) -> None:
-    x, y = op.input("X"), op.input("Y")
-    attrs = {name: op.attr(name) for name in ("functor_list", "axis", "scale", "save_intermediate_out")}
-    if bias := op.attr("bias"):
-        warn(f"fused_elemwise_add_activation: Paddle ignores the bias of {bias:g}, and so does pirtool")
-    if paddle_fault(x, y, attrs["functor_list"], attrs["axis"]) is None:
+    x, y, attrs = op.input("X"), op.input("Y"), _settings(op)
+    if _paddle_runs(x, y, attrs):
         op.by_table()
         return
     out, intermediate = fused_elemwise_add_activation(x, y, **attrs)
@@ -25,7 +43,34 @@ def fused(op: Source) -> None:
 
 @reverse("fused_elemwise_add_activation")
 def fused_back(op: Target) -> Any:
-    x, y = op.operands()
-    return (
-        op.decomposed() if paddle_fault(x, y, op.attrs["functor_list"], op.attrs["axis"]) else op.by_table()
-    )
+    return op.by_table() if _paddle_runs(op.operand("x"), op.operand("y"), op.attrs) else op.decomposed()
+
+
+@forward("fused_elemwise_add_activation_grad")
+def fused_grad(op: Source) -> None:
+    x, y, out, g = op.optional("X"), op.input("Y"), op.optional("Out"), op.input("Out@GRAD")
+    attrs = _settings(op)
+    # The forward op leaves the variable unwritten unless it is told to save it.
+    saved = op.input("IntermediateOut") if attrs["save_intermediate_out"] else None
+    is_relu_inside = forward_functors(attrs["functor_list"]) == [ADD, "relu"]
+    if is_relu_inside and not (x or out or saved) and (activated := op.optional("IntermediateOut")):
+        # Paddle's fusion pass writes y + relu(b) so, and means X@GRAD for b.
+        warn_of_fault("mixes up X and Y in the op that its fusion pass makes of y + relu(x)", "_grad")
+        dy, dx, between = all_gradients(
+            y, activated, g, activated, g, **attrs | {"save_intermediate_out": True}
+        )
+    elif _paddle_runs_gradient(x or g, y, out, attrs) and not op.outputs("IntermediateOut@GRAD"):
+        op.by_table(intermediate_out=saved)
+        return
+    else:
+        dx, dy, between = all_gradients(x, y, out, saved, g, **attrs)
+    for slot, gradient in zip(_GRADIENTS, (dx, dy, between), strict=True):
+        op.bind(slot, gradient)
+
+
+@reverse("fused_elemwise_add_activation_grad")
+def fused_grad_back(op: Target) -> Any:
+    x, y, out, _, g = op.operands()
+    if not _paddle_runs_gradient(x or g, y, out, op.attrs):
+        return op.decomposed()
+    return op.by_table(functor_list=[f"{name}_grad" for name in forward_functors(op.attrs["functor_list"])])
