@@ -16,7 +16,14 @@ class Script:
 
     @property
     def block(self):
-        return self.blocks[self._open[-1]]
+        return self.blocks[self.index]
+
+    @property
+    def index(self):
+        return self._open[-1]
+
+    def sees(self, name):
+        return any(name in self.blocks[index]["vars"] for index in self._open)
 
     def variable(self, **declaration):
         self._count += 1
@@ -91,11 +98,17 @@ class Script:
             self("less_than", counter, count, out=condition)
 
     @contextmanager
-    def _body(self, type, input_slot, scope_slot, **attrs):
-        self.blocks.append(body := {"parent": self._open[-1], "vars": {}, "ops": []})
+    def new_block(self, **links):
+        self.blocks.append({"parent": self.index, **links, "vars": {}, "ops": []})
         self._open.append(len(self.blocks) - 1)
-        yield (inputs := {})
-        attrs["sub_block"] = self._open.pop()
+        yield self.index
+        self._open.pop()
+
+    @contextmanager
+    def _body(self, type, input_slot, scope_slot, **attrs):
+        with self.new_block() as index:
+            yield (inputs := {})
+        attrs["sub_block"], body = index, self.blocks[index]
         inputs[input_slot] = _outer_names(body, "inputs")
         outputs = {"Out": _outer_names(body, "outputs"), scope_slot: self.variable(type="step_scopes")}
         self.op(type, inputs, outputs, **attrs)

@@ -1,6 +1,7 @@
 """Runs a validated legacy program with NumPy, op desc by op desc."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pirtool.ops.errors import RULE_ERRORS, Invalid, Unsupported, located
 from pirtool.ops.runtime import Runtime, running
 from pirtool.ops.terms import emitting
 from pirtool.ops.types import Array
+from pirtool.translator.legacy.gradient_blocks import gradient_reads, scopes_name
 from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable
 from pirtool.translator.legacy.scopes import empty_arrays, local_names
 from pirtool.translator.names import distinct
@@ -17,6 +19,13 @@ from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.faults import KERNEL_FAULTS, as_rule_error
 from pirtool.verifier.legacy_call import Call, legacy_kernel
 from pirtool.verifier.observer import Observer
+
+
+@dataclass(frozen=True)
+class _Scopes:
+    """What a branch or a loop leaves for its gradient op: the variables of each pass over its block."""
+
+    passes: list[dict[str, Any]]
 
 
 class LegacyExecutor:
@@ -29,6 +38,7 @@ class LegacyExecutor:
         self.scope: dict[str, Any] = {}
         self._block = program.blocks[0]
         self._frees = self._last_uses()
+        self._gradient_reads = gradient_reads(program)
 
     def run(self, feeds: Mapping[str, Array], runtime: Runtime) -> dict[str, Any]:
         self.scope, self.runtime = dict(feeds), runtime
@@ -50,20 +60,36 @@ class LegacyExecutor:
         for op in block.ops:
             self.run_op(block, op)
 
-    def run_body(self, op: OpDesc) -> dict[str, Any]:
-        """One pass over a control-flow op's block. Returns what the block's own variables came to hold."""
+    def run_body(self, op: OpDesc, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """One pass over a control-flow op's block. Returns what the block's own variables came to hold.
+
+        Those in `given` are its own too, and start with these values.
+        """
         outer, body = self._block, self.program.blocks[op.attrs["sub_block"]]
         if self.observer:
             self.observer.entered(op, 0)
-        own = local_names(body)
+        own = [*local_names(body), *(given or ())]
         hidden = {name: self.scope.pop(name) for name in own if name in self.scope}
         self._block = body
         self._make_arrays(body)
+        self.scope.update(given or {})
         self.run_block(body)
         self._block = outer
         left = {name: self.scope.pop(name) for name in own if name in self.scope}
         self.scope.update(hidden)
         return left
+
+    def start_scopes(self, op: OpDesc) -> None:
+        if (name := scopes_name(op)) in self._gradient_reads:
+            self.scope[name] = _Scopes([])
+
+    def keep_scope(self, op: OpDesc, variables: Mapping[str, Any]) -> None:
+        """Keep those variables of one pass that a gradient op will read, if there is such an op."""
+        if (read := self._gradient_reads.get(name := scopes_name(op))) is not None:
+            self.scope[name].passes.append({n: data for n, data in variables.items() if n in read})
+
+    def kept_scopes(self, name: str) -> list[dict[str, Any]]:
+        return scopes.passes if isinstance(scopes := self.scope.get(name), _Scopes) else []
 
     def declaration(self, name: str) -> Variable | None:
         """What a name refers to in the block that is running."""
@@ -78,6 +104,8 @@ class LegacyExecutor:
         except (*RULE_ERRORS, *KERNEL_FAULTS) as error:
             raise located(as_rule_error(error), f"{self.program.source}: {block.place(op)}") from None
         if self.observer:
+            if op.sub_block is not None:  # its body wrote the outputs
+                results = {n: data for n in op.writes() if (data := self.read(n)) is not None} | results
             self.observer.after(op, results)
         for name, data in results.items():
             self.write(name, data)
@@ -85,7 +113,7 @@ class LegacyExecutor:
     def read(self, name: str) -> Any:
         """A variable's data, or None. A weight is in memory only while an op works on it."""
         if name in self.scope:
-            return self.scope[name]
+            return None if isinstance(data := self.scope[name], _Scopes) else data
         return weight_array(self.weights[name]) if name in self.weights else None
 
     def write(self, name: str, data: Any) -> None:

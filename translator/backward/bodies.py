@@ -44,7 +44,7 @@ def pull_back_while(sweep: "Sweep", block: Block, op: Operation, cotangents: Cot
     builder, (forward,) = sweep.builder, op.blocks
     carried = [k for k, arg in enumerate(forward.args) if arg in sweep.active]
     outer = _outer_values(sweep, op)
-    trips, zero = _trip_count(builder, block, op), loops.index(0)
+    trips, zero = trip_count(builder, block, op), loops.index(0)
     backward = Block([without_values(trips.type), *(forward.args[k].type for k in carried)])
     sums = Cotangents({v: cotangents.sums[v] for v in outer if isinstance(v.type, ArrayType)})
     with builder.at(backward):
@@ -94,7 +94,7 @@ def _hand_back(sweep: "Sweep", gradients: Iterable[tuple[Value | None, Term]], s
             sums.add(value, g if g.rank == value.rank else reshape_like(g, value))
 
 
-def _trip_count(builder: Builder, block: Block, loop: Operation) -> Value:
+def trip_count(builder: Builder, block: Block, loop: Operation) -> Value:
     """The result that counts a loop's iterations. The loop is given one if it has none."""
     (body,) = loop.blocks
     counter = TensorType("int64", (1,))

@@ -10,7 +10,7 @@ from pirtool.ops.errors import RULE_ERRORS, located
 from pirtool.ops.gradients import Application, Cotangents, pull_back
 from pirtool.ops.registry import op_def
 from pirtool.ops.terms import leaves, pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.types import ArrayType, VectorType
 from pirtool.translator.backward import inlining
 from pirtool.translator.backward.activity import active_nodes, walk
 from pirtool.translator.backward.arrays import new_adjoint, pull_back_array_op
@@ -62,9 +62,10 @@ class Sweep:
 
     def members(self, value: Value | None) -> object:
         """A value as rules see it. A vector is the very values that the program reads from it."""
-        for user, _ in value.uses if value is not None and not value.made_by("builtin.combine") else ():
-            if user.name == "builtin.split":
-                return [result if result.type else None for result in user.results]
+        if value is not None and isinstance(value.type, VectorType) and not value.made_by("builtin.combine"):
+            for user, _ in value.uses:
+                if user.name == "builtin.split":
+                    return [result if result.type else None for result in user.results]
         return self.builder.unpack(value)
 
     def _pull_back_op(self, block: Block, op: Operation, cotangents: Cotangents) -> None:

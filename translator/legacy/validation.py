@@ -8,6 +8,7 @@ from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported, sugg
 from pirtool.ops.schemas import Schema, find_schema, legacy_op_types
 from pirtool.ops.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
+from pirtool.translator.legacy.gradient_blocks import gradient_op_faults, has_gradient_block, scopes_name
 from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
 from pirtool.translator.legacy.scopes import empty_arrays
 
@@ -91,6 +92,7 @@ class _Definitions:
     def __init__(self, program: LegacyProgram, problems: Problems) -> None:
         self.program = program
         self.problems = problems
+        self._keepers: dict[str, OpDesc] = {}
         self.defined = {*program.feeds, *program.parameters()}
         # A tensor array starts out empty, with no op to make it.
         self.defined.update(v.name for b in program.blocks for v in b.vars.values() if v.kind != "tensor")
@@ -111,14 +113,26 @@ class _Definitions:
         for op in block.ops:
             for name in self._needed(op):
                 self._check_read(block.place(op), name)
+            if has_gradient_block(op):
+                self._check_gradient_op(block, op)
+            elif op.sub_block is not None:
+                self._keepers[scopes_name(op)] = op
             if op.sub_block is not None:
                 self._check_block(self.program.blocks[op.sub_block])
             self.defined.update(op.writes())
 
+    def _check_gradient_op(self, block: Block, op: OpDesc) -> None:
+        for fault in gradient_op_faults(self.program, block, op, self._keepers.get(scopes_name(op))):
+            self.problems.add(block.place(op), fault)
+        if isinstance(names_inside := op.attrs.get("original_output_grad"), list):
+            self.defined.update(map(str, names_inside))
+
     def _needed(self, op: OpDesc) -> Iterator[str]:
         schema = find_schema(op.type)
         skipped = {name for slot in (schema.ignored if schema else ()) for name in op.inputs.get(slot, ())}
-        if op.type == "conditional_block" and op.attrs.get("is_scalar_condition"):
+        if op.type == "while_grad":
+            skipped.update(op.inputs.get("Out@GRAD", ()))  # one that is not set counts as zeros
+        if op.type.removesuffix("_grad") == "conditional_block" and op.attrs.get("is_scalar_condition"):
             # `Input` lists what the body touches, which may include names that the body writes first.
             skipped.update(op.inputs.get("Input", ()))
         skipped.difference_update(op.inputs.get("Cond", ()), op.inputs.get("Condition", ()))

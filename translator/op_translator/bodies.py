@@ -16,6 +16,7 @@ from pirtool.translator.ir.control_flow import (
     settled_loop,
 )
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.legacy.gradient_blocks import scopes_name
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.steps import Branch, Loop
 
@@ -29,13 +30,15 @@ def translate_branch(op: Source, branch: Branch) -> dict[str, Value]:
     """The value of each of the branch's results, apart from those that no path sets."""
     translator, builder = op.translator, op.translator.builder
     op.consulted.update(["sub_block", "Cond", "Input"])
-    condition = _branch_condition(op)
+    condition = branch_condition(op)
     if isinstance(condition, bool):
         return _translate_arm(translator, branch, int(condition))
     blocks, arms = [Block(), Block()], []
     for block, mask in zip(blocks, (1, 0), strict=True):
         with builder.at(block):
             arms.append(_translate_arm(translator, branch, mask))
+        if (arm := branch.then if mask else branch.otherwise) and scopes_name(arm) in translator.kept:
+            translator.kept[scopes_name(arm)].body = block
     names = list(arms[0] | arms[1])
     for block, own, other in zip(blocks, arms, reversed(arms), strict=True):
         with builder.at(block):
@@ -50,7 +53,7 @@ def translate_branch(op: Source, branch: Branch) -> dict[str, Value]:
     return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
 
 
-def _branch_condition(op: Source) -> Term | bool:
+def branch_condition(op: Source) -> Term | bool:
     if op.attr("is_scalar_condition"):
         conditions = op.inputs("Cond")
         if len(conditions) != 1:
@@ -91,8 +94,10 @@ def translate_loop(op: Source, loop: Loop) -> dict[str, Value]:
     finally:
         translator.problems.extend(maker.problems)
         translator.mismatches.extend(maker.mismatches)
-    results = create_while(translator.builder, condition, initial, body).results
-    return dict(zip(maker.initial, results, strict=True))
+    made = create_while(translator.builder, condition, initial, body)
+    if kept := translator.kept.get(scopes_name(loop.op)):
+        kept.body, kept.loop = body, (translator.builder.block, made)
+    return dict(zip(maker.initial, made.results, strict=True))
 
 
 class _LoopBody:

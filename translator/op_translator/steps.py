@@ -8,6 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from pirtool.translator.legacy.gradient_blocks import (
+    copied_inputs,
+    gradient_reads,
+    has_gradient_block,
+    scopes_name,
+)
 from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc
 from pirtool.translator.legacy.scopes import local_names
 
@@ -57,6 +63,11 @@ class Steps:
         self._program = program
         self._steps: dict[int, list[Step]] = {}
         self._bodies: dict[int, Access] = {}
+        self._gradient_reads = gradient_reads(program)
+
+    def kept_by(self, op: OpDesc) -> set[str] | None:
+        """For a branch or loop that has a gradient op, the names that the gradient block reads."""
+        return None if has_gradient_block(op) else self._gradient_reads.get(scopes_name(op))
 
     def of(self, block: Block, needed: Iterable[str]) -> tuple[list[Step], set[str]]:
         """The steps of a block that must deliver `needed`, and the variables whose first value matters."""
@@ -66,7 +77,7 @@ class Steps:
             if isinstance(step, Branch):
                 step.results = [name for name in access.writes if name in live]
             elif isinstance(step, Loop):
-                again = self._body(step.op).reads
+                again = self.body(step.op).reads
                 step.results = [name for name in access.writes if name in live or name in again]
             live -= access.kills
             live |= access.reads
@@ -79,9 +90,13 @@ class Steps:
             reads = {*tested, *then.reads, *otherwise.reads}
             return Access(reads, then.writes | otherwise.writes, then.kills & otherwise.kills)
         if isinstance(step, Loop):
-            body = self._body(step.op)
+            body = self.body(step.op)
             return Access({*step.op.inputs["Condition"], *body.reads}, body.writes)
         reads, writes = set(step.reads()), dict.fromkeys(step.writes())
+        if has_gradient_block(step):
+            body = self.body(step)
+            reads = {name for slot, names in step.inputs.items() if slot != "Out" for name in names}
+            return Access(reads | body.reads, body.writes | writes, set(writes))
         if step.type == "write_to_array" or (step.type == "assign" and reads == writes.keys()):
             return Access(reads.union(writes))
         return Access(reads, writes, set() if step.type == "select_output" else set(writes))
@@ -89,15 +104,17 @@ class Steps:
     def _arm(self, branch: Branch, mask: int) -> Access:
         access = Access()
         if op := branch.then if mask else branch.otherwise:
-            access.add(self._body(op))
+            access.add(self.body(op))
         for select in branch.selects:
             access.add(Access({select.inputs["X"][mask]}, dict.fromkeys(select.writes()), {*select.writes()}))
         return access
 
-    def _body(self, op: OpDesc) -> Access:
+    def body(self, op: OpDesc) -> Access:
         block = self._program.blocks[op.attrs["sub_block"]]
         if block.index not in self._bodies:
             whole, own = Access(), set(local_names(block))
+            if op.type == "while" and (kept := self.kept_by(op)):
+                whole.reads.update(kept.intersection(copied_inputs(self._program, op)))
             for step in self._grouped(block):
                 whole.add(self.access(step))
             writes = {name: None for name in whole.writes if name not in own}

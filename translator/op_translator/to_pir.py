@@ -13,10 +13,12 @@ from pirtool.ops.types import TensorType, shapes_compatible
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
-from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc, Variable
+from pirtool.translator.legacy.gradient_blocks import copied_inputs, scopes_name
+from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable
 from pirtool.translator.legacy.scopes import empty_arrays, local_names
 from pirtool.translator.names import distinct
 from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
+from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope, connect
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.steps import Branch, Loop, Step, Steps
@@ -59,7 +61,10 @@ class ToPir:
         self.consulted: dict[str, set[str]] = defaultdict(set)
         self._parameter_types = parameter_types
         self._write_counts = Counter(name for _, op in program.all_ops() for name in op.writes())
-        self._steps = Steps(program)
+        self.steps = Steps(program)
+        self.kept: dict[str, KeptScope] = {}
+        """By the scopes variable of each branch or loop that has a gradient op."""
+        self.body_pairs: list[BodyPair] = []
         self._glue: set[Operation] = set()
 
     def run(self) -> PirProgram:
@@ -73,6 +78,8 @@ class ToPir:
                 value.stop_gradient |= main.vars[name].stop_gradient
             self.translate_block(main, [*self.legacy.fetches, *parameters])
             self.builder.origin = None
+            if self.body_pairs and not self.problems.lines():
+                connect(self.builder, self.body_pairs)
             self._fetch()
             self._store_updates(parameters)
         if len(self.legacy.blocks) > 1:
@@ -85,7 +92,7 @@ class ToPir:
         arrays = empty_arrays(self.legacy, block)
         steps: Sequence[Step] = block.ops
         if arrays or len(self.legacy.blocks) > 1:
-            steps, live = self._steps.of(block, needed)
+            steps, live = self.steps.of(block, needed)
             for name in filter(live.__contains__, arrays):
                 self.scope[name] = array = as_value(pd.create_array(dtype=arrays[name]))
                 array.name = name
@@ -95,16 +102,30 @@ class ToPir:
             else:
                 self._translate_control_flow(block, step)
 
-    def translate_body(self, op: OpDesc, needed: Sequence[str]) -> None:
-        """Translate an op's block. Of what it writes, only outer variables reach the current scope."""
+    def translate_body(
+        self, op: OpDesc, needed: Sequence[str], given: Mapping[str, Binding] | None = None
+    ) -> dict[str, Binding]:
+        """Translate an op's block. Of what it writes, only outer variables reach the current scope.
+
+        Returns its own variables, among which are those `given` with their first values.
+        """
         body, origin = self.legacy.blocks[op.attrs["sub_block"]], self.builder.origin
-        own: dict[str, Binding] = dict.fromkeys(local_names(body))
+        own: dict[str, Binding] = {**dict.fromkeys(local_names(body)), **(given or {})}
+        kept = self.steps.kept_by(op)
+        copied = copied_inputs(self.legacy, op) if kept and op.type == "while" else ()
+        before = {name: self.scope.get(name) for name in copied}
         with self.inner_scope():
             self.scope.update(own)
-            self.translate_block(body, [name for name in needed if name not in own])
+            self.translate_block(
+                body, [*(name for name in needed if name not in own), *own.keys() & (kept or ())]
+            )
             written = self.scope.maps[0]
         self.scope.update((name, binding) for name, binding in written.items() if name not in own)
         self.builder.origin = origin
+        left = {name: written[name] for name in own}
+        if kept is not None:
+            self.kept[scopes_name(op)] = KeptScope({n: b for n, b in (before | left).items() if n in kept})
+        return left
 
     @contextmanager
     def inner_scope(self) -> Iterator[None]:
@@ -193,14 +214,20 @@ class ToPir:
         for slot, names in op.desc.outputs.items():
             for name in names:
                 if isinstance(value := op.bound.get(name), Value):
-                    self.scope[name] = value
+                    self.scope[name] = value = self._apart_from_updates(name, value)
                     self._adopt_declaration(op, slot, name, value)
                 elif slot == "XShape" and shape_source is not None:
                     self.scope[name] = XShape(shape_source)
-                elif name not in op.desc.reads():  # an op may name its input again and leave it alone
+                # An op may name its input again and leave it alone.
+                elif name != EMPTY and name not in op.desc.reads():
                     self.scope[name] = Missing(
                         f"output '{slot}' of {op.type} (variable '{name}') is not supported"
                     )
+
+    def _apart_from_updates(self, name: str, value: Value) -> Value:
+        """An optimiser updates a parameter in place, which another name for it must not see."""
+        is_alias = value.made_by("builtin.parameter") and value.name != name
+        return as_value(pd.assign(value)) if is_alias and self._write_counts[value.name or ""] else value
 
     def _adopt_declaration(self, op: Source, slot: str, name: str, value: Value) -> None:
         variable = self.legacy.find_var(op.block, name)

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from pirtool.ops.algebra import zeros_like
 from pirtool.ops.eager import one_number, unwrap, wrap
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import ArrayType
+from pirtool.translator.legacy.gradient_blocks import copied_inputs, is_summand
 from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
 
 
-def _data(op: Call, name: str) -> Any:
+def current_data(op: Call, name: str) -> Any:
     """What a variable holds now, which a body may have changed since the op began."""
     data = op.executor.read(name)
     require(data is not None, f"variable '{name}' has no value: the op or branch that writes it gave none")
@@ -21,30 +23,36 @@ def _data(op: Call, name: str) -> Any:
 def _holds(op: Call, slot: str) -> bool:
     names = op.desc.inputs.get(slot, [])
     require(len(names) == 1, f"input slot '{slot}' takes one variable, found {len(names)}")
-    data = _data(op, names[0])
+    data = current_data(op, names[0])
     if not isinstance(data, np.ndarray) or data.dtype != bool or data.size != 1:
         raise Invalid(f"the condition must be one bool, found {wrap(data).type}")
     return bool(data.item())
 
 
+def block_runs(op: Call) -> bool:
+    if op.attr("is_scalar_condition"):
+        return _holds(op, "Cond")
+    return all(x.tensor_type.size for x in op.inputs("Input"))
+
+
 @legacy_kernel("conditional_block")
 def conditional_block(op: Call) -> Outputs:
-    if op.attr("is_scalar_condition"):
-        runs = _holds(op, "Cond")
-    else:
-        runs = all(x.tensor_type.size for x in op.inputs("Input"))
-    if runs:
-        op.executor.run_body(op.desc)
+    op.executor.start_scopes(op.desc)
+    if block_runs(op):
+        op.executor.keep_scope(op.desc, op.executor.run_body(op.desc))
     return {}
 
 
 @legacy_kernel("while")
 def while_(op: Call) -> Outputs:
-    trips = 0
+    executor, trips = op.executor, 0
+    copied = copied_inputs(executor.program, op.desc)
+    executor.start_scopes(op.desc)
     while _holds(op, "Condition"):
         trips += 1
-        op.executor.runtime.check_trips(trips)
-        op.executor.run_body(op.desc)
+        executor.runtime.check_trips(trips)
+        before = {name: executor.scope[name] for name in copied if name in executor.scope}
+        executor.keep_scope(op.desc, before | executor.run_body(op.desc))
     return {}
 
 
@@ -61,14 +69,16 @@ def _copy(x: Term) -> Term:
 @legacy_kernel("select_input")
 def select_input(op: Call) -> Term:
     names = op.desc.inputs["X"]
-    return _copy(wrap(_data(op, names[_chosen(op, len(names))])))
+    return _copy(wrap(current_data(op, names[_chosen(op, len(names))])))
 
 
 @legacy_kernel("select_output")
 def select_output(op: Call) -> Outputs:
-    count = len(op.outputs("Out"))
-    chosen = _chosen(op, count)
-    return {"Out": [_copy(op.input("X")) if position == chosen else None for position in range(count)]}
+    x, names = op.input("X"), op.outputs("Out")
+    # Paddle's `sum` passes over the parts of a gradient that are not set.
+    outputs: list[Term | None] = [zeros_like(x) if is_summand(name) else None for name in names]
+    outputs[_chosen(op, len(names))] = _copy(x)
+    return {"Out": outputs}
 
 
 @legacy_kernel("increment")

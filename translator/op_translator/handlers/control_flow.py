@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops import loops
-from pirtool.ops.algebra import cast
+from pirtool.ops.algebra import cast, zeros_like
 from pirtool.ops.errors import Invalid, Unsupported, require
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import ArrayType
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Value
+from pirtool.translator.legacy.gradient_blocks import is_summand
 from pirtool.translator.op_translator.bodies import made_to_fit
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
@@ -55,7 +56,8 @@ def select_input(op: Source) -> None:
 def select_output(op: Source) -> None:
     x, names = as_value(op.input("X")), op.outputs("Out")
     mask = _mask(op, len(names))
-    earlier = map(op.translator.read_if_set, names)
+    # Paddle's `sum` passes over the parts of a gradient that are not set.
+    earlier = [as_value(zeros_like(x)) if is_summand(n) else op.translator.read_if_set(n) for n in names]
     op.bind("Out", [_where_mask_is(mask, n, x, old) if old else _copy(x) for n, old in enumerate(earlier)])
 
 
