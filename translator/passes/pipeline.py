@@ -11,6 +11,7 @@ from pirtool.translator.passes.cse import merge_common_subexpressions
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.decompose import decompose
 from pirtool.translator.passes.fold import fold_constants
+from pirtool.translator.passes.fuse_add_act import fuse_add_and_activation
 from pirtool.translator.passes.isolate import isolate_values
 
 
@@ -20,6 +21,7 @@ def run_passes(program: PirProgram, names: Sequence[str], keep: Collection[str] 
         "dce": remove_dead_code,
         "decompose": lambda program: decompose(program, keep),
         "fold": fold_constants,
+        "fuse-add-act": fuse_add_and_activation,
     }
     for name in names:
         if name not in passes:
