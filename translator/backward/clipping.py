@@ -19,7 +19,8 @@ def _check_limit(limit: float) -> None:
 
 def _shrink_factor(squares: Term, limit: float) -> Term:
     """limit / max(norm, limit). Taking the root last keeps it and its gradient finite at zero."""
-    return limit / pd.sqrt(pd.maximum(squares, limit * limit))
+    # In float32, the square of a very large or very small limit would be infinite or zero.
+    return limit / pd.sqrt(pd.maximum(cast(squares, "float64"), limit * limit))
 
 
 def _sum_of_squares(gradient: Term, dtype: str) -> Term:
