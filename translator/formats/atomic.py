@@ -10,7 +10,7 @@ from typing import BinaryIO, TypeAlias
 
 from pirtool.ops.errors import InputError
 
-Content: TypeAlias = Iterable[bytes] | Callable[[BinaryIO], None]
+Content: TypeAlias = Iterable[bytes | memoryview] | Callable[[BinaryIO], None]
 
 
 def write_files(files: Mapping[Path, Content]) -> None:

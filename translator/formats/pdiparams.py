@@ -80,7 +80,7 @@ def _varint(number: int) -> bytes:
     return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
 
 
-def encode(weights: Mapping[str, Weight]) -> Iterator[bytes]:
+def encode(weights: Mapping[str, Weight]) -> Iterator[bytes | memoryview]:
     for name in sorted(weights):
         type = weight_type(weights[name])
         descriptor = b"\x08" + _varint(DTYPE_NUMBERS[type.dtype])

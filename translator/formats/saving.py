@@ -113,11 +113,13 @@ def _already_holds(path: Path, weights: Weights) -> bool:
     if not path.is_file():
         return False
     stored = [weights[name] for name in sorted(weights)]
-    if all(isinstance(weight, StoredTensor) and weight.file.path.samefile(path) for weight in stored):
+    if all(isinstance(weight, StoredTensor) and weight.file.is_at(path) for weight in stored):
         offsets = [weight.offset for weight in stored if isinstance(weight, StoredTensor)]
         return offsets == [record.offset for record in pdiparams.read_records(path)]
     with path.open("rb") as file:
-        return all(file.read(len(chunk)) == chunk for chunk in pdiparams.encode(weights)) and not file.read(1)
+        return all(
+            file.read(len(chunk)) == bytes(chunk) for chunk in pdiparams.encode(weights)
+        ) and not file.read(1)
 
 
 def weights_content(model: Model, path: Path) -> Content:
