@@ -75,8 +75,11 @@ def trained(forward, n, shape=(2,), dtype="float32", spoil=None):
     def write(s, x, w, n, g):
         y = forward(s, x, w, n)
         found = gradients(s, {y: g}, x, w)
-        if spoil:
-            spoil(s, next(op for op in s.block["ops"] if op["type"] == "while_grad"))
+        for op in [op for op in s.block["ops"] if op["type"] == "while_grad"]:
+            # Paddle makes the zeros for a gradient that is not set from its declaration.
+            s.block["vars"] |= {name: {"shape": shape, "dtype": dtype} for name in op["inputs"]["Out@GRAD"]}
+            if spoil:
+                spoil(s, op)
         return y, *found
 
     x, w, g = (floats(*shape, low=-1.0, high=1.0, dtype=dtype) for _ in range(3))
