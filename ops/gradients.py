@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from pirtool.ops import tables
 from pirtool.ops.algebra import cast, sum_like, zeros_like
 from pirtool.ops.errors import Unsupported
+from pirtool.ops.layouts import Layout
 from pirtool.ops.registry import OpDef, op_def, stop
 from pirtool.ops.signatures import pir_layout
 from pirtool.ops.terms import (
@@ -107,7 +108,7 @@ def _named_gradients() -> dict[str, str]:
 def _pull_back_by_name(
     step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
 ) -> list[Contribution] | None:
-    """None if Paddle has no op for this, or none that takes all the cotangents there are."""
+    """None if Paddle has no op for this, or none that takes every cotangent and gives every gradient."""
     parent = step.op.signature
     if (name := _named_gradients().get(parent.pure_name)) is None:
         return None
@@ -117,6 +118,8 @@ def _pull_back_by_name(
     if any(
         any(map(cotangents.get, leaves(r))) for n, r in results.items() if n not in layout.cotangents.values()
     ):
+        return None
+    if _leaves_out_a_gradient(layout, operands, is_wanted):
         return None
     filled = {slot: (results | operands)[role] for slot, role in layout.given.items()}
     filled |= {slot: _cotangent(results[role], cotangents) for slot, role in layout.cotangents.items()}
@@ -130,6 +133,14 @@ def _pull_back_by_name(
         for term, part in zip(leaves(operands[layout.gradients[port.name]]), leaves(gradient), strict=False)
         if is_wanted(term)
     ]
+
+
+def _leaves_out_a_gradient(
+    layout: Layout, operands: dict[str, Any], is_wanted: Callable[[Term], bool]
+) -> bool:
+    """Paddle has no gradient for soft labels, for one. What a higher order leaves out is zero."""
+    others = [operand for role, operand in operands.items() if role not in layout.gradients.values()]
+    return not layout.parent.endswith("_grad") and any(map(is_wanted, leaves(others)))
 
 
 def _cotangent(result: Any, cotangents: Cotangents) -> Any:
@@ -164,7 +175,8 @@ def _pull_back_composite(
             if gradient := cotangents.get(term):
                 seeds.add(twin_term, gradient)
     wanted = [term for term in dict.fromkeys(leaves(step.operands)) if term.is_float and is_wanted(term)]
-    tape.sweep(seeds, wanted)
+    with named_ops(False):  # Paddle's names for the parts of a composite would only be longer
+        tape.sweep(seeds, wanted)
     return [(term, gradient) for term in wanted if (gradient := seeds.get(term))]
 
 

@@ -21,6 +21,9 @@ changes:
   pd_op.bilinear_interp: {scale: ["3.3", f32s]}
   pd_op.bicubic_interp: {scale: ["3.3", f32s]}
   pd_op.trilinear_interp: {scale: ["3.3", f32s]}
+  pd_op.pool2d_grad: {strides: ["3.1", i32s], paddings: ["3.1", i32s]}
+  pd_op.leaky_relu_grad: {negative_slope: ["3.3", f32]}
+  pd_op.softplus_grad: {beta: ["3.3", f32], threshold: ["3.3", f32]}
 
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:

@@ -12,6 +12,7 @@ from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.array_concat import concatenate_in_a_loop, may_be_uneven
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.decompose import composite_results
+from pirtool.translator.passes.gradient_kernels import is_miscomputed
 from pirtool.translator.passes.isolate import isolate_values
 from pirtool.translator.passes.purify import purify
 
@@ -62,6 +63,8 @@ def obstacle(op: Operation, release: str | None) -> str | None:
             return f"attribute '{name}' would be rounded in Paddle {oldest}; choose a later --target"
     if releases.means_otherwise(op.name, oldest):
         return f"Paddle {oldest} computes something else for this op; choose a later --target"
+    if is_miscomputed(op):
+        return "Paddle's kernel does not give the gradient for these operands and attributes"
     if release is None and not releases.is_upgraded(op.name):
         return "releases differ on this op's attributes and do not upgrade it; choose one with --target"
     return None
