@@ -40,7 +40,7 @@ def warn_of_fault(fault: str | None, suffix: str = "") -> None:
         )
 
 
-def always_broadcasts(x: Sequence[Hashable], y: Sequence[Hashable], axis: int) -> bool:
+def always_broadcasts(x: Sequence[Hashable], y: Sequence[Hashable], axis: int, is_gradient: bool) -> bool:
     """Whether the kernel is right whichever unknown sizes are 1. A size is an int, or else a symbol."""
     symbols = list({size for size in [*x, *y] if not isinstance(size, int)})
 
@@ -48,10 +48,19 @@ def always_broadcasts(x: Sequence[Hashable], y: Sequence[Hashable], axis: int) -
         return tuple(size if isinstance(size, int) else guess[size] for size in sizes)
 
     guesses = (dict(zip(symbols, g, strict=True)) for g in itertools.product((None, 1), repeat=len(symbols)))
-    return all(_kernel_broadcasts(shape(x, guess), shape(y, guess), axis) for guess in guesses)
+    # Paddle 3 frees X before the gradient op, which then takes it for absent and gives it Out's shape.
+    return all(
+        _kernel_broadcasts(a, b, axis) and not (is_gradient and _is_smaller(a, b))
+        for a, b in ((shape(x, guess), shape(y, guess)) for guess in guesses)
+    )
 
 
-def may_stay_fused(x: Shape, y: Shape, axis: int) -> bool:
+def reads_freed_data(shapes_only: Sequence[object], data: Sequence[object]) -> bool:
+    """Paddle 3 frees the gradient op's X and Y early, even if one is also an operand whose data it reads."""
+    return any(a is b is not None for a in shapes_only for b in data)
+
+
+def may_stay_fused(x: Shape, y: Shape, axis: int, is_gradient: bool = False) -> bool:
     """For an op that is fused already. Two unknown sizes that meet are taken for one, as batch sizes are."""
     rank = max(len(x), len(y))
 
@@ -59,7 +68,7 @@ def may_stay_fused(x: Shape, y: Shape, axis: int) -> bool:
         start = rank - len(shape) if axis == -1 or len(shape) == rank else axis
         return [f"axis {at}" if size is None else size for at, size in enumerate(shape, start)]
 
-    return always_broadcasts(named(x), named(y), axis)
+    return always_broadcasts(named(x), named(y), axis, is_gradient)
 
 
 def _kernel_broadcasts(x: Shape, y: Shape, axis: int) -> bool:
@@ -68,9 +77,13 @@ def _kernel_broadcasts(x: Shape, y: Shape, axis: int) -> bool:
         # It picks the larger operand by element count here, and the result's shape by rank.
         same_count = len(x) - x.count(1) == len(y) - y.count(1)
         return not same_count and _is_run(x, y, axis)
-    if len(x) == len(y) and any(m == 1 != n for m, n in zip(x, y, strict=True)):
+    if _is_smaller(x, y):
         return _is_run(x, y, axis)
     return x == y or _is_run(y, x, axis)
+
+
+def _is_smaller(x: Shape, y: Shape) -> bool:
+    return len(x) < len(y) or (len(x) == len(y) and any(m == 1 != n for m, n in zip(x, y, strict=True)))
 
 
 def _is_run(small: Shape, large: Shape, axis: int) -> bool:

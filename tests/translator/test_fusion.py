@@ -91,7 +91,7 @@ def test_intermediate_out_serves_other_readers(ops):
 
 def test_a_gradient_in_between_that_is_fetched_keeps_its_ops():
     ops = [
-        {"type": "relu_grad", "inputs": {"Out": "a", "Out@GRAD": "g"}, "outputs": {"X@GRAD": "mid"}},
+        {"type": "relu_grad", "inputs": {"Out": "out", "Out@GRAD": "g"}, "outputs": {"X@GRAD": "mid"}},
         {
             "type": f"{ADD}_grad",
             "inputs": {"X": "a", "Y": "b", "Out@GRAD": "mid"},
@@ -99,7 +99,16 @@ def test_a_gradient_in_between_that_is_fetched_keeps_its_ops():
         },
     ]
     for fetch, count in [(["db"], 1), (["db", "mid"], 0)]:
-        assert fused_counts(fused(built(ops, fetch, a=[2, 3], g=[2, 3]))) == (0, count)
+        assert fused_counts(fused(built(ops, fetch, a=[2, 3], g=[2, 3], out=[2, 3]))) == (0, count)
+
+
+def test_the_gradient_op_gets_nothing_that_paddle_3_frees_too_early():
+    def gradient_ops(ops):
+        gradients = pirtool.grad(built([*ops, op("sin", "y", X="out")], ["y"], a=[3], b=[2, 3]), native=True)
+        return [line for line in str(fused(gradients.program)).splitlines() if f"{FUSED}_grad" in line]
+
+    assert "(%b, %a, " in gradient_ops(after("relu"))[0]
+    assert gradient_ops(before("relu")) == []
 
 
 def test_an_op_joins_one_pair_only():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pirtool.ops.families.fused_faults import ADD, always_broadcasts, paddle_fault
+from pirtool.ops.families.fused_faults import ADD, always_broadcasts, paddle_fault, reads_freed_data
 from pirtool.ops.terms import emit, simplest
 from pirtool.ops.types import TensorType, fits_float32
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -148,9 +148,10 @@ class _Finder:
             operands = [x, y, out or f.argument, saved, f.argument]
             attrs = _attrs([f.name, ADD], f, saved, "_grad") | {"axis": add.attrs["axis"]}
             yield _Fusion(f, _BACKWARD, operands, attrs, list(add.results))
+            yield _Fusion(f, _BACKWARD, [y, x, *operands[2:]], attrs, list(add.results[::-1]))
 
     def _gradient_after(self, add: Operation) -> Iterator[_Fusion]:
-        """The gradient ops of x + f(y). f(y) stands in for y, of which only the shape is read."""
+        """The gradient ops of x + f(y). Only the shape of y is read, so f(y) can stand in for it."""
         for side in (1, 0):
             inner, between, g = add.operands[side], add.results[side], add.operands[2]
             if len(between.uses) != 1 or _is_barrier(between):
@@ -163,7 +164,8 @@ class _Finder:
                 and f.recorded not in self._overwritten
             ):
                 attrs = _attrs([ADD, f.name], f, f.recorded, "_grad") | {"axis": add.attrs["axis"]}
-                operands = [add.operands[1 - side], inner, g, f.recorded, g]
+                maker = inner.made_by("pd_op.relu") if inner else None
+                operands = [add.operands[1 - side], maker.operands[0] if maker else inner, g, f.recorded, g]
                 yield _Fusion(f, _BACKWARD, operands, attrs, [add.results[1 - side], f.op.results[0]])
 
     def _is_sound(self, add: Operation, fusion: _Fusion) -> bool:
@@ -174,10 +176,12 @@ class _Finder:
             return False
         if not all(_is_filled(value, other.results[0].dtype) for value in (x, y)):
             return False
+        if reads_freed_data([x, y], fusion.operands[2:]):
+            return False
         functors = [name.removesuffix("_grad") for name in fusion.attrs["functor_list"]]
         axis = fusion.attrs.get("axis", -1)
         return not paddle_fault(x.shape, y.shape, functors, axis) and always_broadcasts(
-            self._sizes(x), self._sizes(y), axis
+            self._sizes(x), self._sizes(y), axis, is_gradient=fusion.name == _BACKWARD
         )
 
     @cached_property

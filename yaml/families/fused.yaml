@@ -38,4 +38,4 @@ fused_elemwise_add_activation_grad:
   ignore: bias bias_after_scale
   pir: pd_op.fused_elemwise_add_activation_grad
   names: {out_grad: Out@GRAD, x_grad: X@GRAD, y_grad: Y@GRAD}
-  note: Where Paddle's kernel is wrong, and for IntermediateOut@GRAD, pirtool writes separate ops.
+  note: pirtool writes separate ops where Paddle's kernel is wrong, for a broadcast X, and for IntermediateOut@GRAD.

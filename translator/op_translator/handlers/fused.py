@@ -4,7 +4,14 @@ from typing import Any
 
 from pirtool.ops.errors import warn
 from pirtool.ops.families.fused import all_gradients, forward_functors, fused_elemwise_add_activation
-from pirtool.ops.families.fused_faults import ADD, gradient_fault, may_stay_fused, paddle_fault, warn_of_fault
+from pirtool.ops.families.fused_faults import (
+    ADD,
+    gradient_fault,
+    may_stay_fused,
+    paddle_fault,
+    reads_freed_data,
+    warn_of_fault,
+)
 from pirtool.ops.terms import Term
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
@@ -24,10 +31,13 @@ def _paddle_runs(x: Term, y: Term, attrs: dict[str, Any]) -> bool:
     return fault is None and may_stay_fused(x.shape, y.shape, attrs["axis"])
 
 
-def _paddle_runs_gradient(x: Term, y: Term, out: Term | None, attrs: dict[str, Any]) -> bool:
+def _paddle_runs_gradient(operands: list[Any], attrs: dict[str, Any]) -> bool:
+    x, y, out, _, g = operands
+    if out is None or reads_freed_data(operands[:2], operands[2:]):
+        return False
     functors, is_saved = forward_functors(attrs["functor_list"]), attrs["save_intermediate_out"]
-    fault = gradient_fault(x.shape, y.shape, functors, attrs["axis"], has_out=True, is_saved=is_saved)
-    return out is not None and fault is None and may_stay_fused(x.shape, y.shape, attrs["axis"])
+    fault = gradient_fault((x or g).shape, y.shape, functors, attrs["axis"], has_out=True, is_saved=is_saved)
+    return fault is None and may_stay_fused((x or g).shape, y.shape, attrs["axis"], is_gradient=True)
 
 
 @forward("fused_elemwise_add_activation")
@@ -56,10 +66,9 @@ def fused_grad(op: Source) -> None:
     if is_relu_inside and not (x or out or saved) and (activated := op.optional("IntermediateOut")):
         # Paddle's fusion pass writes y + relu(b) so, and means X@GRAD for b.
         warn_of_fault("mixes up X and Y in the op that its fusion pass makes of y + relu(x)", "_grad")
-        dy, dx, between = all_gradients(
-            y, activated, g, activated, g, **attrs | {"save_intermediate_out": True}
-        )
-    elif _paddle_runs_gradient(x or g, y, out, attrs) and not op.outputs("IntermediateOut@GRAD"):
+        attrs["save_intermediate_out"] = True
+        dy, dx, between = all_gradients(y, activated, g, activated, g, **attrs)
+    elif _paddle_runs_gradient([x, y, out, saved, g], attrs) and not op.outputs("IntermediateOut@GRAD"):
         op.by_table(intermediate_out=saved)
         return
     else:
@@ -70,7 +79,6 @@ def fused_grad(op: Source) -> None:
 
 @reverse("fused_elemwise_add_activation_grad")
 def fused_grad_back(op: Target) -> Any:
-    x, y, out, _, g = op.operands()
-    if not _paddle_runs_gradient(x or g, y, out, op.attrs):
+    if not _paddle_runs_gradient(op.operands(), op.attrs):
         return op.decomposed()
     return op.by_table(functor_list=[f"{name}_grad" for name in forward_functors(op.attrs["functor_list"])])
