@@ -5,6 +5,8 @@ import pytest
 
 import pirtool
 from tests.programs import FIXTURES, op, program
+from tests.sample_checks import assert_same, run, way_back
+from tests.samples.optimizers import amsgrad
 
 START, G, RATE, STEPS = np.array([1.0, -2.0]), np.array([0.5, -4.0]), 0.125, 4
 FORMS = {
@@ -115,6 +117,12 @@ def test_the_example_learns_and_can_go_on_from_its_saved_state(form, tmp_path):
     pirtool.save(pirtool.train(source, feeds, steps=2)[1], path)
     outputs, _ = pirtool.train(path, feeds, steps=3)
     np.testing.assert_allclose([*outputs["w"].ravel(), *outputs["b"]], theta.ravel(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["adam_", "adamw_"])
+def test_amsgrad_goes_back_as_plain_ops(name):
+    sample = amsgrad(name)
+    assert_same(run(way_back(sample.model()), sample), run(sample.model(), sample), "way back")
 
 
 def test_diff_follows_the_state_from_step_to_step():
