@@ -65,11 +65,14 @@ def output_paths(models: Sequence[Path], folder: Path, output: Path, format: str
     """Where each model's translation goes: the same place under `output`, with the format's suffix."""
     suffix = saving.SUFFIXES[format]
     paths: dict[Path, Path] = {}
-    taken: set[Path] = set()
+    taken = {model.resolve() for model in models}
     for model in models:
         place = output / model.relative_to(folder)
         wanted = place.with_name("model" + suffix) if model.name == "__model__" else place.with_suffix(suffix)
-        # model.pdmodel and model.yaml in one folder must not both become model.json.
-        paths[model] = place.with_name(place.name.replace(".", "_") + suffix) if wanted in taken else wanted
-        taken.add(paths[model])
+        # model.pdmodel and model.yaml in one folder must not both become model.json, nor replace a third.
+        name = place.name.replace(".", "_")
+        while wanted.resolve() in taken and wanted.resolve() != model.resolve():
+            wanted, name = place.with_name(name + suffix), name + "_"
+        paths[model] = wanted
+        taken.add(wanted.resolve())
     return paths

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pirtool._programs import load
-from pirtool.ops.errors import InputError, PirtoolError, PirtoolWarning
+from pirtool.ops.errors import InputError, PirtoolError, PirtoolWarning, warn
 from pirtool.translator import progress
 from pirtool.translator.formats.loading import is_program
 from pirtool.verifier.report import DiffReport
@@ -39,6 +39,8 @@ def find_models(folder: Path, leave_out: Path | None = None) -> list[Path]:
 
 def shard_of(models: list[Path], shard: tuple[int, int] | None) -> list[Path]:
     """Shard (i, n) is every n-th model, from the i-th."""
+    if shard and shard[0] > len(models):
+        warn(f"shard {shard[0]}/{shard[1]} is empty: there are only {len(models)} models")
     return models[shard[0] - 1 :: shard[1]] if shard else models
 
 
@@ -48,9 +50,17 @@ def _may_be_program(file: Path) -> bool:
         file.stem in ("model", "inference") or file.with_suffix(".pdiparams").exists()
     )
     try:
-        return is_model_json or is_program(file)
+        return is_model_json or is_program(file) or (file.suffix.lower() == ".json" and _is_pointer(file))
     except OSError:
         return True
+
+
+def _is_pointer(file: Path) -> bool:
+    return (
+        file.is_file()
+        and file.stat().st_size < 200
+        and file.read_bytes().startswith(b"version https://git-lfs")
+    )
 
 
 def diff_one(path: Path, ignore_attrs: Sequence[str], keywords: dict[str, Any]) -> DiffReport:

@@ -95,20 +95,18 @@ def check_grad(
     """
     from pirtool._running import read_arrays
     from pirtool.verifier.feeds import checked_feeds
-    from pirtool.verifier.gradient_faults import check_gradients, finite_point
+    from pirtool.verifier.gradient_faults import check_gradients, points_to_check, worst_of
     from pirtool.verifier.inputs import InputChoices
 
     model = model_of(program)
     model.require_weights()
     model = model.holding(model.as_pir())
     choices = InputChoices(seed, shapes or {}, ranges or {})
-    given, source = (
-        (finite_point(model, choices), "")
-        if feeds is None
-        else read_arrays(feeds, "feeds", choices.max_memory)
-    )
     request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad))
-    with checked_feeds(given, model, source or model.source) as point:
+    if feeds is None:
+        return worst_of(check_gradients(model, request, at, seed) for at in points_to_check(model, choices))
+    given, source = read_arrays(feeds, "feeds", choices.max_memory)
+    with checked_feeds(given, model, source) as point:
         return check_gradients(model, request, point, seed)
 
 

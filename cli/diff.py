@@ -97,6 +97,8 @@ def diff(
     from pirtool.verifier.wording import report_lines
 
     read = [path for path in (a, b, feed, params, keywords["expected"]) if path]
+    written = [*map(options.unless_printed, (json_file, junit)), keywords["html"], keywords["save_inputs"]]
+    options.check_paths(written, read)
     is_quiet = str(json_file) == "-"
     if whole_folder:
         from pirtool.cli.results import say_each
@@ -119,8 +121,8 @@ def diff(
         second = pirtool.load(b, ignore_attrs=ignore_attrs) if b else None
         read += [file for program in filter(None, (first, second)) for file in program._model.files]
         report = pirtool.diff(first, second, feeds=feed, **keywords)
-    except pirtool.UnsupportedError as error:
-        # "Could not check" is a verdict too, and CI must not find an older report in its place.
+    except pirtool.PirtoolError as error:
+        # This is a verdict too, and CI must not find an older report in its place.
         report = _folders.failure_report(str(a), str(b or ""), error)
         _write_reports([report], report.to_json(), json_file, junit, read)
         raise
@@ -150,6 +152,7 @@ def _write_reports(
     read: Sequence[Path],
 ) -> None:
     from pirtool.translator.formats.atomic import refuse_to_overwrite, write_files
+    from pirtool.translator.formats.loading import is_program
 
     files = {}
     if json_file is not None:
@@ -161,5 +164,6 @@ def _write_reports(
     for data in files.pop(Path("-"), ()):
         say_bytes(data)
     for path in files:
-        refuse_to_overwrite(path, read)
+        # A program that failed to load is not among the files that were read.
+        refuse_to_overwrite(path, [*read, *filter(is_program, [path])])
     write_files(files)

@@ -78,6 +78,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
         options.refuse_with(
             "without --check", feed=given["feed"], shape=given["shapes"], range=given["ranges"]
         )
+    options.check_paths([options.unless_printed(output), map_file], [given["feed"]])
     where = results.destination(output, given["format"], given["target"], given["force"])
     program = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
     if map_file:

@@ -49,6 +49,7 @@ def opt(
     from pirtool.cli import results
 
     options.refuse_with("without --verify", feed=given["feed"] and not given["verify"])
+    options.check_paths([options.unless_printed(output)], [given["feed"]])
     where = results.destination(output, given["format"], given["target"], given["force"])
     source = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
     before = pirtool.translate(source)

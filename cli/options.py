@@ -1,17 +1,19 @@
 """Options that several commands share, and the small notations that they take."""
 
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from pirtool.ops.errors import InputError
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 FORMATS = ("json", "pdmodel", "yaml", "legacy-json", "pir")
+_WIDEST_RANGE = 2.0**62
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
@@ -27,7 +29,7 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 def _parsed_by(parse: Callable[[str], Any], example: str) -> Callable[..., Any]:
     def callback(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
         try:
-            return dict(map(parse, given)) if parameter.multiple else given and parse(given)
+            return dict(map(parse, given)) if parameter.multiple else None if given is None else parse(given)
         except (ValueError, KeyError, OverflowError):
             raise click.BadParameter(f"expected something like {example}") from None
 
@@ -49,7 +51,7 @@ def _shape(text: str) -> tuple[str, list[int]]:
 def _range(text: str) -> tuple[str, tuple[float, float]]:
     name, ends = _named(text)
     low, high = map(float, re.split(r"[,:]|\.\.", ends.strip("[]() ")))
-    if not -math.inf < low <= high < math.inf:
+    if not -_WIDEST_RANGE <= low <= high <= _WIDEST_RANGE:
         raise ValueError
     return name, (low, high)
 
@@ -200,6 +202,23 @@ def folders(command: F) -> F:
             help="With --all: only the I-th of N parts.",
         ),
     )(command)
+
+
+def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path | None] = ()) -> None:
+    """Before any work: the files to write are files, all different, and none of those to read."""
+    taken = {path.resolve(): "inputs" for path in inputs if path}
+    for path in filter(None, outputs):
+        if str(path) == "-":
+            raise InputError("this output cannot go to standard output; name a file")
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder; name a file in it")
+        if path.resolve() in taken and (path.is_file() or not path.exists()):
+            raise InputError(f"{path}: this is one of the {taken[path.resolve()]}; choose another name")
+        taken[path.resolve()] = "other outputs"
+
+
+def unless_printed(path: Path | None) -> Path | None:
+    return None if str(path) == "-" else path
 
 
 def refuse_with(flag: str, **given: Any) -> None:

@@ -48,13 +48,14 @@ def run(
     from pirtool.translator.formats.npz import write_npz
     from pirtool.translator.formats.saving import weights_content
 
+    options.check_paths([output, save_params], [] if force else [feed])
     program = pirtool.load(prog, params=params, ignore_attrs=ignore_attrs)
     if feed is None and program.inputs:
         raise pirtool.InputError(
             f"{prog}: the program takes inputs {', '.join(program.inputs)}; give them with --feed IN.npz"
         )
     for path in filter(None, () if force else (output, save_params)):
-        refuse_to_overwrite(path, [*program._model.files, *filter(None, [feed])])
+        refuse_to_overwrite(path, program._model.files)
     outputs, trained = pirtool.train(program, feed, **settings)
     files: dict[Path, Content] = {output: partial(write_npz, arrays=outputs)} if output else {}
     if save_params:

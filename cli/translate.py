@@ -51,6 +51,7 @@ def translate(
     if not whole_folder:
         options.refuse_with("without --all", shard=shard)
         options.refuse_with("without --verify", feed=feed and not verify)
+        options.check_paths([options.unless_printed(output)], [feed])
         where = results.destination(output, format, target, force)
         program = load(prog, params=params, ignore_attrs=ignore_attrs)
         results.deliver(program, output, where, program if verify else None, feed)

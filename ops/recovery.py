@@ -56,6 +56,12 @@ def _seed(op: GradientOp) -> Found:
     return {"Seed": constant(1, "int32", [1])}
 
 
+def _side_of_zero(op: GradientOp) -> Found:
+    if op.attr("alpha") < 0:
+        raise Unsupported(f"alpha must not be negative, found {op.attr('alpha'):g}: Out hides the sign of X")
+    return {}
+
+
 def _unpadded(op: GradientOp) -> Found:
     g, paddings = op.input("Out@GRAD"), op.attr("paddings")
     ends = [dim(g, axis) - after for axis, after in enumerate(paddings[1::2])]
@@ -137,6 +143,7 @@ _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "pool2d_double_grad": _like_the_result,
     "reshape2_grad": _target_shape,
     "rsqrt_grad_grad": _before_rsqrt,
+    "selu_grad": _side_of_zero,
     "sqrt_grad_grad": _before_sqrt,
     "top_k_grad": _count,
     "unstack_grad": _stacked,

@@ -1,6 +1,8 @@
 """Random well-typed programs keep their results through every format, translation and pass."""
 
 import contextlib
+import json
+import random
 
 import numpy as np
 import pytest
@@ -120,3 +122,29 @@ def test_a_damaged_file_never_raises_anything_but_a_pirtool_error(format, where,
         model = parse_model(data[:at] + inserted + data[at + removed :], "damaged")
         check_structure(model)
         assert encode(model, "json").startswith(b'{"base_code"')
+
+
+ODD_VALUES = [None, True, -1, 0, 7, 2**70, 1.5, "", "x", [], [None], [[1]], [-1, "a"], {}, {"a": 1}]
+
+
+def places(node):
+    for key in list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+@pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
+@pytest.mark.parametrize("format", ["json", "legacy-json"])
+@pytest.mark.parametrize("fixture", ["cnn.yaml", "branch.yaml", "loop.yaml"])
+def test_well_formed_json_with_a_wrong_value_anywhere_raises_nothing_else(fixture, format):
+    text, rng, refused = encode(pirtool.load(FIXTURES / fixture)._model, format), random.Random(0), 0
+    for _ in range(150):
+        node, key = rng.choice(list(places(document := json.loads(text))))
+        node[key] = rng.choice(ODD_VALUES)
+        try:
+            model = parse_model(json.dumps(document).encode(), "mutated")
+            check_structure(model)
+            encode(model, rng.choice(FORMATS))
+        except pirtool.PirtoolError:
+            refused += 1
+    assert refused > 10

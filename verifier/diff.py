@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from pirtool.ops.errors import InputError, warn
+from pirtool.ops.errors import InputError
 from pirtool.ops.types import Array
 from pirtool.translator import progress
 from pirtool.translator.formats.loading import check_structure, parse_model
@@ -19,6 +19,7 @@ from pirtool.verifier.feeds import checked_feeds
 from pirtool.verifier.input_shapes import with_sizes
 from pirtool.verifier.input_values import random_weights
 from pirtool.verifier.inputs import InputChoices, InputMaker
+from pirtool.verifier.matching import input_mismatch, matched_inputs, narrower_shapes
 from pirtool.verifier.observer import Observer
 from pirtool.verifier.pairing import Definition, Pair, pair_values
 from pirtool.verifier.report import DiffReport, Divergence, OpPlace
@@ -55,13 +56,15 @@ class Diff:
         self.notes: list[str] = []
         self._original = a
         with ExitStack() as cleanup:
-            self.a = OwnSide(self._weighted(a), a.source, options.run)
+            self.a = OwnSide(self._weighted(self._borrowing(a, b)), a.source, options.run)
             self.b = self._other_side(b, cleanup)
             tolerance = replace(
                 options.tolerance, outside=options.tolerance.outside or not isinstance(self.b, OwnSide)
             )
             self.trials = Trials(self.a, self.b, tolerance)
-            self._run_trials()
+            self.trials.failure = input_mismatch(self.a.model, self.b)
+            if self.trials.failure is None:
+                self._run_trials()
         self.report = self._report()
 
     @cached_property
@@ -89,7 +92,7 @@ class Diff:
     def _weighted(self, model: Model) -> Model:
         if self.options.random_params and (missing := model.missing_weights()):
             self.notes.append(f"{len(missing)} parameters of {model.source} have random values")
-            program = self._pir if model is self._original else model.as_pir()
+            program = self._pir if model.program is self._original.program else model.as_pir()
             model = model.with_weights(random_weights(program, missing, self.options.run.seed))
         model.require_weights("name their file with --params, or pass --random-params")
         return model
@@ -103,23 +106,25 @@ class Diff:
                 raise InputError("--expected needs --feed: the inputs that the outputs were recorded with")
             return RecordedSide(options.expected, options.expected_source)
         if b is not None:
-            b = self._weighted(self._with_borrowed_weights(b))
+            b = self._weighted(self._borrowing(b, self.a.model))
         side: OwnSide | PaddleSide
         if options.paddle:
             side = cleanup.enter_context(PaddleSide(b or self.a.model, options.paddle))
         else:
             side = OwnSide(b, b.source, options.run) if b else OwnSide(*self._translation(), options.run)
-        side.input_names = _matched_inputs(self.a.model, b) if b else {}
+        side.input_names = matched_inputs(self.a.model, b) if b else {}
         return side
 
-    def _with_borrowed_weights(self, b: Model) -> Model:
-        ours, wanted = self.a.model.weights, b.parameter_types()
+    def _borrowing(self, model: Model, lender: Model | None) -> Model:
+        """A program that has no weights runs on the other's, where names and types agree."""
+        theirs, wanted = lender.weights if lender else {}, model.parameter_types()
+        missing = (name for name in model.missing_weights() if name in theirs)
         borrowed = {
-            n: ours[n] for n in b.missing_weights() if n in ours and wanted[n] in (None, weight_type(ours[n]))
+            name: theirs[name] for name in missing if wanted[name] in (None, weight_type(theirs[name]))
         }
-        if borrowed:
-            self.notes.append(f"{b.source} has no weights, and runs on those of {self.a.label}")
-        return b.with_weights(borrowed)
+        if lender and borrowed:
+            self.notes.append(f"{model.source} has no weights, and runs on those of {lender.source}")
+        return model.with_weights(borrowed)
 
     def _translation(self) -> tuple[Model, str]:
         """A's translation as a user would get it: saved, and read again."""
@@ -138,7 +143,8 @@ class Diff:
             return
         weight = sum(byte_size(type) for type in [*self.a.model.stored_types().values(), *inputs.values()])
         is_small = len(self.a.entries) <= _SMALL_OPS and weight <= _SMALL_BYTES
-        maker = InputMaker(self._pir, options.inputs)
+        shapes = narrower_shapes(self.a.model, self.b)
+        maker = InputMaker(self._pir, replace(options.inputs, shapes={**shapes, **options.inputs.shapes}))
         least = options.trials or (len(maker.styles) if is_small else 1)
         # Another trial of a large program is worth its time only where an arm or a loop may be reached.
         can_gain = is_small or any(entry.bodies for entry in self.a.entries)
@@ -171,7 +177,7 @@ class Diff:
             trials.count,
             generated_inputs=self.options.feeds is None and bool(trials.feeds),
             inputs={name: list(array.shape) for name, array in trials.feeds.items()},
-            notes=self.notes,
+            notes=[*self.notes, *trials.notes],
         )
 
     def _with_selections_checked(self, output: Comparison) -> Comparison:
@@ -236,16 +242,3 @@ def _nothing_checked(outputs: list[Comparison]) -> str | None:
 def _op_place(definition: Definition) -> OpPlace:
     entry = definition.entry
     return OpPlace(entry.type, entry.block, entry.index, definition.name)
-
-
-def _matched_inputs(a: Model, b: Model) -> dict[str, str]:
-    """B's name for each input of A: the same one, or else the one in the same position."""
-    ours, theirs = list(a.input_types()), list(b.input_types())
-    if set(theirs) <= set(ours):
-        return {}
-    if len(ours) != len(theirs):
-        raise InputError(
-            f"{b.source} takes inputs {', '.join(theirs)}, but {a.source} takes {', '.join(ours) or 'none'}"
-        )
-    warn(f"the inputs of {a.source} and {b.source} have different names, and are matched in order")
-    return dict(zip(ours, theirs, strict=True))

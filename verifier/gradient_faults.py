@@ -1,11 +1,12 @@
 """What `pirtool grad --check` does: the finite-difference check, and the search for the op at fault."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from pirtool.ops.errors import UnsupportedError, warn
 from pirtool.ops.registry import op_def, stop
 from pirtool.ops.runtime import Runtime
 from pirtool.ops.terms import leaves
@@ -16,11 +17,16 @@ from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.model import Model
 from pirtool.translator.weights import weight_array
+from pirtool.verifier.coverage import Counting
+from pirtool.verifier.execution import Outcome
 from pirtool.verifier.gradient_check import OrderCheck, check_orders
 from pirtool.verifier.inputs import InputChoices, InputMaker
 from pirtool.verifier.observer import Observer
 from pirtool.verifier.pir_executor import PirExecutor
 from pirtool.verifier.sides import OwnSide, RunSettings
+
+# The trials whose style has neither ties, where gradients jump, nor huge values, which saturate them.
+_SMOOTH_TRIALS = (0, 3, 4, 7, 10, 11, 14, 17, 18)
 
 
 @dataclass(frozen=True)
@@ -35,11 +41,40 @@ class GradientCheck:
     """For a miss, the first op whose own gradient misses too."""
 
 
-def finite_point(model: Model, choices: InputChoices) -> dict[str, Array]:
-    """Generated inputs at which the outputs are finite, if any of the usual choices gives such."""
+def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array]]:
+    """Generated inputs with finite outputs: one set, and one more for each arm or loop that it misses."""
     maker = InputMaker(model.as_pir(), choices, is_useful=lambda data: bool(np.isfinite(data).all()))
     side = OwnSide(model, model.source, RunSettings(choices.seed))
-    return maker.attempt(0, side.run, lambda outcome: outcome.outputs)[0]
+    seen, points = Counting(), []
+
+    def run(feeds: dict[str, Array]) -> tuple[Outcome, Counting]:
+        counts = Counting()
+        return side.run(feeds, counts), counts
+
+    for trial in _SMOOTH_TRIALS:
+        try:
+            feeds, (_, counts) = maker.attempt(trial, run, lambda ran: ran[0].outputs)
+        except UnsupportedError:
+            if not points:
+                raise
+            continue
+        if not points or counts.entries.keys() - seen.entries.keys():
+            points.append(feeds)
+            seen.add(counts)
+        if seen.coverage(side.entries).complete:
+            return points
+    warn(f"{model.source}: no generated input reached every arm and loop, so not all gradients are checked")
+    return points
+
+
+def worst_of(runs: Iterable[list[GradientCheck]]) -> list[GradientCheck]:
+    """The first run that does not pass, or else each order at its largest error."""
+    passed = []
+    for checks in runs:
+        if checks[-1].verdict != "same":
+            return checks
+        passed.append(checks)
+    return [max(checks, key=lambda check: check.error) for checks in zip(*passed, strict=True)]
 
 
 def check_gradients(

@@ -38,7 +38,7 @@ class InputChoices:
 
 
 def _holds_a_number(data: Array) -> bool:
-    return data.size == 0 or bool((data == data).any())
+    return data.size == 0 or bool(np.isfinite(data).any())
 
 
 class InputMaker:

@@ -76,7 +76,7 @@ class PaddleSide(ExitStack):
         super().__init__()
         self.label = f"{model.source} in Paddle ({python})"
         self.input_names: dict[str, str] = {}
-        self._model = model
+        self.model = model
         self._file = self._model_file()
         self._paddle = self.enter_context(StockPaddle(python))
 
@@ -84,7 +84,7 @@ class PaddleSide(ExitStack):
         renamed = {self.input_names.get(name, name): array for name, array in feeds.items()}
         with progress.stage("running Paddle"):
             arrays = self._paddle.run(self._file, renamed)
-        if len(arrays) != len(names := self._model.output_names()):
+        if len(arrays) != len(names := self.model.output_names()):
             raise UnsupportedError(
                 f"{self.label}: Paddle gave {len(arrays)} outputs for {len(names)} fetches"
             )
@@ -94,7 +94,7 @@ class PaddleSide(ExitStack):
         """The file itself where Paddle can read it as it is, and otherwise a copy that it can."""
         from pirtool.translator.formats.saving import save
 
-        model = self._model
+        model = self.model
         suffix = ".pdmodel" if isinstance(model.program, LegacyProgram) else ".json"
         if model.is_as_read and model.files and model.files[0].suffix == suffix:
             needed = (model.files[0].with_suffix(".pdiparams"),) if model.weights else ()

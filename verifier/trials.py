@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import numpy as np
+
 from pirtool.ops.errors import CheckError, UnsupportedError
 from pirtool.verifier.comparison import Comparison, Tolerance, compare
 from pirtool.verifier.coverage import Counting, Coverage
@@ -29,6 +31,7 @@ class Trials:
     outputs: dict[str, Comparison] = field(default_factory=dict)
     failure: str | None = None
     """Why the sides differ, where that is not in the values of an output."""
+    notes: dict[str, None] = field(default_factory=dict)
     _counts: tuple[Counting, Counting] = field(default_factory=lambda: (Counting(), Counting()))
 
     @property
@@ -82,12 +85,28 @@ class Trials:
 
     def _compare(self, ours: Outcome, theirs: Outcome) -> None:
         if len(ours.outputs) != len(theirs.outputs):
-            self.failure = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
+            counts = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
+            self.failure = f"{counts}: {', '.join(ours.outputs)} against {', '.join(theirs.outputs)}"
             return
         # By name where the names are the same, and otherwise in order.
         others = ours.outputs if ours.outputs.keys() == theirs.outputs.keys() else theirs.outputs
+        if list(ours.outputs) != list(theirs.outputs) and not isinstance(self.b, RecordedSide):
+            how = (
+                "in another order, and are matched by name"
+                if others is ours.outputs
+                else "named otherwise, and are matched in order"
+            )
+            self.notes[f"the outputs of B are {how}"] = None
         for name, other in zip(ours.outputs, others, strict=True):
-            self._keep(compare(name, ours.outputs[name], theirs.outputs[other], self.tolerance))
+            self._keep(found := compare(name, ours.outputs[name], theirs.outputs[other], self.tolerance))
+            if (
+                found.verdict == "same"
+                and found.max_abs_error
+                and np.abs(ours.outputs[name]).max() < found.atol
+            ):
+                self.notes[
+                    f"all of output {name} is below atol, so little was shown; try a smaller --atol"
+                ] = None
         if isinstance(self.b, OwnSide):
             for name in sorted({*ours.updated, *theirs.updated}):
                 left, right = self.a.state(ours, name), self.b.state(theirs, name)

@@ -56,6 +56,8 @@ def _size_along(x: Term, axis: Size) -> Size:
 def concat_grad(g: Term, out: Term, x: list[Term], axis: Size) -> Gradients:
     if len(x) == 1:
         return [g], None
+    if not isinstance(axis, Term):
+        axis %= g.rank  # Paddle's split reads the wrong elements along a negative axis
     return emit("split", g, [_size_along(part, axis) for part in x], axis)[0], None
 
 

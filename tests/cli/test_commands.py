@@ -62,6 +62,11 @@ def test_run_saves_the_fetches_by_name_and_in_order(command):
         ("grad fixtures/prog.json --wrt q -o out.json", 2, "no variable 'q'"),
         ("grad fixtures/prog.json --order 2 --clip-norm 1", 2, "first-order"),
         ("opt fixtures/prog.json --pass tidy -o out.json", 2, "unknown pass"),
+        ("grad fixtures/prog.json -o g.json --map g.json", 2, "other outputs"),
+        ("translate fixtures/prog.json --verify --feed in.npz --to json -o in.npz", 2, "one of the inputs"),
+        ("translate fixtures/prog.json -o . --to json", 2, "this is a folder"),
+        ("run fixtures/prog.json --params in.npz", 2, "no parameter of"),
+        ("diff fixtures/loop.yaml --range n=0,1e30", 2, "expected something like"),
         ("ops conv2", 3, "did you mean 'conv2d'"),
     ],
 )
@@ -135,6 +140,36 @@ def test_one_bad_model_does_not_stop_a_folder(command, models, jobs):
     assert [model["verdict"] for model in report["models"]] == ["same", "unreadable", "same", "unchecked"]
     suite = ElementTree.parse("report.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("errors"), len(suite.findall("testcase/error"))) == ("4", "2", 2)
+
+
+def test_a_folder_translated_into_itself_loses_no_model(command):
+    for name, suffix in (("relu", "pdmodel"), ("tanh", "json")):
+        pirtool.save(write("source.json", chain(name), x=[2]), f"both/m.{suffix}")
+    command("translate --all both -o both --to pdmodel", 2)
+    assert [list(pirtool.load(f"both/{name}.pdmodel").op_counts) for name in ("m", "m_json")] == [
+        ["relu"],
+        ["tanh"],
+    ]
+
+
+def test_a_folder_has_no_model_passed_over(command):
+    Path("few").mkdir()
+    Path("few/line.json").write_text('{"version": 1, "ops": [{"type": "my_op"}]}')
+    Path("few/pointer.json").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "1 unchecked, 1 unreadable" in command("diff --all few", 2).stdout
+
+
+def test_no_older_report_outlives_a_failure(command):
+    command("diff fixtures/prog.json --json report.json")
+    command("diff missing.json --json report.json", 2)
+    assert json.loads(Path("report.json").read_text())["verdict"] == "unreadable"
+
+
+def test_an_edited_short_form_can_be_translated_again(command):
+    for value in (2, 3):
+        write("m.yaml", [op("relu", "y", X="w")], w={"value": [value]})
+        command("translate m.yaml -o m.json")
+    assert pirtool.run("m.json")["y"] == 3
 
 
 def test_shards_divide_a_folder(command, models, folder):

@@ -66,6 +66,8 @@ def test_each_attribute_and_slot_has_a_sample_and_reaches_the_translation(type):
     meaningful = {*schema.attrs, *schema.inputs} - schema.ignored - schema.refused
     meaningful -= set(tables.table("common")["irrelevant"]) - consulted.get(type, set())
     assert type in exercised, "the op has no sample"
+    if schema.layout is not None:
+        return  # a gradient op hands its attributes to its parent, whose samples set them
     assert not meaningful - exercised[type], "no sample sets these"
     assert not meaningful - consulted[type], "translation drops these without a word"
 

@@ -14,6 +14,9 @@ SAMPLES = [
     case("split", {"X": floats(2, 6)}, "Out:3", num=3, axis=1),
     case("split", {"X": floats(5, 2)}, "Out:3", sections=[1, -1, 0]),
     case("split", {"X": floats(4)}, "Out:2", sections=[1, 3], num=2),
+    case("split", {"X": floats(2, 4)}, "Out:2", sections=[1, 3], axis=-1).expect(
+        lambda x: (x[:, :1], x[:, 1:]), why="along a negative axis, Paddle reads the wrong elements"
+    ),
     case("split", {"X": floats(2, 4), "AxisTensor": setting([1])}, "Out:2", num=2),
     case(
         "split",

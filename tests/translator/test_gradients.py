@@ -183,6 +183,15 @@ def test_the_check_names_the_op_whose_rule_is_wrong(set_rule, wrong, order):
     assert f"({wrong})" in last.faulty_op
 
 
+@pytest.mark.parametrize(
+    ("fixture", "wrong"),
+    [("loop.yaml", "pd_op.multiply"), ("branch.yaml", "pd_op.multiply"), ("branch.yaml", "pd_op.sin")],
+)
+def test_the_check_reaches_every_arm_and_loop(set_rule, fixture, wrong):
+    set_rule(wrong, lambda g, out, *operands: [g] * len(operands))
+    assert f"({wrong})" in pirtool.check_grad(FIXTURES / fixture)[-1].faulty_op
+
+
 def test_a_check_where_nothing_is_finite_is_no_pass():
     (check,) = pirtool.check_grad(program(chain("log"), x=[2]), feeds={"x": np.float32([-1, -2])})
     assert check.verdict == "unchecked"

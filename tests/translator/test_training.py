@@ -131,6 +131,13 @@ def test_diff_follows_the_state_from_step_to_step():
     assert [pirtool.diff(a, b, steps=n, trials=1).verdict == "same" for n in (1, 2)] == [True, False]
 
 
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_gradient_is_taken_at_the_weights_before_the_update(order):
+    source = training([op("elementwise_mul", "y", X="w", Y="g"), update("sgd")], ["y", "w"])
+    _, w, slope, *_ = outputs_after(pirtool.grad(source, "g", order=order).program, 2)
+    np.testing.assert_array_equal([w, slope], [START - 2 * RATE * G, START - RATE * G - RATE])
+
+
 def test_what_the_cpu_kernels_lack_is_named():
     with pytest.raises(pirtool.PirtoolError, match="multi_precision"):
         pirtool.translate(training([update("sgd", multi_precision=True)], ["w"]))

@@ -180,6 +180,26 @@ def test_a_model_without_weights_runs_on_random_ones():
     assert pirtool.diff(bare, random_params=True).verdict == "same"
 
 
+def test_a_side_without_weights_borrows_the_others():
+    ops = [op("elementwise_mul", "y", X="x", Y="w")]
+    sides = [program(ops, x=[1], w=w) for w in ({"shape": [1], "persistable": True}, {"value": [3]})]
+    assert [pirtool.diff(a, b, random_params=True).verdict for a, b in (sides, sides[::-1])] == ["same"] * 2
+
+
+@pytest.mark.parametrize(
+    ("declared", "verdict"),
+    [({"shape": [-1, 3], "dtype": "float64"}, "different"), ([-1, 4], "different"), ([6, 3], "same")],
+)
+def test_the_inputs_that_b_declares_count(declared, verdict):
+    report = pirtool.diff(program(chain("relu"), x=[-1, 3]), program(chain("relu"), x=declared))
+    assert (report.verdict, report.inputs) == (verdict, {"x": [6, 3]} if verdict == "same" else {})
+
+
+def test_a_pass_that_shows_little_says_so():
+    a, b = (program([*chain("sigmoid"), op("scale", "y", X="v0", scale=k)], x=[3]) for k in (1e-6, -1e-6))
+    assert "below atol" in pirtool.diff(a, b).notes[0]
+
+
 def test_other_weights_are_pointed_out():
     a, b = (program([op("elementwise_mul", "y", X="x", Y="w")], x=[2], w={"value": [k]}) for k in (2, 3))
     assert "the first being 'w'" in pirtool.diff(a, b).notes[0]

@@ -9,7 +9,7 @@ from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram, Value
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.cleanup import clean
-from pirtool.translator.passes.purify import purify
+from pirtool.translator.passes.purify import with_updates_last
 from pirtool.translator.passes.vectors import unpack_vectors
 
 
@@ -21,7 +21,10 @@ def add_gradients(
     `targets` maps each output to the input that holds its cotangent, which is added if it is new,
     or to None for ones. `gradients` maps each input or parameter to the name of its gradient.
     """
-    program = rewrite(purify(program), unpack_vectors)
+    program = rewrite(with_updates_last(program), unpack_vectors)
+    updates = []  # they wait for the backward ops, which need the weights that the forward ops saw
+    while program.block.ops[-1].name == "pd_op.assign_out_":
+        updates.append(program.block.ops.pop())
     builder = Builder(program.block)
     sources = program.parameters() | program.inputs()
     sweep = Sweep(program, builder, [sources[name] for name in gradients])
@@ -38,4 +41,5 @@ def add_gradients(
             gradient = cotangents.get(sources[name]) or zeros_like(sources[name])
             assert isinstance(gradient, Value)
             builder.fetch(gradient, output, col)
+    program.block.ops += reversed(updates)
     return clean(program), [name for name in gradients if cotangents.get(sources[name]) is None]

@@ -23,7 +23,10 @@ _MODEL_SUFFIXES = (".pdmodel", ".pir", ".pbtxt", ".prototxt")
 _DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 _MODEL_NAMES = ("__model__", "model")
 # A model's folder also holds files such as inference.yml, which are told apart by their keys.
-_PROGRAM_KEY = re.compile(r'"base_code"\s*:|^\s*[{,]?\s*"?(ops|blocks|vars)"?\s*:\s*($|[\[{#])', re.MULTILINE)
+_PROGRAM_KEY = re.compile(
+    r'"base_code"\s*:|"(ops|blocks|vars)"\s*:\s*[\[{]|(^|^\{.*)\b(ops|blocks|vars)\s*:\s*($|[\[{#&])',
+    re.MULTILINE,
+)
 _COMMENTS = r"(?:[ \t]*(?:(?:#|//)[^\n]*)?\n)*[ \t]*"
 _PROTO_TEXT = re.compile(_COMMENTS + r"blocks\s*:?\s*[{<]\s*(idx|parent_idx|vars\s*\{|ops\s*\{)")
 _PIR_TEXT = re.compile(_COMMENTS + r"pir \d")

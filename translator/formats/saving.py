@@ -68,6 +68,8 @@ def save(
 
 def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:
     """Write an encoded program, and the model's weights under the same stem."""
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder; name a file in it")
     weights_path = path.with_suffix(".pdiparams")
     if weights_path == path:
         raise InputError(f"{path}: this name is for the weights; choose another for the program")
@@ -100,7 +102,11 @@ def _check_replaceable(weights_path: Path, program_path: Path, model: Model) -> 
     others = [
         file.name
         for file in weights_path.parent.iterdir()
-        if file.stem == weights_path.stem and file.name != program_path.name and is_program(file)
+        if file.stem == weights_path.stem
+        and file.name != program_path.name
+        and is_program(file)
+        # The source did not read its weights from there, or the file would be among its own.
+        and not is_among(file, model.files)
     ]
     if others or is_among(weights_path, model.files):
         raise InputError(

@@ -2,7 +2,7 @@
 
 from pathlib import Path, PureWindowsPath
 
-from pirtool.ops.errors import InputError
+from pirtool.ops.errors import InputError, suggestion, warn
 from pirtool.ops.types import TensorType, compatible
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.model import Model
@@ -108,6 +108,11 @@ def _read_file(path: Path, declared: Declared, model: Model) -> Weights:
             raise InputError(
                 f"{path}: no array for {len(missing)} parameters of {model.source}: {', '.join(missing[:5])}"
             )
+        if unused := [name for name in arrays if name not in declared]:
+            reason = f"{path}: no parameter of {model.source} is called {', '.join(unused[:5])}"
+            if len(unused) == len(arrays):
+                raise InputError(reason + suggestion(unused[0], declared))
+            warn(reason)
         return {name: arrays[name] for name in declared if name in arrays}
     records = _records(path)
     # A short form may give some values inline, and the file then holds either all or the rest.

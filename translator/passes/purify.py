@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.registry import op_def
-from pirtool.ops.terms import as_results
+from pirtool.ops.terms import as_results, pd
 from pirtool.ops.types import TensorType, Type
 from pirtool.translator.ir.control_flow import as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -19,11 +19,25 @@ def purify(program: PirProgram) -> PirProgram:
     return _Purifier(program).run()
 
 
+def with_updates_last(program: PirProgram) -> PirProgram:
+    """The same, but a parameter keeps its contents until an `assign_out_` among the last ops."""
+    purifier = _Purifier(program, parameters_too=True)
+    pure = purifier.run()
+    first = pure.parameters()
+    purifier.builder.origin = None
+    with purifier.builder.at(pure.block):
+        for name, parameter in program.parameters().items():
+            if purifier.values[parameter] is not first[name]:
+                pd.assign_out_(purifier.values[parameter], first[name])
+    return pure
+
+
 class _Purifier(Rewriter):
     """A cell is a value with the results of the in-place ops on it. All of them name its latest contents."""
 
-    def __init__(self, program: PirProgram) -> None:
+    def __init__(self, program: PirProgram, parameters_too: bool = False) -> None:
         super().__init__(program)
+        self._parameters_too = parameters_too
         # What only holds Paddle's executor back is made anew when it is needed.
         ifs = [op for op in program.walk() if op.name == "pd_op.if"]
         self._dropped = {part for op in ifs for part in [*fence_ops(op), anchor_of(op)]}
@@ -77,7 +91,8 @@ class _Purifier(Rewriter):
         definition = op_def(op.name)
         has_pure_form = definition.signature.pure_name != op.name or definition.composite is not None
         return has_pure_form and all(
-            isinstance(cell.type, TensorType) and not cell.made_by("builtin.parameter")
+            isinstance(cell.type, TensorType)
+            and (self._parameters_too or not cell.made_by("builtin.parameter"))
             for cell in self._cells_of(op)
         )
 

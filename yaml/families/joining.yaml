@@ -8,6 +8,7 @@ concat:
   inputs: X* AxisTensor?
   attrs:
     axis: [int, 0]
+  ignore: num sections  # as the gradient of a split, it is given that op's attributes
   pir: pd_op.concat
   names: {axis: [AxisTensor, axis]}
 

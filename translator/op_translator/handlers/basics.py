@@ -90,7 +90,13 @@ def assign_value_back(op: Target) -> Any:
 
 @forward("assign")
 def assign(op: Source) -> None:
-    op.by_table("pd_op.assign_array" if isinstance(op.input("X").type, ArrayType) else None)
+    x, target = op.input("X"), op.translator.legacy.find_var(op.block, "".join(op.outputs("Out")))
+    if isinstance(x.type, ArrayType):
+        op.by_table("pd_op.assign_array")
+    elif target is not None and target.persistable and op.block.index == 0:
+        op.bind("Out", x)  # the update of the parameter is the copy
+    else:
+        op.by_table()
 
 
 @reverse("assign_out_")

@@ -4,7 +4,7 @@ from typing import Any
 
 from pirtool.ops.algebra import cast
 from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import Term, emit, pd
+from pirtool.ops.terms import Term, emit, pd, simplest
 from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
@@ -13,10 +13,14 @@ from pirtool.translator.op_translator.target import Target
 
 @forward("split")
 def split(op: Source) -> None:
+    x, axis = op.input("X"), op.operand("axis")
     if op.attr("num") > 0 and not op.attr("sections"):
-        op.bind("Out", emit("split_with_num", op.input("X"), op.operand("axis"), num=op.attr("num"))[0])
+        op.bind("Out", emit("split_with_num", x, axis, num=op.attr("num"))[0])
+    elif isinstance(known := simplest(axis, "i64"), int) and known < 0:
+        # Along a negative axis, Paddle's split reads the wrong elements.
+        op.by_table(axis=axis_index(known, x.rank))
     else:
-        op.by_table()
+        op.by_table(axis=axis)
 
 
 @reverse("split_with_num")

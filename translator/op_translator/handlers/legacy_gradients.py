@@ -2,15 +2,19 @@
 
 from functools import partial
 
+from pirtool.ops.algebra import zeros_like
 from pirtool.ops.derivation import Slots, derive
-from pirtool.ops.gradients import named_ops
+from pirtool.ops.gradients import Cotangents, named_ops
 from pirtool.ops.recovery import GradientOp, recovered
 from pirtool.ops.schemas import schema_of
-from pirtool.ops.terms import Term
+from pirtool.ops.terms import Term, leaves, pd
+from pirtool.translator.backward.sweep import Sweep
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.legacy.program import EMPTY, OpDesc
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.to_pir import Missing, XShape
+from pirtool.translator.passes.isolate import isolate_values
 
 
 class _Parent(Source):
@@ -66,6 +70,26 @@ def derived(op: Source) -> None:
         op.bind(slot, terms)
     if not isinstance(op, _Parent):
         _drop_unneeded(op, first_new)
+
+
+@forward("rnn_grad")
+def rnn_grad(op: Source) -> None:
+    """The parent is a loop, which no tape can hold, so it gets the sweep of a whole program."""
+    slots, builder = _filled_slots(op), op.translator.builder
+    origin = builder.origin
+    inputs = {slot: list(map(pd.assign, op.inputs(slot))) for slot in schema_of("rnn").inputs}
+    first_swept, cotangents = len(builder.block.ops), Cotangents()
+    for slot, results in _apply(op, "rnn", inputs, {"Out": 1, "State": len(inputs["PreState"])}).items():
+        for result, cotangent in zip(results, slots.get(f"{slot}@GRAD", ()), strict=False):
+            if cotangent is not None:
+                cotangents.add(result, cotangent)
+    wanted = {slot: terms for slot, terms in inputs.items() if op.outputs(f"{slot}@GRAD")}
+    sources = list(map(as_value, leaves(list(wanted.values()))))
+    Sweep(op.translator.pir, builder, sources).run(builder.block.ops[first_swept:], cotangents)
+    builder.origin = origin
+    for slot, terms in wanted.items():
+        op.bind(f"{slot}@GRAD", [cotangents.get(term) or zeros_like(term) for term in terms])
+    isolate_values(op.translator.pir)
 
 
 def _drop_unneeded(op: Source, first_new: int) -> None:

@@ -1,0 +1,290 @@
+"""Each gradient op is fed as Paddle feeds it. tools/backward_sweep.py covers the regular first-order ones."""
+
+from pirtool.ops.schemas import schema_of
+from tests.sampling import case, floats, given, ints, program_case, setting
+
+
+def derived(type, shapes, without="", low=-2.0, **attrs):
+    """An op that gets every input of its layout, but for `without`, and gives every gradient it can.
+
+    `shapes` is one shape for all, or maps the slots of the forward op to theirs.
+    """
+    layout = schema_of(type).layout
+    inputs = {
+        slot: floats(*(shapes[_origin(type, slot)] if isinstance(shapes, dict) else shapes), low=low)
+        for slot in [*layout.given, *layout.cotangents]
+        if slot not in without.split()
+    }
+    roles = {layout.given.get(slot) for slot in inputs} | set(layout.like) - set(layout.given.values())
+    return case(type, inputs, " ".join(s for s, role in layout.gradients.items() if role in roles), **attrs)
+
+
+def _origin(type, slot, is_output=False):
+    """The slot of the forward op that has this one's shape."""
+    if (layout := schema_of(type).layout) is None:
+        return slot
+    if is_output:
+        return _origin(layout.parent, layout.gradients[slot])
+    role = (layout.given | layout.cotangents)[slot]
+    is_result = slot in layout.cotangents or role not in schema_of(layout.parent).inputs
+    return _origin(layout.parent, role, is_result)
+
+
+def there_and_back(type, forward, backward, fetch="dx", **data):
+    """A forward op and then its gradient op `type`, which needs the forward op's side outputs."""
+    text = f"ops: [{{{forward}}}, {{type: {type}, {backward}}}]\nfetch: [{fetch}]"
+    return program_case(type, text, **data)
+
+
+def from_shape_record(type, x, g, attrs, inputs="", **data):
+    return there_and_back(
+        f"{type}_grad",
+        f"type: {type}, inputs: {{X: x, {inputs}}}, outputs: {{Out: out, XShape: record}}, attrs: {attrs}",
+        f"inputs: {{XShape: record, Out@GRAD: g}}, outputs: {{X@GRAD: dx}}, attrs: {attrs}",
+        x=floats(*x),
+        g=floats(*g),
+        **data,
+    )
+
+
+def batch_norm(attrs, order=1):
+    saved = "X: x, Scale: scale, SavedMean: centre, SavedVariance: inverse"
+    running = "MeanOut: mean, VarianceOut: variance" if attrs == "{}" else "Mean: mean, Variance: variance"
+    backward = f"""inputs: {{{saved}, Bias: bias, {running}, Y@GRAD: g}},
+        outputs: {{X@GRAD: dx, Scale@GRAD: dscale, Bias@GRAD: dlast}}"""
+    data = {"x": floats(3, 2, 2, 2), "g": floats(3, 2, 2, 2), "variance": floats(2, low=0.5)}
+    data |= {name: floats(2) for name in ("scale", "bias", "mean")}
+    if order == 2:
+        backward = f"""inputs: {{{saved}, Mean: mean, Variance: variance, DY: g, DDX: ddx, DDScale: ddscale,
+            DDBias: ddbias}}, outputs: {{DX: dx, DScale: dscale, DDY: dlast}}"""
+        data |= {"ddx": floats(3, 2, 2, 2), "ddscale": floats(2), "ddbias": floats(2)}
+    return there_and_back(
+        "batch_norm" + "_grad" * order,
+        f"""type: batch_norm, inputs: {{X: x, Scale: scale, Bias: bias, Mean: mean, Variance: variance}},
+        outputs: {{Y: out, MeanOut: mean, VarianceOut: variance, SavedMean: centre, SavedVariance: inverse,
+        ReserveSpace: reserve}}, attrs: {attrs}""",
+        f"{backward}, attrs: {attrs}",
+        "dx, dscale, dlast",
+        **data,
+    )
+
+
+def instance_norm(type, backward, fetch, **data):
+    forward = """type: instance_norm, inputs: {X: x, Scale: scale, Bias: bias},
+        outputs: {Y: out, SavedMean: centre, SavedVariance: inverse}"""
+    data |= {"x": floats(2, 2, 4), "g": floats(2, 2, 4), "scale": floats(2), "bias": floats(2)}
+    return there_and_back(type, forward, backward, fetch, **data)
+
+
+def from_cotangent(type, *shape, **attrs):
+    return case(type, {"Out@GRAD": floats(*shape)}, "X@GRAD", **attrs)
+
+
+def division(dx, outputs):
+    inputs = {"Y": floats(3, low=0.5), "Out": floats(2, 3), "DX": floats(*dx), "DDX": floats(*dx)}
+    return case("elementwise_div_grad_grad", inputs | {"DDY": floats(3)}, outputs)
+
+
+def embedding(is_sparse):
+    return program_case(
+        "lookup_table_v2_grad",
+        f"""
+        ops:
+          - type: lookup_table_v2_grad
+            inputs: {{W: w, Ids: ids, Out@GRAD: g}}
+            outputs: {{W@GRAD: dw}}
+            attrs: {{is_sparse: {is_sparse}, padding_idx: 1}}
+          - {{type: sum, inputs: {{X: [w, dw]}}, outputs: {{Out: total}}}}
+        fetch: [total]
+        """,
+        w=floats(4, 2),
+        ids=given([3, 1, 3], "int64"),
+        g=floats(3, 2),
+    )
+
+
+UNARY = """abs_double_grad celu_grad_grad cos_double_grad cos_triple_grad elu_grad_grad leaky_relu_grad_grad
+    sigmoid_grad_grad sigmoid_triple_grad sin_double_grad sin_triple_grad softplus_double_grad
+    square_grad_grad tanh_grad_grad tanh_triple_grad relu_grad_grad""".split()  # noqa: SIM905
+BROADCAST = {"X": (2, 3), "Y": (3,), "Out": (2, 3)}
+PRODUCT = {"X": (2, 3), "Y": (3, 4), "Out": (2, 4)}
+MASK = given([[1, 0, 1], [0, 0, 1]], "uint8")
+LAYER = {"Input": (1, 2, 3, 3), "Filter": (2, 2, 2, 2)}
+RNN = "{mode: RNN_TANH, input_size: 2, hidden_size: 2}"
+RNN_INPUTS = "Input: x, PreState: [h], WeightList: [wi, wh, bi, bh]"
+WINDOW = {"ksize": [2, 2], "strides": [1, 1], "paddings": [0, 0]}
+
+FIRST_ORDER = [
+    case(
+        "affine_channel_grad",
+        {"X": floats(2, 3, 2, 2), "Scale": floats(3), "Out@GRAD": floats(2, 3, 2, 2)},
+        "X@GRAD Scale@GRAD Bias@GRAD",
+        data_layout="NCHW",
+    ),
+    batch_norm("{}"),
+    batch_norm("{use_global_stats: true}"),
+    instance_norm(
+        "instance_norm_grad",
+        """inputs: {X: x, Scale: scale, SavedMean: centre, SavedVariance: inverse, Y@GRAD: g},
+        outputs: {X@GRAD: dx, Scale@GRAD: dscale, Bias@GRAD: dbias}""",
+        "dx, dscale, dbias",
+    ),
+    there_and_back(
+        "cross_entropy_grad2",
+        "type: cross_entropy2, inputs: {X: x, Label: label}, outputs: {Y: loss, MatchX: p, XShape: record}",
+        "inputs: {Label: label, MatchX: p, XShape: record, Y@GRAD: g}, outputs: {X@GRAD: dx}",
+        x=floats(3, 4, low=0.2, high=1),
+        label=given([[2], [-100], [0]], "int64"),
+        g=floats(3, 1),
+    ),
+    there_and_back(
+        "einsum_grad",
+        """type: einsum, inputs: {Operands: [a, b]}, attrs: {equation: 'ij,jk->ik'},
+        outputs: {Out: out, InnerCache: [cache_a, cache_b], XShape: [shape_a, shape_b]}""",
+        """inputs: {x_shape: [shape_a, shape_b], InnerCache: [cache_a, cache_b], Out@GRAD: g},
+        outputs: {Operands@GRAD: [da, db]}, attrs: {equation: 'ij,jk->ik'}""",
+        "da, db",
+        a=floats(2, 3),
+        b=floats(3, 4),
+        g=floats(2, 4),
+    ),
+    case("expand_as_v2_grad", {"X": floats(3), "Out@GRAD": floats(2, 3)}, "X@GRAD", target_shape=[2, 3]),
+    case("meshgrid_grad", {"X": [floats(2), floats(3)], "outputs@GRAD": [floats(2, 3)] * 2}, "X@GRAD:2"),
+    case(
+        "softmax_with_cross_entropy_grad",
+        {"Softmax": floats(3, 4, low=0.1, high=1), "Label": ints(3, 1, low=0, high=4)}
+        | {"Loss@GRAD": floats(3, 1)},
+        "Logits@GRAD",
+    ),
+    from_shape_record("reshape2", (2, 3), (3, 2), "{shape: [-1, -1]}", "Shape: to", to=setting([3, 2])),
+    from_shape_record("transpose2", (2, 3, 4), (3, 4, 2), "{axis: [1, 2, 0]}"),
+    from_shape_record("flatten_contiguous_range", (2, 3, 2), (2, 6), "{start_axis: 1, stop_axis: 2}"),
+    from_cotangent("pad_grad", 4, 5, paddings=[1, 0, 2, 1]),
+    from_cotangent("pixel_shuffle_grad", 1, 1, 4, 2, upscale_factor=2),
+    from_cotangent("pixel_unshuffle_grad", 1, 1, 2, 4, downscale_factor=2, data_format="NHWC"),
+    case("unstack_grad", {"Y@GRAD": [floats(2, 3)] * 2}, "X@GRAD", axis=1, num=2),
+    case("huber_loss_grad", {"Residual": floats(4, 1), "Out@GRAD": floats(4, 1)}, "X@GRAD Y@GRAD", delta=1.0),
+    case("crop_tensor_grad", {"X": floats(3, 4), "Out@GRAD": floats(2, 2)}, "X@GRAD", offsets=[1, 2]),
+    case(
+        "bilinear_tensor_product_grad",
+        {"X": floats(2, 3), "Y": floats(2, 2), "Weight": floats(4, 3, 2), "Out@GRAD": floats(2, 4)},
+        "X@GRAD Y@GRAD Weight@GRAD Bias@GRAD",
+    ),
+    case(
+        "top_k_grad",
+        {"X": given([[1, 4, 3]]), "Indices": given([[1, 2]], "int64"), "Out@GRAD": floats(1, 2)},
+        "X@GRAD",
+    ),
+    *(
+        case("dropout_grad", {"Mask": MASK, "Out@GRAD": floats(2, 3)}, "X@GRAD", dropout_prob=0.25, **attrs)
+        for attrs in ({}, {"dropout_implementation": "upscale_in_train"}, {"is_test": True})
+    ),
+    from_cotangent("dropout_grad", 2, 3).fails("input slot 'Mask' is missing"),
+    there_and_back(
+        "rnn_grad",
+        f"""type: rnn, inputs: {{{RNN_INPUTS}}}, attrs: {RNN},
+        outputs: {{Out: out, State: [last], Reserve: reserve, DropoutState: seeds}}""",
+        f"""inputs: {{{RNN_INPUTS}, Out: out, Reserve: reserve, DropoutState: seeds, Out@GRAD: g,
+        State@GRAD: [glast]}}, attrs: {RNN},
+        outputs: {{Input@GRAD: dx, PreState@GRAD: [dh], WeightList@GRAD: [dwi, dwh, dbi, dbh]}}""",
+        "dx, dh, dwi, dbh",
+        **{name: floats(5, 1, 2) for name in ("x", "g")},
+        **{name: floats(1, 1, 2) for name in ("h", "glast")},
+        **{name: floats(2, 2, low=-0.5, high=0.5) for name in ("wi", "wh")},
+        **{name: floats(2) for name in ("bi", "bh")},
+    ),
+    case("selu_grad", {"Out": floats(3), "Out@GRAD": floats(3)}, "X@GRAD", alpha=-0.5).fails(
+        "hides the sign"
+    ),
+    case("concat", {"X": [floats(2, 1), floats(2, 3)]}, axis=1, num=0, sections=[1, 3]),
+    embedding("false"),
+    embedding("true").skip("recorded", why="Paddle's sparse kernel gives the padding row a gradient"),
+    program_case(
+        "concat_grad",
+        """
+        ops:
+          - type: concat_grad
+            inputs: {X: [x, w, x], Out@GRAD: g}
+            outputs: {X@GRAD: [x@GRAD@RENAME@block0@0, "@EMPTY@", x@GRAD@RENAME@block0@1]}
+          - type: sum
+            inputs: {X: [x@GRAD@RENAME@block0@0, x@GRAD@RENAME@block0@1]}
+            outputs: {Out: x@GRAD}
+        fetch: [x@GRAD]
+        """,
+        x=floats(2, 2),
+        w=floats(1, 2),
+        g=floats(5, 2),
+    ),
+    program_case(
+        "elementwise_mul_grad",
+        """
+        ops: [{type: elementwise_mul_grad, inputs: {X: x, Y: x, Out@GRAD: g}, outputs: {X@GRAD: a, Y@GRAD: b}}]
+        fetch: [a, b]
+        """,
+        x=floats(3),
+        g=floats(3),
+    ),
+]
+
+HIGHER_ORDER = [
+    *(derived(type, (2, 3)) for type in UNARY),
+    *(derived(type, (2, 3), low=0.5) for type in ("log_grad_grad", "sqrt_grad_grad", "rsqrt_grad_grad")),
+    *(derived(type, (2, 3), "FactorTensor", factor=3.0) for type in ("pow_double_grad", "pow_triple_grad")),
+    derived("tanh_triple_grad", (2, 3), "grad_out_new@GRAD"),
+    derived("clip_double_grad", (2, 3), "Min Max", min=-1.0, max=1.0),
+    derived("reshape2_grad_grad", {"X": (2, 3), "Out": (6,)}, shape=[6]),
+    derived("pad3d_double_grad", (1, 1, 2, 2, 2), "Paddings", paddings=[1, 0, 0, 1, 0, 0]),
+    derived("pool2d_double_grad", (1, 2, 3, 3), pooling_type="avg", **WINDOW),
+    derived("pool2d_double_grad", (1, 2, 3, 3), pooling_type="max", **WINDOW).fails("must be 'avg'"),
+    *(derived(f"elementwise_{name}_grad_grad", BROADCAST) for name in ("add", "sub", "mul")),
+    derived("elementwise_add_triple_grad", BROADCAST),
+    derived("elementwise_mul_triple_grad", (2, 3)),
+    derived("elementwise_mul_triple_grad", BROADCAST).skip(
+        "recorded", why="Paddle 2.6.2 gives the first row of D_Y, and not the sum of the rows"
+    ),
+    derived("elementwise_add_grad_grad", BROADCAST, "DDX"),
+    derived("elementwise_mul_grad_grad", BROADCAST, "DDY"),
+    division((2, 3), "Y@GRAD DOut DDOut"),
+    division((1, 3), "DOut").fails("X was broadcast"),
+    *(derived(f"{name}_grad_grad", PRODUCT) for name in ("matmul", "matmul_v2", "mul")),
+    derived("matmul_v2_triple_grad", PRODUCT),
+    derived("matmul_v2_triple_grad", PRODUCT | {"Y": (4, 3)}, "grad_grad_y grad_x@GRAD", trans_y=True),
+    derived("conv2d_grad_grad", LAYER | {"Output": (1, 2, 2, 2)}),
+    *(
+        sample.skip("recorded", why="Paddle 2.6.2 has no CPU kernel for it")
+        for sample in (
+            derived("conv2d_transpose_grad_grad", LAYER | {"Output": (1, 2, 4, 4)}),
+            derived(
+                "depthwise_conv2d_grad_grad",
+                LAYER | {"Filter": (2, 1, 2, 2), "Output": (1, 2, 2, 2)},
+                groups=2,
+            ),
+        )
+    ),
+    derived(
+        "conv3d_grad_grad", {"Input": (1, 1, 2, 3, 3), "Filter": (1, 1, 2, 2, 2), "Output": (1, 1, 1, 2, 2)}
+    ),
+    batch_norm("{}", order=2),
+    batch_norm("{use_global_stats: true}", order=2),
+    instance_norm(
+        "instance_norm_double_grad",
+        """inputs: {x: x, fwd_scale: scale, saved_mean: centre, saved_variance: inverse, grad_y: g,
+        grad_x@GRAD: ddx, grad_scale@GRAD: ddscale, grad_bias@GRAD: ddbias},
+        outputs: {x@GRAD: dx, fwd_scale@GRAD: dscale, grad_y@GRAD: ddy}""",
+        "dx, dscale, ddy",
+        ddx=floats(2, 2, 4),
+        ddscale=floats(2),
+        ddbias=floats(2),
+    ),
+]
+
+SAMPLES = [*FIRST_ORDER, *HIGHER_ORDER]
+
+
+def random_sample(rng):
+    shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
+    if rng.random() < 0.5:
+        return derived(rng.choice(UNARY), shape)
+    shapes = {"X": shape, "Y": [rng.choice([1, n]) for n in shape[rng.randrange(len(shape)) :]], "Out": shape}
+    type = f"elementwise_{rng.choice(['add', 'sub', 'mul'])}_grad_grad"
+    return derived(type, shapes, rng.choice(["", "DDX", "DDY"]))
