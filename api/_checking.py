@@ -23,6 +23,9 @@ class CheckReport:
     def ok(self) -> bool:
         return not self.problems
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 def check(
     program: Program | PathLike,
@@ -42,7 +45,7 @@ def check(
     problems: Problems = checking.structure_problems(model, listed(ignore_attrs))
     if not problems:
         if not isinstance(program, Program):
-            model = loading.with_weights(model, None if params is None else Path(params))
+            model = loading.with_any_weights(model, None if params is None else Path(params))
         problems = checking.type_problems(model, strict)
         if target is not None:
             problems.extend(checking.target_problems(model, target))

@@ -25,7 +25,7 @@ def diff(
     atol: float | None = None,
     seed: int = 0,
     trials: int | None = None,
-    shapes: Mapping[str, Sequence[int]] | None = None,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
     ranges: Mapping[str, tuple[float, float]] | None = None,
     random_params: bool = False,
     isolate: bool = False,

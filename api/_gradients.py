@@ -9,6 +9,8 @@ from pirtool.ops.errors import InputError
 from pirtool.ops.gradients import named_ops
 from pirtool.translator.backward import clipping
 from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
+from pirtool.translator.backward.stops import warn_of_unused_flags
+from pirtool.translator.legacy.program import LegacyProgram
 
 if TYPE_CHECKING:
     from pirtool._running import Arrays
@@ -71,6 +73,9 @@ def grad(
     model = model_of(program)
     request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad))
     source = model.as_pir()
+    if isinstance(model.program, LegacyProgram) and not model.is_exported:
+        variables = (variable for block in model.program.blocks for variable in block.vars.values())
+        warn_of_unused_flags(source, {v.name for v in variables if v.stop_gradient} - {*request.no_grad})
     with named_ops(native):
         derived, entries = differentiate(source, request)
     return Gradients(Program(model.holding(derived)), entries)
@@ -85,7 +90,7 @@ def check_grad(
     wrt_params: bool = False,
     no_grad: str | Collection[str] = (),
     feeds: "Arrays | None" = None,
-    shapes: Mapping[str, Sequence[int]] | None = None,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
     ranges: Mapping[str, tuple[float, float]] | None = None,
     seed: int = 0,
 ) -> "list[GradientCheck]":

@@ -1,5 +1,6 @@
 """Running programs with NumPy."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
@@ -23,6 +24,9 @@ def read_arrays(arrays: Arrays, label: str, max_memory: int) -> tuple[dict[str, 
     """The arrays, and what to call them in a message."""
     if isinstance(arrays, Mapping):
         return {name: np.asarray(array) for name, array in arrays.items()}, label
+    if not isinstance(arrays, str | os.PathLike):
+        found = type(arrays).__name__
+        raise InputError(f"{label}: expected arrays by name, or the path of an .npz; found {found}")
     return read_npz(Path(arrays), max_memory), str(arrays)
 
 
@@ -55,7 +59,7 @@ def train(
         raise InputError(f"steps must be at least 1, found {steps}")
     model = model_of(program)
     model.require_weights()
-    given, source = read_arrays(feeds or {}, model.source, max_memory)
+    given, source = read_arrays({} if feeds is None else feeds, model.source, max_memory)
     side = OwnSide(model, model.source, RunSettings(seed, steps, max_iterations, max_memory))
     with checked_feeds(given, model, source) as checked:
         outcome = side.run(checked)

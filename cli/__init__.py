@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import os
+import sys
 
 import click
 
@@ -48,6 +50,9 @@ def pirtool() -> None:
 def main() -> None:
     # A program is a large graph that lives until the end, and frequent collections only walk it again.
     gc.set_threshold(200_000, 20, 10)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     try:
         pirtool(prog_name="pirtool")
     finally:

@@ -83,7 +83,8 @@ def diff(
     """Run two programs on the same inputs, and compare.
 
     Without B, A is compared with its own translation, after a save and reload. Exits 0 if they
-    agree, 1 if they differ, and 3 if that could not be checked.
+    agree, 1 if they differ, and 3 if that could not be checked. --params names the weights of A,
+    which B shares if it has none.
 
     \b
     Examples:
@@ -99,7 +100,10 @@ def diff(
     read = [path for path in (a, b, feed, params, keywords["expected"]) if path]
     written = [*map(options.unless_printed, (json_file, junit)), keywords["html"], keywords["save_inputs"]]
     options.check_paths(written, read)
-    is_quiet = str(json_file) == "-"
+    options.spare_models(written)
+    is_quiet = "-" in (str(json_file), str(junit))
+    if str(json_file) == str(junit) == "-":
+        raise click.UsageError("only one of --json and --junit can be printed")
     if whole_folder:
         from pirtool.cli.results import say_each
 
@@ -152,7 +156,6 @@ def _write_reports(
     read: Sequence[Path],
 ) -> None:
     from pirtool.translator.formats.atomic import refuse_to_overwrite, write_files
-    from pirtool.translator.formats.loading import is_program
 
     files = {}
     if json_file is not None:
@@ -164,6 +167,5 @@ def _write_reports(
     for data in files.pop(Path("-"), ()):
         say_bytes(data)
     for path in files:
-        # A program that failed to load is not among the files that were read.
-        refuse_to_overwrite(path, [*read, *filter(is_program, [path])])
+        refuse_to_overwrite(path, read)
     write_files(files)

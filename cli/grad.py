@@ -79,6 +79,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
             "without --check", feed=given["feed"], shape=given["shapes"], range=given["ranges"]
         )
     options.check_paths([options.unless_printed(output), map_file], [given["feed"]])
+    options.spare_models([map_file])
     where = results.destination(output, given["format"], given["target"], given["force"])
     program = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
     if map_file:
@@ -140,6 +141,6 @@ def _say_checks(checks: "list[GradientCheck]", to_stderr: bool) -> None:
             to_stderr,
         )
     if last.verdict == "unchecked":
-        say("The function is not finite at these inputs; choose others with --feed or --range.", to_stderr)
+        say(f"At these inputs {last.reason}; choose others with --feed or --range.", to_stderr)
     if last.verdict != "same":
         raise click.exceptions.Exit(EXIT_CODES[last.verdict])

@@ -217,6 +217,15 @@ def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path | None] = 
         taken[path.resolve()] = "other outputs"
 
 
+def spare_models(outputs: Sequence[Path | None]) -> None:
+    """A report or an array file that would replace a program or weights is a slip of the hand."""
+    from pirtool.translator.formats.loading import is_program
+
+    for path in filter(None, outputs):
+        if is_program(path) or (path.is_file() and path.suffix.lower() in (".pdiparams", ".pdparams")):
+            raise InputError(f"{path}: this file is part of a model; choose another name")
+
+
 def unless_printed(path: Path | None) -> Path | None:
     return None if str(path) == "-" else path
 

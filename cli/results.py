@@ -50,11 +50,16 @@ def deliver(
             raise click.exceptions.Exit(report.exit_code)
         notes = "".join(f"; {note}" for note in report.notes)
         tell(f"verified: {report.reason}{notes}")
+        if not all(coverage.complete for coverage in report.coverage.values()):
+            tell("warning: an arm or a loop body never ran, so is not verified; `pirtool diff` says which")
     if output is None or is_printed(output):
         say_bytes(data)
+        if where.format != "pir" and program._model.weights:
+            tell("warning: a printed program has no weights; -o writes them too")
     else:
+        was_there = output.is_file()
         _converting.write(program, data, output, where)
-        tell(f"wrote {output}")
+        tell(f"wrote {output}" + ", in place of the file that was there" * was_there)
 
 
 def say_each(reports: Iterable["DiffReport"], word_for_same: str = "same") -> list["DiffReport"]:

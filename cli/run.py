@@ -49,6 +49,7 @@ def run(
     from pirtool.translator.formats.saving import weights_content
 
     options.check_paths([output, save_params], [] if force else [feed])
+    options.spare_models([] if force else [output])
     program = pirtool.load(prog, params=params, ignore_attrs=ignore_attrs)
     if feed is None and program.inputs:
         raise pirtool.InputError(

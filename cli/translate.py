@@ -58,12 +58,14 @@ def translate(
         return
 
     from pirtool import _folders
+    from pirtool.translator.formats.saving import check_target
     from pirtool.verifier.report import EXIT_CODES
 
     options.refuse_with("with --all", params=params, feed=feed)
     if output is None:
         raise click.UsageError("--all needs -o, the folder to write to")
     where = _converting.Destination(format or "json", target, force)
+    check_target(where.format, target)
     outputs = _converting.output_paths(
         _folders.find_models(prog, leave_out=output), prog, output, where.format
     )

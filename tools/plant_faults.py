@@ -26,6 +26,7 @@ from pirtool.ops.registry import op_def
 from pirtool.ops.signatures import REQUIRED, pir_op_names
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import rewrite
+from pirtool.translator.ir.verification import verify
 from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc
 from pirtool.translator.legacy.validation import validate
 from pirtool.translator.model import Model
@@ -288,6 +289,7 @@ def faults(rng: random.Random) -> Iterator[tuple[str, Sample, Model, Planted]]:
                 )
                 try:
                     planted = plant(model := surrounded(sample), rng)
+                    verify(planted[0])
                     planted = (rewrite(planted[0]), *planted[1:])
                 except (NotApplicable, PirtoolError):
                     continue

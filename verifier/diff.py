@@ -21,7 +21,7 @@ from pirtool.verifier.input_values import random_weights
 from pirtool.verifier.inputs import InputChoices, InputMaker
 from pirtool.verifier.matching import input_mismatch, matched_inputs, narrower_shapes
 from pirtool.verifier.observer import Observer
-from pirtool.verifier.pairing import Definition, Pair, pair_values
+from pirtool.verifier.pairing import Definition, Pair, pair_values, share_origin
 from pirtool.verifier.report import DiffReport, Divergence, OpPlace
 from pirtool.verifier.sides import OwnSide, PaddleSide, RecordedSide, RunSettings
 from pirtool.verifier.trials import MOST_TRIALS, Side, Trials
@@ -93,7 +93,8 @@ class Diff:
         if self.options.random_params and (missing := model.missing_weights()):
             self.notes.append(f"{len(missing)} parameters of {model.source} have random values")
             program = self._pir if model.program is self._original.program else model.as_pir()
-            model = model.with_weights(random_weights(program, missing, self.options.run.seed))
+            run = self.options.run
+            model = model.with_weights(random_weights(program, missing, run.seed, run.max_memory))
         model.require_weights("name their file with --params, or pass --random-params")
         return model
 
@@ -163,6 +164,12 @@ class Diff:
         ]
         if trials.differs:
             self.notes += self._explanations(first)
+        elif isolated and not all(share_origin(*finding.pair) for finding in isolated):
+            # Two separate programs may reach one result by other steps. Only a translation may not.
+            self.notes.append(
+                f"{len(isolated)} values inside differ, but they are paired by guess, and the outputs agree"
+            )
+            first, isolated = None, []
         verdict, reason = self._verdict(outputs, len(isolated))
         return DiffReport(
             verdict,
@@ -196,9 +203,7 @@ class Diff:
             return []
         from pirtool.verifier.derivatives import compare_derivatives
 
-        return compare_derivatives(
-            self.a, self.b, self.trials.feeds, self.options.grad_order, self.options.tolerance
-        )
+        return compare_derivatives(self.trials, self.options.grad_order)
 
     def _explanations(self, first: Finding | None) -> Iterable[str]:
         if not isinstance(self.b, OwnSide):

@@ -34,6 +34,7 @@ class OrderCheck:
     """The program that was differentiated: the original at order 1, then each gradient program."""
     point: Mapping[str, Array]
     cotangents: Mapping[str, Array]
+    direction: Mapping[str, Array]
 
     @property
     def passed(self) -> bool:
@@ -69,10 +70,25 @@ def check_orders(
         outputs = _run(derived, at, seed)
         direction = {name: np.asarray(rng.standard_normal(point[name].shape)) for name in wrt}
         found = {name: outputs[gradients[name]] for name in wrt}
-        yield OrderCheck(
-            current, *_gap(program, point, cotangents, direction, found, seed), program, point, cotangents
-        )
+        gap = _gap(program, point, cotangents, direction, found, seed)
+        yield OrderCheck(current, *gap, program, point, cotangents, direction)
         program, point, of = derived, at, list(gradients.values())
+
+
+def is_at_kink(check: OrderCheck, seed: int) -> bool:
+    """Whether the slopes on the two sides of the point differ, by a gap that a shorter step does not close."""
+    barriers = _Barriers()
+    middle = _run(check.program, check.point, seed, barriers)
+    gaps = []
+    for step in (1e-6, 1e-7):
+        ahead, behind = _around(check.program, check.point, check.direction, step, seed, barriers)
+        if not _same_shapes(ahead, behind, check.cotangents):
+            return True
+        right, left = (
+            _slope(*ends, check.cotangents, step)[0] for ends in ((ahead, middle), (middle, behind))
+        )
+        gaps.append(abs(right - left))
+    return gaps[1] > gaps[0] / 2 and gaps[0] > abs(check.analytic - check.numeric) / 100
 
 
 class _Barriers(Observer):
@@ -95,6 +111,27 @@ def _run(
     return PirExecutor(program, weights, observer).run(point, Runtime(seed))
 
 
+def _around(
+    program: PirProgram,
+    point: Mapping[str, Array],
+    direction: Mapping[str, Array],
+    step: float,
+    seed: int,
+    barriers: _Barriers,
+) -> Iterator[dict[str, Array]]:
+    """The outputs one step ahead, and one step behind."""
+    for length in (step, -step):
+        moved = {name: np.asarray(point[name] + length * way) for name, way in direction.items()}
+        yield _run(program, {**point, **moved}, seed, _Barriers(barriers.seen))
+
+
+def _same_shapes(
+    ahead: Mapping[str, Array], behind: Mapping[str, Array], cotangents: Mapping[str, Array]
+) -> bool:
+    """A step can change a shape that depends on the data."""
+    return all(ahead[name].shape == behind[name].shape == c.shape for name, c in cotangents.items())
+
+
 def _gap(
     program: PirProgram,
     point: Mapping[str, Array],
@@ -114,17 +151,9 @@ def _gap(
     if any(op.name == "pd_op.share_data" for op in program.walk()):
         _run(program, point, seed, barriers)
     for step in _STEPS:
-        ahead, behind = (
-            _run(
-                program,
-                {**point, **{n: np.asarray(point[n] + sign * step * d) for n, d in direction.items()}},
-                seed,
-                _Barriers(barriers.seen),
-            )
-            for sign in (1, -1)
-        )
-        if any(not ahead[n].shape == behind[n].shape == c.shape for n, c in cotangents.items()):
-            continue  # the step changed a data-dependent shape
+        ahead, behind = _around(program, point, direction, step, seed, barriers)
+        if not _same_shapes(ahead, behind, cotangents):
+            continue
         numeric, noise = _slope(ahead, behind, cotangents, step)
         error = abs(analytic - numeric) / (max(abs(numeric), norm) + noise / TOLERANCE)
         if not error >= best[0] and (np.isnan(best[2]) or not np.isnan(error)):

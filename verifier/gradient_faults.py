@@ -16,11 +16,11 @@ from pirtool.translator.backward.differentiate import Request, marked_for
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.model import Model
-from pirtool.translator.weights import weight_array
+from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.coverage import Counting
 from pirtool.verifier.execution import Outcome
-from pirtool.verifier.gradient_check import OrderCheck, check_orders
-from pirtool.verifier.inputs import InputChoices, InputMaker
+from pirtool.verifier.gradient_check import OrderCheck, check_orders, is_at_kink
+from pirtool.verifier.inputs import Feeds, InputChoices, InputMaker
 from pirtool.verifier.observer import Observer
 from pirtool.verifier.pir_executor import PirExecutor
 from pirtool.verifier.sides import OwnSide, RunSettings
@@ -33,27 +33,43 @@ _SMOOTH_TRIALS = (0, 3, 4, 7, 10, 11, 14, 17, 18)
 class GradientCheck:
     order: int
     verdict: str
-    """same, different, or unchecked where the function itself is not finite at this point."""
+    """same, different, or unchecked where the function has no slope at this point."""
     error: float
     gradient_slope: float
     difference_slope: float
     faulty_op: str | None
     """For a miss, the first op whose own gradient misses too."""
+    reason: str = ""
+    """Why it is unchecked."""
+
+
+class _Watching(Counting):
+    """Also notes a NaN that a `where` hides from the outputs, but not from their gradient."""
+
+    saw_nan = False
+
+    def after(self, op: Any, results: dict[Any, Any]) -> None:
+        super().after(op, results)
+        arrays = (data for data in results.values() if isinstance(data, np.ndarray))
+        self.saw_nan |= any(data.dtype.kind == "f" and np.isnan(data).any() for data in arrays)
 
 
 def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array]]:
     """Generated inputs with finite outputs: one set, and one more for each arm or loop that it misses."""
-    maker = InputMaker(model.as_pir(), choices, is_useful=lambda data: bool(np.isfinite(data).all()))
+    maker = InputMaker(model.as_pir(), choices)
     side = OwnSide(model, model.source, RunSettings(choices.seed))
     seen, points = Counting(), []
 
-    def run(feeds: dict[str, Array]) -> tuple[Outcome, Counting]:
-        counts = Counting()
+    def run(feeds: Feeds) -> tuple[Outcome, _Watching]:
+        counts = _Watching()
         return side.run(feeds, counts), counts
+
+    def is_finite(_: Feeds, ran: tuple[Outcome, _Watching]) -> bool:
+        return not ran[1].saw_nan and all(np.isfinite(data).all() for data in ran[0].outputs.values())
 
     for trial in _SMOOTH_TRIALS:
         try:
-            feeds, (_, counts) = maker.attempt(trial, run, lambda ran: ran[0].outputs)
+            feeds, (_, counts) = maker.attempt(trial, run, is_finite)
         except UnsupportedError:
             if not points:
                 raise
@@ -92,21 +108,40 @@ def check_gradients(
     wrt, of = list(dict.fromkeys(marked.sources.values())), list(marked.targets.values())
     with progress.stage("checking against finite differences", request.order) as stage:
         for check in check_orders(marked.program, point, wrt, of, request.order, seed):
-            verdict = (
-                "same"
-                if check.passed
-                else "different"
-                if np.isfinite(check.numeric) or check.error == np.inf
-                else "unchecked"
-            )
-            fault = _faulty_op(check, seed) if verdict == "different" else None
-            results.append(
-                GradientCheck(check.order, verdict, check.error, check.analytic, check.numeric, fault)
-            )
+            results.append(_judged(check, seed))
             stage.done += 1
-            if not check.passed:
+            if results[-1].verdict != "same":
                 break
     return results
+
+
+def _judged(check: OrderCheck, seed: int) -> GradientCheck:
+    reason = _why_unchecked(check, seed)
+    verdict = "unchecked" if reason else "same" if check.passed else "different"
+    fault = _faulty_op(check, seed) if verdict == "different" else None
+    return GradientCheck(check.order, verdict, check.error, check.analytic, check.numeric, fault, reason)
+
+
+def _why_unchecked(check: OrderCheck, seed: int) -> str:
+    if not all(any(data.size for data in each.values()) for each in (check.direction, check.cotangents)):
+        return "the variables or the targets are empty"
+    if check.error == np.inf or (check.passed and check.analytic):
+        return ""
+    outputs = _watch(check, watching := _Watching(), seed)
+    if not any(np.isfinite(outputs[name]).any() for name in check.cotangents):
+        return "the function is not finite"
+    if check.passed:
+        return ""
+    if not np.isfinite(check.numeric):
+        return "the function is not finite"
+    if watching.saw_nan and np.isnan(check.analytic):
+        return "a value inside the program is NaN"
+    return "the function has a kink or a jump" if is_at_kink(check, seed) else ""
+
+
+def _watch(check: OrderCheck, observer: Observer, seed: int) -> dict[str, Array]:
+    weights: Weights = {name: check.point[name] for name in check.program.parameters()}
+    return PirExecutor(check.program, weights, observer).run(check.point, Runtime(seed))
 
 
 class _Found(Exception):
@@ -176,9 +211,8 @@ def _as_constant(data: Array) -> dict[str, Any]:
 
 
 def _faulty_op(check: OrderCheck, seed: int) -> str | None:
-    weights = {name: check.point[name] for name in check.program.parameters()}
     try:
-        PirExecutor(check.program, dict(weights.items()), _OpByOp(seed)).run(check.point, Runtime(seed))
+        _watch(check, _OpByOp(seed), seed)
     except _Found as found:
         return check.program.place(found.args[0])
     return None

@@ -31,17 +31,22 @@ _IMAGES = (
     (640, 640),
 )
 _MOST_KNOWN_SIZES = 24
+# An image's side grows by the 32 that networks divide it by.
+_VARIATIONS: tuple[Callable[[int], int], ...] = (
+    lambda size: size + (1 if size < 32 else 32),
+    lambda size: 2 * size + 1 if size < 32 else size,
+)
 
 
 def declared_shapes(
-    inputs: Mapping[str, TensorType], chosen: Mapping[str, Sequence[int]]
+    inputs: Mapping[str, TensorType], chosen: Mapping[str, Sequence[int | None]]
 ) -> dict[str, Shape]:
     """The declared shapes, with those that the user chose in their place."""
     shapes = {name: type.shape for name, type in inputs.items()}
     for name, shape in chosen.items():
         if name not in inputs:
             raise InputError(f"--shape: '{name}' is not an input{suggestion(name, inputs)}")
-        wanted = tuple(None if size < 0 else size for size in shape)
+        wanted = tuple(None if size is None or size < 0 else size for size in shape)
         is_resized_image = is_image(inputs[name]) and len(wanted) == inputs[name].rank
         if not is_resized_image and not shapes_compatible(wanted, shapes[name]):
             raise InputError(
@@ -72,6 +77,24 @@ def candidate_shapes(program: PirProgram, declared: Mapping[str, Shape]) -> Iter
             return
     if not accepted:
         yield tried[0]
+
+
+def varied_shapes(program: PirProgram, declared: Mapping[str, Shape], first: Shapes) -> Iterator[Shapes]:
+    """Other sizes than `first` that infermeta accepts. Equal sizes stay equal, as operands may need."""
+    if not any(None in shape for shape in declared.values()):
+        return
+    for vary in _VARIATIONS:
+        for batch_only in (False, True):
+            shapes = {
+                name: tuple(
+                    vary(size) if declared[name][axis] is None and not (batch_only and axis) else size
+                    for axis, size in enumerate(shape)
+                )
+                for name, shape in first.items()
+            }
+            if shapes != first and with_sizes(program, shapes):
+                yield shapes
+                break
 
 
 def _schemes(program: PirProgram, declared: Mapping[str, Shape]) -> Iterator[Scheme]:

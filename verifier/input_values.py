@@ -8,7 +8,7 @@ import numpy as np
 
 from pirtool.ops.errors import UnsupportedError
 from pirtool.ops.registry import op_def
-from pirtool.ops.types import FLOATS, Array, Dim, TensorType
+from pirtool.ops.types import FLOATS, ITEM_SIZES, Array, Dim, TensorType
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.weights import Weights
 
@@ -65,6 +65,7 @@ NARROWER: tuple[tuple[Draw, tuple[int, int]], ...] = (
 _SIGNED_INTEGERS = (-9, 9)
 _POSITIVE_INTEGERS = (1, 4)
 _SMALLEST_UNKNOWN = 2
+_MOST_AXES = 32
 
 # Ops whose results hold the same numbers as their operand.
 _CARRIERS = frozenset(
@@ -188,13 +189,22 @@ def _index_limits(user: Operation, operand: str) -> list[Dim] | None:
     return [first.shape[1]] if user.name in ("pd_op.index_sample", "pd_op.nll_loss") else list(first.shape)
 
 
-def random_weights(program: PirProgram, names: list[str], seed: int) -> Weights:
+def require_room(label: str, type: TensorType, max_memory: int) -> None:
+    """Values are drawn in float64, whatever their dtype."""
+    if (type.size or 0) * ITEM_SIZES["float64"] > max_memory:
+        raise UnsupportedError(f"{label} ({type}) is above the limit of --max-memory")
+    if type.rank > _MOST_AXES:
+        raise UnsupportedError(f"{label} has {type.rank} axes, and at most {_MOST_AXES} can be run")
+
+
+def random_weights(program: PirProgram, names: list[str], seed: int, max_memory: int) -> Weights:
     """Stand-in weights, scaled so that values neither die out nor overflow in a deep network."""
     weights: Weights = {}
     parameters = program.parameters()
     for name in names:
         value = parameters[name]
         shape = tuple(size or 1 for size in value.shape)
+        require_room(f"{program.source}: parameter '{name}'", TensorType(value.dtype, shape), max_memory)
         weights[name] = draw(generator(seed, 0, name), shape, value.dtype, _weight_draw(value), (0, 1))
     return weights
 

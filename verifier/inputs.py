@@ -1,17 +1,18 @@
 """Makes seeded inputs for a program, for when none are given."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
 from pirtool.ops.errors import CheckError, InputError, UnsupportedError, suggestion
 from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
-from pirtool.ops.types import ITEM_SIZES, Array, TensorType
+from pirtool.ops.types import Array, TensorType
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.input_shapes import Shapes, candidate_shapes, declared_shapes
+from pirtool.verifier.input_shapes import Shapes, candidate_shapes, declared_shapes, varied_shapes
 from pirtool.verifier.input_values import (
     NARROWER,
     Draw,
@@ -19,6 +20,7 @@ from pirtool.verifier.input_values import (
     draw,
     generator,
     integer_range,
+    require_room,
     styles_for,
 )
 
@@ -31,46 +33,39 @@ _MOST_SHAPES_TRIED = 6
 @dataclass(frozen=True)
 class InputChoices:
     seed: int = 0
-    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    shapes: Mapping[str, Sequence[int | None]] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Ends included. The name "" stands for every input that has no range of its own."""
     max_memory: int = DEFAULT_MAX_MEMORY
 
 
-def _holds_a_number(data: Array) -> bool:
-    return data.size == 0 or bool(np.isfinite(data).any())
-
-
 class InputMaker:
-    def __init__(
-        self, program: PirProgram, choices: InputChoices, is_useful: Callable[[Array], bool] = _holds_a_number
-    ) -> None:
-        self._is_useful = is_useful
+    def __init__(self, program: PirProgram, choices: InputChoices) -> None:
         self.styles = styles_for(program)
         self._choices = choices
         self._source = program.source
         self._inputs = program.inputs()
-        for name in choices.ranges.keys() - {"", *self._inputs}:
-            raise InputError(f"--range: '{name}' is not an input{suggestion(name, self._inputs)}")
+        _check_ranges(choices.ranges, self._inputs)
         declared = declared_shapes(
             {name: value.tensor_type for name, value in self._inputs.items()}, choices.shapes
         )
         self._untried = itertools.islice(candidate_shapes(program, declared), _MOST_SHAPES_TRIED)
-        self._shapes: Shapes | None = None
+        self._vary = partial(varied_shapes, program, declared)
+        self._accepted: list[Shapes] = []
         self._counted = {name: rows for name, v in self._inputs.items() if (rows := counted_rows(v))}
         self._integers = {
             name: integer_range(value) for name, value in self._inputs.items() if not value.is_float
         }
 
     def attempt(
-        self, trial: int, run: Callable[[Feeds], T], outputs: Callable[[T], Mapping[str, Array]]
+        self, trial: int, run: Callable[[Feeds], T], is_useful: Callable[[Feeds, T], bool]
     ) -> tuple[Feeds, T]:
         """Inputs for one trial, with what `run` gives for them.
 
-        Where the program refuses the first choice or gives nothing but NaN, narrower ones are tried.
+        Where the program refuses the first choice or its result is of no use, narrower ones are tried.
         """
         refusal: CheckError | None = None
-        for shapes in [self._shapes] if self._shapes is not None else self._untried:
+        for shapes in self._shapes_for(trial):
             fallback = None
             for feeds in self._draws(trial, shapes):
                 try:
@@ -78,9 +73,9 @@ class InputMaker:
                 except CheckError as error:
                     refusal = refusal or error
                     continue
-                self._shapes = shapes
+                self._accepted = self._accepted or [shapes]
                 fallback = fallback or (feeds, result)
-                if all(map(self._is_useful, outputs(result).values())):
+                if is_useful(feeds, result):
                     return feeds, result
             if fallback:
                 return fallback
@@ -88,6 +83,17 @@ class InputMaker:
             "no generated input was accepted; give --feed, or --shape and --range. "
             f"The first failed with: {refusal}"
         )
+
+    @cached_property
+    def _rotation(self) -> list[Shapes]:
+        return [*self._accepted, *self._vary(self._accepted[0])]
+
+    def _shapes_for(self, trial: int) -> Iterable[Shapes]:
+        """Later trials take turns at other sizes, or a size that is wrongly built in would go unseen."""
+        if not self._accepted:
+            return self._untried
+        turn = self._rotation[trial % len(self._rotation)]
+        return self._accepted if turn in self._accepted else [turn, *self._accepted]
 
     def _draws(self, trial: int, shapes: Shapes) -> Iterator[Feeds]:
         yield self._feeds(trial, shapes, self.styles[trial % len(self.styles)], None)
@@ -98,10 +104,7 @@ class InputMaker:
         feeds = {}
         for name, value in self._inputs.items():
             type = TensorType(value.dtype, shapes[name])
-            if (type.size or 0) * ITEM_SIZES["float64"] > self._choices.max_memory:
-                raise UnsupportedError(
-                    f"{self._source}: input '{name}' ({type}) is above the limit of --max-memory"
-                )
+            require_room(f"{self._source}: input '{name}'", type, self._choices.max_memory)
             own_floats, own_integers = floats, integers or self._integers.get(name, (0, 0))
             if chosen := self._choices.ranges.get(name) or self._choices.ranges.get(""):
                 own_floats, own_integers = (
@@ -121,6 +124,14 @@ class InputMaker:
                 counts = generator(self._choices.seed, trial, name).multinomial(total, [1 / parts] * parts)
                 feeds[name] = counts.astype(feeds[name].dtype).reshape(feeds[name].shape)
         return feeds
+
+
+def _check_ranges(ranges: Mapping[str, tuple[float, float]], inputs: Collection[str]) -> None:
+    for name, ends in ranges.items():
+        if name and name not in inputs:
+            raise InputError(f"--range: '{name}' is not an input{suggestion(name, inputs)}")
+        if np.shape(ends) != (2,) or not (np.isfinite(ends).all() and ends[0] <= ends[1]):
+            raise InputError(f"--range: expected a finite low and high end, found {ends!r}")
 
 
 def _uniform(low: float, high: float) -> Draw:

@@ -48,7 +48,10 @@ def _pir_entries(block: Any, numbers: dict[int, int]) -> Iterator[Entry]:
             yield from _pir_entries(body, numbers)
         if op.name not in _PLUMBING:
             updates = op_def(op.name).signature.in_place
-            results = {value: value.name for i, value in enumerate(op.results) if value.uses or i in updates}
+            results = {value: value.name for value in op.results if value.uses}
+            for result, operand in updates.items():
+                if (overwritten := op.operands[operand]) is not None:
+                    results[op.results[result]] = op.results[result].name or overwritten.name
             yield Entry(op, op.name, numbers[id(block)], index, len(op.regions), results)
 
 

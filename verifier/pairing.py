@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from pirtool.translator.ir.core import Origin, Value
 from pirtool.translator.op_translator.name_maps import find_name_map
 from pirtool.verifier.listing import Entry
 
@@ -32,15 +33,24 @@ Pair = tuple[Definition, Definition]
 
 
 def pair_values(a: list[Entry], b: list[Entry]) -> list[Pair]:
-    """By origin where one side was translated from the other, then by name, then by structure."""
+    """By origin where one side was translated from the other, else by name or inputs, then by structure."""
     left, right = _definitions(a), _definitions(b)
     pairs = _by_origin(left, right)
     if len(pairs) * 2 > min(sum(d.name is not None for d in side) for side in (left, right)):
         return pairs
     pairs = _by_key(left, right, _name_and_kind)
     if len(pairs) * 2 <= min(len(left), len(right)):
-        pairs = []  # the few names in common, such as tmp_0, are so by chance
+        # The few names in common, such as tmp_0, are so by chance.
+        pairs = _by_key(_essential(left), _essential(right), _kinds_and_roots(left, right).get)
     return pairs + _by_structure(left, right, pairs)
+
+
+def share_origin(a: Definition, b: Definition) -> bool:
+    """Whether one was translated from the other, so that the two must be equal."""
+    if _is_legacy(a) == _is_legacy(b):
+        return False
+    legacy, origin = (a, b.entry.op.origin) if _is_legacy(a) else (b, a.entry.op.origin)
+    return a.name == b.name and origin == Origin(legacy.entry.block, legacy.entry.index, legacy.entry.type)
 
 
 def _definitions(entries: list[Entry]) -> list[Definition]:
@@ -87,6 +97,33 @@ def _kind(definition: Definition) -> str:
     type = definition.entry.type
     names = find_name_map(type) if _is_legacy(definition) and type not in _SAME_KIND else None
     return names.pir.name if names else _SAME_KIND.get(type, type).rstrip("_")
+
+
+def _kinds_and_roots(*sides: list[Definition]) -> dict[Definition, tuple[str, int]]:
+    """Each value's op, and the inputs and parameters that it comes from, one bit each.
+
+    That tells parallel branches apart, which two files may hold in different orders.
+    """
+    bits: dict[str, int] = {}
+    keys = {}
+    for side in sides:
+        roots: dict[Any, int] = {}
+        for definition in side:
+            found = 0
+            for read in definition.entry.op.reads():
+                if read not in roots and (name := _root_name(read)):
+                    roots[read] = 1 << bits.setdefault(name, len(bits))
+                found |= roots.get(read, 0)
+            roots[definition.key] = found
+            keys[definition] = _kind(definition), found
+    return keys
+
+
+def _root_name(read: str | Value) -> str | None:
+    if isinstance(read, str):
+        return read
+    source = read.made_by("pd_op.data", "builtin.parameter")
+    return str(source.attrs["name"]) if source else None
 
 
 def _by_key(left: list[Definition], right: list[Definition], key: Any) -> list[Pair]:

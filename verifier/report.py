@@ -59,6 +59,10 @@ class DiffReport:
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 
+    def __bool__(self) -> bool:
+        """So that `assert pirtool.diff(...)` is a check."""
+        return self.verdict == "same"
+
     def to_json(self) -> dict[str, Any]:
         document: dict[str, Any] = _strict({"version": REPORT_VERSION, **asdict(self)})
         for side, coverage in self.coverage.items():

@@ -1,11 +1,13 @@
 """Runs the two sides of a diff on the same inputs, trial after trial, and compares what they give."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 
-from pirtool.ops.errors import CheckError, UnsupportedError
+from pirtool.ops.errors import CheckError, PirtoolError, UnsupportedError
+from pirtool.ops.types import Array
 from pirtool.verifier.comparison import Comparison, Tolerance, compare
 from pirtool.verifier.coverage import Counting, Coverage
 from pirtool.verifier.execution import Outcome
@@ -17,7 +19,10 @@ Side: TypeAlias = OwnSide | PaddleSide | RecordedSide
 MOST_TRIALS = 21
 """Trials go on up to this number while some op has not run or some output has not been checked."""
 
-_WORSE = {"unchecked": 0, "same": 1, "different": 2}
+
+def badness(comparison: Comparison) -> tuple[int, float]:
+    """Of several trials, the one that ranks highest here speaks for an output."""
+    return ("unchecked", "same", "different").index(comparison.verdict), comparison.max_abs_error or 0.0
 
 
 @dataclass
@@ -28,6 +33,8 @@ class Trials:
     count: int = 0
     feeds: Feeds = field(default_factory=dict)
     """The inputs of the first trial that showed a difference, or else of the first trial."""
+    covering: list[Feeds] = field(default_factory=list)
+    """The inputs of the first trial, and of each that reached a new arm or loop on either side."""
     outputs: dict[str, Comparison] = field(default_factory=dict)
     failure: str | None = None
     """Why the sides differ, where that is not in the values of an output."""
@@ -54,12 +61,24 @@ class Trials:
             if self.differs or (trial >= least and self._has_seen_enough()):
                 return
             try:
-                feeds, ran = maker.attempt(trial, self._run_a, lambda ran: ran[0].outputs)
+                feeds, ran = maker.attempt(trial, self._run_a, self._is_useful)
             except UnsupportedError:
                 if not self.count:
                     raise
                 continue  # wilder inputs than the first may keep a loop from ending
             self._finish(feeds, ran)
+
+    def _is_useful(self, feeds: Feeds, ran: tuple[Outcome, Counting]) -> bool:
+        """Outputs that hold no number show nothing, unless B does have numbers there."""
+        ours = ran[0]
+        if all(data.size == 0 or np.isfinite(data).any() for data in ours.outputs.values()):
+            return True
+        if not isinstance(self.b, OwnSide):
+            return False
+        probe = Trials(self.a, self.b, self.tolerance)
+        with suppress(PirtoolError):
+            probe._compare(ours, self.b.run(feeds))
+        return probe.differs
 
     def _has_seen_enough(self) -> bool:
         checked = all(output.verdict != "unchecked" for output in self.outputs.values())
@@ -72,6 +91,7 @@ class Trials:
 
     def _finish(self, feeds: Feeds, ran: tuple[Outcome, Counting]) -> None:
         ours, counts = ran
+        reached = self._bodies_reached()
         self._counts[0].add(counts)
         self.count += 1
         try:
@@ -82,6 +102,11 @@ class Trials:
             self._compare(ours, theirs)
         if self.count == 1 or self.differs:
             self.feeds = feeds
+        if self.count == 1 or self._bodies_reached() > reached:
+            self.covering.append(feeds)
+
+    def _bodies_reached(self) -> int:
+        return sum(len(counts.entries) for counts in self._counts)
 
     def _compare(self, ours: Outcome, theirs: Outcome) -> None:
         if len(ours.outputs) != len(theirs.outputs):
@@ -98,15 +123,7 @@ class Trials:
             )
             self.notes[f"the outputs of B are {how}"] = None
         for name, other in zip(ours.outputs, others, strict=True):
-            self._keep(found := compare(name, ours.outputs[name], theirs.outputs[other], self.tolerance))
-            if (
-                found.verdict == "same"
-                and found.max_abs_error
-                and np.abs(ours.outputs[name]).max() < found.atol
-            ):
-                self.notes[
-                    f"all of output {name} is below atol, so little was shown; try a smaller --atol"
-                ] = None
+            self._compare_output(name, ours.outputs[name], theirs.outputs[other])
         if isinstance(self.b, OwnSide):
             for name in sorted({*ours.updated, *theirs.updated}):
                 left, right = self.a.state(ours, name), self.b.state(theirs, name)
@@ -115,8 +132,11 @@ class Trials:
                 else:
                     self._keep(compare(f"{name} (updated)", left, right, self.tolerance))
 
-    def _keep(self, found: Comparison) -> None:
-        def badness(comparison: Comparison) -> tuple[int, float]:
-            return _WORSE[comparison.verdict], comparison.max_abs_error or 0.0
+    def _compare_output(self, name: str, ours: Array, theirs: Array) -> None:
+        self._keep(found := compare(name, ours, theirs, self.tolerance))
+        if found.verdict == "same" and found.max_abs_error and np.abs(ours).max() < found.atol:
+            note = f"all of output {name} is below atol, so little was shown; try a smaller --atol"
+            self.notes[note] = None
 
+    def _keep(self, found: Comparison) -> None:
         self.outputs[found.name] = max(self.outputs.get(found.name, found), found, key=badness)

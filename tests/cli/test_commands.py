@@ -231,3 +231,53 @@ def test_the_page_can_be_searched_in_a_browser(reports, folder):
     assert "1 of 3 rows" in page
     assert 'class="different first" hidden' in page
     assert page.count("<circle") == 3
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "diff missing.pdmodel --json m.pdiparams",
+        "diff fixtures/prog.json --html m.pdmodel",
+        "diff fixtures/prog.json --save-inputs m.pdiparams",
+        "grad fixtures/prog.json --map m.pdmodel",
+        "translate m.pdmodel -o inference.yml",
+    ],
+)
+def test_no_file_of_a_model_is_replaced_by_another_kind(command, folder, line):
+    command("translate fixtures/cnn.yaml -o m.pdmodel")
+    Path("inference.yml").write_text("Global:\n  model_name: m\n")
+    before = {path: path.read_bytes() for path in folder.glob("*.*")}
+    assert "choose another name" in command(line, 2).stderr
+    assert {path: path.read_bytes() for path in folder.glob("*.*")} == before
+
+
+def test_replacing_a_file_is_said_and_keeps_its_mode(command):
+    assert "in place of" not in command("translate fixtures/prog.json -o p.pir").stderr
+    Path("p.pir").chmod(0o600)
+    assert "in place of" in command("translate fixtures/prog.json -o p.pir").stderr
+    assert Path("p.pir").stat().st_mode & 0o777 == 0o600
+
+
+def test_printing_says_that_weights_are_left_out(command):
+    assert "no weights" in command("translate fixtures/prog.json --to yaml").stderr
+
+
+@pytest.mark.parametrize(("name", "exit_code"), [("check", 0), ("show", 0), ("translate", 2), ("diff", 2)])
+def test_weights_that_were_not_fetched_stop_only_what_needs_them(command, name, exit_code):
+    command("translate fixtures/cnn.yaml -o m.pdmodel")
+    Path("m.pdiparams").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "git lfs pull" in command(f"{name} m.pdmodel", exit_code).stderr
+
+
+def test_verify_says_when_an_arm_never_ran(command):
+    np.savez("ones.npz", x=np.ones((1, 3), np.float32))
+    assert "never ran" in command("translate fixtures/branch.yaml --verify --feed ones.npz").stderr
+    assert "never ran" not in command("translate fixtures/branch.yaml --verify").stderr
+
+
+@pytest.mark.parametrize(("closed", "exit_code"), [(0, 2), (1, 0), (2, 0)])
+def test_a_closed_standard_stream(folder, closed, exit_code):
+    line = [*PIRTOOL, "translate", "fixtures/prog.json" if closed else "-"]
+    assert (
+        subprocess.run(line, preexec_fn=lambda: os.close(closed), capture_output=True).returncode == exit_code
+    )

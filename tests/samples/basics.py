@@ -12,6 +12,11 @@ def overwrite_then_read(builder, x):
     return doubled * 5.0
 
 
+def second_member(builder, x, y):
+    vector = builder.create("builtin.combine", [x, y], {}).results[0]
+    return builder.create("builtin.slice", [vector], {"index": 1}).results[0] * x
+
+
 def fill_in_place(builder):
     empty = pd.full(shape=[2], value=0, dtype="int64")
     return pd.assign_value_(empty, shape=[2], dtype="int64", values=[4, -1])
@@ -59,6 +64,7 @@ SAMPLES = [
     pir_case("full_int_array", value=[3, -(2**40)]),
     pir_program_case("assign_out_", overwrite_then_read, x=floats(3)),
     pir_program_case("assign_value_", fill_in_place),
+    pir_program_case("builtin.slice", second_member, x=floats(3), y=floats(2, 3)),
 ]
 
 

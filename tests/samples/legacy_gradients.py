@@ -218,7 +218,8 @@ FIRST_ORDER = [
     program_case(
         "elementwise_mul_grad",
         """
-        ops: [{type: elementwise_mul_grad, inputs: {X: x, Y: x, Out@GRAD: g}, outputs: {X@GRAD: a, Y@GRAD: b}}]
+        ops:
+          - {type: elementwise_mul_grad, inputs: {X: x, Y: x, Out@GRAD: g}, outputs: {X@GRAD: a, Y@GRAD: b}}
         fetch: [a, b]
         """,
         x=floats(3),

@@ -195,3 +195,44 @@ def test_the_check_reaches_every_arm_and_loop(set_rule, fixture, wrong):
 def test_a_check_where_nothing_is_finite_is_no_pass():
     (check,) = pirtool.check_grad(program(chain("log"), x=[2]), feeds={"x": np.float32([-1, -2])})
     assert check.verdict == "unchecked"
+
+
+MASKED_ROOT = [
+    *chain("sqrt"),
+    op("fill_any_like", "zero", X="x", value=0),
+    op("greater_than", "positive", X="x", Y="zero"),
+    op("where", "y", Condition="positive", X="v0", Y="zero"),
+]
+
+
+@pytest.mark.parametrize(
+    ("ops", "x", "reason"),
+    [
+        (chain("relu"), [0.0, 1.0], "kink"),
+        (chain("floor"), [2.0, 0.5], "jump"),
+        (chain("tanh"), [], "empty"),
+        (chain("exp"), [1e4], "not finite"),
+        (MASKED_ROOT, [-1.0, 4.0], "inside the program is NaN"),
+    ],
+)
+def test_a_point_without_a_slope_is_neither_a_pass_nor_a_miss(ops, x, reason):
+    (check,) = pirtool.check_grad(program(ops, x=[-1]), feeds={"x": np.float32(x)})
+    assert (check.verdict, check.faulty_op) == ("unchecked", None)
+    assert reason in check.reason
+
+
+def test_generated_points_avoid_a_hidden_nan():
+    assert [check.verdict for check in pirtool.check_grad(program(MASKED_ROOT, x=[8]))] == ["same"]
+
+
+def test_no_grad_stops_every_write_of_a_variable():
+    ops = [op("sin", "h", X="x"), op("exp", "first", X="h"), op("cos", "h", X="x")]
+    source = program([*ops, op("sum", "y", X=["first", "h", "x"])], dtype="float64", x=[4])
+    np.testing.assert_array_equal(orders(source, {"x": X}, no_grad="h")[0], np.ones(4))
+
+
+def test_a_hand_set_flag_that_is_no_barrier_is_pointed_out():
+    ops = [op("sin", "h", X="x"), op("cos", "k", X="x"), op("elementwise_mul", "y", X="h", Y="k")]
+    flagged = {"shape": [4], "stop_gradient": True}
+    with pytest.warns(pirtool.PirtoolWarning, match="stop_gradient on h .* --no-grad"):
+        pirtool.grad(program(ops, x=flagged, h=flagged))

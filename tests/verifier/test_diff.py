@@ -237,3 +237,85 @@ def test_limits_on_loops_and_memory():
         pirtool.run(FIXTURES / "loop.yaml", {"x": np.ones(3), "n": [6]}, max_iterations=5)
     with pytest.raises(pirtool.UnsupportedError, match="--max-memory"):
         pirtool.run(program([op("fill_constant", "y", shape=[10**6, 10**6])]))
+
+
+def test_a_report_is_true_only_if_all_is_well():
+    a, b = (program(chain(type), x=[3]) for type in ("sin", "cos"))
+    broken = program([op("reshape2", "y", X="x", shape=[2])], x=[3])
+    reports = [pirtool.diff(a), pirtool.diff(a, b), pirtool.check(a), pirtool.check(broken)]
+    assert list(map(bool, reports)) == [True, False, True, False]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("result", ["wave", "squared"])
+def test_derivatives_are_compared_in_every_arm(result, seed):
+    text = str(pirtool.translate(FIXTURES / "branch.yaml"))
+    stopped = f"(%held) = pd_op.share_data (%{result}) : (tensor<-1x3xf32>)\n() = cf.yield (%held)"
+    wrong = parsed(text.replace(f"() = cf.yield (%{result})", stopped))
+    assert pirtool.diff(FIXTURES / "branch.yaml", wrong, seed=seed).verdict == "same"
+    assert pirtool.diff(FIXTURES / "branch.yaml", wrong, seed=seed, grad_order=1).verdict == "different"
+
+
+def test_a_size_that_is_built_in_is_found():
+    mean = program([op("reduce_mean", "y", X="x", dim=[0])], x=[-1, 3])
+    halved = program([op("reduce_sum", "s", X="x", dim=[0]), op("scale", "y", X="s", scale=0.5)], x=[-1, 3])
+    assert pirtool.diff(mean, halved, trials=1).verdict == "same"
+    assert pirtool.diff(mean, halved).verdict == "different"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_b_also_runs_where_a_is_nan(seed):
+    a, b = (program(chain(first, "sqrt"), x=[1]) for first in ("assign", "abs"))
+    assert pirtool.diff(a, b, seed=seed).verdict == "different"
+
+
+def branches(order, left="tanh"):
+    ops = {"l": op(left, "l", X="x"), "r": op("tanh", "r", X="z")}
+    return program(
+        [*map(ops.get, order), op("elementwise_sub", "d", X="l", Y="r"), op("exp", "y", X="d")], x=[3], z=[3]
+    )
+
+
+def test_branches_in_another_order_are_paired_by_their_inputs():
+    other = anonymous(pirtool.translate(branches("rl")))
+    assert pirtool.diff(branches("lr"), other, isolate=True).notes == []
+    wrong = parsed(str(other).replace("pd_op.exp", "pd_op.sin"))
+    assert pirtool.diff(branches("lr"), wrong).first_divergence.a.op == "exp"
+
+
+def test_other_steps_to_the_same_result_are_no_difference():
+    a, b = (
+        program([op("scale", "h", X="x", scale=first), op("scale", "y", X="h", scale=8 / first)], x=[3])
+        for first in (2.0, 4.0)
+    )
+    report = pirtool.diff(a, b, isolate=True)
+    assert (report.verdict, report.first_divergence) == ("same", None)
+    assert "paired by guess" in report.notes[0]
+
+
+def test_isolation_finds_a_wrong_translation_that_the_outputs_hide():
+    a = program([*chain("exp"), op("fill_any_like", "y", X="v0", value=1)], x=[3])
+    b = parsed(str(pirtool.translate(a)).replace("pd_op.exp", "pd_op.sin"))
+    assert [pirtool.diff(a, b, isolate=isolate).verdict for isolate in (False, True)] == ["same", "different"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"feeds": np.ones((2, 3))}, "expected arrays by name"),
+        ({"ranges": {"x": (2, 1)}}, "low and high"),
+        ({"ranges": {"x": 3}}, "low and high"),
+        ({"ranges": {"x": (0, np.inf)}}, "low and high"),
+    ],
+)
+def test_bad_arguments(keywords, message):
+    with pytest.raises(pirtool.InputError, match=message):
+        pirtool.diff(FIXTURES / "prog.json", **keywords)
+
+
+def test_random_weights_keep_to_the_memory_limit():
+    huge = program(
+        [op("elementwise_mul", "y", X="x", Y="w")], x=[1], w={"shape": [10**11], "persistable": True}
+    )
+    with pytest.raises(pirtool.UnsupportedError, match="parameter 'w'"):
+        pirtool.diff(huge, random_params=True)

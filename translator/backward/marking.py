@@ -40,10 +40,11 @@ def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Co
     everywhere = {r.name: r for op in program.walk() for r in op.results if r.name} | values
     flagged = deliberate_stops(program)
     _mention(flagged, program)
+    every_write = {r for op in program.walk() for r in op.results if r.name in no_grad and r.is_float}
     marker = _Marker(
         Names(everywhere),
         sources={name: _float_value(values, name, "--wrt") for name in wrt},
-        stops=flagged | {_float_value(everywhere, name, "--no-grad") for name in no_grad},
+        stops=flagged | {_float_value(everywhere, name, "--no-grad") for name in no_grad} | every_write,
         first_free_column=len(program.outputs()),
     )
     rewriter = Rewriter(program, [marker])

@@ -5,6 +5,9 @@ so most flags only record that nobody asked for a gradient. A flag that the oper
 explain was set on purpose, and is a barrier.
 """
 
+from collections.abc import Collection
+
+from pirtool.ops.errors import warn
 from pirtool.ops.registry import op_def, stop
 from pirtool.ops.types import TensorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -36,6 +39,18 @@ def deliberate_stops(program: PirProgram) -> set[Value]:
         and not value.made_by(*_FLAGGED_BY_PADDLE)
         and (value.name is None or value.name not in explained)
     }
+
+
+def warn_of_unused_flags(program: PirProgram, flagged: Collection[str]) -> None:
+    """A person who flags a variable in a short form may mean it, even where its operands are flagged too."""
+    ops = [op for op in program.walk() if _passes_gradients(op) and op.name not in _PLUMBING]
+    named = [v for op in ops for v in op.results if v.name in flagged and v.is_float and _sources(v)]
+    barriers = deliberate_stops(program) if named else set()
+    if unused := [str(value.name) for value in named if value not in barriers]:
+        warn(
+            f"{program.source}: stop_gradient on {', '.join(unused[:5])} is taken for that of an exported "
+            "model, and is no barrier; --no-grad makes it one"
+        )
 
 
 def _is_frozen(program: PirProgram, flagged: int, computed: int) -> bool:

@@ -28,6 +28,8 @@ def write_files(files: Mapping[Path, Content]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             staged[target] = target.with_name(f".pirtool-{os.getpid()}-{len(staged)}.tmp")
             _fill(staged[target], content)
+            if target.exists():
+                staged[target].chmod(stat.S_IMODE(target.stat().st_mode))
         with _uninterrupted():
             for path, temporary in staged.items():
                 os.replace(temporary, path)

@@ -9,7 +9,7 @@ from typing import Any
 
 from pirtool.ops.errors import InputError, suggestion, warn
 from pirtool.translator.formats import documents
-from pirtool.translator.formats.weight_files import find_weights, refuse_stand_ins
+from pirtool.translator.formats.weight_files import PointerError, find_weights, refuse_stand_ins
 from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy import validation
@@ -52,6 +52,17 @@ def with_weights(model: Model, params: Path | None) -> Model:
     except OSError as error:
         raise InputError(f"{error.filename or params}: {error.strerror}") from None
     return replace(model, weights=model.weights | weights, files=(*model.files, *files))
+
+
+def with_any_weights(model: Model, params: Path | None) -> Model:
+    """For work that needs no weights, which a clone that has not fetched them should not stop."""
+    try:
+        return with_weights(model, params)
+    except PointerError as error:
+        if params is not None:
+            raise
+        warn(str(error))
+        return model
 
 
 def read_model(path: Path) -> Model:

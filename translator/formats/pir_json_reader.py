@@ -100,7 +100,7 @@ def _read_notes(entry: dict[str, Any], op: Operation) -> None:
     origin, names = entry.get(ORIGIN_KEY, (None, ()))
     op.origin = origin and Origin(int(origin[0]), int(origin[1]), str(origin[2]))
     for result, name in zip(op.results, names, strict=False):
-        result.name = name and str(name)
+        result.name = str(name) if name else None
 
 
 def _as_data_op(op: Operation) -> None:

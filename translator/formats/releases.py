@@ -16,7 +16,7 @@ def release_names() -> list[str]:
 
 def release_named(target: str | None) -> str:
     """`3.3.1` means `3.3`, and no target means the portable one."""
-    release = ".".join((target or PORTABLE).split(".")[:2])
+    release = ".".join(str(target or PORTABLE).split(".")[:2])
     if release not in release_names():
         raise InputError(f"unknown target release '{target}'; expected one of {', '.join(release_names())}")
     return release

@@ -28,10 +28,17 @@ def format_for(path: Path, format: str | None) -> str:
     )
 
 
+def check_target(format: str, target: str | None) -> None:
+    if target is None:
+        return
+    if format != "json":
+        raise InputError(f"a target release applies only to a Paddle 3 .json, not to the format '{format}'")
+    releases.release_named(target)
+
+
 def encode(model: Model, format: str, target: str | None = None) -> bytes:
     """The bytes of the program's file, translated if the format is of the other IR."""
-    if target is not None and format != "json":
-        raise InputError(f"a target release applies only to a Paddle 3 .json, not to the format '{format}'")
+    check_target(format, target)
     if format == "json":
         from pirtool.translator.formats.pir_json_writer import write_json
         from pirtool.translator.passes.list_reads import with_lists_protected
@@ -75,6 +82,8 @@ def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:
         raise InputError(f"{path}: this name is for the weights; choose another for the program")
     if is_among(path, model.files) and not force:
         raise InputError(f"{path}: this is one of the inputs; choose another name, or pass --force")
+    if not force and _is_configuration(path):
+        raise InputError(f"{path}: this is a model's configuration; choose another name, or pass --force")
     files: dict[Path, Content] = {}
     weights = {name: model.weights[name] for name in model.parameter_types() if name in model.weights}
     if model.missing_weights():
@@ -84,6 +93,13 @@ def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:
             _check_replaceable(weights_path, path, model)
         files[weights_path] = pdiparams.encode(weights)
     write_files(files | {path: [data]})
+
+
+def _is_configuration(path: Path) -> bool:
+    """Such as the inference.yml that is published beside a program."""
+    if path.suffix.lower() not in (".yml", ".yaml") or not path.is_file() or is_program(path):
+        return False
+    return b":" in path.read_bytes() and any(map(is_program, path.parent.iterdir()))
 
 
 def _without_weights(model: Model, weights_path: Path, force: bool) -> None:

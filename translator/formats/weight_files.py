@@ -14,14 +14,18 @@ _COMBINED_NAMES = ("__params__", "params", "__params", "weights")
 Declared = dict[str, TensorType | None]
 
 
+class PointerError(InputError):
+    """A file holds only a reference to its contents."""
+
+
 def refuse_stand_ins(start: bytes) -> None:
     """Explain the files that are often found where a model should be."""
     if not start.strip():
         raise InputError("the file is empty")
     if start.startswith(b"version https://git-lfs"):
-        raise InputError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+        raise PointerError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
     if start.startswith(b"/annex/objects/") or b".git/annex/objects/" in start[:64]:
-        raise InputError("this is a git-annex pointer, not the file itself; run `git annex get`")
+        raise PointerError("this is a git-annex pointer, not the file itself; run `git annex get`")
     if start[:1] == b"\x80" and start[1:2] in b"\x02\x03\x04\x05":
         raise InputError(
             "this is a pickle, such as a .pdparams of training weights, and pirtool never unpickles; "
@@ -85,7 +89,7 @@ def _records(path: Path) -> list[StoredTensor]:
     try:
         refuse_stand_ins(start)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     return pdiparams.read_records(path)
 
 
