@@ -39,6 +39,7 @@ WORKER = Path(__file__).with_name("backward_worker.py")
 _RESIZES = ("linear", "bilinear", "bicubic", "trilinear")
 
 PADDLE_FAULTS = {
+    "batch_norm": "is_test overrules trainable_statistics; order 2 normalises one row, which the op copies",
     "cholesky": "it shares the gradient between both triangles, though the op reads only one",
     "elementwise_div": "order 2 needs the cotangent, which is lost where X is broadcast",
     "elementwise_pow": "NaN at 0 ** 0",
@@ -49,19 +50,26 @@ PADDLE_FAULTS = {
     "group_norm": "wrong without Scale",
     "kthvalue": "1, whatever the cotangent, for a 0-D input",
     "norm": "with is_test it reads a Norm that was never computed",
+    "p_norm": "it adds epsilon to the norm, which the op does not",
     "pad3d": "order 2 pads with the op's value, and not with 0",
     "pow": "NaN at 0 for the factors 0 and 1",
+    "put_along_axis": "NaN at a zero with multiply; a larger Value gets a gradient of Index's shape",
     "reduce_prod": "NaN at a zero",
     "roi_align": "with aligned it widens a box to one pixel, which the op does not",
     "scatter": "an update that a later one overwrites still gets a gradient",
     "selu": "with a negative alpha, Out does not tell the sign of X",
+    "set_value": "with none_axes, a broadcast value's gradient is summed over the wrong axis",
     "shuffle_channel": "it does not undo the shuffle",
     "sigmoid_cross_entropy_with_logits": "it is not the slope of the loss with pos_weight",
+    "softmax_with_cross_entropy": "it takes soft labels to sum to 1",
 } | {f"{name}_interp_v2": "with a size and a scale, it follows another than the op" for name in _RESIZES}
 """Ops whose gradient in Paddle 2.6.2 is not the mathematical one on some sample.
 
 Where it differs, pirtool's own gradient is the reference, which the test suite holds to finite differences.
 """
+
+# Paddle sends a gradient to a value that a later op has overwritten.
+BUILT_WRONGLY = ("select_output",)
 
 
 @dataclass(frozen=True)
@@ -179,7 +187,7 @@ def checks(forward: Sample, backward: Backward, order: int, stock: Paddles | Non
     sample, want = backward.sample, backward.answers
     yield "run", partial(check_run, sample, want)
     yield "translation", partial(check_translation, sample, want)
-    if order == 1:
+    if order == 1 and forward.name not in BUILT_WRONGLY:
         yield "grad", lambda: assert_same(own_gradients(forward, backward), want, "pirtool's gradient")
     if stock and "paddle-3.3.1" not in sample.skips:
         yield "3.3.1", lambda: assert_same(stock.run("3.3.1", translated(sample.model()), sample), want, "")

@@ -76,7 +76,7 @@ def check_orders(
 
 
 def is_at_kink(check: OrderCheck, seed: int) -> bool:
-    """Whether the slopes on the two sides of the point differ, by a gap that a shorter step does not close."""
+    """Whether the slopes on the two sides of the point differ, by a gap that no shorter step closes."""
     barriers = _Barriers()
     middle = _run(check.program, check.point, seed, barriers)
     gaps = []

@@ -1,6 +1,7 @@
 """Makes seeded inputs for a program, for when none are given."""
 
 import itertools
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -28,6 +29,11 @@ Feeds = dict[str, Array]
 T = TypeVar("T")
 
 _MOST_SHAPES_TRIED = 6
+_MOST_RETRIES = 100
+_RETRY_STRIDE = 2**20  # keeps the streams of retries apart from those of trials
+_MOST_OPS_TO_RETRY = 100
+_FEW_INTEGERS = 16
+_SETTINGS = ((1, 3), (0, 6), (-3, 3))
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class InputMaker:
         self._untried = itertools.islice(candidate_shapes(program, declared), _MOST_SHAPES_TRIED)
         self._vary = partial(varied_shapes, program, declared)
         self._accepted: list[Shapes] = []
+        self._is_small = sum(1 for _ in program.walk()) <= _MOST_OPS_TO_RETRY
         self._counted = {name: rows for name, v in self._inputs.items() if (rows := counted_rows(v))}
         self._integers = {
             name: integer_range(value) for name, value in self._inputs.items() if not value.is_float
@@ -99,6 +106,10 @@ class InputMaker:
         yield self._feeds(trial, shapes, self.styles[trial % len(self.styles)], None)
         for floats, integers in NARROWER if self._inputs else ():
             yield self._feeds(trial, shapes, floats, integers)
+        # A few integers may have to fit together, as the sizes of a reshape do, which only luck finds.
+        count = sum(math.prod(shapes[name]) for name in self._integers)
+        for retry in range(1, _MOST_RETRIES if self._is_small and 0 < count <= _FEW_INTEGERS else 0):
+            yield self._feeds(trial + retry * _RETRY_STRIDE, shapes, self.styles[0], _SETTINGS[retry % 3])
 
     def _feeds(self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None) -> Feeds:
         feeds = {}

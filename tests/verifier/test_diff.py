@@ -116,6 +116,7 @@ IDS = {"shape": [-1, 4], "dtype": "int64"}
         ([op("cholesky", "y", X="x")], {"x": [3, 3]}),
         ([op("matmul_v2", "y", X="x", Y="w")], {"x": [-1, -1], "w": {"value": np.ones((11, 2)).tolist()}}),
         ([op("reshape2", "y", X="x", shape=[-1, 4])], {"x": [-1]}),
+        ([op("reshape2", "y", X="x", Shape="to")], {"x": [3, 2], "to": {"shape": [3], "dtype": "int32"}}),
     ],
 )
 def test_generated_inputs_are_accepted(ops, variables):
