@@ -39,7 +39,7 @@ Planted = tuple[PirProgram, str, set[tuple[int, int]]]
 """The faulty translation, what was done, and the legacy ops (block, index) that it was done to."""
 
 LEAST_CAUGHT, LEAST_NAMED = 0.99, 0.95
-JUDGING_TRIALS = 70
+JUDGING_TRIALS = 112
 CHOICES = [
     ("NCHW", "NHWC"),
     ("max", "avg"),

@@ -29,6 +29,10 @@ from pirtool.verifier.trials import MOST_TRIALS, Side, Trials
 # A program below both sizes gets one trial in each style of input. A larger one gets one trial.
 _SMALL_OPS = 300
 _SMALL_BYTES = 2**20
+# A few elements seldom fall near a threshold, so a tiny program without control flow gets several rounds.
+_TINY_OPS = 30
+_TINY_BYTES = 2**12
+_TINY_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -142,15 +146,22 @@ class Diff:
             with checked_feeds(options.feeds or {}, self.a.model, options.feeds_source) as feeds:
                 self.trials.run_given(feeds)
             return
-        weight = sum(byte_size(type) for type in [*self.a.model.stored_types().values(), *inputs.values()])
-        is_small = len(self.a.entries) <= _SMALL_OPS and weight <= _SMALL_BYTES
         shapes = narrower_shapes(self.a.model, self.b)
         maker = InputMaker(self._pir, replace(options.inputs, shapes={**shapes, **options.inputs.shapes}))
-        least = options.trials or (len(maker.styles) if is_small else 1)
-        # Another trial of a large program is worth its time only where an arm or a loop may be reached.
-        can_gain = is_small or any(entry.bodies for entry in self.a.entries)
-        most = options.trials or (MOST_TRIALS if can_gain else least)
+        least, most = [options.trials] * 2 if options.trials else self._trial_counts(len(maker.styles))
         self.trials.run_generated(maker, least, most)
+
+    def _trial_counts(self, styles: int) -> tuple[int, int]:
+        """The least, and the most while something is left to reach."""
+        model, entries = self.a.model, self.a.entries
+        weight = sum(map(byte_size, [*model.stored_types().values(), *model.input_types().values()]))
+        has_bodies = any(entry.bodies for entry in entries)
+        if len(entries) <= _TINY_OPS and weight <= _TINY_BYTES and not has_bodies:
+            return styles * _TINY_ROUNDS, styles * _TINY_ROUNDS
+        if len(entries) <= _SMALL_OPS and weight <= _SMALL_BYTES:
+            return styles, max(styles, MOST_TRIALS)
+        # Another trial of a large program is worth its time only where an arm or a loop may be reached.
+        return 1, MOST_TRIALS if has_bodies else 1
 
     def _report(self) -> DiffReport:
         trials, isolate = self.trials, self.options.isolate

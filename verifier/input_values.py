@@ -64,6 +64,7 @@ NARROWER: tuple[tuple[Draw, tuple[int, int]], ...] = (
 
 _SIGNED_INTEGERS = (-9, 9)
 _POSITIVE_INTEGERS = (1, 4)
+_SIGNED_STEPS = (-2, 3)
 _SMALLEST_UNKNOWN = 2
 _MOST_AXES = 32
 
@@ -156,6 +157,8 @@ def _final_uses(value: Value) -> Iterator[tuple[Operation, int]]:
 def _accepted(user: Operation, position: int) -> tuple[int, int] | None:
     ports = op_def(user.name).signature.operands
     port = ports[min(position, len(ports) - 1)]
+    if port.mutable and port.name in ("strides", "steps"):
+        return _SIGNED_STEPS
     if port.mutable and port.name not in ("scale", "value", "min", "max"):
         return (0, 1) if port.name in ("axis", "axes") else _POSITIVE_INTEGERS
     if port.name in _COUNTS or user.name == "pd_op.sequence_mask":
