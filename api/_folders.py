@@ -3,8 +3,6 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -84,6 +82,8 @@ def for_each(models: Sequence[Path], job: Job, jobs: int) -> Iterator[DiffReport
 
 
 def _in_processes(models: Sequence[Path], job: Job, jobs: int) -> Iterator[DiffReport]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
     done = 0
     while done < len(models):
         # A process that is killed takes its pool with it.

@@ -43,7 +43,7 @@ def find_schema(type: str) -> Schema | None:
     if "." in type or tables.family_of(type) is None:
         return None
     is_listed = type in tables.families()
-    entry = (
+    entry: dict[str, Any] = (
         tables.checked_entry(type, ENTRY_KEYS) if is_listed else {"gradient_of": type.removesuffix("_grad")}
     )
     if "gradient_of" in entry:

@@ -122,6 +122,8 @@ def markdown_page() -> str:
             "Under Gradient, *none* means that no gradient flows through the op, and *no rule* "
             "that `grad` refuses it.",
             "A PIR op's in-place variant, whose name ends in `_`, is read wherever the op is.",
+            "The gradient op `T_grad` of a legacy op `T` is supported too. It is listed only where its slots "
+            "are irregular.",
             "",
             f"## Legacy ops ({len(legacy)})",
             "",

@@ -58,7 +58,8 @@ def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array
     """Generated inputs with finite outputs: one set, and one more for each arm or loop that it misses."""
     maker = InputMaker(model.as_pir(), choices)
     side = OwnSide(model, model.source, RunSettings(choices.seed))
-    seen, points = Counting(), []
+    seen = Counting()
+    points: list[Feeds] = []
 
     def run(feeds: Feeds) -> tuple[Outcome, _Watching]:
         counts = _Watching()
