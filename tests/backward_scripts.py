@@ -48,6 +48,13 @@ class _Backward:
             if "sub_block" in op["attrs"]:
                 if any(name in self.parts for name in out):
                     self._control_flow(op)
+            elif out in self.parts and op["type"] == "write_to_array":
+                inputs = {"X": f"{out}@GRAD", "I": op["inputs"]["I"], "X_W": op["inputs"]["X"]}
+                self.s.op("read_from_array", inputs, self.part(inputs["X_W"]))
+            elif out in self.parts and op["type"] == "tensor_array_to_tensor":
+                inputs, pieces = op["inputs"] | {"Out@GRAD": self.total(out)}, self.whole(op["inputs"]["X"])
+                self.s.block["vars"][pieces] = {"type": "array", "dtype": "float32"}
+                self.s.op("tensor_array_to_tensor_grad", inputs, {"X@GRAD": pieces}, **op["attrs"])
             elif out in self.parts:
                 self._plain(op["type"], op["inputs"], self.total(out))
 
@@ -67,13 +74,16 @@ class _Backward:
         slot, forward = "X" if is_loop else "Input", op["attrs"]["sub_block"]
         inner = _Backward(self.s, self.s.blocks[forward]["ops"])
         assigned = {each["outputs"]["Out"] for each in inner.ops if each["type"] == "assign"}
-        seeded = [name for name in inputs["Out"] if name in (assigned if is_loop else self.parts)]
+        arrays = {each["outputs"]["Out"] for each in inner.ops if each["type"] == "write_to_array"}
+        seeded = [name for name in inputs["Out"] if name in (assigned | arrays if is_loop else self.parts)]
         inputs["Out@GRAD"] = list(map(self.total, seeded))
         for name in seeded:
             inner.whole(name)
         with self.s.new_block(forward_block=forward) as index:
             inner.run()
-            reached = [name for name in inputs[slot] if name in inner.parts and inner.total(name)]
+            reached = [
+                name for name in inputs[slot] if name in inner.parts.keys() - arrays and inner.total(name)
+            ]
         attrs = op["attrs"] | {"sub_block": index}
         if is_loop:
             del inputs["Condition"]

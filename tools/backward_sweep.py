@@ -14,6 +14,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -62,6 +63,7 @@ PADDLE_FAULTS = {
     "shuffle_channel": "it does not undo the shuffle",
     "sigmoid_cross_entropy_with_logits": "it is not the slope of the loss with pos_weight",
     "softmax_with_cross_entropy": "it takes soft labels to sum to 1",
+    "stacked": "tensor_array_to_tensor with use_stack, along an axis other than 0, reads unset memory",
 } | {f"{name}_interp_v2": "with a size and a scale, it follows another than the op" for name in _RESIZES}
 """Ops whose gradient in Paddle 2.6.2 is not the mathematical one on some sample.
 
@@ -69,7 +71,7 @@ Where it differs, pirtool's own gradient is the reference, which the test suite 
 """
 
 # Paddle sends a gradient to a value that a later op has overwritten.
-BUILT_WRONGLY = ("select_output",)
+BUILT_WRONGLY = ("select_output", "copied")
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,7 @@ def main() -> int:
     parser.add_argument("--only", action="append", help="only the samples whose name matches")
     parser.add_argument("--order", type=int, default=3, help="the highest order")
     options = parser.parse_args()
+    warnings.simplefilter("ignore")
     counts, in_stock = Counter[str](), set[tuple[str, int]]()
     with tempfile.TemporaryDirectory() as folder, Paddles() as paddles:
         jobs = write_jobs(Path(folder), options)

@@ -154,7 +154,7 @@ def slice_array(input: TensorArray, starts: list[int], ends: list[int]) -> Tenso
 
 @composite("slice_array")
 def slice_array_by_elements(input: Term, starts: Ints, ends: Ints) -> Term:
-    first = _position(input, starts)
+    first = start_position(input, starts)
     count = pd.array_length(pd.slice_array(input, starts, ends))
     out = pd.create_array(dtype=_array(input.type).dtype)
     loops.repeat(count, lambda i, _: loops.write(out, i, pd.array_read(input, first + i)))
@@ -174,10 +174,10 @@ def slice_array_dense(input: TensorArray, starts: list[int]) -> Array:
 
 @composite("slice_array_dense")
 def slice_array_dense_by_reading(input: Term, starts: Ints) -> Term:
-    return pd.array_read(input, _position(input, starts))
+    return pd.array_read(input, start_position(input, starts))
 
 
-def _position(array: Term, starts: Ints) -> Term:
+def start_position(array: Term, starts: Ints) -> Term:
     """Where a slice begins. A negative start counts from the end."""
     start = entries(starts)[0]
     if not isinstance(start, Term):

@@ -37,6 +37,14 @@ def selection(s, x, w, n):
     return mul(s, mul(s, s.select([x, w], s.mask(below(s, n, 2))), x), w)
 
 
+def collected(s, x, w, n):
+    h, array = s("sin", x), s.array()
+    with s.repeat(n):
+        s.append(array, following := s("sin", mul(s, h, w)))
+        s.set(h, following)
+    return mul(s, mul(s, s("reduce_sum", s.joined(array, use_stack=True)), h), w)
+
+
 def loop(s, x, w, n):
     return mul(s, repeated(s, n, x, lambda h: s("sin", mul(s, h, w))), w)
 
@@ -77,7 +85,8 @@ def trained(forward, n, shape=(2,), dtype="float32", spoil=None):
         found = gradients(s, {y: g}, x, w)
         for op in [op for op in s.block["ops"] if op["type"] == "while_grad"]:
             # Paddle makes the zeros for a gradient that is not set from its declaration.
-            s.block["vars"] |= {name: {"shape": shape, "dtype": dtype} for name in op["inputs"]["Out@GRAD"]}
+            for name in op["inputs"]["Out@GRAD"]:
+                s.block["vars"][name] = s.block["vars"][name] or {"shape": shape, "dtype": dtype}
             if spoil:
                 spoil(s, op)
         return y, *found
@@ -105,6 +114,7 @@ SAMPLES = [
     trained(selection, 0),
     trained(loop, 0),
     trained(loop, 3),
+    trained(collected, 3),
     trained(second_variable_unused, 2),
     trained(loop_in_loop, 2),
     trained(loop_in_branch, 2),
@@ -115,7 +125,7 @@ SAMPLES = [
     spoiled(lambda s, op: op["outputs"]["X@GRAD"].pop(), "variables for 4 inputs"),
     spoiled(lambda s, op: op["inputs"].update(StepScopes="x"), "no earlier while op keeps its scopes in 'x'"),
     spoiled(lambda s, op: s.blocks[-1]["ops"].clear(), "must declare and set 'w@GRAD'"),
-    spoiled(as_array, "the gradient of tensor array"),
+    spoiled(as_array, "cannot leave a branch or a loop"),
 ]
 
 

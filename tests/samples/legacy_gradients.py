@@ -2,6 +2,7 @@
 
 from pirtool.ops.schemas import schema_of
 from tests.sampling import case, floats, given, ints, program_case, setting
+from tests.scripts import script_case
 
 
 def derived(type, shapes, without="", low=-2.0, **attrs):
@@ -103,6 +104,26 @@ def embedding(is_sparse):
     )
 
 
+def through_an_array(type, g, **attrs):
+    """Three writes, a read and an op `type`, and then their gradient ops."""
+
+    def write(s, x, g, of_read):
+        array, positions = s.array(), [s.constant(position) for position in range(3)]
+        items = [s(name, x) for name in ("sin", "cos", "tanh")]
+        for position, item in zip(positions, items, strict=True):
+            s.write(array, position, item)
+        total, *parts = names = [f"{array}@GRAD{suffix}" for suffix in ("", "@RENAME@0", "@RENAME@1")]
+        s.block["vars"] |= {name: {"type": "array", "dtype": "float32"} for name in names}
+        slot = "Input" if type == "slice" else "X"
+        s.op(f"{type}_grad", {slot: array, "Out@GRAD": g}, {f"{slot}@GRAD": parts[0]}, **attrs)
+        s.write(parts[1], positions[1], of_read)
+        s.op("sum", {"X": parts}, total)
+        reads = ({"X": total, "I": i, "X_W": item} for i, item in zip(positions, items, strict=True))
+        return [s.op("read_from_array", inputs) for inputs in reads]
+
+    return script_case(write, f"{type}_grad", x=floats(2, 3), g=floats(*g), of_read=floats(2, 3))
+
+
 UNARY = """abs_double_grad celu_grad_grad cos_double_grad cos_triple_grad elu_grad_grad leaky_relu_grad_grad
     sigmoid_grad_grad sigmoid_triple_grad sin_double_grad sin_triple_grad softplus_double_grad
     square_grad_grad tanh_grad_grad tanh_triple_grad relu_grad_grad""".split()  # noqa: SIM905
@@ -197,6 +218,9 @@ FIRST_ORDER = [
         "hides the sign"
     ),
     case("concat", {"X": [floats(2, 1), floats(2, 3)]}, axis=1, num=0, sections=[1, 3]),
+    through_an_array("tensor_array_to_tensor", (2, 9), axis=1),
+    through_an_array("tensor_array_to_tensor", (3, 2, 3), use_stack=True),
+    through_an_array("slice", (2, 3), axes=[0], starts=[0], ends=[1], decrease_axis=[0]),
     embedding("false"),
     embedding("true").skip("recorded", why="Paddle's sparse kernel gives the padding row a gradient"),
     program_case(

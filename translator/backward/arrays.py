@@ -6,10 +6,12 @@ the element and leaves zeros. Those zeros have size 1 along unknown dimensions a
 shapes need to be remembered.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 
 from pirtool.ops import loops
-from pirtool.ops.algebra import broadcast_like, cast, constant, dim
+from pirtool.ops.algebra import broadcast_like, constant
+from pirtool.ops.array_gradients import for_each_piece
 from pirtool.ops.errors import Unsupported
 from pirtool.ops.gradients import Cotangents
 from pirtool.ops.terms import Term, pd
@@ -48,7 +50,8 @@ def pull_back_array_op(op: Operation, cotangents: Cotangents, is_active: Callabl
     elif op.name == "pd_op.assign_array":
         add_array(adjoint, g)
     elif op.name == "pd_op.array_to_tensor":
-        _add_pieces(adjoint, g, op.results[1], op.attrs)
+        sizes = None if op.attrs["use_stack"] else op.results[1]
+        for_each_piece(g, op.attrs["axis"], sizes, partial(_add, adjoint))
     else:
         raise Unsupported(f"{op.name} has no gradient rule")
 
@@ -60,18 +63,3 @@ def _zeros(array: Term) -> Term:
 
 def _add(adjoint: Term, position: Term, g: Term) -> None:
     loops.write(adjoint, position, pd.array_read(adjoint, position) + g)
-
-
-def _add_pieces(adjoint: Term, g: Term, sizes: Term, attrs: Mapping[str, int]) -> None:
-    axis = attrs["axis"] % g.rank
-    if attrs["use_stack"]:
-        loops.repeat(dim(g, axis), lambda position, _: _add(adjoint, position, loops.item(g, position, axis)))
-        return
-    sizes = cast(pd.reshape(sizes, [-1]), "int64")
-
-    def add_piece(position: Term, state: list[Term]) -> list[Term]:
-        end = state[0] + loops.item(sizes, position)
-        _add(adjoint, position, pd.slice(g, state, [end], axes=[axis], infer_flags=[-1], decrease_axis=[]))
-        return [end]
-
-    loops.repeat(dim(sizes, 0), add_piece, [loops.index(0)])

@@ -79,11 +79,9 @@ def gradient_op_faults(
     inputs, outputs = op.inputs.get(slot, ()), op.outputs.get(slot + GRAD, ())
     if outputs and len(outputs) != len(inputs):
         yield Invalid(f"output slot '{slot}{GRAD}' names {len(outputs)} variables for {len(inputs)} inputs")
-    differentiated = list(wanted_gradients(op).values())
-    if parent == "while" and isinstance(inside := op.attrs.get("original_output_grad"), list):
-        if len(inside) != (count := len(op.inputs.get("Out@GRAD", ()))):
-            yield Invalid(f"attribute 'original_output_grad' must have {count} names, found {len(inside)}")
-        differentiated += [str(name).removesuffix(GRAD) for name in inside]
-    for name in dict.fromkeys(differentiated):
+    inside, count = op.attrs.get("original_output_grad"), len(op.inputs.get("Out@GRAD", ()))
+    if parent == "while" and isinstance(inside, list) and len(inside) != count:
+        yield Invalid(f"attribute 'original_output_grad' must have {count} names, found {len(inside)}")
+    for name in dict.fromkeys(wanted_gradients(op).values()):
         if (variable := program.find_var(block, name)) and variable.kind == "array":
-            yield Unsupported(f"the gradient of tensor array '{name}' is not supported")
+            yield Unsupported(f"the gradient of tensor array '{name}' cannot leave a branch or a loop")

@@ -190,6 +190,11 @@ class ToPir:
         return self.read(name) if self.scope.get(name) else None
 
     @cached_property
+    def has_array_gradients(self) -> bool:
+        """False after a round trip, which keeps the names of such arrays but has filled their gaps."""
+        return any(op.inputs.get("X_W") for _, op in self.legacy.all_ops())
+
+    @cached_property
     def _read_names(self) -> set[str]:
         return {*self.legacy.fetches, *(name for _, op in self.legacy.all_ops() for name in op.reads())}
 

@@ -1,18 +1,24 @@
 """Tensor arrays."""
 
+from pirtool.ops.array_gradients import read_gradient, write_gradient
 from pirtool.ops.eager import wrap
 from pirtool.ops.terms import Term, emit, pd
+from pirtool.translator.legacy.gradient_blocks import GRAD
 from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
 
 
 @legacy_kernel("write_to_array")
 def write_to_array(op: Call) -> Term | None:
     arrays = [wrap(op.executor.read(name)) for name in op.outputs("Out")]
+    if arrays and GRAD in op.outputs("Out")[0]:
+        return write_gradient(arrays[0], op.input("I"), op.input("X"))
     return pd.array_write_(arrays[0], op.input("X"), op.input("I")) if arrays else None
 
 
 @legacy_kernel("read_from_array")
 def read_from_array(op: Call) -> Term:
+    if written := op.optional("X_W"):  # then this is the gradient of a write
+        return read_gradient(op.input("X"), op.input("I"), written)
     return pd.array_read(op.input("X"), op.input("I"))
 
 

@@ -3,6 +3,7 @@
 from pirtool.ops.algebra import broadcast_like
 from pirtool.ops.errors import warn
 from pirtool.ops.terms import Term, emit, pd
+from pirtool.ops.types import ArrayType
 from pirtool.verifier.legacy_call import Call, legacy_kernel
 from pirtool.verifier.legacy_kernels.axis_broadcast import operands
 
@@ -57,6 +58,10 @@ def lerp(op: Call) -> Term:
 @legacy_kernel("sum")
 def sum_of_inputs(op: Call) -> Term:
     inputs = op.inputs("X")
+    if isinstance(inputs[0].type, ArrayType):
+        from pirtool.ops.array_gradients import summed
+
+        return summed(inputs)
     return pd.add_n([x for x in inputs if 0 not in x.sizes] or inputs)
 
 

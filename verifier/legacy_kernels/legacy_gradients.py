@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from pirtool.ops.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.derivation import Slots, derive
 from pirtool.ops.eager import wrap
 from pirtool.ops.errors import Unsupported
 from pirtool.ops.recovery import GradientOp, recovered
 from pirtool.ops.schemas import schema_of
 from pirtool.ops.terms import Term
+from pirtool.ops.types import ArrayType
 from pirtool.translator.legacy.program import EMPTY, OpDesc
 from pirtool.verifier.legacy_call import Call, Outputs, legacy_kernel
 
@@ -56,3 +58,17 @@ def derived(op: Call) -> Outputs:
     slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
     extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
     return derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra)
+
+
+@legacy_kernel("tensor_array_to_tensor_grad")
+def tensor_array_to_tensor_grad(op: Call) -> Outputs:
+    g = op.input("Out@GRAD")
+    return {"X@GRAD": joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack"))}
+
+
+@legacy_kernel("slice_grad")
+def slice_grad(op: Call) -> Outputs:
+    if (sliced := op.optional("Input")) is None or not isinstance(sliced.type, ArrayType):
+        return derived(op)
+    starts = op.ints("StartsTensor", "StartsTensorList", "starts")
+    return {"Input@GRAD": sliced_gradient(sliced, op.input("Out@GRAD"), starts)}

@@ -20,7 +20,6 @@ pd_op.array_read:
 
 read_from_array:
   inputs: X I X_W?
-  refuse: X_W
 
 pd_op.array_length:
   operands: x

@@ -4,11 +4,13 @@ from typing import Any
 
 from pirtool.ops import loops
 from pirtool.ops.algebra import cast
+from pirtool.ops.array_gradients import read_gradient, write_gradient
 from pirtool.ops.errors import Unsupported
 from pirtool.ops.families.arrays import element_sizes
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import ArrayType
 from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.legacy.gradient_blocks import GRAD
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -21,7 +23,8 @@ def write_to_array(op: Source) -> None:
     x, position = as_value(op.input("X")), op.input("I")
     for name in op.outputs("Out"):
         array = op.translator.read(name)
-        loops.write(array, position, x)
+        is_gradient = GRAD in name and op.translator.has_array_gradients
+        (write_gradient if is_gradient else loops.write)(array, position, x)
         array.stop_gradient &= x.stop_gradient
         if creation := array.made_by("pd_op.create_array"):
             creation.attrs["dtype"] = x.dtype  # an empty list is declared float32, whatever it gets
@@ -41,7 +44,10 @@ def _readable(op: Source, slot: str) -> Term:
 
 @forward("read_from_array")
 def read_from_array(op: Source) -> None:
-    op.bind("Out", pd.array_read(_readable(op, "X"), op.input("I")))
+    if written := op.optional("X_W"):  # then this is the gradient of a write
+        op.bind("Out", read_gradient(op.input("X"), op.input("I"), written))
+    else:
+        op.bind("Out", pd.array_read(_readable(op, "X"), op.input("I")))
 
 
 @forward("tensor_array_to_tensor")

@@ -5,6 +5,7 @@ from typing import Any
 from pirtool.ops.errors import warn
 from pirtool.ops.families.axis_broadcast import aligned
 from pirtool.ops.terms import pd
+from pirtool.ops.types import ArrayType
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
@@ -37,7 +38,12 @@ def heaviside_back(op: Target) -> Any:
 def sum_of_inputs(op: Source) -> None:
     """Paddle 2.6 passes over empty inputs, which Paddle 3 refuses."""
     inputs = op.inputs("X")
-    op.by_table(inputs=[x for x in inputs if 0 not in x.shape] or inputs)
+    if isinstance(inputs[0].type, ArrayType):
+        from pirtool.ops.array_gradients import summed
+
+        op.bind("Out", summed(inputs))
+    else:
+        op.by_table(inputs=[x for x in inputs if 0 not in x.shape] or inputs)
 
 
 @reverse("add")

@@ -3,13 +3,16 @@
 from functools import partial
 
 from pirtool.ops.algebra import zeros_like
+from pirtool.ops.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.derivation import Slots, derive
 from pirtool.ops.gradients import Cotangents, named_ops
 from pirtool.ops.recovery import GradientOp, recovered
 from pirtool.ops.schemas import schema_of
 from pirtool.ops.terms import Term, leaves, pd
+from pirtool.ops.types import ArrayType
 from pirtool.translator.backward.sweep import Sweep
 from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Value
 from pirtool.translator.legacy.program import EMPTY, OpDesc
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.source import Source
@@ -90,6 +93,22 @@ def rnn_grad(op: Source) -> None:
     for slot, terms in wanted.items():
         op.bind(f"{slot}@GRAD", [cotangents.get(term) or zeros_like(term) for term in terms])
     isolate_values(op.translator.pir)
+
+
+@forward("tensor_array_to_tensor_grad")
+def tensor_array_to_tensor_grad(op: Source) -> None:
+    g = op.input("Out@GRAD")
+    op.bind("X@GRAD", joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack")))
+
+
+@forward("slice_grad")
+def slice_grad(op: Source) -> None:
+    sliced = op.translator.scope.get(op.desc.inputs["Input"][0]) if "Input" in op.desc.inputs else None
+    if isinstance(sliced, Value) and isinstance(sliced.type, ArrayType):
+        starts = op.first_given("StartsTensor", "StartsTensorList", "starts")
+        op.bind("Input@GRAD", sliced_gradient(op.input("Input"), op.input("Out@GRAD"), starts))
+    else:
+        derived(op)
 
 
 def _drop_unneeded(op: Source, first_new: int) -> None:
