@@ -23,11 +23,14 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.schemas import schema_of
+from pirtool.ops.terms import pd
 from pirtool.ops.types import Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.formats.saving import encode
+from pirtool.translator.ir.core import Operation
+from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.legacy.program import EMPTY, LegacyProgram, Variable
 from pirtool.translator.model import Model
 from pirtool.verifier.stock_paddle import PaddleFailed, StockPaddle
@@ -93,12 +96,31 @@ def paddle_checks(paddles: Paddles, sample: Sample, want: list[Array]) -> Iterat
         for version, make in makers.items():
             if f"paddle-{version}" not in sample.skips:
                 yield f"{version}, {variant}", partial(agrees, version, make, want)
+    for version in ("3.3.1", "3.0.0"):
+        if f"paddle-{version}" not in sample.skips:
+            yield (
+                f"{version}, between ops",
+                partial(agrees, version, partial(between_ops, sample.model()), want),
+            )
     if "paddle-3.3.1" not in sample.skips and gradient_ends(sample, model.as_pir()):
         yield f"order 2 in 3.3.1, {variant}", partial(agrees, "3.3.1", partial(differentiated, model, sample))
 
 
 def translated(model: Model) -> Model:
     return model.holding(model.as_pir())
+
+
+def between_ops(model: Model) -> Model:
+    """With copies after the inputs and before the outputs: only then does Paddle 3 run an op in place."""
+
+    def copying(rewriter: Rewriter, op: Operation) -> list[Any] | None:
+        if op.name == "pd_op.data":
+            return [pd.assign(rewriter.copy(op)[0])]
+        if op.name == "pd_op.fetch":
+            return rewriter.builder.create(op.name, [pd.assign(rewriter.operands(op)[0])], op.attrs).results
+        return None
+
+    return model.holding(rewrite(model.as_pir(), copying))
 
 
 def differentiated(model: Model, sample: Sample) -> Model:
@@ -136,11 +158,14 @@ def record(paddles: Paddles, family: str, samples: list[Sample], _: Any) -> Coun
     return counts
 
 
-def in_paddle(paddles: Paddles, family: str, samples: list[Sample], _: Any) -> Counter[str]:
+def in_paddle(
+    paddles: Paddles, family: str, samples: list[Sample], options: argparse.Namespace
+) -> Counter[str]:
     counts = Counter[str]()
     for sample in samples:
         want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
-        counts["failed" if failures(sample, paddle_checks(paddles, sample, want)) else "passed"] += 1
+        checks = (check for check in paddle_checks(paddles, sample, want) if options.check in check[0])
+        counts["failed" if failures(sample, checks) else "passed"] += 1
     return counts
 
 
@@ -169,6 +194,7 @@ def main() -> int:
     parser.add_argument("action", choices=actions)
     parser.add_argument("families", nargs="*")
     parser.add_argument("--only", default="*")
+    parser.add_argument("--check", default="", help="for `paddle`: only the checks whose label holds this")
     parser.add_argument("-n", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_intermixed_args()

@@ -109,7 +109,7 @@ SAMPLES = [
     pir_case("divide_double_grad", positive(2, 3), floats(2, 3), floats(2, 3), None, None, floats(2, 3)),
     pir_case("matmul_double_grad", floats(2, 3), floats(3, 2), floats(2, 2), None, floats(3, 2)),
     *(named(name, doubles(2, 3), doubles(2, 3), transpose_y=True) for name in MATMULS),
-    *(named(name, floats(2, 3, 2), floats(3, 2), transpose_x=True) for name in MATMULS),
+    *(named(name, doubles(2, 3, 2), doubles(3, 2), transpose_x=True) for name in MATMULS),
     named("matmul_grad", floats(3), floats(2, 3, 2)),
     named("matmul_grad", floats(3), floats(3, 2), transpose_x=True),
     named("matmul_grad", floats(1, 2, 3), floats(2, 1, 3, 2)),

@@ -5,6 +5,7 @@ from typing import Any
 
 from pirtool.ops.errors import Unsupported
 from pirtool.ops.registry import op_def
+from pirtool.ops.terms import pd
 from pirtool.ops.types import fits_float32
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
@@ -19,7 +20,8 @@ from pirtool.translator.passes.purify import purify
 
 def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
     """The program for one release or, given None, for one file that every release runs."""
-    if not any(obstacle(op, release) or may_be_uneven(op) or _is_backward_trace(op) for op in program.walk()):
+    needs_care = (may_be_uneven, _is_backward_trace, _is_unsafe_scan)
+    if not any(obstacle(op, release) or any(test(op) for test in needs_care) for op in program.walk()):
         return program
 
     def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
@@ -30,7 +32,7 @@ def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
         return results
 
     return isolate_values(
-        remove_dead_code(rewrite(purify(program), concatenate_in_a_loop, _turn_trace, lower))
+        remove_dead_code(rewrite(purify(program), concatenate_in_a_loop, _turn_trace, _turn_scan, lower))
     )
 
 
@@ -46,6 +48,23 @@ def _turn_trace(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         return None
     attrs = {"offset": -op.attrs["offset"], "axis1": op.attrs["axis2"], "axis2": op.attrs["axis1"]}
     return rewriter.builder.create(op.name, rewriter.operands(op), attrs).results
+
+
+def _is_unsafe_scan(op: Operation) -> bool:
+    """Paddle 3 runs `cumsum` in place where it can, and an exclusive one then overwrites its input."""
+    if op.name not in ("pd_op.cumsum", "pd_op.cumsum_") or (x := op.operands[0]) is None:
+        return False
+    return op.attrs["exclusive"] and not op.attrs["reverse"] and x.rank > 0
+
+
+def _turn_scan(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    """The reverse scan works on a copy. Flipping every axis serves whichever is scanned."""
+    if not _is_unsafe_scan(op):
+        return None
+    x, axis = rewriter.operands(op)
+    assert x is not None
+    total = pd.cumsum(pd.flip(x, axis=list(range(x.rank))), axis, **op.attrs | {"reverse": True})
+    return [pd.flip(total, axis=list(range(total.rank)))]
 
 
 def obstacle(op: Operation, release: str | None) -> str | None:
