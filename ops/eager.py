@@ -1,19 +1,23 @@
 """Runs one op on NumPy arrays. This is the arithmetic that the two executors share."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
-
-import numpy as np
 
 from pirtool.ops.errors import Invalid, Unsupported
 from pirtool.ops.inference import infer_shapes
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import OpDef
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.signatures import Port
 from pirtool.ops.terms import Term, as_results, emitting
 from pirtool.ops.types import ITEM_SIZES, MAX_KNOWN, Array, ArrayType, StackType, TensorType, Type, VectorType
 
-_DTYPE_NAMES = {np.dtype(name): name for name in ITEM_SIZES if name != "bfloat16"}
+
+@cache
+def _dtype_name(dtype: "np.dtype[Any]") -> str:
+    """NumPy works the name out anew each time it is asked."""
+    return dtype.name
 
 
 class TensorArray:
@@ -45,7 +49,7 @@ def type_of(data: Any) -> Type | None:
     """The type of run-time data, or of the plain numbers given for a mutable operand."""
     if isinstance(data, np.ndarray):
         known = tuple(data.ravel().tolist()) if data.size <= MAX_KNOWN else None
-        return TensorType(_DTYPE_NAMES[data.dtype], data.shape, known)
+        return TensorType(_dtype_name(data.dtype), data.shape, known)
     if isinstance(data, list | tuple):
         return VectorType(tuple(map(type_of, data)))
     if isinstance(data, TensorArray):

@@ -4,9 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.errors import Invalid, Unsupported
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import OpDef
 from pirtool.ops.signatures import Port
 from pirtool.ops.terms import Term, as_results, emitting, rule_operands

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from pirtool.ops.errors import Unsupported
+from pirtool.ops.lazy import np
 
 DEFAULT_MAX_ITERATIONS = 100_000
 DEFAULT_MAX_MEMORY = 16 * 2**30

@@ -4,11 +4,15 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = Any  # see lazy.py
+
 Dim: TypeAlias = int | None
 Shape: TypeAlias = tuple[Dim, ...]
 Number: TypeAlias = bool | int | float

@@ -72,6 +72,12 @@ def test_start_up_loads_only_what_is_needed():
     } & set(loaded)
 
 
+def test_a_network_is_translated_without_numpy(tmp_path):
+    pirtool.save(FIXTURES / "cnn.yaml", tmp_path / "m.pdmodel")
+    code = f"pirtool.save({str(tmp_path / 'm.pdmodel')!r}, {str(tmp_path / 'new.json')!r})"
+    assert "numpy" not in modules_loaded_by(code)
+
+
 def test_only_the_worker_imports_paddle():
     assert [
         path.name for path in SOURCES if any(name.split(".")[0] == "paddle" for name in imports(path))

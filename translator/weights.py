@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-
 from pirtool.ops.errors import InputError, UnsupportedError
+from pirtool.ops.lazy import np
 from pirtool.ops.types import ITEM_SIZES, Array, TensorType, product
 
 _CHUNK = 1 << 20

@@ -6,8 +6,6 @@ Most take their gradient from their composite, which is written to side with Pad
 import math
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import dims, select
 from pirtool.ops.errors import require
 from pirtool.ops.families.pointwise import (
@@ -18,6 +16,7 @@ from pirtool.ops.families.pointwise import (
     tanh_of_odd_polynomial,
 )
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import expect_choice, expect_rank, same_dtype
 from pirtool.ops.terms import Term, pd

@@ -3,13 +3,12 @@
 At run time an array's type has no shape, so the kernels check the elements themselves.
 """
 
-import numpy as np
-
 from pirtool.ops import loops
 from pirtool.ops.algebra import as_tensor, dim, entries
 from pirtool.ops.eager import TensorArray, evaluate, one_number
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.joins import join_arrays
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, infer, kernel, no_gradient, op_def
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.shapes import axis_index, expect_integer

@@ -1,16 +1,24 @@
 """Constants, copies, casts and shapes."""
 
 import math
+from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from pirtool.ops.algebra import as_tensor, cast, reshape_like
 from pirtool.ops.errors import require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.terms import Ints, Scalar, Term, pd
-from pirtool.ops.types import Array, Dim, Number, TensorType, Type
+from pirtool.ops.types import MAX_KNOWN, Array, Dim, Number, TensorType, Type, to_float32
+
+_EXACT_IN_FLOAT32 = 2**24
+_PLAIN_CONVERSIONS: dict[str, Callable[[Number], Number]] = {
+    "float32": to_float32,
+    "float64": float,
+    "int32": int,
+    "int64": int,
+}
 
 
 def converted(numbers: Any, dtype: Any) -> Array:
@@ -25,8 +33,20 @@ def _filled_type(shape: list[Dim], dtype: str | None) -> TensorType:
 
 
 @infer("full")
-def infer_full(*, shape: list[Dim], dtype: str | None, **_: Any) -> TensorType:
-    return _filled_type(shape, dtype)
+def infer_full(*, shape: list[Dim], value: Number, dtype: str | None, **_: Any) -> TensorType:
+    type = _filled_type(shape, dtype)
+    if type.size is None or type.size > MAX_KNOWN or type.rank > 2 or dtype == "bfloat16":
+        return type
+    return TensorType(type.dtype, type.shape, (_element(value, type.dtype),) * type.size)
+
+
+def _element(value: Number, dtype: str) -> Number | None:
+    """What `converted` gives, or None for NaN. The common cases spare a translation the import of NumPy."""
+    if abs(value) <= _EXACT_IN_FLOAT32 and dtype in _PLAIN_CONVERSIONS:
+        return _PLAIN_CONVERSIONS[dtype](value)
+    with np.errstate(all="ignore"):
+        element: Number = converted(value, dtype).item()
+    return element if element == element else None
 
 
 @kernel("full")

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import dims, entries, reshape_like
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.gradients import Broadcast, Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import broadcast, expect_rank, same_dtype
 from pirtool.ops.terms import Ints, Size, Term, pd

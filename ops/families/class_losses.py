@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, cast, constant, dim, select
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.families.losses import log_or
 from pirtool.ops.families.softmax import row_sum, softmax, through_softmax
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import (
     axis_index,

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.errors import require
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import infer, kernel, no_gradient
 from pirtool.ops.shapes import broadcast, merge_shapes, same_dtype
 from pirtool.ops.types import INTEGERS, Array, Number, TensorType

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops import loops
 from pirtool.ops.algebra import cast
 from pirtool.ops.errors import require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.terms import Term
 from pirtool.ops.types import Array, TensorType

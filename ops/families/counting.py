@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import ones_like, reshape_like
 from pirtool.ops.errors import require
 from pirtool.ops.families.tie_order import Row
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel, no_gradient
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.shapes import (

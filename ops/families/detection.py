@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, cast, dims, select, size_product
 from pirtool.ops.errors import require
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, infer, kernel, no_gradient
 from pirtool.ops.shapes import (
     expect_choice,

@@ -7,27 +7,17 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, cast, reshape_like, select
 from pirtool.ops.errors import require
 from pirtool.ops.gradients import Broadcast, Gradients
+from pirtool.ops.lazy import np, numpy_function
 from pirtool.ops.registry import gradient, infer, kernel, no_gradient, op_def
 from pirtool.ops.shapes import broadcast, expect_float, merge_shapes, same_dtype
 from pirtool.ops.terms import Scalar, Term, pd
 from pirtool.ops.types import INTEGERS, Array, Number, TensorType
 
-_UFUNCS = {
-    "add": np.add,
-    "subtract": np.subtract,
-    "multiply": np.multiply,
-    "maximum": np.maximum,
-    "minimum": np.minimum,
-    "fmax": np.fmax,
-    "fmin": np.fmin,
-}
-for _name, _ufunc in _UFUNCS.items():
-    kernel(_name)(_ufunc)
+for _name in ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin", "where"):
+    kernel(_name)(numpy_function(_name))
 
 
 @infer("add", "multiply")
@@ -235,9 +225,6 @@ def add_n_grad(g: Term, out: Term, inputs: list[Term]) -> Gradients:
 def infer_where(condition: TensorType, x: TensorType, y: TensorType) -> TensorType:
     require(condition.dtype == "bool", f"the condition must be bool, found {condition}")
     return TensorType(same_dtype(x, y), merge_shapes(condition.shape, merge_shapes(x.shape, y.shape)))
-
-
-kernel("where")(np.where)
 
 
 @gradient("where")

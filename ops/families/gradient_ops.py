@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops import tables
 from pirtool.ops.algebra import reshape_like, zeros_like
 from pirtool.ops.derivation import Slots, derive
@@ -13,6 +11,7 @@ from pirtool.ops.errors import Invalid
 from pirtool.ops.families.pruning import pruned
 from pirtool.ops.gradients import named_ops
 from pirtool.ops.inference import TYPES_ONLY, typed
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, infer, kernel, op_def
 from pirtool.ops.shapes import expect_float
 from pirtool.ops.signatures import Port, pir_layout

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, dim, is_static, select, static_int, zeros_like
 from pirtool.ops.errors import require
 from pirtool.ops.families.indices import (
@@ -16,6 +14,7 @@ from pirtool.ops.families.indices import (
     row_index_shape,
 )
 from pirtool.ops.gradients import Broadcast, Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.shapes import axis_index, broadcast, expect_integer, expect_rank, merge_dims
 from pirtool.ops.terms import Scalar, Term, pd

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.errors import Invalid, require
+from pirtool.ops.lazy import np
 from pirtool.ops.shapes import expect_integer
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import Array, Shape, TensorType

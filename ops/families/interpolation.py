@@ -4,8 +4,6 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, constant, dim
 from pirtool.ops.eager import type_of
 from pirtool.ops.families.resampling_taps import (
@@ -26,6 +24,7 @@ from pirtool.ops.families.resize_settings import (
     with_float32_scales,
 )
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import known_ints
 from pirtool.ops.terms import Size, Term, emit, pd

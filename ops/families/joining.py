@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, dim, entries
 from pirtool.ops.errors import Invalid, Unsupported, require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, merge_dims, merge_shapes, same_dtype, total
 from pirtool.ops.terms import Ints, Size, Term, emit, pd

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, cast, dim, select
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import expect_choice, expect_float, merge_dims, merge_shapes, same_dtype
 from pirtool.ops.terms import Term, pd

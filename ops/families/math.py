@@ -4,44 +4,20 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import select
 from pirtool.ops.errors import require
 from pirtool.ops.families.pointwise import blockwise, erf_into, infer_float
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np, numpy_function
 from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import Array, TensorType, fits_float32
 
-_UFUNCS: dict[str, np.ufunc] = {
-    "abs": np.abs,
-    "acos": np.arccos,
-    "acosh": np.arccosh,
-    "asin": np.arcsin,
-    "asinh": np.arcsinh,
-    "atan": np.arctan,
-    "atanh": np.arctanh,
-    "cos": np.cos,
-    "cosh": np.cosh,
-    "reciprocal": np.reciprocal,
-    "sign": np.sign,
-    "sin": np.sin,
-    "sinh": np.sinh,
-    "sqrt": np.sqrt,
-    "square": np.square,
-    "tan": np.tan,
-    "tanh": np.tanh,
-}
-_TO_FLOAT: dict[str, np.ufunc] = {
-    "exp": np.exp,
-    "expm1": np.expm1,
-    "log": np.log,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "log2": np.log2,
-}
-_TO_WHOLE: dict[str, np.ufunc] = {"ceil": np.ceil, "floor": np.floor, "trunc": np.trunc}
+_AS_IN_NUMPY = ("cos", "cosh", "reciprocal", "sin", "sinh", "sqrt", "tan", "tanh")
+_INVERSES = ("acos", "acosh", "asin", "asinh", "atan", "atanh")
+_OF_ANY_NUMBER = ("abs", "sign", "square")
+_TO_FLOAT = ("exp", "expm1", "log", "log10", "log1p", "log2")
+_TO_WHOLE = ("ceil", "floor", "trunc")
 
 # The gradient from (g, out, x). Where Paddle's gradient op gets only `out`, so does the formula.
 _GRADIENTS: dict[str, Callable[[Term, Term, Term], Term]] = {
@@ -74,21 +50,23 @@ _GRADIENTS: dict[str, Callable[[Term, Term, Term], Term]] = {
     "tanh": lambda g, out, x: g * (1 - pd.square(out)),
 }
 
-for _name, _ufunc in _UFUNCS.items():
-    kernel(_name)(_ufunc)
-for _name, _ufunc in _TO_FLOAT.items():
-    kernel(_name)(lambda x, f=_ufunc: f(x if x.dtype.kind == "f" else x.astype(np.float32)))
-for _name, _ufunc in _TO_WHOLE.items():
-    kernel(_name)(lambda x, f=_ufunc: f(x) if x.dtype.kind == "f" else x)
+for _name in (*_AS_IN_NUMPY, *_OF_ANY_NUMBER):
+    kernel(_name)(numpy_function(_name))
+for _name in _INVERSES:
+    kernel(_name)(numpy_function("arc" + _name.removeprefix("a")))
+for _name in _TO_FLOAT:
+    kernel(_name)(lambda x, name=_name: getattr(np, name)(x if x.dtype.kind == "f" else x.astype(np.float32)))
+for _name in _TO_WHOLE:
+    kernel(_name)(lambda x, name=_name: getattr(np, name)(x) if x.dtype.kind == "f" else x)
 for _name, _formula in _GRADIENTS.items():
     gradient(_name)(lambda g, out, x, f=_formula: (f(g, out, x),))
 no_gradient("sign", "round", *_TO_WHOLE)
 
-infer(*_UFUNCS.keys() - {"abs", "sign", "square"})(infer_float)
+infer(*_AS_IN_NUMPY, *_INVERSES)(infer_float)
 infer("digamma", "erf", "erfinv", "lgamma", "logit", "rsqrt")(infer_float)
 
 
-@infer("abs", "sign", "square", "round", *_TO_WHOLE)
+@infer("round", *_OF_ANY_NUMBER, *_TO_WHOLE)
 def infer_number(x: TensorType, **_: Any) -> TensorType:
     require(x.dtype != "bool", f"x must hold numbers, found {x}")
     return x

@@ -4,11 +4,10 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, constant, dims, ones_like, select
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.gradients import Broadcast, Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, broadcast, expect_float, expect_rank, merge_dims, same_dtype
 from pirtool.ops.terms import Term, pd

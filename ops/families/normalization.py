@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, cast, dim, dims, reshape_like, size_product
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.families.window_arrays import result_array, working_array
 from pirtool.ops.families.windows import from_channels_first, split_shape, to_channels_first
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, infer, kernel
 from pirtool.ops.shapes import expect_choice, expect_float, expect_rank, merge_dims
 from pirtool.ops.terms import Term, pd

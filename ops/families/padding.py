@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, dims, entries, reshape_like, size_product, zeros_like
 from pirtool.ops.errors import require
 from pirtool.ops.families.slicing import END
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import expect_choice, expect_rank, total
 from pirtool.ops.terms import Ints, Scalar, Term, pd

@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import dim, reshape_like, size_product
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.families.convolution_adjoints import image_from
 from pirtool.ops.families.window_arrays import overlap_add, windows
 from pirtool.ops.families.windows import Extent, Sliding, expect_positive, larger, slidings, spatial_dims
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import expect_float, expect_rank, merge_dims
 from pirtool.ops.terms import Term, pd

@@ -4,8 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
+from pirtool.ops.lazy import np
 from pirtool.ops.shapes import expect_float
 from pirtool.ops.types import Array, TensorType
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import entries
 from pirtool.ops.errors import require
 from pirtool.ops.families.pooling_adjoints import spread_average, spread_maximum, spread_to_indices
@@ -21,13 +19,14 @@ from pirtool.ops.families.windows import (
     to_channels_first,
 )
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import expect_choice, expect_float, expect_rank
 from pirtool.ops.terms import Ints, Term
 from pirtool.ops.types import Array, Dim, TensorType
 
-# Paddle starts each maximum here in every dtype, so this is what a window with nothing larger gives.
-_LOWEST = float(np.finfo(np.float32).min)
+# The lowest float32. Paddle starts each maximum here in every dtype, so a window of less gives this.
+_LOWEST = -3.4028234663852886e38
 
 
 def _pooled_type(
@@ -66,7 +65,7 @@ def pool(x: Array, kernel_size: list[int], *, data_format: str, exclusive: bool,
     return result_array(out, x, data_format)
 
 
-def _pool_along(x: Array, position: int, axis: PoolAxis, combine: np.ufunc, initial: float) -> Array:
+def _pool_along(x: Array, position: int, axis: PoolAxis, combine: "np.ufunc", initial: float) -> Array:
     """One pass for each tap over all windows, or one for each window if those are fewer."""
     count, sliding = axis.count or 0, axis.sliding
     out = np.full((*x.shape[:position], count, *x.shape[position + 1 :]), initial, x.dtype)

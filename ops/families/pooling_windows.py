@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.families.windows import Extent, Sliding, expect_positive, slidings
+from pirtool.ops.lazy import np
 from pirtool.ops.types import Array, Dim
 
 

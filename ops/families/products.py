@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
-
 from pirtool.ops.algebra import dims, size_product, sum_like
 from pirtool.ops.errors import require
 from pirtool.ops.gradients import Broadcast, Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, broadcast, expect_rank, merge_dims, merge_shapes, same_dtype
 from pirtool.ops.terms import Term, pd

@@ -6,11 +6,10 @@ Draws are made in float64 whatever the dtype, so that a widened program sees the
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, cast
 from pirtool.ops.errors import require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel, no_gradient
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.shapes import expect_choice, expect_float, expect_integer

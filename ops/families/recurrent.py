@@ -6,12 +6,11 @@ A *pass* is one layer in one direction. `rnn` has a kernel for speed, and a comp
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, dim, zeros_like
 from pirtool.ops.errors import Unsupported, require
 from pirtool.ops.families.rnn_cells import CELLS, ON_ARRAYS, ON_TERMS, Cell
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.loops import item, scan
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import (

@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import as_tensor, broadcast_like, cast, dim, size_product
 from pirtool.ops.errors import Unsupported, require
 from pirtool.ops.families.reduced_axes import aligned, reduced_axes, reduced_shape, static_axes
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.shapes import expect_float
 from pirtool.ops.terms import Ints, Term, pd

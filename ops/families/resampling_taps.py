@@ -6,38 +6,36 @@ since one rounding the other way makes `nearest` pick another pixel.
 
 from typing import TypeAlias
 
-import numpy as np
-
+from pirtool.ops.lazy import np
 from pirtool.ops.types import Array
 
 Taps: TypeAlias = list[tuple[Array, Array]]
 """Pairs of source indices and weights, each with one entry for every element of the result."""
 
-_HALF = np.float32(0.5)
 _CUBIC_SHARPNESS = -0.75
 
 
-def step_between_samples(old: int, new: int, scale: float | None, align_corners: bool) -> np.float32:
+def step_between_samples(old: int, new: int, scale: float | None, align_corners: bool) -> "np.float32":
     if align_corners:
         return np.float32((old - 1) / (new - 1) if new > 1 else 0)
     return np.float32(1 / scale if scale else old / new)
 
 
-def nearest_indices(old: int, new: int, step: np.float32, align_corners: bool) -> Array:
+def nearest_indices(old: int, new: int, step: "np.float32", align_corners: bool) -> Array:
     positions = (step * np.arange(new, dtype=np.float32)).astype(np.float64)
     indices: Array = (positions + 0.5 if align_corners else positions).astype(np.intp)
     return np.minimum(indices, old - 1)
 
 
-def linear_taps(old: int, new: int, step: np.float32, half_pixel: bool) -> Taps:
+def linear_taps(old: int, new: int, step: "np.float32", half_pixel: bool) -> Taps:
     counter = np.arange(new, dtype=np.float32)
-    positions = np.maximum(step * (counter + _HALF) - _HALF, 0) if half_pixel else step * counter
+    positions = np.maximum(step * (counter + 0.5) - 0.5, 0) if half_pixel else step * counter
     whole = np.floor(positions)
     low, fraction = np.minimum(whole.astype(np.intp), old - 1), positions - whole
     return [(low, 1 - fraction), (np.minimum(low + 1, old - 1), fraction)]
 
 
-def cubic_taps(old: int, new: int, step: np.float32, align_corners: bool, dtype: str) -> Taps:
+def cubic_taps(old: int, new: int, step: "np.float32", align_corners: bool, dtype: str) -> Taps:
     counter = np.arange(new, dtype=np.float32)
     exact = step * counter if align_corners else float(step) * (counter.astype(np.float64) + 0.5) - 0.5
     positions = exact.astype(dtype)

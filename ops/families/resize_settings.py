@@ -1,10 +1,9 @@
 """The size and the scales of a resize, which four operands and attributes compete to give."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from pirtool.ops.algebra import as_tensor, cast, dim, entries
 from pirtool.ops.errors import require
@@ -53,7 +52,7 @@ def _scales(count: int, scale_tensor: TensorType | None, scale: list[float]) -> 
         factors = _elements(scale_tensor, (1, count), "the scale tensor")
         factors = factors * count if len(factors) == 1 else factors
     require(not factors or len(factors) >= count, f"scale must hold {count} numbers, found {scale}")
-    require(all(f is None or 0 < f < np.inf for f in factors), f"scales must be positive, found {factors}")
+    require(all(f is None or 0 < f < math.inf for f in factors), f"scales must be positive, found {factors}")
     return factors[:count]
 
 

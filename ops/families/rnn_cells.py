@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
-
+from pirtool.ops.lazy import np
 from pirtool.ops.terms import emit, pd
 from pirtool.ops.types import Array
 

@@ -8,12 +8,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import dim, entries, ones_like, size_product
 from pirtool.ops.errors import Unsupported, require
 from pirtool.ops.families import sampling_terms
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.shapes import (

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, dims, ones_like, reshape_like, zeros_like
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, expect_choice, expect_float
 from pirtool.ops.terms import Scalar, Term, pd

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, is_static, ones_like, select, zeros_like
 from pirtool.ops.errors import require
 from pirtool.ops.families.indices import (
@@ -16,6 +14,7 @@ from pirtool.ops.families.indices import (
     row_index_shape,
 )
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, expect_choice, expect_rank, merge_shapes, same_dtype
 from pirtool.ops.terms import Term, pd

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import dims, reshape_like
 from pirtool.ops.errors import require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import expect_choice, expect_rank
 from pirtool.ops.terms import Term, pd

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import cast, dims, entries, static_ints, sum_like, zeros_like
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel
 from pirtool.ops.shapes import axis_index, same_dtype
 from pirtool.ops.terms import Ints, Size, Term, leaves, pd

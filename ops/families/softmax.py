@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from pirtool.ops.families.pointwise import BLOCK, infer_float
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import composite, gradient, infer, kernel
 from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Term, pd

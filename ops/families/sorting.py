@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import zeros_like
 from pirtool.ops.errors import require
 from pirtool.ops.families.tie_order import SHORT_SORT, Row, arranged, stable_order
 from pirtool.ops.gradients import Gradients
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import gradient, infer, kernel, no_gradient
 from pirtool.ops.shapes import axis_index, expect_choice
 from pirtool.ops.terms import Scalar, Term, pd

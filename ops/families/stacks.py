@@ -1,9 +1,8 @@
 """Stacks. Pushing and popping take any number of values, so the executor does those itself."""
 
-import numpy as np
-
 from pirtool.ops.eager import Stack
 from pirtool.ops.errors import require
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import infer, kernel, no_gradient
 from pirtool.ops.types import Array, StackType, TensorType, Type
 

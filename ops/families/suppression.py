@@ -7,10 +7,9 @@ operands, so the ops that return them are left without a gradient rule rather th
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from pirtool.ops.errors import Unsupported, require
 from pirtool.ops.families.sampling import check_counts
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import infer, kernel, no_gradient
 from pirtool.ops.runtime import current_runtime
 from pirtool.ops.shapes import expect_float, expect_integer, expect_rank, merge_dims, merge_shapes, same_dtype

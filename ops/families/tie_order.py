@@ -7,8 +7,7 @@ library, which Paddle's Linux wheels use. It is slow, and is meant only for rows
 
 from collections.abc import Callable
 
-import numpy as np
-
+from pirtool.ops.lazy import np
 from pirtool.ops.types import Array
 
 SHORT_SORT = 16

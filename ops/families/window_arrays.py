@@ -5,10 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.lib.stride_tricks import as_strided
-
 from pirtool.ops.families.windows import CHANNELS_LAST, Sliding
+from pirtool.ops.lazy import np
 from pirtool.ops.types import Array
 
 # The windows that one matrix product reads are copied out at about this size, to stay in the cache.
@@ -53,7 +51,7 @@ def windows(x: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
     steps = list(zip(axes, x.strides[lead:], strict=True))
     shape = (*x.shape[:lead], *(axis.kernel for axis in axes), *counts)
     strides = (*x.strides[:lead], *(a.dilation * s for a, s in steps), *(a.stride * s for a, s in steps))
-    return as_strided(x, shape, strides, writeable=False)
+    return np.lib.stride_tricks.as_strided(x, shape, strides, writeable=False)
 
 
 def overlap_add(patches: Array, axes: Sequence[Sliding], sizes: Sequence[int]) -> Array:

@@ -222,7 +222,7 @@ def test_files_beside_a_model_are_not_taken_for_it(tmp_path):
     (tmp_path / "inference.yml").write_text(
         "Global:\n  model_name: x\nPreProcess:\n  transform_ops:\n  - a: 1\n"
     )
-    (tmp_path / "config.json").write_text('{"ops": 3}')
+    (tmp_path / "config.json").write_text('{"ops": 3, "base_code": {"magic": "pir"}}')
     assert pirtool.load(tmp_path).ir == pirtool.load(tmp_path / "inference").ir == "pir"
     shutil.copy(FIXTURES / "loop.yaml", tmp_path)
     fails(tmp_path, "several programs")

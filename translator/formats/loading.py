@@ -24,7 +24,7 @@ _DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 _MODEL_NAMES = ("__model__", "model")
 # A model's folder also holds files such as inference.yml, which are told apart by their keys.
 _PROGRAM_KEY = re.compile(
-    r'"base_code"\s*:|"(ops|blocks|vars)"\s*:\s*[\[{]|(^|^\{.*)\b(ops|blocks|vars)\s*:\s*($|[\[{#&])',
+    r'"(ops|blocks|vars|regions)"\s*:\s*[\[{]|(^|^\{.*)\b(ops|blocks|vars)\s*:\s*($|[\[{#&])',
     re.MULTILINE,
 )
 _COMMENTS = r"(?:[ \t]*(?:(?:#|//)[^\n]*)?\n)*[ \t]*"

@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from pirtool.ops.errors import InputError
+from pirtool.ops.lazy import np
 from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.types import ITEM_SIZES, Array
 

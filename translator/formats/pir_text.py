@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
+from pirtool.ops.lazy import np
 from pirtool.ops.signatures import find_signature
 from pirtool.ops.types import ArrayType, Shape, TensorType, Type, VectorType, to_paddle_dims
 from pirtool.translator.formats.pir_json_codes import ELEMENT_CODES

@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.errors import InputError, suggestion
+from pirtool.ops.lazy import np
 from pirtool.ops.schemas import find_schema
 from pirtool.ops.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
 from pirtool.translator.legacy.attributes import as_kind

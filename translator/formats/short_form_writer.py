@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 import yaml
 
+from pirtool.ops.lazy import np
 from pirtool.ops.schemas import find_schema
 from pirtool.ops.types import to_paddle_dims
 from pirtool.translator.formats.short_form import VERSION

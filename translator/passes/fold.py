@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.eager import evaluate
 from pirtool.ops.errors import RULE_ERRORS
+from pirtool.ops.lazy import np
 from pirtool.ops.registry import op_def
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import Array, TensorType

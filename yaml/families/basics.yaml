@@ -2,7 +2,7 @@
 
 pd_op.full:
   attrs: {shape: intarray, value: scalar, dtype: [dtype, float32], place: [place, any]}
-  follows: kernel
+  follows: rule
 
 pd_op.full_with_tensor:
   operands: value shape=ints

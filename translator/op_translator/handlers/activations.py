@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.algebra import select
 from pirtool.ops.errors import warn
+from pirtool.ops.lazy import np
 from pirtool.ops.terms import Term, pd
 from pirtool.translator.op_translator.handlers.math import keeping_digits
 from pirtool.translator.op_translator.name_maps import forward, reverse
