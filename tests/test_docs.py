@@ -42,7 +42,7 @@ def users_files(folder):
     )
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_commands(page, command, users_files):
     printed = ""
     for line in commands(page):

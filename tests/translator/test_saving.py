@@ -85,8 +85,12 @@ def test_an_interrupt_between_the_renames_waits_for_both(tmp_path, monkeypatch):
         signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(os, "replace", interrupted_replace)
-    with pytest.raises(KeyboardInterrupt):
-        atomic.write_files({tmp_path / "a": [b"1"], tmp_path / "b": [b"2"]})
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            atomic.write_files({tmp_path / "a": [b"1"], tmp_path / "b": [b"2"]})
+    finally:
+        signal.signal(signal.SIGINT, before)
     assert contents(tmp_path) == {"a": b"1", "b": b"2"}
 
 
