@@ -16,7 +16,9 @@ from pirtool.translator.passes.portability import runnable_on
 from pirtool.translator.release_check import release_problems
 
 # Paddle 3 declares the wrong dtype for results of these ops, and runs them all the same.
-_MISDECLARED_BY_PADDLE = ("pd_op.accuracy", "pd_op.bincount", "pd_op.equal_all", "pd_op.viterbi_decode")
+_MISDECLARED_BY_PADDLE = tuple(
+    f"pd_op.{name}" for name in ("accuracy", "bincount", "equal_all", "unique", "viterbi_decode")
+)
 
 
 def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Problems:

@@ -32,6 +32,8 @@ def _entries(regions: list[Any]) -> Iterator[dict[str, Any]]:
 
 
 def _op_faults(entry: dict[str, Any], op: Operation, version: int, release: str) -> Iterator[str]:
+    if releases.lacks(op.name, release):
+        yield f"Paddle {release} lacks this op"
     if entry["#"] == "p":
         if "OA" not in entry:
             yield "the parameter has no flags, so Paddle will not load its weights"

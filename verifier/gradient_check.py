@@ -19,6 +19,8 @@ from pirtool.verifier.pir_executor import PirExecutor
 
 TOLERANCE = 1e-5
 
+_DETACHING = ("pd_op.share_data", "pd_op.share_data_")
+
 # A step can straddle a kink or drown in rounding, so a miss must persist at every step to count.
 _STEPS = (1e-6, 1e-5, 1e-7, 1e-4, 1e-8)
 
@@ -99,7 +101,7 @@ class _Barriers(Observer):
         self._recorded = iter(recorded)
 
     def after(self, op: Any, results: dict[Any, Any]) -> None:
-        if op.name == "pd_op.share_data":
+        if op.name in _DETACHING:
             results.update(next(self._recorded, {}))
             self.seen.append(dict(results))
 
@@ -148,7 +150,7 @@ def _gap(
     norm = float(np.sqrt(sum(np.sum(np.square(gradient)) for gradient in gradients.values())))
     best = float("nan"), analytic, float("nan")
     barriers = _Barriers()
-    if any(op.name == "pd_op.share_data" for op in program.walk()):
+    if any(op.name in _DETACHING for op in program.walk()):
         _run(program, point, seed, barriers)
     for step in _STEPS:
         ahead, behind = _around(program, point, direction, step, seed, barriers)

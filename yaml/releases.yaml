@@ -25,6 +25,10 @@ changes:
   pd_op.leaky_relu_grad: {negative_slope: ["3.3", f32]}
   pd_op.softplus_grad: {beta: ["3.3", f32], threshold: ["3.3", f32]}
 
+# Ops that a later release added. Older ones get the op's composite.
+added:
+  pd_op.masked_fill: "3.1"
+
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:
   pd_op.hardshrink: "3.1"  # now keeps an x that equals the threshold

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pirtool.ops.algebra import as_tensor, cast, dim, dims
 from pirtool.ops.errors import Invalid, require
 from pirtool.ops.lazy import np
 from pirtool.ops.shapes import expect_integer
@@ -66,3 +67,17 @@ def along_axis(indices: Array, axis: int, size: int) -> tuple[Any, ...]:
     check_bounds(indices, size)
     grid = np.indices(indices.shape, sparse=True)
     return (*grid[:axis], indices, *grid[axis + 1 :])
+
+
+def index_from_start(index: Term, x: Term, axis: int) -> Term:
+    """An index into one axis of `x`, with its negative entries resolved."""
+    return _from_start(index, as_tensor(dim(x, axis), index.dtype))
+
+
+def coordinates_from_start(index: Term, x: Term) -> Term:
+    sizes = [as_tensor(size, index.dtype) for size in dims(x)[: index.shape[-1]]]
+    return _from_start(index, pd.stack(sizes, axis=0)) if sizes else index
+
+
+def _from_start(index: Term, sizes: Term) -> Term:
+    return index + cast(pd.less_than(index, 0), index.dtype) * sizes

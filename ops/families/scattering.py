@@ -1,8 +1,21 @@
 """Ops that write elements by index. Where an index repeats and nothing is combined, the last write wins."""
 
+import functools
 from typing import Any
 
-from pirtool.ops.algebra import cast, is_static, ones_like, select, zeros_like
+from pirtool.ops.algebra import (
+    broadcast_like,
+    cast,
+    constant,
+    dim,
+    dims,
+    is_static,
+    ones_like,
+    reshape_like,
+    select,
+    size_product,
+    zeros_like,
+)
 from pirtool.ops.errors import require
 from pirtool.ops.families.indices import (
     along_axis,
@@ -11,12 +24,21 @@ from pirtool.ops.families.indices import (
     check_bounds,
     coordinate_result_shape,
     coordinates,
+    coordinates_from_start,
     row_index_shape,
 )
 from pirtool.ops.gradients import Gradients
 from pirtool.ops.lazy import np
-from pirtool.ops.registry import gradient, infer, kernel
-from pirtool.ops.shapes import axis_index, expect_choice, expect_rank, merge_shapes, same_dtype
+from pirtool.ops.loops import item
+from pirtool.ops.registry import composite, gradient, infer, kernel
+from pirtool.ops.shapes import (
+    axis_index,
+    expect_choice,
+    expect_integer,
+    expect_rank,
+    merge_shapes,
+    same_dtype,
+)
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import Array, Shape, TensorType
 
@@ -214,3 +236,36 @@ def _put_gradients(
     if reduce == "mean":
         g = g / writes.put(kept(ones_like(g)), 1.0, "add")
     return kept(g), writes.take(g)
+
+
+@composite("index_put")
+def index_put(x: Term, indices: list[Term], value: Term, *, accumulate: bool) -> Term:
+    """`x[indices] = value`, where a mask stands for the coordinates of its true elements."""
+    columns = [column for index in indices for column in _columns(index)]
+    require(0 < len(columns) <= x.rank, f"the indices address {len(columns)} axes of {x.type}")
+    blank = functools.reduce(pd.add, map(zeros_like, columns))
+    places = coordinates_from_start(pd.stack([column + blank for column in columns], axis=-1), x)
+    updates = broadcast_like(value, pd.gather_nd(x, places))
+    if accumulate:
+        return pd.scatter_nd_add(x, places, updates)
+    sizes = dims(x)
+    count, rest = size_product(sizes[: len(columns)]), sizes[len(columns) :]
+    numbered = pd.reshape(_places(pd.expand(constant(0, "int64"), [count]), 0), sizes[: len(columns)])
+    rows = pd.reshape(pd.gather_nd(numbered, places), [-1])
+    written = pd.scatter(pd.reshape(x, [count, *rest]), rows, pd.reshape(updates, [dim(rows, 0), *rest]))
+    return reshape_like(written, x)
+
+
+def _columns(index: Term) -> list[Term]:
+    if index.dtype == "bool":
+        found = pd.nonzero(index)
+        return [item(found, axis, 1) for axis in range(index.rank)]
+    expect_integer(index.tensor_type, "an index")
+    return [cast(index, "int64")]
+
+
+@composite("masked_fill")
+def masked_fill(x: Term, mask: Term, value: Term) -> Term:
+    require(mask.dtype == "bool", f"mask must be bool, found {mask.type}")
+    chosen = pd.logical_or(mask, pd.full_like(x, 0.0, dtype="bool"))
+    return pd.where(chosen, broadcast_like(value, chosen), broadcast_like(x, chosen))

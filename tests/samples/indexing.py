@@ -3,8 +3,6 @@ import numpy as np
 from pirtool.ops.terms import pd
 from tests.sampling import Data, bools, case, fixed, floats, given, ints, pir_case, pir_program_case, setting
 
-NEGATIVE = "Paddle 2.6 has no negative indices, and these are known only at run time"
-
 
 def index(*shape, below, dtype="int64"):
     return ints(*shape, low=0, high=below, dtype=dtype)
@@ -48,7 +46,9 @@ SAMPLES = [
     ),
     case("gather", {"X": X, "Index": index(2, 2, below=3)}).fails("a number, a list or one column"),
     pir_case("gather", bools(3, 2), index(4, below=2), -1),
-    pir_case("gather", X, given([-1, 0], "int64"), 0).skip("way_back", why=NEGATIVE),
+    pir_case("gather", X, given([-1, 0], "int64"), 0),
+    pir_case("gather_nd", X, fixed(given([[-1, 0], [1, -2]], "int64"))),
+    pir_case("take_along_axis", X, given([[-1, 0]], "int64"), axis=1),
     pir_program_case("from_the_end", from_the_end, x=floats(2, 3)),
     case("gather_nd", {"X": floats(3, 4, 2), "Index": coordinates(2, 3, within=[3, 4])}),
     case("gather_nd", {"X": X, "Index": coordinates(within=[3, 4], dtype="int32")}),

@@ -14,6 +14,10 @@ def shape_built_at_run_time(builder, x):
     return pd.reshape(x, pd.stack([pd.full(shape=[], value=-1, dtype="int64"), rows]))
 
 
+def times_detached(builder, x):
+    return pd.share_data_(x) * pd.sin(x)
+
+
 def detach_then_read(builder, x):
     pd.share_data_(x)
     return x * x
@@ -66,6 +70,7 @@ SAMPLES = [
     case("transpose", {"X": ints(2, 3)}, axis=[1, 0]),
     case("share_data", {"X": floats(2, 3)}),
     pir_program_case("share_data_", detach_then_read, x=floats(3)),
+    pir_program_case("share_data_ and gradients", times_detached, x=floats(3)),
     pir_case("share_data_", ints(3)),
 ]
 

@@ -20,7 +20,27 @@ def from_the_end(builder, x, row):
     ]
 
 
+def index_put(x, indices, value, **attrs):
+    return case("index_put", {"x": x, "indices": indices, "value": value}, **attrs)
+
+
+MASK = given([[1, 0], [0, 0], [1, 1]], "bool")
+ROWS = given([2, -3, 1], "int64")
+
 SAMPLES = [
+    index_put(X, [MASK], floats()),
+    index_put(X, [MASK], floats(3), accumulate=True),
+    index_put(floats(3, 2, 2), [given([0, 1, 1], "bool")], floats(2)),
+    index_put(X, [ROWS], floats(3, 2)),
+    index_put(X, [given([[2], [0]], "int32"), given([1, 0], "int32")], floats(2, 2)),
+    index_put(ints(3, 2), [given([1, 1], "int64")], ints(1), accumulate=True),
+    index_put(X, [ROWS] * 3, floats()).fails("address 3 axes"),
+    pir_case("masked_fill", X, MASK, floats()),
+    pir_case("masked_fill", floats(2, 3, 2, dtype="float64"), MASK, floats(1, dtype="float64")),
+    pir_case("masked_fill", ints(2), MASK, ints()),
+    pir_case("masked_fill", X, X, floats()).fails("mask must be bool"),
+    pir_case("scatter", X, ROWS, X),
+    pir_case("index_add", X, ROWS, X),
     case("scatter", {"X": X, "Ids": given([2, 0, 2], "int64"), "Updates": X}),
     case("scatter", {"X": X, "Ids": given([[2], [0], [2]], "int32"), "Updates": X}, overwrite=False),
     case("scatter", {"X": X, "Ids": index(below=3), "Updates": floats(2)}),

@@ -236,3 +236,9 @@ def test_a_hand_set_flag_that_is_no_barrier_is_pointed_out():
     flagged = {"shape": [4], "stop_gradient": True}
     with pytest.warns(pirtool.PirtoolWarning, match="stop_gradient on h .* --no-grad"):
         pirtool.grad(program(ops, x=flagged, h=flagged))
+
+
+def test_the_check_takes_an_op_that_always_gives_float32():
+    ops = [op("one_hot_v2", "hot", X="i", depth=3), op("elementwise_mul", "y", X="x", Y="hot")]
+    source = program(ops, x=[2, 3], i={"shape": [2], "dtype": "int64"})
+    assert pirtool.check_grad(source)[0].verdict == "same"

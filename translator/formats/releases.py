@@ -60,5 +60,13 @@ def is_patched(op_name: str, attribute: str, version: int, release: str) -> bool
 
 
 def means_otherwise(op_name: str, release: str) -> bool:
-    changed_in = tables.table("releases")["meanings"].get(op_def(op_name).signature.pure_name)
+    return _is_before("meanings", op_name, release)
+
+
+def lacks(op_name: str, release: str) -> bool:
+    return _is_before("added", op_name, release)
+
+
+def _is_before(section: str, op_name: str, release: str) -> bool:
+    changed_in = tables.table("releases")[section].get(op_def(op_name).signature.pure_name)
     return changed_in is not None and file_version(release) < file_version(changed_in)

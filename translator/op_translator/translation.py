@@ -22,9 +22,10 @@ def to_pir(program: LegacyProgram, parameter_types: Mapping[str, TensorType] | N
 def to_legacy(program: PirProgram) -> LegacyProgram:
     """Translate a verified program."""
     from pirtool.translator.op_translator.to_legacy import ToLegacy
+    from pirtool.translator.passes.negative_indices import with_indices_from_start
     from pirtool.translator.passes.purify import purify
 
-    translator = ToLegacy(purify(program))
+    translator = ToLegacy(with_indices_from_start(purify(program)))
     translated = translator.run()
     translator.problems.raise_any()
     return translated

@@ -80,6 +80,8 @@ def obstacle(op: Operation, release: str | None) -> str | None:
             map(fits_float32, op.attrs[name])
         ):
             return f"attribute '{name}' would be rounded in Paddle {oldest}; choose a later --target"
+    if releases.lacks(op.name, oldest):
+        return f"Paddle {oldest} lacks this op; choose a later --target"
     if releases.means_otherwise(op.name, oldest):
         return f"Paddle {oldest} computes something else for this op; choose a later --target"
     if is_miscomputed(op):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pirtool.ops.algebra import cast
 from pirtool.ops.registry import op_def
 from pirtool.ops.types import FLOATS, ArrayType, TensorType, Type
 from pirtool.translator.ir.core import Operation, PirProgram
@@ -19,7 +20,9 @@ def _widened(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     kinds = op_def(op.name).signature.attrs
     attrs = {n: "float64" if kinds[n].kind == "dtype" and v in FLOATS else v for n, v in op.attrs.items()}
     types = [_wide(result.type) for result in op.results] if op.name in STATED_TYPES else None
-    return rewriter.builder.create(op.name, rewriter.operands(op), attrs, types).results
+    results = rewriter.builder.create(op.name, rewriter.operands(op), attrs, types).results
+    # Some ops, such as one_hot, give float32 whatever they get.
+    return [cast(result, "float64") if result.is_float else result for result in results]
 
 
 def _wide(type: Type | None) -> Type | None:

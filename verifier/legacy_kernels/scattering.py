@@ -25,6 +25,13 @@ def index_add(op: Call) -> Term:
     return pd.index_add(op.input("X"), index_input(op, "Index"), op.input("AddValue"), axis=op.attr("axis"))
 
 
+@legacy_kernel("index_put")
+def index_put(op: Call) -> Term:
+    return pd.index_put(
+        op.input("x"), op.inputs("indices"), op.input("value"), accumulate=op.attr("accumulate")
+    )
+
+
 @legacy_kernel("put_along_axis")
 def put_along_axis(op: Call) -> Term:
     x, index, value = op.input("Input"), index_input(op, "Index"), op.input("Value")

@@ -3,7 +3,7 @@
 pd_op.gather:
   operands: x index axis=i32
   follows: kernel
-  note: &negative Paddle 2.6 rejects negative indices, so the way back resolves those that are constants.
+  note: Where the axis is a tensor, the way back leaves negative indices, which Paddle 2.6 rejects.
 
 gather:
   inputs: X Index Axis?
@@ -16,7 +16,6 @@ gather:
 
 pd_op.gather_nd:
   operands: x index
-  note: *negative
 
 gather_nd:
   inputs: X Index
@@ -26,7 +25,6 @@ pd_op.index_select:
   operands: x index
   attrs: {axis: [i32, 0]}
   follows: kernel
-  note: *negative
 
 index_select:
   inputs: X Index
@@ -45,7 +43,6 @@ index_sample:
 pd_op.take_along_axis:
   operands: arr indices
   attrs: {axis: i32}
-  note: *negative
 
 take_along_axis:
   inputs: Input Index

@@ -3,7 +3,6 @@
 pd_op.scatter:
   operands: x index updates
   attrs: {overwrite: [bool, true]}
-  note: &negative Paddle 2.6 rejects negative indices, so the way back resolves those that are constants.
 
 scatter:
   inputs: X Ids Updates
@@ -14,7 +13,6 @@ scatter:
 
 pd_op.scatter_nd_add:
   operands: x index updates
-  note: *negative
 
 scatter_nd_add:
   inputs: X Index Updates
@@ -23,7 +21,6 @@ scatter_nd_add:
 pd_op.index_add:
   operands: x index add_value
   attrs: {axis: [i32, 0]}
-  note: *negative
 
 index_add:
   inputs: X Index AddValue
@@ -35,8 +32,8 @@ pd_op.put_along_axis:
   operands: arr indices values
   attrs: {axis: i32, reduce: [str, assign], include_self: [bool, true]}
   note: >-
-    Paddle 2.6 rejects negative indices, so the way back resolves those that are constants. It refuses indices
-    that are smaller than another operand, except on the first axis, on `axis` and on the one after it.
+    The way back refuses indices that are smaller than another operand, except on the first axis, on `axis` and
+    on the one after it.
 
 put_along_axis:
   inputs: Input Index Value
@@ -47,3 +44,17 @@ put_along_axis:
     Include_self: [bool, true]
   pir: pd_op.put_along_axis
   names: {arr: Input, indices: Index, values: Value, out: Result}
+
+pd_op.index_put:
+  operands: x indices* value
+  attrs: {accumulate: [bool, false]}
+
+index_put:
+  inputs: x indices* value
+  outputs: out
+  attrs:
+    accumulate: [bool, false]
+  pir: pd_op.index_put
+
+pd_op.masked_fill:
+  operands: x mask value

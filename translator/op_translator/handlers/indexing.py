@@ -1,35 +1,15 @@
-"""Reading by index. Paddle 2.6 has no negative indices, and few negative axes, where Paddle 3 does."""
+"""Reading by index. Paddle 2.6 takes few negative axes. Negative indices are resolved by a pass before."""
 
 from collections.abc import Callable
 from typing import Any
 
-from pirtool.ops.algebra import as_tensor, cast, dim, dims, reshape_like, size_product
+from pirtool.ops.algebra import cast, dims, reshape_like, size_product
 from pirtool.ops.errors import require
 from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Term, pd
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
-
-
-def _has_negative(index: Term) -> bool:
-    return any(number is not None and number < 0 for number in index.tensor_type.known or ())
-
-
-def _from_start(index: Term, sizes: Term) -> Term:
-    return index + cast(pd.less_than(index, 0), index.dtype) * sizes
-
-
-def index_from_start(index: Term, x: Term, axis: int) -> Term:
-    """An index into one axis of `x`, with the entries that are known to be negative resolved."""
-    return _from_start(index, as_tensor(dim(x, axis), index.dtype)) if _has_negative(index) else index
-
-
-def coordinates_from_start(index: Term, x: Term) -> Term:
-    if not _has_negative(index):
-        return index
-    sizes = [as_tensor(size, index.dtype) for size in dims(x)[: index.shape[-1]]]
-    return _from_start(index, pd.stack(sizes, axis=0))
 
 
 def uneven_axes(x: Term, index: Term, axis: int) -> list[int]:
@@ -62,7 +42,7 @@ def gather_back(op: Target) -> Any:
         return _through_integers(x, lambda numbers: pd.gather(numbers, index, axis))
     if isinstance(axis, Term):
         return op.by_table()
-    return op.by_table(index=index_from_start(index, x, axis), axis=axis % x.rank)
+    return op.by_table(axis=axis % x.rank)
 
 
 @reverse("index_select")
@@ -70,13 +50,7 @@ def index_select_back(op: Target) -> Any:
     x, index = op.operands()
     if x.dtype == "bool":
         return _through_integers(x, lambda numbers: pd.index_select(numbers, index, **op.attrs))
-    return op.by_table(index=index_from_start(index, x, op.attrs["axis"]))
-
-
-@reverse("gather_nd")
-def gather_nd_back(op: Target) -> Any:
-    x, index = op.operands()
-    return op.by_table(index=coordinates_from_start(index, x))
+    return op.by_table()
 
 
 @forward("take_along_axis")
@@ -95,7 +69,7 @@ def take_along_axis_back(op: Target) -> Any:
     (x, index), axis = op.operands(), op.attrs["axis"]
     if axes := uneven_axes(x, index, axis):
         x = pd.slice(x, [0] * len(axes), [index.shape[other] for other in axes], axes=axes)
-    return op.by_table(arr=x, indices=index_from_start(index, x, axis))
+    return op.by_table(arr=x)
 
 
 @forward("repeat_interleave")

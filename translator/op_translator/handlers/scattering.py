@@ -8,24 +8,12 @@ from pirtool.ops.errors import Unsupported
 from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Term, pd
 from pirtool.translator.op_translator.handlers.indexing import (
-    coordinates_from_start,
-    index_from_start,
     merged_around,
     uneven_axes,
 )
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
-
-
-@reverse("scatter", "index_add")
-def write_rows_back(op: Target) -> Any:
-    return op.by_table(index=index_from_start(op.operand("index"), op.operand("x"), op.attrs.get("axis", 0)))
-
-
-@reverse("scatter_nd_add")
-def scatter_nd_add_back(op: Target) -> Any:
-    return op.by_table(index=coordinates_from_start(op.operand("index"), op.operand("x")))
 
 
 @forward("put_along_axis")
@@ -62,4 +50,4 @@ def put_along_axis_back(op: Target) -> Any:
         )
     if op.attrs["reduce"] == "mean" and not x.is_float:
         return pd.floor_divide(*_total_and_count([x, index, values], axis, op.attrs["include_self"]))
-    return op.by_table(indices=index_from_start(index, x, axis))
+    return op.by_table()

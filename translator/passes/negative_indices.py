@@ -1,0 +1,69 @@
+"""Counts indices from the start, since Paddle 2.6 refuses the negative ones that Paddle 3 takes.
+
+An index that cannot be negative is left as it is, so that most exports gain no ops.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pirtool.ops.families.indices import coordinates_from_start, index_from_start
+from pirtool.ops.types import TensorType
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.rewriter import Rewriter, rewrite
+
+
+def _ops(names: str) -> frozenset[str]:
+    return frozenset(name if "." in name else f"pd_op.{name}" for name in names.split())
+
+
+_BY_COORDINATES = _ops("gather_nd scatter_nd_add")
+_INDEXING = _BY_COORDINATES | _ops("gather index_select take_along_axis scatter index_add put_along_axis")
+# Integer results that are positions, sizes or counts.
+_POSITIONS = _ops("argmax argmin nonzero nms numel searchsorted shape shape64")
+_POSITIONS_BESIDE_VALUES = _ops("argsort kthvalue topk")
+# Results that are not negative if the first operand is not, and if no operand is.
+_MOVING = _ops(
+    "assign cast concat expand flatten flip gather gather_nd index_select reshape slice split squeeze "
+    "stack tile transpose unsqueeze builtin.slice builtin.split"
+)
+_KEEPING_SIGN = _ops("add arange cumsum floor_divide maximum minimum multiply remainder builtin.combine")
+
+
+def with_indices_from_start(program: PirProgram) -> PirProgram:
+    # An op that was translated from the legacy IR never had a negative index.
+    indexing = [op for op in program.walk() if op.name in _INDEXING and op.origin is None]
+    safe = _never_negative(program) if indexing else set()
+    doubtful = {op for op in indexing if op.operands[1] not in safe}
+
+    def resolve(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+        if op not in doubtful:
+            return None
+        x, index, *others = rewriter.rule_operands(op)
+        axis = others[0] if op.name == "pd_op.gather" else op.attrs.get("axis", 0)
+        if not isinstance(axis, int):
+            return None
+        is_coordinates = op.name in _BY_COORDINATES
+        resolved = coordinates_from_start(index, x) if is_coordinates else index_from_start(index, x, axis)
+        operands: list[Any] = rewriter.operands(op)
+        return rewriter.builder.create(op.name, [operands[0], resolved, *operands[2:]], op.attrs).results
+
+    return rewrite(program, resolve) if doubtful else program
+
+
+def _never_negative(program: PirProgram) -> set[Value | None]:
+    safe: set[Value | None] = set()
+    for op in program.walk():
+        safe.update(result for result in op.results if _is_safe(op, result, safe))
+    return safe
+
+
+def _is_safe(op: Operation, result: Value, safe: set[Value | None]) -> bool:
+    type = result.type
+    if isinstance(type, TensorType) and (type.is_constant or type.dtype in ("bool", "uint8")):
+        return all(number is None or number >= 0 for number in type.known or ())
+    if op.name in _POSITIONS or (op.name in _POSITIONS_BESIDE_VALUES and result is op.results[1]):
+        return True
+    if op.name in _MOVING:
+        return op.operands[0] in safe
+    keeps_sign = op.name in _KEEPING_SIGN or (op.name == "pd_op.scale" and op.attrs["bias"] >= 0)
+    return keeps_sign and safe.issuperset(op.operands)
