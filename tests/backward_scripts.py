@@ -51,6 +51,8 @@ class _Backward:
             elif out in self.parts and op["type"] == "write_to_array":
                 inputs = {"X": f"{out}@GRAD", "I": op["inputs"]["I"], "X_W": op["inputs"]["X"]}
                 self.s.op("read_from_array", inputs, self.part(inputs["X_W"]))
+            elif out in self.parts and op["type"] == "read_from_array":
+                self.s.write(op["inputs"]["X"] + "@GRAD", op["inputs"]["I"], self.total(out))
             elif out in self.parts and op["type"] == "tensor_array_to_tensor":
                 inputs, pieces = op["inputs"] | {"Out@GRAD": self.total(out)}, self.whole(op["inputs"]["X"])
                 self.s.block["vars"][pieces] = {"type": "array", "dtype": "float32"}
@@ -84,6 +86,7 @@ class _Backward:
             reached = [
                 name for name in inputs[slot] if name in inner.parts.keys() - arrays and inner.total(name)
             ]
+        reached += [each["inputs"]["X"] for each in inner.ops if each["type"] == "read_from_array"]
         attrs = op["attrs"] | {"sub_block": index}
         if is_loop:
             del inputs["Condition"]

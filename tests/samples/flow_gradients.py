@@ -26,6 +26,16 @@ def constant_branch(s, x, w, n):
     return s.if_else(s.constant(1, "bool"), lambda: mul(s, s("sin", x), w), lambda: s("cos", x))
 
 
+def unused_result(s, x, w, n):
+    """Paddle gives such a result a zero gradient, whether or not its branch ran."""
+    unused = s.variable()
+    with s.when(below(s, n, 0)):
+        s.set(unused, s("cos", x))
+    s("fill_any_like", unused, out=f"{unused}@GRAD")
+    s.block["vars"][f"{unused}@GRAD"] = {}
+    return mul(s, x, w)
+
+
 def unless_empty(s, x, w, n):
     y = s.variable()
     with s.when(x, scalar=False):
@@ -43,6 +53,15 @@ def collected(s, x, w, n):
         s.append(array, following := s("sin", mul(s, h, w)))
         s.set(h, following)
     return mul(s, mul(s, s("reduce_sum", s.joined(array, use_stack=True)), h), w)
+
+
+def state_in_an_array(s, x, w, n):
+    """As `paddle.nn.RNN` keeps it."""
+    array = s.append(s.array(), s("sin", x))
+    with s.repeat(n):
+        last = s.read(array, s("scale", s("lod_array_length", array), bias=-1.0))
+        s.append(array, s("sin", mul(s, last, w)))
+    return mul(s, s("reduce_sum", s.joined(array, use_stack=True)), w)
 
 
 def loop(s, x, w, n):
@@ -104,6 +123,7 @@ def spoiled(spoil, message):
 
 def as_array(s, op):
     s.block["vars"][op["attrs"]["original_output_grad"][0].removesuffix("@GRAD")] = {"type": "array"}
+    op["inputs"]["Out@GRAD"] = ["g"]
 
 
 SAMPLES = [
@@ -111,10 +131,12 @@ SAMPLES = [
     trained(branch, 2),
     trained(constant_branch, 0),
     trained(unless_empty, 0),
+    trained(unused_result, 0),
     trained(selection, 0),
     trained(loop, 0),
     trained(loop, 3),
     trained(collected, 3),
+    trained(state_in_an_array, 3),
     trained(second_variable_unused, 2),
     trained(loop_in_loop, 2),
     trained(loop_in_branch, 2),
@@ -125,7 +147,7 @@ SAMPLES = [
     spoiled(lambda s, op: op["outputs"]["X@GRAD"].pop(), "variables for 4 inputs"),
     spoiled(lambda s, op: op["inputs"].update(StepScopes="x"), "no earlier while op keeps its scopes in 'x'"),
     spoiled(lambda s, op: s.blocks[-1]["ops"].clear(), "must declare and set 'w@GRAD'"),
-    spoiled(as_array, "cannot leave a branch or a loop"),
+    spoiled(as_array, "only in a loop that writes it"),
 ]
 
 

@@ -82,6 +82,9 @@ def gradient_op_faults(
     inside, count = op.attrs.get("original_output_grad"), len(op.inputs.get("Out@GRAD", ()))
     if parent == "while" and isinstance(inside, list) and len(inside) != count:
         yield Invalid(f"attribute 'original_output_grad' must have {count} names, found {len(inside)}")
-    for name in dict.fromkeys(wanted_gradients(op).values()):
-        if (variable := program.find_var(block, name)) and variable.kind == "array":
-            yield Unsupported(f"the gradient of tensor array '{name}' cannot leave a branch or a loop")
+    carried = op.inputs.get("Out@GRAD", ()) if parent == "while" else ()
+    for output, name in wanted_gradients(op).items():
+        if output not in carried and (variable := program.find_var(block, name)) and variable.kind == "array":
+            yield Unsupported(
+                f"the gradient of tensor array '{name}' is supported only in a loop that writes it"
+            )

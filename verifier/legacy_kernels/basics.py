@@ -3,6 +3,7 @@
 from pirtool.ops.errors import Invalid
 from pirtool.ops.terms import Term, pd
 from pirtool.ops.types import ArrayType
+from pirtool.translator.legacy.gradient_blocks import GRAD
 from pirtool.verifier.legacy_call import Call, legacy_kernel
 
 _VALUE_LISTS = {
@@ -25,7 +26,9 @@ def fill_constant(op: Call) -> Term:
 
 
 @legacy_kernel("fill_any_like")
-def fill_any_like(op: Call) -> Term:
+def fill_any_like(op: Call) -> Term | None:
+    if not op.values and any(GRAD in name for name in op.outputs("Out")):
+        return None  # Paddle also makes a zero gradient for the result of a branch that did not run
     return pd.full_like(op.input("X"), op.attr("value"), dtype=op.attr("dtype"))
 
 
