@@ -8,6 +8,7 @@ from typing import Any
 
 from pirtool.ops.families.indices import coordinates_from_start, index_from_start
 from pirtool.ops.types import TensorType
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 
@@ -44,8 +45,9 @@ def with_indices_from_start(program: PirProgram) -> PirProgram:
             return None
         is_coordinates = op.name in _BY_COORDINATES
         resolved = coordinates_from_start(index, x) if is_coordinates else index_from_start(index, x, axis)
-        operands: list[Any] = rewriter.operands(op)
-        return rewriter.builder.create(op.name, [operands[0], resolved, *operands[2:]], op.attrs).results
+        operands = rewriter.operands(op)
+        operands[1] = as_value(resolved)
+        return rewriter.builder.create(op.name, operands, op.attrs).results
 
     return rewrite(program, resolve) if doubtful else program
 
