@@ -63,7 +63,6 @@ PADDLE_FAULTS = {
     "shuffle_channel": "it does not undo the shuffle",
     "sigmoid_cross_entropy_with_logits": "it is not the slope of the loss with pos_weight",
     "softmax_with_cross_entropy": "it takes soft labels to sum to 1",
-    "stacked": "tensor_array_to_tensor with use_stack, along an axis other than 0, reads unset memory",
 } | {f"{name}_interp_v2": "with a size and a scale, it follows another than the op" for name in _RESIZES}
 """Ops whose gradient in Paddle 2.6.2 is not the mathematical one on some sample.
 
@@ -72,6 +71,8 @@ Where it differs, pirtool's own gradient is the reference, which the test suite 
 
 # Paddle sends a gradient to a value that a later op has overwritten.
 BUILT_WRONGLY = ("select_output", "copied")
+# The same, where the two values have different shapes, so that Paddle reads past the end of one.
+WITHOUT_ANSWER = ("overwritten",)
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def write_jobs(folder: Path, options: argparse.Namespace) -> dict[Path, Sample]:
         answers = recorded_answers(family)
         for sample in family_module(family).SAMPLES:
             is_chosen = any(fnmatch.fnmatch(sample.name, pattern) for pattern in options.only or ["*"])
-            is_chosen &= not sample.name.endswith("_grad")
+            is_chosen &= not sample.name.endswith("_grad") and sample.name not in WITHOUT_ANSWER
             if is_chosen and sample.key in answers and taken[sample.name] < options.per_op:
                 job, fed = folder / f"{len(jobs):05}", without_weights(sample)
                 if write_job(job, fed, answers[sample.key], options.order):
