@@ -33,6 +33,7 @@ from pirtool.translator.model import Model
 from pirtool.translator.op_translator.name_maps import find_name_map, forward
 from pirtool.verifier.diff import Diff, DiffOptions
 from pirtool.verifier.inputs import InputChoices
+from pirtool.verifier.sides import RunSettings
 from tests.sampling import Sample, family_module, family_names
 
 Planted = tuple[PirProgram, str, set[tuple[int, int]]]
@@ -48,6 +49,8 @@ CHOICES = [
     ("zeros", "border"),
 ]
 OWN_OPS = "surrounding."
+# A fault can make a loop endless or a tensor huge. Low limits only end those runs sooner.
+DEFAULTS = DiffOptions(run=RunSettings(max_iterations=500, max_memory=2**24))
 
 
 class NotApplicable(Exception):
@@ -251,8 +254,10 @@ KINDS = {
 
 def changes_meaning(sample: Sample, model: Model, faulty: Model) -> bool:
     feeds = {OWN_OPS + name: array for name, array in sample.feeds.items()}
-    many = DiffOptions(trials=JUDGING_TRIALS, inputs=InputChoices(seed=12345))
-    return any(verdict(model, faulty, options) == "different" for options in (DiffOptions(feeds=feeds), many))
+    many = replace(DEFAULTS, trials=JUDGING_TRIALS, inputs=InputChoices(seed=12345))
+    return any(
+        verdict(model, faulty, options) == "different" for options in (replace(DEFAULTS, feeds=feeds), many)
+    )
 
 
 def verdict(model: Model, faulty: Model, options: DiffOptions) -> str:
@@ -265,7 +270,7 @@ def verdict(model: Model, faulty: Model, options: DiffOptions) -> str:
 def outcome(sample: Sample, model: Model, planted: Planted) -> tuple[str, str]:
     faulty, guilty = model.holding(planted[0]), planted[2]
     try:
-        diff = Diff(model, faulty, DiffOptions())
+        diff = Diff(model, faulty, DEFAULTS)
     except PirtoolError as error:
         return "survived" if changes_meaning(sample, model, faulty) else "harmless", str(error)
     if (report := diff.report).verdict != "different":

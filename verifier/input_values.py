@@ -130,6 +130,16 @@ def integer_range(value: Value) -> tuple[int, int]:
     return min(low, high), high
 
 
+def ignored_index(value: Value) -> int | None:
+    """The label or id that a user of an integer input passes over, which is often outside the valid range."""
+    for user, position in _final_uses(value):
+        if "ignore_index" in user.attrs and position == 1:
+            return int(user.attrs["ignore_index"])
+        if user.name == "pd_op.embedding" and user.attrs["padding_idx"] >= 0:
+            return int(user.attrs["padding_idx"])
+    return None
+
+
 def counted_rows(value: Value) -> Value | None:
     """For an input that says how many boxes each image has, the boxes: it must add up to their number."""
     for user, position in _final_uses(value):

@@ -20,6 +20,7 @@ from pirtool.verifier.input_values import (
     counted_rows,
     draw,
     generator,
+    ignored_index,
     integer_range,
     require_room,
     styles_for,
@@ -60,6 +61,11 @@ class InputMaker:
         self._accepted: list[Shapes] = []
         self._is_small = sum(1 for _ in program.walk()) <= _MOST_OPS_TO_RETRY
         self._counted = {name: rows for name, v in self._inputs.items() if (rows := counted_rows(v))}
+        self._ignored = {
+            name: ignored_index(value)
+            for name, value in self._inputs.items()
+            if value.dtype in ("int32", "int64") and not choices.ranges.keys() & {"", name}
+        }
         self._integers = {
             name: integer_range(value) for name, value in self._inputs.items() if not value.is_float
         }
@@ -129,6 +135,9 @@ class InputMaker:
                 own_floats,
                 own_integers,
             )
+        for name, ignored in self._ignored.items():
+            if ignored is not None and integers is None and trial % 2:
+                feeds[name].flat[trial // 2 % 3 :: 3] = ignored
         for name, rows in self._counted.items():
             total = rows.shape[0] or (feeds[rows.name].shape[0] if rows.name in feeds else None)
             if total and (parts := feeds[name].size):

@@ -257,6 +257,15 @@ def test_derivatives_are_compared_in_every_arm(result, seed):
     assert pirtool.diff(FIXTURES / "branch.yaml", wrong, seed=seed, grad_order=1).verdict == "different"
 
 
+def test_generated_labels_include_the_one_to_ignore():
+    def loss(ignored):
+        each = op("cross_entropy", "y", X="x", Label="label", ignore_index=ignored) | {"outputs": {"Y": "y"}}
+        return program([each], ["y"], x=[4, 3], label={"shape": [4, 1], "dtype": "int64"})
+
+    assert pirtool.diff(loss(-100)).verdict == "same"
+    assert pirtool.diff(loss(-100), loss(-1)).verdict == "different"
+
+
 def test_a_size_that_is_built_in_is_found():
     mean = program([op("reduce_mean", "y", X="x", dim=[0])], x=[-1, 3])
     halved = program([op("reduce_sum", "s", X="x", dim=[0]), op("scale", "y", X="s", scale=0.5)], x=[-1, 3])
