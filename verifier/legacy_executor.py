@@ -117,7 +117,8 @@ class LegacyExecutor:
         return weight_array(self.weights[name]) if name in self.weights else None
 
     def write(self, name: str, data: Any) -> None:
-        (self.weights if name in self.weights else self.scope)[name] = data
+        is_parameter = name in self.weights and name not in self.program.feeds
+        (self.weights if is_parameter else self.scope)[name] = data
 
     def _make_arrays(self, block: Block) -> None:
         self.scope.update((n, TensorArray(dtype)) for n, dtype in empty_arrays(self.program, block).items())

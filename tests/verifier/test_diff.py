@@ -1,5 +1,6 @@
 """The verdict, the op that is blamed, and what a pass is said to cover."""
 
+import json
 import re
 import tracemalloc
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from tests.programs import FIXTURES, chain, op, parsed, program
+from tests.programs import FIXTURES, chain, document, op, parsed, program
 
 
 def altered(fixture, old, new, ir="pir"):
@@ -329,3 +330,10 @@ def test_random_weights_keep_to_the_memory_limit():
     )
     with pytest.raises(pirtool.UnsupportedError, match="parameter 'w'"):
         pirtool.diff(huge, random_params=True)
+
+
+def test_a_feed_hides_a_parameter_of_its_name():
+    ops = [op("scale", "x", X="x", scale=2.0), op("relu", "y", X="x")]
+    source = parsed(json.dumps(document(ops, x={"value": [7]}) | {"feed": ["x"]}))
+    assert pirtool.run(source, {"x": np.float32([3])})["y"] == 6
+    assert [output.name for output in pirtool.diff(source).outputs] == ["y"]

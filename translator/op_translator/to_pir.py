@@ -262,7 +262,8 @@ class ToPir:
     def _store_updates(self, parameters: dict[str, Value]) -> None:
         """A legacy op updates a parameter by writing to its name. PIR needs an in-place op for that."""
         for name, parameter in parameters.items():
-            if isinstance(latest := self.scope[name], Value) and latest is not parameter:
+            latest = self.scope[name]
+            if isinstance(latest, Value) and latest is not parameter and name not in self.legacy.feeds:
                 pd.assign_out_(latest, parameter)
 
 
