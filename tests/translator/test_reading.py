@@ -232,3 +232,10 @@ def test_paddle_3_names_in_protobuf_text():
     text = (FIXTURES / "paddle/text/prog.pbtxt").read_text()
     renamed = text.replace("LOD_TENSOR", "DENSE_TENSOR").replace("lod_tensor", "dense_tensor")
     assert str(parsed(renamed)) == str(parsed(text))
+
+
+def test_a_damaged_note_of_origin_is_passed_over(tmp_path):
+    pirtool.save(FIXTURES / "branch.yaml", path := tmp_path / "m.json")
+    assert '["wave"]' in (text := path.read_text())
+    path.write_text(text.replace('["wave"]', "[[]]"))
+    assert "pd_op.sin" in str(pirtool.load(path))
