@@ -105,8 +105,8 @@ def hardsigmoid_composite(x: Term, *, slope: float, offset: float) -> Term:
 def hardswish(x: Array, out: Array) -> None:
     np.add(x, 3, out=out)
     out.clip(0, 6, out=out)
+    out *= 1 / 6  # in the composite's order, so that decomposing changes no digit
     out *= x
-    out /= 6
 
 
 @composite("hardswish")

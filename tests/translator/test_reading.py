@@ -236,6 +236,7 @@ def test_paddle_3_names_in_protobuf_text():
 
 def test_a_damaged_note_of_origin_is_passed_over(tmp_path):
     pirtool.save(FIXTURES / "branch.yaml", path := tmp_path / "m.json")
-    assert '["wave"]' in (text := path.read_text())
+    text = path.read_text()
+    assert '["wave"]' in text
     path.write_text(text.replace('["wave"]', "[[]]"))
     assert "pd_op.sin" in str(pirtool.load(path))
