@@ -16,7 +16,7 @@ from pirtool.translator.weights import byte_size, same_values, weight_type
 from pirtool.verifier.comparison import Comparison, Tolerance
 from pirtool.verifier.divergence import Finding, Trace, trace
 from pirtool.verifier.feeds import checked_feeds
-from pirtool.verifier.input_shapes import with_sizes
+from pirtool.verifier.input_shapes import declared_shapes, with_sizes
 from pirtool.verifier.input_values import random_weights
 from pirtool.verifier.inputs import InputChoices, InputMaker
 from pirtool.verifier.matching import input_mismatch, matched_inputs, narrower_shapes
@@ -154,7 +154,10 @@ class Diff:
     def _trial_counts(self, styles: int) -> tuple[int, int]:
         """The least, and the most while something is left to reach."""
         model, entries = self.a.model, self.a.entries
-        weight = sum(map(byte_size, [*model.stored_types().values(), *model.input_types().values()]))
+        inputs = model.input_types()
+        shapes = declared_shapes(inputs, self.options.inputs.shapes)
+        sized = (type.with_shape(shapes[name]) for name, type in inputs.items())
+        weight = sum(map(byte_size, [*model.stored_types().values(), *sized]))
         has_bodies = any(entry.bodies for entry in entries)
         if len(entries) <= _TINY_OPS and weight <= _TINY_BYTES and not has_bodies:
             return styles * _TINY_ROUNDS, styles * _TINY_ROUNDS

@@ -80,7 +80,9 @@ class InputMaker:
         refusal: CheckError | None = None
         for shapes in self._shapes_for(trial):
             fallback = None
-            for feeds in self._draws(trial, shapes):
+            for feeds, is_retry in self._draws(trial, shapes):
+                if is_retry and fallback:
+                    break
                 try:
                     result = run(feeds)
                 except CheckError as error:
@@ -108,14 +110,18 @@ class InputMaker:
         turn = self._rotation[trial % len(self._rotation)]
         return self._accepted if turn in self._accepted else [turn, *self._accepted]
 
-    def _draws(self, trial: int, shapes: Shapes) -> Iterator[Feeds]:
-        yield self._feeds(trial, shapes, self.styles[trial % len(self.styles)], None)
+    def _draws(self, trial: int, shapes: Shapes) -> Iterator[tuple[Feeds, bool]]:
+        """Each with whether it is only worth a try when all before it were refused."""
+        yield self._feeds(trial, shapes, self.styles[trial % len(self.styles)], None), False
         for floats, integers in NARROWER if self._inputs else ():
-            yield self._feeds(trial, shapes, floats, integers)
+            yield self._feeds(trial, shapes, floats, integers), False
         # A few integers may have to fit together, as the sizes of a reshape do, which only luck finds.
         count = sum(math.prod(shapes[name]) for name in self._integers)
         for retry in range(1, _MOST_RETRIES if self._is_small and 0 < count <= _FEW_INTEGERS else 0):
-            yield self._feeds(trial + retry * _RETRY_STRIDE, shapes, self.styles[0], _SETTINGS[retry % 3])
+            yield (
+                self._feeds(trial + retry * _RETRY_STRIDE, shapes, self.styles[0], _SETTINGS[retry % 3]),
+                True,
+            )
 
     def _feeds(self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None) -> Feeds:
         feeds = {}

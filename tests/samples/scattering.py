@@ -29,6 +29,8 @@ ROWS = given([2, -3, 1], "int64")
 
 SAMPLES = [
     index_put(X, [MASK], floats()),
+    index_put(X, [given([[0, 0]] * 3, "bool")], floats()),
+    index_put(X, [given([0, 0, 0], "bool")], floats(2)),
     index_put(X, [MASK], floats(3), accumulate=True),
     index_put(floats(3, 2, 2), [given([0, 1, 1], "bool")], floats(2)),
     index_put(X, [ROWS], floats(3, 2)),
