@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -129,6 +130,8 @@ def diff(
         # This is a verdict too, and CI must not find an older report in its place.
         report = _folders.failure_report(str(a), str(b or ""), error)
         _write_reports([report], report.to_json(), json_file, junit, read)
+        if keywords["html"] is not None:
+            _write_failure_page(report, keywords["html"], read)
         raise
     _write_reports([report], report.to_json(), json_file, junit, read)
     say(report_lines(report), to_stderr=is_quiet)
@@ -169,3 +172,14 @@ def _write_reports(
     for path in files:
         refuse_to_overwrite(path, read)
     write_files(files)
+
+
+def _write_failure_page(report: "DiffReport", path: Path, read: Sequence[Path]) -> None:
+    from pirtool.ops.errors import PirtoolError
+    from pirtool.translator.formats.atomic import refuse_to_overwrite, write_files
+    from pirtool.verifier.html_report import failure_page
+
+    # The error to tell is the one that stopped the diff, which may be about this very file.
+    with suppress(PirtoolError):
+        refuse_to_overwrite(path, read)
+        write_files({path: [failure_page(report).encode(errors="replace")]})

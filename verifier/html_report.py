@@ -33,16 +33,26 @@ class _Row:
 def html_page(diff: Diff, report: DiffReport) -> str:
     rows = list(_rows(diff))
     texts = _op_texts(diff.a) | (_op_texts(diff.b) if isinstance(diff.b, OwnSide) else {})
+    table = "\n".join(_row_html(number, row, texts, diff.trace.first) for number, row in enumerate(rows))
+    return _page(report, _plot(rows, diff.trace.first), table)
+
+
+def failure_page(report: DiffReport) -> str:
+    """The page of a diff that stopped before it compared anything."""
+    return _page(report, _plot([], None), "")
+
+
+def _page(report: DiffReport, plot: str, rows: str) -> str:
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     return template.substitute(
         verdict=report.verdict,
         headline=HEADLINES[report.verdict],
         reason=_text(report.reason),
         summary="\n".join(map(_text, list(report_lines(report))[:-1])),
-        plot=_plot(rows, diff.trace.first),
+        plot=plot,
         a=_text(report.a),
         b=_text(report.b),
-        rows="\n".join(_row_html(number, row, texts, diff.trace.first) for number, row in enumerate(rows)),
+        rows=rows,
     )
 
 

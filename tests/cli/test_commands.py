@@ -160,9 +160,11 @@ def test_a_folder_has_no_model_passed_over(command):
 
 
 def test_no_older_report_outlives_a_failure(command):
-    command("diff fixtures/prog.json --json report.json")
-    command("diff missing.json --json report.json", 2)
+    command("diff fixtures/prog.json --json report.json --html report.html")
+    assert "<b>SAME</b>" in Path("report.html").read_text()
+    command("diff missing.json --json report.json --html report.html", 2)
     assert json.loads(Path("report.json").read_text())["verdict"] == "unreadable"
+    assert "<b>UNREADABLE</b>: missing.json" in Path("report.html").read_text()
 
 
 def test_an_edited_short_form_can_be_translated_again(command):
