@@ -69,6 +69,12 @@ def select_of_three(s, x, mask):
     return s.select([x, s("sin", x), s("cos", x)], mask)
 
 
+def selected_and_read_again(s, x, mask):
+    """Paddle 3 runs the `exp` in place, on memory that the result of an `if` shares with what it chose."""
+    a, b = s("sin", x), s("cos", x)
+    return s("sum", [s("exp", s.select([a, b], mask)), a, b])
+
+
 def select_output(s, x, mask):
     return s.op("select_output", {"X": s("exp", x), "Mask": mask}, [s("sin", x), s("cos", x)])
 
@@ -187,6 +193,7 @@ SAMPLES = [
     script_case(arms_of_two_shapes, x=X, c=YES),
     script_case(hidden_outer_variable, x=X, c=YES),
     script_case(select_of_three, x=X, mask=setting([1])),
+    script_case(selected_and_read_again, x=X, mask=setting([1])),
     script_case(select_output, x=X, mask=setting([1])),
     *(script_case(captured_values, x=X, w=weight(floats(3)), n=count(n)) for n in (0, 3)),
     script_case(swap, x=X, n=count(3)),

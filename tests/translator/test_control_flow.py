@@ -17,7 +17,7 @@ from tests.sample_checks import reread, run, way_back
 from tests.samples import arrays
 from tests.samples import control_flow as flows
 from tests.samples.control_flow import YES, X, count
-from tests.sampling import floats
+from tests.sampling import floats, given
 from tests.scripts import script_case
 
 BRANCH = script_case(flows.used_in_both_arms_and_outside, x=X, y=floats(3), c=YES)
@@ -137,3 +137,9 @@ def test_isolating_twice_adds_nothing(write):
     program = script_case(write, x=X, n=count(2)).model().as_pir()
     before = [op.name for op in program.walk()]
     assert [op.name for op in isolate_values(program).walk()] == before
+
+
+def test_a_branch_that_a_handler_makes_yields_copies():
+    sample = script_case(flows.selected_and_read_again, x=X, mask=given([1], "int32"))
+    yields = ops_named(sample.model().as_pir(), "cf.yield")
+    assert [op.operands[0].op.name for op in yields] == ["pd_op.assign"] * 2

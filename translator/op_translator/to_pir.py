@@ -84,6 +84,8 @@ class ToPir:
             self._store_updates(parameters)
         if len(self.legacy.blocks) > 1:
             remove_plumbing(self.pir, self._glue)
+        # Handlers also make branches and loops, as for `select_input` and `rnn_grad`.
+        if len(self.legacy.blocks) > 1 or any(op.regions for op in self.pir.block.ops):
             isolate_values(self.pir)
         return self.pir
 

@@ -17,7 +17,6 @@ from pirtool.translator.legacy.program import EMPTY, OpDesc
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.to_pir import Missing, XShape
-from pirtool.translator.passes.isolate import isolate_values
 
 
 class _Parent(Source):
@@ -92,7 +91,6 @@ def rnn_grad(op: Source) -> None:
     builder.origin = origin
     for slot, terms in wanted.items():
         op.bind(f"{slot}@GRAD", [cotangents.get(term) or zeros_like(term) for term in terms])
-    isolate_values(op.translator.pir)
 
 
 @forward("tensor_array_to_tensor_grad")
