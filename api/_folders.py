@@ -12,6 +12,7 @@ from pirtool._programs import load
 from pirtool.ops.errors import InputError, PirtoolError, PirtoolWarning, warn
 from pirtool.translator import progress
 from pirtool.translator.formats.loading import is_program
+from pirtool.translator.formats.weight_files import LFS_POINTER_START
 from pirtool.verifier.report import DiffReport
 
 Job = Callable[[Path], DiffReport]
@@ -54,11 +55,7 @@ def _may_be_program(file: Path) -> bool:
 
 
 def _is_pointer(file: Path) -> bool:
-    return (
-        file.is_file()
-        and file.stat().st_size < 200
-        and file.read_bytes().startswith(b"version https://git-lfs")
-    )
+    return file.is_file() and file.stat().st_size < 200 and file.read_bytes().startswith(LFS_POINTER_START)
 
 
 def diff_one(path: Path, ignore_attrs: Sequence[str], keywords: dict[str, Any]) -> DiffReport:

@@ -97,7 +97,6 @@ def test_results_survive_any_journey(drawn, journey):
     assert_same(list(pirtool.run(current, FEEDS).values()), want, str(journey))
 
 
-@pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 @QUICK
 @given(programs())
 def test_cleaned_gradients_match_finite_differences(drawn):
@@ -107,7 +106,6 @@ def test_cleaned_gradients_match_finite_differences(drawn):
     ] == ["same"] * 2
 
 
-@pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 @pytest.mark.parametrize("format", FORMATS)
 @QUICK
 @given(
@@ -133,7 +131,6 @@ def places(node):
         yield from places(node[key])
 
 
-@pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 @pytest.mark.parametrize("format", ["json", "legacy-json"])
 @pytest.mark.parametrize("fixture", ["cnn.yaml", "branch.yaml", "loop.yaml"])
 def test_well_formed_json_with_a_wrong_value_anywhere_raises_nothing_else(fixture, format):

@@ -62,14 +62,14 @@ def check_orders(
         name: data.astype(np.float64) if data.dtype.kind == "f" else data for name, data in point.items()
     }
     names = Names([*point, *program.outputs()])
-    outputs = _run(program, point, seed)
+    outputs = run_at(program, point, seed)
     for current in range(1, order + 1):
         cotangents = {name: np.asarray(rng.standard_normal(outputs[name].shape)) for name in of}
         feeds = {name: names.fresh("cotangent") for name in of}
         gradients = {name: names.fresh("gradient") for name in wrt}
         derived, _ = add_gradients(program, feeds, gradients)
         at = point | {feeds[name]: cotangents[name] for name in of}
-        outputs = _run(derived, at, seed)
+        outputs = run_at(derived, at, seed)
         direction = {name: np.asarray(rng.standard_normal(point[name].shape)) for name in wrt}
         found = {name: outputs[gradients[name]] for name in wrt}
         gap = _gap(program, point, cotangents, direction, found, seed)
@@ -80,7 +80,7 @@ def check_orders(
 def is_at_kink(check: OrderCheck, seed: int) -> bool:
     """Whether the slopes on the two sides of the point differ, by a gap that no shorter step closes."""
     barriers = _Barriers()
-    middle = _run(check.program, check.point, seed, barriers)
+    middle = run_at(check.program, check.point, seed, barriers)
     gaps = []
     for step in (1e-6, 1e-7):
         ahead, behind = _around(check.program, check.point, check.direction, step, seed, barriers)
@@ -106,7 +106,7 @@ class _Barriers(Observer):
             self.seen.append(dict(results))
 
 
-def _run(
+def run_at(
     program: PirProgram, point: Mapping[str, Array], seed: int, observer: Observer | None = None
 ) -> dict[str, Array]:
     weights: Weights = {name: point[name] for name in program.parameters()}
@@ -124,7 +124,7 @@ def _around(
     """The outputs one step ahead, and one step behind."""
     for length in (step, -step):
         moved = {name: np.asarray(point[name] + length * way) for name, way in direction.items()}
-        yield _run(program, {**point, **moved}, seed, _Barriers(barriers.seen))
+        yield run_at(program, {**point, **moved}, seed, _Barriers(barriers.seen))
 
 
 def _same_shapes(
@@ -151,7 +151,7 @@ def _gap(
     best = float("nan"), analytic, float("nan")
     barriers = _Barriers()
     if any(op.name in _DETACHING for op in program.walk()):
-        _run(program, point, seed, barriers)
+        run_at(program, point, seed, barriers)
     for step in _STEPS:
         ahead, behind = _around(program, point, direction, step, seed, barriers)
         if not _same_shapes(ahead, behind, cotangents):

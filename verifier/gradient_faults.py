@@ -16,10 +16,10 @@ from pirtool.translator.backward.differentiate import Request, marked_for
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.model import Model
-from pirtool.translator.weights import Weights, weight_array
+from pirtool.translator.weights import weight_array
 from pirtool.verifier.coverage import Counting
 from pirtool.verifier.execution import Outcome
-from pirtool.verifier.gradient_check import OrderCheck, check_orders, is_at_kink
+from pirtool.verifier.gradient_check import OrderCheck, check_orders, is_at_kink, run_at
 from pirtool.verifier.inputs import Feeds, InputChoices, InputMaker
 from pirtool.verifier.observer import Observer
 from pirtool.verifier.pir_executor import PirExecutor
@@ -128,7 +128,7 @@ def _why_unchecked(check: OrderCheck, seed: int) -> str:
         return "the variables or the targets are empty"
     if check.error == np.inf or (check.passed and check.analytic):
         return ""
-    outputs = _watch(check, watching := _Watching(), seed)
+    outputs = run_at(check.program, check.point, seed, watching := _Watching())
     if not any(np.isfinite(outputs[name]).any() for name in check.cotangents):
         return "the function is not finite"
     if check.passed:
@@ -138,11 +138,6 @@ def _why_unchecked(check: OrderCheck, seed: int) -> str:
     if watching.saw_nan and np.isnan(check.analytic):
         return "a value inside the program is NaN"
     return "the function has a kink or a jump" if is_at_kink(check, seed) else ""
-
-
-def _watch(check: OrderCheck, observer: Observer, seed: int) -> dict[str, Array]:
-    weights: Weights = {name: check.point[name] for name in check.program.parameters()}
-    return PirExecutor(check.program, weights, observer).run(check.point, Runtime(seed))
 
 
 class _Found(Exception):
@@ -213,7 +208,7 @@ def _as_constant(data: Array) -> dict[str, Any]:
 
 def _faulty_op(check: OrderCheck, seed: int) -> str | None:
     try:
-        _watch(check, _OpByOp(seed), seed)
+        run_at(check.program, check.point, seed, _OpByOp(seed))
     except _Found as found:
         return check.program.place(found.args[0])
     return None

@@ -23,9 +23,11 @@ def matched_inputs(a: Model, b: Model) -> dict[str, str]:
 
 
 def _declarations(a: Model, b: Side) -> Iterator[tuple[str, TensorType, TensorType]]:
-    theirs = {} if isinstance(b, RecordedSide) else b.model.input_types()
+    if isinstance(b, RecordedSide):
+        return
+    theirs = b.model.input_types()
     for name, type in a.input_types().items():
-        if not isinstance(b, RecordedSide) and (other := theirs.get(b.input_names.get(name, name))):
+        if other := theirs.get(b.input_names.get(name, name)):
             yield name, type, other
 
 

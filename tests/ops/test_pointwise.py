@@ -72,7 +72,6 @@ def test_gradient_at_a_kink_is_paddles(name, x, attrs, expected):
     assert slope(name, x, **attrs) == pytest.approx(expected)
 
 
-@pytest.mark.filterwarnings("ignore::pirtool.ops.errors.PirtoolWarning")
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: f"{sample.name}-{sample.key}")
 def test_composite_agrees_with_the_kernel(sample):
     model = sample.model(unknown=True)

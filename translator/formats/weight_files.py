@@ -10,6 +10,7 @@ from pirtool.translator.weights import StoredTensor, Weight, Weights, weight_typ
 
 # What Paddle 1.x users called the combined file beside `__model__`.
 _COMBINED_NAMES = ("__params__", "params", "__params", "weights")
+LFS_POINTER_START = b"version https://git-lfs"
 
 Declared = dict[str, TensorType | None]
 
@@ -22,7 +23,7 @@ def refuse_stand_ins(start: bytes) -> None:
     """Explain the files that are often found where a model should be."""
     if not start.strip():
         raise InputError("the file is empty")
-    if start.startswith(b"version https://git-lfs"):
+    if start.startswith(LFS_POINTER_START):
         raise PointerError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
     if start.startswith(b"/annex/objects/") or b".git/annex/objects/" in start[:64]:
         raise PointerError("this is a git-annex pointer, not the file itself; run `git annex get`")

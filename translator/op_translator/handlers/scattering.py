@@ -7,10 +7,7 @@ from pirtool.ops.algebra import ones_like, reshape_like
 from pirtool.ops.errors import Unsupported
 from pirtool.ops.shapes import axis_index
 from pirtool.ops.terms import Term, pd
-from pirtool.translator.op_translator.handlers.indexing import (
-    merged_around,
-    uneven_axes,
-)
+from pirtool.translator.op_translator.handlers.indexing import merged_around, uneven_axes
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.source import Source
 from pirtool.translator.op_translator.target import Target
