@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from pirtool._gradients import Gradients, check_grad, clip_gradients, grad
     from pirtool._programs import Program, TensorSpec, load, optimize, save, translate
     from pirtool._running import run, train
-    from pirtool.ops.errors import CheckError, InputError, PirtoolError, PirtoolWarning, UnsupportedError
+    from pirtool.ops.core.errors import CheckError, InputError, PirtoolError, PirtoolWarning, UnsupportedError
     from pirtool.translator.backward.clipping import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
-    from pirtool.verifier.report import DiffReport
+    from pirtool.verifier.diff.result import DiffReport
 
 # Imported on first use, so that `pirtool --version` and a translation do not pay for the rest.
 _HOMES = {
@@ -25,9 +25,9 @@ _HOMES = {
     "_gradients": "Gradients check_grad clip_gradients grad",
     "_programs": "Program TensorSpec load optimize save translate",
     "_running": "run train",
-    "ops.errors": "CheckError InputError PirtoolError PirtoolWarning UnsupportedError",
+    "ops.core.errors": "CheckError InputError PirtoolError PirtoolWarning UnsupportedError",
     "translator.backward.clipping": "ClipGradByGlobalNorm ClipGradByNorm ClipGradByValue",
-    "verifier.report": "DiffReport",
+    "verifier.diff.result": "DiffReport",
 }
 
 __all__ = [

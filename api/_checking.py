@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pirtool._programs import PathLike, Program, listed
-from pirtool.ops.errors import Problems
+from pirtool.ops.core.errors import Problems
 from pirtool.translator import checking
 from pirtool.translator.formats import loading
 

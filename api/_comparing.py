@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pirtool._programs import PathLike, Program, model_of
 from pirtool._running import Arrays, read_arrays
-from pirtool.ops.errors import InputError
-from pirtool.ops.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
-from pirtool.verifier.comparison import Tolerance
-from pirtool.verifier.diff import Diff, DiffOptions
-from pirtool.verifier.inputs import InputChoices
-from pirtool.verifier.report import DiffReport
-from pirtool.verifier.sides import RunSettings
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.verifier.diff.comparison import Tolerance
+from pirtool.verifier.diff.result import DiffReport
+from pirtool.verifier.diff.sides import RunSettings
+from pirtool.verifier.diff.whole import Diff, DiffOptions
+from pirtool.verifier.inputs.maker import InputChoices
 
 
 def diff(
@@ -70,7 +70,7 @@ def diff(
     result = Diff(model_of(a), None if b is None else model_of(b), options)
     if (html, repro, save_inputs) == (None, None, None):
         return result.report
-    from pirtool.verifier.artifacts import write_artifacts
+    from pirtool.verifier.reports.artifacts import write_artifacts
 
     read = [
         Path(arrays) for arrays in (feeds, expected) if arrays is not None and not isinstance(arrays, Mapping)

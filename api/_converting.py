@@ -10,7 +10,7 @@ from pirtool.translator import progress
 from pirtool.translator.formats import loading, saving
 
 if TYPE_CHECKING:
-    from pirtool.verifier.report import DiffReport
+    from pirtool.verifier.diff.result import DiffReport
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def translate_one(
     ignore_attrs: Sequence[str],
 ) -> "DiffReport":
     """One model of a folder. Without `verified`, "same" only says that it was written."""
-    from pirtool.verifier.report import DiffReport
+    from pirtool.verifier.diff.result import DiffReport
 
     program, output = load(path, ignore_attrs=ignore_attrs), outputs[path]
     data = encoded(program, destination)

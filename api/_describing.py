@@ -5,9 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from pirtool.ops.errors import PirtoolError
-from pirtool.ops.schemas import find_schema
-from pirtool.ops.signatures import find_signature
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.schemas import find_schema
+from pirtool.ops.core.signatures import find_signature
 from pirtool.translator import checking
 from pirtool.translator.formats import loading
 from pirtool.translator.ir.core import PirProgram

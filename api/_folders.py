@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pirtool._programs import load
-from pirtool.ops.errors import InputError, PirtoolError, PirtoolWarning, warn
+from pirtool.ops.core.errors import InputError, PirtoolError, PirtoolWarning, warn
 from pirtool.translator import progress
 from pirtool.translator.formats.loading import is_program
 from pirtool.translator.formats.weight_files import LFS_POINTER_START
-from pirtool.verifier.report import DiffReport
+from pirtool.verifier.diff.result import DiffReport
 
 Job = Callable[[Path], DiffReport]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import PathLike, Program, listed, model_of
-from pirtool.ops.errors import InputError
-from pirtool.ops.gradients import named_ops
+from pirtool.ops.autodiff.gradients import named_ops
+from pirtool.ops.core.errors import InputError
 from pirtool.translator.backward import clipping
 from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
 from pirtool.translator.backward.stops import warn_of_unused_flags
@@ -14,7 +14,7 @@ from pirtool.translator.legacy.program import LegacyProgram
 
 if TYPE_CHECKING:
     from pirtool._running import Arrays
-    from pirtool.verifier.gradient_faults import GradientCheck
+    from pirtool.verifier.gradcheck.faults import GradientCheck
 
 MAP_VERSION = 1
 
@@ -99,9 +99,9 @@ def check_grad(
     Returns one entry an order, and stops after the first whose verdict is not "same".
     """
     from pirtool._running import read_arrays
-    from pirtool.verifier.feeds import checked_feeds
-    from pirtool.verifier.gradient_faults import check_gradients, points_to_check, worst_of
-    from pirtool.verifier.inputs import InputChoices
+    from pirtool.verifier.gradcheck.faults import check_gradients, points_to_check, worst_of
+    from pirtool.verifier.inputs.feeds import checked_feeds
+    from pirtool.verifier.inputs.maker import InputChoices
 
     model = model_of(program)
     model.require_weights()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.types import TensorType
 from pirtool.translator import progress
 from pirtool.translator.formats import loading, saving
 from pirtool.translator.ir.core import PirProgram

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pirtool._programs import PathLike, Program, model_of
-from pirtool.ops.errors import InputError
-from pirtool.ops.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
-from pirtool.ops.types import Array
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.ops.core.types import Array
 from pirtool.translator.formats.npz import read_npz
-from pirtool.verifier.feeds import checked_feeds
-from pirtool.verifier.sides import OwnSide, RunSettings
+from pirtool.verifier.diff.sides import OwnSide, RunSettings
+from pirtool.verifier.inputs.feeds import checked_feeds
 
 Arrays: TypeAlias = Mapping[str, ArrayLike] | PathLike
 """Arrays by name, or the path of an `.npz` that holds them."""

@@ -14,7 +14,7 @@ from pirtool.cli import options
 from pirtool.cli.terminal import say, say_bytes
 
 if TYPE_CHECKING:
-    from pirtool.verifier.report import DiffReport
+    from pirtool.verifier.diff.result import DiffReport
 
 _TOLERANCE = click.FloatRange(min=0)
 
@@ -95,8 +95,8 @@ def diff(
     """
     import pirtool
     from pirtool import _folders
-    from pirtool.verifier.report import EXIT_CODES
-    from pirtool.verifier.wording import report_lines
+    from pirtool.verifier.diff.result import EXIT_CODES
+    from pirtool.verifier.reports.wording import report_lines
 
     read = [path for path in (a, b, feed, params, keywords["expected"]) if path]
     written = [*map(options.unless_printed, (json_file, junit)), keywords["html"], keywords["save_inputs"]]
@@ -140,7 +140,7 @@ def diff(
 
 def _folder_json(reports: Sequence["DiffReport"]) -> dict[str, Any]:
     from pirtool._folders import overall
-    from pirtool.verifier.report import EXIT_CODES, REPORT_VERSION
+    from pirtool.verifier.diff.result import EXIT_CODES, REPORT_VERSION
 
     counts = Counter(report.verdict for report in reports)
     return {
@@ -164,7 +164,7 @@ def _write_reports(
     if json_file is not None:
         files[json_file] = [(json.dumps(document, indent=2) + "\n").encode()]
     if junit is not None:
-        from pirtool.verifier.junit import junit_xml
+        from pirtool.verifier.reports.junit import junit_xml
 
         files[junit] = [junit_xml(reports)]
     for data in files.pop(Path("-"), ()):
@@ -175,9 +175,9 @@ def _write_reports(
 
 
 def _write_failure_page(report: "DiffReport", path: Path, read: Sequence[Path]) -> None:
-    from pirtool.ops.errors import PirtoolError
+    from pirtool.ops.core.errors import PirtoolError
     from pirtool.translator.formats.atomic import refuse_to_overwrite, write_files
-    from pirtool.verifier.html_report import failure_page
+    from pirtool.verifier.reports.html_page import failure_page
 
     # The error to tell is the one that stopped the diff, which may be about this very file.
     with suppress(PirtoolError):

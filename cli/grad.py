@@ -12,7 +12,7 @@ from pirtool.cli.terminal import columns, say
 
 if TYPE_CHECKING:
     from pirtool import Gradients
-    from pirtool.verifier.gradient_faults import GradientCheck
+    from pirtool.verifier.gradcheck.faults import GradientCheck
 
 _LIMIT = click.FloatRange(min=0, min_open=True)
 
@@ -123,7 +123,7 @@ def _clipped(gradients: "Gradients", given: dict[str, Any]) -> "Gradients":
 
 
 def _say_checks(checks: "list[GradientCheck]", to_stderr: bool) -> None:
-    from pirtool.verifier.report import EXIT_CODES
+    from pirtool.verifier.diff.result import EXIT_CODES
 
     words = {"same": "OK", "different": "FAILED", "unchecked": "COULD NOT CHECK"}
     for check in checks:

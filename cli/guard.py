@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from pirtool.cli.terminal import progress_display, tell
-from pirtool.ops.errors import PirtoolError, PirtoolWarning
+from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
 
 _COULD_NOT = 3
 _INTERRUPTED = 130

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from pirtool.ops.errors import InputError
+from pirtool.ops.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -14,7 +14,7 @@ from pirtool.cli.terminal import say, say_bytes, tell
 from pirtool.translator.formats.saving import format_for
 
 if TYPE_CHECKING:
-    from pirtool.verifier.report import DiffReport
+    from pirtool.verifier.diff.result import DiffReport
 
 
 def is_printed(output: Path | None) -> bool:
@@ -41,7 +41,7 @@ def deliver(
     """Print or write a program. One that fails its verification is not delivered."""
     data = _converting.encoded(program, where)
     if verify_against is not None:
-        from pirtool.verifier.wording import report_lines
+        from pirtool.verifier.reports.wording import report_lines
 
         report = _converting.verify(verify_against, data, str(output or "the result"), feed)
         if report.exit_code:

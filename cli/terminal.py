@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from pirtool.ops.errors import printable
+from pirtool.ops.core.errors import printable
 
 _COLOURS = {
     "SAME": "green",

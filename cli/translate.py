@@ -59,7 +59,7 @@ def translate(
 
     from pirtool import _folders
     from pirtool.translator.formats.saving import check_target
-    from pirtool.verifier.report import EXIT_CODES
+    from pirtool.verifier.diff.result import EXIT_CODES
 
     options.refuse_with("with --all", params=params, feed=feed)
     if output is None:

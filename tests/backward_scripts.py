@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import count
 
-from pirtool.translator.legacy.program import EMPTY
+from pirtool.ops.core.op_desc import EMPTY
 
 
 def gradients(s, seeds, *names):

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from pirtool.ops.eager import type_of
-from pirtool.ops.errors import PirtoolError
-from pirtool.ops.registry import op_def
-from pirtool.ops.runtime import Runtime
-from pirtool.ops.types import TensorType, compatible
+from pirtool.ops.core.eager import type_of
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.core.types import TensorType, compatible
 from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.formats.pir_text import write_text
 from pirtool.translator.formats.proto_writer import write_binary
@@ -17,9 +17,9 @@ from pirtool.translator.formats.saving import encode
 from pirtool.translator.formats.short_form_writer import short_form_document
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.legacy.program import LegacyProgram
-from pirtool.verifier.execution import executor_for
-from pirtool.verifier.gradient_check import check_orders
-from pirtool.verifier.observer import Observer
+from pirtool.verifier.executors.execution import executor_for
+from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.gradcheck.differences import check_orders
 
 RELATIVE_TOLERANCE = {"float16": 2e-3, "float32": 1e-4, "float64": 1e-6}
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pirtool.ops.schemas import schema_of
-from pirtool.ops.terms import emit, leaves
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.terms import emit, leaves
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.formats.documents import parse_yaml
 from pirtool.translator.formats.loading import check_structure
 from pirtool.translator.formats.short_form import read_short_form

@@ -41,8 +41,14 @@ def test_a_layer_imports_only_from_those_below(layer):
 
 
 def test_the_legacy_side_imports_nothing_of_the_translation():
-    paths = [*(ROOT / "verifier").glob("legacy_*.py"), *(ROOT / "verifier/legacy_kernels").glob("*.py")]
-    forbidden = ("op_translator", "translator.ir", "translator.backward", "translator.passes", "pir_executor")
+    paths = [ROOT / "verifier/executors/legacy.py", *(ROOT / "ops/legacy").glob("*.py")]
+    forbidden = (
+        "op_translator",
+        "translator.ir",
+        "translator.backward",
+        "translator.passes",
+        "executors.pir",
+    )
     assert len(paths) > 20
     assert [(p.name, name) for p in paths for name in imports(p) if any(f in name for f in forbidden)] == []
 
@@ -56,7 +62,7 @@ def modules_loaded_by(code):
 
 def test_running_a_legacy_program_never_loads_the_translator():
     loaded = modules_loaded_by(f"pirtool.run({str(FIXTURES / 'loop.yaml')!r}, {{'x': [1., 2, 3], 'n': [2]}})")
-    assert "pirtool.verifier.legacy_kernels.control_flow" in loaded
+    assert "pirtool.ops.legacy.control_flow" in loaded
     assert [name for name in loaded if "op_translator" in name] == []
 
 
@@ -67,7 +73,7 @@ def test_start_up_loads_only_what_is_needed():
         "scipy",
         "rich",
         "google.protobuf",
-        "pirtool.ops.families.detection",
+        "pirtool.ops.pir.detection",
         "pirtool.verifier",
     } & set(loaded)
 

@@ -24,8 +24,8 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.errors import UnsupportedError
-from pirtool.ops.types import Array
+from pirtool.ops.core.errors import UnsupportedError
+from pirtool.ops.core.types import Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats.proto_reader import read_binary
 from pirtool.translator.formats.proto_writer import write_binary

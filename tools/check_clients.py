@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import pirtool
-from pirtool.verifier.stock_paddle import PaddleFailed, StockPaddle
+from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
 from tools.paddles import environment_with, paddle_python
 
 HERE = Path(__file__).parent

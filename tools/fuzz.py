@@ -20,7 +20,7 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["pirtool"]):
-    from pirtool.ops.errors import PirtoolError
+    from pirtool.ops.core.errors import PirtoolError
     from pirtool.translator import checking
     from pirtool.translator.formats import (  # noqa: F401 (imported here to be instrumented)
         loading,

@@ -20,20 +20,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops import tables
-from pirtool.ops.errors import PirtoolError
-from pirtool.ops.registry import op_def
-from pirtool.ops.signatures import REQUIRED, pir_op_names
+from pirtool.ops.core import tables
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.signatures import REQUIRED, pir_op_names
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.ir.verification import verify
-from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc
+from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.validation import validate
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.name_maps import find_name_map, forward
-from pirtool.verifier.diff import Diff, DiffOptions
-from pirtool.verifier.inputs import InputChoices
-from pirtool.verifier.sides import RunSettings
+from pirtool.verifier.diff.sides import RunSettings
+from pirtool.verifier.diff.whole import Diff, DiffOptions
+from pirtool.verifier.inputs.maker import InputChoices
 from tests.sampling import Sample, family_module, family_names
 
 Planted = tuple[PirProgram, str, set[tuple[int, int]]]

@@ -22,18 +22,19 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.schemas import schema_of
-from pirtool.ops.terms import pd
-from pirtool.ops.types import Array
+from pirtool.ops.core.op_desc import EMPTY, Variable
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.formats.saving import encode
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
-from pirtool.translator.legacy.program import EMPTY, LegacyProgram, Variable
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
-from pirtool.verifier.stock_paddle import PaddleFailed, StockPaddle
+from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
 from tests.sample_checks import CHECKS, assert_same, gradient_ends, own_answer, run, variants, way_back
 from tests.sampling import ANSWERS, Sample, family_module, family_names, recorded_answers
 from tools.paddles import paddle_python

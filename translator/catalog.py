@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pirtool.ops import tables
-from pirtool.ops.errors import UnsupportedError, suggestion
-from pirtool.ops.registry import op_def, stop
-from pirtool.ops.schemas import Schema, find_schema, legacy_op_types, schema_of
-from pirtool.ops.signatures import REQUIRED, Attribute, Port, Signature, find_signature, pir_op_names
+from pirtool.ops.core import tables
+from pirtool.ops.core.errors import UnsupportedError, suggestion
+from pirtool.ops.core.registry import op_def, stop
+from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types, schema_of
+from pirtool.ops.core.signatures import REQUIRED, Attribute, Port, Signature, find_signature, pir_op_names
 from pirtool.translator.op_translator.name_maps import find_name_map, find_way_back, reverse
-
-# The backward driver differentiates these itself.
-_STRUCTURAL = ("structure", "control_flow", "arrays", "stacks")
 
 
 @dataclass(frozen=True)
@@ -56,11 +53,9 @@ def _gradient(signature: Signature) -> str:
     definition = op_def(signature.name)
     if definition.gradient is stop:
         return "none"
-    return (
-        "any order"
-        if definition.gradient or definition.composite or signature.family in _STRUCTURAL
-        else "no rule"
-    )
+    # The backward driver itself differentiates these, which have no kernel or hold state.
+    is_structural = definition.kernel is None or signature.state
+    return "any order" if definition.gradient or definition.composite or is_structural else "no rule"
 
 
 def details(name: str) -> Iterator[str]:

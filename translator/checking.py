@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported, warn
-from pirtool.ops.types import TensorType, Type, VectorType, compatible
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, warn
+from pirtool.ops.core.types import TensorType, Type, VectorType, compatible
 from pirtool.translator.formats import documents, releases
 from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import Operation, PirProgram

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.types import TensorType, is_image
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.types import TensorType, is_image
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.names import distinct

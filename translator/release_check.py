@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pirtool.ops.errors import Invalid, Problems
-from pirtool.ops.signatures import element_kind
+from pirtool.ops.core.errors import Invalid, Problems
+from pirtool.ops.core.signatures import element_kind
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
 

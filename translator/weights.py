@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from pirtool.ops.errors import InputError, UnsupportedError
-from pirtool.ops.lazy import np
-from pirtool.ops.types import ITEM_SIZES, Array, TensorType, product
+from pirtool.ops.core.errors import InputError, UnsupportedError
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.types import ITEM_SIZES, Array, TensorType, product
 
 _CHUNK = 1 << 20
 _HUGE_PAGE = 1 << 21

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pirtool.ops.errors import CheckError
-from pirtool.ops.terms import pd
+from pirtool.ops.core.errors import CheckError
+from pirtool.ops.core.terms import pd
 from tests.sample_checks import run
 from tests.sampling import case, floats, given, pir_program_case
 

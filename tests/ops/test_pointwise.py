@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import erf, ndtr
 
-from pirtool.ops.eager import EAGER, evaluate, unwrap, wrap
-from pirtool.ops.errors import PirtoolWarning
-from pirtool.ops.gradients import Cotangents, Tape
-from pirtool.ops.registry import op_def
-from pirtool.ops.runtime import Runtime, running
-from pirtool.ops.terms import emit, emitting
+from pirtool.ops.autodiff.gradients import Cotangents, Tape
+from pirtool.ops.core.eager import EAGER, evaluate, unwrap, wrap
+from pirtool.ops.core.errors import PirtoolWarning
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.runtime import Runtime, running
+from pirtool.ops.core.terms import emit, emitting
 from pirtool.translator.passes.decompose import decompose
 from tests.sample_checks import assert_same, run, way_back
 from tests.sampling import case, family_module, floats

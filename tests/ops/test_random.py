@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pirtool.ops.runtime import Runtime
-from pirtool.verifier.execution import executor_for
+from pirtool.ops.core.runtime import Runtime
+from pirtool.verifier.executors.execution import executor_for
 from tests.sampling import case, given
 
 SIZE = 20_000

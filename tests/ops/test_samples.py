@@ -8,10 +8,10 @@ from functools import cache
 
 import pytest
 
-from pirtool.ops import tables
-from pirtool.ops.registry import op_def
-from pirtool.ops.schemas import legacy_op_types, schema_of
-from pirtool.ops.signatures import pir_op_names
+from pirtool.ops.core import tables
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.schemas import legacy_op_types, schema_of
+from pirtool.ops.core.signatures import pir_op_names
 from pirtool.translator.legacy.attributes import default_of
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.op_translator.to_pir import ToPir

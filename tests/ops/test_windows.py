@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from pirtool.ops.families import window_arrays
-from pirtool.ops.families.windows import Sliding
+from pirtool.ops.numerics import window_arrays
+from pirtool.ops.numerics.windows import Sliding
 from pirtool.translator.backward.orders import add_gradients
 from tests.sample_checks import run
 from tests.sampling import case, given

@@ -1,5 +1,5 @@
-from pirtool.ops import loops
-from pirtool.ops.terms import emit, pd
+from pirtool.ops.core import loops
+from pirtool.ops.core.terms import emit, pd
 from tests.samples.control_flow import NO, YES, X, count
 from tests.sampling import floats, ints, pir_program_case, setting
 from tests.scripts import script_case

@@ -1,6 +1,6 @@
 import numpy as np
 
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
 from tests.sampling import bools, case, floats, given, ints, pir_case, pir_program_case, setting
 
 DTYPES = ["float32", "float64", "int32", "int64", "bool"]

@@ -1,5 +1,5 @@
-from pirtool.ops import loops
-from pirtool.ops.terms import emit, pd
+from pirtool.ops.core import loops
+from pirtool.ops.core.terms import emit, pd
 from tests.sampling import case, floats, ints, pir_case, pir_program_case, setting, weight
 from tests.scripts import script_case
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
 from tests.sampling import case, floats, pir_program_case
 
 

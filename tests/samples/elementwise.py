@@ -2,8 +2,8 @@ from math import inf, nan
 
 import numpy as np
 
-from pirtool.ops.algebra import dim
-from pirtool.ops.terms import pd
+from pirtool.ops.core.algebra import dim
+from pirtool.ops.core.terms import pd
 from tests.sampling import bools, case, fixed, floats, given, ints, pir_case, pir_program_case, setting
 
 DTYPES = ["float32", "float64", "int32", "int64"]

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from pirtool.ops.gradients import Cotangents, Tape, named_ops, pull_back
-from pirtool.ops.signatures import pir_layout
-from pirtool.ops.terms import emit, emitting, leaves, pd
+from pirtool.ops.autodiff.gradients import Cotangents, Tape, named_ops, pull_back
+from pirtool.ops.core.signatures import pir_layout
+from pirtool.ops.core.terms import emit, emitting, leaves, pd
 from tests.sampling import Data, floats, given, ints, pir_case, pir_program_case, setting
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
 from tests.sampling import Data, bools, case, fixed, floats, given, ints, pir_case, pir_program_case, setting
 
 

@@ -1,6 +1,6 @@
 """Each gradient op is fed as Paddle feeds it. tools/backward_sweep.py covers the regular first-order ones."""
 
-from pirtool.ops.schemas import schema_of
+from pirtool.ops.core.schemas import schema_of
 from tests.sampling import case, floats, given, ints, program_case, setting
 from tests.scripts import script_case
 
@@ -13,10 +13,12 @@ def derived(type, shapes, without="", low=-2.0, **attrs):
     layout = schema_of(type).layout
     inputs = {
         slot: floats(*(shapes[_origin(type, slot)] if isinstance(shapes, dict) else shapes), low=low)
-        for slot in [*layout.given, *layout.cotangents]
+        for slot in [*layout.parent_values, *layout.cotangents]
         if slot not in without.split()
     }
-    roles = {layout.given.get(slot) for slot in inputs} | set(layout.like) - set(layout.given.values())
+    roles = {layout.parent_values.get(slot) for slot in inputs} | set(layout.shaped_like) - set(
+        layout.parent_values.values()
+    )
     return case(type, inputs, " ".join(s for s, role in layout.gradients.items() if role in roles), **attrs)
 
 
@@ -26,7 +28,7 @@ def _origin(type, slot, is_output=False):
         return slot
     if is_output:
         return _origin(layout.parent, layout.gradients[slot])
-    role = (layout.given | layout.cotangents)[slot]
+    role = (layout.parent_values | layout.cotangents)[slot]
     is_result = slot in layout.cotangents or role not in schema_of(layout.parent).inputs
     return _origin(layout.parent, role, is_result)
 

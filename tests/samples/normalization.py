@@ -2,7 +2,7 @@ import json
 import math
 from dataclasses import replace
 
-from pirtool.ops.terms import emit
+from pirtool.ops.core.terms import emit
 from tests.sampling import case, fixed, floats, pir_case, pir_program_case, program_case, setting, weight
 
 OWN_OUTPUTS = ("Y", "SavedMean", "SavedVariance", "ReserveSpace")

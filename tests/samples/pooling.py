@@ -2,7 +2,7 @@ import contextlib
 
 import numpy as np
 
-from pirtool.ops.errors import PirtoolError
+from pirtool.ops.core.errors import PirtoolError
 from tests.sample_checks import own_answer
 from tests.sampling import case, floats, given, pir_case, setting
 

@@ -1,4 +1,4 @@
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
 from tests.samples.indexing import constant_index, coordinates, index
 from tests.sampling import case, fixed, floats, given, ints, pir_case, pir_program_case
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
 from tests.movement_samples import DTYPES, integer_list, random_shape, tensor
 from tests.sampling import bools, case, floats, ints, pir_case, pir_program_case, setting
 

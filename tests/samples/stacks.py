@@ -1,5 +1,5 @@
-from pirtool.ops import loops
-from pirtool.ops.terms import pd
+from pirtool.ops.core import loops
+from pirtool.ops.core.terms import pd
 from tests.samples.control_flow import X, count
 from tests.sampling import floats, pir_program_case
 

@@ -5,14 +5,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from pirtool.ops.errors import UnsupportedError
-from pirtool.ops.runtime import Runtime
+from pirtool.ops.core.errors import UnsupportedError
+from pirtool.ops.core.runtime import Runtime
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.isolate import isolate_values
-from pirtool.verifier.execution import executor_for
+from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import reread, run, way_back
 from tests.samples import arrays
 from tests.samples import control_flow as flows

@@ -2,10 +2,10 @@
 
 import pytest
 
-from pirtool.ops.errors import PirtoolWarning
-from pirtool.ops.runtime import Runtime
-from pirtool.verifier.legacy_executor import LegacyExecutor
-from pirtool.verifier.observer import Observer
+from pirtool.ops.core.errors import PirtoolWarning
+from pirtool.ops.core.runtime import Runtime
+from pirtool.verifier.executors.legacy import LegacyExecutor
+from pirtool.verifier.executors.observer import Observer
 from tests.samples.flow_gradients import branch_on_a_loop_variable, loop, trained
 
 

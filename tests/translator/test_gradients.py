@@ -1,5 +1,6 @@
 """`grad` against closed forms. Each op's own rule is held by the sample table."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from numpy.polynomial import Polynomial
 
 import pirtool
-from pirtool.ops import registry
+from pirtool.ops.core import registry
 from tests.programs import FIXTURES, chain, op, op_count, program
 
 X = np.array([-1.3, -0.2, 0.4, 1.7])
@@ -160,13 +161,11 @@ def test_bad_requests(request_, message):
 @pytest.fixture
 def set_rule(monkeypatch):
     def replace(name, rule):
-        registry.op_def(name)
-        monkeypatch.setitem(registry.gradient._rules, name, rule)
-        registry.op_def.cache_clear()
+        monkeypatch.setitem(
+            registry._defined, name, dataclasses.replace(registry.op_def(name), gradient=rule)
+        )
 
-    yield replace
-    monkeypatch.undo()
-    registry.op_def.cache_clear()
+    return replace
 
 
 def test_an_op_without_a_rule_is_an_error(set_rule):

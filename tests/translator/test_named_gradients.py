@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.registry import op_def
+from pirtool.ops.core.registry import op_def
 from pirtool.translator.formats.saving import encode
 from tests.programs import chain, op, parsed, program
 from tests.samples.gradient_ops import named, normalized, positive

@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
-from pirtool.ops.errors import PirtoolError
-from pirtool.ops.runtime import Runtime
-from pirtool.verifier.execution import executor_for
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.runtime import Runtime
+from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import way_back
 from tests.sampling import case, given, pir_case, setting
 

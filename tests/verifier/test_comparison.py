@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pirtool.verifier.comparison import Tolerance, compare
+from pirtool.verifier.diff.comparison import Tolerance, compare
 
 NAN, INF = np.nan, np.inf
 f32, f64 = np.float32, np.float64

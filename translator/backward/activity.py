@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pirtool.ops.registry import op_def, stop
-from pirtool.ops.types import FLOATS, ArrayType, TensorType
+from pirtool.ops.core.registry import op_def, stop
+from pirtool.ops.core.types import DTYPES, ArrayType, TensorType
 from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.ir.dataflow import PASSING, Node, passed_values, reachable
-
-# Operands that only lend their shape. Gradient programs are full of them.
-_SHAPE_ONLY = {("pd_op.full_like", 0), ("pd_op.reduce_as", 1), ("pd_op.expand_as", 1)}
 
 
 def active_nodes(ops: Sequence[Operation], sources: Iterable[Node], targets: Iterable[Node]) -> set[Node]:
@@ -39,7 +36,8 @@ def _flows(op: Operation) -> Iterator[tuple[Node, Node]]:
     elif op.name == "pd_op.array_write_":
         yield op.operands[1], op.operands[0]
     elif op_def(op.name).gradient is not stop:
-        yield from ((x, op) for at, x in enumerate(op.operands) if (op.name, at) not in _SHAPE_ONLY)
+        signature = op_def(op.name).signature
+        yield from ((x, op) for at, x in enumerate(op.operands) if signature.domain(at).kind != "shape")
         yield from ((op, result) for result in op.results)
 
 
@@ -47,7 +45,9 @@ def _can_vary(node: Node) -> bool:
     if not isinstance(node, Value):
         return node is not None
     return (
-        node.type.dtype in FLOATS if isinstance(node.type, TensorType | ArrayType) else node.type is not None
+        DTYPES[node.type.dtype].is_differentiable
+        if isinstance(node.type, TensorType | ArrayType)
+        else node.type is not None
     )
 
 

@@ -9,13 +9,13 @@ shapes need to be remembered.
 from collections.abc import Callable
 from functools import partial
 
-from pirtool.ops import loops
-from pirtool.ops.algebra import broadcast_like, constant
-from pirtool.ops.array_gradients import for_each_piece
-from pirtool.ops.errors import Unsupported
-from pirtool.ops.gradients import Cotangents
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.autodiff.array_gradients import for_each_piece
+from pirtool.ops.autodiff.gradients import Cotangents
+from pirtool.ops.core import loops
+from pirtool.ops.core.algebra import broadcast_like, constant
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import ArrayType
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from pirtool.ops import loops
-from pirtool.ops.algebra import reshape_like
-from pirtool.ops.gradients import Cotangents
-from pirtool.ops.terms import Term, leaves, pd
-from pirtool.ops.types import ArrayType, TensorType, without_values
+from pirtool.ops.autodiff.gradients import Cotangents
+from pirtool.ops.core import loops
+from pirtool.ops.core.algebra import reshape_like
+from pirtool.ops.core.terms import Term, leaves, pd
+from pirtool.ops.core.types import ArrayType, TensorType, without_values
 from pirtool.translator.backward.arrays import add_array
 from pirtool.translator.backward.stacks import inserting, zeros_for
 from pirtool.translator.ir.builder import Builder

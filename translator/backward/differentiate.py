@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pirtool.ops.errors import InputError, suggestion, warn
-from pirtool.ops.types import compatible
+from pirtool.ops.core.errors import InputError, suggestion, warn
+from pirtool.ops.core.types import compatible
 from pirtool.translator import progress
 from pirtool.translator.backward.marking import Marked, mark, unmark
 from pirtool.translator.backward.orders import add_gradients

@@ -6,10 +6,10 @@ Other composites are differentiated on a tape, next to the op, which stays. A ta
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pirtool.ops.errors import RULE_ERRORS
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import as_results, rule_operands
-from pirtool.ops.types import ArrayType
+from pirtool.ops.core.errors import RULE_ERRORS
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import as_results, rule_operands
+from pirtool.ops.core.types import ArrayType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import discard
 from pirtool.translator.ir.core import Block, Operation, Value

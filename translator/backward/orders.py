@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from pirtool.ops.algebra import ones_like, zeros_like
-from pirtool.ops.gradients import Cotangents
+from pirtool.ops.autodiff.gradients import Cotangents
+from pirtool.ops.core.algebra import ones_like, zeros_like
 from pirtool.translator.backward.sweep import Sweep
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram, Value

@@ -7,12 +7,12 @@ program. That holds for nested bodies too, since the backward pass visits them i
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pirtool.ops.algebra import constant, is_static, zeros_like
-from pirtool.ops.errors import Unsupported
-from pirtool.ops.gradients import Cotangents
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import TensorType, without_values
+from pirtool.ops.autodiff.gradients import Cotangents
+from pirtool.ops.core.algebra import constant, is_static, zeros_like
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import TensorType, without_values
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, Value

@@ -7,9 +7,9 @@ explain was set on purpose, and is a barrier.
 
 from collections.abc import Collection
 
-from pirtool.ops.errors import warn
-from pirtool.ops.registry import op_def, stop
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.errors import warn
+from pirtool.ops.core.registry import op_def, stop
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
 # Paddle's Python API flags the results of these whatever their operands, though they have gradients.
@@ -23,7 +23,7 @@ _FEWEST_TO_JUDGE = 3
 
 def deliberate_stops(program: PirProgram) -> set[Value]:
     ops = [op for op in program.walk() if _passes_gradients(op) and op.name != "pd_op.fetch"]
-    computed = [result for op in ops for result in op.results if result.is_float]
+    computed = [result for op in ops for result in op.results if result.is_differentiable]
     flagged = [value for value in computed if value.stop_gradient]
     if _is_frozen(program, len(flagged), len(computed)):
         return set()
@@ -44,7 +44,7 @@ def deliberate_stops(program: PirProgram) -> set[Value]:
 def warn_of_unused_flags(program: PirProgram, flagged: Collection[str]) -> None:
     """A person who flags a variable in a short form may mean it, even where its operands are flagged too."""
     ops = [op for op in program.walk() if _passes_gradients(op) and op.name not in _PLUMBING]
-    named = [v for op in ops for v in op.results if v.name in flagged and v.is_float and _sources(v)]
+    named = [v for op in ops for v in op.results if v.name in flagged and v.is_differentiable and _sources(v)]
     barriers = deliberate_stops(program) if named else set()
     if unused := [str(value.name) for value in named if value not in barriers]:
         warn(
@@ -55,7 +55,9 @@ def warn_of_unused_flags(program: PirProgram, flagged: Collection[str]) -> None:
 
 def _is_frozen(program: PirProgram, flagged: int, computed: int) -> bool:
     """Whether the whole model was flagged for inference, so that no flag says anything."""
-    outputs_flagged = all(value.stop_gradient for value in program.outputs().values() if value.is_float)
+    outputs_flagged = all(
+        value.stop_gradient for value in program.outputs().values() if value.is_differentiable
+    )
     return outputs_flagged and flagged >= max(_FEWEST_TO_JUDGE, _FROZEN_SHARE * computed)
 
 
@@ -85,7 +87,7 @@ def _members(value: Value) -> list[Value | None]:
 
 
 def _can_vary(value: Value) -> bool:
-    return value.is_float or (value.type is not None and not isinstance(value.type, TensorType))
+    return value.is_differentiable or (value.type is not None and not isinstance(value.type, TensorType))
 
 
 def propagate_stops(program: PirProgram) -> None:

@@ -6,11 +6,11 @@ Forward bodies change too: they push what their backward bodies need, and loops 
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 
-from pirtool.ops.errors import RULE_ERRORS, located
-from pirtool.ops.gradients import Application, Cotangents, pull_back
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import leaves, pd
-from pirtool.ops.types import ArrayType, VectorType
+from pirtool.ops.autodiff.gradients import Application, Cotangents, pull_back
+from pirtool.ops.core.errors import RULE_ERRORS, located
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import leaves, pd
+from pirtool.ops.core.types import ArrayType, VectorType
 from pirtool.translator.backward import inlining
 from pirtool.translator.backward.activity import active_nodes, walk
 from pirtool.translator.backward.arrays import new_adjoint, pull_back_array_op
@@ -74,9 +74,9 @@ class Sweep:
             pull_back_if(self, op, cotangents)
         elif op.name == "pd_op.while":
             pull_back_while(self, block, op, cotangents)
-        elif definition.signature.family == "stacks":
+        elif definition.signature.state == "stack":
             self.stacks.pull_back(op, cotangents, self.active)
-        elif definition.signature.family == "arrays":
+        elif definition.signature.state == "array":
             pull_back_array_op(op, cotangents, self.active.__contains__)
         elif any(map(cotangents.get, leaves(results := list(map(self.members, op.results))))):
             step = Application(definition, list(map(self.members, op.operands)), op.attrs, results)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from pirtool.ops.errors import InputError
+from pirtool.ops.core.errors import InputError
 
 Content: TypeAlias = Iterable[bytes | memoryview] | Callable[[BinaryIO], None]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.tables import SafeLoader
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.tables import SafeLoader
 
 MAX_NESTING = 100
 MAX_ALIASED_NODES = 5_000_000

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pirtool.ops.errors import InputError, suggestion, warn
+from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.translator.formats import documents
 from pirtool.translator.formats.weight_files import PointerError, find_weights, refuse_stand_ins
 from pirtool.translator.ir import verification

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.lazy import np
-from pirtool.ops.runtime import DEFAULT_MAX_MEMORY
-from pirtool.ops.types import ITEM_SIZES, Array
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
+from pirtool.ops.core.types import ITEM_SIZES, Array
 
 _DAMAGED = (
     zipfile.BadZipFile,

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS
 from pirtool.translator.weights import (
     StoredTensor,

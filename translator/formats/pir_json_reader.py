@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
@@ -121,7 +121,7 @@ def _dims(dims: list[int]) -> tuple[int | None, ...]:
 def _type(entry: dict[str, Any]) -> Type | None:
     code = entry["#"]
     if code == "0.t_dtensor":
-        return TensorType(ELEMENTS[entry["D"][0]["#"]], _dims(entry["D"][1]))
+        return TensorType(ELEMENTS[entry["D"][0]["#"]], _dims(entry["D"][1]), lod_level=len(entry["D"][3]))
     if code == "0.t_vec":
         return VectorType(tuple(map(_type, entry["D"])))
     if code == "1.t_dense_tensor_array":

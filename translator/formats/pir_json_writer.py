@@ -5,8 +5,8 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from pirtool.ops.signatures import element_kind
-from pirtool.ops.types import ArrayType, TensorType, Type, VectorType, to_float32, to_paddle_dims
+from pirtool.ops.core.signatures import element_kind
+from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, to_float32, to_paddle_dims
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.pir_json_codes import (
     DIALECT_CODES,
@@ -84,9 +84,10 @@ def _type(type: Type | None) -> dict[str, Any]:
     if type is None:
         return {"#": "NULL"}
     if isinstance(type, TensorType):
+        lod: list[list[int]] = [[]] * type.lod_level  # the offsets come with the data
         return {
             "#": "0.t_dtensor",
-            "D": [{"#": ELEMENT_CODES[type.dtype]}, to_paddle_dims(type.shape), "NCHW", [], 0],
+            "D": [{"#": ELEMENT_CODES[type.dtype]}, to_paddle_dims(type.shape), "NCHW", lod, 0],
         }
     if isinstance(type, VectorType):
         return {"#": "0.t_vec", "D": list(map(_type, type.members))}

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from pirtool.ops.lazy import np
-from pirtool.ops.signatures import find_signature
-from pirtool.ops.types import ArrayType, Shape, TensorType, Type, VectorType, to_paddle_dims
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.signatures import find_signature
+from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, to_paddle_dims
 from pirtool.translator.formats.pir_json_codes import ELEMENT_CODES
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
@@ -97,7 +97,8 @@ def _shortest(value: Any) -> Any:
 
 def type_text(type: Type | None) -> str:
     if isinstance(type, TensorType):
-        return f"tensor<{_dims(type.shape)}{SHORT_DTYPES[type.dtype]}>"
+        lod = f", lod={type.lod_level}" if type.lod_level else ""
+        return f"tensor<{_dims(type.shape)}{SHORT_DTYPES[type.dtype]}{lod}>"
     if isinstance(type, ArrayType):
         return f"array<{'*x' if type.shape is None else _dims(type.shape)}{SHORT_DTYPES[type.dtype]}>"
     if isinstance(type, VectorType):

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
 from pirtool.translator.formats.pir_text import PLAIN_NAME, SHORT_DTYPES, VERSION, implied_stops
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
 from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 _SPACE = re.compile(r"(?:\s|(?://|#(?!\d)).*)*")
 _NUMBER = re.compile(r"\d{1,18}")
-_SHAPED = re.compile(r"(tensor|array)<(\*x|(?:-?\d{1,18}x)*)(\w+)>")
+_SHAPED = re.compile(r"(tensor|array)<(\*x|(?:-?\d{1,18}x)*)(\w+)(?:,\s*lod=(\d))?>")
 _DTYPES = {short: dtype for dtype, short in SHORT_DTYPES.items()}
 _decode_json = json.JSONDecoder().raw_decode
 
@@ -132,7 +132,7 @@ class _Parser:
             return None
         if role := next((role for role in ("stack", "inlet", "outlet") if self._take(role)), None):
             return StackType(role)
-        container, dims, element = self._match(_SHAPED, "a type").groups()
+        container, dims, element, lod = self._match(_SHAPED, "a type").groups()
         if element not in _DTYPES:
             raise self._error(f"unknown element type '{element}'; expected one of {', '.join(_DTYPES)}")
         shape = None if dims == "*x" else from_paddle_dims(map(int, dims.split("x")[:-1]))
@@ -140,7 +140,7 @@ class _Parser:
             return ArrayType(_DTYPES[element], shape)
         if shape is None:
             raise self._error("a tensor needs a rank")
-        return TensorType(_DTYPES[element], shape)
+        return TensorType(_DTYPES[element], shape, lod_level=int(lod or 0))
 
     def _list(self, member: Callable[[], T], brackets: str = "()") -> list[T]:
         self._expect(brackets[0])

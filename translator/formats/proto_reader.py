@@ -5,11 +5,12 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from pirtool.ops.errors import InputError
-from pirtool.ops.types import from_paddle_dims
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.core.types import from_paddle_dims
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_KINDS, SCALAR_FIELDS, VAR_KINDS
 from pirtool.translator.formats.proto_schema import new_program_desc
-from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram, OpDesc, Variable, VarRef
+from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram
 
 # Paddle 3 renamed these and kept their numbers.
 _RENAMED = {

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from pirtool.ops import tables
-from pirtool.ops.schemas import find_schema
-from pirtool.ops.types import to_paddle_dims
+from pirtool.ops.core import tables
+from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.core.schemas import find_schema
+from pirtool.ops.core.types import to_paddle_dims
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_NUMBERS, SCALAR_FIELDS, VAR_NUMBERS
 from pirtool.translator.formats.proto_schema import new_program_desc
-from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram, OpDesc, Variable, VarRef
+from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
 
 
 def write_binary(program: LegacyProgram) -> bytes:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pirtool.ops.errors import InputError, suggestion, warn
+from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.translator.formats import pdiparams, releases
 from pirtool.translator.formats.atomic import Content, is_among, write_files
 from pirtool.translator.formats.loading import is_program
@@ -11,7 +11,6 @@ from pirtool.translator.model import Model
 from pirtool.translator.weights import StoredTensor, Weights, weight_array
 
 FORMATS = ("json", "pdmodel", "yaml", "legacy-json", "pir")
-LEGACY_FORMATS = ("pdmodel", "yaml", "legacy-json")
 _BY_SUFFIX = {".json": "json", ".pdmodel": "pdmodel", ".yaml": "yaml", ".yml": "yaml", ".pir": "pir"}
 SUFFIXES = {"json": ".json", "pdmodel": ".pdmodel", "yaml": ".yaml", "legacy-json": ".json", "pir": ".pir"}
 

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from pirtool.ops.errors import InputError, suggestion
-from pirtool.ops.lazy import np
-from pirtool.ops.schemas import find_schema
-from pirtool.ops.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
+from pirtool.ops.core.errors import InputError, suggestion
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.core.schemas import find_schema
+from pirtool.ops.core.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
 from pirtool.translator.legacy.attributes import as_kind
-from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram, OpDesc, Variable, VarRef
+from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
 from pirtool.translator.weights import Weights
 
 VERSION = 1

@@ -4,12 +4,13 @@ from typing import Any
 
 import yaml
 
-from pirtool.ops.lazy import np
-from pirtool.ops.schemas import find_schema
-from pirtool.ops.types import to_paddle_dims
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.core.schemas import find_schema
+from pirtool.ops.core.types import to_paddle_dims
 from pirtool.translator.formats.short_form import VERSION
 from pirtool.translator.legacy.attributes import default_of
-from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc, Variable, VarRef
+from pirtool.translator.legacy.program import Block, LegacyProgram
 
 
 def short_form_document(program: LegacyProgram) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from pathlib import Path, PureWindowsPath
 
-from pirtool.ops.errors import InputError, suggestion, warn
-from pirtool.ops.types import TensorType, compatible
+from pirtool.ops.core.errors import InputError, suggestion, warn
+from pirtool.ops.core.types import TensorType, compatible
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.model import Model
 from pirtool.translator.weights import StoredTensor, Weight, Weights, weight_type

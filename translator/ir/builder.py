@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pirtool.ops.errors import Invalid
-from pirtool.ops.inference import infer_results
-from pirtool.ops.loops import Arm, Body
-from pirtool.ops.registry import OpDef, op_def
-from pirtool.ops.terms import Term, emitting
-from pirtool.ops.types import TensorType, Type, VectorType, fits_float32, to_paddle_dims, without_values
+from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.inference import infer_results
+from pirtool.ops.core.loops import Arm, Body
+from pirtool.ops.core.registry import OpDef, op_def
+from pirtool.ops.core.terms import Term, emitting
+from pirtool.ops.core.types import TensorType, Type, VectorType, fits_float32, to_paddle_dims, without_values
 from pirtool.translator.ir.control_flow import build_branch, build_loop, control_flow_result_types
 from pirtool.translator.ir.core import Block, Operation, Origin, Region, Value
 
@@ -45,7 +45,9 @@ class Builder:
         op = Operation(name, operands, attrs, types, [Region([block]) for block in blocks], self.origin)
         stopped = all(value.stop_gradient for value in op.reads())
         for result in op.results:
-            result.stop_gradient = stopped or (isinstance(result.type, TensorType) and not result.is_float)
+            result.stop_gradient = stopped or (
+                isinstance(result.type, TensorType) and not result.is_differentiable
+            )
         self.block.ops.append(op)
         return op
 
@@ -57,7 +59,9 @@ class Builder:
 
     def input(self, name: str, type: TensorType) -> Value:
         attrs = {"name": name, "shape": to_paddle_dims(type.shape), "dtype": type.dtype, "place": "any"}
-        return self._named(self.create("pd_op.data", [], attrs).results[0], name, stop_gradient=False)
+        value = self.create("pd_op.data", [], attrs).results[0]
+        value.type = value.tensor_type.with_lod(type.lod_level)
+        return self._named(value, name, stop_gradient=False)
 
     def parameter(self, name: str, type: TensorType, trainable: bool = True, need_clip: bool = True) -> Value:
         attrs = {"name": name, "persistable": True, "trainable": trainable, "need_clip": need_clip}
@@ -116,7 +120,7 @@ class Builder:
     @staticmethod
     def _named(value: Value, name: str, stop_gradient: bool) -> Value:
         value.name = name
-        value.stop_gradient = stop_gradient or not value.is_float
+        value.stop_gradient = stop_gradient or not value.is_differentiable
         return value
 
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from pirtool.ops.errors import Invalid
-from pirtool.ops.inference import infer_results
-from pirtool.ops.joins import join
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import ArrayType, TensorType, Type, without_values
+from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.inference import infer_results
+from pirtool.ops.core.joins import join
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
 from pirtool.translator.ir.core import Block, Operation, Value
 
 if TYPE_CHECKING:
-    from pirtool.ops.loops import Arm, Body
+    from pirtool.ops.core.loops import Arm, Body
     from pirtool.translator.ir.builder import Builder
 
 BodyMaker: TypeAlias = Callable[[list[Type | None]], Block]

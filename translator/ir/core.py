@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pirtool.ops.terms import Term
-from pirtool.ops.types import Type
+from pirtool.ops.core.terms import Term
+from pirtool.ops.core.types import Type
 
 
 @dataclass(frozen=True, slots=True)

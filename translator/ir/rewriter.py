@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
-from pirtool.ops.errors import RULE_ERRORS, Unsupported, located
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import rule_operands
-from pirtool.ops.types import ArrayType, Type, VectorType, without_values
+from pirtool.ops.core.errors import RULE_ERRORS, Unsupported, located
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import rule_operands
+from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, without_values
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -80,6 +80,8 @@ class Rewriter:
             new.stop_gradient = old.stop_gradient
             if old in self.overwritten:
                 new.type = without_values(new.type)
+            if op.name == "pd_op.data" and isinstance(old.type, TensorType):  # no attribute holds the LoD
+                new.type = new.tensor_type.with_lod(old.type.lod_level)
         return copy.results
 
     def _body(self, old: Block, arg_types: Sequence[Type | None]) -> Block:

@@ -8,10 +8,10 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from pirtool.ops.errors import RULE_ERRORS
-from pirtool.ops.inference import infer_results
-from pirtool.ops.registry import op_def
-from pirtool.ops.types import TensorType, Type, VectorType
+from pirtool.ops.core.errors import RULE_ERRORS
+from pirtool.ops.core.inference import infer_results
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
 # Above any real size, and within an int32.

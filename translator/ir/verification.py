@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from pirtool.ops import tables
-from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
-from pirtool.ops.signatures import Signature, find_signature, pir_op_names
+from pirtool.ops.core import tables
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
+from pirtool.ops.core.signatures import Signature, find_signature, pir_op_names
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
 _VARIADIC_OPERANDS = frozenset({"builtin.combine", "cf.tuple_push", "cf.yield", "pd_op.while"})

@@ -6,11 +6,12 @@ Published files store flags as integers and sizes as floats, and YAML reads `1e-
 from collections.abc import Callable
 from typing import Any
 
-from pirtool.ops.errors import Invalid, Unsupported, suggestion
-from pirtool.ops.schemas import Schema
-from pirtool.ops.signatures import REQUIRED, whole_number
-from pirtool.ops.types import to_float32
-from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS, VarRef
+from pirtool.ops.core.errors import Invalid, Unsupported, suggestion
+from pirtool.ops.core.op_desc import VarRef
+from pirtool.ops.core.schemas import Schema
+from pirtool.ops.core.signatures import REQUIRED, whole_number
+from pirtool.ops.core.types import to_float32
+from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS
 
 _SPELLED_BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

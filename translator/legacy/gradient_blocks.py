@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator
 
-from pirtool.ops.errors import Invalid, Unsupported
-from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
-
-GRAD = "@GRAD"
-
-# For each gradient op, the slot of the forward op's inputs and the slot of its scopes.
-_SLOTS = {"conditional_block_grad": ("Input", "Scope"), "while_grad": ("X", "StepScopes")}
-
-
-def has_gradient_block(op: OpDesc) -> bool:
-    return op.type in _SLOTS
-
-
-def scopes_name(op: OpDesc) -> str:
-    """The variable that a forward op keeps its scopes in, or that a gradient op takes them from."""
-    slots = op.inputs if has_gradient_block(op) else op.outputs
-    return next(iter(slots.get("Scope") or slots.get("StepScopes") or ()), EMPTY)
+from pirtool.ops.autodiff.gradient_slots import (
+    GRAD,
+    forward_inputs_slot,
+    has_gradient_block,
+    scopes_name,
+    wanted_gradients,
+)
+from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.op_desc import OpDesc
+from pirtool.translator.legacy.program import Block, LegacyProgram
 
 
 def gradient_reads(program: LegacyProgram) -> dict[str, set[str]]:
@@ -51,29 +44,11 @@ def copied_inputs(program: LegacyProgram, loop: OpDesc) -> list[str]:
     ]
 
 
-def wanted_gradients(op: OpDesc) -> dict[str, str]:
-    """Each output of a gradient op, with the variable that it is the gradient of."""
-    slot = _SLOTS[op.type][0]
-    pairs = zip(op.outputs.get(slot + GRAD, ()), op.inputs.get(slot, ()), strict=False)
-    return {output: name for output, name in pairs if output != EMPTY}
-
-
-def incoming_gradients(loop_gradient: OpDesc) -> dict[str, str]:
-    """Each member of `Out@GRAD`, with the name that the gradient block knows it by."""
-    outside, inside = loop_gradient.inputs.get("Out@GRAD", ()), loop_gradient.attrs["original_output_grad"]
-    return {name: known_as for name, known_as in zip(outside, inside, strict=False) if name != EMPTY}
-
-
-def is_summand(name: str) -> bool:
-    """Whether a variable is one part of a gradient, which a `sum` will add to the other parts."""
-    return f"{GRAD}@RENAME@" in name
-
-
 def gradient_op_faults(
     program: LegacyProgram, block: Block, op: OpDesc, forward: OpDesc | None
 ) -> Iterator[Invalid | Unsupported]:
     """`forward` is the last op before it that wrote its scopes variable."""
-    slot, parent = _SLOTS[op.type][0], op.type.removesuffix("_grad")
+    slot, parent = forward_inputs_slot(op), op.type.removesuffix("_grad")
     if forward is None or forward.type != parent:
         yield Invalid(f"no earlier {parent} op keeps its scopes in '{scopes_name(op)}'")
     inputs, outputs = op.inputs.get(slot, ()), op.outputs.get(slot + GRAD, ())

@@ -1,6 +1,6 @@
 """Checks that a legacy program's blocks form a tree, so that nothing else has to guard against cycles."""
 
-from pirtool.ops.errors import InputError
+from pirtool.ops.core.errors import InputError
 from pirtool.translator.legacy.program import LegacyProgram
 
 MAX_BLOCK_DEPTH = 64

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from pirtool.ops import tables
-from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
-from pirtool.ops.schemas import Schema, find_schema, legacy_op_types
-from pirtool.ops.signatures import Port
+from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
+from pirtool.ops.core import tables
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
+from pirtool.ops.core.op_desc import EMPTY, OpDesc
+from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types
+from pirtool.ops.core.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
-from pirtool.translator.legacy.gradient_blocks import gradient_op_faults, has_gradient_block, scopes_name
-from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc
+from pirtool.translator.legacy.gradient_blocks import gradient_op_faults
+from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays
 
 Fault = Invalid | Unsupported

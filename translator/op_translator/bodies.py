@@ -1,12 +1,12 @@
 """Legacy branches and loops to PIR. What a body writes by name, it yields as a value."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from pirtool.ops.algebra import cast
-from pirtool.ops.errors import Invalid, Problems
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import ArrayType, TensorType, Type, without_values
+from pirtool.ops.autodiff.gradient_slots import scopes_name
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.errors import Invalid, Problems
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
 from pirtool.translator.ir.control_flow import (
     as_value,
     check_condition,
@@ -16,17 +16,14 @@ from pirtool.translator.ir.control_flow import (
     settled_loop,
 )
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-from pirtool.translator.legacy.gradient_blocks import scopes_name
-from pirtool.translator.op_translator.source import Source
+from pirtool.translator.op_translator.legacy_op import LegacyOp
+from pirtool.translator.op_translator.pir_writer import PirWriter
 from pirtool.translator.op_translator.steps import Branch, Loop
-
-if TYPE_CHECKING:
-    from pirtool.translator.op_translator.to_pir import ToPir
 
 _COPIES = ("pd_op.assign", "pd_op.assign_array")
 
 
-def translate_branch(op: Source, branch: Branch) -> dict[str, Value]:
+def translate_branch(op: LegacyOp, branch: Branch) -> dict[str, Value]:
     """The value of each of the branch's results, apart from those that no path sets."""
     translator, builder = op.translator, op.translator.builder
     op.consulted.update(["sub_block", "Cond", "Input"])
@@ -53,7 +50,7 @@ def translate_branch(op: Source, branch: Branch) -> dict[str, Value]:
     return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
 
 
-def branch_condition(op: Source) -> Term | bool:
+def branch_condition(op: LegacyOp) -> Term | bool:
     if op.attr("is_scalar_condition"):
         conditions = op.inputs("Cond")
         if len(conditions) != 1:
@@ -71,7 +68,7 @@ def branch_condition(op: Source) -> Term | bool:
     return pd.greater_than(smallest, 0)
 
 
-def _translate_arm(translator: "ToPir", branch: Branch, mask: int) -> dict[str, Value]:
+def _translate_arm(translator: PirWriter, branch: Branch, mask: int) -> dict[str, Value]:
     with translator.inner_scope():
         if op := branch.then if mask else branch.otherwise:
             selected = [select.inputs["X"][mask] for select in branch.selects]
@@ -83,7 +80,7 @@ def _translate_arm(translator: "ToPir", branch: Branch, mask: int) -> dict[str, 
         return {name: value for name in branch.results if (value := translator.read_if_set(name))}
 
 
-def translate_loop(op: Source, loop: Loop) -> dict[str, Value]:
+def translate_loop(op: LegacyOp, loop: Loop) -> dict[str, Value]:
     translator = op.translator
     op.consulted.add("sub_block")
     condition = op.input("Condition")
@@ -103,7 +100,7 @@ def translate_loop(op: Source, loop: Loop) -> dict[str, Value]:
 class _LoopBody:
     """Translates a loop's body as often as its types need. Only the last attempt's faults count."""
 
-    def __init__(self, translator: "ToPir", loop: Loop) -> None:
+    def __init__(self, translator: PirWriter, loop: Loop) -> None:
         self._translator = translator
         self._loop = loop
         self.initial = {name: value for name in loop.results if (value := translator.read_if_set(name))}

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pirtool.ops.schemas import schema_of
-from pirtool.ops.types import ArrayType, TensorType, Type
+from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.types import ArrayType, TensorType, Type
 from pirtool.translator.ir.core import Value
-from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable
+from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.names import Names
-from pirtool.translator.op_translator.to_pir import ToPir, XShape
+from pirtool.translator.op_translator.bindings import XShape
+from pirtool.translator.op_translator.to_pir import ToPir
 
 
 class _TypeCollector(ToPir):

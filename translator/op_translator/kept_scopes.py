@@ -5,13 +5,11 @@ has its final form, stacks are put in to carry those values across.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation
-
-if TYPE_CHECKING:
-    from pirtool.translator.op_translator.to_pir import Binding
+from pirtool.translator.op_translator.bindings import Binding
 
 BodyPair: TypeAlias = tuple[Block, Block]
 """A forward body and its backward body."""
@@ -19,7 +17,7 @@ BodyPair: TypeAlias = tuple[Block, Block]
 
 @dataclass
 class KeptScope:
-    bindings: dict[str, "Binding"]
+    bindings: dict[str, Binding]
     body: Block | None = None
     """None for a branch with a constant condition, whose ops stand in the block around it."""
     loop: tuple[Block, Operation] | None = None

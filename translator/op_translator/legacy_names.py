@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from pirtool.translator.legacy.program import LegacyProgram, VarRef
+from pirtool.ops.core.op_desc import VarRef
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.names import Names
 
 _CONSTANTS = ("fill_constant", "assign_value")

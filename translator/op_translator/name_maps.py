@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from pirtool.ops import tables
-from pirtool.ops.registry import RuleTable, op_def
-from pirtool.ops.schemas import Schema, schema_of
-from pirtool.ops.signatures import Signature
+from pirtool.ops.core import tables
+from pirtool.ops.core.registry import RuleTable, op_def
+from pirtool.ops.core.schemas import Schema, schema_of
+from pirtool.ops.core.signatures import Signature
 
 forward = RuleTable("pirtool.translator.op_translator.handlers")
-"""handler(op: Source) -> None, by legacy op type. It binds the op's outputs."""
+"""handler(op: LegacyOp) -> None, by legacy op type. It binds the op's outputs."""
 
 reverse = RuleTable("pirtool.translator.op_translator.handlers", "pd_op.")
-"""handler(op: Target) -> results, by PIR op. Several results come as a tuple."""
+"""handler(op: PirOp) -> results, by PIR op. Several results come as a tuple."""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from pirtool.translator.legacy.gradient_blocks import (
-    copied_inputs,
-    gradient_reads,
-    has_gradient_block,
-    scopes_name,
-)
-from pirtool.translator.legacy.program import Block, LegacyProgram, OpDesc
+from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
+from pirtool.ops.core.op_desc import OpDesc
+from pirtool.translator.legacy.gradient_blocks import copied_inputs, gradient_reads
+from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import local_names
 
 # What Paddle puts between the ops of a group.

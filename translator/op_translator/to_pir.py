@@ -1,70 +1,36 @@
 """Legacy to PIR. Each variable name stands for the value last written to it."""
 
-from collections import ChainMap, Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TypeAlias
 
-from pirtool.ops.errors import RULE_ERRORS, Invalid, Problems, Unsupported
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import TensorType, shapes_compatible
-from pirtool.translator.ir.builder import Builder
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid
+from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import TensorType, shapes_compatible
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
-from pirtool.translator.legacy.gradient_blocks import copied_inputs, scopes_name
-from pirtool.translator.legacy.program import EMPTY, Block, LegacyProgram, OpDesc, Variable
-from pirtool.translator.legacy.scopes import empty_arrays, local_names
+from pirtool.translator.legacy.program import Block, LegacyProgram
+from pirtool.translator.legacy.scopes import empty_arrays
 from pirtool.translator.names import distinct
+from pirtool.translator.op_translator.bindings import AlreadyReported, Missing, XShape
 from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
-from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope, connect
+from pirtool.translator.op_translator.kept_scopes import connect
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.steps import Branch, Loop, Step, Steps
+from pirtool.translator.op_translator.pir_writer import PirWriter
+from pirtool.translator.op_translator.steps import Branch, Loop, Step
 from pirtool.translator.passes.isolate import isolate_values
 
 
-@dataclass(frozen=True)
-class XShape:
-    """The extra output of `reshape2` and its kin, which only records its input's shape."""
-
-    of: Term
-
-
-@dataclass(frozen=True)
-class Missing:
-    """A variable with no value, and why. No reason means that the fault is already reported."""
-
-    reason: str | None
-
-
-Binding: TypeAlias = Value | XShape | Missing | None
-"""None hides an outer variable behind one of the same name that is not set yet."""
-
-
-class AlreadyReported(Exception):
-    """An op reads the output of one that failed."""
-
-
-class ToPir:
+class ToPir(PirWriter):
     """Translates one validated program. Faults end up in `problems`, and translation goes on."""
 
     def __init__(self, program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> None:
-        self.legacy = program
-        self.pir = PirProgram(program.source)
-        self.builder = Builder(self.pir.block)
-        self.scope: ChainMap[str, Binding] = ChainMap()
-        self.problems = Problems(program.source)
-        self.mismatches = Problems(program.source)
-        """Declared types that contradict the inferred ones. Paddle runs such programs."""
+        super().__init__(program)
         self.consulted: dict[str, set[str]] = defaultdict(set)
         self._parameter_types = parameter_types
         self._write_counts = Counter(name for _, op in program.all_ops() for name in op.writes())
-        self.steps = Steps(program)
-        self.kept: dict[str, KeptScope] = {}
-        """By the scopes variable of each branch or loop that has a gradient op."""
-        self.body_pairs: list[BodyPair] = []
         self._glue: set[Operation] = set()
 
     def run(self) -> PirProgram:
@@ -90,7 +56,6 @@ class ToPir:
         return self.pir
 
     def translate_block(self, block: Block, needed: Sequence[str]) -> None:
-        """`needed` names the variables that are read after the block."""
         arrays = empty_arrays(self.legacy, block)
         steps: Sequence[Step] = block.ops
         if arrays or len(self.legacy.blocks) > 1:
@@ -104,53 +69,10 @@ class ToPir:
             else:
                 self._translate_control_flow(block, step)
 
-    def translate_body(
-        self, op: OpDesc, needed: Sequence[str], given: Mapping[str, Binding] | None = None
-    ) -> dict[str, Binding]:
-        """Translate an op's block. Of what it writes, only outer variables reach the current scope.
-
-        Returns its own variables, among which are those `given` with their first values.
-        """
-        body, origin = self.legacy.blocks[op.attrs["sub_block"]], self.builder.origin
-        own: dict[str, Binding] = {**dict.fromkeys(local_names(body)), **(given or {})}
-        kept = self.steps.kept_by(op)
-        copied = copied_inputs(self.legacy, op) if kept and op.type == "while" else ()
-        before = {name: self.scope.get(name) for name in copied}
-        with self.inner_scope():
-            self.scope.update(own)
-            self.translate_block(
-                body, [*(name for name in needed if name not in own), *own.keys() & (kept or ())]
-            )
-            written = self.scope.maps[0]
-        self.scope.update((name, binding) for name, binding in written.items() if name not in own)
-        self.builder.origin = origin
-        left = {name: written[name] for name in own}
-        if kept is not None:
-            self.kept[scopes_name(op)] = KeptScope({n: b for n, b in (before | left).items() if n in kept})
-        return left
-
-    @contextmanager
-    def inner_scope(self) -> Iterator[None]:
-        outer, self.scope = self.scope, self.scope.new_child()
-        try:
-            yield
-        finally:
-            self.scope = outer
-
-    @contextmanager
-    def faults_apart(self) -> Iterator[tuple[Problems, Problems]]:
-        """Collect problems and mismatches on their own, for an attempt that may be thrown away."""
-        kept = self.problems, self.mismatches
-        self.problems, self.mismatches = Problems(self.legacy.source), Problems(self.legacy.source)
-        try:
-            yield self.problems, self.mismatches
-        finally:
-            self.problems, self.mismatches = kept
-
     def _translate_control_flow(self, block: Block, step: Branch | Loop) -> None:
         desc = step.then if isinstance(step, Branch) else step.op
         self.builder.origin = Origin(block.index, desc.index, desc.type)
-        op = Source(self, block, desc)
+        op = LegacyOp(self, block, desc)
         try:
             results = translate_branch(op, step) if isinstance(step, Branch) else translate_loop(op, step)
         except (AlreadyReported, *RULE_ERRORS) as error:
@@ -167,9 +89,9 @@ class ToPir:
 
     def translate_op(self, block: Block, desc: OpDesc) -> None:
         self.builder.origin = Origin(block.index, desc.index, desc.type)
-        op = Source(self, block, desc)
+        op = LegacyOp(self, block, desc)
         try:
-            (forward.find(desc.type) or Source.by_table)(op)
+            (forward.find(desc.type) or LegacyOp.by_table)(op)
         except (AlreadyReported, *RULE_ERRORS) as error:
             if isinstance(error, RULE_ERRORS):
                 self.problems.add(block.place(desc), error)
@@ -177,24 +99,6 @@ class ToPir:
         else:
             self._bind_outputs(op)
         self.consulted[desc.type] |= op.consulted
-
-    def read(self, name: str) -> Value:
-        binding = self.scope.get(name) or Missing(f"variable '{name}' has no value here")
-        if isinstance(binding, XShape):
-            made = pd.full(shape=[0, *binding.of.sizes], value=0, dtype=binding.of.dtype)
-            assert isinstance(made, Value)
-            return made
-        if isinstance(binding, Missing):
-            raise Unsupported(binding.reason) if binding.reason else AlreadyReported
-        return binding
-
-    def read_if_set(self, name: str) -> Value | None:
-        return self.read(name) if self.scope.get(name) else None
-
-    @cached_property
-    def has_array_gradients(self) -> bool:
-        """False after a round trip, which keeps the names of such arrays but has filled their gaps."""
-        return any(op.inputs.get("X_W") for _, op in self.legacy.all_ops())
 
     @cached_property
     def _read_names(self) -> set[str]:
@@ -216,7 +120,7 @@ class ToPir:
         self.scope.update(parameters)
         return parameters
 
-    def _bind_outputs(self, op: Source) -> None:
+    def _bind_outputs(self, op: LegacyOp) -> None:
         shape_source = op.optional("X") if op.outputs("XShape") else None
         for slot, names in op.desc.outputs.items():
             for name in names:
@@ -236,7 +140,7 @@ class ToPir:
         is_alias = value.made_by("builtin.parameter") and value.name != name
         return as_value(pd.assign(value)) if is_alias and self._write_counts[value.name or ""] else value
 
-    def _adopt_declaration(self, op: Source, slot: str, name: str, value: Value) -> None:
+    def _adopt_declaration(self, op: LegacyOp, slot: str, name: str, value: Value) -> None:
         variable = self.legacy.find_var(op.block, name)
         if value.name is None:
             value.name = name

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from pirtool.ops.errors import Problems, warn
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.errors import Problems, warn
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 

@@ -4,7 +4,7 @@ It removes every `if` whose results are unused, and no `while`. So such an `if` 
 false on both paths, as the condition of an empty loop: its anchor.
 """
 
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.dataflow import set_operands

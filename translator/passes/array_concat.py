@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops import loops
-from pirtool.ops.families.arrays import element_sizes
-from pirtool.ops.terms import pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.core import loops
+from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.pir.arrays import element_sizes
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter

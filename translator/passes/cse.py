@@ -3,13 +3,11 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from pirtool.ops.registry import op_def
-from pirtool.ops.types import TensorType, VectorType
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.types import TensorType, VectorType
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.effects import has_effect
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
-
-_COMMUTATIVE = ("pd_op.add", "pd_op.multiply")
 
 
 def is_plain(rewriter: Rewriter, op: Operation) -> bool:
@@ -35,7 +33,7 @@ class Merger:
         key = (
             rewriter.builder.block,
             op.name,
-            frozenset(operands) if op.name in _COMMUTATIVE else tuple(operands),
+            frozenset(operands) if op_def(op.name).signature.commutative else tuple(operands),
             repr(op.attrs),  # which tells 0.0 from -0.0, and makes NaN equal to itself
             tuple(self._keep_stops and result.stop_gradient for result in op.results),
         )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pirtool.ops.signatures import find_signature
+from pirtool.ops.core.signatures import find_signature
 from pirtool.translator.ir.core import Block, Operation, PirProgram
 from pirtool.translator.ir.dataflow import PASSING, Node, passed_values, reachable, set_operands, stack_of
 
@@ -47,7 +47,7 @@ def _needs_for_state(op: Operation) -> Iterator[tuple[Node, Node]]:
     signature = find_signature(op.name)
     if signature is None:
         yield _ALWAYS, op
-    elif signature.family == "arrays":
+    elif signature.state == "array":
         for result, operand in signature.in_place.items():
             yield op.operands[operand], op.results[result]
     elif op.name in _STACK_USERS:

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from pirtool.ops.errors import InputError, Unsupported, suggestion
-from pirtool.ops.registry import op_def
-from pirtool.ops.signatures import find_signature, pir_op_names
-from pirtool.ops.terms import as_results
+from pirtool.ops.core.errors import InputError, Unsupported, suggestion
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.signatures import find_signature, pir_op_names
+from pirtool.ops.core.terms import as_results
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code

@@ -5,10 +5,10 @@ in passes for a reader, and readers run in any order. A fence between two of the
 an `if` that is never taken, with a write to the array directly inside.
 """
 
-from pirtool.ops import loops
-from pirtool.ops.algebra import constant
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.core import loops
+from pirtool.ops.core.algebra import constant
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import ArrayType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.effects import overwritten_operands

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.eager import evaluate
-from pirtool.ops.errors import RULE_ERRORS
-from pirtool.ops.lazy import np
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import Array, TensorType
+from pirtool.ops.core.eager import evaluate
+from pirtool.ops.core.errors import RULE_ERRORS
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.cse import is_plain

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pirtool.ops.registry import op_def
-from pirtool.ops.types import Dim, TensorType
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.types import Dim, TensorType
 from pirtool.translator.ir.core import Operation
 
 
 def is_miscomputed(op: Operation) -> bool:
     """Also true where that depends on dimensions that are not known."""
     signature = op_def(op.name).signature
-    if signature.family != "gradient_ops":
+    if signature.gradient_of is None:
         return False
     types = {
         port.name: operand.type
@@ -34,7 +34,8 @@ def _may_differ(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
 
 def _matmul(x: TensorType, y: TensorType, transpose_x: bool, transpose_y: bool, **_: Any) -> bool:
     """It fails on a transposed vector, and on some batches of unequal rank."""
-    return (transpose_x and x.rank == 1) or (transpose_y and y.rank == 1) or 2 < x.rank != y.rank > 2
+    are_unequal_batches = min(x.rank, y.rank) > 2 and x.rank != y.rank
+    return (transpose_x and x.rank == 1) or (transpose_y and y.rank == 1) or are_unequal_batches
 
 
 def _higher_matmul(x: TensorType, y: TensorType, **given: Any) -> bool:

@@ -6,7 +6,7 @@
 - A stack names its entries after the pushed variable, so two stacks that get one variable collide.
 """
 
-from pirtool.ops.types import ArrayType, TensorType
+from pirtool.ops.core.types import ArrayType, TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.passes.anchors import add_anchors

@@ -4,7 +4,7 @@ It does not order a read through `builtin.combine` before a later op that works 
 same value, and it makes a value's last user work in place. A copy for the list is safe from both.
 """
 
-from pirtool.ops.types import INTEGERS, TensorType
+from pirtool.ops.core.types import INTEGERS, TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram
 from pirtool.translator.ir.rewriter import rewrite

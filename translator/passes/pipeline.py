@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from pirtool.ops.errors import CheckError, InputError, suggestion
+from pirtool.ops.core.errors import CheckError, InputError, suggestion
 from pirtool.translator import progress
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.ir.rewriter import rewrite

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.errors import Unsupported
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import pd
-from pirtool.ops.types import fits_float32
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import fits_float32
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite

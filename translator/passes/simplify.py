@@ -6,8 +6,8 @@ It may change the last digit of a result, and takes 0 * x for 0, so it is not of
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pirtool.ops.terms import Term, pd, simplest
-from pirtool.ops.types import TensorType
+from pirtool.ops.core.terms import Term, pd, simplest
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.ir.symbolic_shapes import SymbolicShapes

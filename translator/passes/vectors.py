@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.types import VectorType
+from pirtool.ops.core.types import VectorType
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter
 

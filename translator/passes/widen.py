@@ -1,11 +1,12 @@
-"""Makes every float a float64, which finite differences need."""
+"""Makes every float a float64, and every complex number a complex128, which finite differences need."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.algebra import cast
-from pirtool.ops.registry import op_def
-from pirtool.ops.types import FLOATS, ArrayType, TensorType, Type
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.types import DTYPES, ArrayType, TensorType, Type
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import STATED_TYPES, Rewriter, rewrite
 
@@ -18,16 +19,17 @@ def _widened(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     if op.regions:
         return None
     kinds = op_def(op.name).signature.attrs
-    attrs = {n: "float64" if kinds[n].kind == "dtype" and v in FLOATS else v for n, v in op.attrs.items()}
+    attrs = {n: DTYPES[v].widest if kinds[n].kind == "dtype" and v else v for n, v in op.attrs.items()}
     types = [_wide(result.type) for result in op.results] if op.name in STATED_TYPES else None
     results = rewriter.builder.create(op.name, rewriter.operands(op), attrs, types).results
     # Some ops, such as one_hot, give float32 whatever they get.
-    return [cast(result, "float64") if result.is_float else result for result in results]
+    return [
+        cast(result, DTYPES[result.dtype].widest) if result.is_differentiable else result
+        for result in results
+    ]
 
 
 def _wide(type: Type | None) -> Type | None:
-    if isinstance(type, TensorType) and type.is_float:
-        return type.with_dtype("float64")
-    if isinstance(type, ArrayType) and type.dtype in FLOATS:
-        return ArrayType("float64", type.shape)
+    if isinstance(type, TensorType | ArrayType):
+        return replace(type, dtype=DTYPES[type.dtype].widest)
     return type

@@ -1,26 +1,39 @@
 # Activations that work element by element, and maxout.
 
-pd_op.logsigmoid: {operands: x}
+pd_op.logsigmoid:
+  operands: x
+  lod: x
 logsigmoid: {inputs: X, pir: pd_op.logsigmoid}
 
-pd_op.relu: {operands: x}
+pd_op.relu:
+  operands: x
+  lod: x
 relu: {inputs: X, pir: pd_op.relu}
 
-pd_op.sigmoid: {operands: x}
+pd_op.sigmoid:
+  operands: x
+  lod: x
 sigmoid: {inputs: X, pir: pd_op.sigmoid}
 
-pd_op.silu: {operands: x}
+pd_op.silu:
+  operands: x
+  lod: x
 silu: {inputs: X, pir: pd_op.silu}
 
-pd_op.softsign: {operands: x}
+pd_op.softsign:
+  operands: x
+  lod: x
 softsign: {inputs: X, pir: pd_op.softsign}
 
-pd_op.tanh_shrink: {operands: x}
+pd_op.tanh_shrink:
+  operands: x
+  lod: x
 tanh_shrink: {inputs: X, pir: pd_op.tanh_shrink}
 
 pd_op.celu:
   operands: x
   attrs: {alpha: [f32, 1.0]}
+  lod: x
 
 celu:
   inputs: X
@@ -30,6 +43,7 @@ celu:
 pd_op.elu:
   operands: x
   attrs: {alpha: [f32, 1.0]}
+  lod: x
 
 elu:
   inputs: X
@@ -39,6 +53,7 @@ elu:
 pd_op.gelu:
   operands: x
   attrs: {approximate: [bool, false]}
+  lod: x
 
 gelu:
   inputs: X
@@ -48,6 +63,7 @@ gelu:
 pd_op.hardshrink:
   operands: x
   attrs: {threshold: [f32, 0.5]}
+  lod: x
   note: An element at the threshold is kept, as in Paddle 3.3. Paddle 3.0 makes it zero.
 
 hard_shrink:
@@ -59,6 +75,7 @@ hard_shrink:
 pd_op.hardsigmoid:
   operands: x
   attrs: {slope: [f32, 0.2], offset: [f32, 0.5]}
+  lod: x
 
 hard_sigmoid:
   inputs: X
@@ -67,6 +84,7 @@ hard_sigmoid:
 
 pd_op.hardswish:
   operands: x
+  lod: x
 
 hard_swish:
   inputs: X
@@ -77,6 +95,7 @@ hard_swish:
 pd_op.hardtanh:
   operands: x
   attrs: {t_min: [f32, 0.0], t_max: [f32, 24.0]}
+  lod: x
 
 brelu:
   inputs: X
@@ -86,6 +105,7 @@ brelu:
 pd_op.leaky_relu:
   operands: x
   attrs: {negative_slope: [f64, 0.02]}
+  lod: x
 
 leaky_relu:
   inputs: X
@@ -96,6 +116,7 @@ leaky_relu:
 pd_op.maxout:
   operands: x
   attrs: {groups: i32, axis: [i32, 1]}
+  lod: x
 
 maxout:
   inputs: X
@@ -105,6 +126,7 @@ maxout:
 pd_op.mish:
   operands: x
   attrs: {lambda: [f32, 20.0]}
+  lod: x
 
 mish:
   inputs: X
@@ -115,6 +137,7 @@ mish:
 pd_op.prelu:
   operands: x alpha
   attrs: {data_format: [str, NCHW], mode: [str, all]}
+  lod: x
 
 prelu:
   inputs: X Alpha
@@ -123,6 +146,7 @@ prelu:
 
 pd_op.relu6:
   operands: x
+  lod: x
 
 relu6:
   inputs: X
@@ -133,6 +157,7 @@ relu6:
 pd_op.selu:
   operands: x
   attrs: {scale: [f32, 1.0507009873554805], alpha: [f32, 1.6732632423543772]}
+  lod: x
 
 selu:
   inputs: X
@@ -142,6 +167,7 @@ selu:
 pd_op.softplus:
   operands: x
   attrs: {beta: [f64, 1.0], threshold: [f64, 20.0]}
+  lod: x
 
 softplus:
   inputs: X
@@ -151,6 +177,7 @@ softplus:
 pd_op.softshrink:
   operands: x
   attrs: {threshold: [f32, 0.5]}
+  lod: x
 
 softshrink:
   inputs: X
@@ -161,6 +188,7 @@ softshrink:
 pd_op.stanh:
   operands: x
   attrs: {scale_a: [f32, 0.67], scale_b: [f32, 1.7159]}
+  lod: x
 
 stanh:
   inputs: X
@@ -169,6 +197,7 @@ stanh:
 
 pd_op.swish:
   operands: x
+  lod: x
 
 swish:
   inputs: X
@@ -179,6 +208,7 @@ swish:
 pd_op.thresholded_relu:
   operands: x
   attrs: {threshold: [f32, 1.0], value: [f32, 0.0]}
+  lod: x
 
 thresholded_relu:
   inputs: X

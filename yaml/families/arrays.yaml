@@ -1,13 +1,12 @@
-# Tensor arrays: lists of tensors that change in place. Every op here has `effect`, since what it
-# gives depends on where it stands.
+# Tensor arrays: lists of tensors that change in place. What an op here gives depends on where it stands.
 
 pd_op.create_array:
   attrs: {dtype: [dtype, float32]}
-  effect: true
+  state: array
 
 pd_op.array_write_:
   operands: array x i
-  effect: true
+  state: array
   note: The elements of an array must have one dtype and one rank.
 
 write_to_array:
@@ -16,14 +15,14 @@ write_to_array:
 
 pd_op.array_read:
   operands: array i
-  effect: true
+  state: array
 
 read_from_array:
   inputs: X I X_W?
 
 pd_op.array_length:
   operands: x
-  effect: true
+  state: array
 
 lod_array_length:
   inputs: X
@@ -33,7 +32,7 @@ pd_op.array_to_tensor:
   operands: x
   attrs: {axis: [i32, 0], use_stack: [bool, false]}
   results: out out_index
-  effect: true
+  state: array
 
 tensor_array_to_tensor:
   inputs: X
@@ -46,12 +45,12 @@ tensor_array_to_tensor:
 
 pd_op.assign_array:
   operands: x
-  effect: true
+  state: array
 
 pd_op.slice_array:
   operands: input starts=ints ends=ints
-  effect: true
+  state: array
 
 pd_op.slice_array_dense:
   operands: input starts=ints
-  effect: true
+  state: array

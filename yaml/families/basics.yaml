@@ -2,7 +2,7 @@
 
 pd_op.full:
   attrs: {shape: intarray, value: scalar, dtype: [dtype, float32], place: [place, any]}
-  follows: rule
+  known_elements: rule
 
 pd_op.full_with_tensor:
   operands: value shape=ints
@@ -23,11 +23,12 @@ fill_constant:
 
 pd_op.full_int_array:
   attrs: {value: i64s, dtype: [dtype, int64], place: [place, cpu]}
-  follows: rule
+  known_elements: rule
 
 pd_op.full_like:
   operands: x value=f32
   attrs: {dtype: [dtype, null], place: [place, any]}
+  domains: {x: shape, value: any}
 
 fill_any_like:
   inputs: X
@@ -39,7 +40,7 @@ fill_any_like:
 
 pd_op.assign_value:
   attrs: {shape: i32s, dtype: dtype, values: scalars, place: [place, any]}
-  follows: kernel
+  known_elements: kernel
 
 pd_op.assign_value_:
   operands: output
@@ -58,7 +59,9 @@ assign_value:
 
 pd_op.assign:
   operands: x
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
+  lod: x
 
 pd_op.assign_out_:
   operands: x output
@@ -71,7 +74,9 @@ assign:
 pd_op.cast:
   operands: x
   attrs: {dtype: dtype}
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
+  lod: x
 
 cast:
   inputs: X
@@ -85,7 +90,9 @@ cast:
 pd_op.scale:
   operands: x scale=f32
   attrs: {bias: [f32, 0.0], bias_after_scale: [bool, true]}
-  follows: kernel
+  known_elements: kernel
+  domains: {scale: any}
+  lod: x
 
 scale:
   inputs: X ScaleTensor?
@@ -98,11 +105,13 @@ scale:
 
 pd_op.shape:
   operands: input
-  follows: rule
+  known_elements: rule
+  domains: {input: shape}
 
 pd_op.shape64:
   operands: input
-  follows: rule
+  known_elements: rule
+  domains: {input: shape}
 
 shape:
   inputs: Input

@@ -2,6 +2,7 @@
 
 pd_op.expand:
   operands: x shape=ints
+  moves_elements: true
 
 expand_v2:
   inputs: X Shape? expand_shapes_tensor*?
@@ -13,6 +14,7 @@ expand_v2:
 pd_op.expand_as:
   operands: x y?
   attrs: {target_shape: [i64s, []]}
+  domains: {y: shape}
 
 expand_as_v2:
   inputs: X Y?
@@ -22,6 +24,7 @@ expand_as_v2:
 
 pd_op.tile:
   operands: x repeat_times=ints
+  moves_elements: true
 
 tile:
   inputs: X RepeatTimes? repeat_times_tensor*?

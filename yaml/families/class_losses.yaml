@@ -9,6 +9,7 @@ pd_op.cross_entropy_with_softmax:
     ignore_index: [i32, -100]
     axis: [i32, -1]
   results: softmax loss
+  domains: {label: {kind: index, into: input, axis: axis, ignored: ignore_index}}
 
 softmax_with_cross_entropy:
   inputs: Logits Label
@@ -36,6 +37,7 @@ pd_op.nll_loss:
   operands: input label weight?
   attrs: {ignore_index: [i64, -100], reduction: [str, mean]}
   results: out total_weight
+  domains: {label: {kind: index, into: input, axis: 1, ignored: ignore_index}}
 
 nll_loss:
   inputs: X Label Weight?

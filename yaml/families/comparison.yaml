@@ -92,6 +92,7 @@ allclose:
 
 pd_op.isfinite:
   operands: x
+  domains: {x: not_finite}
 
 isfinite_v2:
   inputs: X
@@ -99,6 +100,7 @@ isfinite_v2:
 
 pd_op.isinf:
   operands: x
+  domains: {x: not_finite}
 
 isinf_v2:
   inputs: X
@@ -106,6 +108,7 @@ isinf_v2:
 
 pd_op.isnan:
   operands: x
+  domains: {x: not_finite}
 
 isnan_v2:
   inputs: X

@@ -44,7 +44,7 @@ select_output:
 pd_op.increment:
   operands: x
   attrs: {value: [f32, 1.0]}
-  follows: kernel
+  known_elements: kernel
 
 increment:
   inputs: X

@@ -52,6 +52,7 @@ bincount:
 pd_op.accuracy:
   operands: x indices label
   results: accuracy correct total
+  domains: {indices: {kind: index, into: x}, label: {kind: index, into: x}}
 
 accuracy:
   inputs: Out Indices Label

@@ -61,6 +61,7 @@ pd_op.sequence_mask:
   operands: x max_len=i32
   attrs: {out_dtype: [dtype, int64]}
   results: y
+  domains: {x: positive}
   note: Paddle 2.6 refuses a max_len that is computed at run time and is not positive.
 
 sequence_mask:
@@ -75,7 +76,8 @@ sequence_mask:
 pd_op.numel:
   operands: x
   results: size
-  follows: rule
+  known_elements: rule
+  domains: {x: shape}
 
 size:
   inputs: Input

@@ -65,6 +65,7 @@ pd_op.yolo_box:
     iou_aware: [bool, false]
     iou_aware_factor: [f32, 0.5]
   results: boxes scores
+  domains: {img_size: positive}
 
 yolo_box:
   inputs: X ImgSize

@@ -2,7 +2,9 @@
 
 pd_op.add:
   operands: x y
-  follows: kernel
+  known_elements: kernel
+  commutative: true
+  lod: x
 
 elementwise_add:
   inputs: X Y
@@ -18,7 +20,8 @@ grad_add:
 
 pd_op.subtract:
   operands: x y
-  follows: kernel
+  known_elements: kernel
+  lod: x
 
 elementwise_sub:
   inputs: X Y
@@ -27,7 +30,9 @@ elementwise_sub:
 
 pd_op.multiply:
   operands: x y
-  follows: kernel
+  known_elements: kernel
+  commutative: true
+  lod: x
 
 elementwise_mul:
   inputs: X Y
@@ -36,7 +41,9 @@ elementwise_mul:
 
 pd_op.divide:
   operands: x y
-  follows: rule
+  known_elements: rule
+  domains: {y: positive}
+  lod: x
 
 elementwise_div:
   inputs: X Y
@@ -45,7 +52,9 @@ elementwise_div:
 
 pd_op.floor_divide:
   operands: x y
-  follows: rule
+  known_elements: rule
+  domains: {y: positive}
+  lod: x
 
 elementwise_floordiv:
   inputs: X Y
@@ -54,7 +63,9 @@ elementwise_floordiv:
 
 pd_op.remainder:
   operands: x y
-  follows: rule
+  known_elements: rule
+  domains: {y: positive}
+  lod: x
 
 elementwise_mod:
   inputs: X Y
@@ -63,6 +74,8 @@ elementwise_mod:
 
 pd_op.elementwise_pow:
   operands: x y
+  domains: {y: positive}
+  lod: x
 
 elementwise_pow:
   inputs: X Y
@@ -71,7 +84,8 @@ elementwise_pow:
 
 pd_op.maximum:
   operands: x y
-  follows: rule
+  known_elements: rule
+  lod: x
 
 elementwise_max:
   inputs: X Y
@@ -81,7 +95,8 @@ elementwise_max:
 
 pd_op.minimum:
   operands: x y
-  follows: rule
+  known_elements: rule
+  lod: x
 
 elementwise_min:
   inputs: X Y
@@ -91,6 +106,7 @@ elementwise_min:
 
 pd_op.fmax:
   operands: x y
+  lod: x
 
 elementwise_fmax:
   inputs: X Y
@@ -100,6 +116,7 @@ elementwise_fmax:
 
 pd_op.fmin:
   operands: x y
+  lod: x
 
 elementwise_fmin:
   inputs: X Y
@@ -109,6 +126,7 @@ elementwise_fmin:
 
 pd_op.heaviside:
   operands: x y
+  lod: x
 
 elementwise_heaviside:
   inputs: X Y
@@ -119,6 +137,7 @@ elementwise_heaviside:
 
 pd_op.atan2:
   operands: x y
+  lod: x
 
 atan2:
   inputs: X1 X2
@@ -127,6 +146,7 @@ atan2:
 
 pd_op.lerp:
   operands: x y weight
+  lod: x
 
 lerp:
   inputs: X Y Weight
@@ -150,6 +170,8 @@ where:
 
 pd_op.clip:
   operands: x min=f32 max=f32
+  domains: {min: any, max: any}
+  lod: x
 
 clip:
   inputs: X Min? Max?

@@ -1,5 +1,5 @@
 # Paddle 3's named gradient ops. Each is computed from the rules of the op that it is the `gradient_of`;
-# ops/layouts.py explains the other keys. Translation and `grad --native` emit those listed here.
+# ops/core/layouts.py explains the other keys. Translation and `grad --native` emit those listed here.
 # A file gets plain ops instead where releases differ (releases.yaml), and where Paddle's kernel is
 # missing or wrong (translator/passes/gradient_kernels.py).
 
@@ -95,7 +95,7 @@ pd_op.cos_double_grad: &double_from_x
   gradient_of: pd_op.cos_grad
   operands: x grad_out? grad_x_grad
   results: x_grad? grad_out_grad?
-  given: {grad_out: out_grad}
+  parent_values: {grad_out: out_grad}
   cotangents: {grad_x_grad: x_grad}
   gradients: {grad_out_grad: out_grad}
   note: Without grad_out there is no x_grad.
@@ -105,7 +105,7 @@ pd_op.tanh_double_grad: &double_from_out
   gradient_of: pd_op.tanh_grad
   operands: out grad_out grad_x_grad
   results: out_grad? grad_out_grad?
-  given: {grad_out: out_grad}
+  parent_values: {grad_out: out_grad}
   cotangents: {grad_x_grad: x_grad}
   gradients: {grad_out_grad: out_grad}
 pd_op.sigmoid_double_grad: {<<: *double_from_out, gradient_of: pd_op.sigmoid_grad}
@@ -121,7 +121,7 @@ pd_op.cos_triple_grad: &triple_from_x
   gradient_of: pd_op.cos_double_grad
   operands: x grad_out_forward? grad_x_grad_forward? grad_x_grad grad_out_grad_grad?
   results: x_grad? grad_out_forward_grad? grad_x_grad_forward_grad?
-  given: &forward {grad_out_forward: grad_out, grad_x_grad_forward: grad_x_grad}
+  parent_values: &forward {grad_out_forward: grad_out, grad_x_grad_forward: grad_x_grad}
   cotangents: {grad_x_grad: x_grad}
   gradients: &of_forward {grad_out_forward_grad: grad_out, grad_x_grad_forward_grad: grad_x_grad}
 pd_op.sin_triple_grad: {<<: *triple_from_x, gradient_of: pd_op.sin_double_grad}
@@ -130,7 +130,7 @@ pd_op.tanh_triple_grad:
   gradient_of: pd_op.tanh_double_grad
   operands: out grad_out_forward grad_x_grad_forward grad_out_new_grad? grad_out_grad_grad?
   results: out_grad? grad_out_forward_grad? grad_x_grad_forward_grad?
-  given: *forward
+  parent_values: *forward
   cotangents: {grad_out_new_grad: out_grad}
   gradients: *of_forward
 
@@ -138,7 +138,7 @@ pd_op.sigmoid_triple_grad:
   gradient_of: pd_op.sigmoid_double_grad
   operands: out fwd_grad_out grad_grad_x grad_out_grad grad_grad_out_grad?
   results: out_grad? fwd_grad_out_grad? grad_grad_x_grad?
-  given: {fwd_grad_out: grad_out, grad_grad_x: grad_x_grad}
+  parent_values: {fwd_grad_out: grad_out, grad_grad_x: grad_x_grad}
   cotangents: {grad_out_grad: out_grad, grad_grad_out_grad: grad_out_grad}
   gradients: {fwd_grad_out_grad: grad_out, grad_grad_x_grad: grad_x_grad}
 
@@ -163,7 +163,7 @@ pd_op.multiply_double_grad: &binary_double
   operands: x y grad_out grad_x_grad? grad_y_grad?
   attrs: *axis
   results: x_grad? y_grad? grad_out_grad?
-  given: {grad_out: out_grad}
+  parent_values: {grad_out: out_grad}
   cotangents: {grad_x_grad: x_grad, grad_y_grad: y_grad}
   gradients: {grad_out_grad: out_grad}
 pd_op.matmul_double_grad: {<<: *binary_double, gradient_of: pd_op.matmul_grad, attrs: *transposes}
@@ -173,7 +173,7 @@ pd_op.add_double_grad: &linear_double
   gradient_of: pd_op.add_grad
   operands: y grad_out grad_x_grad? grad_y_grad?
   results: grad_out_grad
-  like: {x: grad_x_grad grad_out}
+  shaped_like: {x: grad_x_grad grad_out}
 pd_op.subtract_double_grad: {<<: *linear_double, gradient_of: pd_op.subtract_grad}
 
 pd_op.divide_double_grad:
@@ -181,24 +181,24 @@ pd_op.divide_double_grad:
   gradient_of: pd_op.divide_grad
   operands: y out grad_out grad_x? grad_x_grad? grad_y_grad?
   results: y_grad? out_grad? grad_out_grad?
-  like: {x: grad_x_grad out}
+  shaped_like: {x: grad_x_grad out}
 
 pd_op.add_triple_grad:
   gradient_of: pd_op.add_double_grad
   operands: grad_grad_x grad_grad_y grad_grad_out_grad
   attrs: *axis
   results: grad_grad_x_grad? grad_grad_y_grad?
-  given: {grad_grad_x: grad_x_grad, grad_grad_y: grad_y_grad}
+  parent_values: {grad_grad_x: grad_x_grad, grad_grad_y: grad_y_grad}
   cotangents: {grad_grad_out_grad: grad_out_grad}
   gradients: {grad_grad_x_grad: grad_x_grad, grad_grad_y_grad: grad_y_grad}
-  like: {y: grad_grad_y, grad_out: grad_grad_out_grad}
+  shaped_like: {y: grad_grad_y, grad_out: grad_grad_out_grad}
 
 pd_op.multiply_triple_grad:
   gradient_of: pd_op.multiply_double_grad
   operands: x y fwd_grad_out fwd_grad_grad_x? fwd_grad_grad_y? grad_x_grad? grad_y_grad? grad_grad_out_grad?
   attrs: *axis
   results: x_grad? y_grad? fwd_grad_out_grad? fwd_grad_grad_x_grad? fwd_grad_grad_y_grad?
-  given: {fwd_grad_out: grad_out, fwd_grad_grad_x: grad_x_grad, fwd_grad_grad_y: grad_y_grad}
+  parent_values: {fwd_grad_out: grad_out, fwd_grad_grad_x: grad_x_grad, fwd_grad_grad_y: grad_y_grad}
   cotangents: &of_double {grad_x_grad: x_grad, grad_y_grad: y_grad, grad_grad_out_grad: grad_out_grad}
   gradients:
     {fwd_grad_out_grad: grad_out, fwd_grad_grad_x_grad: grad_x_grad, fwd_grad_grad_y_grad: grad_y_grad}
@@ -208,7 +208,7 @@ pd_op.matmul_triple_grad:
   operands: x y grad_out grad_grad_x? grad_grad_y? grad_x_grad? grad_y_grad? grad_grad_out_grad?
   attrs: *transposes
   results: x_grad? y_grad? grad_out_grad? grad_grad_x_grad? grad_grad_y_grad?
-  given: {grad_grad_x: grad_x_grad, grad_grad_y: grad_y_grad}
+  parent_values: {grad_grad_x: grad_x_grad, grad_grad_y: grad_y_grad}
   cotangents: *of_double
   gradients: {grad_grad_x_grad: grad_x_grad, grad_grad_y_grad: grad_y_grad}
 
@@ -219,7 +219,13 @@ pd_op.sum_grad: &reduction
   operands: x out_grad axis=ints
   attrs: {keepdim: [bool, false], reduce_all: [bool, false]}
   results: x_grad
-pd_op.mean_grad: {<<: *reduction, gradient_of: pd_op.mean}
+  domains: {axis: axis}
+pd_op.mean_grad:
+  gradient_of: pd_op.mean
+  operands: x out_grad axis=ints
+  attrs: {'keepdim': ['bool', False], 'reduce_all': ['bool', False]}
+  results: x_grad
+  domains: {axis: axis}
 
 pd_op.reshape_grad: {gradient_of: pd_op.reshape, operands: x out_grad, results: x_grad}
 pd_op.flatten_grad: {gradient_of: pd_op.flatten, operands: x out_grad, results: x_grad}
@@ -290,14 +296,16 @@ pd_op.batch_norm_grad:
     trainable_statistics: [bool, false]
   results: x_grad? scale_grad? bias_grad?
   # The running statistics matter only where the op leaves them as they are.
-  given: {mean_out: mean, variance_out: variance}
-  like: {mean: saved_mean, variance: saved_variance}
+  parent_values: {mean_out: mean, variance_out: variance}
+  shaped_like: {mean: saved_mean, variance: saved_variance}
+  domains: {scale: gain}
 
 pd_op.layer_norm_grad:
   gradient_of: pd_op.layer_norm
   operands: x scale? bias? mean variance out_grad
   attrs: {epsilon: [f32, 1.0e-5], begin_norm_axis: [i32, 1]}
   results: x_grad? scale_grad? bias_grad?
+  domains: {scale: gain, variance: gain}
 
 pd_op.cross_entropy_with_softmax_grad:
   gradient_of: pd_op.cross_entropy_with_softmax
@@ -309,5 +317,6 @@ pd_op.cross_entropy_with_softmax_grad:
     ignore_index: [i32, -100]
     axis: [i32, -1]
   results: input_grad
-  like: {input: softmax}
+  shaped_like: {input: softmax}
+  domains: {label: {kind: index, into: softmax, axis: axis, ignored: ignore_index}}
   note: The gradient is right for any soft labels; Paddle's only for those that sum to 1.

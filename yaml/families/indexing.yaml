@@ -2,7 +2,8 @@
 
 pd_op.gather:
   operands: x index axis=i32
-  follows: kernel
+  known_elements: kernel
+  domains: {index: {kind: index, into: x, axis: axis}, axis: axis}
   note: Where the axis is a tensor, the way back leaves negative indices, which Paddle 2.6 rejects.
 
 gather:
@@ -16,6 +17,7 @@ gather:
 
 pd_op.gather_nd:
   operands: x index
+  domains: {index: {kind: index, into: x}}
 
 gather_nd:
   inputs: X Index
@@ -24,7 +26,8 @@ gather_nd:
 pd_op.index_select:
   operands: x index
   attrs: {axis: [i32, 0]}
-  follows: kernel
+  known_elements: kernel
+  domains: {index: {kind: index, into: x, axis: axis}}
 
 index_select:
   inputs: X Index
@@ -35,6 +38,7 @@ index_select:
 
 pd_op.index_sample:
   operands: x index
+  domains: {index: {kind: index, into: x, axis: 1}}
 
 index_sample:
   inputs: X Index
@@ -43,6 +47,7 @@ index_sample:
 pd_op.take_along_axis:
   operands: arr indices
   attrs: {axis: i32}
+  domains: {indices: {kind: index, into: arr, axis: axis}}
 
 take_along_axis:
   inputs: Input Index
@@ -75,6 +80,7 @@ pd_op.repeat_interleave:
 pd_op.repeat_interleave_with_tensor_index:
   operands: x repeats
   attrs: {axis: [i32, 0], output_size: [i64, -1]}
+  domains: {repeats: positive}
 
 repeat_interleave:
   inputs: X RepeatsTensor?
@@ -87,6 +93,8 @@ repeat_interleave:
 pd_op.embedding:
   operands: x weight
   attrs: {padding_idx: [i64, -1], sparse: [bool, false]}
+  domains: {x: {kind: index, into: weight, axis: 0, ignored: padding_idx}, weight: table}
+  lod: x
 
 lookup_table_v2:
   inputs: Ids W
@@ -122,6 +130,8 @@ lookup_table:
 
 pd_op.one_hot:
   operands: x num_classes=i32
+  domains: {x: {kind: index, into: out, axis: -1}}
+  lod: x
 
 one_hot_v2:
   inputs: X depth_tensor?

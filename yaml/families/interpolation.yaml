@@ -13,6 +13,7 @@ pd_op.nearest_interp: &pir
     align_corners: [bool, false]
     align_mode: [i32, 0]
   results: output
+  domains: {out_size: positive, size_tensor: positive}
 
 pd_op.bilinear_interp: *pir
 
@@ -20,6 +21,7 @@ pd_op.bicubic_interp: *pir
 
 pd_op.linear_interp: &pir_linear
   <<: *pir
+  domains: {out_size: positive, size_tensor: positive}
   note: >-
     With align_mode 0, an axis resized to length 1 takes its centre in Paddle 3.3 and its first element
     in Paddle 2.6. Translation makes up for that only where the length is known before the program runs.

@@ -2,7 +2,9 @@
 
 pd_op.concat:
   operands: x* axis=i32
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
+  domains: {axis: axis}
 
 concat:
   inputs: X* AxisTensor?
@@ -15,7 +17,8 @@ concat:
 pd_op.stack:
   operands: x*
   attrs: {axis: [i32, 0]}
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
 
 stack:
   inputs: X*
@@ -28,13 +31,16 @@ stack:
 pd_op.split:
   operands: x sections=ints axis=i32
   results: out*
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
+  domains: {axis: axis}
 
 pd_op.split_with_num:
   operands: x axis=i32
   attrs: {num: i32}
   results: out*
-  follows: kernel
+  known_elements: kernel
+  domains: {axis: axis}
 
 split:
   inputs: X AxisTensor? SectionsTensorList*?
@@ -50,7 +56,7 @@ pd_op.unbind:
   operands: input
   attrs: {axis: [i32, 0]}
   results: out*
-  follows: kernel
+  known_elements: kernel
 
 unbind:
   inputs: X
@@ -64,7 +70,7 @@ pd_op.unstack:
   operands: x
   attrs: {axis: [i32, 0], num: i32}
   results: out*
-  follows: kernel
+  known_elements: kernel
 
 unstack:
   inputs: X
@@ -78,7 +84,7 @@ unstack:
 pd_op.flip:
   operands: x
   attrs: {axis: i32s}
-  follows: kernel
+  known_elements: kernel
 
 flip:
   inputs: X

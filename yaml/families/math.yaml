@@ -1,100 +1,161 @@
 # Functions of one tensor, element by element.
 
-pd_op.abs: {operands: x}
+pd_op.abs:
+  operands: x
+  lod: x
 abs: {inputs: X, pir: pd_op.abs}
 
-pd_op.acos: {operands: x}
+pd_op.acos:
+  operands: x
+  lod: x
 acos: {inputs: X, pir: pd_op.acos}
 
-pd_op.acosh: {operands: x}
+pd_op.acosh:
+  operands: x
+  lod: x
 acosh: {inputs: X, pir: pd_op.acosh}
 
-pd_op.asin: {operands: x}
+pd_op.asin:
+  operands: x
+  lod: x
 asin: {inputs: X, pir: pd_op.asin}
 
-pd_op.asinh: {operands: x}
+pd_op.asinh:
+  operands: x
+  lod: x
 asinh: {inputs: X, pir: pd_op.asinh}
 
-pd_op.atan: {operands: x}
+pd_op.atan:
+  operands: x
+  lod: x
 atan: {inputs: X, pir: pd_op.atan}
 
-pd_op.atanh: {operands: x}
+pd_op.atanh:
+  operands: x
+  lod: x
 atanh: {inputs: X, pir: pd_op.atanh}
 
-pd_op.ceil: {operands: x}
+pd_op.ceil:
+  operands: x
+  lod: x
 ceil: {inputs: X, pir: pd_op.ceil}
 
-pd_op.cos: {operands: x}
+pd_op.cos:
+  operands: x
+  lod: x
 cos: {inputs: X, pir: pd_op.cos}
 
-pd_op.cosh: {operands: x}
+pd_op.cosh:
+  operands: x
+  lod: x
 cosh: {inputs: X, pir: pd_op.cosh}
 
-pd_op.digamma: {operands: x}
+pd_op.digamma:
+  operands: x
+  lod: x
 digamma:
   inputs: X
   pir: pd_op.digamma
   note: The pole at zero gives -inf, as in Paddle 3.3, where Paddle 2.6 gives NaN.
 
-pd_op.erf: {operands: x}
+pd_op.erf:
+  operands: x
+  lod: x
 erf: {inputs: X, pir: pd_op.erf}
 
-pd_op.erfinv: {operands: x}
+pd_op.erfinv:
+  operands: x
+  lod: x
 erfinv: {inputs: X, pir: pd_op.erfinv}
 
-pd_op.exp: {operands: x}
+pd_op.exp:
+  operands: x
+  lod: x
 exp: {inputs: X, pir: pd_op.exp}
 
-pd_op.expm1: {operands: x}
+pd_op.expm1:
+  operands: x
+  lod: x
 expm1: {inputs: X, pir: pd_op.expm1}
 
-pd_op.floor: {operands: x}
+pd_op.floor:
+  operands: x
+  lod: x
 floor: {inputs: X, pir: pd_op.floor}
 
-pd_op.lgamma: {operands: x}
+pd_op.lgamma:
+  operands: x
+  lod: x
 lgamma: {inputs: X, pir: pd_op.lgamma}
 
-pd_op.log: {operands: x}
+pd_op.log:
+  operands: x
+  lod: x
 log: {inputs: X, pir: pd_op.log}
 
-pd_op.log10: {operands: x}
+pd_op.log10:
+  operands: x
+  lod: x
 log10: {inputs: X, pir: pd_op.log10}
 
-pd_op.log1p: {operands: x}
+pd_op.log1p:
+  operands: x
+  lod: x
 log1p: {inputs: X, pir: pd_op.log1p}
 
-pd_op.log2: {operands: x}
+pd_op.log2:
+  operands: x
+  lod: x
 log2: {inputs: X, pir: pd_op.log2}
 
-pd_op.reciprocal: {operands: x}
+pd_op.reciprocal:
+  operands: x
+  lod: x
 reciprocal: {inputs: X, pir: pd_op.reciprocal}
 
-pd_op.rsqrt: {operands: x}
+pd_op.rsqrt:
+  operands: x
+  lod: x
 rsqrt: {inputs: X, pir: pd_op.rsqrt}
 
-pd_op.sign: {operands: x}
+pd_op.sign:
+  operands: x
+  lod: x
 sign: {inputs: X, pir: pd_op.sign}
 
-pd_op.sin: {operands: x}
+pd_op.sin:
+  operands: x
+  lod: x
 sin: {inputs: X, pir: pd_op.sin}
 
-pd_op.sinh: {operands: x}
+pd_op.sinh:
+  operands: x
+  lod: x
 sinh: {inputs: X, pir: pd_op.sinh}
 
-pd_op.sqrt: {operands: x}
+pd_op.sqrt:
+  operands: x
+  lod: x
 sqrt: {inputs: X, pir: pd_op.sqrt}
 
-pd_op.square: {operands: x}
+pd_op.square:
+  operands: x
+  lod: x
 square: {inputs: X, pir: pd_op.square}
 
-pd_op.tan: {operands: x}
+pd_op.tan:
+  operands: x
+  lod: x
 tan: {inputs: X, pir: pd_op.tan}
 
-pd_op.tanh: {operands: x}
+pd_op.tanh:
+  operands: x
+  lod: x
 tanh: {inputs: X, pir: pd_op.tanh}
 
 pd_op.trunc:
   operands: input
+  lod: input
 
 trunc:
   inputs: X
@@ -104,6 +165,7 @@ trunc:
 pd_op.logit:
   operands: x
   attrs: {eps: [f64, 1.0e-6]}
+  lod: x
 
 logit:
   inputs: X
@@ -113,6 +175,7 @@ logit:
 pd_op.polygamma:
   operands: x
   attrs: {n: i32}
+  lod: x
 
 polygamma:
   inputs: x
@@ -123,6 +186,7 @@ polygamma:
 pd_op.pow:
   operands: x
   attrs: {y: [f32, 1.0]}
+  lod: x
 
 pow:
   inputs: X FactorTensor?
@@ -133,6 +197,7 @@ pow:
 pd_op.round:
   operands: x
   attrs: {decimals: [i32, 0]}
+  lod: x
   note: Halves go to the even neighbour, as in Paddle 3.3. Paddle 3.0 takes them away from zero.
 
 round:

@@ -12,6 +12,8 @@ pd_op.batch_norm:
   results: out mean_out variance_out saved_mean saved_variance reserve_space?
   auxiliary: reserve_space
   in_place: {mean_out: mean, variance_out: variance}
+  domains: {variance: gain, scale: gain}
+  lod: x
   note: &saved With running statistics, the saved ones are those in use; Paddle leaves them unset.
 
 batch_norm:
@@ -33,6 +35,8 @@ pd_op.layer_norm:
   operands: x scale? bias?
   attrs: {epsilon: [f32, 1.0e-5], begin_norm_axis: [i32, 1]}
   results: out mean variance
+  domains: {scale: gain}
+  lod: x
 
 layer_norm:
   inputs: X Scale? Bias?
@@ -47,6 +51,7 @@ pd_op.group_norm:
   operands: x scale? bias?
   attrs: {epsilon: [f64, 1.0e-5], groups: i32, data_format: [str, NCHW]}
   results: y mean variance
+  domains: {scale: gain}
 
 group_norm:
   inputs: X Scale? Bias?
@@ -63,6 +68,7 @@ pd_op.instance_norm:
   operands: x scale? bias?
   attrs: {epsilon: [f32, 1.0e-5]}
   results: y saved_mean saved_variance
+  domains: {scale: gain}
 
 instance_norm:
   inputs: X Scale? Bias?

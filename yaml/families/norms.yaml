@@ -23,6 +23,7 @@ p_norm:
 pd_op.frobenius_norm:
   operands: x axis=ints
   attrs: {keep_dim: [bool, false], reduce_all: [bool, false]}
+  domains: {axis: axis}
 
 frobenius_norm:
   inputs: X

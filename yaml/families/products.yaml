@@ -3,6 +3,7 @@
 pd_op.matmul:
   operands: x y
   attrs: {transpose_x: [bool, false], transpose_y: [bool, false]}
+  lod: x
 
 matmul_v2:
   inputs: X Y

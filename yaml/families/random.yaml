@@ -9,6 +9,7 @@ pd_op.dropout:
     fix_seed: [bool, false]
   results: out mask?
   auxiliary: mask
+  lod: x
   note: No gradient flows to the probability.
   random: true
 
@@ -29,6 +30,7 @@ pd_op.uniform:
   operands: shape=ints min=f32 max=f32
   attrs: {dtype: [dtype, float32], seed: [i32, 0], place: [place, any]}
   random: true
+  domains: {min: any, max: any}
 
 uniform_random:
   inputs: ShapeTensor? ShapeTensorList*?

@@ -14,6 +14,7 @@ pd_op.rnn:
   results: out dropout_state_out state* reserve
   auxiliary: dropout_state_out reserve
   in_place: {dropout_state_out: dropout_state_in}
+  domains: {sequence_length: positive}
   note: &dropout >-
     Dropout between layers in training mode is translated, but not run or differentiated.
     The dropout state and the reserve are scratch space of Paddle's kernel, and hold nothing here.

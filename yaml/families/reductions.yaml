@@ -3,7 +3,8 @@
 pd_op.sum:
   operands: x axis=ints
   attrs: {dtype: [dtype, null], keepdim: [bool, false]}
-  follows: kernel
+  known_elements: kernel
+  domains: {axis: axis}
 
 reduce_sum: &by_attribute
   inputs: X
@@ -20,10 +21,12 @@ reduce_sum: &by_attribute
 
 pd_op.reduce_as:
   operands: x target
+  domains: {target: shape}
 
 pd_op.mean: &along_operand
   operands: x axis=ints
   attrs: {keepdim: [bool, false]}
+  domains: {axis: axis}
 
 reduce_mean: &keeping_dtype
   <<: *by_attribute
@@ -40,6 +43,7 @@ mean:
 
 pd_op.max: &extreme
   <<: *along_operand
+  domains: {axis: axis}
   note: Each of several equal extremes gets the whole gradient, as in Paddle 2.6. Paddle 3.3 shares it out.
 
 reduce_max: {<<: *keeping_dtype, pir: pd_op.max}
@@ -51,7 +55,8 @@ reduce_min: {<<: *keeping_dtype, pir: pd_op.min}
 pd_op.prod:
   operands: x axis=ints
   attrs: {keepdim: [bool, false], reduce_all: [bool, false]}
-  follows: kernel
+  known_elements: kernel
+  domains: {axis: axis}
   note: The gradient needs axes that are known before the program runs.
 
 reduce_prod: {<<: *keeping_dtype, pir: pd_op.prod}

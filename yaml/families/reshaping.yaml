@@ -2,7 +2,8 @@
 
 pd_op.reshape:
   operands: x shape=ints
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
 
 reshape2:
   inputs: X Shape? ShapeTensor*?
@@ -24,7 +25,9 @@ reshape:
 
 pd_op.squeeze:
   operands: x axis=ints
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
+  domains: {axis: axis}
   note: As in Paddle, infermeta takes an unknown dimension to be 1 if it is listed, and not 1 otherwise.
 
 squeeze2:
@@ -45,7 +48,9 @@ squeeze:
 
 pd_op.unsqueeze:
   operands: x axis=ints
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
+  domains: {axis: axis}
 
 unsqueeze2:
   inputs: X AxesTensor? AxesTensorList*?
@@ -65,7 +70,8 @@ unsqueeze:
 pd_op.flatten:
   operands: x
   attrs: {start_axis: [i32, 0], stop_axis: [i32, -1]}
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
 
 flatten_contiguous_range:
   inputs: X
@@ -89,6 +95,7 @@ flatten:
 pd_op.transpose:
   operands: x
   attrs: {perm: i32s}
+  moves_elements: true
 
 transpose2:
   inputs: X
@@ -111,14 +118,14 @@ transpose:
 
 pd_op.share_data:
   operands: x
-  follows: kernel
+  known_elements: kernel
   note: This is `detach`. No gradient flows through it.
 
 # Despite its name, it leaves its operand as it is.
 pd_op.share_data_:
   operands: x
   in_place: {}
-  follows: kernel
+  known_elements: kernel
 
 share_data:
   inputs: X

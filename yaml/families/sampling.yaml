@@ -37,6 +37,7 @@ pd_op.roi_align:
     spatial_scale: [f32, 1.0]
     sampling_ratio: [i32, -1]
     aligned: [bool, false]
+  domains: {boxes_num: {kind: row_counts, into: boxes}}
   note: The number of boxes in each image must be an operand; a LoD on the boxes is not read.
 
 roi_align:

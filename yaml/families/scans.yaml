@@ -3,6 +3,7 @@
 pd_op.cumsum:
   operands: x axis=i32
   attrs: {flatten: [bool, false], exclusive: [bool, false], reverse: [bool, false]}
+  domains: {axis: axis}
 
 cumsum:
   inputs: X

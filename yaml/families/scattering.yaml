@@ -3,6 +3,7 @@
 pd_op.scatter:
   operands: x index updates
   attrs: {overwrite: [bool, true]}
+  domains: {index: {kind: index, into: x, axis: 0}}
 
 scatter:
   inputs: X Ids Updates
@@ -13,6 +14,7 @@ scatter:
 
 pd_op.scatter_nd_add:
   operands: x index updates
+  domains: {index: {kind: index, into: x}}
 
 scatter_nd_add:
   inputs: X Index Updates
@@ -21,6 +23,7 @@ scatter_nd_add:
 pd_op.index_add:
   operands: x index add_value
   attrs: {axis: [i32, 0]}
+  domains: {index: {kind: index, into: x, axis: axis}}
 
 index_add:
   inputs: X Index AddValue
@@ -31,6 +34,7 @@ index_add:
 pd_op.put_along_axis:
   operands: arr indices values
   attrs: {axis: i32, reduce: [str, assign], include_self: [bool, true]}
+  domains: {indices: {kind: index, into: arr, axis: axis}}
   note: >-
     The way back refuses indices that are smaller than another operand, except on the first axis, on `axis` and
     on the one after it.
@@ -48,6 +52,7 @@ put_along_axis:
 pd_op.index_put:
   operands: x indices* value
   attrs: {accumulate: [bool, false]}
+  domains: {indices: {kind: index, into: x}}
 
 index_put:
   inputs: x indices* value

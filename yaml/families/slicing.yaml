@@ -3,7 +3,8 @@
 pd_op.slice:
   operands: input starts=ints ends=ints
   attrs: {axes: i64s, infer_flags: [i64s, []], decrease_axis: [i64s, []]}
-  follows: kernel
+  known_elements: kernel
+  moves_elements: true
   note: Bounds that cross only at run time give an empty tensor, but an error once taken back to Paddle 2.6.
 
 slice:
@@ -22,7 +23,8 @@ slice:
 pd_op.strided_slice:
   operands: x starts=ints ends=ints strides=ints
   attrs: {axes: i32s}
-  follows: kernel
+  known_elements: kernel
+  domains: {strides: step}
 
 strided_slice:
   inputs: Input StartsTensor? StartsTensorList*? EndsTensor? EndsTensorList*? StridesTensor? StridesTensorList*?
@@ -49,10 +51,12 @@ pd_op.set_value:
     none_axes: [i64s, []]
     shape: [i64s, [1]]
     values: scalars
+  domains: {steps: step}
 
 pd_op.set_value_with_tensor:
   operands: x values starts=ints ends=ints steps=ints
   attrs: {axes: i64s, decrease_axes: [i64s, []], none_axes: [i64s, []]}
+  domains: {steps: step}
 
 set_value:
   inputs: Input ValueTensor? StartsTensorList*? EndsTensorList*? StepsTensorList*?

@@ -3,6 +3,7 @@
 pd_op.softmax:
   operands: x
   attrs: {axis: [i32, -1]}
+  lod: x
 
 softmax:
   inputs: X
@@ -13,6 +14,7 @@ softmax:
 pd_op.log_softmax:
   operands: x
   attrs: {axis: [i32, -1]}
+  lod: x
   note: As in Paddle on the CPU, an element counts as at most 64 below the largest.
 
 log_softmax:

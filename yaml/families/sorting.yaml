@@ -3,6 +3,7 @@
 pd_op.argmax: &arg_extreme
   operands: x axis=i64
   attrs: {keepdims: [bool, false], flatten: [bool, false], dtype: [dtype, int64]}
+  domains: {axis: axis}
 
 arg_max: &legacy_arg_extreme
   inputs: X

@@ -3,19 +3,19 @@
 
 cf.stack_create:
   results: stack inlet outlet
-  effect: true
+  state: stack
 
 cf.tuple_push:
   operands: inlet elements*
   results: ""
-  effect: true
+  state: stack
 
 cf.tuple_pop:
   operands: outlet
   results: elements*
-  effect: true
+  state: stack
   note: Gradients need each tuple that is pushed to be popped.
 
 cf.has_elements:
   operands: stack
-  effect: true
+  state: stack

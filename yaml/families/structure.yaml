@@ -11,14 +11,17 @@ builtin.parameter:
 
 builtin.combine:
   operands: members*
+  moves_elements: true
 
 builtin.split:
   operands: vector*
   results: members*
+  moves_elements: true
 
 builtin.slice:
   operands: vector*
   attrs: {index: i32}
+  moves_elements: true
 
 pd_op.data:
   attrs: {name: str, shape: intarray, dtype: dtype, place: [place, any]}

@@ -3,6 +3,7 @@
 pd_op.nms:
   operands: x
   attrs: {threshold: [f32, 1.0]}
+  domains: {x: boxes}
 
 nms:
   inputs: Boxes
@@ -23,6 +24,7 @@ pd_op.multiclass_nms3:
     nms_eta: [f32, 1.0]
     background_label: [i32, 0]
   results: out index nms_rois_num?
+  domains: {bboxes: boxes, rois_num: {kind: row_counts, into: bboxes}}
   note: &limits No gradient, no polygons, and no LoD, so scores of rank 2 need the number of boxes in each image.
 
 multiclass_nms3:
@@ -66,6 +68,7 @@ pd_op.matrix_nms:
     background_label: [i32, 0]
     normalized: [bool, true]
   results: out index roisnum?
+  domains: {bboxes: boxes}
   note: &ties No gradient. Boxes with equal scores stay in their order, which Paddle leaves to an unstable sort.
 
 matrix_nms:

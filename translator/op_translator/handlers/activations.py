@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import select
-from pirtool.ops.errors import warn
-from pirtool.ops.lazy import np
-from pirtool.ops.terms import Term, pd
+from pirtool.ops.core.algebra import select
+from pirtool.ops.core.errors import warn
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.terms import Term, pd
 from pirtool.translator.op_translator.handlers.math import keeping_digits
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 reverse("leaky_relu", "softplus")(keeping_digits)
 
 
 @forward("hard_swish", "relu6", "swish")
-def with_obsolete_attributes(op: Source) -> None:
+def with_obsolete_attributes(op: LegacyOp) -> None:
     for name, attribute in op.schema.attrs.items():
         if (value := op.attr(name)) != attribute.default:
             warn(f"{op.type} has {name} = {value:g}, but Paddle 2.6 and pirtool use {attribute.default:g}")
@@ -31,7 +31,7 @@ def _neighbour(threshold: float, towards: float) -> float:
 
 
 @forward("hard_shrink")
-def hard_shrink(op: Source) -> None:
+def hard_shrink(op: LegacyOp) -> None:
     x, threshold = op.input("X"), op.attr("threshold")
     if x.dtype == "float32":
         op.by_table(threshold=_neighbour(threshold, np.inf))
@@ -40,7 +40,7 @@ def hard_shrink(op: Source) -> None:
 
 
 @reverse("hardshrink")
-def hardshrink_back(op: Target) -> Any:
+def hardshrink_back(op: PirOp) -> Any:
     x: Term = op.operand("x")
     if x.dtype == "float32":
         return op.by_table(threshold=_neighbour(op.attrs["threshold"], -np.inf))
@@ -48,5 +48,5 @@ def hardshrink_back(op: Target) -> Any:
 
 
 @reverse("thresholded_relu")
-def thresholded_relu_back(op: Target) -> Any:
+def thresholded_relu_back(op: PirOp) -> Any:
     return op.decomposed() if op.attrs["value"] else op.by_table()

@@ -2,24 +2,24 @@
 
 from typing import Any
 
-from pirtool.ops import loops
-from pirtool.ops.algebra import cast
-from pirtool.ops.array_gradients import read_gradient, write_gradient
-from pirtool.ops.errors import Unsupported
-from pirtool.ops.families.arrays import element_sizes
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.autodiff.array_gradients import read_gradient, write_gradient
+from pirtool.ops.autodiff.gradient_slots import GRAD
+from pirtool.ops.core import loops
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.pir.arrays import element_sizes
 from pirtool.translator.ir.control_flow import as_value
-from pirtool.translator.legacy.gradient_blocks import GRAD
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _INT32_MAX = 2**31 - 1
 
 
 @forward("write_to_array")
-def write_to_array(op: Source) -> None:
+def write_to_array(op: LegacyOp) -> None:
     x, position = as_value(op.input("X")), op.input("I")
     for name in op.outputs("Out"):
         array = op.translator.read(name)
@@ -31,7 +31,7 @@ def write_to_array(op: Source) -> None:
         op.bind("Out", array)
 
 
-def _readable(op: Source, slot: str) -> Term:
+def _readable(op: LegacyOp, slot: str) -> Term:
     """The array in a slot. A loop may read it above its first write, and then the declaration must tell."""
     array = op.input(slot)
     if isinstance(array.type, ArrayType) and array.type.shape is None:
@@ -43,7 +43,7 @@ def _readable(op: Source, slot: str) -> Term:
 
 
 @forward("read_from_array")
-def read_from_array(op: Source) -> None:
+def read_from_array(op: LegacyOp) -> None:
     if written := op.optional("X_W"):  # then this is the gradient of a write
         op.bind("Out", read_gradient(op.input("X"), op.input("I"), written))
     else:
@@ -51,11 +51,11 @@ def read_from_array(op: Source) -> None:
 
 
 @forward("tensor_array_to_tensor")
-def tensor_array_to_tensor(op: Source) -> None:
+def tensor_array_to_tensor(op: LegacyOp) -> None:
     op.by_table(x=_readable(op, "X"))
 
 
-def slice_array(op: Source) -> None:
+def slice_array(op: LegacyOp) -> None:
     """`slice` of an array. The kind of the output variable says whether it gives an array or an element."""
     starts = op.first_given("StartsTensor", "StartsTensorList", "starts")
     declared = [op.translator.legacy.find_var(op.block, name) for name in op.outputs("Out")]
@@ -67,12 +67,12 @@ def slice_array(op: Source) -> None:
 
 
 @reverse("create_array")
-def create_array(op: Target) -> Any:
+def create_array(op: PirOp) -> Any:
     return op.writer.new_term(op.result_type(), "array.tmp")
 
 
 @reverse("array_write_")
-def array_write(op: Target) -> Any:
+def array_write(op: PirOp) -> Any:
     array, x, position = op.operand("array"), op.operand("x"), cast(op.operand("i"), "int64")
     name, variable = op.writer.name, op.writer.variables[array]
     op.writer.append("write_to_array", {"X": [name(x)], "I": [name(position)]}, {"Out": [name(array)]}, {})
@@ -82,25 +82,25 @@ def array_write(op: Target) -> Any:
 
 
 @reverse("array_read")
-def array_read(op: Target) -> Any:
+def array_read(op: PirOp) -> Any:
     inputs = {"X": op.operand("array"), "I": cast(op.operand("i"), "int64")}
     return op.write("read_from_array", inputs, {"Out": op.result_type()})
 
 
 @reverse("array_to_tensor")
-def array_to_tensor(op: Target) -> tuple[Any, ...]:
+def array_to_tensor(op: PirOp) -> tuple[Any, ...]:
     out, unset = op.by_table()
     # Paddle 2.6.2 leaves OutIndex empty.
     return out, element_sizes(op.operand("x"), op.attrs["axis"]) if op.op.results[1].uses else unset
 
 
 @reverse("assign_array")
-def assign_array(op: Target) -> Any:
+def assign_array(op: PirOp) -> Any:
     return op.write("assign", {"X": op.operand("x")}, {"Out": op.result_type()})
 
 
 @reverse("slice_array")
-def slice_array_back(op: Target) -> Any:
+def slice_array_back(op: PirOp) -> Any:
     bounds = _bound("starts", op.operand("starts")) | _bound("ends", op.operand("ends"))
     inputs = {slot: bounds.pop(slot) for slot in list(bounds) if slot.endswith("TensorList")}
     flag = -1 if inputs else 1

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pirtool.ops.errors import Invalid
-from pirtool.ops.terms import Term, leaves, pd
-from pirtool.ops.types import FLOATS, ArrayType, Number
+from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.terms import Term, leaves, pd
+from pirtool.ops.core.types import FLOATS, ArrayType, Number
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _VALUE_LISTS = {
     "bool": "bool_values",
@@ -19,7 +19,7 @@ _VALUE_LISTS = {
 
 
 @forward("fill_constant")
-def fill_constant(op: Source) -> None:
+def fill_constant(op: LegacyOp) -> None:
     shape, value, dtype = op.operand("shape"), op.operand("value"), op.attr("dtype")
     if value is None and not any(leaves(shape)):
         op.bind("Out", pd.full(shape=shape, value=fill_value(op), dtype=dtype))
@@ -27,7 +27,7 @@ def fill_constant(op: Source) -> None:
         op.by_table(value=value or pd.full(shape=[1], value=fill_value(op), dtype=dtype))
 
 
-def fill_value(op: Source) -> Number:
+def fill_value(op: LegacyOp) -> Number:
     """`str_value` wins when it is set, since `value` is only a float32."""
     value: float = op.attr("value")
     for parse in (int, float) if op.attr("str_value") else ():
@@ -47,13 +47,13 @@ def fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
 
 
 @reverse("full")
-def full(op: Target) -> Any:
+def full(op: PirOp) -> Any:
     attrs = fill_attrs(op.attrs["value"], op.attrs["dtype"])
     return op.write("fill_constant", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], **attrs)
 
 
 @reverse("full_with_tensor")
-def full_with_tensor(op: Target) -> Any:
+def full_with_tensor(op: PirOp) -> Any:
     value = op.operand("value").tensor_type
     if not value.is_constant:
         return op.by_table()
@@ -64,20 +64,20 @@ def full_with_tensor(op: Target) -> Any:
 
 
 @reverse("full_int_array")
-def full_int_array(op: Target) -> Term:
+def full_int_array(op: PirOp) -> Term:
     values = op.attrs["value"]
     return pd.assign_value(shape=[len(values)], dtype=op.attrs["dtype"] or "int64", values=values)
 
 
 @forward("assign_value")
-def assign_value(op: Source) -> None:
+def assign_value(op: LegacyOp) -> None:
     if (dtype := op.attr("dtype")) not in _VALUE_LISTS:
         raise Invalid(f"dtype must be one of {', '.join(_VALUE_LISTS)}, found {dtype}")
     op.by_table(values=op.attr(_VALUE_LISTS[dtype]))
 
 
 @reverse("assign_value")
-def assign_value_back(op: Target) -> Any:
+def assign_value_back(op: PirOp) -> Any:
     dtype, values = op.attrs["dtype"], op.attrs["values"]
     if dtype not in _VALUE_LISTS:
         wide = "float32" if dtype in FLOATS else "int32"
@@ -89,7 +89,7 @@ def assign_value_back(op: Target) -> Any:
 
 
 @forward("assign")
-def assign(op: Source) -> None:
+def assign(op: LegacyOp) -> None:
     x, target = op.input("X"), op.translator.legacy.find_var(op.block, "".join(op.outputs("Out")))
     if isinstance(x.type, ArrayType):
         op.by_table("pd_op.assign_array")
@@ -100,12 +100,12 @@ def assign(op: Source) -> None:
 
 
 @reverse("assign_out_")
-def assign_out(op: Target) -> Any:
+def assign_out(op: PirOp) -> Any:
     """Nothing is left to do where the legacy op, such as `batch_norm`, wrote to the variable itself."""
     x = op.operand("x")
     return x if op.writer.name(x) == op.writer.name(op.operand("output")) else pd.assign(x)
 
 
 @reverse("cast")
-def cast(op: Target) -> Any:
+def cast(op: PirOp) -> Any:
     return op.by_table(in_dtype=op.operand("x").dtype)

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from pirtool.ops.types import to_paddle_dims
+from pirtool.ops.core.types import to_paddle_dims
 from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("expand_as_v2")
-def expand_as(op: Source) -> None:
+def expand_as(op: LegacyOp) -> None:
     y, target = op.optional("Y"), op.attr("target_shape")
     if y is not None and (-1 in target or target in ([], list(y.shape))):
         op.by_table(target_shape=to_paddle_dims(y.shape))
@@ -19,11 +19,11 @@ def expand_as(op: Source) -> None:
 
 
 @reverse("expand_as")
-def expand_as_back(op: Target) -> Any:
+def expand_as_back(op: PirOp) -> Any:
     y = op.operand("y")
     return op.by_table() if y is None else op.by_table(target_shape=to_paddle_dims(y.shape))
 
 
 @reverse("tile")
-def tile(op: Target) -> Any:
+def tile(op: PirOp) -> Any:
     return widened_if(op, ("uint8", "int8", "int16", "float16"))

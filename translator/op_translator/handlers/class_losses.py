@@ -1,13 +1,13 @@
 """PIR has the legacy cross entropies of probabilities only as a mode of the one with a softmax."""
 
-from pirtool.ops.families.class_losses import labelled
-from pirtool.ops.terms import emit, pd
+from pirtool.ops.core.terms import emit, pd
+from pirtool.ops.pir.class_losses import labelled
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
-from pirtool.translator.op_translator.source import Source
 
 
 @forward("cross_entropy", "cross_entropy2")
-def cross_entropy(op: Source) -> None:
+def cross_entropy(op: LegacyOp) -> None:
     x, label, ignore_index = op.input("X"), op.input("Label"), op.attr("ignore_index")
     soft_label = op.type == "cross_entropy" and op.attr("soft_label")
     lacks_class_axis = not soft_label and label.rank == x.rank - 1

@@ -6,22 +6,22 @@ Legacy branches and loops span several ops, so bodies.py translates those.
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops import loops
-from pirtool.ops.algebra import cast, zeros_like
-from pirtool.ops.errors import Invalid, Unsupported, require
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.autodiff.gradient_slots import is_summand
+from pirtool.ops.core import loops
+from pirtool.ops.core.algebra import cast, zeros_like
+from pirtool.ops.core.errors import Invalid, Unsupported, require
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import ArrayType
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Value
-from pirtool.translator.legacy.gradient_blocks import is_summand
 from pirtool.translator.op_translator.bodies import made_to_fit
+from pirtool.translator.op_translator.legacy_op import LegacyOp
+from pirtool.translator.op_translator.legacy_writer import LegacyWriter
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
-from pirtool.translator.op_translator.to_legacy import ToLegacy
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
-def _mask(op: Source, count: int) -> Term:
+def _mask(op: LegacyOp, count: int) -> Term:
     mask = op.input("Mask")
     require(mask.tensor_type.size in (1, None), f"the mask must hold one number, found {mask.type}")
     if mask.tensor_type.is_constant and not 0 <= (number := (mask.tensor_type.known or [0])[0] or 0) < count:
@@ -40,7 +40,7 @@ def _where_mask_is(mask: Term, number: int, chosen: Value, other: Value) -> Valu
 
 
 @forward("select_input")
-def select_input(op: Source) -> None:
+def select_input(op: LegacyOp) -> None:
     op.consulted.add("X")
     mask = _mask(op, len(op.desc.inputs["X"]))
     result = None
@@ -53,7 +53,7 @@ def select_input(op: Source) -> None:
 
 
 @forward("select_output")
-def select_output(op: Source) -> None:
+def select_output(op: LegacyOp) -> None:
     x, names = as_value(op.input("X")), op.outputs("Out")
     mask = _mask(op, len(names))
     # Paddle's `sum` passes over the parts of a gradient that are not set.
@@ -66,22 +66,22 @@ def _copy(x: Term) -> Term:
 
 
 @reverse("cf.yield")
-def yield_(op: Target) -> tuple[()]:
+def yield_(op: PirOp) -> tuple[()]:
     return ()
 
 
-def _assign(writer: ToLegacy, source: Term, target: Term) -> None:
+def _assign(writer: LegacyWriter, source: Term, target: Term) -> None:
     writer.append("assign", {"X": [writer.name(source)]}, {"Out": [writer.name(target)]}, {})
 
 
-def _scopes(writer: ToLegacy) -> list[str]:
+def _scopes(writer: LegacyWriter) -> list[str]:
     variable = writer.declare(None, "scopes")
     variable.kind = "step_scopes"
     return [variable.name]
 
 
 @reverse("if")
-def if_(op: Target) -> tuple[Any, ...]:
+def if_(op: PirOp) -> tuple[Any, ...]:
     writer, condition, results = op.writer, op.operand("cond"), op.op.results
     then, otherwise = op.op.blocks
     if_true = _conditional_block(writer, condition, then, results)
@@ -95,7 +95,9 @@ def if_(op: Target) -> tuple[Any, ...]:
     )
 
 
-def _conditional_block(writer: ToLegacy, condition: Term, arm: Block, results: Sequence[Value]) -> list[Any]:
+def _conditional_block(
+    writer: LegacyWriter, condition: Term, arm: Block, results: Sequence[Value]
+) -> list[Any]:
     outputs = [writer.new_term(result.type, "branch.tmp") for result in results]
     with writer.sub_block() as block:
         writer.translate_block(arm)
@@ -108,7 +110,7 @@ def _conditional_block(writer: ToLegacy, condition: Term, arm: Block, results: S
 
 
 @reverse("while")
-def while_(op: Target) -> tuple[Any, ...]:
+def while_(op: PirOp) -> tuple[Any, ...]:
     writer, (body,) = op.writer, op.op.blocks
     first = list(map(as_value, op.op.operands))
     state = [
@@ -127,7 +129,7 @@ def while_(op: Target) -> tuple[Any, ...]:
     return tuple(state[1:])
 
 
-def _loop_variable(op: Target, first: Value, like: Value) -> Term:
+def _loop_variable(op: PirOp, first: Value, like: Value) -> Term:
     """A variable that holds `first` and that the loop may overwrite."""
     term: Term = op.writer.new_term(like.type, like.name or "loop.tmp")
     if op.writer.can_overwrite(first, op.op):
@@ -140,7 +142,7 @@ def _loop_variable(op: Target, first: Value, like: Value) -> Term:
     return term
 
 
-def _assign_all(writer: ToLegacy, sources: Sequence[Term], targets: Sequence[Term]) -> None:
+def _assign_all(writer: LegacyWriter, sources: Sequence[Term], targets: Sequence[Term]) -> None:
     """Assign as if all at once: a source that is also a target, as in a swap, is first put aside."""
     moves = [(s, t) for s, t in zip(sources, targets, strict=True) if writer.name(s) != writer.name(t)]
     overwritten = {writer.name(target) for _, target in moves}

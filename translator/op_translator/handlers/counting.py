@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import cast
-from pirtool.ops.shapes import axis_index, expect_rank
-from pirtool.ops.terms import Term, emit, pd
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.shapes import axis_index, expect_rank
+from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def _from_start(axes: list[int], x: Term) -> list[int]:
@@ -16,7 +16,7 @@ def _from_start(axes: list[int], x: Term) -> list[int]:
 
 
 @forward("unique")
-def unique(op: Source) -> None:
+def unique(op: LegacyOp) -> None:
     x = op.input("X")
     if op.attr("is_sorted"):
         op.by_table(axis=_from_start(op.attr("axis"), x))
@@ -29,5 +29,5 @@ def unique(op: Source) -> None:
 
 
 @reverse("unique")
-def unique_back(op: Target) -> Any:
+def unique_back(op: PirOp) -> Any:
     return op.by_table(is_sorted=True, axis=_from_start(op.attrs["axis"], op.operand("x")))

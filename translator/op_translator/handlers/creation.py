@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import cast, zeros_like
-from pirtool.ops.terms import Scalar, Term, pd
+from pirtool.ops.core.algebra import cast, zeros_like
+from pirtool.ops.core.terms import Scalar, Term, pd
 from pirtool.translator.op_translator.handlers.basics import fill_attrs, fill_value
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def _tensor(number: Scalar, dtype: str) -> Term:
@@ -15,12 +15,12 @@ def _tensor(number: Scalar, dtype: str) -> Term:
 
 
 @forward("range")
-def range_op(op: Source) -> None:
+def range_op(op: LegacyOp) -> None:
     op.by_table(dtype=op.input("Start").dtype)
 
 
 @reverse("arange")
-def arange(op: Target) -> Any:
+def arange(op: PirOp) -> Any:
     start, end, step = op.operands()
     if getattr(op.result_type(), "size", None) == 0:
         end = start  # Paddle 2.6 refuses a step that leads away from the end
@@ -30,28 +30,28 @@ def arange(op: Target) -> Any:
 
 
 @reverse("linspace")
-def linspace(op: Target) -> Any:
+def linspace(op: PirOp) -> Any:
     if op.operand("number") == 0:
         return pd.full(shape=[0], value=0, dtype=op.attrs["dtype"])
     return op.by_table(number=_tensor(op.operand("number"), "int32"))
 
 
 @forward("fill_constant_batch_size_like")
-def fill_constant_batch_size_like(op: Source) -> None:
+def fill_constant_batch_size_like(op: LegacyOp) -> None:
     op.by_table(value=fill_value(op))
 
 
 @reverse("full_batch_size_like")
-def full_batch_size_like(op: Target) -> Any:
+def full_batch_size_like(op: PirOp) -> Any:
     return op.by_table(**fill_attrs(op.attrs["value"], op.attrs["dtype"]))
 
 
 @forward("fill_zeros_like")
-def fill_zeros_like(op: Source) -> None:
+def fill_zeros_like(op: LegacyOp) -> None:
     op.bind("Out", zeros_like(op.input("X")))
 
 
 @reverse("sequence_mask")
-def sequence_mask(op: Target) -> Any:
+def sequence_mask(op: PirOp) -> Any:
     length = op.operand("max_len")
     return op.by_table(max_len=cast(length, "int32") if isinstance(length, Term) else length)

@@ -6,16 +6,16 @@ Both fail on some repeated labels, so diagonals are taken beforehand.
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.families.einsum import Labelled
-from pirtool.ops.families.equations import Equation, parse_equation
-from pirtool.ops.terms import Term, pd
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.numerics.equations import Equation, parse_equation
+from pirtool.ops.pir.einsum import Labelled
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("einsum")
-def einsum(op: Source) -> None:
+def einsum(op: LegacyOp) -> None:
     operands = op.inputs("Operands")
     equation = parse_equation(op.attr("equation"), [operand.rank for operand in operands])
     plain = [Labelled(*pair).without_repeats() for pair in zip(operands, equation.inputs, strict=True)]
@@ -25,7 +25,7 @@ def einsum(op: Source) -> None:
 
 
 @reverse("einsum")
-def einsum_back(op: Target) -> Any:
+def einsum_back(op: PirOp) -> Any:
     operands = op.operand("x")
     equation = parse_equation(op.attrs["equation"], [operand.rank for operand in operands])
     has_repeats = any(len(set(labels)) < len(labels) for labels in equation.inputs)

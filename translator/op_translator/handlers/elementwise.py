@@ -2,25 +2,25 @@
 
 from typing import Any
 
-from pirtool.ops.errors import warn
-from pirtool.ops.families.axis_broadcast import aligned
-from pirtool.ops.terms import pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.core.errors import warn
+from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.numerics.axis_broadcast import aligned
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _WITH_AXIS = ("add", "sub", "mul", "div", "floordiv", "mod", "pow", "max", "min")
 
 
 @forward(*(f"elementwise_{name}" for name in _WITH_AXIS))
-def with_axis(op: Source) -> None:
+def with_axis(op: LegacyOp) -> None:
     x, y = aligned(op.input("X"), op.input("Y"), op.attr("axis"))
     op.by_table(x=x, y=y)
 
 
 @forward("elementwise_heaviside")
-def heaviside(op: Source) -> None:
+def heaviside(op: LegacyOp) -> None:
     x, y = op.input("X"), op.input("Y")
     if x.rank < y.rank:
         warn("elementwise_heaviside: X has the lower rank, so the operands are swapped, as in Paddle 2.6")
@@ -29,17 +29,17 @@ def heaviside(op: Source) -> None:
 
 
 @reverse("heaviside")
-def heaviside_back(op: Target) -> Any:
+def heaviside_back(op: PirOp) -> Any:
     x, y = op.operands()
     return op.by_table(x=pd.unsqueeze(x, list(range(y.rank - x.rank))) if x.rank < y.rank else x)
 
 
 @forward("sum")
-def sum_of_inputs(op: Source) -> None:
+def sum_of_inputs(op: LegacyOp) -> None:
     """Paddle 2.6 passes over empty inputs, which Paddle 3 refuses."""
     inputs = op.inputs("X")
     if isinstance(inputs[0].type, ArrayType):
-        from pirtool.ops.array_gradients import summed
+        from pirtool.ops.autodiff.array_gradients import summed
 
         op.bind("Out", summed(inputs))
     else:
@@ -47,7 +47,7 @@ def sum_of_inputs(op: Source) -> None:
 
 
 @reverse("add")
-def add_back(op: Target) -> Any:
+def add_back(op: PirOp) -> Any:
     x, y = op.operands()
     if x.dtype not in ("bool", "int8", "uint8"):
         return op.by_table()
@@ -55,7 +55,7 @@ def add_back(op: Target) -> Any:
 
 
 @reverse("where")
-def where_back(op: Target) -> Any:
+def where_back(op: PirOp) -> Any:
     condition, x, y = op.operands()
     if x.dtype != "bool":
         return op.by_table()

@@ -5,23 +5,23 @@ The op's own gradient block is translated, since only that says where Paddle sto
 
 from collections.abc import Mapping, Sequence
 
-from pirtool.ops import loops
-from pirtool.ops.errors import Problems, Unsupported, require, warn
-from pirtool.ops.terms import Term, pd
+from pirtool.ops.autodiff.gradient_slots import GRAD, incoming_gradients, scopes_name, wanted_gradients
+from pirtool.ops.core import loops
+from pirtool.ops.core.errors import Problems, Unsupported, require, warn
+from pirtool.ops.core.terms import Term, pd
 from pirtool.translator.backward.bodies import trip_count
 from pirtool.translator.backward.stacks import zeros_for
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Value
-from pirtool.translator.legacy.gradient_blocks import GRAD, incoming_gradients, scopes_name, wanted_gradients
+from pirtool.translator.op_translator.bindings import AlreadyReported, Binding
 from pirtool.translator.op_translator.bodies import branch_condition
 from pirtool.translator.op_translator.kept_scopes import KeptScope
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.to_pir import AlreadyReported, Binding
 
 
 @forward("conditional_block_grad")
-def conditional_block_grad(op: Source) -> None:
+def conditional_block_grad(op: LegacyOp) -> None:
     op.consulted.update(["sub_block", "Cond", "Input", "Scope"])
     translator, wanted = op.translator, wanted_gradients(op.desc)
     kept, condition = translator.kept.get(scopes_name(op.desc)), branch_condition(op)
@@ -52,7 +52,7 @@ def conditional_block_grad(op: Source) -> None:
 
 
 @forward("while_grad")
-def while_grad(op: Source) -> None:
+def while_grad(op: LegacyOp) -> None:
     """A gradient that comes in and goes out under one name is carried. The others are summed."""
     op.consulted.update(["sub_block", "X", "Out@GRAD", "StepScopes", "original_output_grad"])
     translator = op.translator
@@ -72,7 +72,7 @@ def while_grad(op: Source) -> None:
 class _BackwardStep:
     """The body of the backward loop. It may be translated again, and only its last faults count."""
 
-    def __init__(self, op: Source, kept: KeptScope) -> None:
+    def __init__(self, op: LegacyOp, kept: KeptScope) -> None:
         self._op, self._kept = op, kept
         self._wanted = wanted_gradients(op.desc)
         self._names_inside = incoming_gradients(op.desc)
@@ -104,7 +104,7 @@ class _BackwardStep:
         return pd.greater_than(left, 0), [left, *following.values()]
 
 
-def _translate_block(op: Source, given: Mapping[str, Binding], needed: Sequence[str]) -> dict[str, Value]:
+def _translate_block(op: LegacyOp, given: Mapping[str, Binding], needed: Sequence[str]) -> dict[str, Value]:
     """The gradients that the block leaves in its own variables, by the variable that each is of."""
     translator, names = op.translator, list(wanted_gradients(op.desc).values())
     left = translator.translate_body(op.desc, [*needed, *(name + GRAD for name in names)], given)
@@ -113,14 +113,14 @@ def _translate_block(op: Source, given: Mapping[str, Binding], needed: Sequence[
         return {name: translator.read(name + GRAD) for name in names if left.get(name + GRAD)}
 
 
-def _outer_variables_changed(op: Source) -> dict[str, Value]:
+def _outer_variables_changed(op: LegacyOp) -> dict[str, Value]:
     """Those that the block overwrites on the side, as when it counts a forward `increment` back down."""
     results = {*op.desc.writes(), *op.desc.attrs.get("original_output_grad", ())}
     names = (name for name in op.translator.steps.body(op.desc).writes if name not in results)
     return {name: value for name in names if (value := op.translator.read_if_set(name))}
 
 
-def _warn_of_lost_gradients(op: Source) -> None:
+def _warn_of_lost_gradients(op: LegacyOp) -> None:
     """Paddle's `append_backward` writes such a block for a branch on a variable of the loop around it."""
     outer = op.translator.steps.body(op.desc).writes
     place = f"{op.translator.legacy.source}: {op.block.place(op.desc)}"
@@ -132,10 +132,10 @@ def _warn_of_lost_gradients(op: Source) -> None:
             )
 
 
-def _zeros(op: Source, like: str) -> Value:
+def _zeros(op: LegacyOp, like: str) -> Value:
     return as_value(zeros_for(op.translator.read(like)))
 
 
-def _bind(op: Source, slot: str, results: dict[str, Term]) -> None:
+def _bind(op: LegacyOp, slot: str, results: dict[str, Term]) -> None:
     op.translator.scope.update((name, as_value(value)) for name, value in results.items())
     op.bind(slot, [results.get(name) for name in op.outputs(slot)])

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pirtool.ops.errors import warn
-from pirtool.ops.families.fused import all_gradients, forward_functors, fused_elemwise_add_activation
-from pirtool.ops.families.fused_faults import (
+from pirtool.ops.core.errors import warn
+from pirtool.ops.core.terms import Term
+from pirtool.ops.numerics.fused_faults import (
     ADD,
     gradient_fault,
     may_stay_fused,
@@ -12,15 +12,15 @@ from pirtool.ops.families.fused_faults import (
     reads_freed_data,
     warn_of_fault,
 )
-from pirtool.ops.terms import Term
+from pirtool.ops.pir.fused import all_gradients, forward_functors, fused_elemwise_add_activation
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _GRADIENTS = ("X@GRAD", "Y@GRAD", "IntermediateOut@GRAD")
 
 
-def _settings(op: Source) -> dict[str, Any]:
+def _settings(op: LegacyOp) -> dict[str, Any]:
     if bias := op.attr("bias"):
         warn(f"{op.type}: Paddle ignores the bias of {bias:g}, and so does pirtool")
     return {name: op.attr(name) for name in ("functor_list", "axis", "scale", "save_intermediate_out")}
@@ -41,7 +41,7 @@ def _paddle_runs_gradient(operands: list[Any], attrs: dict[str, Any]) -> bool:
 
 
 @forward("fused_elemwise_add_activation")
-def fused(op: Source) -> None:
+def fused(op: LegacyOp) -> None:
     x, y, attrs = op.input("X"), op.input("Y"), _settings(op)
     if _paddle_runs(x, y, attrs):
         op.by_table()
@@ -52,12 +52,12 @@ def fused(op: Source) -> None:
 
 
 @reverse("fused_elemwise_add_activation")
-def fused_back(op: Target) -> Any:
+def fused_back(op: PirOp) -> Any:
     return op.by_table() if _paddle_runs(op.operand("x"), op.operand("y"), op.attrs) else op.decomposed()
 
 
 @forward("fused_elemwise_add_activation_grad")
-def fused_grad(op: Source) -> None:
+def fused_grad(op: LegacyOp) -> None:
     x, y, out, g = op.optional("X"), op.input("Y"), op.optional("Out"), op.input("Out@GRAD")
     attrs = _settings(op)
     # The forward op leaves the variable unwritten unless it is told to save it.
@@ -78,7 +78,7 @@ def fused_grad(op: Source) -> None:
 
 
 @reverse("fused_elemwise_add_activation_grad")
-def fused_grad_back(op: Target) -> Any:
+def fused_grad_back(op: PirOp) -> Any:
     if not _paddle_runs_gradient(op.operands(), op.attrs):
         return op.decomposed()
     return op.by_table(functor_list=[f"{name}_grad" for name in forward_functors(op.attrs["functor_list"])])

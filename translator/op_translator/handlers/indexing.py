@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from pirtool.ops.algebra import cast, dims, reshape_like, size_product
-from pirtool.ops.errors import require
-from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import Term, pd
+from pirtool.ops.core.algebra import cast, dims, reshape_like, size_product
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.shapes import axis_index
+from pirtool.ops.core.terms import Term, pd
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def uneven_axes(x: Term, index: Term, axis: int) -> list[int]:
@@ -36,7 +36,7 @@ def _through_integers(x: Term, pick: Callable[[Term], Term]) -> Term:
 
 
 @reverse("gather")
-def gather_back(op: Target) -> Any:
+def gather_back(op: PirOp) -> Any:
     x, index, axis = op.operands()
     if x.dtype == "bool":
         return _through_integers(x, lambda numbers: pd.gather(numbers, index, axis))
@@ -46,7 +46,7 @@ def gather_back(op: Target) -> Any:
 
 
 @reverse("index_select")
-def index_select_back(op: Target) -> Any:
+def index_select_back(op: PirOp) -> Any:
     x, index = op.operands()
     if x.dtype == "bool":
         return _through_integers(x, lambda numbers: pd.index_select(numbers, index, **op.attrs))
@@ -54,7 +54,7 @@ def index_select_back(op: Target) -> Any:
 
 
 @forward("take_along_axis")
-def take_along_axis(op: Source) -> None:
+def take_along_axis(op: LegacyOp) -> None:
     x, index = op.input("Input"), op.input("Index")
     axis = axis_index(op.attr("Axis"), x.rank)
     if uneven_axes(x, index, axis):
@@ -65,7 +65,7 @@ def take_along_axis(op: Source) -> None:
 
 
 @reverse("take_along_axis")
-def take_along_axis_back(op: Target) -> Any:
+def take_along_axis_back(op: PirOp) -> Any:
     (x, index), axis = op.operands(), op.attrs["axis"]
     if axes := uneven_axes(x, index, axis):
         x = pd.slice(x, [0] * len(axes), [index.shape[other] for other in axes], axes=axes)
@@ -73,7 +73,7 @@ def take_along_axis_back(op: Target) -> Any:
 
 
 @forward("repeat_interleave")
-def repeat_interleave(op: Source) -> None:
+def repeat_interleave(op: LegacyOp) -> None:
     if (repeats := op.optional("RepeatsTensor")) is None:
         op.by_table()
     else:
@@ -81,25 +81,25 @@ def repeat_interleave(op: Source) -> None:
 
 
 @reverse("repeat_interleave")
-def repeat_interleave_back(op: Target) -> Any:
+def repeat_interleave_back(op: PirOp) -> Any:
     # Paddle 2.6 crashes on a negative axis. `output_size` only announces the size.
     return op.by_table(axis=op.attrs["axis"] % op.operand("x").rank, output_size=-1)
 
 
 @reverse("repeat_interleave_with_tensor_index")
-def repeat_each_back(op: Target) -> Any:
+def repeat_each_back(op: PirOp) -> Any:
     x, repeats = op.operands()
     inputs, axis = {"X": x, "RepeatsTensor": repeats}, op.attrs["axis"] % x.rank
     return op.write("repeat_interleave", inputs, {"Out": op.result_type()}, dim=axis)
 
 
 @forward("lookup_table")
-def lookup_table(op: Source) -> None:
+def lookup_table(op: LegacyOp) -> None:
     ids = op.input("Ids")
     require(ids.shape[-1:] in ((1,), (None,)), f"the last dimension of Ids must be 1, found {ids.type}")
     op.by_table(x=pd.squeeze(ids, [ids.rank - 1]))
 
 
 @forward("one_hot_v2")
-def one_hot_v2(op: Source) -> None:
+def one_hot_v2(op: LegacyOp) -> None:
     op.bind("Out", cast(pd.one_hot(op.input("X"), op.operand("num_classes")), op.attr("dtype")))

@@ -9,19 +9,19 @@ The usual cases, such as doubling, need none of this and translate one op to one
 
 from typing import Any
 
-from pirtool.ops.algebra import cast, entries
-from pirtool.ops.errors import require
-from pirtool.ops.families.resize_settings import (
+from pirtool.ops.core.algebra import cast, entries
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import fits_float32
+from pirtool.ops.numerics.resize_settings import (
     OPS,
     SIZE_ATTRS,
     Resize,
     size_vector,
 )
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import fits_float32
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def _one_element(x: Term, places: dict[int, int]) -> Term:
@@ -31,7 +31,7 @@ def _one_element(x: Term, places: dict[int, int]) -> Term:
     )
 
 
-def _read(op: Source, scale: list[float]) -> Resize:
+def _read(op: LegacyOp, scale: list[float]) -> Resize:
     attrs = {name: op.attr(name) for name in (*SIZE_ATTRS, "interp_method", "align_corners", "align_mode")}
     attrs |= {"data_format": op.attr("data_layout"), "scale": scale}
     settings = op.optional("OutSize"), op.inputs("SizeTensor") or None, op.optional("Scale")
@@ -39,7 +39,7 @@ def _read(op: Source, scale: list[float]) -> Resize:
 
 
 @forward(*(f"{name}_v2" for name in OPS))
-def interp_v2(op: Source) -> None:
+def interp_v2(op: LegacyOp) -> None:
     scale = op.attr("scale")
     resize = _read(op, [] if len(scale) == 1 and op.input("X").rank > 3 else scale)
     resize.pin_size("float32")
@@ -52,7 +52,7 @@ def interp_v2(op: Source) -> None:
 
 
 @forward("nearest_interp", "bilinear_interp")
-def interp_v1(op: Source) -> None:
+def interp_v1(op: LegacyOp) -> None:
     scale = op.attr("scale")
     resize = _read(op, [scale] * (op.input("X").rank - 2) if scale > 0 else [])
     if (tensor := resize.scale_tensor) and not resize.size_tensor:
@@ -69,7 +69,7 @@ def interp_v1(op: Source) -> None:
 
 
 @reverse(*OPS)
-def interp_back(op: Target) -> Any:
+def interp_back(op: PirOp) -> Any:
     if not all(map(fits_float32, op.attrs["scale"])):
         return op.decomposed()
     x, out_size, size_tensor, scale_tensor = op.operands()

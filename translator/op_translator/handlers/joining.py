@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import cast
-from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import Term, emit, pd, simplest
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.shapes import axis_index
+from pirtool.ops.core.terms import Term, emit, pd, simplest
 from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("split")
-def split(op: Source) -> None:
+def split(op: LegacyOp) -> None:
     x, axis = op.input("X"), op.operand("axis")
     if op.attr("num") > 0 and not op.attr("sections"):
         op.bind("Out", emit("split_with_num", x, axis, num=op.attr("num"))[0])
@@ -24,7 +24,7 @@ def split(op: Source) -> None:
 
 
 @reverse("split_with_num")
-def split_with_num(op: Target) -> Any:
+def split_with_num(op: PirOp) -> Any:
     inputs, axis = {"X": op.operand("x")}, op.operand("axis")
     if isinstance(axis, Term):
         inputs["AxisTensor"], axis = cast(axis, "int32"), 0
@@ -32,7 +32,7 @@ def split_with_num(op: Target) -> Any:
 
 
 @forward("unbind")
-def unbind(op: Source) -> None:
+def unbind(op: LegacyOp) -> None:
     x, axis = op.input("X"), op.attr("axis")
     if x.rank and x.shape[axis_index(axis, x.rank)] is None:
         parts = emit("split_with_num", x, axis % x.rank, num=len(op.outputs("Out")))[0]
@@ -42,5 +42,5 @@ def unbind(op: Source) -> None:
 
 
 @reverse("roll")
-def roll(op: Target) -> Any:
+def roll(op: PirOp) -> Any:
     return widened_if(op, ("bool",))

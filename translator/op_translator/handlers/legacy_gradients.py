@@ -2,27 +2,27 @@
 
 from functools import partial
 
-from pirtool.ops.algebra import zeros_like
-from pirtool.ops.array_gradients import joined_gradient, sliced_gradient
-from pirtool.ops.derivation import Slots, derive
-from pirtool.ops.gradients import Cotangents, named_ops
-from pirtool.ops.recovery import GradientOp, recovered
-from pirtool.ops.schemas import schema_of
-from pirtool.ops.terms import Term, leaves, pd
-from pirtool.ops.types import ArrayType
+from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
+from pirtool.ops.autodiff.derivation import Slots, derive
+from pirtool.ops.autodiff.gradients import Cotangents, named_ops
+from pirtool.ops.autodiff.recovery import GradientOp, recovered
+from pirtool.ops.core.algebra import zeros_like
+from pirtool.ops.core.op_desc import EMPTY, OpDesc
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.terms import Term, leaves, pd
+from pirtool.ops.core.types import ArrayType
 from pirtool.translator.backward.sweep import Sweep
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Value
-from pirtool.translator.legacy.program import EMPTY, OpDesc
+from pirtool.translator.op_translator.bindings import Missing, XShape
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.to_pir import Missing, XShape
 
 
-class _Parent(Source):
+class _Parent(LegacyOp):
     """The op that a gradient op differentiates, made up again from what that op was given."""
 
-    def __init__(self, op: Source, type: str, inputs: Slots, counts: dict[str, int]) -> None:
+    def __init__(self, op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> None:
         names = {
             slot: [EMPTY if t is None else f"{slot}#{i}" for i, t in enumerate(terms)]
             for slot, terms in inputs.items()
@@ -36,7 +36,7 @@ class _Parent(Source):
         return [term for term in self.slots.get(slot, ()) if term is not None]
 
 
-def _filled_slots(op: Source) -> Slots:
+def _filled_slots(op: LegacyOp) -> Slots:
     def read(name: str) -> Term | None:
         binding = op.translator.scope.get(name)
         return (
@@ -52,14 +52,14 @@ def _filled_slots(op: Source) -> Slots:
     return {slot: list(map(read, names)) for slot, names in op.desc.inputs.items() if unset.isdisjoint(names)}
 
 
-def _apply(op: Source, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
+def _apply(op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
     parent = _Parent(op, type, inputs, counts)
-    (forward.find(parent.type) or Source.by_table)(parent)
+    (forward.find(parent.type) or LegacyOp.by_table)(parent)
     return {slot: [parent.bound.get(name) for name in names] for slot, names in parent.desc.outputs.items()}
 
 
 @forward.for_the_rest("legacy_gradients")
-def derived(op: Source) -> None:
+def derived(op: LegacyOp) -> None:
     layout, block = op.schema.layout, op.translator.builder.block
     assert layout is not None
     first_new = len(block.ops)
@@ -75,7 +75,7 @@ def derived(op: Source) -> None:
 
 
 @forward("rnn_grad")
-def rnn_grad(op: Source) -> None:
+def rnn_grad(op: LegacyOp) -> None:
     """The parent is a loop, which no tape can hold, so it gets the sweep of a whole program."""
     slots, builder = _filled_slots(op), op.translator.builder
     origin = builder.origin
@@ -94,13 +94,13 @@ def rnn_grad(op: Source) -> None:
 
 
 @forward("tensor_array_to_tensor_grad")
-def tensor_array_to_tensor_grad(op: Source) -> None:
+def tensor_array_to_tensor_grad(op: LegacyOp) -> None:
     g = op.input("Out@GRAD")
     op.bind("X@GRAD", joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack")))
 
 
 @forward("slice_grad")
-def slice_grad(op: Source) -> None:
+def slice_grad(op: LegacyOp) -> None:
     sliced = op.translator.scope.get(op.desc.inputs["Input"][0]) if "Input" in op.desc.inputs else None
     if isinstance(sliced, Value) and isinstance(sliced.type, ArrayType):
         starts = op.first_given("StartsTensor", "StartsTensorList", "starts")
@@ -109,7 +109,7 @@ def slice_grad(op: Source) -> None:
         derived(op)
 
 
-def _drop_unneeded(op: Source, first_new: int) -> None:
+def _drop_unneeded(op: LegacyOp, first_new: int) -> None:
     ops, bound = op.translator.builder.block.ops, set(op.bound.values())
     kept = []
     for new in reversed(ops[first_new:]):

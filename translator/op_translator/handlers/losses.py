@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from pirtool.ops.families.losses import without_ignored
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
+from pirtool.ops.pir.losses import without_ignored
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("sigmoid_cross_entropy_with_logits")
-def sigmoid_cross_entropy(op: Source) -> None:
+def sigmoid_cross_entropy(op: LegacyOp) -> None:
     if (weight := op.optional("pos_weight")) is None:
         op.by_table()
         return
@@ -22,10 +22,10 @@ def sigmoid_cross_entropy(op: Source) -> None:
 
 
 @reverse("sigmoid_cross_entropy_with_logits")
-def sigmoid_cross_entropy_back(op: Target) -> Any:
+def sigmoid_cross_entropy_back(op: PirOp) -> Any:
     return op.by_table() if op.operand("pos_weight") is None else op.decomposed()
 
 
 @reverse("kldiv_loss")
-def kldiv_loss_back(op: Target) -> Any:
+def kldiv_loss_back(op: PirOp) -> Any:
     return op.decomposed() if op.attrs["log_target"] else op.by_table()

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import as_tensor
-from pirtool.ops.families.math import just_below_half, round_away_from_zero, round_to_even
-from pirtool.ops.shapes import expect_float
-from pirtool.ops.terms import Term, pd, simplest
-from pirtool.ops.types import fits_float32
+from pirtool.ops.core.algebra import as_tensor
+from pirtool.ops.core.shapes import expect_float
+from pirtool.ops.core.terms import Term, pd, simplest
+from pirtool.ops.core.types import fits_float32
+from pirtool.ops.pir.math import just_below_half, round_away_from_zero, round_to_even
 from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("pow")
-def power(op: Source) -> None:
+def power(op: LegacyOp) -> None:
     x, factor = op.input("X"), simplest(op.first_given("FactorTensor", "factor"), "f32")
     if isinstance(factor, Term):
         op.bind("Out", pd.elementwise_pow(x, as_tensor(factor, x.dtype)))
@@ -23,14 +23,14 @@ def power(op: Source) -> None:
 
 
 @forward("round")
-def round_forward(op: Source) -> None:
+def round_forward(op: LegacyOp) -> None:
     x = op.input("X")
     expect_float(x.tensor_type)
     op.bind("Out", round_away_from_zero(x))
 
 
 @reverse("trunc")
-def trunc_back(op: Target) -> Any:
+def trunc_back(op: PirOp) -> Any:
     """A `trunc` that came from a legacy `round` becomes that again."""
     steps = _rounding_steps(op.operand("input"))
     if not steps:
@@ -63,7 +63,7 @@ def _rounding_steps(total: Value) -> list[Value]:
 
 
 @reverse("round")
-def round_back(op: Target) -> Term:
+def round_back(op: PirOp) -> Term:
     def legacy_round(x: Term) -> Any:
         return op.write("round", {"X": x}, {"Out": x.type})[0]
 
@@ -71,13 +71,13 @@ def round_back(op: Target) -> Term:
 
 
 @reverse("ceil", "floor")
-def whole_back(op: Target) -> Any:
+def whole_back(op: PirOp) -> Any:
     x = op.operand("x")
     return op.by_table() if x.is_float else pd.assign(x)  # Paddle 2.6 has no integer kernel
 
 
 @reverse("logit")
-def keeping_digits(op: Target) -> Any:
+def keeping_digits(op: PirOp) -> Any:
     """The way back for float64 attributes, which the legacy op would round to float32."""
     would_round = op.operand("x").dtype == "float64" and not all(map(fits_float32, op.attrs.values()))
     return op.decomposed() if would_round else op.by_table()

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from pirtool.ops.shapes import axis_index
+from pirtool.ops.core.shapes import axis_index
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("tril_triu")
-def tril_triu(op: Source) -> None:
+def tril_triu(op: LegacyOp) -> None:
     op.by_table("tril" if op.attr("lower") else "triu")
 
 
 @reverse("tril", "triu")
-def triangle_back(op: Target) -> Any:
+def triangle_back(op: PirOp) -> Any:
     return op.by_table("tril_triu", lower=op.definition.signature.pure_name == "pd_op.tril")
 
 
@@ -23,7 +23,7 @@ def _descend(first: int, second: int, rank: int) -> bool:
 
 
 @forward("trace")
-def trace(op: Source) -> None:
+def trace(op: LegacyOp) -> None:
     first, second = op.attr("axis1"), op.attr("axis2")
     if _descend(first, second, op.input("Input").rank):
         first, second = second, first
@@ -31,7 +31,7 @@ def trace(op: Source) -> None:
 
 
 @reverse("trace")
-def trace_back(op: Target) -> Any:
+def trace_back(op: PirOp) -> Any:
     first, second = op.attrs["axis1"], op.attrs["axis2"]
     if _descend(first, second, op.operand("x").rank):
         return op.by_table(axis1=second, axis2=first, offset=-op.attrs["offset"])

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from pirtool.ops.terms import emit, pd
-from pirtool.translator.op_translator.target import Target
+from pirtool.ops.core.terms import emit, pd
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
-def widened_if(op: Target, lacking: Collection[str]) -> Any:
+def widened_if(op: PirOp, lacking: Collection[str]) -> Any:
     x, *settings = op.operands()
     if x.dtype not in lacking:
         return op.by_table()

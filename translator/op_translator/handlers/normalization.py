@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from pirtool.ops.errors import require
-from pirtool.ops.families.normalization import uses_running_statistics
-from pirtool.ops.shapes import expect_choice, expect_rank, merge_dims
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import TensorType, to_float32
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.shapes import expect_choice, expect_rank, merge_dims
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import TensorType, to_float32
+from pirtool.ops.pir.normalization import uses_running_statistics
 from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _LAYOUTS = ("NCHW", "NHWC", "AnyLayout")
 _MAX_EPSILON = to_float32(1e-3)  # of Paddle 2.6's batch_norm
 
 
 @forward("batch_norm")
-def batch_norm(op: Source) -> None:
+def batch_norm(op: LegacyOp) -> None:
     op.by_table()
     if uses_running_statistics(*map(op.attr, ("is_test", "use_global_stats", "trainable_statistics"))):
         # Nothing changes, and a new value under a parameter's name would count as an update.
@@ -26,7 +26,7 @@ def batch_norm(op: Source) -> None:
 
 
 @reverse("batch_norm")
-def batch_norm_back(op: Target) -> Any:
+def batch_norm_back(op: PirOp) -> Any:
     """Paddle 2.6 wants MeanOut and VarianceOut to be the very variables that the op reads."""
     if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON:
         return op.decomposed()
@@ -49,7 +49,7 @@ def batch_norm_back(op: Target) -> Any:
     return results["Y"], *running, results["SavedMean"], results["SavedVariance"]
 
 
-def _may_overwrite(op: Target, value: Value) -> bool:
+def _may_overwrite(op: PirOp, value: Value) -> bool:
     """Whether nothing else reads the value and, if it is a parameter, the program replaces it anyway."""
     others = [(user.name, position) for user, position in value.uses if user is not op.op]
     if len(value.uses) != len(others) + 1:
@@ -60,7 +60,7 @@ def _may_overwrite(op: Target, value: Value) -> bool:
 
 
 @forward("lrn")
-def lrn(op: Source) -> None:
+def lrn(op: LegacyOp) -> None:
     x, n = op.input("X"), op.attr("n")
     expect_rank(x.tensor_type, 4, "X")
     expect_choice(op.attr("data_format"), _LAYOUTS, "data_format")
@@ -79,7 +79,7 @@ def lrn(op: Source) -> None:
 
 
 @forward("affine_channel")
-def affine_channel(op: Source) -> None:
+def affine_channel(op: LegacyOp) -> None:
     x, vectors = op.input("X"), {slot: op.input(slot) for slot in ("Scale", "Bias")}
     require(x.rank >= 2, f"X must have a batch and channels, found {x.type}")
     expect_choice(op.attr("data_layout"), _LAYOUTS, "data_layout")

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import cast
-from pirtool.ops.errors import Unsupported, warn
-from pirtool.ops.registry import op_def
-from pirtool.ops.terms import Term, as_results, emit, rule_operands
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.errors import Unsupported, warn
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import Term, as_results, emit, rule_operands
 from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import find_name_map, forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _POWERS = ("Beta1Pow", "Beta2Pow")
 _STATE = ("Param", "Velocity", "Moment1", "Moment2", *_POWERS)
 
 
 @forward("sgd", "momentum", "adam", "adamw")
-def step(op: Source) -> None:
+def step(op: LegacyOp) -> None:
     names = find_name_map(op.type)
     assert names is not None
     attrs = names.pir.complete({name: op.attr(source) for name, source in names.attrs.items()})
@@ -40,7 +40,7 @@ def step(op: Source) -> None:
         op.bind(f"{slot}Out", new[f"{slot}Out"])
 
 
-def _check_settings(op: Source, attrs: dict[str, Any]) -> None:
+def _check_settings(op: LegacyOp, attrs: dict[str, Any]) -> None:
     if (factor := attrs.get("rescale_grad", 1)) != 1:
         warn(f"momentum: Paddle ignores the rescale_grad of {factor:g} on the CPU, and so does pirtool")
     declared = op.translator.legacy.find_var(op.block, op.desc.inputs["Grad"][0])
@@ -48,7 +48,7 @@ def _check_settings(op: Source, attrs: dict[str, Any]) -> None:
         raise Unsupported("attribute 'lazy_mode' is not supported with a sparse gradient")
 
 
-def _is_written_back(op: Source, slot: str) -> bool:
+def _is_written_back(op: LegacyOp, slot: str) -> bool:
     """Inside a body the update has to be a value, which the `if` or the `while` hands on."""
     value = op.input(slot)
     return (
@@ -61,5 +61,5 @@ def _is_written_back(op: Source, slot: str) -> bool:
 
 
 @reverse("adam_", "adamw_")
-def adam_back(op: Target) -> Any:
+def adam_back(op: PirOp) -> Any:
     return op.decomposed() if op.operand("moment2_max") is not None else op.by_table()

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import entries, ones_like, select
-from pirtool.ops.errors import require
-from pirtool.ops.shapes import expect_choice, expect_rank
-from pirtool.ops.terms import pd
-from pirtool.ops.types import fits_float32
+from pirtool.ops.core.algebra import entries, ones_like, select
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.shapes import expect_choice, expect_rank
+from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import fits_float32
 from pirtool.translator.op_translator.handlers.narrow_dtypes import widened_if
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate"}
 _WITH_DEPTH = {"NCHW": "NCDHW", "NHWC": "NDHWC"}
 
 
 @forward("pad2d")
-def pad2d(op: Source) -> None:
+def pad2d(op: LegacyOp) -> None:
     x, mode, data_format = op.input("X"), op.attr("mode"), op.attr("data_format")
     expect_rank(x.tensor_type, 4)
     expect_choice(mode, _MODES, "mode")
@@ -36,7 +36,7 @@ def pad2d(op: Source) -> None:
 
 
 @reverse("pad3d")
-def pad3d(op: Target) -> Any:
+def pad3d(op: PirOp) -> Any:
     x, value = op.operand("x"), op.attrs["pad_value"]
     if op.attrs["mode"] != "constant" or x.dtype in ("float16", "float32") or fits_float32(value):
         return op.by_table()
@@ -45,5 +45,5 @@ def pad3d(op: Target) -> Any:
 
 
 @reverse("pad")
-def pad(op: Target) -> Any:
+def pad(op: PirOp) -> Any:
     return widened_if(op, ("int16",))

@@ -3,18 +3,18 @@
 import math
 from typing import Any
 
-from pirtool.ops.algebra import as_tensor, size_product
-from pirtool.ops.families.windows import pad_spatial, spatial_dims
-from pirtool.ops.terms import emit, pd
+from pirtool.ops.core.algebra import as_tensor, size_product
+from pirtool.ops.core.terms import emit, pd
+from pirtool.ops.numerics.windows import pad_spatial, spatial_dims
 from pirtool.translator.op_translator.handlers.convolution import with_plain_layout
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 forward("pool2d", "pool3d")(with_plain_layout)
 
 
 @reverse("max_pool2d_with_index", "max_pool3d_with_index")
-def max_pool_with_index(op: Target) -> Any:
+def max_pool_with_index(op: PirOp) -> Any:
     extras = [stride - 1 for stride in op.attrs["strides"]]
     if not (op.attrs["ceil_mode"] and any(extras)) or op.attrs["adaptive"] or op.attrs["global_pooling"]:
         return op.by_table(ceil_mode=False)

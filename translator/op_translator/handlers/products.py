@@ -1,19 +1,19 @@
 """The older products all become `matmul`, with as little reshaping as their shapes allow."""
 
-from pirtool.ops.algebra import dim, dims
-from pirtool.ops.errors import require
-from pirtool.ops.shapes import expect_choice, expect_rank
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import product, shapes_compatible
+from pirtool.ops.core.algebra import dim, dims
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.shapes import expect_choice, expect_rank
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import product, shapes_compatible
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
-from pirtool.translator.op_translator.source import Source
 
 _FC_PADDING = 4
 """The rows and columns that `padding_weights` says were appended to the weight."""
 
 
 @forward("matmul")
-def matmul(op: Source) -> None:
+def matmul(op: LegacyOp) -> None:
     x, y = op.input("X"), op.input("Y")
     transpose_x, transpose_y = op.attr("transpose_X"), op.attr("transpose_Y")
     # PIR ignores the flag of a vector. Here it turns a row into a column, unless that changes nothing.
@@ -40,7 +40,7 @@ def _merged(x: Term, start: int, stop: int) -> Term:
     return x if stop - start == 1 else pd.flatten(x, start_axis=start, stop_axis=stop - 1)
 
 
-def _rows(x: Term, op: Source, attr: str) -> Term:
+def _rows(x: Term, op: LegacyOp, attr: str) -> Term:
     """`x` with the axes from `attr` on made into one."""
     split = op.attr(attr)
     require(1 <= split < x.rank, f"{attr} must be from 1 to {x.rank - 1}, found {split}")
@@ -48,7 +48,7 @@ def _rows(x: Term, op: Source, attr: str) -> Term:
 
 
 @forward("mul")
-def mul(op: Source) -> None:
+def mul(op: LegacyOp) -> None:
     y, split = op.input("Y"), op.attr("y_num_col_dims")
     matrix = _merged(_rows(y, op, "y_num_col_dims"), 0, split)
     out = pd.matmul(_rows(op.input("X"), op, "x_num_col_dims"), matrix)
@@ -56,7 +56,7 @@ def mul(op: Source) -> None:
 
 
 @forward("fc")
-def fc(op: Source) -> None:
+def fc(op: LegacyOp) -> None:
     weight, bias, activation = op.input("W"), op.optional("Bias"), op.attr("activation_type")
     expect_rank(weight.tensor_type, 2, "W")
     expect_choice(activation, ("", "relu"), "activation_type")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import as_tensor, reshape_like, select
-from pirtool.ops.errors import require
-from pirtool.ops.families.random import DOWNGRADE
-from pirtool.ops.terms import Ints, Scalar, Term, pd
+from pirtool.ops.core.algebra import as_tensor, reshape_like, select
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.terms import Ints, Scalar, Term, pd
+from pirtool.ops.pir.random import DOWNGRADE
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def _kernel_fails(x: Term, is_test: bool, mode: str) -> bool:
@@ -21,7 +21,7 @@ def _downgraded(x: Term, p: Scalar) -> Term:
 
 
 @forward("dropout")
-def dropout(op: Source) -> None:
+def dropout(op: LegacyOp) -> None:
     x = op.input("X")
     if _kernel_fails(x, op.attr("is_test"), op.attr("dropout_implementation")):
         op.bind("Out", _downgraded(x, op.operand("p")))
@@ -30,12 +30,12 @@ def dropout(op: Source) -> None:
 
 
 @reverse("dropout")
-def dropout_back(op: Target) -> Any:
+def dropout_back(op: PirOp) -> Any:
     x, _, p = op.operands()
     return _downgraded(x, p) if _kernel_fails(x, op.attrs["is_test"], op.attrs["mode"]) else op.by_table()
 
 
-def _shape(op: Source) -> Ints:
+def _shape(op: LegacyOp) -> Ints:
     """ShapeTensor loses even to the attribute, unless that is empty."""
     whole = op.optional("ShapeTensor")
     shape: Ints = op.first_given("ShapeTensorList", "shape") or whole or []
@@ -43,12 +43,12 @@ def _shape(op: Source) -> Ints:
 
 
 @forward("gaussian_random", "randint")
-def draw(op: Source) -> None:
+def draw(op: LegacyOp) -> None:
     op.by_table(shape=_shape(op))
 
 
 @reverse("uniform", "gaussian", "randint")
-def draw_back(op: Target) -> Any:
+def draw_back(op: PirOp) -> Any:
     results = op.by_table()
     if (written := op.writer.block.ops[-1]).inputs.get("ShapeTensor"):
         written.attrs["shape"] = []
@@ -56,7 +56,7 @@ def draw_back(op: Target) -> Any:
 
 
 @forward("uniform_random")
-def uniform_random(op: Source) -> None:
+def uniform_random(op: LegacyOp) -> None:
     (drawn,) = op.by_table(shape=_shape(op))
     if (count := op.attr("diag_num")) <= 0:
         return

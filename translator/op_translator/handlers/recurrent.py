@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _SCRATCH_SLOTS = ("DropoutState", "Reserve")
 
 
 @forward("rnn")
-def rnn(op: Source) -> None:
+def rnn(op: LegacyOp) -> None:
     scratch = pd.full(shape=[], value=0, dtype="uint8")
     op.by_table(dropout_state_in=scratch)
     for slot in _SCRATCH_SLOTS:
@@ -19,7 +19,7 @@ def rnn(op: Source) -> None:
 
 
 @reverse("rnn")
-def rnn_back(op: Target) -> Any:
+def rnn_back(op: PirOp) -> Any:
     results = op.by_table(dropout_state_in=None)
     block = op.writer.block
     for slot in _SCRATCH_SLOTS:

@@ -2,48 +2,48 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import cast, dim
-from pirtool.ops.terms import Term, leaves, pd
+from pirtool.ops.core.algebra import cast, dim
+from pirtool.ops.core.terms import Term, leaves, pd
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("reduce_sum", "reduce_mean", "reduce_prod", "reduce_all", "reduce_any")
 @forward("reduce_max", "reduce_min", "reduce_amax", "reduce_amin")
-def reduction(op: Source) -> None:
+def reduction(op: LegacyOp) -> None:
     op.by_table(**({"axis": []} if op.attr("reduce_all") else {}))
 
 
-def _covers_all(op: Target) -> bool:
+def _covers_all(op: PirOp) -> bool:
     axis = op.attrs["axis"] if "axis" in op.attrs else op.operand("axis")
     return not any(leaves(axis)) and len(axis) in (0, op.operand("x").rank)
 
 
 @reverse("max", "min", "amax", "amin", "mean")
-def reduction_back(op: Target) -> Any:
+def reduction_back(op: PirOp) -> Any:
     return op.by_table(reduce_all=_covers_all(op))
 
 
 @reverse("prod", "logsumexp")
-def flagged_reduction_back(op: Target) -> Any:
+def flagged_reduction_back(op: PirOp) -> Any:
     return op.by_table(reduce_all=op.attrs["reduce_all"] or _covers_all(op))
 
 
 @reverse("all", "any")
-def truth_back(op: Target) -> Any:
+def truth_back(op: PirOp) -> Any:
     return op.by_table(x=cast(op.operand("x"), "bool"), reduce_all=_covers_all(op))
 
 
 @reverse("sum")
-def sum_back(op: Target) -> Any:
+def sum_back(op: PirOp) -> Any:
     given, wanted = op.operand("x").dtype, op.op.results[0].dtype
     dtypes = {"dtype": None} if given == wanted != "int32" else {"in_dtype": given, "dtype": wanted}
     return op.by_table(reduce_all=_covers_all(op), **dtypes)
 
 
 @reverse("reduce_as")
-def reduce_as_back(op: Target) -> Term:
+def reduce_as_back(op: PirOp) -> Term:
     target = op.operand("target")
     x = cast(op.operand("x"), op.op.results[0].dtype)
     if x.rank > target.rank:

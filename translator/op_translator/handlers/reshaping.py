@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import dims, size_product
-from pirtool.ops.errors import require
-from pirtool.ops.terms import Term, pd, simplest
-from pirtool.ops.types import TensorType, product, to_paddle_dims
+from pirtool.ops.core.algebra import dims, size_product
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.terms import Term, pd, simplest
+from pirtool.ops.core.types import TensorType, product, to_paddle_dims
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("reshape", "reshape2")
-def reshape(op: Source) -> None:
+def reshape(op: LegacyOp) -> None:
     x, shape = op.input("X"), op.operand("shape")
     sizes = simplest(shape, "ints")
     if not x.tensor_type.size and not isinstance(sizes, Term) and 0 in sizes:
@@ -22,7 +22,7 @@ def reshape(op: Source) -> None:
 
 
 @reverse("reshape")
-def reshape_back(op: Target) -> Any:
+def reshape_back(op: PirOp) -> Any:
     result = op.result_type()
     if isinstance(result, TensorType) and 0 in result.shape and None not in result.shape:
         return pd.full(shape=list(result.shape), value=0, dtype=result.dtype)
@@ -30,7 +30,7 @@ def reshape_back(op: Target) -> Any:
 
 
 @forward("flatten", "flatten2")
-def flatten(op: Source) -> None:
+def flatten(op: LegacyOp) -> None:
     x, axis = op.input("X"), op.attr("axis")
     require(0 <= axis <= x.rank, f"axis must be from 0 to {x.rank}, found {axis}")
     rows, columns = product(x.shape[:axis]), product(x.shape[axis:])

@@ -5,17 +5,17 @@ Halves are no rarity here. A regular grid that halves an image puts every point 
 
 from typing import Any
 
-from pirtool.ops.algebra import cast
-from pirtool.ops.families.sampling import infer_grid_sample
-from pirtool.ops.families.sampling_terms import grid_positions, is_in_image, read_pixels
-from pirtool.ops.terms import pd
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.terms import pd
+from pirtool.ops.numerics.sampling_terms import grid_positions, is_in_image, read_pixels
+from pirtool.ops.pir.sampling import infer_grid_sample
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("grid_sampler")
-def grid_sampler(op: Source) -> None:
+def grid_sampler(op: LegacyOp) -> None:
     if op.attr("mode") != "nearest":
         op.by_table()
         return
@@ -31,5 +31,5 @@ def grid_sampler(op: Source) -> None:
 
 
 @reverse("grid_sample")
-def grid_sample_back(op: Target) -> Any:
+def grid_sample_back(op: PirOp) -> Any:
     return op.decomposed() if op.attrs["mode"] == "nearest" else op.by_table()

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from pirtool.ops.families.scans import shifted
-from pirtool.ops.terms import pd
+from pirtool.ops.core.terms import pd
+from pirtool.ops.pir.scans import shifted
 from pirtool.translator.op_translator.name_maps import reverse
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @reverse("cumprod")
-def cumprod_back(op: Target) -> Any:
+def cumprod_back(op: PirOp) -> Any:
     x, exclusive = op.operand("x"), op.attrs["exclusive"]
     if not x.rank:
         return op.by_table(exclusive=False, reverse=False)

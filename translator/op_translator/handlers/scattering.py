@@ -3,18 +3,18 @@
 from functools import partial
 from typing import Any
 
-from pirtool.ops.algebra import ones_like, reshape_like
-from pirtool.ops.errors import Unsupported
-from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import Term, pd
+from pirtool.ops.core.algebra import ones_like, reshape_like
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.shapes import axis_index
+from pirtool.ops.core.terms import Term, pd
 from pirtool.translator.op_translator.handlers.indexing import merged_around, uneven_axes
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("put_along_axis")
-def put_along_axis(op: Source) -> None:
+def put_along_axis(op: LegacyOp) -> None:
     x, index, value = map(op.input, ("Input", "Index", "Value"))
     axis = axis_index(op.attr("Axis"), x.rank)
     reduce, include_self = op.attr("Reduce"), op.attr("Include_self")
@@ -38,7 +38,7 @@ def _total_and_count(operands: list[Term], axis: int, include_self: bool) -> tup
 
 
 @reverse("put_along_axis")
-def put_along_axis_back(op: Target) -> Any:
+def put_along_axis_back(op: PirOp) -> Any:
     (x, index, values), axis = op.operands(), op.attrs["axis"]
     if axes := uneven_axes(x, index, axis) or uneven_axes(values, index, axis):
         raise Unsupported(

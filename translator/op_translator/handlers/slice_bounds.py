@@ -8,11 +8,11 @@ that lies before the axis onto it. Its `strided_slice` moves such an end onto th
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pirtool.ops.algebra import as_tensor, dim, entries
-from pirtool.ops.errors import require
-from pirtool.ops.families.slicing import END
-from pirtool.ops.shapes import axis_index
-from pirtool.ops.terms import Ints, Size, Term, pd
+from pirtool.ops.core.algebra import as_tensor, dim, entries
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.shapes import axis_index
+from pirtool.ops.core.terms import Ints, Size, Term, pd
+from pirtool.ops.pir.slicing import END
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.errors import Unsupported, require
-from pirtool.ops.families.slicing import end_of_pick
-from pirtool.ops.terms import Ints, Term, pd, simplest
-from pirtool.ops.types import ArrayType
+from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.terms import Ints, Term, pd, simplest
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.pir.slicing import end_of_pick
 from pirtool.translator.op_translator.handlers.arrays import slice_array
 from pirtool.translator.op_translator.handlers.slice_bounds import (
     Range,
@@ -17,9 +17,9 @@ from pirtool.translator.op_translator.handlers.slice_bounds import (
     mirrored,
     ranges,
 )
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 _OLD_VALUE_LISTS = (
     "bool_values",
@@ -56,7 +56,7 @@ def _ascend(steps: Ints) -> bool:
 
 
 @forward("slice")
-def slice_forward(op: Source) -> None:
+def slice_forward(op: LegacyOp) -> None:
     x = op.input("Input")
     if isinstance(x.type, ArrayType):
         return slice_array(op)
@@ -73,7 +73,7 @@ def _python_bounds(x: Term, axes: list[int], bounds: list[Ints], clamps_end: boo
 
 
 @forward("strided_slice")
-def strided_slice(op: Source) -> None:
+def strided_slice(op: LegacyOp) -> None:
     x = op.input("Input")
     if isinstance(x.type, ArrayType):
         raise Unsupported("a tensor array can be sliced only with step 1, by the op `slice`")
@@ -95,7 +95,7 @@ def strided_slice(op: Source) -> None:
 
 
 @forward("set_value")
-def set_value(op: Source) -> None:
+def set_value(op: LegacyOp) -> None:
     x = op.input("Input")
     axes = from_zero(op.attr("axes"), x)
     bounds = _python_bounds(
@@ -126,7 +126,7 @@ def _legacy_bounds(x: Term, axes: list[int], bounds: list[Ints]) -> tuple[list[i
 
 
 @reverse("slice")
-def slice_back(op: Target) -> Any:
+def slice_back(op: PirOp) -> Any:
     x, starts, ends = op.operands()
     axes, decreased = from_zero(op.attrs["axes"], x), from_zero(op.attrs["decrease_axis"], x)
     if not isinstance(ends, Term):
@@ -137,7 +137,7 @@ def slice_back(op: Target) -> Any:
 
 
 @reverse("strided_slice")
-def strided_slice_back(op: Target) -> Any:
+def strided_slice_back(op: PirOp) -> Any:
     x, *bounds = op.operands()
     axes = from_zero(op.attrs["axes"], x)
     flipped, (starts, ends, strides) = _legacy_bounds(x, axes, bounds)
@@ -148,7 +148,7 @@ def strided_slice_back(op: Target) -> Any:
 
 
 @reverse("set_value", "set_value_with_tensor")
-def set_value_back(op: Target) -> Term:
+def set_value_back(op: PirOp) -> Term:
     x, *value, starts, ends, steps = op.operands()
     axes = from_zero(op.attrs["axes"], x)
     flipped, (starts, ends, steps) = _legacy_bounds(x, axes, [starts, ends, steps])

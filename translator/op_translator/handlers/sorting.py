@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from pirtool.ops.algebra import as_tensor, cast, dim
-from pirtool.ops.families.tie_order import SHORT_SORT
-from pirtool.ops.terms import Term, emit, pd
+from pirtool.ops.core.algebra import as_tensor, cast, dim
+from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.numerics.tie_order import SHORT_SORT
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
-from pirtool.translator.op_translator.source import Source
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @forward("arg_max", "arg_min")
-def arg_extreme(op: Source) -> None:
+def arg_extreme(op: LegacyOp) -> None:
     op.by_table(dtype=op.attr("dtype") or "int64")
 
 
 @reverse("argsort")
-def argsort_back(op: Target) -> Any:
+def argsort_back(op: PirOp) -> Any:
     x, axis = op.operand("x"), op.attrs["axis"]
     out, indices = op.by_table(stable=False)
     length = x.shape[axis] if x.rank else 1

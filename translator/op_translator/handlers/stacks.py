@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pirtool.ops import loops
-from pirtool.ops.errors import Unsupported
-from pirtool.ops.terms import Term, pd
-from pirtool.ops.types import TensorType
+from pirtool.ops.core import loops
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.op_translator.name_maps import reverse
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class _Arrays:
 
 
 @reverse("cf.stack_create")
-def stack_create(op: Target) -> tuple[()]:
+def stack_create(op: PirOp) -> tuple[()]:
     pushes = [user for user, _ in op.op.results[1].uses if user.name == "cf.tuple_push"]
     pushed = [value and value.type for value in pushes[0].operands[1:]] if pushes else []
     dtypes = [type.dtype for type in pushed if isinstance(type, TensorType)]
@@ -32,7 +32,7 @@ def stack_create(op: Target) -> tuple[()]:
     return ()
 
 
-def _arrays(op: Target) -> _Arrays:
+def _arrays(op: PirOp) -> _Arrays:
     if (handle := op.op.operands[0]) is None or handle not in op.writer.stacks:
         raise Unsupported("a stack that is passed around as a value has no legacy form")
     arrays: _Arrays = op.writer.stacks[handle]
@@ -40,7 +40,7 @@ def _arrays(op: Target) -> _Arrays:
 
 
 @reverse("cf.tuple_push")
-def tuple_push(op: Target) -> tuple[()]:
+def tuple_push(op: PirOp) -> tuple[()]:
     arrays, zero = _arrays(op), loops.index(0)
     depth = pd.array_read(arrays.depth, zero)
     for array, value in zip(arrays.members, op.op.operands[1:], strict=True):
@@ -50,7 +50,7 @@ def tuple_push(op: Target) -> tuple[()]:
 
 
 @reverse("cf.tuple_pop")
-def tuple_pop(op: Target) -> tuple[Any, ...]:
+def tuple_pop(op: PirOp) -> tuple[Any, ...]:
     arrays, zero = _arrays(op), loops.index(0)
     depth = pd.increment(pd.array_read(arrays.depth, zero), value=-1.0)
     loops.write(arrays.depth, zero, depth)
@@ -61,6 +61,6 @@ def tuple_pop(op: Target) -> tuple[Any, ...]:
 
 
 @reverse("cf.has_elements")
-def has_elements(op: Target) -> Term:
+def has_elements(op: PirOp) -> Term:
     zero = loops.index(0)
     return pd.greater_than(pd.array_read(_arrays(op).depth, zero), zero)

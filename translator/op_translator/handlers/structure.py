@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pirtool.ops.types import is_image
+from pirtool.ops.core.types import is_image
 from pirtool.translator.op_translator.name_maps import reverse
-from pirtool.translator.op_translator.target import Target
+from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @reverse("data")
-def data(op: Target) -> Any:
+def data(op: PirOp) -> Any:
     term = op.writer.new_term(op.result_type(), op.attrs["name"])
     variable = op.writer.variables[term]
     variable.stop_gradient = op.op.results[0].stop_gradient
@@ -18,7 +18,7 @@ def data(op: Target) -> Any:
 
 
 @reverse("builtin.parameter")
-def parameter(op: Target) -> Any:
+def parameter(op: PirOp) -> Any:
     term = op.writer.new_term(op.result_type(), op.attrs["name"])
     variable = op.writer.variables[term]
     variable.persistable = op.attrs["persistable"]
@@ -28,7 +28,7 @@ def parameter(op: Target) -> Any:
 
 
 @reverse("fetch")
-def fetch(op: Target) -> Any:
+def fetch(op: PirOp) -> Any:
     x = op.operand("x")
     op.writer.name(x)  # refuses a result that has no legacy form, while the place is at hand
     op.writer.outputs[op.attrs["col"]] = op.attrs["name"], x
@@ -36,15 +36,15 @@ def fetch(op: Target) -> Any:
 
 
 @reverse("builtin.combine")
-def combine(op: Target) -> list[Any]:
+def combine(op: PirOp) -> list[Any]:
     return list(map(op.writer.unpack, op.op.operands))
 
 
 @reverse("builtin.split")
-def split(op: Target) -> tuple[Any, ...]:
+def split(op: PirOp) -> tuple[Any, ...]:
     return tuple(op.operand("vector"))
 
 
 @reverse("builtin.slice")
-def member(op: Target) -> Any:
+def member(op: PirOp) -> Any:
     return op.operand("vector")[op.attrs["index"]]

@@ -1,13 +1,13 @@
 """The first `multiclass_nms`, which Paddle 3 dropped, returns [[-1]] when it finds nothing."""
 
-from pirtool.ops.algebra import as_tensor, cast, constant, dim
-from pirtool.ops.terms import pd
+from pirtool.ops.core.algebra import as_tensor, cast, constant, dim
+from pirtool.ops.core.terms import pd
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
-from pirtool.translator.op_translator.source import Source
 
 
 @forward("multiclass_nms")
-def multiclass_nms(op: Source) -> None:
+def multiclass_nms(op: LegacyOp) -> None:
     found = op.by_table()[0]
     rows = as_tensor(dim(found, 0), "int64")
     is_empty = cast(pd.equal(rows, 0), "int64")

@@ -1,0 +1,1 @@
+"""Applies gradient rules, and derives Paddle's `*_grad` ops from them."""

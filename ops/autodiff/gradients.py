@@ -1,0 +1,208 @@
+"""Applies gradient rules. The bookkeeping that every rule would otherwise repeat is done here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeAlias
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.algebra import cast, sum_like, zeros_like
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.layouts import Layout
+from pirtool.ops.core.registry import OpDef, op_def, stop
+from pirtool.ops.core.signatures import pir_layout
+from pirtool.ops.core.terms import (
+    Emitter,
+    Term,
+    as_results,
+    current_emitter,
+    emit,
+    emitting,
+    leaves,
+    rule_operands,
+)
+
+Contribution: TypeAlias = tuple[Term, Term]
+"""An operand, and one part of its gradient."""
+
+
+@dataclass(frozen=True)
+class Broadcast:
+    """What a rule returns for a gradient shaped like the result, to be summed back to its operand."""
+
+    gradient: Term
+
+
+Gradients: TypeAlias = Sequence[Term | Broadcast | Sequence[Term | Broadcast | None] | None]
+"""What a rule returns. None says that the result does not vary with that operand."""
+
+
+@dataclass
+class Application:
+    """An op with its operands and results, each a term, a list of terms, or None."""
+
+    op: OpDef
+    operands: Sequence[Any]
+    attrs: dict[str, Any]
+    results: Sequence[Any]
+
+
+@dataclass
+class Cotangents:
+    """The gradient gathered so far for each term."""
+
+    sums: dict[Term, Term] = field(default_factory=dict)
+
+    def add(self, term: Term, gradient: Term) -> None:
+        self.sums[term] = self.sums[term] + gradient if term in self.sums else gradient
+
+    def get(self, term: Term) -> Term | None:
+        return self.sums.get(term)
+
+
+_named_ops: ContextVar[bool] = ContextVar("named_ops", default=False)
+prefers_named_ops = _named_ops.get
+
+
+@contextmanager
+def named_ops(preferred: bool) -> Iterator[None]:
+    """Whether to emit Paddle's named gradient ops, such as `cos_grad`, where there is one."""
+    token = _named_ops.set(preferred)
+    try:
+        yield
+    finally:
+        _named_ops.reset(token)
+
+
+def pull_back(
+    step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
+) -> list[Contribution]:
+    """What one op adds to the gradients of its wanted operands."""
+    op = step.op
+    if op.gradient is stop or not any(cotangents.get(result) for result in leaves(step.results)):
+        return []
+    if prefers_named_ops() and (named := _pull_back_by_name(step, cotangents, is_wanted)) is not None:
+        return named
+    if op.gradient is None:
+        return _pull_back_composite(step, cotangents, is_wanted)
+    operands = rule_operands(op, step.operands)
+    out = step.results[0] if len(step.results) == 1 else list(step.results)
+    gradients = op.gradient(_incoming(step, cotangents), out, *operands, **step.attrs)
+    found = []
+    for operand, gradient in zip(step.operands, gradients, strict=True):
+        is_list = isinstance(gradient, list | tuple)
+        for term, part in zip(operand, gradient, strict=True) if is_list else [(operand, gradient)]:
+            if part is not None and isinstance(term, Term) and is_wanted(term):
+                summed = sum_like(part.gradient, term) if isinstance(part, Broadcast) else part
+                found.append((term, cast(summed, term.dtype)))
+    return found
+
+
+@cache
+def _named_gradients() -> dict[str, str]:
+    return {entry["gradient_of"]: name for name, entry in tables.family_table("gradient_ops").items()}
+
+
+def _pull_back_by_name(
+    step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
+) -> list[Contribution] | None:
+    """None if Paddle has no op for this, or none that takes every cotangent and gives every gradient."""
+    parent = step.op.signature
+    if (name := _named_gradients().get(parent.pure_name)) is None:
+        return None
+    own, layout = op_def(name).signature, pir_layout(name)
+    operands = dict(zip((port.name for port in parent.operands), step.operands, strict=True))
+    results = dict(zip((port.name for port in parent.results), step.results, strict=True))
+    if any(
+        any(map(cotangents.get, leaves(r))) for n, r in results.items() if n not in layout.cotangents.values()
+    ):
+        return None
+    if _leaves_out_a_gradient(layout, operands, is_wanted):
+        return None
+    filled = {slot: (results | operands)[role] for slot, role in layout.parent_values.items()}
+    filled |= {slot: _cotangent(results[role], cotangents) for slot, role in layout.cotangents.items()}
+    if any(filled.get(port.name) is None and not port.optional for port in own.operands):
+        return None
+    attrs = {attr: value for attr, value in step.attrs.items() if attr in own.attrs}
+    gradients = emit(name, *(filled.get(port.name) for port in own.operands), **attrs)
+    return [
+        (term, part)
+        for port, gradient in zip(own.results, gradients, strict=True)
+        for term, part in zip(leaves(operands[layout.gradients[port.name]]), leaves(gradient), strict=False)
+        if is_wanted(term)
+    ]
+
+
+def _leaves_out_a_gradient(
+    layout: Layout, operands: dict[str, Any], is_wanted: Callable[[Term], bool]
+) -> bool:
+    """Paddle has no gradient for soft labels, for one. What a higher order leaves out is zero."""
+    others = [operand for role, operand in operands.items() if role not in layout.gradients.values()]
+    return not layout.parent.endswith("_grad") and any(map(is_wanted, leaves(others)))
+
+
+def _cotangent(result: Any, cotangents: Cotangents) -> Any:
+    if isinstance(result, list):
+        return [_cotangent(member, cotangents) for member in result]
+    return None if result is None else cotangents.get(result) or zeros_like(result)
+
+
+def _incoming(step: Application, cotangents: Cotangents) -> Any:
+    """The rule's `g`: one entry for each differentiable result, with zeros where it was unused."""
+
+    incoming = []
+    for port, result in zip(step.op.signature.results, step.results, strict=True):
+        if port.name not in step.op.signature.auxiliary:
+            incoming.append(_cotangent(result, cotangents))
+        elif any(cotangents.get(term) for term in leaves(result)):
+            raise Unsupported(f"there is no gradient rule for result '{port.name}'")
+    return incoming[0] if len(incoming) == 1 else incoming
+
+
+def _pull_back_composite(
+    step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
+) -> list[Contribution]:
+    if step.op.composite is None:
+        raise Unsupported(f"{step.op.signature.name} has no gradient rule")
+    tape = Tape(current_emitter())
+    with emitting(tape):
+        again = as_results(step.op, step.op.composite(*rule_operands(step.op, step.operands), **step.attrs))
+    seeds = Cotangents()
+    for result, twin in zip(step.results, again, strict=True):
+        for term, twin_term in zip(leaves(result), leaves(twin), strict=False):
+            if gradient := cotangents.get(term):
+                seeds.add(twin_term, gradient)
+    wanted = [
+        term for term in dict.fromkeys(leaves(step.operands)) if term.is_differentiable and is_wanted(term)
+    ]
+    with named_ops(False):  # Paddle's names for the parts of a composite would only be longer
+        tape.sweep(seeds, wanted)
+    return [(term, gradient) for term in wanted if (gradient := seeds.get(term))]
+
+
+class Tape:
+    """An emitter that passes ops on to another and remembers them, to differentiate a short expression."""
+
+    def __init__(self, inner: Emitter) -> None:
+        self._inner = inner
+        self.steps: list[Application] = []
+
+    def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        with emitting(self._inner):
+            results = self._inner.emit(op, operands, attrs)
+        self.steps.append(Application(op, operands, attrs, results))
+        return results
+
+    def sweep(self, cotangents: Cotangents, sources: Sequence[Term]) -> None:
+        """Carry `cotangents` back to `sources`, through the current emitter."""
+        active = set(sources)
+        reached = []
+        for step in self.steps:
+            if step.op.gradient is not stop and not active.isdisjoint(leaves(step.operands)):
+                active.update(term for term in leaves(step.results) if term.is_differentiable)
+                reached.append(step)
+        for step in reversed(reached):
+            for term, gradient in pull_back(step, cotangents, active.__contains__):
+                cotangents.add(term, gradient)

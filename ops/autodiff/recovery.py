@@ -1,0 +1,150 @@
+"""Inputs of its parent that a legacy gradient op is not given, worked out from what it is given.
+
+Where an input merely has the shape of another, the layout's `shaped_like` says so and no code is needed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from pirtool.ops.autodiff.derivation import Slots, stand_in
+from pirtool.ops.core.algebra import as_tensor, broadcast_like, constant, dim, zeros_like
+from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.terms import Term, leaves, pd
+from pirtool.ops.core.types import shapes_compatible
+
+
+@dataclass(frozen=True)
+class GradientOp:
+    """A legacy gradient op, whether it is being run or translated."""
+
+    type: str
+    slots: Slots
+    wanted: list[str]
+    """The output slots that name a variable."""
+    attr: Callable[[str], Any]
+    apply: Callable[[str, Slots, dict[str, int]], Slots]
+    """Applies another op type with this op's attributes."""
+
+    def input(self, slot: str) -> Term:
+        if (term := next(leaves(self.slots.get(slot)), None)) is None:
+            raise Invalid(f"input slot '{slot}' is missing")
+        return term
+
+
+Found: TypeAlias = dict[str, Term]
+
+
+def recovered(op: GradientOp) -> Slots:
+    """By the names of the parent's input slots."""
+    rule = _RULES.get(op.type)
+    return {role: [term] for role, term in rule(op).items()} if rule else {}
+
+
+def _target_shape(op: GradientOp) -> Found:
+    return {"Shape": pd.shape(op.input("Out@GRAD"))}
+
+
+def _count(op: GradientOp) -> Found:
+    return {"K": pd.reshape(as_tensor(dim(op.input("Indices"), -1), "int32"), [1])}
+
+
+def _seed(op: GradientOp) -> Found:
+    """Mask replaces the parent's draw. With a seed of its own, that draw takes nothing from later ops."""
+    if not op.attr("is_test"):
+        op.input("Mask")
+    return {"Seed": constant(1, "int32", [1])}
+
+
+def _side_of_zero(op: GradientOp) -> Found:
+    if op.attr("alpha") < 0:
+        raise Unsupported(f"alpha must not be negative, found {op.attr('alpha'):g}: Out hides the sign of X")
+    return {}
+
+
+def _unpadded(op: GradientOp) -> Found:
+    g, paddings = op.input("Out@GRAD"), op.attr("paddings")
+    ends = [dim(g, axis) - after for axis, after in enumerate(paddings[1::2])]
+    return {"X": stand_in(pd.slice(g, paddings[::2], ends, axes=list(range(g.rank))) if g.rank else g)}
+
+
+def _unshuffled(op: GradientOp) -> Found:
+    how = {"downscale_factor": op.attr("upscale_factor"), "data_format": op.attr("data_format")}
+    return {"X": stand_in(pd.pixel_unshuffle(op.input("Out@GRAD"), **how))}
+
+
+def _shuffled(op: GradientOp) -> Found:
+    how = {"upscale_factor": op.attr("downscale_factor"), "data_format": op.attr("data_format")}
+    return {"X": stand_in(pd.pixel_shuffle(op.input("Out@GRAD"), **how))}
+
+
+def _stacked(op: GradientOp) -> Found:
+    members = [op.input("Y@GRAD")] * len(op.slots["Y@GRAD"])
+    return {"X": stand_in(pd.stack(members, axis=op.attr("axis")))}
+
+
+def _residual(op: GradientOp) -> Found:
+    return {"X": zeros_like(op.input("Residual")), "Y": op.input("Residual")}
+
+
+def _matched(op: GradientOp) -> Found:
+    """The loss reads only the labelled element of each row."""
+    return {"X": broadcast_like(op.input("MatchX"), op.input("XShape"))}
+
+
+def _channel_bias(op: GradientOp) -> Found:
+    x = op.input("X")
+    zero = constant(0, x.dtype)
+    return {"Bias": pd.expand(zero, [dim(x, 1)])} if "Bias@GRAD" in op.wanted else {}
+
+
+def _row_bias(op: GradientOp) -> Found:
+    return {"Bias": stand_in(pd.sum(op.input("Out@GRAD"), [0], keepdim=True))}
+
+
+def _before_sqrt(op: GradientOp) -> Found:
+    return {"Out@GRAD": op.input("grad_x") * op.input("Out") * 2.0}
+
+
+def _before_rsqrt(op: GradientOp) -> Found:
+    out = op.input("Out")
+    return {"Out@GRAD": op.input("grad_x") / (out * out * out) * -2.0}
+
+
+def _before_division(op: GradientOp) -> Found:
+    out = op.input("Out")
+    if op.wanted == ["DDOut"]:
+        return {"Out@GRAD": stand_in(out)}
+    if not shapes_compatible((dx := op.input("DX")).shape, out.shape):
+        raise Unsupported(f"DX must have the shape of Out, {out.type}, found {dx.type}: X was broadcast")
+    return {"Out@GRAD": op.apply("elementwise_mul", {"X": [dx], "Y": op.slots["Y"]}, {"Out": 1})["Out"][0]}
+
+
+def _like_the_result(op: GradientOp) -> Found:
+    forward = op.type.removesuffix("_double_grad")
+    if forward == "pool2d" and op.attr("pooling_type") != "avg":
+        raise Unsupported(f"pooling_type must be 'avg', found {op.attr('pooling_type')!r}")
+    inputs = {"X": [op.input("grad_x@GRAD")], "Paddings": op.slots.get("Paddings", [])}
+    return {"Out@GRAD": stand_in(op.apply(forward, inputs, {"Out": 1})["Out"][0])}
+
+
+_RULES: dict[str, Callable[[GradientOp], Found]] = {
+    "bilinear_tensor_product_grad": _row_bias,
+    "crop_tensor_grad": _target_shape,
+    "cross_entropy_grad2": _matched,
+    "dropout_grad": _seed,
+    "elementwise_div_grad_grad": _before_division,
+    "huber_loss_grad": _residual,
+    "instance_norm_grad": _channel_bias,
+    "pad3d_double_grad": _like_the_result,
+    "pad_grad": _unpadded,
+    "pixel_shuffle_grad": _unshuffled,
+    "pixel_unshuffle_grad": _shuffled,
+    "pool2d_double_grad": _like_the_result,
+    "reshape2_grad": _target_shape,
+    "rsqrt_grad_grad": _before_rsqrt,
+    "selu_grad": _side_of_zero,
+    "sqrt_grad_grad": _before_sqrt,
+    "top_k_grad": _count,
+    "unstack_grad": _stacked,
+}

@@ -1,0 +1,147 @@
+"""Runs one op on NumPy arrays. This is the arithmetic that the two executors share."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.inference import infer_shapes
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.registry import OpDef
+from pirtool.ops.core.runtime import current_runtime
+from pirtool.ops.core.signatures import Port
+from pirtool.ops.core.terms import Term, as_results, emitting
+from pirtool.ops.core.types import (
+    ITEM_SIZES,
+    MAX_KNOWN,
+    Array,
+    ArrayType,
+    StackType,
+    TensorType,
+    Type,
+    VectorType,
+)
+
+
+@cache
+def _dtype_name(dtype: "np.dtype[Any]") -> str:
+    """NumPy works the name out anew each time it is asked."""
+    return dtype.name
+
+
+class TensorArray:
+    """A tensor array at run time. As in Paddle, writing to it is seen through every name it has."""
+
+    def __init__(self, dtype: str, items: Sequence[Array | None] = ()) -> None:
+        self.dtype = dtype
+        self.items = list(items)
+
+
+class Stack:
+    """What `cf.stack_create` makes. The stack, its inlet and its outlet are this one object."""
+
+    def __init__(self) -> None:
+        self.tuples: list[list[Any]] = []
+
+
+class Concrete(Term):
+    """A term with its data."""
+
+    __slots__ = ("data", "type")
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.type = type_of(data)
+
+
+def type_of(data: Any) -> Type | None:
+    """The type of run-time data, or of the plain numbers given for a mutable operand."""
+    if isinstance(data, np.ndarray):
+        known = tuple(data.ravel().tolist()) if data.size <= MAX_KNOWN else None
+        return TensorType(_dtype_name(data.dtype), data.shape, known)
+    if isinstance(data, list | tuple):
+        return VectorType(tuple(map(type_of, data)))
+    if isinstance(data, TensorArray):
+        return ArrayType(data.dtype, None)
+    if isinstance(data, Stack):
+        return StackType("stack")
+    return (
+        None if data is None else TensorType("float64" if isinstance(data, float) else "int64", (1,), (data,))
+    )
+
+
+def wrap(data: Any) -> Any:
+    if isinstance(data, list):
+        return list(map(wrap, data))
+    if isinstance(data, np.generic):
+        return Concrete(np.asarray(data))
+    return data if data is None or isinstance(data, int | float) else Concrete(data)
+
+
+def unwrap(operand: Any) -> Any:
+    if isinstance(operand, list | tuple):
+        return list(map(unwrap, operand))
+    return operand.data if isinstance(operand, Concrete) else operand
+
+
+class _EagerEmitter:
+    def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        return list(map(wrap, evaluate(op, unwrap(operands), attrs)))
+
+
+EAGER = _EagerEmitter()
+
+
+def evaluate(op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> list[Any]:
+    """The results of one op. Infermeta runs first, on the actual shapes, so kernels need no checks."""
+    arguments = list(map(_argument, op.signature.operands, operands))
+    if op.infer is not None:
+        given = [
+            a if p.mutable else o for p, a, o in zip(op.signature.operands, arguments, operands, strict=True)
+        ]
+        for result in infer_shapes(op, list(map(type_of, given)), attrs):
+            _check_runnable(result)
+    if op.kernel is not None:
+        return list(map(_as_data, as_results(op, op.kernel(*arguments, **attrs))))
+    if op.composite is None:
+        raise Unsupported(f"{op.signature.name} has no kernel")
+    with emitting(EAGER):
+        return list(map(unwrap, as_results(op, op.composite(*map(wrap, arguments), **attrs))))
+
+
+def _argument(port: Port, operand: Any) -> Any:
+    if operand is None:
+        if port.optional:
+            return None
+        raise Invalid(f"operand '{port.name}' is missing")
+    if port.mutable == "ints":
+        return int_list(operand)
+    return one_number(operand, port.name) if port.mutable else operand
+
+
+def int_list(data: Any) -> list[int]:
+    """The integers in a tensor, or in a list of numbers and one-element tensors."""
+    if isinstance(data, np.ndarray):
+        return list(map(int, data.ravel().tolist()))
+    return [int(one_number(member, "each member of an integer list")) for member in data]
+
+
+def one_number(data: Any, name: str) -> Any:
+    if not isinstance(data, np.ndarray):
+        return data
+    if data.size != 1:
+        raise Invalid(f"{name} must hold one number, found shape {list(data.shape)}")
+    return data.item()
+
+
+def _as_data(result: Any) -> Any:
+    if isinstance(result, list):
+        return list(map(_as_data, result))
+    return np.asarray(result) if isinstance(result, np.generic) else result
+
+
+def _check_runnable(result: Type | None) -> None:
+    if isinstance(result, TensorType):
+        if result.dtype == "bfloat16":
+            raise Unsupported("bfloat16 can be translated but not run, since NumPy lacks it")
+        current_runtime().reserve((result.size or 0) * ITEM_SIZES[result.dtype], result)

@@ -1,0 +1,65 @@
+"""One legacy op as a file states it, and the variables that it names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from pirtool.ops.core.types import Shape, TensorType
+
+EMPTY = "@EMPTY@"
+"""Holds a position in a list slot without naming a variable."""
+
+
+@dataclass(frozen=True)
+class VarRef:
+    """An attribute that names variables: a data dependency that appears in no input slot."""
+
+    names: tuple[str, ...]
+    is_list: bool
+
+
+@dataclass
+class Variable:
+    name: str
+    kind: str = "tensor"  # or array, step_scopes, selected_rows, ...
+    dtype: str | None = None
+    shape: Shape | None = None
+    persistable: bool = False
+    stop_gradient: bool = False
+    need_clip: bool = True
+    need_check_feed: bool = True
+    lod_level: int = 0
+
+    @property
+    def tensor_type(self) -> TensorType | None:
+        if self.kind != "tensor" or self.dtype is None or self.shape is None:
+            return None
+        return TensorType(self.dtype, self.shape, lod_level=self.lod_level)
+
+
+@dataclass
+class OpDesc:
+    type: str
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    outputs: dict[str, list[str]] = field(default_factory=dict)
+    attrs: dict[str, Any] = field(default_factory=dict)
+    index: int = 0
+    """The position in its block as the file has it, counting feed and fetch ops."""
+    kinds: dict[str, str] = field(default_factory=dict)
+    """How the file stored each attribute, to write back those that no schema declares."""
+
+    def reads(self) -> Iterator[str]:
+        for names in self.inputs.values():
+            yield from (name for name in names if name != EMPTY)
+        for value in self.attrs.values():
+            if isinstance(value, VarRef):
+                yield from value.names
+
+    def writes(self) -> Iterator[str]:
+        for names in self.outputs.values():
+            yield from (name for name in names if name != EMPTY)
+
+    @property
+    def sub_block(self) -> int | None:
+        index = self.attrs.get("sub_block")
+        return index if isinstance(index, int) else None

@@ -1,0 +1,231 @@
+"""The signature of a PIR op, as yaml/ declares it. docs/adding-an-op.md explains the notation."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Final
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.domains import Domain, parse_domain
+from pirtool.ops.core.errors import Invalid, suggestion
+from pirtool.ops.core.layouts import LAYOUT_KEYS, Layout, read_layout
+from pirtool.ops.core.types import ITEM_SIZES, to_float32
+
+REQUIRED: Final = object()
+
+_PORT = re.compile(r"([\w@.]+)(\*?)(\??)(?:=(\w+))?")
+_KEYS = frozenset(
+    {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "random", "effect", "note"}
+    | {"state", "domains", "lod", "moves_elements", "commutative"}
+    | LAYOUT_KEYS
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """An operand, a result or a legacy slot."""
+
+    name: str
+    is_list: bool
+    optional: bool
+    mutable: str | None
+    """For an operand that stands for an attribute, its kind: ints, i32, i64, f32 or f64."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    kind: str
+    default: Any
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    family: str
+    operands: tuple[Port, ...]
+    attrs: dict[str, Attribute]
+    results: tuple[Port, ...]
+    auxiliary: frozenset[str]
+    """Results that no gradient flows back through, such as saved statistics."""
+    in_place: dict[int, int]
+    """For each result that overwrites an operand, that operand's position."""
+    pure_name: str
+    """The op whose rules apply: for `pd_op.relu_`, `pd_op.relu`."""
+    known_elements: str | None
+    """Who works out the result's known elements: the infermeta `rule`, the `kernel`, or nobody."""
+    random: bool
+    effect: bool
+    """Whether the op matters even when its results are unused."""
+    state: str | None
+    """What the op makes, reads or changes that is no tensor: an `array` or a `stack`."""
+    domains: dict[str, Domain]
+    """What each operand may hold."""
+    lod: int | None
+    """The position of the operand whose LoD the first result shares."""
+    moves_elements: bool
+    """Whether the results hold only numbers that the first operand holds."""
+    commutative: bool
+    gradient_of: str | None
+    """For one of Paddle's named gradient ops, the op that it differentiates."""
+    note: str
+
+    def domain(self, position: int) -> Domain:
+        """Of an operand by position. In a variadic op, the last port stands for all that follow."""
+        return self.domains[self.operands[min(position, len(self.operands) - 1)].name]
+
+    def complete(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """All attributes in the declared order and kinds, with defaults for those left out."""
+        for name in attrs:
+            if name not in self.attrs:
+                raise Invalid(f"unknown attribute '{name}'{suggestion(name, self.attrs)}")
+        completed = {}
+        for name, attribute in self.attrs.items():
+            value = attrs.get(name, attribute.default)
+            if value is REQUIRED:
+                raise Invalid(f"attribute '{name}' is missing")
+            try:
+                completed[name] = _as_kind(value, attribute.kind)
+            except (TypeError, ValueError, OverflowError):
+                raise Invalid(f"attribute '{name}' must be {attribute.kind}, found {value!r}") from None
+        return completed
+
+
+def parse_ports(text: str) -> tuple[Port, ...]:
+    ports = []
+    for word in text.split():
+        match = _PORT.fullmatch(word)
+        if match is None:
+            raise ValueError(f"'{word}' in yaml/ is not of the form name*?=kind")
+        ports.append(Port(match[1], bool(match[2]), bool(match[3]), match[4]))
+    return tuple(ports)
+
+
+def parse_attributes(entries: dict[str, Any]) -> dict[str, Attribute]:
+    return {
+        name: Attribute(entry, REQUIRED) if isinstance(entry, str) else Attribute(*entry)
+        for name, entry in entries.items()
+    }
+
+
+def pir_op_names() -> list[str]:
+    return [name for name in tables.families() if "." in name]
+
+
+def find_signature(name: str) -> Signature | None:
+    """The signature of an op, or of its in-place variant, whose name ends in an underscore."""
+    if "." not in name:
+        return None
+    if name in tables.families():
+        return _signature(name, name)
+    if name.endswith("_") and not name.endswith("__") and name[:-1] in tables.families():
+        return _signature(name, name[:-1])
+    return None
+
+
+@cache
+def _signature(name: str, declared_as: str) -> Signature:
+    return replace(_declared(declared_as, overwrites=name.endswith("_")), name=name)
+
+
+@cache
+def pir_layout(name: str) -> Layout:
+    """The layout of a named gradient op."""
+    entry = tables.checked_entry(name, _KEYS)
+    own, parent = (_declared(op, overwrites=False) for op in (name, entry["gradient_of"]))
+    names = [([port.name for port in s.operands], [port.name for port in s.results]) for s in (own, parent)]
+    return read_layout(entry, names[0], names[1], "_grad")
+
+
+def _declared(name: str, overwrites: bool) -> Signature:
+    entry = tables.checked_entry(name, _KEYS)
+    operands = parse_ports(entry.get("operands", ""))
+    results = parse_ports(entry.get("results", "out"))
+    return Signature(
+        name=name,
+        family=tables.families()[name],
+        operands=operands,
+        attrs=parse_attributes(entry.get("attrs", {})),
+        results=results,
+        auxiliary=frozenset(entry.get("auxiliary", "").split()),
+        in_place=_overwritten(entry, operands, results) if overwrites else {},
+        pure_name=name,
+        known_elements=entry.get("known_elements"),
+        random=entry.get("random", False),
+        effect=entry.get("effect", "state" in entry),
+        state=entry.get("state"),
+        domains=_domains(name, entry.get("domains", {}), operands),
+        lod=[port.name for port in operands].index(entry["lod"]) if "lod" in entry else None,
+        moves_elements=entry.get("moves_elements", False),
+        commutative=entry.get("commutative", False),
+        gradient_of=entry.get("gradient_of"),
+        note=entry.get("note", ""),
+    )
+
+
+def _domains(name: str, entries: dict[str, Any], operands: tuple[Port, ...]) -> dict[str, Domain]:
+    defaults = {port.name: "positive" if port.mutable else "any" for port in operands}
+    if stray := entries.keys() - defaults.keys():
+        raise KeyError(f"the domains of {name} mention {sorted(stray)}, which are no operands")
+    return {operand: parse_domain(entry) for operand, entry in (defaults | entries).items()}
+
+
+def _overwritten(
+    entry: dict[str, Any], operands: tuple[Port, ...], results: tuple[Port, ...]
+) -> dict[int, int]:
+    if "in_place" not in entry:
+        return {0: 0}
+    operand_names, result_names = [p.name for p in operands], [p.name for p in results]
+    return {result_names.index(r): operand_names.index(o) for r, o in entry["in_place"].items()}
+
+
+def whole_number(value: Any, bits: int) -> int:
+    if isinstance(value, str) or int(value) != value or not -(2 ** (bits - 1)) <= value < 2 ** (bits - 1):
+        raise ValueError(value)
+    return int(value)
+
+
+def _number(value: Any) -> bool | int | float:
+    number = value.item() if hasattr(value, "item") else value
+    if not isinstance(number, int | float):
+        raise TypeError(value)
+    return number
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return value
+
+
+def _dtype(value: Any) -> str | None:
+    if value is not None and value not in ITEM_SIZES:
+        raise ValueError(value)
+    return None if value is None else str(value)
+
+
+_CONVERTERS: dict[str, Any] = {
+    "bool": lambda value: bool(whole_number(value, 2)),
+    "i32": lambda value: whole_number(value, 32),
+    "i64": lambda value: whole_number(value, 64),
+    "f32": lambda value: to_float32(_number(value)),
+    "f64": lambda value: float(_number(value)),
+    "str": _text,
+    "place": _text,
+    "dtype": _dtype,
+    "scalar": _number,
+}
+
+
+def element_kind(kind: str) -> str | None:
+    """The kind of a list attribute's elements, or None for an attribute that is no list."""
+    if kind == "intarray":
+        return "i64"
+    return kind[:-1] if kind.endswith("s") else None
+
+
+def _as_kind(value: Any, kind: str) -> Any:
+    if convert := _CONVERTERS.get(kind):
+        return convert(value)
+    if not isinstance(value, list | tuple):
+        raise TypeError(value)
+    return list(map(_CONVERTERS[str(element_kind(kind))], value))

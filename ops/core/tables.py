@@ -1,0 +1,59 @@
+"""Finds and parses the files in yaml/. A family's file is parsed only when one of its ops is used."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_FOLDER = Path(__file__).resolve().parent.parent.parent / "yaml"
+_TOP_LEVEL_KEY = re.compile(r"^([\w.]+):", re.MULTILINE)
+
+ADDED = "added"
+"""The family of the entries that come from no file."""
+_added: dict[str, Any] = {}
+
+SafeLoader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    entries: dict[str, Any] = yaml.load((_FOLDER / f"{name}.yaml").read_bytes(), SafeLoader)
+    return entries
+
+
+def family_table(family: str) -> dict[str, Any]:
+    return _added if family == ADDED else table(f"families/{family}")
+
+
+@cache
+def families() -> dict[str, str]:
+    """The family of every entry. Names with a dot are PIR ops; the others are legacy op types."""
+    return {
+        name: path.stem
+        for path in sorted((_FOLDER / "families").glob("*.yaml"))
+        for name in _TOP_LEVEL_KEY.findall(path.read_text(encoding="utf-8"))
+    }
+
+
+def add_entry(name: str, entry: dict[str, Any]) -> None:
+    """Take an entry as if a file held it. A name keeps the entry that it got first."""
+    if name not in families():
+        families()[name], _added[name] = ADDED, entry
+    elif (family_table(families()[name])[name] or {}) != entry:
+        raise KeyError(f"{name} is declared already, and otherwise")
+
+
+def family_of(name: str) -> str | None:
+    """A legacy op `T_grad` needs no entry where T has one."""
+    is_derived = "." not in name and name.endswith("_grad") and name.removesuffix("_grad") in families()
+    return families().get(name, "legacy_gradients" if is_derived else None)
+
+
+def checked_entry(name: str, keys: frozenset[str]) -> dict[str, Any]:
+    """One op's entry. A misspelt key would otherwise change the op's meaning without a word."""
+    entry: dict[str, Any] = family_table(families()[name])[name] or {}
+    if unknown := entry.keys() - keys:
+        raise KeyError(f"the entry of {name} has unknown keys: {sorted(unknown)}")
+    return entry

@@ -1,1 +1,0 @@
-"""Infermeta, kernels and gradient rules: one module for each file in yaml/families."""

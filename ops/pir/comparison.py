@@ -1,0 +1,95 @@
+"""Comparisons, tests for special values, and logic on truth values and bits."""
+
+from typing import Any
+
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.registry import infer, kernel, no_gradient
+from pirtool.ops.core.shapes import broadcast, merge_shapes, same_dtype
+from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
+
+# Paddle 3.3 takes floats that are closer than this to be equal.
+_TOLERANCE = 1e-15
+
+
+def equal_within(x: Array, y: Array, tolerance: float) -> Any:
+    return (x == y) | (np.abs(x - y) < np.float64(tolerance)) if x.dtype.kind == "f" else x == y
+
+
+_PREDICATES: dict[str, Any] = {
+    "equal": lambda x, y: equal_within(x, y, _TOLERANCE),
+    "not_equal": lambda x, y: ~equal_within(x, y, _TOLERANCE),
+    "less_than": np.less,
+    "less_equal": np.less_equal,
+    "greater_than": np.greater,
+    "greater_equal": np.greater_equal,
+    "isfinite": np.isfinite,
+    "isinf": np.isinf,
+    "isnan": np.isnan,
+    "logical_and": np.logical_and,
+    "logical_or": np.logical_or,
+    "logical_xor": np.logical_xor,
+    "logical_not": np.logical_not,
+}
+_BITWISE = {
+    "bitwise_and": np.bitwise_and,
+    "bitwise_or": np.bitwise_or,
+    "bitwise_xor": np.bitwise_xor,
+    "bitwise_not": np.invert,
+}
+for _name, _function in (_PREDICATES | _BITWISE).items():
+    kernel(_name)(_function)
+
+
+@infer(*_PREDICATES)
+def infer_predicate(*operands: TensorType) -> TensorType:
+    same_dtype(*operands)
+    return TensorType("bool", broadcast(*(x.shape for x in operands)))
+
+
+@infer(*_BITWISE)
+def infer_bitwise(*operands: TensorType) -> TensorType:
+    dtype = same_dtype(*operands)
+    require(dtype == "bool" or dtype in INTEGERS, f"operands must be integers or bool, found {dtype}")
+    return infer_predicate(*operands).with_dtype(dtype)
+
+
+@infer("equal_all")
+def infer_equal_all(x: TensorType, y: TensorType) -> TensorType:
+    same_dtype(x, y)
+    return TensorType("bool", ())
+
+
+@kernel("equal_all")
+def equal_all(x: Array, y: Array) -> Array:
+    return np.array(x.shape == y.shape and equal_within(x, y, _TOLERANCE).all())
+
+
+@infer("isclose")
+def infer_isclose(x: TensorType, y: TensorType, *_: Number | None, equal_nan: bool) -> TensorType:
+    same_dtype(x, y)
+    return TensorType("bool", merge_shapes(x.shape, y.shape))
+
+
+@kernel("isclose")
+def isclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Any:
+    # Unlike NumPy's, Paddle's formula makes every number close to an infinite y.
+    if x.dtype.kind != "f":
+        x, y = x.astype(np.float64), y.astype(np.float64)
+    allowed = (atol + rtol * np.abs(y, dtype=np.float64)).astype(x.dtype)
+    gap = np.abs(x - y)
+    close = (x == y) | (gap <= allowed) | (np.abs(gap - allowed) <= _TOLERANCE)
+    return close | (np.isnan(x) & np.isnan(y)) if equal_nan else close
+
+
+@infer("allclose")
+def infer_allclose(x: TensorType, y: TensorType, *_: Number | None, equal_nan: bool) -> TensorType:
+    return infer_isclose(x, y, equal_nan=equal_nan).with_shape(())
+
+
+@kernel("allclose")
+def allclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Any:
+    return isclose(x, y, rtol, atol, equal_nan=equal_nan).all()
+
+
+no_gradient(*_PREDICATES, *_BITWISE, "equal_all", "isclose", "allclose")

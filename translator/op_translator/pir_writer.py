@@ -1,0 +1,102 @@
+"""The PIR program that a translation is building, and the value that each legacy name has in it."""
+
+from abc import ABC, abstractmethod
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from pirtool.ops.autodiff.gradient_slots import scopes_name
+from pirtool.ops.core.errors import Problems, Unsupported
+from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.core.terms import pd
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.core import PirProgram, Value
+from pirtool.translator.legacy.gradient_blocks import copied_inputs
+from pirtool.translator.legacy.program import Block, LegacyProgram
+from pirtool.translator.legacy.scopes import local_names
+from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, Missing, XShape
+from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope
+from pirtool.translator.op_translator.steps import Steps
+
+
+class PirWriter(ABC):
+    """What handlers work with. `ToPir` drives it."""
+
+    def __init__(self, program: LegacyProgram) -> None:
+        self.legacy = program
+        self.pir = PirProgram(program.source)
+        self.builder = Builder(self.pir.block)
+        self.scope: ChainMap[str, Binding] = ChainMap()
+        self.problems = Problems(program.source)
+        self.mismatches = Problems(program.source)
+        """Declared types that contradict the inferred ones. Paddle runs such programs."""
+        self.steps = Steps(program)
+        self.kept: dict[str, KeptScope] = {}
+        """By the scopes variable of each branch or loop that has a gradient op."""
+        self.body_pairs: list[BodyPair] = []
+
+    @abstractmethod
+    def translate_block(self, block: Block, needed: Sequence[str]) -> None:
+        """`needed` names the variables that are read after the block."""
+
+    def translate_body(
+        self, op: OpDesc, needed: Sequence[str], given: Mapping[str, Binding] | None = None
+    ) -> dict[str, Binding]:
+        """Translate an op's block. Of what it writes, only outer variables reach the current scope.
+
+        Returns its own variables, among which are those `given` with their first values.
+        """
+        body, origin = self.legacy.blocks[op.attrs["sub_block"]], self.builder.origin
+        own: dict[str, Binding] = {**dict.fromkeys(local_names(body)), **(given or {})}
+        kept = self.steps.kept_by(op)
+        copied = copied_inputs(self.legacy, op) if kept and op.type == "while" else ()
+        before = {name: self.scope.get(name) for name in copied}
+        with self.inner_scope():
+            self.scope.update(own)
+            self.translate_block(
+                body, [*(name for name in needed if name not in own), *own.keys() & (kept or ())]
+            )
+            written = self.scope.maps[0]
+        self.scope.update((name, binding) for name, binding in written.items() if name not in own)
+        self.builder.origin = origin
+        left = {name: written[name] for name in own}
+        if kept is not None:
+            self.kept[scopes_name(op)] = KeptScope({n: b for n, b in (before | left).items() if n in kept})
+        return left
+
+    @contextmanager
+    def inner_scope(self) -> Iterator[None]:
+        outer, self.scope = self.scope, self.scope.new_child()
+        try:
+            yield
+        finally:
+            self.scope = outer
+
+    @contextmanager
+    def faults_apart(self) -> Iterator[tuple[Problems, Problems]]:
+        """Collect problems and mismatches on their own, for an attempt that may be thrown away."""
+        kept = self.problems, self.mismatches
+        self.problems, self.mismatches = Problems(self.legacy.source), Problems(self.legacy.source)
+        try:
+            yield self.problems, self.mismatches
+        finally:
+            self.problems, self.mismatches = kept
+
+    def read(self, name: str) -> Value:
+        binding = self.scope.get(name) or Missing(f"variable '{name}' has no value here")
+        if isinstance(binding, XShape):
+            made = pd.full(shape=[0, *binding.of.sizes], value=0, dtype=binding.of.dtype)
+            assert isinstance(made, Value)
+            return made
+        if isinstance(binding, Missing):
+            raise Unsupported(binding.reason) if binding.reason else AlreadyReported
+        return binding
+
+    def read_if_set(self, name: str) -> Value | None:
+        return self.read(name) if self.scope.get(name) else None
+
+    @cached_property
+    def has_array_gradients(self) -> bool:
+        """False after a round trip, which keeps the names of such arrays but has filled their gaps."""
+        return any(op.inputs.get("X_W") for _, op in self.legacy.all_ops())

@@ -1,0 +1,1 @@
+"""Compares two programs, and explains a difference."""

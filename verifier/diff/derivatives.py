@@ -1,0 +1,54 @@
+"""Compares the derivatives of the two sides of a diff."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+from pirtool.ops.core.errors import InputError, PirtoolWarning
+from pirtool.ops.core.types import Array
+from pirtool.translator.backward.differentiate import Request, differentiate
+from pirtool.verifier.diff.comparison import Comparison, compare
+from pirtool.verifier.diff.sides import OwnSide
+from pirtool.verifier.diff.trials import Trials, badness
+from pirtool.verifier.inputs.maker import Feeds
+
+
+def compare_derivatives(trials: Trials, order: int) -> list[Comparison]:
+    """Orders 1 to `order` by each float input, in every arm that the trials reached."""
+    a, b = trials.a, trials.b
+    if not isinstance(b, OwnSide):
+        raise InputError("--grad-order needs two programs that pirtool runs, so not --expected or --paddle")
+    theirs = b.model.input_types()
+    wrt = [
+        name
+        for name, type in a.model.input_types().items()
+        if type.is_float and b.input_names.get(name, name) in theirs
+    ]
+    if not wrt:
+        raise InputError("--grad-order needs a float input to differentiate by")
+    left, right = (_derivatives(side, wrt, order) for side in (a, b))
+    # Equal functions written with other ops have derivatives that round differently.
+    loose = replace(trials.tolerance, outside=True)
+    labels = [f"order {k} by {name}" for name in wrt for k in range(1, order + 1)]
+    runs = []
+    for feeds in trials.covering:
+        runs.append([compare(*each, loose) for each in zip(labels, left(feeds), right(feeds), strict=True)])
+        if any(found.verdict == "different" for found in runs[-1]):
+            trials.feeds = feeds
+            break
+    return [max(found, key=badness) for found in zip(*runs, strict=True)]
+
+
+def _derivatives(side: OwnSide, wrt: list[str], order: int) -> Callable[[Feeds], list[Array]]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PirtoolWarning)
+        request = Request([side.input_names.get(name, name) for name in wrt], order=order)
+        program, gradients = differentiate(side.model.as_pir(), request)
+    derived = OwnSide(side.model.holding(program), f"the derivatives of {side.label}", side.settings)
+    derived.input_names = side.input_names
+
+    def run(feeds: Feeds) -> list[Array]:
+        outputs = derived.run(feeds).outputs
+        return [outputs[gradient.name] for gradient in gradients]
+
+    return run

@@ -1,0 +1,49 @@
+"""Matches the inputs of the two sides of a diff."""
+
+from collections.abc import Iterator
+
+from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.core.types import TensorType, compatible, to_paddle_dims
+from pirtool.translator.model import Model
+from pirtool.verifier.diff.sides import RecordedSide
+from pirtool.verifier.diff.trials import Side
+
+
+def matched_inputs(a: Model, b: Model) -> dict[str, str]:
+    """B's name for each input of A: the same one, or else the one in the same position."""
+    ours, theirs = list(a.input_types()), list(b.input_types())
+    if set(theirs) <= set(ours):
+        return {}
+    if len(ours) != len(theirs):
+        raise InputError(
+            f"{b.source} takes inputs {', '.join(theirs)}, but {a.source} takes {', '.join(ours) or 'none'}"
+        )
+    warn(f"the inputs of {a.source} and {b.source} have different names, and are matched in order")
+    return dict(zip(ours, theirs, strict=True))
+
+
+def _declarations(a: Model, b: Side) -> Iterator[tuple[str, TensorType, TensorType]]:
+    if isinstance(b, RecordedSide):
+        return
+    theirs = b.model.input_types()
+    for name, type in a.input_types().items():
+        if other := theirs.get(b.input_names.get(name, name)):
+            yield name, type, other
+
+
+def input_mismatch(a: Model, b: Side) -> str | None:
+    """Both sides get the very same arrays, so a wrong declaration in B would not show in any output."""
+    for name, ours, theirs in _declarations(a, b):
+        is_scalar = ours.size == theirs.size == 1 and ours.rank + theirs.rank == 1
+        if ours.dtype != theirs.dtype or not (compatible(ours, theirs) or is_scalar):
+            return f"input '{name}' is {ours} in A and {theirs} in B"
+    return None
+
+
+def narrower_shapes(a: Model, b: Side) -> dict[str, list[int]]:
+    """The shapes of inputs for which B fixes a size that A leaves open."""
+    return {
+        name: to_paddle_dims(theirs.shape)
+        for name, ours, theirs in _declarations(a, b)
+        if ours != theirs and compatible(ours, theirs)
+    }

@@ -1,0 +1,79 @@
+"""The result of a diff. `to_json` is a stored format: fields may be added, never changed or removed."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pirtool.verifier.diff.comparison import Comparison
+from pirtool.verifier.executors.coverage import Coverage
+
+REPORT_VERSION = 1
+EXIT_CODES = {"same": 0, "different": 1, "unreadable": 2, "unchecked": 3}
+
+
+@dataclass(frozen=True)
+class OpPlace:
+    op: str
+    block: int
+    index: int
+    variable: str | None
+
+    def __str__(self) -> str:
+        return f"block {self.block}, op {self.index} ({self.op})"
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """An op whose result differs. `op` and `variable` repeat the most telling of `a` and `b`."""
+
+    op: str
+    variable: str
+    a: OpPlace
+    b: OpPlace
+    iteration: int
+    isolated: bool
+    """Whether both sides had the very same inputs at this op."""
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class DiffReport:
+    verdict: str
+    """same, different or unchecked. In a folder's report, also unreadable."""
+    reason: str
+    a: str
+    b: str
+    outputs: list[Comparison] = field(default_factory=list)
+    """Each output at its worst trial, then derivatives and updated parameters if there are any."""
+    coverage: dict[str, Coverage] = field(default_factory=dict)
+    """For `a`, and for `b` if pirtool ran it."""
+    first_divergence: Divergence | None = None
+    isolated_differences: list[Divergence] = field(default_factory=list)
+    seed: int = 0
+    trials: int = 0
+    generated_inputs: bool = False
+    inputs: dict[str, list[int]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    def __bool__(self) -> bool:
+        """So that `assert pirtool.diff(...)` is a check."""
+        return self.verdict == "same"
+
+    def to_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = _strict({"version": REPORT_VERSION, **asdict(self)})
+        for side, coverage in self.coverage.items():
+            document["coverage"][side]["complete"] = coverage.complete
+        return document
+
+
+def _strict(node: Any) -> Any:
+    """JSON has no infinity, so an error that is not finite becomes the string "inf"."""
+    if isinstance(node, dict):
+        return {key: _strict(value) for key, value in node.items()}
+    if isinstance(node, list):
+        return list(map(_strict, node))
+    return str(node) if isinstance(node, float) and not math.isfinite(node) else node

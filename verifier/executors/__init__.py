@@ -1,0 +1,1 @@
+"""Runs programs of either IR with NumPy."""

@@ -1,0 +1,1 @@
+"""Holds generated gradients against finite differences."""

@@ -1,0 +1,179 @@
+"""Holds generated gradients against float64 finite differences, along random directions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.core.types import Array
+from pirtool.translator.backward.orders import add_gradients
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.names import Names
+from pirtool.translator.passes.purify import purify
+from pirtool.translator.passes.widen import widen
+from pirtool.translator.weights import Weights
+from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.executors.pir import PirExecutor
+
+TOLERANCE = 1e-5
+
+_DETACHING = ("pd_op.share_data", "pd_op.share_data_")
+
+# A step can straddle a kink or drown in rounding, so a miss must persist at every step to count.
+_STEPS = (1e-6, 1e-5, 1e-7, 1e-4, 1e-8)
+
+
+@dataclass(frozen=True)
+class OrderCheck:
+    order: int
+    error: float
+    """The gap between gradient and finite difference, relative to their size. NaN if either is."""
+    analytic: float
+    numeric: float
+    program: PirProgram
+    """The program that was differentiated: the original at order 1, then each gradient program."""
+    point: Mapping[str, Array]
+    cotangents: Mapping[str, Array]
+    direction: Mapping[str, Array]
+
+    @property
+    def passed(self) -> bool:
+        return self.error <= TOLERANCE
+
+
+def check_orders(
+    program: PirProgram,
+    point: Mapping[str, Array],
+    wrt: Sequence[str],
+    of: Sequence[str],
+    order: int,
+    seed: int = 0,
+) -> Iterator[OrderCheck]:
+    """Check orders 1 to `order`. `point` holds the feeds and the parameters.
+
+    Each order differentiates the one before with a random cotangent: with ones, a wrong rule for
+    `softmax` or a transposition would go unseen.
+    """
+    rng = np.random.default_rng(seed)
+    program = widen(purify(program))
+    point = {
+        name: data.astype(np.float64) if data.dtype.kind == "f" else data for name, data in point.items()
+    }
+    names = Names([*point, *program.outputs()])
+    outputs = run_at(program, point, seed)
+    for current in range(1, order + 1):
+        cotangents = {name: np.asarray(rng.standard_normal(outputs[name].shape)) for name in of}
+        feeds = {name: names.fresh("cotangent") for name in of}
+        gradients = {name: names.fresh("gradient") for name in wrt}
+        derived, _ = add_gradients(program, feeds, gradients)
+        at = point | {feeds[name]: cotangents[name] for name in of}
+        outputs = run_at(derived, at, seed)
+        direction = {name: np.asarray(rng.standard_normal(point[name].shape)) for name in wrt}
+        found = {name: outputs[gradients[name]] for name in wrt}
+        gap = _gap(program, point, cotangents, direction, found, seed)
+        yield OrderCheck(current, *gap, program, point, cotangents, direction)
+        program, point, of = derived, at, list(gradients.values())
+
+
+def is_at_kink(check: OrderCheck, seed: int) -> bool:
+    """Whether the slopes on the two sides of the point differ, by a gap that no shorter step closes."""
+    barriers = _Barriers()
+    middle = run_at(check.program, check.point, seed, barriers)
+    gaps = []
+    for step in (1e-6, 1e-7):
+        ahead, behind = _around(check.program, check.point, check.direction, step, seed, barriers)
+        if not _same_shapes(ahead, behind, check.cotangents):
+            return True
+        right, left = (
+            _slope(*ends, check.cotangents, step)[0] for ends in ((ahead, middle), (middle, behind))
+        )
+        gaps.append(abs(right - left))
+    return gaps[1] > gaps[0] / 2 and gaps[0] > abs(check.analytic - check.numeric) / 100
+
+
+class _Barriers(Observer):
+    """To a gradient, a value behind a stop is a constant, so finite differences must not move it."""
+
+    def __init__(self, recorded: Sequence[dict[Any, Any]] = ()) -> None:
+        self.seen: list[dict[Any, Any]] = []
+        self._recorded = iter(recorded)
+
+    def after(self, op: Any, results: dict[Any, Any]) -> None:
+        if op.name in _DETACHING:
+            results.update(next(self._recorded, {}))
+            self.seen.append(dict(results))
+
+
+def run_at(
+    program: PirProgram, point: Mapping[str, Array], seed: int, observer: Observer | None = None
+) -> dict[str, Array]:
+    weights: Weights = {name: point[name] for name in program.parameters()}
+    return PirExecutor(program, weights, observer).run(point, Runtime(seed))
+
+
+def _around(
+    program: PirProgram,
+    point: Mapping[str, Array],
+    direction: Mapping[str, Array],
+    step: float,
+    seed: int,
+    barriers: _Barriers,
+) -> Iterator[dict[str, Array]]:
+    """The outputs one step ahead, and one step behind."""
+    for length in (step, -step):
+        moved = {name: np.asarray(point[name] + length * way) for name, way in direction.items()}
+        yield run_at(program, {**point, **moved}, seed, _Barriers(barriers.seen))
+
+
+def _same_shapes(
+    ahead: Mapping[str, Array], behind: Mapping[str, Array], cotangents: Mapping[str, Array]
+) -> bool:
+    """A step can change a shape that depends on the data."""
+    return all(ahead[name].shape == behind[name].shape == c.shape for name, c in cotangents.items())
+
+
+def _gap(
+    program: PirProgram,
+    point: Mapping[str, Array],
+    cotangents: Mapping[str, Array],
+    direction: Mapping[str, Array],
+    gradients: Mapping[str, Array],
+    seed: int,
+) -> tuple[float, float, float]:
+    """The smallest relative error over the steps, with the two slopes that it compares."""
+    if any(gradients[name].shape != direction[name].shape for name in direction):
+        return float("inf"), float("nan"), float("nan")
+    analytic = float(sum(np.sum(gradients[name] * direction[name]) for name in direction))
+    # The slope along a random direction can be near zero by chance; the gradient's norm is its usual size.
+    norm = float(np.sqrt(sum(np.sum(np.square(gradient)) for gradient in gradients.values())))
+    best = float("nan"), analytic, float("nan")
+    barriers = _Barriers()
+    if any(op.name in _DETACHING for op in program.walk()):
+        run_at(program, point, seed, barriers)
+    for step in _STEPS:
+        ahead, behind = _around(program, point, direction, step, seed, barriers)
+        if not _same_shapes(ahead, behind, cotangents):
+            continue
+        numeric, noise = _slope(ahead, behind, cotangents, step)
+        error = abs(analytic - numeric) / (max(abs(numeric), norm) + noise / TOLERANCE)
+        if not error >= best[0] and (np.isnan(best[2]) or not np.isnan(error)):
+            best = error, analytic, numeric
+        if error <= TOLERANCE:
+            break
+    return best
+
+
+def _slope(
+    ahead: Mapping[str, Array], behind: Mapping[str, Array], cotangents: Mapping[str, Array], step: float
+) -> tuple[float, float]:
+    """The central difference, and how much of it rounding alone can explain."""
+    slope = size = 0.0
+    for name, cotangent in cotangents.items():
+        moved = ahead[name] != behind[name]  # which leaves out a constant infinity, such as a mask
+        slope += float(np.sum((ahead[name][moved] - behind[name][moved]) * cotangent[moved]))
+        size += float(np.sum(np.square(ahead[name][moved])))
+    # Measured at the first step for all of them, or the smallest step would excuse a real error.
+    noise = 1e-15 * max(size**0.5, 1.0) / _STEPS[0]
+    return slope / (2 * step), noise

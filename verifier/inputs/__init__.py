@@ -1,0 +1,1 @@
+"""Checks the inputs that a person gives, and generates them where none are given."""

@@ -1,0 +1,78 @@
+"""What the ops that use an integer input accept of it, by the domains that they declare."""
+
+from collections.abc import Iterator
+
+from pirtool.ops.core.domains import Domain
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.types import Dim, TensorType
+from pirtool.translator.ir.core import Operation, Value
+
+_SIGNED = (-9, 9)
+_RANGES = {"positive": (1, 4), "row_counts": (1, 4), "step": (-2, 3), "axis": (0, 1)}
+_SMALLEST_UNKNOWN = 2
+
+
+def integer_range(value: Value) -> tuple[int, int]:
+    """The range, ends included, that every use of an integer input accepts."""
+    ranges = [found for user, domain in _final_uses(value) if (found := _accepted(user, domain))]
+    if not ranges:
+        return (0, 255) if value.dtype == "uint8" else _SIGNED
+    low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+    return min(low, high), high
+
+
+def ignored_index(value: Value) -> int | None:
+    """The label or id that a user of an integer input passes over, which is often outside the valid range."""
+    for user, domain in _final_uses(value):
+        # A `padding_idx` of -1 says that there is none.
+        if domain.ignored and (domain.ignored, user.attrs[domain.ignored]) != ("padding_idx", -1):
+            return int(user.attrs[domain.ignored])
+    return None
+
+
+def counted_rows(value: Value) -> Value | None:
+    """For an input that says how many boxes each image has, the boxes: it must add up to their number."""
+    counting = (
+        _named(user, domain.into) for user, domain in _final_uses(value) if domain.kind == "row_counts"
+    )
+    return next(counting, None)
+
+
+def _final_uses(value: Value) -> Iterator[tuple[Operation, Domain]]:
+    pending, seen = [value], {value}
+    while pending:
+        for user, position in pending.pop().uses:
+            signature = op_def(user.name).signature
+            if user.name == "pd_op.while" and position:
+                onward = [user.blocks[0].args[position - 1]]
+            elif signature.moves_elements and (position == 0 or user.name == "builtin.combine"):
+                onward = user.results
+            else:
+                yield user, signature.domain(position)
+                continue
+            pending += [result for result in onward if result not in seen]
+            seen.update(onward)
+
+
+def _accepted(user: Operation, domain: Domain) -> tuple[int, int] | None:
+    if domain.kind != "index":
+        return _RANGES.get(domain.kind)
+    smallest = min((size or _SMALLEST_UNKNOWN for size in _indexed_sizes(user, domain)), default=1)
+    return 0, smallest - 1
+
+
+def _indexed_sizes(user: Operation, domain: Domain) -> list[Dim]:
+    indexed = _named(user, domain.into)
+    if indexed is None or not isinstance(indexed.type, TensorType) or not indexed.rank:
+        return []
+    axis = user.attrs.get(domain.axis) if isinstance(domain.axis, str) else domain.axis
+    if isinstance(domain.axis, str) and (holder := _named(user, domain.axis)):
+        axis = (holder.tensor_type.known or (None,))[0]
+    return list(indexed.shape) if axis is None else [indexed.shape[int(axis)]]
+
+
+def _named(op: Operation, name: str | None) -> Value | None:
+    """An operand or a result."""
+    signature = op_def(op.name).signature
+    ports, values = [*signature.operands, *signature.results], [*op.operands, *op.results]
+    return next((value for port, value in zip(ports, values, strict=False) if port.name == name), None)

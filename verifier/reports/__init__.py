@@ -1,0 +1,1 @@
+"""A result as text, JUnit XML or an HTML page."""

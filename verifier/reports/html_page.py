@@ -1,0 +1,161 @@
+"""A diff as one self-contained page: the verdict, the error along the program, and the ops side by side."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from string import Template
+
+from pirtool.ops.core.errors import printable
+from pirtool.translator.formats.pir_text import text_lines
+from pirtool.translator.formats.short_form_writer import op_entry
+from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.diff.divergence import Finding
+from pirtool.verifier.diff.result import DiffReport
+from pirtool.verifier.diff.sides import OwnSide
+from pirtool.verifier.diff.whole import Diff
+from pirtool.verifier.executors.listing import Entry
+from pirtool.verifier.reports.wording import HEADLINES, report_lines
+
+_WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM = 1000, 240, 64, 12, 34
+_FLOOR = -12
+"""The power of ten below which an error is drawn as none."""
+
+
+@dataclass
+class _Row:
+    a: list[Entry]
+    b: list[Entry]
+    finding: Finding | None = None
+
+
+def html_page(diff: Diff, report: DiffReport) -> str:
+    rows = list(_rows(diff))
+    texts = _op_texts(diff.a) | (_op_texts(diff.b) if isinstance(diff.b, OwnSide) else {})
+    table = "\n".join(_row_html(number, row, texts, diff.trace.first) for number, row in enumerate(rows))
+    return _page(report, _plot(rows, diff.trace.first), table)
+
+
+def failure_page(report: DiffReport) -> str:
+    """The page of a diff that stopped before it compared anything."""
+    return _page(report, _plot([], None), "")
+
+
+def _page(report: DiffReport, plot: str, rows: str) -> str:
+    template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    return template.substitute(
+        verdict=report.verdict,
+        headline=HEADLINES[report.verdict],
+        reason=_text(report.reason),
+        summary="\n".join(map(_text, list(report_lines(report))[:-1])),
+        plot=plot,
+        a=_text(report.a),
+        b=_text(report.b),
+        rows=rows,
+    )
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+def _op_texts(side: OwnSide) -> dict[int, str]:
+    if isinstance(side.model.program, PirProgram):
+        return {id(op): line.strip().rstrip(" {") for op, line in text_lines(side.model.program) if op}
+    return {id(entry.op): _legacy_text(entry) for entry in side.entries}
+
+
+def _legacy_text(entry: Entry) -> str:
+    parts = op_entry(entry.op)
+    outputs, inputs = (
+        ", ".join(f"{slot}={' '.join(names)}" for slot, names in parts.get(side, {}).items())
+        for side in ("outputs", "inputs")
+    )
+    attrs = ", ".join(f"{name}: {value}" for name, value in parts.get("attrs", {}).items())
+    return f"({outputs}) = {entry.type} ({inputs})" + (f" {{{attrs}}}" if attrs else "")
+
+
+def _rows(diff: Diff) -> Iterator[_Row]:
+    """Each row ends in a pair of ops. An op with no partner joins the row of the next one that has."""
+    left, right = diff.a.entries, diff.b.entries if isinstance(diff.b, OwnSide) else []
+    position = {entry: index for entries in (left, right) for index, entry in enumerate(entries)}
+    findings: dict[tuple[int, int], Finding | None] = {}
+    for pair in diff.pairs:
+        key, found = (position[pair[0].entry], position[pair[1].entry]), diff.trace.worst.get(pair)
+        if findings.get(key) is None or (
+            found and found.comparison.verdict == "different" and findings[key] is not diff.trace.first
+        ):
+            findings[key] = found
+    next_a = next_b = 0
+    for (a, b), finding in sorted(findings.items(), key=lambda item: item[0]):
+        if a >= next_a and b >= next_b:
+            yield _Row(left[next_a : a + 1], right[next_b : b + 1], finding)
+            next_a, next_b = a + 1, b + 1
+        elif finding and finding is diff.trace.first:  # out of order, but too important to leave out
+            yield _Row([left[a]], [right[b]], finding)
+    yield from (_Row([entry], []) for entry in left[next_a:])
+    yield from (_Row([], [entry]) for entry in right[next_b:])
+
+
+def _error_label(finding: Finding) -> str:
+    comparison = finding.comparison
+    if comparison.max_abs_error is None:
+        return "not checked" if comparison.verdict == "unchecked" else "type differs"
+    return f"{comparison.max_abs_error:.2g}"
+
+
+def _classes(row: _Row, first: Finding | None) -> str:
+    return (row.finding.comparison.verdict + " first" * (row.finding is first)) if row.finding else "unpaired"
+
+
+def _row_html(number: int, row: _Row, texts: dict[int, str], first: Finding | None) -> str:
+    def cell(entries: list[Entry]) -> str:
+        lines = (
+            f'<div><span class="at">{e.block}:{e.index}</span> {_text(texts[id(e.op)][:600])}</div>'
+            for e in entries
+        )
+        return f"<td>{''.join(lines)}</td>"
+
+    label = _error_label(row.finding) if row.finding else ""
+    title = _text(row.finding.comparison.reason) if row.finding else "not compared"
+    cells = f'{cell(row.a)}{cell(row.b)}<td title="{title}">{label}</td>'
+    return f'<tr id="row{number}" class="{_classes(row, first)}">{cells}</tr>'
+
+
+def _power(finding: Finding) -> float:
+    error = finding.comparison.max_abs_error
+    if error is None:
+        return math.inf if finding.comparison.verdict == "different" else _FLOOR
+    return max(math.log10(error), _FLOOR) if error else _FLOOR
+
+
+def _plot(rows: list[_Row], first: Finding | None) -> str:
+    points = [(number, row, _power(row.finding)) for number, row in enumerate(rows) if row.finding]
+    if not points:
+        return "<p>No intermediate values were compared.</p>"
+    ceiling = 3 * math.ceil(max(0.0, *(power for _, _, power in points if power < math.inf), 0.0) / 3 + 0.01)
+
+    def y(power: float) -> float:
+        return _TOP + (_HEIGHT - _TOP - _BOTTOM) * (ceiling - min(power, ceiling)) / (ceiling - _FLOOR)
+
+    def x(number: int) -> float:
+        return _LEFT + (_WIDTH - _LEFT - 12) * (number + 0.5) / len(rows)
+
+    parts = [
+        f'<line x1="{_LEFT}" x2="{_WIDTH}" y1="{y(p):.0f}" y2="{y(p):.0f}"/>'
+        f'<text x="{_LEFT - 8}" y="{y(p) + 4:.0f}" text-anchor="end">{f"1e{p}" if p > _FLOOR else "0"}</text>'
+        for p in range(_FLOOR, ceiling + 1, 3 * math.ceil((ceiling - _FLOOR) / 24))
+    ]
+    parts.append(f'<polyline points="{" ".join(f"{x(n):.1f},{y(p):.1f}" for n, _, p in points)}"/>')
+    for number, row, power in sorted(points, key=lambda point: point[1].finding is first):
+        assert row.finding is not None
+        tip = _text(f"{row.b[-1].type}, {row.finding.comparison.name}: {_error_label(row.finding)}")
+        place = f'cx="{x(number):.1f}" cy="{y(power):.1f}" r="{7 if row.finding is first else 3}"'
+        dot = f'<circle class="{_classes(row, first)}" {place}>'
+        parts.append(f'<a href="#row{number}">{dot}<title>{tip}</title></circle></a>')
+    parts.append(
+        f'<text x="{_WIDTH // 2}" y="{_HEIGHT - 6}" text-anchor="middle">ops, in program order</text>'
+    )
+    label = "Largest absolute error of each op"
+    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'

@@ -1,0 +1,87 @@
+"""A diff's result as lines of plain text, for the terminal, the JUnit file and the HTML page."""
+
+from collections.abc import Iterator
+
+from pirtool.verifier.diff.comparison import Comparison
+from pirtool.verifier.diff.result import DiffReport, Divergence
+from pirtool.verifier.executors.coverage import Coverage
+
+HEADLINES = {
+    "same": "SAME",
+    "different": "DIFFERENT",
+    "unchecked": "COULD NOT CHECK",
+    "unreadable": "UNREADABLE",
+}
+_MOST_LINES = 12
+
+
+def report_lines(report: DiffReport) -> Iterator[str]:
+    yield f"A: {report.a}"
+    yield f"B: {report.b}"
+    if report.trials:
+        how = (
+            f"generated from seed {report.seed}, {_count(report.trials, 'trial')}"
+            if report.generated_inputs
+            else "as given"
+        )
+        shapes = ", ".join(f"{name} {shape}" for name, shape in report.inputs.items())
+        yield f"Inputs: {shapes}; {how}" if shapes else "Inputs: none"
+    worst_first = sorted(report.outputs, key=lambda output: output.verdict == "same")
+    shown = report.outputs if len(report.outputs) <= _MOST_LINES else worst_first[:_MOST_LINES]
+    for output in shown:
+        yield from _output_lines(output)
+    if len(shown) < len(report.outputs):
+        yield f"... and {len(report.outputs) - len(shown)} more outputs; --json has them all"
+    if report.first_divergence:
+        yield from _divergence_lines("First divergence", report.first_divergence)
+    for divergence in report.isolated_differences[1:_MOST_LINES]:
+        yield from _divergence_lines("Also differs", divergence)
+    for side, coverage in report.coverage.items():
+        yield from _coverage_lines(side.upper(), coverage)
+    yield from (f"Note: {note}" for note in report.notes)
+    yield f"{HEADLINES[report.verdict]}: {report.reason}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _output_lines(output: Comparison) -> Iterator[str]:
+    verdict = "could not check" if output.verdict == "unchecked" else output.verdict
+    yield f"Output {output.name} ({output.dtype}{output.shape}): {verdict}: {output.reason}"
+    if output.max_abs_error:
+        yield (
+            f"    largest error {output.max_abs_error:.3g} at {output.max_abs_index}, "
+            f"largest relative error {output.max_rel_error:.3g} at {output.max_rel_index}"
+        )
+    if output.verdict == "different" and output.mismatched:
+        passing = {"--atol": output.passing_atol, "--rtol": output.passing_rtol}
+        options = " or ".join(f"{flag} {value:g}" for flag, value in passing.items() if value is not None)
+        remedy = f"it would pass with {options}" if options else "no tolerance would pass"
+        yield f"    tolerance: rtol {output.rtol:g}, atol {output.atol:g}; {remedy}"
+
+
+def _divergence_lines(title: str, divergence: Divergence) -> Iterator[str]:
+    iteration = f", on run {divergence.iteration + 1} of the op" if divergence.iteration else ""
+    isolated = ", with the same inputs on both sides" if divergence.isolated else ""
+    yield f"{title}: variable {divergence.variable}{iteration}{isolated}"
+    yield f"    A: {divergence.a}"
+    yield f"    B: {divergence.b}"
+    yield f"    {divergence.comparison.reason}"
+
+
+def _coverage_lines(side: str, coverage: Coverage) -> Iterator[str]:
+    yield f"Coverage of {side}: {coverage.ops_run:,} of {_count(coverage.ops, 'op')} ran"
+    details = [
+        f"    {arm.op}, {arm.arm} arm: "
+        + (f"taken {_count(arm.taken, 'time')}" if arm.taken else "never taken")
+        for arm in sorted(coverage.arms, key=lambda arm: arm.taken > 0)
+    ]
+    details += [
+        f"    {loop.op}: {_count(loop.trips, 'iteration')} in {_count(loop.runs, 'run')}, "
+        f"at most {loop.most_trips:,}"
+        for loop in coverage.loops
+    ]
+    yield from details[:_MOST_LINES]
+    if len(details) > _MOST_LINES:
+        yield f"    ... and {len(details) - _MOST_LINES} more"

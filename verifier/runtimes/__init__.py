@@ -1,0 +1,1 @@
+"""Runs model files outside pirtool, in a process of another Python."""
