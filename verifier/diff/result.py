@@ -37,6 +37,33 @@ class Divergence:
 
 
 @dataclass(frozen=True)
+class Region:
+    """Ops of A and of B that stand for each other, and what is known of the two."""
+
+    status: str
+    """proved, tested, differs or untested."""
+    reason: str
+    a: list[OpPlace]
+    b: list[OpPlace]
+
+
+@dataclass(frozen=True)
+class ParameterDifference:
+    """A parameter that both sides have, with other values or another type."""
+
+    name: str
+    reason: str
+    elements: int | None = None
+    """How many elements are not equal. None if the shapes or dtypes differ."""
+    first_index: list[int] | None = None
+    rows: list[int] = field(default_factory=list)
+    """The first hundred positions along axis 0 that hold such an element."""
+    max_abs_error: float | None = None
+    within_tolerance: bool = False
+    """Whether rounding alone could explain it."""
+
+
+@dataclass(frozen=True)
 class DiffReport:
     verdict: str
     """same, different or unchecked. In a folder's report, also unreadable."""
@@ -54,6 +81,10 @@ class DiffReport:
     generated_inputs: bool = False
     inputs: dict[str, list[int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    evidence: str | None = None
+    """What a verdict of same rests on: proof or test. None for any other verdict."""
+    regions: list[Region] = field(default_factory=list)
+    parameters: list[ParameterDifference] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

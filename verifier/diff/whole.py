@@ -199,6 +199,7 @@ class Diff:
             generated_inputs=self.options.feeds is None and bool(trials.feeds),
             inputs={name: list(array.shape) for name, array in trials.feeds.items()},
             notes=[*self.notes, *trials.notes],
+            evidence="test" if verdict == "same" else None,
         )
 
     def _with_selections_checked(self, output: Comparison) -> Comparison:
