@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pirtool._programs import Program, load
-from pirtool.translator import progress
+from pirtool.translator import export, progress
 from pirtool.translator.formats import loading, saving
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Destination:
 
 def encoded(program: Program, destination: Destination) -> bytes:
     with progress.stage(f"translating {program._model.source}"):
-        return saving.encode(program._model, destination.format, destination.target)
+        return export.encode(program._model, destination.format, destination.target)
 
 
 def verify(source: Program, data: bytes, label: str, feeds: Path | None = None) -> "DiffReport":

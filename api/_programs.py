@@ -9,8 +9,8 @@ from typing import Literal, TypeAlias
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.types import TensorType
-from pirtool.translator import progress
-from pirtool.translator.formats import loading, saving
+from pirtool.translator import export, progress
+from pirtool.translator.formats import loading
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
 
@@ -58,7 +58,7 @@ class Program:
 
     def __str__(self) -> str:
         """PIR text, or the legacy short form in YAML."""
-        return saving.encode(self._model, "pir" if self.ir == "pir" else "yaml").decode()
+        return export.encode(self._model, "pir" if self.ir == "pir" else "yaml").decode()
 
     def __repr__(self) -> str:
         return f"<pirtool.Program {self._model.source!r}: {self.ir}, {sum(self.op_counts.values())} ops>"
@@ -107,7 +107,7 @@ def save(
     Only `force` allows overwriting a file that the program was read from.
     """
     with progress.stage(f"writing {os.fspath(path)}"):
-        saving.save(model_of(program), Path(path), format, target, force)
+        export.save(model_of(program), Path(path), format, target, force)
 
 
 def translate(program: Program | PathLike, to: Ir = "pir") -> Program:

@@ -58,7 +58,7 @@ def translate(
         return
 
     from pirtool import _folders
-    from pirtool.translator.formats.saving import check_target
+    from pirtool.translator.export import check_target
     from pirtool.verifier.diff.result import EXIT_CODES
 
     options.refuse_with("with --all", params=params, feed=feed)

@@ -10,10 +10,10 @@ from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.runtime import Runtime
 from pirtool.ops.core.types import TensorType, compatible
+from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.formats.pir_text import write_text
 from pirtool.translator.formats.proto_writer import write_binary
-from pirtool.translator.formats.saving import encode
 from pirtool.translator.formats.short_form_writer import short_form_document
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.legacy.program import LegacyProgram

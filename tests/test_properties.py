@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pirtool
+from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
-from pirtool.translator.formats.saving import FORMATS, encode
+from pirtool.translator.formats.saving import FORMATS
 from tests.programs import FIXTURES, op, program
 from tests.sample_checks import assert_same
 

@@ -27,9 +27,9 @@ from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import Array
 from pirtool.translator.backward.orders import add_gradients
+from pirtool.translator.export import encode
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
-from pirtool.translator.formats.saving import encode
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.legacy.program import LegacyProgram

@@ -12,8 +12,8 @@ from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.legacy import validation
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.to_pir import ToPir
-from pirtool.translator.passes.portability import runnable_on
-from pirtool.translator.release_check import release_problems
+from pirtool.translator.targets.paddle3 import paddle3
+from pirtool.translator.targets.release_check import release_problems
 
 # Paddle 3 declares the wrong dtype for results of these ops, and runs them all the same.
 _MISDECLARED_BY_PADDLE = tuple(
@@ -34,7 +34,7 @@ def target_problems(model: Model, target: str) -> Problems:
         text = documents.decode(model.files[0].read_bytes()) or ""
         return release_problems(documents.parse_json(text, check_keys=False), model.program, release)
     warn(f"{model.source} is no Paddle 3 .json file, so this checks what `translate --target` would write")
-    runnable_on(model.as_pir(), release)
+    paddle3(release).prepared(model.as_pir())
     return Problems(model.source)
 
 

@@ -78,9 +78,13 @@ class Model:
         )
 
     def as_legacy(self) -> LegacyProgram:
+        """For Paddle 2.6, whose kernels give the legacy IR its meaning."""
+        if isinstance(self.program, LegacyProgram):
+            return self.program
         from pirtool.translator.op_translator.translation import to_legacy
+        from pirtool.translator.targets.paddle2 import TARGET
 
-        return self.program if isinstance(self.program, LegacyProgram) else to_legacy(self.program)
+        return to_legacy(TARGET.prepared(self.program))
 
     def holding(self, program: LegacyProgram | PirProgram) -> "Model":
         """The same weights and provenance with another program."""

@@ -11,7 +11,7 @@ from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.passes.dce import remove_dead_code
-from pirtool.translator.passes.isolate import isolate_values
+from pirtool.translator.targets.paddle3 import paddle3
 from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import reread, run, way_back
 from tests.samples import arrays
@@ -133,13 +133,13 @@ def test_dead_code_includes_stacks_and_counters():
 
 
 @pytest.mark.parametrize("write", [flows.triangle, flows.swap, arrays.written_two_bodies_deep])
-def test_isolating_twice_adds_nothing(write):
-    program = script_case(write, x=X, n=count(2)).model().as_pir()
+def test_guarding_twice_adds_nothing(write):
+    program = paddle3().prepared(script_case(write, x=X, n=count(2)).model().as_pir())
     before = [op.name for op in program.walk()]
-    assert [op.name for op in isolate_values(program).walk()] == before
+    assert [op.name for op in paddle3().prepared(program).walk()] == before
 
 
 def test_a_branch_that_a_handler_makes_yields_copies():
     sample = script_case(flows.selected_and_read_again, x=X, mask=given([1], "int32"))
-    yields = ops_named(sample.model().as_pir(), "cf.yield")
+    yields = ops_named(paddle3().prepared(sample.model().as_pir()), "cf.yield")
     assert [op.operands[0].op.name for op in yields] == ["pd_op.assign"] * 2

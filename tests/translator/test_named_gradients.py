@@ -7,7 +7,7 @@ import pytest
 
 import pirtool
 from pirtool.ops.core.registry import op_def
-from pirtool.translator.formats.saving import encode
+from pirtool.translator.export import encode
 from tests.programs import chain, op, parsed, program
 from tests.samples.gradient_ops import named, normalized, positive
 from tests.sampling import floats, pir_case

@@ -11,7 +11,6 @@ from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.backward.stops import propagate_stops
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.passes.cleanup import clean
-from pirtool.translator.passes.isolate import isolate_values
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, li
                 below = {names[variable, order - 1]: None}
                 derived, _ = add_gradients(derived, below, {marked.sources[variable]: names[variable, order]})
     derived = unmark(derived, marked.nudges, [*program.outputs(), *names.values()])
-    derived = clean(derived) if marked.nudges else isolate_values(derived)
+    derived = clean(derived) if marked.nudges else derived
     propagate_stops(derived)
     of = tuple(marked.targets)
     return derived, [

@@ -1,10 +1,9 @@
 """Writes a model in any format, with its weights beside it and no harm to the files it came from."""
 
-import json
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
-from pirtool.translator.formats import pdiparams, releases
+from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.atomic import Content, is_among, write_files
 from pirtool.translator.formats.loading import is_program
 from pirtool.translator.model import Model
@@ -25,51 +24,6 @@ def format_for(path: Path, format: str | None) -> str:
     raise InputError(
         f"{path}: the name must end in .json, .pdmodel, .yaml or .pir, or give the format with --to"
     )
-
-
-def check_target(format: str, target: str | None) -> None:
-    if target is None:
-        return
-    if format != "json":
-        raise InputError(f"a target release applies only to a Paddle 3 .json, not to the format '{format}'")
-    releases.release_named(target)
-
-
-def encode(model: Model, format: str, target: str | None = None) -> bytes:
-    """The bytes of the program's file, translated if the format is of the other IR."""
-    check_target(format, target)
-    if format == "json":
-        from pirtool.translator.formats.pir_json_writer import write_json
-        from pirtool.translator.passes.list_reads import with_lists_protected
-        from pirtool.translator.passes.portability import runnable_on
-
-        release = releases.release_named(target)
-        return write_json(
-            with_lists_protected(runnable_on(model.as_pir(), release if target else None)), release
-        )
-    if format == "pir":
-        from pirtool.translator.formats.pir_text import write_text
-
-        return write_text(model.as_pir()).encode()
-    return _encode_legacy(model, format)
-
-
-def _encode_legacy(model: Model, format: str) -> bytes:
-    if format == "pdmodel":
-        from pirtool.translator.formats.proto_writer import write_binary
-        from pirtool.translator.op_translator.declarations import fully_declared
-
-        return write_binary(fully_declared(model.as_legacy(), model.stored_types()))
-    from pirtool.translator.formats.short_form_writer import short_form_document, to_yaml
-
-    document = short_form_document(model.as_legacy())
-    return (to_yaml(document) if format == "yaml" else json.dumps(document, indent=1) + "\n").encode()
-
-
-def save(
-    model: Model, path: Path, format: str | None = None, target: str | None = None, force: bool = False
-) -> None:
-    write_model(model, encode(model, format_for(path, format), target), path, force)
 
 
 def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:

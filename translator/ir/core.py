@@ -145,6 +145,9 @@ class PirProgram:
     def walk(self) -> Iterator[Operation]:
         return self.block.walk()
 
+    def has_bodies(self) -> bool:
+        return any(op.regions for op in self.block.ops)
+
     def inputs(self) -> dict[str, Value]:
         return {op.attrs["name"]: op.results[0] for op in self._top_level("pd_op.data")}
 

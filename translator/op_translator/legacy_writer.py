@@ -1,7 +1,8 @@
 """The legacy program that a translation is building, and the variable that each PIR value has in it."""
 
+import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -119,6 +120,19 @@ class LegacyWriter(ABC):
         complete = {name: settled_value(schema, name, given) for name in schema.attrs}
         self.block.ops.append(OpDesc(type, inputs, outputs, complete, len(self.block.ops)))
         return self.block.ops[-1]
+
+    def take_back(self, terms: Sequence[Term]) -> bool:
+        """Remove the ops that made these terms, if no op but a constant was written between or after them."""
+        names, ops = list(map(self.name, terms)), self.block.ops
+        latest = (at for at in reversed(range(len(ops))) if ops[at].type != "fill_constant")
+        positions = list(itertools.islice(latest, len(names)))
+        if [name for at in reversed(positions) for name in ops[at].writes()] != names:
+            return False
+        for at in positions:
+            del ops[at]
+        for name in names:
+            del self.block.vars[name]
+        return True
 
     def _slots(self, slots: Mapping[str, Any]) -> dict[str, list[str]]:
         filled = {

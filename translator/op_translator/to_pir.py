@@ -20,7 +20,6 @@ from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.pir_writer import PirWriter
 from pirtool.translator.op_translator.steps import Branch, Loop, Step
-from pirtool.translator.passes.isolate import isolate_values
 
 
 class ToPir(PirWriter):
@@ -50,9 +49,6 @@ class ToPir(PirWriter):
             self._store_updates(parameters)
         if len(self.legacy.blocks) > 1:
             remove_plumbing(self.pir, self._glue)
-        # Handlers also make branches and loops, as for `select_input` and `rnn_grad`.
-        if len(self.legacy.blocks) > 1 or any(op.regions for op in self.pir.block.ops):
-            isolate_values(self.pir)
         return self.pir
 
     def translate_block(self, block: Block, needed: Sequence[str]) -> None:

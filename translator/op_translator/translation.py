@@ -20,12 +20,10 @@ def to_pir(program: LegacyProgram, parameter_types: Mapping[str, TensorType] | N
 
 
 def to_legacy(program: PirProgram) -> LegacyProgram:
-    """Translate a verified program."""
+    """Translate a program that a target has prepared. It is used up."""
     from pirtool.translator.op_translator.to_legacy import ToLegacy
-    from pirtool.translator.passes.negative_indices import with_indices_from_start
-    from pirtool.translator.passes.purify import purify
 
-    translator = ToLegacy(with_indices_from_start(purify(program)))
+    translator = ToLegacy(program)
     translated = translator.run()
     translator.problems.raise_any()
     return translated

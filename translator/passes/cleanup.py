@@ -5,7 +5,6 @@ from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.cse import Merger
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.fold import fold_constant
-from pirtool.translator.passes.isolate import isolate_values
 from pirtool.translator.passes.simplify import Simplifier
 
 # One round's rewrites can expose more, but a fixed number keeps the work linear.
@@ -22,7 +21,6 @@ def clean(program: PirProgram) -> PirProgram:
         size, before = _size(program), size
         if size > 0.97 * before:
             break
-    isolate_values(program)
     return program
 
 

@@ -10,7 +10,6 @@ from pirtool.ops.core.terms import as_results
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code
-from pirtool.translator.passes.purify import purify
 
 # Primitives, whose composite only serves older releases of Paddle.
 _PRIMITIVE = frozenset({"pd_op.round", "pd_op.shape64"})
@@ -27,7 +26,6 @@ def decompose(program: PirProgram, keep: Collection[str] = ()) -> PirProgram:
     def expand(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         return composite_results(rewriter, op) if is_composite(op) else None
 
-    program = purify(program)
     # A composite may be written in other composites. Those left when a round changes nothing have declined.
     while (names := frozenset(op.name for op in program.walk() if is_composite(op))) and names not in seen:
         seen.add(names)

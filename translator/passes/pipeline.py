@@ -1,6 +1,7 @@
 """The passes that `pirtool opt` offers, and the loop that verifies the program after each."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
 from pirtool.ops.core.errors import CheckError, InputError, suggestion
 from pirtool.translator import progress
@@ -12,27 +13,27 @@ from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.decompose import decompose
 from pirtool.translator.passes.fold import fold_constants
 from pirtool.translator.passes.fuse_add_act import fuse_add_and_activation
-from pirtool.translator.passes.isolate import isolate_values
+from pirtool.translator.passes.manager import PURIFY, Pass, apply_passes
 
 
 def run_passes(program: PirProgram, names: Sequence[str], keep: Collection[str] = ()) -> PirProgram:
-    passes: dict[str, Callable[[PirProgram], PirProgram]] = {
-        "cse": merge_common_subexpressions,
-        "dce": remove_dead_code,
-        "decompose": lambda program: decompose(program, keep),
-        "fold": fold_constants,
-        "fuse-add-act": fuse_add_and_activation,
-    }
+    offered = (
+        Pass("cse", merge_common_subexpressions),
+        Pass("dce", remove_dead_code, mutates=True),
+        Pass("decompose", partial(decompose, keep=keep), needs=(PURIFY,)),
+        Pass("fold", fold_constants),
+        Pass("fuse-add-act", fuse_add_and_activation),
+    )
+    passes = {each.name: each for each in offered}
     for name in names:
         if name not in passes:
             raise InputError(
                 f"unknown pass '{name}'{suggestion(name, passes)}; the passes are {', '.join(passes)}"
             )
-    program = rewrite(program)  # a copy, since a pass may change its input
+    program = rewrite(program)  # passes go by inferred types, and a file's may be stale
     for name in names:
         with progress.stage(f"pass {name}"):
-            program = passes[name](program)
-            isolate_values(program)
+            program = apply_passes(program, [passes[name]])
         try:
             verify(program)
         except CheckError as error:

@@ -9,9 +9,8 @@ from pirtool.ops.core.types import TensorType, Type
 from pirtool.translator.ir.control_flow import as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands
+from pirtool.translator.ir.guards import barrier_ops, drop_keep_alive_result, keep_alive_loop
 from pirtool.translator.ir.rewriter import Rewriter
-from pirtool.translator.passes.anchors import anchor_of, drop_anchor_result
-from pirtool.translator.passes.fences import fence_ops
 
 
 def purify(program: PirProgram) -> PirProgram:
@@ -40,7 +39,7 @@ class _Purifier(Rewriter):
         self._parameters_too = parameters_too
         # What only holds Paddle's executor back is made anew when it is needed.
         ifs = [op for op in program.walk() if op.name == "pd_op.if"]
-        self._dropped = {part for op in ifs for part in [*fence_ops(op), anchor_of(op)]}
+        self._dropped = {part for op in ifs for part in [*barrier_ops(op), keep_alive_loop(op)]}
         self._cell: dict[Value, Value] = {}
         changes = [op for op in program.walk() if op.name.endswith("_")]
         for op in changes:
@@ -60,10 +59,10 @@ class _Purifier(Rewriter):
             return ()
         if op.regions and (cells := self._outer_cells_changed(op)):
             return self._threaded(op, cells)
-        if anchor_of(op):
+        if keep_alive_loop(op):
             copy = self.copy(op)[-1].op
             assert copy is not None
-            drop_anchor_result(copy)
+            drop_keep_alive_result(copy)
             return copy.results
         definition = op_def(op.name)
         signature = definition.signature

@@ -92,7 +92,7 @@ class PaddleSide(ExitStack):
 
     def _model_file(self) -> Path:
         """The file itself where Paddle can read it as it is, and otherwise a copy that it can."""
-        from pirtool.translator.formats.saving import save
+        from pirtool.translator.export import save
 
         model = self.model
         suffix = ".pdmodel" if isinstance(model.program, LegacyProgram) else ".json"

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.types import Array
 from pirtool.translator import progress
+from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
-from pirtool.translator.formats.saving import encode
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
 from pirtool.translator.weights import byte_size, same_values, weight_type

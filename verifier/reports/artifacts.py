@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from pirtool.ops.core.errors import PirtoolError
+from pirtool.translator.export import encode
 from pirtool.translator.formats.atomic import Content, refuse_to_overwrite, write_files
 from pirtool.translator.formats.npz import write_npz
-from pirtool.translator.formats.saving import encode
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.repro import extract

@@ -36,13 +36,8 @@ def trunc_back(op: PirOp) -> Any:
     if not steps:
         return op.by_table()
     x, *between = steps
-    block, names = op.writer.block, [op.writer.name(step) for step in between]
-    recent = block.ops[-5:]  # the three steps, and the constants of `scale`
-    if [name for desc in recent if desc.type != "fill_constant" for name in desc.writes()][-3:] != names:
+    if not op.writer.take_back(between):
         return op.by_table()  # something came between them, and may have overwritten x
-    block.ops[-5:] = [desc for desc in recent if set(names).isdisjoint(desc.writes())]
-    for name in names:
-        del block.vars[name]
     return op.write("round", {"X": x}, {"Out": x.type})
 
 

@@ -9,18 +9,9 @@
 from pirtool.ops.core.types import ArrayType, TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-from pirtool.translator.passes.anchors import add_anchors
-from pirtool.translator.passes.fences import add_fences
+from pirtool.translator.passes.manager import Pass
 
 _SHARING = ("pd_op.while", "cf.yield", "cf.tuple_push")
-
-
-def isolate_values(program: PirProgram) -> PirProgram:
-    """Changes the program itself. It must come after any pass that merges ops or removes copies."""
-    _isolate(program.block, is_loop=False)
-    add_fences(program.block)
-    add_anchors(program.block)
-    return program
 
 
 def _isolate(block: Block, is_loop: bool) -> None:
@@ -50,3 +41,15 @@ def _isolate(block: Block, is_loop: bool) -> None:
                 name = "pd_op.assign" if isinstance(value.type, TensorType) else "pd_op.assign_array"
                 op.set_operand(position, builder.create(name, [value]).results[0])
         block.ops.append(op)
+
+
+def _run(program: PirProgram) -> PirProgram:
+    _isolate(program.block, is_loop=False)
+    return program
+
+
+def _shares(program: PirProgram) -> bool:
+    return any(op.name in _SHARING for op in program.walk())
+
+
+COPY_SHARED_VALUES = Pass("copy shared values", _run, mutates=True, is_guard=True, applies=_shares)

@@ -7,13 +7,10 @@ same value, and it makes a value's last user work in place. A copy for the list 
 from pirtool.ops.core.types import INTEGERS, TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram
-from pirtool.translator.ir.rewriter import rewrite
+from pirtool.translator.passes.manager import Pass
 
 
-def with_lists_protected(program: PirProgram) -> PirProgram:
-    if not any(map(_exposed, _blocks(program))):
-        return program
-    program = rewrite(program)
+def _protect(program: PirProgram) -> PirProgram:
     for block in _blocks(program):
         exposed = _exposed(block)
         ops, block.ops = block.ops, []
@@ -40,3 +37,10 @@ def _exposed(block: Block) -> dict[Operation, list[int]]:
             if is_integer and last_user[value].name not in ("builtin.combine", "pd_op.fetch", "cf.yield"):
                 exposed.setdefault(op, []).append(position)
     return exposed
+
+
+def _has_exposed(program: PirProgram) -> bool:
+    return any(map(_exposed, _blocks(program)))
+
+
+PROTECT_LISTS = Pass("protect lists", _protect, mutates=True, is_guard=True, applies=_has_exposed)

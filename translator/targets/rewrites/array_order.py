@@ -1,7 +1,7 @@
 """Keeps Paddle 3's executor from reordering the uses of a tensor array.
 
 It orders ops by what they write, but looks only one body deep for writes. An op that writes further
-in passes for a reader, and readers run in any order. A fence between two of them restores the order:
+in passes for a reader, and readers run in any order. A barrier between two of them restores the order:
 an `if` that is never taken, with a write to the array directly inside.
 """
 
@@ -10,22 +10,23 @@ from pirtool.ops.core.algebra import constant
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.core import Block, Operation, Value
+from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands
-from pirtool.translator.passes.anchors import anchor_of
+from pirtool.translator.ir.guards import barrier_ops
+from pirtool.translator.passes.manager import Pass
 
 
-def add_fences(block: Block) -> None:
+def _add_barriers(block: Block) -> None:
     for op in block.ops:
         for body in op.blocks:
-            add_fences(body)
+            _add_barriers(body)
     if not any(_written_arrays(op, depth=None) for op in block.ops if op.regions):
         return
     ops, block.ops = block.ops, []
     builder = Builder(block)
     # For each array used since the last write that Paddle sees, whether one of those uses wrote to it.
     unordered: dict[Value, bool] = {}
-    measures = {found[0] for op in ops if (found := fence_ops(op))}
+    measures = {found[0] for op in ops if (found := barrier_ops(op))}
     for op in ops:
         seen, written = _written_arrays(op, depth=1), _written_arrays(op, depth=None)
         for array in dict.fromkeys(value for value in op.reads() if isinstance(value.type, ArrayType)):
@@ -34,24 +35,12 @@ def add_fences(block: Block) -> None:
                 continue
             if unordered.get(array) or (array in unordered and array in written):
                 with builder.at(block):
-                    _fence(array)
+                    _barrier(array)
             unordered[array] = array in written
         block.ops.append(op)
 
 
-def fence_ops(op: Operation) -> list[Operation]:
-    """The three ops of a fence, given its `if`; nothing for any other op."""
-    anchored = anchor_of(op) is not None
-    if op.name != "pd_op.if" or len(op.results) > anchored or len(op.blocks[1].ops) > 1 + anchored:
-        return []
-    test = op.operands[0].made_by("pd_op.less_than") if op.operands[0] else None
-    if test is None or (length := test.operands[0]) is None or length is not test.operands[1]:
-        return []
-    measure = length.made_by("pd_op.array_length")
-    return [measure, test, op] if measure and (len(length.uses), len(test.results[0].uses)) == (2, 1) else []
-
-
-def _fence(array: Value) -> None:
+def _barrier(array: Value) -> None:
     type = array.type
     assert isinstance(type, ArrayType)
 
@@ -70,3 +59,11 @@ def _written_arrays(op: Operation, depth: int | None) -> set[Value]:
     for inner in (inner for body in op.blocks for inner in body.ops) if depth != 0 else ():
         found |= _written_arrays(inner, depth and depth - 1)
     return found
+
+
+def _run(program: PirProgram) -> PirProgram:
+    _add_barriers(program.block)
+    return program
+
+
+ORDER_ARRAY_USES = Pass("order array uses", _run, mutates=True, is_guard=True, applies=PirProgram.has_bodies)

@@ -11,6 +11,7 @@ from pirtool.ops.numerics.indices import coordinates_from_start, index_from_star
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.passes.manager import PURIFY, Pass
 
 
 def _ops(names: str) -> frozenset[str]:
@@ -30,7 +31,7 @@ _MOVING = _ops(
 _KEEPING_SIGN = _ops("add arange cumsum floor_divide maximum minimum multiply remainder builtin.combine")
 
 
-def with_indices_from_start(program: PirProgram) -> PirProgram:
+def _with_indices_from_start(program: PirProgram) -> PirProgram:
     # An op that was translated from the legacy IR never had a negative index.
     indexing = [op for op in program.walk() if op.name in _INDEXING and op.origin is None]
     safe = _never_negative(program) if indexing else set()
@@ -69,3 +70,6 @@ def _is_safe(op: Operation, result: Value, safe: set[Value | None]) -> bool:
         return op.operands[0] in safe
     keeps_sign = op.name in _KEEPING_SIGN or (op.name == "pd_op.scale" and op.attrs["bias"] >= 0)
     return keeps_sign and safe.issuperset(op.operands)
+
+
+INDICES_FROM_START = Pass("count indices from the start", _with_indices_from_start, needs=(PURIFY,))

@@ -3,37 +3,34 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import fits_float32
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
-from pirtool.translator.passes.array_concat import concatenate_in_a_loop, may_be_uneven
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.decompose import composite_results
-from pirtool.translator.passes.gradient_kernels import is_miscomputed
-from pirtool.translator.passes.isolate import isolate_values
-from pirtool.translator.passes.purify import purify
+from pirtool.translator.passes.manager import PURIFY, Pass
+from pirtool.translator.targets.rewrites.array_concat import concatenate_in_a_loop, may_be_uneven
+from pirtool.translator.targets.rewrites.gradient_kernels import is_miscomputed
 
 
-def runnable_on(program: PirProgram, release: str | None) -> PirProgram:
-    """The program for one release or, given None, for one file that every release runs."""
+def lowering_for(release: str | None) -> Pass:
+    """For one release or, given None, for one file that every release runs."""
     needs_care = (may_be_uneven, _is_backward_trace, _is_unsafe_scan)
-    if not any(obstacle(op, release) or any(test(op) for test in needs_care) for op in program.walk()):
-        return program
+
+    def applies(program: PirProgram) -> bool:
+        return any(obstacle(op, release) or any(test(op) for test in needs_care) for op in program.walk())
 
     def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        if (reason := obstacle(op, release)) is None:
-            return None
-        if op_def(op.name).signature.in_place or (results := composite_results(rewriter, op)) is None:
-            raise Unsupported(reason)
-        return results
+        can_lower = obstacle(op, release) and not op_def(op.name).signature.in_place
+        return composite_results(rewriter, op) if can_lower else None
 
-    return isolate_values(
-        remove_dead_code(rewrite(purify(program), concatenate_in_a_loop, _turn_trace, _turn_scan, lower))
-    )
+    def run(program: PirProgram) -> PirProgram:
+        return remove_dead_code(rewrite(program, concatenate_in_a_loop, _turn_trace, _turn_scan, lower))
+
+    return Pass("lower for the release", run, needs=(PURIFY,), applies=applies)
 
 
 def _is_backward_trace(op: Operation) -> bool:

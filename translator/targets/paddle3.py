@@ -1,0 +1,21 @@
+"""Paddle 3: one release, or all of them at once, which a `.json` is written for by default."""
+
+from functools import cache, partial
+
+from pirtool.translator.formats import releases
+from pirtool.translator.targets.rewrites.array_order import ORDER_ARRAY_USES
+from pirtool.translator.targets.rewrites.keep_alive import KEEP_BRANCHES_ALIVE
+from pirtool.translator.targets.rewrites.list_reads import PROTECT_LISTS
+from pirtool.translator.targets.rewrites.releases import lowering_for, obstacle
+from pirtool.translator.targets.rewrites.shared_memory import COPY_SHARED_VALUES
+from pirtool.translator.targets.target import Target
+
+EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PROTECT_LISTS)
+
+
+@cache
+def paddle3(release: str | None = None) -> Target:
+    rewrites = (lowering_for(release), *EXECUTOR_GUARDS)
+    return Target(
+        release or "3", "pir", rewrites, partial(obstacle, release=release), release or releases.PORTABLE
+    )
