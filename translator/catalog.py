@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.errors import UnsupportedError, suggestion
+from pirtool.ops.core.errors import UnsupportedError
+from pirtool.ops.core.paddle_ops import NOT_WRITTEN, is_supported, paddle_names, reason_for_lacking, refusal
 from pirtool.ops.core.registry import op_def, stop
 from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types, schema_of
 from pirtool.ops.core.signatures import REQUIRED, Attribute, Port, Signature, find_signature, pir_op_names
@@ -62,9 +63,8 @@ def details(name: str) -> Iterator[str]:
     """The legacy op and the PIR op of this name, where there are such."""
     schema, signature = find_schema(name), find_signature(name if "." in name else f"pd_op.{name}")
     if schema is None and signature is None:
-        raise UnsupportedError(
-            f"op '{name}' is not supported{suggestion(name, [*tables.families(), *legacy_op_types()])}"
-        )
+        only_in_pir = f"pd_op.{name}" in paddle_names("pir") and name not in paddle_names("with_cpu_kernel")
+        raise UnsupportedError(refusal(f"pd_op.{name}" if only_in_pir else name, tables.families()))
     if schema:
         yield from _described(
             "legacy op", _legacy_row(schema), schema.inputs.values(), schema.outputs.values()
@@ -100,6 +100,47 @@ def _attributes(attrs: dict[str, Attribute], remarks: dict[str, str]) -> Iterato
         yield f"  {'' if index else 'attributes:':<12}{name}: {attribute.kind}{default}{remark}"
 
 
+def cpu_coverage() -> tuple[int, int]:
+    """How many of the forward ops with a CPU kernel in Paddle 2.6.2 are supported, and how many there are."""
+    names = paddle_names("with_cpu_kernel")
+    return sum(map(is_supported, names)), len(names)
+
+
+def lacking_by_reason(section: str) -> dict[str, list[str]]:
+    """The ops in one section of yaml/paddle_ops.yaml that are not supported."""
+    groups: dict[str, list[str]] = {reason: [] for reason in [*tables.table("unsupported"), NOT_WRITTEN]}
+    for name in sorted(paddle_names(section)):
+        if not is_supported(name):
+            groups[reason_for_lacking(name)].append(name.removeprefix("pd_op."))
+    return {reason: names for reason, names in groups.items() if names}
+
+
+def _lacking_table(section: str) -> list[str]:
+    rows = [
+        f"| {reason[0].upper()}{reason[1:]} | {len(names)} | {', '.join(f'`{name}`' for name in names)} |"
+        for reason, names in lacking_by_reason(section).items()
+    ]
+    return ["| Reason | Count | Ops |", "|---|---|---|", *rows, ""]
+
+
+def _lacking_section() -> list[str]:
+    supported, total = cpu_coverage()
+    return [
+        "## Ops that are not supported",
+        "",
+        f"Paddle 2.6.2 has {total} forward ops with a CPU kernel, and pirtool supports {supported} of them. "
+        "These are the others.",
+        "",
+        *_lacking_table("with_cpu_kernel"),
+        "These legacy ops have no CPU kernel in 2.6.2, or only Paddle 1.8 has them.",
+        "",
+        *_lacking_table("other_legacy"),
+        "These are PIR ops of Paddle 3.0 and 3.3.",
+        "",
+        *_lacking_table("pir"),
+    ]
+
+
 def markdown_page() -> str:
     def table(rows: list[Row], other: str) -> list[str]:
         lines = [f"| `{r.name}` | {r.becomes} | {r.gradient} | {r.limits.replace('|', '/')} |" for r in rows]
@@ -128,5 +169,6 @@ def markdown_page() -> str:
             "",
             *table(pir, "In the legacy IR"),
             "",
+            *_lacking_section(),
         ]
     )

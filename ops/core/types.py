@@ -55,6 +55,7 @@ DTYPES = {
 }
 ITEM_SIZES = {name: dtype.size for name, dtype in DTYPES.items()}
 FLOATS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "float")
+COMPLEX = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "complex")
 INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "integer")
 
 # Tensors up to this size have their elements followed through a program: enough for any shape.
@@ -199,3 +200,29 @@ def to_float32(number: float) -> float:
 
 def fits_float32(number: float) -> bool:
     return number != number or to_float32(number) == number
+
+
+def real_dtype(dtype: str) -> str:
+    """The dtype of a complex number's parts. Any other dtype is its own."""
+    return {"complex64": "float32", "complex128": "float64"}.get(dtype, dtype)
+
+
+def complex_dtype(dtype: str) -> str:
+    return "complex128" if real_dtype(dtype) == "float64" else "complex64"
+
+
+def as_scalar(value: Any) -> Any:
+    """The number that a `scalar` attribute holds. Files spell a complex one as the pair [re, im]."""
+    if isinstance(value, list | tuple) and len(value) == 2 and all(type(p) in (int, float) for p in value):
+        return complex(*value)
+    number = value.item() if hasattr(value, "item") else value
+    if not isinstance(number, int | float | complex):
+        raise TypeError(value)
+    return number
+
+
+def as_pair(number: Any) -> Any:
+    """The inverse of `as_scalar`, for one value or a list of them."""
+    if isinstance(number, list):
+        return list(map(as_pair, number))
+    return [number.real, number.imag] if isinstance(number, complex) else number

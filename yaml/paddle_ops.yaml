@@ -1,0 +1,210 @@
+# Paddle's forward ops, supported or not. tools/list_paddle_ops.py writes this file.
+
+# Legacy ops that have a CPU kernel in 2.6.2.
+with_cpu_kernel:
+  abs accuracy acos acosh adadelta adagrad adam adamax adamw add_position_encoding addmm affine_channel affine_grid
+  all_gather all_reduce all_to_all allclose alloc_float_status alltoall anchor_generator angle arg_max arg_min argsort
+  as_complex as_real as_strided asin asinh assert assign assign_pos assign_value atan atan2 atanh attention_lstm auc
+  average_accumulates barrier batch_fc batch_norm bce_loss beam_search beam_search_decode bernoulli bicubic_interp
+  bicubic_interp_v2 bilateral_slice bilinear_interp bilinear_interp_v2 bilinear_tensor_product bincount
+  bipartite_match bitwise_and bitwise_not bitwise_or bitwise_xor bmm box_clip box_coder box_decoder_and_assign
+  bpr_loss brelu broadcast broadcast_tensors c_allgather c_allreduce_max c_allreduce_min c_allreduce_prod
+  c_allreduce_sum c_broadcast c_concat c_embedding c_identity c_reduce_max c_reduce_min c_reduce_prod c_reduce_sum
+  c_reducescatter c_scatter c_softmax_with_cross_entropy c_split ceil celu channel_shuffle check_finite_and_unscale
+  check_memory_continue check_numerics cholesky cholesky_solve chunk_eval class_center_sample clear_float_status clip
+  clip_by_norm coalesce_tensor collect_fpn_proposals complex concat conj conv2d conv2d_transpose conv3d
+  conv3d_transpose correlation cos cosh crf_decoding crop crop_tensor cross cross_entropy cross_entropy2 ctc_align
+  cudnn_lstm cummax cummin cumprod cumsum cvm data data_norm decayed_adagrad decode_jpeg deformable_conv_v1
+  deformable_psroi_pooling density_prior_box depthwise_conv2d depthwise_conv2d_transpose dequantize dequantize_abs_max
+  dequantize_linear dequantize_log detection_map determinant dgc_clip_by_norm dgc_momentum diag_embed diag_v2 diagonal
+  digamma dirichlet dist distribute_fpn_proposals distributed_fused_lamb distributed_fused_lamb_init
+  distributed_lookup_table distributed_push_sparse dot dpsgd dropout dropout_nd edit_distance eig eigh eigvals
+  eigvalsh einsum elementwise_add elementwise_div elementwise_floordiv elementwise_fmax elementwise_fmin
+  elementwise_heaviside elementwise_max elementwise_min elementwise_mod elementwise_mul elementwise_pow
+  elementwise_sub elu empty equal equal_all erf erfinv exp expand expand_as_v2 expand_v2 expm1 exponential eye
+  fake_channel_wise_dequantize_max_abs fake_channel_wise_quantize_abs_max
+  fake_channel_wise_quantize_dequantize_abs_max fake_dequantize_max_abs fake_quantize_abs_max
+  fake_quantize_dequantize_abs_max fake_quantize_dequantize_moving_average_abs_max
+  fake_quantize_moving_average_abs_max fake_quantize_range_abs_max faster_tokenizer fc feed fetch fetch_v2 fft_c2c
+  fft_c2r fft_r2c fill_any fill_any_like fill_constant fill_constant_batch_size_like fill_diagonal
+  fill_diagonal_tensor fill_zeros_like fill_zeros_like2 flatten2 flatten_contiguous_range flip floor fold frame
+  frobenius_norm fsp ftrl full_int_array fused_adam fused_conv2d fused_conv3d fused_elementwise_add
+  fused_elementwise_div fused_elementwise_mul fused_elementwise_sub fused_elemwise_activation
+  fused_elemwise_add_activation fused_embedding_fc_lstm fused_embedding_seq_pool fused_matmul fused_seqpool_cvm
+  fused_softmax_mask fused_softmax_mask_upper_triangle fused_softplus fused_transpose fusion_gru fusion_lstm
+  fusion_repeated_fc_relu fusion_seqconv_eltadd_relu fusion_seqexpand_concat_fc fusion_seqpool_concat
+  fusion_seqpool_cvm_concat fusion_squared_mat_sub gather gather_nd gather_tree gaussian_inplace gaussian_random gelu
+  generate_mask_labels generate_proposal_labels generate_proposals generate_proposals_v2 get_float_status
+  get_tensor_from_selected_rows global_gather global_scatter grad_add graph_khop_sampler graph_reindex
+  graph_sample_neighbors graph_send_recv graph_send_ue_recv graph_send_uv greater_equal greater_than grid_sampler
+  group_norm gru gru_unit gumbel_softmax hard_shrink hard_sigmoid hard_swish hash hierarchical_sigmoid hinge_loss
+  histogram huber_loss i0 i0e i1 i1e identity_loss im2sequence imag increment index_add index_put index_sample
+  index_select index_select_strided instance_norm inverse iou_similarity is_empty isclose isfinite_v2 isinf isinf_v2
+  isnan isnan_v2 kldiv_loss kron kthvalue l1_norm label_smooth lamb lars_momentum layer_norm leaky_relu lerp
+  less_equal less_than lgamma limit_by_capacity linear_chain_crf linear_interp linear_interp_v2 linspace load
+  load_combine locality_aware_nms lod_reset log log10 log1p log2 log_loss log_softmax logcumsumexp logical_and
+  logical_not logical_or logical_xor logit logsigmoid logspace logsumexp lookup_table lookup_table_dequant
+  lookup_table_v2 lrn lstm lstsq lu lu_unpack margin_cross_entropy masked_select match_matrix_tensor matmul matmul_v2
+  matrix_nms matrix_power matrix_rank max_pool2d_with_index max_pool3d_with_index maxout mean memcpy memcpy_d2h
+  memcpy_h2d merge_selected_rows merged_adam merged_momentum meshgrid mine_hard_examples minus mish mode
+  modified_huber_loss momentum moving_average_abs_max_scale mp_allreduce_sum mul multi_dot multi_gru multiclass_nms
+  multiclass_nms2 multiclass_nms3 multinomial multiplex mv nanmedian nce nearest_interp nearest_interp_v2 nextafter
+  nll_loss nms nop norm not_equal npu_identity number_count one_hot_v2 overlap_add p_norm p_recv p_recv_array p_send
+  p_send_array pad pad3d partial_allgather partial_concat partial_recv partial_send partial_sum pixel_shuffle
+  pixel_unshuffle poisson polygamma polygon_box_transform pool2d pool3d positive_negative_pair pow
+  pow2_decay_with_linear_warmup precision_recall prelu prior_box proximal_gd prune_gate_by_capacity psroi_pool
+  pull_box_extended_sparse pull_box_sparse pull_gpups_sparse pull_sparse pull_sparse_v2 push_dense put_along_axis
+  pyramid_hash qr quantize quantize_linear randint random_routing randperm range rank_attention rank_loss read_file
+  real reciprocal recv_v2 reduce reduce_all reduce_amax reduce_amin reduce_any reduce_max reduce_mean reduce_min
+  reduce_prod reduce_scatter reduce_sum relu relu6 renorm repeat_interleave requantize reshape reshape2
+  retinanet_detection_output retinanet_target_assign reverse rmsprop rnn roi_align roi_pool roll round row_conv
+  rpn_target_assign rrelu rsqrt run_program sampling_id save save_combine scale scatter scatter_nd_add searchsorted
+  seed segment_pool self_dp_attention selu send_and_recv send_v2 sequence_concat sequence_conv sequence_enumerate
+  sequence_erase sequence_expand sequence_expand_as sequence_mask sequence_pad sequence_pool sequence_reshape
+  sequence_reverse sequence_scatter sequence_slice sequence_softmax sequence_unpad set_value sgd shadow_output shape
+  shard_index share_buffer share_data shuffle_batch shuffle_channel sigmoid sigmoid_cross_entropy_with_logits sign
+  silu similarity_focus sin sinh size slice slogdeterminant soft_relu softmax softmax_with_cross_entropy softplus
+  softshrink softsign solve sparse_momentum spectral_norm split spp sqrt square squared_l2_norm squeeze2 stack stanh
+  stft strided_slice sum svd swish take_along_axis tan tanh tanh_shrink tdm_child tdm_sampler
+  teacher_student_sigmoid_loss temporal_shift tensor_unfold thresholded_relu tile top_k top_k_v2 trace transfer_dtype
+  transfer_layout transpose transpose2 triangular_solve tril_indices tril_triu trilinear_interp trilinear_interp_v2
+  triu_indices trunc truncated_gaussian_random unbind unfold uniform_random uniform_random_batch_size_like
+  uniform_random_inplace unique unique_consecutive unique_with_counts unpool unpool3d unsqueeze2 unstack unzip
+  update_loss_scaling var_conv_2d view_dtype view_shape viterbi_decode warpctc warprnnt weight_quantize
+  weighted_sample_neighbors where where_index yolo_box yolov3_loss
+
+# The other legacy ops of 2.6.2 and 1.8.5.
+other_legacy:
+  abs_p add_act_xpu add_layernorm_xpu add_p addcmul_xpu allreduce array_to_lod_tensor bernoulli_p
+  block_multihead_attention bn_act_xpu broadcast_p c_comm_init c_comm_init_all c_comm_init_multitrainer c_gen_xccl_id
+  c_sync_calc_stream c_sync_comm_stream c_wait_comm c_wait_compute cast cast_p center_loss checkpoint_notify concat_p
+  conditional_block conditional_block_infer conv1d_xpu conv2d_transpose_xpu conv2d_xpu conv_shift copy_cross_scope
+  cos_p cos_sim create_double_buffer_reader create_py_reader deformable_conv delete_var depend dequantize_xpu dequeue
+  diag dist_concat div_p embedding_with_eltwise_add_xpu enqueue eq_p equal_reduce erf_p exp_p expand_as fake_init
+  fast_layernorm_xpu fast_where_xpu fc_xpu fetch_barrier fill fill_constant_p filter_by_instag fl_listen_and_serv
+  flash_attn flash_attn_unpadded flatten fused_bias_act fused_bias_dropout_residual_layer_norm
+  fused_bias_residual_layernorm fused_conv2d_add_act fused_dconv_drelu_dbn fused_dropout_add
+  fused_embedding_eltwise_layernorm fused_fc_elementwise_layernorm fused_multi_transformer_int8_xpu
+  fused_multi_transformer_xpu fused_rotary_position_embedding fused_scale_bias_add_relu fused_scale_bias_relu_conv_bn
+  fused_token_prune fusion_transpose_flatten_concat gather_p gaussian_random_batch_size_like ge_p
+  generate_sequence_xpu get_places gt_p heter_listen_and_serv inplace_abn isfinite layer_norm_act_xpu listen_and_serv
+  llm_int8_linear lod_array_length lod_rank_table lod_tensor_to_array log_p lookup_sparse_table lstm_unit lstmp
+  margin_rank_loss masked_multihead_attention matmul_p max_p max_sequence_len mean_iou memory_efficient_attention
+  merge_ids merge_lod_tensor merge_lod_tensor_infer moe mul_p multi_encoder_xpu multihead_matmul ne_p one_hot pad2d
+  pad_constant_like pow_p prefetch print proximal_adagrad prroi_pool py_func pylayer quant_linear quantize_xpu
+  queue_generator random_crop read read_from_array recurrent recv recv_save reduce_sum_p ref_by_trainer_id
+  reorder_lod_tensor_by_rank reshape_p rms_norm rnn_memory_helper roi_perspective_transform rsqrt_p sample_logits
+  scatter_add_p select_input select_output select_p send send_barrier sequence_topk_avg_pooling shrink_rnn_memory
+  sigmoid_focal_loss sin_p skip_layernorm slice_assign_p slice_select_p smooth_l1_loss space_to_depth sparse_abs
+  sparse_acos sparse_acosh sparse_add sparse_addmm sparse_asin sparse_asinh sparse_atan sparse_atanh sparse_batch_norm
+  sparse_cast sparse_coalesce sparse_conv3d sparse_divide sparse_divide_scalar sparse_expm1 sparse_full_like
+  sparse_fused_attention sparse_indices sparse_isnan sparse_leaky_relu sparse_log1p sparse_masked_matmul sparse_matmul
+  sparse_maxpool sparse_multiply sparse_mv sparse_pow sparse_relu sparse_relu6 sparse_reshape sparse_scale sparse_sin
+  sparse_sinh sparse_slice sparse_softmax sparse_sparse_coo_tensor sparse_sqrt sparse_square sparse_subtract
+  sparse_sum sparse_sync_batch_norm sparse_tan sparse_tanh sparse_to_dense sparse_to_sparse_coo sparse_to_sparse_csr
+  sparse_transpose sparse_values split_byref split_ids split_lod_tensor split_p split_selected_rows sqrt_p
+  squared_l2_distance squeeze squeeze_excitation_block sub_p tanh_p target_assign tensor_array_to_tensor
+  top_p_sampling transpose_p tree_conv uniform_random_p unsqueeze variable_length_memory_efficient_attention
+  weight_dequantize weight_only_linear while write_to_array yolo_box_xpu
+
+# The dialect pd_op in 3.0.0 and 3.3.1, without in-place variants.
+pir:
+  abs abs_coo_sp abs_csr_sp accuracy accuracy_check acos acos_coo_sp acos_csr_sp acosh acosh_coo_sp acosh_csr_sp
+  adadelta_ adagrad_ adam_ adamax_ adamw_ add add_act_xpu add_coo_coo_sp add_coo_dense_sp add_csr_csr_sp
+  add_group_norm_silu add_layernorm_xpu add_n add_position_encoding addcmul_xpu addmm addmm_coo_coo_sp
+  addmm_coo_dense_sp addmm_csr_csr_sp addmm_csr_dense_sp affine_channel affine_grid all all_gather all_reduce
+  all_to_all allclose amax amin anchor_generator angle any ap_facade ap_trivial_fusion_begin ap_trivial_fusion_end
+  ap_variadic apply_per_channel_scale arange argmax argmin argsort as_complex as_real as_strided asgd_ asin
+  asin_coo_sp asin_csr_sp asinh asinh_coo_sp asinh_csr_sp assign assign_pos assign_value atan atan2 atan_coo_sp
+  atan_csr_sp atanh atanh_coo_sp atanh_csr_sp attention_lstm auc average_accumulates_ baddbmm barrier batch_fc
+  batch_norm batch_norm_sp_ batched_gemm bce_loss beam_search beam_search_decode bernoulli bicubic_interp bilinear
+  bilinear_interp bincount binomial bipartite_match bitwise_and bitwise_left_shift bitwise_not bitwise_or
+  bitwise_right_shift bitwise_xor blha_get_max_len block_multihead_attention_ block_multihead_attention_xpu bmm
+  bn_act_xpu box_clip box_coder broadcast broadcast_tensors build_src_rank_and_local_expert_id c_allreduce_sum
+  c_concat c_embedding c_identity c_scatter c_softmax_with_cross_entropy c_softmax_with_multi_label_cross_entropy
+  c_split cal_aux_loss calc_reduced_attn_scores cast cast_coo_sp cast_csr_sp ceil celu channel_shuffle
+  check_finite_and_unscale_ check_numerics cholesky cholesky_solve chunk_eval class_center_sample clip clip_by_norm
+  clip_by_norm_sr coalesce_sp coalesce_tensor collect_fpn_proposals comm_init_all complex concat conj conv1d_xpu
+  conv2d conv2d_transpose conv2d_transpose_bias conv2d_transpose_xpu conv2d_xpu conv3d conv3d_implicit_gemm_sp
+  conv3d_sp conv3d_transpose coo_to_csr_sp coo_to_dense_sp copysign correlation cos cosh crf_decoding crop cross
+  cross_attention_xpu cross_entropy_with_softmax cross_entropy_with_softmax_bwd_w_downcast csr_to_coo_sp
+  csr_to_dense_sp ctc_align cudnn_lstm cummax cummin cumprod cumsum cvm data decayed_adagrad decode_jpeg
+  deformable_conv dense_to_coo_sp dense_to_csr_sp depend depthwise_conv2d depthwise_conv2d_bias
+  depthwise_conv2d_transpose depthwise_conv3d_bias dequantize_abs_max dequantize_linear dequantize_log dequantize_xpu
+  det dgc dgc_clip_by_norm dgc_clip_by_norm_sr dgc_momentum diag diag_embed diagonal digamma dirichlet
+  disable_check_model_nan_inf dist distribute_fpn_proposals distributed_fused_lamb_init distributed_lookup_table
+  distributed_push_sparse divide divide_coo_coo_sp divide_csr_csr_sp divide_scalar_coo_sp divide_scalar_csr_sp dot
+  dpsgd dropout edit_distance eig eigh eigvals eigvalsh einsum elementwise_pow elu embedding
+  embedding_with_eltwise_add_xpu empty empty_like enable_check_model_nan_inf equal equal_all erf erfinv exp expand_as
+  expand_modality_expert_id expm1 expm1_coo_sp expm1_csr_sp exponential_ eye fake_channel_wise_dequantize_max_abs
+  fake_channel_wise_quantize_abs_max fake_channel_wise_quantize_dequantize_abs_max fake_dequantize_max_abs
+  fake_quantize_abs_max fake_quantize_dequantize_abs_max fake_quantize_dequantize_moving_average_abs_max
+  fake_quantize_moving_average_abs_max fake_quantize_range_abs_max fast_layernorm_xpu fast_ln fast_rms_norm
+  fast_where_xpu faster_tokenizer fc fc_xpu fft_c2c fft_c2r fft_r2c fill fill_diagonal fill_diagonal_tensor flash_attn
+  flash_attn_qkvpacked flash_attn_unpadded flash_attn_v3 flash_attn_v3_varlen flash_attn_varlen_qkvpacked
+  flashmask_attention flashmask_attention_v2 flatten flip floor floor_divide fmax fmin fold fp8_fp8_half_gemm_fused
+  fp8_gemm_blockwise_ fp8_quant_blockwise fractional_max_pool2d fractional_max_pool3d frame frobenius_norm ftrl
+  ftrl_sr full full_batch_size_like full_int_array full_like full_like_coo_sp full_like_csr_sp full_with_tensor
+  fused_act_dequant fused_adam_ fused_attention fused_attention_sp fused_batch_norm_act fused_bias_act
+  fused_bias_dropout_residual_layer_norm fused_bias_residual_layernorm fused_bn_add_activation fused_conv2d_add_act
+  fused_dconv_drelu_dbn fused_dot_product_attention fused_dropout_add fused_elementwise_add fused_elementwise_div
+  fused_elementwise_mul fused_elementwise_sub fused_elemwise_activation fused_elemwise_add_activation
+  fused_embedding_eltwise_layernorm fused_embedding_fc_lstm fused_fc_elementwise_layernorm fused_feedforward
+  fused_gate_attention fused_moe fused_multi_transformer_ fused_multi_transformer_int8
+  fused_multi_transformer_int8_xpu fused_multi_transformer_xpu fused_partial_rope fused_rms_norm_ext
+  fused_rms_norm_quant fused_rotary_position_embedding fused_scale_bias_add_relu fused_scale_bias_relu_conv_bn
+  fused_seqpool_cvm fused_softmax_mask fused_softmax_mask_upper_triangle fused_stack_quant fused_stack_transpose_quant
+  fused_swiglu_weighted_bwd fused_token_prune fused_transpose_split_quant fused_transpose_wlch_split_quant
+  fused_weighted_swiglu_act_quant fusion_group fusion_gru fusion_lstm fusion_repeated_fc_relu
+  fusion_seqconv_eltadd_relu fusion_seqpool_concat fusion_seqpool_cvm_concat fusion_squared_mat_sub
+  fusion_transpose_flatten_concat gammaincc gammaln gather gather_nd gather_tree gaussian gaussian_inplace gelu
+  gemm_epilogue generate_proposals generate_sequence_xpu get_tensor_from_selected_rows global_gather global_scatter
+  graph_khop_sampler graph_sample_neighbors greater_equal greater_than grid_sample group_norm group_norm_silu_xpu gru
+  gru_unit gumbel_softmax hardshrink hardsigmoid hardswish hardtanh hash heaviside hinge_loss histogram hsigmoid_loss
+  huber_loss i0 i0e i1 i1e identity_loss im2sequence imag index_add index_elementwise_get index_elementwise_put
+  index_elementwise_put_with_tensor index_put index_sample index_select index_select_strided indices_sp instance_norm
+  int_bincount interp_antialias inverse is_empty isclose isfinite isfinite_sr isinf isinf_sr isnan isnan_coo_sp
+  isnan_csr_sp isnan_sr kldiv_loss kron kthvalue l1_norm label_smooth lamb_ lamb_sr_ lars_momentum_ layer_norm
+  layer_norm_act_xpu layer_norm_relu_xpu leaky_relu leaky_relu_coo_sp leaky_relu_csr_sp legacy_matmul legacy_reshape
+  lerp less_equal less_than lgamma limit_by_capacity linear_interp linear_v2 linspace llm_int8_linear lod_reset log
+  log10 log1p log1p_coo_sp log1p_csr_sp log2 log_loss log_softmax logcumsumexp logical_and logical_not logical_or
+  logical_xor logit logsigmoid logspace logsumexp lookup_table lookup_table_dequant lookup_table_sr lp_pool2d lrn lstm
+  lstsq lu lu_solve lu_unpack margin_cross_entropy mask_adaptive_xpu mask_as_coo_sp mask_as_csr_sp masked_fill
+  masked_matmul_sp masked_multihead_attention_ masked_select match_matrix_tensor matmul matmul_coo_coo_sp
+  matmul_coo_dense_sp matmul_csr_csr_sp matmul_csr_dense_sp matmul_with_flatten matrix_nms matrix_power matrix_rank
+  matrix_rank_atol_rtol matrix_rank_tol max max_pool2d_v2 max_pool2d_with_index max_pool3d_with_index max_with_index
+  maximum maxout maxpool_sp mean mean_all median memcpy memcpy_d2h memcpy_h2d memory_efficient_attention
+  merge_selected_rows merged_adam_ merged_momentum_ meshgrid min min_with_index minimum mish mode moe_combine
+  moe_combine_auto moe_combine_no_weight moe_dispatch moe_ffn moe_gate_dispatch moe_gate_dispatch_and_quant
+  moe_gate_dispatch_auto moe_gate_dispatch_partial_nosoftmaxtopk moe_gate_dispatch_permute moe_permute moe_reduce
+  moe_unpermute momentum_ moving_average_abs_max_scale mp_allreduce_sum multi_dot multi_encoder_xpu multiclass_nms3
+  multihead_matmul multinomial multiplex multiply multiply_coo_coo_sp multiply_csr_csr_sp multiply_sr mv mv_coo_sp
+  mv_csr_sp nadam_ nanmedian nansum nce nearest_interp nextafter nll_loss nms nonzero nop norm not_equal npu_identity
+  number_count numel one_hot onednn_to_paddle_layout ones ones_like overlap_add p_norm pad pad2d_xpu pad3d
+  partial_allgather partial_concat partial_recv partial_send partial_sum pixel_shuffle pixel_unshuffle poisson
+  polygamma pool2d pool3d pow pow_coo_sp pow_csr_sp prelu print prior_box prod prune_gate_by_capacity psroi_pool
+  pull_box_sparse pull_gpups_sparse pull_sparse_v2 push_box_sparse push_dense push_gpups_sparse push_sparse_v2
+  put_along_axis pyramid_hash qkv_attention_xpu qkv_unpack_mha qr quantize_linear quantize_xpu radam_ randint random
+  random_routing randperm range_v2 rank_attention read_file real reciprocal recv_v2 reduce reduce_as reduce_scatter
+  reindex_graph relu relu6 relu6_coo_sp relu6_csr_sp relu_coo_sp relu_csr_sp remainder renorm repeat_interleave
+  repeat_interleave_with_tensor_index reshape reshape_coo_sp reshape_csr_sp resnet_basic_block resnet_unit
+  restrict_nonzero reverse rint rms_norm rmsprop_ rnn roformer_relative_embedding_xpu roi_align roi_pool roll round
+  row_conv rprop_ rrelu rsqrt scale scale_coo_sp scale_csr_sp scale_sr scatter scatter_nd_add searchsorted seed
+  segment_pool self_dp_attention selu send_and_recv send_u_recv send_ue_recv send_uv send_v2 sequence_conv
+  sequence_expand sequence_mask sequence_pool sequence_softmax sequence_unpad_xpu set set_value set_value_with_tensor
+  sgd_ shadow_feed shadow_feed_tensors shape shape64 shape64_sr shape_sr shard_index share_data share_data_sr
+  shuffle_batch shuffle_channel sigmoid sigmoid_cross_entropy_with_logits sign silu sin sin_coo_sp sin_csr_sp
+  sine_pos_xpu sinh sinh_coo_sp sinh_csr_sp skip_layernorm slice slice_coo_sp slice_csr_sp slogdet slogdet_v2
+  soft_relu softmax softmax_coo_sp softmax_csr_sp softplus softshrink softsign solve sparse_attention
+  sparse_coo_tensor_sp sparse_momentum sparse_weight_embedding spatial_transformer_resblock_xpu spectral_norm split
+  split_with_num sqrt sqrt_coo_sp sqrt_csr_sp sqrt_sr square square_coo_sp square_csr_sp square_sr squared_l2_norm
+  squeeze squeeze_excitation_block stack standard_gamma stanh std stft strided_slice subtract subtract_coo_coo_sp
+  subtract_csr_csr_sp sum sum_coo_sp sum_csr_sp svd svdvals swiglu swish sync_batch_norm_ sync_batch_norm_sp_
+  sync_calc_stream sync_comm_stream take_along_axis tan tan_coo_sp tan_csr_sp tanh tanh_coo_sp tanh_csr_sp tanh_shrink
+  tdm_child tdm_sampler temporal_shift thresholded_relu tile top_p_sampling topk trace trans_layout transpose
+  transpose_coo_sp transpose_csr_sp triangular_solve tril tril_indices trilinear_interp triu triu_indices trunc
+  trunc_divide truncated_gaussian_random unbind unfold uniform uniform_inplace uniform_random_batch_size_like
+  uniform_random_batch_size_like_sr unique unique_consecutive unpool unpool3d unsqueeze unstack update_loss_scaling_
+  values_coo_sp values_csr_sp var variable_length_memory_efficient_attention variance view_dtype view_shape view_slice
+  viterbi_decode warpctc warprnnt weight_dequantize weight_only_linear weight_only_linear_xpu weight_quantize
+  weighted_sample_neighbors where yolo_box yolo_box_head yolo_box_post yolo_box_xpu yolo_loss zeros zeros_like
