@@ -5,6 +5,7 @@
 irrelevant:
   # bookkeeping
   - "@ENABLE_CACHE_RUNTIME_CONTEXT@"
+  - "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"
   - op_callstack
   - op_device
   - op_namescope
@@ -18,6 +19,7 @@ irrelevant:
   - force_cpu
   - is_test
   - mkldnn_data_type
+  - onednn_data_type
   - use_addto
   - use_cudnn
   - use_mkldnn
@@ -26,10 +28,8 @@ irrelevant:
   - workspace_size_MB
   - x_data_format
   - y_data_format
-  # ranges that quantisation tools note down, and the scales that only int8 kernels read
+  # the scales that only oneDNN's int8 kernels read
   - force_fp32_output
-  - out_threshold
-  - skip_quant
   - Scale_in
   - Scale_in_eltwise
   - Scale_out
@@ -47,6 +47,26 @@ irrelevant:
   - fuse_beta
   - fuse_brelu_threshold
 
+# What quantisation tools note down, as patterns. It changes no result, and is kept for runtimes to read.
+tool_notes:
+  - "*_threshold"
+  - "*_quant_scale"
+  - "[A-Z]*_scale"
+  - activation_bits
+  - bit_length
+  - enable_int8
+  - input_scale
+  - out_scale
+  - output_scale
+  - quant_axis
+  - quantization_type
+  - quantize_weight_bits
+  - skip_quant
+  - support_int8
+  - weight_bits
+  - weight_scale
+  - with_quant_attr
+
 # These ask some kernels for fused work. They are accepted at the value that asks for none.
 neutral:
   fuse_activation: ""
@@ -56,6 +76,8 @@ neutral:
   fuse_relu_before_depthwise_conv: false
   fuse_residual_connection: false
   fuse_with_relu: false
+  fused_output_scale: 1.0
+  fused_reshape2_shape: []
   fused_reshape_Out: []
   fused_reshape_X: []
   fused_reshape_Y: []

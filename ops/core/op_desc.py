@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.types import Shape, TensorType
 
 EMPTY = "@EMPTY@"
 """Holds a position in a list slot without naming a variable."""
+
+Release: TypeAlias = tuple[int, int]
+BASELINE: Release = (2, 6)
+"""The Paddle release whose meaning an op has unless its file says otherwise."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class OpDesc:
     """The position in its block as the file has it, counting feed and fetch ops."""
     kinds: dict[str, str] = field(default_factory=dict)
     """How the file stored each attribute, to write back those that no schema declares."""
+    release: Release = BASELINE
+    """The Paddle that wrote the op, which decides what it computes."""
 
     def reads(self) -> Iterator[str]:
         for names in self.inputs.values():

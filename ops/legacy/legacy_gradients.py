@@ -42,7 +42,7 @@ def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
         name: term for slot in inputs for name, term in zip(names[slot], inputs[slot], strict=True)
     }
     outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
-    desc = OpDesc(parent.type, names, outputs, op.desc.attrs)
+    desc = OpDesc(parent.type, names, outputs, op.desc.attrs, release=op.desc.release)
     returned: Any = kernel(Call(op.executor, desc, {**op.values, **values}))
     slots = returned if isinstance(returned, Mapping) else {next(iter(parent.outputs)): returned}
     return {

@@ -3,12 +3,14 @@
 from typing import Any
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.core.meanings import schema_in
+from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
 from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import to_paddle_dims
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_NUMBERS, SCALAR_FIELDS, VAR_NUMBERS
 from pirtool.translator.formats.proto_schema import new_program_desc
 from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
+from pirtool.translator.legacy.tool_notes import is_note, kind_by_value
 
 
 def write_binary(program: LegacyProgram) -> bytes:
@@ -16,8 +18,9 @@ def write_binary(program: LegacyProgram) -> bytes:
     desc = new_program_desc()
     for block in program.blocks:
         _add_block(desc.blocks.add(), block, program)
-    common = tables.table("common")
-    desc.version.version = common["legacy_version"]
+    common, release = tables.table("common"), program.release
+    stamp = release[0] * 1_000_000 + release[1] * 1000
+    desc.version.version = common["legacy_version"] if release == BASELINE else stamp
     for name, version in common["op_versions"].items():
         desc.op_version_map.pair.add(op_name=name).op_version.version = version
     data: bytes = desc.SerializeToString()
@@ -72,7 +75,7 @@ def _add_variable(desc: Any, variable: Variable, is_feed: bool) -> None:
 
 def _add_op(desc: Any, op: OpDesc) -> None:
     desc.type = op.type
-    schema = find_schema(op.type)
+    schema = find_schema(op.type) and schema_in(op.type, op.release)
     # Other runtimes ask for slots by name and fail on one that is missing, so empty ones are written too.
     sides = (
         (desc.inputs, op.inputs, schema and schema.inputs),
@@ -83,6 +86,7 @@ def _add_op(desc: Any, op: OpDesc) -> None:
             side.add(parameter=slot, arguments=slots.get(slot, []))
     for name, value in sorted(op.attrs.items()):
         kind = schema.attrs[name].kind if schema and name in schema.attrs else op.kinds.get(name)
+        kind = kind or (kind_by_value(value) if is_note(name) else None)
         if kind is not None:  # an irrelevant attribute from a short form has no kind, and is not needed
             _set_attribute(desc.attrs.add(name=name), kind, value)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import InputError, suggestion
 from pirtool.ops.core.lazy import np
+from pirtool.ops.core.meanings import parse_release
 from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
 from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
@@ -15,7 +16,7 @@ from pirtool.translator.weights import Weights
 VERSION = 1
 
 _BLOCK_KEYS = ("parent", "forward_block", "vars", "ops")
-_PROGRAM_KEYS = ("version", "blocks", "vars", "ops", "feed", "fetch")
+_PROGRAM_KEYS = ("version", "paddle", "blocks", "vars", "ops", "feed", "fetch")
 _VARIABLE_KEYS = (
     "shape",
     "dtype",
@@ -47,6 +48,8 @@ def read_short_form(document: Any) -> tuple[LegacyProgram, Weights]:
     program.fetches = _names(top["fetch"], "fetch") if "fetch" in top else fetches or _unread_results(program)
     if len(set(program.feeds)) < len(program.feeds):
         raise InputError("feed: a variable is listed twice")
+    if top.get("paddle") is not None:
+        program.set_release(parse_release(top["paddle"]))
     return program, values
 
 

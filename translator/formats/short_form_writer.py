@@ -5,17 +5,21 @@ from typing import Any
 import yaml
 
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.core.meanings import schema_in, show_release
+from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
 from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import to_paddle_dims
 from pirtool.translator.formats.short_form import VERSION
 from pirtool.translator.legacy.attributes import default_of
 from pirtool.translator.legacy.program import Block, LegacyProgram
+from pirtool.translator.legacy.tool_notes import tool_notes
 
 
 def short_form_document(program: LegacyProgram) -> dict[str, Any]:
     blocks = list(map(_block, program.blocks))
     body = blocks[0] if len(blocks) == 1 else {"blocks": blocks}
+    if program.release != BASELINE:
+        body = {"paddle": show_release(program.release), **body}
     return {"version": VERSION, **body, "feed": list(program.feeds), "fetch": list(program.fetches)}
 
 
@@ -43,12 +47,13 @@ def _variable(variable: Variable) -> dict[str, Any]:
 
 
 def op_entry(op: OpDesc) -> dict[str, Any]:
-    schema = find_schema(op.type)
+    schema = find_schema(op.type) and schema_in(op.type, op.release)
     attrs = {
         name: _attribute(op.attrs[name], attribute.kind)
         for name, attribute in (schema.attrs.items() if schema else ())
         if schema and repr(op.attrs[name]) != repr(default_of(schema, name))  # repr tells -0.0 from 0.0
     }
+    attrs |= {name: _attribute(value, kind) for name, kind, value in tool_notes(op)}
     sides = {"inputs": op.inputs, "outputs": op.outputs}
     parts = {
         side: {slot: list(names) for slot, names in slots.items() if names} for side, slots in sides.items()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.op_desc import OpDesc, Variable
+from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release, Variable
 
 _FEED_OPS = ("feed", "data")
 _FETCH_OPS = ("fetch", "fetch_v2")
@@ -66,6 +66,17 @@ class LegacyProgram:
     feeds: list[str]
     fetches: list[str]
     source: str = "program"
+    possible_releases: tuple[Release, Release] | None = None
+    """The earliest and the latest Paddle that may have written it, if the file does not name one."""
+
+    @property
+    def release(self) -> Release:
+        """The Paddle whose meaning the program has."""
+        return next((op.release for _, op in self.all_ops() if op.release != BASELINE), BASELINE)
+
+    def set_release(self, release: Release) -> None:
+        for _, op in self.all_ops():
+            op.release = release
 
     def find_var(self, block: Block, name: str) -> Variable | None:
         """The declaration that `name` refers to in `block`, if there is one."""

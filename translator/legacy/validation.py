@@ -6,6 +6,7 @@ from typing import Any
 from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
+from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc
 from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types
 from pirtool.ops.core.signatures import Port
@@ -13,6 +14,7 @@ from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.gradient_blocks import gradient_op_faults
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays
+from pirtool.translator.legacy.tool_notes import is_note
 
 Fault = Invalid | Unsupported
 
@@ -26,7 +28,8 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
     problems = Problems(program.source)
     hints: dict[str, str] = {}
     for block, op in program.all_ops():
-        if schema := find_schema(op.type):
+        if find_schema(op.type):
+            schema = schema_in(op.type, op.release)
             for fault in [*_slot_faults(op, schema), *_settle_attributes(op, schema, ignore_attrs)]:
                 problems.add(block.place(op), fault)
         else:
@@ -76,7 +79,7 @@ def _settle_attributes(op: OpDesc, schema: Schema, ignore_attrs: Collection[str]
 
 def _undeclared_attribute_fault(name: str, value: Any, schema: Schema) -> Fault | None:
     common = tables.table("common")
-    if name in common["irrelevant"]:
+    if name in common["irrelevant"] or is_note(name):
         return None
     if name not in common["neutral"]:
         hint = f"{suggestion(name, schema.attrs)}; --ignore-attr {name} lets it through"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.meanings import schema_in, without_scalars
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
-from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.terms import Term, emit, simplest
 from pirtool.translator.legacy.program import Block
 from pirtool.translator.op_translator.name_maps import NameMap, find_name_map
@@ -18,7 +18,7 @@ class LegacyOp:
         self.block = block
         self.desc = desc
         self.type = desc.type
-        self.schema = schema_of(desc.type)
+        self.schema = schema_in(desc.type, desc.release)
         self.consulted: set[str] = set()
         """The attributes and input slots that were looked at. A test holds that none is passed over."""
         self.bound: dict[str, Term] = {}
@@ -69,6 +69,7 @@ class LegacyOp:
     def bind(self, slot: str, result: Term | Sequence[Term | None] | None) -> None:
         """Say what an output slot holds. A slot left unbound is refused if anything reads it."""
         names = self.outputs(slot)
+        result = without_scalars(result, self.desc.release) if names else result
         values = [result] if result is None or isinstance(result, Term) else result
         if names and len(names) != len(values):
             raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(values)} results")

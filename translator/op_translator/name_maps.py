@@ -6,11 +6,14 @@ from functools import cache
 from typing import Any
 
 from pirtool.ops.core import tables
+from pirtool.ops.core.meanings import LegacyRules
 from pirtool.ops.core.registry import RuleTable, op_def
 from pirtool.ops.core.schemas import Schema, schema_of
 from pirtool.ops.core.signatures import Signature
 
-forward = RuleTable("pirtool.translator.op_translator.handlers")
+forward = LegacyRules(
+    "pirtool.translator.op_translator.handlers", "pirtool.translator.op_translator.releases"
+)
 """handler(op: LegacyOp) -> None, by legacy op type. It binds the op's outputs."""
 
 reverse = RuleTable("pirtool.translator.op_translator.handlers", "pd_op.")

@@ -28,7 +28,8 @@ class _Parent(LegacyOp):
             for slot, terms in inputs.items()
         }
         outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
-        super().__init__(op.translator, op.block, OpDesc(type, names, outputs, op.desc.attrs))
+        desc = OpDesc(type, names, outputs, op.desc.attrs, release=op.desc.release)
+        super().__init__(op.translator, op.block, desc)
         self.slots = inputs
         self.consulted = op.consulted
 
