@@ -9,17 +9,17 @@ from pirtool.ops.core.algebra import as_tensor, cast, dim, dims, select, size_pr
 from pirtool.ops.core.terms import Size, Term, emit, pd
 
 
-def _vector(sizes: Sequence[Size], dtype: str) -> Term:
+def size_vector(sizes: Sequence[Size], dtype: str) -> Term:
     if any(isinstance(size, Term) for size in sizes):
         return cast(pd.stack([as_tensor(size, "int64") for size in sizes], axis=0), dtype)
     return pd.assign_value(shape=[len(sizes)], dtype=dtype, values=list(sizes))
 
 
-def _count_to(count: Size, dtype: str) -> Term:
+def count_to(count: Size, dtype: str) -> Term:
     return cast(pd.arange(0, count, 1, dtype="int64"), dtype)
 
 
-def _last_axis_parts(x: Term) -> list[Term]:
+def last_axis_parts(x: Term) -> list[Term]:
     parts: list[Term] = emit("unbind", x, axis=x.rank - 1)[0]
     return parts
 
@@ -32,7 +32,7 @@ def _clamped(positions: Term, last: Term) -> Term:
 
 def grid_positions(x: Term, grid: Term, padding_mode: str, align_corners: bool) -> tuple[Term, Term]:
     """The points as [batch, points, 1, axes] positions in pixels, and the last pixel of each axis."""
-    last = _vector(dims(x)[:1:-1], x.dtype) - 1
+    last = size_vector(dims(x)[:1:-1], x.dtype) - 1
     points = pd.reshape(grid, [dim(grid, 0), size_product(dims(grid)[1:-1]), 1, x.rank - 2])
     span = last if align_corners else last + 1
     positions = (points + 1) * (span * 0.5)
@@ -59,10 +59,10 @@ def read_pixels(x: Term, grid: Term, pixels: Term, inside: Term, weights: Term |
     """The weighted sum of `x` over [batch, points, corners, axes] pixels, laid out like the grid."""
     batch, channels, *sizes = dims(x)
     area, corners = size_product(sizes), pixels.shape[2] or 1
-    strides = _vector([size_product(sizes[axis:]) for axis in range(len(sizes), 0, -1)], "int64")
+    strides = size_vector([size_product(sizes[axis:]) for axis in range(len(sizes), 0, -1)], "int64")
     mask = cast(inside, "int64")
     offsets = pd.sum(cast(pixels, "int64") * mask * strides, [3])
-    starts = pd.unsqueeze(_count_to(batch, "int64") * area, [1, 2])
+    starts = pd.unsqueeze(count_to(batch, "int64") * area, [1, 2])
     last_channels = pd.transpose(x, perm=[0, *range(2, x.rank), 1])
     rows = pd.reshape(last_channels, [size_product([batch, area]), channels])
     values = pd.gather(rows, pd.reshape(offsets + starts, [-1]), 0)
@@ -77,12 +77,17 @@ def grid_sample(x: Term, grid: Term, *, mode: str, padding_mode: str, align_corn
     if mode == "nearest":
         pixels = pd.round(positions)
         return read_pixels(x, grid, pixels, is_in_image(pixels, last))
+    return interpolate(x, grid, positions, last)
+
+
+def interpolate(x: Term, grid: Term, positions: Term, last: Term) -> Term:
+    """`x` at [batch, points, 1, axes] positions in pixels, with zeros around it, laid out like the grid."""
     rank = x.rank - 2
     bits = [bit for corner in itertools.product((0.0, 1.0), repeat=rank) for bit in corner]
     corners = pd.assign_value(shape=[2**rank, rank], dtype=x.dtype, values=bits)
     pixels = pd.floor(positions) + corners
     closeness = (positions - pixels) * (corners * 2 - 1) + 1
-    weights = pd.unsqueeze(reduce(pd.multiply, _last_axis_parts(closeness)), [3])
+    weights = pd.unsqueeze(reduce(pd.multiply, last_axis_parts(closeness)), [3])
     return read_pixels(x, grid, pixels, is_in_image(pixels, last), weights)
 
 
@@ -90,19 +95,19 @@ def _bin_weights(start: Term, length: Term, bins: int, samples: int, size: Size)
     """For boxes given as [boxes, 1, 1, 1], the [boxes, bins, size] weight of each pixel along one axis."""
     dtype, bin_length = start.dtype, length / bins
     if samples > 0:
-        count, sample = as_tensor(samples, dtype), _count_to(samples, dtype)
+        count, sample = as_tensor(samples, dtype), count_to(samples, dtype)
     else:
         # Every box gets as many samples as the largest needs, and those beyond its own weigh nothing.
         count = pd.maximum(pd.ceil(bin_length), 1.0)
-        most = pd.max(pd.concat([pd.reshape(count, [-1]), _vector([1], dtype)], 0), [0])
-        sample = _count_to(cast(most, "int64"), dtype)
+        most = pd.max(pd.concat([pd.reshape(count, [-1]), size_vector([1], dtype)], 0), [0])
+        sample = count_to(cast(most, "int64"), dtype)
     sample = pd.unsqueeze(sample, [1])
-    positions = start + bin_length * (pd.unsqueeze(_count_to(bins, dtype), [1, 2]) + (sample + 0.5) / count)
+    positions = start + bin_length * (pd.unsqueeze(count_to(bins, dtype), [1, 2]) + (sample + 0.5) / count)
     last = as_tensor(size, dtype) - 1
     inside = pd.logical_and(pd.greater_equal(positions, -1.0), pd.less_equal(positions, last + 1))
     share = cast(inside, dtype) * cast(pd.less_than(sample, count), dtype) / count
     positions = _clamped(positions, last)
-    low, pixels = pd.floor(positions), _count_to(size, dtype)
+    low, pixels = pd.floor(positions), count_to(size, dtype)
     at_low, at_high = (cast(pd.equal(pixels, pixel), dtype) for pixel in (low, low + 1))
     return pd.sum((at_low + (at_high - at_low) * (positions - low)) * share, [2])
 
@@ -111,7 +116,7 @@ def roi_align(x: Term, boxes: Term, boxes_num: Term, *, aligned: bool, **attrs: 
     batch, channels, height, width = dims(x)
     count, rows, columns = dim(boxes, 0), attrs["pooled_height"], attrs["pooled_width"]
     corners = pd.reshape(boxes, [count, 1, 1, 1, 4]) * attrs["spatial_scale"]
-    left, top, right, bottom = _last_axis_parts(corners - 0.5 if aligned else corners)
+    left, top, right, bottom = last_axis_parts(corners - 0.5 if aligned else corners)
     lengths = [bottom - top, right - left]
     if not aligned:
         lengths = [pd.maximum(length, 1.0) for length in lengths]
@@ -119,7 +124,7 @@ def roi_align(x: Term, boxes: Term, boxes_num: Term, *, aligned: bool, **attrs: 
     by_column = _bin_weights(left, lengths[1], columns, attrs["sampling_ratio"], width)
     # With the images stacked top to bottom, picking a box's image is part of picking its rows.
     counts = cast(boxes_num, "int64")
-    ends, box = pd.cumsum(counts, 0), pd.unsqueeze(_count_to(count, "int64"), [1])
+    ends, box = pd.cumsum(counts, 0), pd.unsqueeze(count_to(count, "int64"), [1])
     owner = cast(pd.logical_and(pd.less_equal(ends - counts, box), pd.less_than(box, ends)), x.dtype)
     all_rows = size_product([batch, height])
     by_row = pd.unsqueeze(by_row, [2]) * pd.unsqueeze(owner, [1, 3])

@@ -135,7 +135,7 @@ def infer_multiclass_nms3(
     return _result_types(boxes, rois_num.size)
 
 
-def _greedy(boxes: Array, scores: Array, attrs: dict[str, Any]) -> Array:
+def suppress_greedily(boxes: Array, scores: Array, attrs: dict[str, Any]) -> Array:
     """The boxes of one class that overlap no better box by more than the threshold, best first."""
     threshold, eta = (boxes.dtype.type(attrs[name]) for name in ("nms_threshold", "nms_eta"))
     kept: list[int] = []
@@ -160,7 +160,7 @@ def _suppress_image(
     parts = []
     for label in range(len(scores)):
         if label != attrs["background_label"]:
-            kept = _greedy(boxes[label], scores[label], attrs)
+            kept = suppress_greedily(boxes[label], scores[label], attrs)
             kept = np.sort(kept) if by_index else kept
             parts.append(_detections(label, scores[label, kept], boxes[label, kept], indices[label, kept]))
     found = _joined(parts, scores.dtype)

@@ -1,0 +1,71 @@
+"""What the ops on regions of images share. A box is (left, top, right, bottom)."""
+
+import math
+from typing import Any
+
+from pirtool.ops.core.algebra import cast, dim, dims, ones_like, select
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.shapes import expect_float, expect_rank, merge_shapes
+from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.core.types import Array, Dim, TensorType
+from pirtool.ops.numerics.sampling_terms import count_to
+
+LARGEST_GROWTH = math.log(1000 / 16)
+"""Paddle's cap on the logarithm of the factor by which a proposal is larger than its anchor."""
+
+
+def count_boxes(boxes: TensorType) -> Dim:
+    expect_float(boxes, "the boxes")
+    return merge_shapes(boxes.shape, (None, 4), "the shape of the boxes and that of a list of corners")[0]
+
+
+def owners(counts: Array, total: int) -> Array:
+    """The image of each box, from the number of boxes in each image."""
+    is_sound = counts.min(initial=0) >= 0 and counts.sum() == total
+    require(is_sound, f"the numbers of boxes must add up to {total}, found {counts.tolist()}")
+    return np.repeat(np.arange(counts.size), counts.ravel())
+
+
+def owner_terms(counts: Term, boxes: Term) -> Term:
+    """`owners` in ops."""
+    ends, box = pd.cumsum(cast(counts, "int64"), 0), count_to(dim(boxes, 0), "int64")
+    return pd.sum(cast(pd.less_equal(ends, pd.unsqueeze(box, [1])), "int64"), [1])
+
+
+def part(x: Term, axis: int, start: Any, end: Any) -> Term:
+    is_known = isinstance(start, int) and isinstance(end, int)
+    return pd.slice(x, [start], [end], axes=[axis % x.rank], infer_flags=[1 if is_known else -1])
+
+
+def rescaled_proposals(
+    scores: Term, deltas: Term, im_info: Term, anchors: Term, variances: Term, *, min_size: float, **attrs: Any
+) -> list[Term]:
+    """The first `generate_proposals`, whose `min_size` is in pixels of the image before it was resized.
+
+    Paddle 3 cannot say that. So the boxes that are too small are shrunk to nothing beforehand, and
+    the op is asked to drop only those. They still count among the best scores, as they should.
+    """
+    expect_rank(deltas.tensor_type, 4, "the deltas")
+    merge_shapes(im_info.shape, (None, 3), "the shape of ImInfo and that of a height, a width and a scale")
+    im_shape = part(im_info, 1, 0, 2)
+    if min_size <= 1:
+        return emit("generate_proposals", scores, deltas, im_shape, anchors, variances, min_size=1, **attrs)
+    batch, channels, height, width = dims(deltas)
+    moves = pd.reshape(pd.transpose(deltas, perm=[0, 2, 3, 1]), [batch, -1, 4]) * pd.reshape(variances, [-1, 4])
+    shift, growth = part(moves, 2, 0, 2), part(moves, 2, 2, 4)
+    sizes = _clipped_sizes(pd.reshape(anchors, [-1, 4]), shift, growth, im_shape)
+    is_large = pd.greater_equal(sizes / pd.unsqueeze(part(im_info, 1, 2, 3), [1]) + 1, min_size)
+    moves = pd.concat([shift, select(is_large, growth, -1e4)], 2)
+    deltas = pd.transpose(pd.reshape(moves, [batch, height, width, channels]), perm=[0, 3, 1, 2])
+    operands = scores, deltas, im_shape, anchors, ones_like(variances)
+    return emit("generate_proposals", *operands, min_size=1 + 2**-20, **attrs)
+
+
+def _clipped_sizes(anchors: Term, shift: Term, growth: Term, im_shape: Term) -> Term:
+    start = part(anchors, 1, 0, 2)
+    size = part(anchors, 1, 2, 4) - start + 1
+    centre = shift * size + (start + size * 0.5)
+    half = pd.exp(pd.minimum(growth, LARGEST_GROWTH)) * size * 0.5
+    last = pd.unsqueeze(pd.flip(im_shape, axis=[1]), [1]) - 1
+    return pd.relu(pd.minimum(centre + half - 1, last)) - pd.relu(pd.minimum(centre - half, last))
