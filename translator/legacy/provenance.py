@@ -13,31 +13,9 @@ _NEWEST: Release = (3, 3)
 
 # Ops whose first output may be a scalar although no input is.
 _SCALAR_MAKERS = frozenset(
-    [
-        "accuracy",
-        "allclose",
-        "arg_max",
-        "arg_min",
-        "determinant",
-        "dist",
-        "dot",
-        "einsum",
-        "equal_all",
-        "frobenius_norm",
-        "kldiv_loss",
-        "kthvalue",
-        "logsumexp",
-        "matmul",
-        "matmul_v2",
-        "mean",
-        "nll_loss",
-        "p_norm",
-        "size",
-        "slice",
-        "squeeze",
-        "squeeze2",
-        "trace",
-    ]
+    {"accuracy", "allclose", "arg_max", "arg_min", "determinant", "dist", "dot", "einsum"}
+    | {"equal_all", "frobenius_norm", "kldiv_loss", "kthvalue", "logsumexp", "matmul"}
+    | {"matmul_v2", "mean", "nll_loss", "p_norm", "size", "slice", "squeeze", "squeeze2", "trace"}
 )
 
 
@@ -111,8 +89,8 @@ def _differing(program: LegacyProgram, one: Release, other: Release) -> Iterator
     scalars_differ = (one < FIRST_WITH_SCALARS) != (other < FIRST_WITH_SCALARS)
     for block, op in program.all_ops():
         type = op.type.partition("_grad")[0]
-        if is_revised(type, one) != is_revised(type, other):
+        may_be_scalar = type in _SCALAR_MAKERS or type.startswith("reduce_")
+        if is_revised(type, one) != is_revised(type, other) or (
+            scalars_differ and may_be_scalar and _declared_shape(program, block, op) in (None, (), (1,))
+        ):
             yield op.type
-        elif scalars_differ and (type in _SCALAR_MAKERS or type.startswith("reduce_")):
-            if _declared_shape(program, block, op) in (None, (), (1,)):
-                yield op.type

@@ -16,20 +16,8 @@ Note: TypeAlias = tuple[str, str, Any]
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string"}
 # What a translation puts around the op that does the work.
 _PLUMBING = frozenset(
-    [
-        "assign",
-        "cast",
-        "concat",
-        "fill_constant",
-        "flatten_contiguous_range",
-        "reshape2",
-        "scale",
-        "shape",
-        "slice",
-        "squeeze2",
-        "transpose2",
-        "unsqueeze2",
-    ]
+    {"assign", "cast", "concat", "fill_constant", "flatten_contiguous_range", "reshape2"}
+    | {"scale", "shape", "slice", "squeeze2", "transpose2", "unsqueeze2"}
 )
 
 
