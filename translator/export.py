@@ -52,9 +52,11 @@ def _encode_json(model: Model, target: Target | None) -> bytes:
 
 
 def _legacy_program(model: Model, target: Target | None) -> LegacyProgram:
-    from pirtool.translator.op_translator.translation import to_legacy
+    if target is None:
+        return model.as_legacy()
+    from pirtool.translator.targets.legacy_fitting import fitted_legacy
 
-    return model.as_legacy() if target is None else to_legacy(target.prepared(model.as_pir()))
+    return fitted_legacy(target.prepared(model.as_pir()), target)
 
 
 def _encode_legacy(model: Model, program: LegacyProgram, format: str) -> bytes:

@@ -5,6 +5,7 @@ import math
 from functools import lru_cache
 from typing import Any
 
+from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.signatures import element_kind
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, to_float32, to_paddle_dims
 from pirtool.translator.formats import releases
@@ -107,6 +108,10 @@ def _attribute(value: Any, kind: str) -> dict[str, Any]:
     if kind == "place":
         return {"#": "1.a_place", "D": [int(value == "cpu"), 0, ""]}
     if kind == "scalar":
+        if isinstance(value, complex):
+            if not (math.isfinite(value.real) and math.isfinite(value.imag)):
+                raise Unsupported("a complex constant must be finite in a .json")
+            return {"#": "0.a_c128", "D": [value.real, value.imag]}
         # Paddle writes a double. An integer that a double would round goes as it is.
         kind, value = (
             ("i64", value) if isinstance(value, int) and abs(value) > 2**53 else ("f64", float(value))

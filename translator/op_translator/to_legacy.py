@@ -57,12 +57,16 @@ class ToLegacy(LegacyWriter):
 
     def translate_op(self, op: Operation) -> None:
         definition = op_def(op.name)
-        name = definition.signature.pure_name
-        handler = reverse.find(name) or (PirOp.by_table if find_way_back(name) else PirOp.decomposed)
         first_new = len(self.block.ops)
-        self._bind(op, as_results(definition, handler(PirOp(self, op))))
+        self._bind(op, self.results_of(PirOp(self, op)))
         for result, operand in definition.signature.in_place.items():
             self._overwrite(op.operands[operand], op.results[result], self.block.ops[first_new:])
+
+    def results_of(self, op: PirOp) -> list[Any]:
+        """Write the legacy ops for one PIR op."""
+        name = op.definition.signature.pure_name
+        handler = reverse.find(name) or (PirOp.by_table if find_way_back(name) else PirOp.decomposed)
+        return as_results(op.definition, handler(op))
 
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         """Apply an op for a handler: build it in PIR to infer its types, then translate it."""

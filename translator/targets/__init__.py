@@ -7,7 +7,13 @@ from pirtool.translator.formats import releases
 from pirtool.translator.targets.target import Target
 
 # Each has a `TARGET`, and is imported only when it is asked for.
-_MODULES = {"2.6": "paddle2"}
+_MODULES = {
+    "2.6": "paddle2",
+    "openvino": "openvino",
+    "lite": "lite",
+    "fastdeploy": "fastdeploy",
+    "paddle2onnx": "paddle2onnx",
+}
 
 
 def target_names() -> list[str]:

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pirtool.ops.core.errors import Problems, Unsupported
 from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.passes.manager import Pass, apply_passes
+
+if TYPE_CHECKING:
+    from pirtool.translator.targets.lowering import Lowering
+    from pirtool.translator.targets.table import Table
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,12 @@ class Target:
     """Why it cannot run an op as it is."""
     release: str | None = None
     """The Paddle 3 release whose spelling of attributes a `.json` gets."""
+    table: "Table | None" = None
+    """All that it runs. Without one, it runs whatever the IR can say."""
+    lowerings: "tuple[Lowering, ...]" = ()
+    """Other ways to write an op that the table refuses, tried in this order and before its composite."""
+    touches: tuple[Callable[[LegacyProgram], None], ...] = ()
+    """Last changes to a legacy program, made in place, in this order, before it is held to the table."""
 
     def prepared(self, program: PirProgram) -> PirProgram:
         """The program as this target runs it, or an error that names every op that it cannot run."""

@@ -1,0 +1,102 @@
+"""What a runtime runs, from yaml/targets/NAME.yaml. An op that the file does not list is refused.
+
+    title: OpenVINO
+    every_op: {dtypes: bool int32 int64 float32}
+    ops:
+      relu:
+      pool2d:
+        slots: {X: {dtypes: float32, ranks: [4], static: [2, 3]}}
+        attrs: {data_format: [NCHW]}
+        without: Mask
+
+| Key | Limits |
+|---|---|
+| `dtypes`, `ranks` | Every tensor that the op reads, or writes for another op to use |
+| `static` | The axes of those whose sizes must be known, or `true` for all |
+| `empty` | Whether one may have no elements. It may not, unless this is `true`. |
+| `slots` | The four keys above for one slot, in place of the op's |
+| `attrs` | The values allowed for an attribute; for a list, whole or member by member. Others are free. |
+| `without` | Inputs that must be absent, outputs that must be unused, and attributes that must be constants |
+| `needs` | Inputs that must be there |
+
+An op's keys take the place of those in `every_op`. A limit that is not data is a function in `Table.limits`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.types import TensorType
+from pirtool.translator.targets.written import WrittenOp
+
+Limit: TypeAlias = Callable[[WrittenOp], str | None]
+"""Gives the words that complete "cannot run OP ...", or None if all is well."""
+
+_TENSOR_KEYS = frozenset({"dtypes", "ranks", "static", "empty"})
+_OP_KEYS = _TENSOR_KEYS | {"slots", "attrs", "without", "needs"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    """By op type. The one under `*` is asked about every op."""
+
+    @property
+    def title(self) -> str:
+        return str(tables.table(f"targets/{self.name}")["title"])
+
+    @cached_property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        document = tables.table(f"targets/{self.name}")
+        entries = {
+            type: document.get("every_op", {}) | (entry or {}) for type, entry in document["ops"].items()
+        }
+        for type, entry in entries.items():
+            in_slots = {key for limits in entry.get("slots", {}).values() for key in limits}
+            if unknown := (entry.keys() - _OP_KEYS) | (in_slots - _TENSOR_KEYS):
+                raise KeyError(f"the entry of {type} for {self.name} has unknown keys: {sorted(unknown)}")
+        return entries
+
+    def obstacle(self, op: WrittenOp) -> str | None:
+        """Why the runtime cannot run the op as it is."""
+        if op.type not in self.entries:
+            return f"{self.title} lacks the op {op.type}"
+        fault = next(filter(None, self._faults(op, self.entries[op.type])), None)
+        return fault and f"{self.title} cannot run {op.type} {fault}"
+
+    def _faults(self, op: WrittenOp, entry: dict[str, Any]) -> Iterator[str | None]:
+        filled = op.inputs | op.outputs
+        yield from (f"with a tensor in '{s}'" for s in entry.get("without", "").split() if s in filled)
+        yield from (f"without a tensor in '{s}'" for s in entry.get("needs", "").split() if s not in filled)
+        for name, allowed in entry.get("attrs", {}).items():
+            if name in op.attrs and not _is_among(op.attrs[name], allowed):
+                yield f"with {name} = {op.attrs[name]!r:.60}"
+        for slot, types in [*op.inputs.items(), *op.outputs.items()]:
+            limits = entry | entry.get("slots", {}).get(slot, {})
+            for type in types:
+                if type and (fault := _tensor_fault(type, limits)):
+                    yield f"where '{slot}' {fault}"
+        for key in (op.type, "*"):
+            if key in self.limits:
+                yield self.limits[key](op)
+
+
+def _is_among(value: Any, allowed: list[Any]) -> bool:
+    if isinstance(value, list | tuple):
+        return list(value) in allowed or all(member in allowed for member in value)
+    return value in allowed
+
+
+def _tensor_fault(type: TensorType, limits: dict[str, Any]) -> str | None:
+    if "dtypes" in limits and type.dtype not in limits["dtypes"].split():
+        return f"is {type.dtype}"
+    if "ranks" in limits and type.rank not in limits["ranks"]:
+        return f"has rank {type.rank}"
+    if type.size == 0 and not limits.get("empty"):
+        return "has no elements"
+    axes = range(type.rank) if limits.get("static") is True else limits.get("static") or ()
+    unknown = [axis for axis in axes if -type.rank <= axis < type.rank and type.shape[axis] is None]
+    return f"has an unknown size on axis {unknown[0]}" if unknown else None

@@ -1,0 +1,70 @@
+"""An op as a file holds it, in either IR: what a runtime's table is asked about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import leaves, simplest
+from pirtool.ops.core.types import TensorType, VectorType
+from pirtool.translator.ir.core import Operation, Value
+from pirtool.translator.legacy.program import Block, LegacyProgram
+
+
+@dataclass(frozen=True)
+class WrittenOp:
+    type: str
+    inputs: dict[str, list[TensorType | None]]
+    """The slots that are filled, and the attributes that name variables. None is not a tensor."""
+    outputs: dict[str, list[TensorType | None]]
+    """Only the slots whose values are used."""
+    attrs: dict[str, Any]
+    """In PIR, also each mutable operand that is a constant. It is then not among the inputs."""
+    source: OpDesc | Operation
+
+    def tensors(self, slot: str) -> list[TensorType]:
+        return [type for type in self.inputs.get(slot) or self.outputs.get(slot) or () if type]
+
+    def tensor(self, slot: str) -> TensorType:
+        return self.tensors(slot)[0]
+
+
+def legacy_ops(program: LegacyProgram) -> Iterator[tuple[Block, OpDesc, WrittenOp]]:
+    used = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+
+    def types(block: Block, names: Any) -> list[TensorType | None]:
+        variables = (program.find_var(block, name) for name in names if name != EMPTY)
+        return [variable.tensor_type if variable else None for variable in variables]
+
+    for block, op in program.all_ops():
+        read = op.inputs | {
+            name: value.names for name, value in op.attrs.items() if isinstance(value, VarRef)
+        }
+        inputs = {slot: types(block, names) for slot, names in read.items() if names}
+        outputs = {
+            slot: types(block, names) for slot, names in op.outputs.items() if used.intersection(names)
+        }
+        yield block, op, WrittenOp(op.type, inputs, outputs, op.attrs, op)
+
+
+def pir_op(op: Operation) -> WrittenOp:
+    signature = op_def(op.name).signature
+    inputs, attrs = {}, dict(op.attrs)
+    for port, operand in zip(signature.operands, op.operands, strict=False):
+        if operand is None or operand.type is None:
+            continue
+        combine = operand.made_by("builtin.combine")
+        plain = simplest(combine.operands if combine else operand, port.mutable) if port.mutable else operand
+        if any(leaves(plain)):
+            inputs[port.name] = _types(operand)
+        else:
+            attrs[port.name] = plain
+    results = zip(signature.results, op.results, strict=False)
+    outputs = {port.name: _types(result) for port, result in results if result.uses}
+    return WrittenOp(op.name.removeprefix("pd_op."), inputs, outputs, attrs, op)
+
+
+def _types(value: Value) -> list[TensorType | None]:
+    members = value.type.members if isinstance(value.type, VectorType) else [value.type]
+    return [member if isinstance(member, TensorType) else None for member in members]
