@@ -11,7 +11,8 @@ from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.errors import Unsupported, suggestion
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.paddle_ops import refusal
 from pirtool.ops.core.signatures import Signature, find_signature, pir_op_names
 
 Rule: TypeAlias = Callable[..., Any]
@@ -119,7 +120,7 @@ def op_def(name: str) -> OpDef:
 def _first_use(name: str) -> OpDef:
     signature = find_signature(name)
     if signature is None:
-        raise Unsupported(f"op '{name}' is not supported{suggestion(name, pir_op_names())}")
+        raise Unsupported(refusal(name, pir_op_names()))
     if signature.pure_name != name:
         return _defined.setdefault(name, replace(op_def(signature.pure_name), signature=signature))
     tables_by_kind = {"infer": infer, "kernel": kernel, "gradient": gradient, "composite": composite}

@@ -9,14 +9,14 @@ from pirtool.ops.core import tables
 from pirtool.ops.core.domains import Domain, parse_domain
 from pirtool.ops.core.errors import Invalid, suggestion
 from pirtool.ops.core.layouts import LAYOUT_KEYS, Layout, read_layout
-from pirtool.ops.core.types import ITEM_SIZES, to_float32
+from pirtool.ops.core.types import ITEM_SIZES, as_scalar, to_float32
 
 REQUIRED: Final = object()
 
 _PORT = re.compile(r"([\w@.]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
     {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "random", "effect", "note"}
-    | {"state", "domains", "lod", "moves_elements", "commutative"}
+    | {"state", "domains", "lod", "moves_elements", "commutative", "rounds"}
     | LAYOUT_KEYS
 )
 
@@ -65,6 +65,8 @@ class Signature:
     moves_elements: bool
     """Whether the results hold only numbers that the first operand holds."""
     commutative: bool
+    rounds: bool
+    """Whether the first result moves in whole steps, and its gradient passes straight through them."""
     gradient_of: str | None
     """For one of Paddle's named gradient ops, the op that it differentiates."""
     note: str
@@ -157,6 +159,7 @@ def _declared(name: str, overwrites: bool) -> Signature:
         lod=[port.name for port in operands].index(entry["lod"]) if "lod" in entry else None,
         moves_elements=entry.get("moves_elements", False),
         commutative=entry.get("commutative", False),
+        rounds=entry.get("rounds", False),
         gradient_of=entry.get("gradient_of"),
         note=entry.get("note", ""),
     )
@@ -212,7 +215,7 @@ _CONVERTERS: dict[str, Any] = {
     "str": _text,
     "place": _text,
     "dtype": _dtype,
-    "scalar": _number,
+    "scalar": as_scalar,
 }
 
 

@@ -143,4 +143,6 @@ def _attribute(entry: dict[str, Any]) -> Any:
         return None if entry["D"] == UNDEFINED_DTYPE else entry["D"]
     if code == "1.a_place":
         return "cpu" if entry["D"][0] == 1 else "any"
-    return entry["D"][1] if code == "1.a_scalar" else entry.get("D")
+    if code == "1.a_scalar":
+        return entry["D"][1] if len(entry["D"]) == 2 else entry["D"][1:]  # a complex one has two parts
+    return entry.get("D")

@@ -8,7 +8,7 @@ from typing import Any
 
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.signatures import find_signature
-from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, to_paddle_dims
+from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, as_pair, to_paddle_dims
 from pirtool.translator.formats.pir_json_codes import ELEMENT_CODES
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
@@ -86,7 +86,7 @@ def _attributes(op: Operation) -> Iterator[str]:
         if attribute and attribute.kind == "place" and value == attribute.default:
             continue
         is_float32 = attribute is not None and attribute.kind.startswith("f32")
-        yield f"{name}: {_json(_shortest(value) if is_float32 else value)}"
+        yield f"{name}: {_json(_shortest(value) if is_float32 else as_pair(value))}"
     if (stops := [result.stop_gradient for result in op.results]) != implied_stops(op):
         yield f"stop_gradient: {_json(stops)}"
 

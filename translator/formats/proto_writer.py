@@ -108,6 +108,9 @@ def _set_attribute(desc: Any, kind: str, value: Any) -> None:
         setattr(desc, ATTR_FIELDS[kind], value)
 
 
-def _set_scalar(desc: Any, value: bool | int | float) -> None:
+def _set_scalar(desc: Any, value: bool | int | float | complex) -> None:
+    if isinstance(value, complex):
+        desc.type, desc.c.r, desc.c.i = 4, value.real, value.imag
+        return
     desc.type = 1 if isinstance(value, bool) else 2 if isinstance(value, int) else 3
     setattr(desc, SCALAR_FIELDS[desc.type], value)

@@ -8,7 +8,7 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.meanings import schema_in, show_release
 from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
 from pirtool.ops.core.schemas import find_schema
-from pirtool.ops.core.types import to_paddle_dims
+from pirtool.ops.core.types import as_pair, to_paddle_dims
 from pirtool.translator.formats.short_form import VERSION
 from pirtool.translator.legacy.attributes import default_of
 from pirtool.translator.legacy.program import Block, LegacyProgram
@@ -69,7 +69,7 @@ def _attribute(value: Any, kind: str) -> Any:
     if value is None:
         return -1  # an unset dtype; null would mean the attribute's default
     # The shortest digits that give the same float32: 0.1, not 0.10000000149011612.
-    return float(str(np.float32(value))) if kind == "float" else value
+    return float(str(np.float32(value))) if kind == "float" else as_pair(value)
 
 
 def to_yaml(document: dict[str, Any]) -> str:

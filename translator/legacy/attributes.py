@@ -10,7 +10,7 @@ from pirtool.ops.core.errors import Invalid, Unsupported, suggestion
 from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.schemas import Schema
 from pirtool.ops.core.signatures import REQUIRED, whole_number
-from pirtool.ops.core.types import to_float32
+from pirtool.ops.core.types import as_scalar, to_float32
 from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS
 
 _SPELLED_BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -55,7 +55,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "float64": lambda value: float(_number(value)),
     "string": _string,
     "block": lambda value: whole_number(_number(value), 32),
-    "scalar": _number,
+    "scalar": lambda value: _number(value) if isinstance(value, str) else as_scalar(value),
     "dtype": _dtype,
 }
 

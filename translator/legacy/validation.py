@@ -8,6 +8,7 @@ from pirtool.ops.core import tables
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
 from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc
+from pirtool.ops.core.paddle_ops import refusal
 from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types
 from pirtool.ops.core.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
@@ -34,8 +35,8 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
                 problems.add(block.place(op), fault)
         else:
             if op.type not in hints:
-                hints[op.type] = suggestion(op.type, legacy_op_types())
-            problems.add(block.place(op), Unsupported(f"op '{op.type}' is not supported{hints[op.type]}"))
+                hints[op.type] = refusal(op.type, legacy_op_types())
+            problems.add(block.place(op), Unsupported(hints[op.type]))
     _Definitions(program, problems).check()
     return problems
 
