@@ -1,0 +1,186 @@
+"""Runs model files in Paddle or in another runtime. `Worker` starts this script in a Python that has it.
+
+It imports nothing from pirtool, and runs on Python 3.8. Each line of input is a job. A file that a
+runtime dislikes often ends in an abort or a segfault, so a job runs in a fork where there is one.
+Elsewhere it runs in this process, which is started anew after a failure.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import importlib
+import json
+import os
+import shutil
+import sys
+import zipfile  # noqa: F401
+import zlib  # noqa: F401 (Paddle 2.6.2 can crash in zlib unless it is loaded first)
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ANSWER = "pirtool answer: "
+READY = "ready"
+
+
+def _executor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    paddle.enable_static()
+    needs_old_ir = model.suffix == ".pdmodel" and not paddle.__version__.startswith("2.")
+    guard = paddle.pir_utils.OldIrGuard() if needs_old_ir else contextlib.nullcontext()
+    with guard, paddle.static.scope_guard(paddle.static.Scope()):
+        executor = paddle.static.Executor(paddle.CPUPlace())
+        program, names, fetches = paddle.static.load_inference_model(str(model.with_suffix("")), executor)
+        feed = {name: feeds[name] for name in names}
+        # Paddle refuses to convert a result that has LoD, such as the boxes of an NMS, by itself.
+        results = executor.run(program, feed=feed, fetch_list=fetches, return_numpy=False)
+        return [np.array(result) for result in results]
+
+
+def _predictor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    config = paddle.inference.Config(str(model), str(model.with_suffix(".pdiparams")))
+    config.disable_mkldnn()
+    predictor = paddle.inference.create_predictor(config)
+    for name in predictor.get_input_names():
+        predictor.get_input_handle(name).copy_from_cpu(feeds[name])
+    predictor.run()
+    return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
+
+
+def _layer(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    paddle.disable_static()
+    layer = paddle.jit.load(str(model.with_suffix("")))
+    layer.eval()
+    outputs = layer(*map(paddle.to_tensor, feeds.values()))
+    return [output.numpy() for output in (outputs if isinstance(outputs, (list, tuple)) else [outputs])]
+
+
+def _weights(model: Path) -> str:
+    path = model.with_suffix(".pdiparams")
+    return str(path) if path.exists() else ""
+
+
+def _openvino(openvino: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    # On processors that have bfloat16, OpenVINO would otherwise compute in it.
+    network = openvino.Core().compile_model(str(model), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    # It drops an input that nothing reads.
+    given = {port: feeds[name] for port in network.inputs for name in port.get_names() & feeds.keys()}
+    return network(given).to_tuple()
+
+
+def _lite_files(model: Path, takes: Any) -> None:
+    """Lite reads a program that has no weights only from a folder, under the name of Paddle 1."""
+    if weights := _weights(model):
+        takes.set_model_file(str(model))
+        takes.set_param_file(weights)
+    else:
+        Path("bare").mkdir(exist_ok=True)
+        shutil.copyfile(model, Path("bare", "__model__"))
+        takes.set_model_dir("bare")
+
+
+def _lite(lite: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    _lite_files(model, config := lite.CxxConfig())
+    precisions = {"X86": ("FP32", "INT64"), "Host": ("FP32", "INT32", "INT64")}
+    config.set_valid_places(
+        [
+            lite.Place(getattr(lite.TargetType, device), getattr(lite.PrecisionType, precision))
+            for device, listed in precisions.items()
+            for precision in listed
+        ]
+    )
+    predictor = lite.create_paddle_predictor(config)
+    for name in predictor.get_input_names():
+        predictor.get_input_by_name(name).from_numpy(np.ascontiguousarray(feeds[name]))
+    predictor.run()
+    return [predictor.get_output(at).numpy().copy() for at, _ in enumerate(predictor.get_output_names())]
+
+
+def _lite_for_arm(lite: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    """Only converts, since the result runs on no other processor."""
+    _lite_files(model, converter := lite.Opt())
+    converter.set_valid_places("arm")
+    converter.set_model_type("naive_buffer")
+    converter.set_optimize_out("arm")
+    converter.run()
+    Path("arm.nb").unlink()
+    return []
+
+
+def _fastdeploy(fastdeploy: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    settings = fastdeploy.RuntimeOption()
+    settings.use_paddle_infer_backend()
+    settings.set_model_path(str(model), _weights(model))
+    settings.set_cpu_thread_num(1)
+    return fastdeploy.Runtime(settings).infer(feeds)
+
+
+def _paddle2onnx(paddle2onnx: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    converted = Path("converted.onnx")
+    converted.unlink(missing_ok=True)  # or a failed export would pass for this job's
+    paddle2onnx.export(str(model), _weights(model), str(converted), opset_version=16, verbose=False)
+    session = importlib.import_module("onnxruntime").InferenceSession(str(converted))
+    return session.run(None, {each.name: feeds[each.name] for each in session.get_inputs()})
+
+
+_LOADERS = {
+    "executor": _executor,
+    "predictor": _predictor,
+    "jit": _layer,
+    "openvino": _openvino,
+    "lite": _lite,
+    "lite-arm": _lite_for_arm,
+    "fastdeploy": _fastdeploy,
+    "paddle2onnx": _paddle2onnx,
+}
+
+
+def _work(library: Any, job: dict[str, Any]) -> int:
+    with open(job["log"], "w", encoding="utf-8", errors="replace") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+        # Its watchdog is a thread in C, so it ends a runtime that hangs and holds the interpreter's lock.
+        faulthandler.dump_traceback_later(job["seconds"], exit=True, file=log)
+        try:
+            with np.load(job["feeds"]) as stored:
+                feeds = dict(stored)
+            np.savez(job["outputs"], *_LOADERS[job["loader"]](library, Path(job["model"]), feeds))
+        except Exception as error:
+            Path(job["error"]).write_text(str(error).strip() or repr(error), "utf-8", "replace")
+            return 1
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+    return 0
+
+
+def _status(library: Any, job: dict[str, Any]) -> int:
+    if not hasattr(os, "fork"):
+        if failed := _work(library, job):
+            os._exit(failed)  # there is no telling what state the runtime was left in
+        return 0
+    if (child := os.fork()) == 0:
+        os._exit(_work(library, job))
+    return os.waitpid(child, 0)[1]
+
+
+def main(module: str, *others: str) -> None:
+    answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
+
+    def answer(text: object) -> None:
+        print(f"\n{ANSWER}{json.dumps(text)}", file=answers, flush=True)
+
+    try:
+        library, *_ = map(importlib.import_module, [module, *others])
+    except Exception as error:
+        return answer(str(error))
+    if paddle := sys.modules.get("paddle"):
+        paddle.disable_signal_handler()  # which can deadlock after a crash
+    answer(READY)
+    for line in sys.stdin:
+        answer(_status(library, json.loads(line)))
+    return None
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
