@@ -60,6 +60,8 @@ class OpDesc:
         for value in self.attrs.values():
             if isinstance(value, VarRef):
                 yield from value.names
+        if self.type == "fake_channel_wise_quantize_abs_max" and self.attrs.get("is_test"):
+            yield from self.outputs.get("OutScale", ())  # it reads its scales from there
 
     def writes(self) -> Iterator[str]:
         for names in self.outputs.values():

@@ -66,5 +66,5 @@ def restore_notes(type: str, notes: Sequence[Note], written: Sequence[OpDesc]) -
     for op in (own or [op for op in written if op.type not in _PLUMBING] or written)[-1:]:
         schema = find_schema(op.type)
         for name, kind, value in notes:
-            if schema is None or name not in schema.attrs:
+            if is_note(name) and (schema is None or name not in schema.attrs):
                 op.attrs[name], op.kinds[name] = value, kind
