@@ -9,7 +9,7 @@ from pirtool.ops.core.terms import Term, emit
 from pirtool.ops.numerics.resize_settings import OPS, check_method, spatial_axes
 
 
-@legacy_kernel(*(f"{name}_v2" for name in OPS), "nearest_interp", "bilinear_interp")
+@legacy_kernel(*(f"{name}_v2" for name in OPS), *OPS)
 def interp(op: Call) -> Term:
     x, method = op.input("X"), op.attr("interp_method")
     check_method(x.tensor_type, method)

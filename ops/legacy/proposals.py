@@ -11,7 +11,9 @@ def generate_proposals(op: Call) -> Outputs:
     is_first = op.type == "generate_proposals"
     slots = "Scores", "BboxDeltas", "ImInfo" if is_first else "ImShape", "Anchors", "Variances"
     operands = list(map(op.input, slots))
-    attrs = attrs_of(op, "nms_thresh min_size eta", pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN")
+    attrs = attrs_of(
+        op, "nms_thresh min_size eta", pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN"
+    )
     boxes, scores, counts = (
         rescaled_proposals(*operands, **attrs)
         if is_first
@@ -29,6 +31,10 @@ def distribute_fpn_proposals(op: Call) -> Outputs:
 
 @legacy_kernel("collect_fpn_proposals")
 def collect_fpn_proposals(op: Call) -> Outputs:
-    levels = op.inputs("MultiLevelRois"), op.inputs("MultiLevelScores"), op.inputs("MultiLevelRoIsNum") or None
+    levels = (
+        op.inputs("MultiLevelRois"),
+        op.inputs("MultiLevelScores"),
+        op.inputs("MultiLevelRoIsNum") or None,
+    )
     boxes, counts = emit(op.type, *levels, post_nms_topn=op.attr("post_nms_topN"))
     return {"FpnRois": boxes, "RoisNum": counts}

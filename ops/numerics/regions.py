@@ -6,9 +6,10 @@ from typing import Any
 from pirtool.ops.core.algebra import cast, dim, dims, ones_like, select
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.shapes import expect_float, expect_rank, merge_shapes
+from pirtool.ops.core.shapes import expect_float, expect_rank, known_ints, merge_shapes
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import Array, Dim, TensorType
+from pirtool.ops.numerics.pieces import part
 from pirtool.ops.numerics.sampling_terms import count_to
 
 LARGEST_GROWTH = math.log(1000 / 16)
@@ -33,13 +34,15 @@ def owner_terms(counts: Term, boxes: Term) -> Term:
     return pd.sum(cast(pd.less_equal(ends, pd.unsqueeze(box, [1])), "int64"), [1])
 
 
-def part(x: Term, axis: int, start: Any, end: Any) -> Term:
-    is_known = isinstance(start, int) and isinstance(end, int)
-    return pd.slice(x, [start], [end], axes=[axis % x.rank], infer_flags=[1 if is_known else -1])
-
-
 def rescaled_proposals(
-    scores: Term, deltas: Term, im_info: Term, anchors: Term, variances: Term, *, min_size: float, **attrs: Any
+    scores: Term,
+    deltas: Term,
+    im_info: Term,
+    anchors: Term,
+    variances: Term,
+    *,
+    min_size: float,
+    **attrs: Any,
 ) -> list[Term]:
     """The first `generate_proposals`, whose `min_size` is in pixels of the image before it was resized.
 
@@ -52,7 +55,9 @@ def rescaled_proposals(
     if min_size <= 1:
         return emit("generate_proposals", scores, deltas, im_shape, anchors, variances, min_size=1, **attrs)
     batch, channels, height, width = dims(deltas)
-    moves = pd.reshape(pd.transpose(deltas, perm=[0, 2, 3, 1]), [batch, -1, 4]) * pd.reshape(variances, [-1, 4])
+    moves = pd.reshape(pd.transpose(deltas, perm=[0, 2, 3, 1]), [batch, -1, 4]) * pd.reshape(
+        variances, [-1, 4]
+    )
     shift, growth = part(moves, 2, 0, 2), part(moves, 2, 2, 4)
     sizes = _clipped_sizes(pd.reshape(anchors, [-1, 4]), shift, growth, im_shape)
     is_large = pd.greater_equal(sizes / pd.unsqueeze(part(im_info, 1, 2, 3), [1]) + 1, min_size)
@@ -69,3 +74,16 @@ def _clipped_sizes(anchors: Term, shift: Term, growth: Term, im_shape: Term) -> 
     half = pd.exp(pd.minimum(growth, LARGEST_GROWTH)) * size * 0.5
     last = pd.unsqueeze(pd.flip(im_shape, axis=[1]), [1]) - 1
     return pd.relu(pd.minimum(centre + half - 1, last)) - pd.relu(pd.minimum(centre - half, last))
+
+
+def pyramid_pooled(x: Term, pyramid_height: int, pooling_type: str) -> Term:
+    """The legacy `spp`: the image pooled to 1, 4, 16 and so on bins, all in one row."""
+    expect_rank(x.tensor_type, 4)
+    require(0 < pyramid_height < 16, f"pyramid_height must be from 1 to 15, found {pyramid_height}")
+    sizes, levels = known_ints(x.shape[2:], "the height and the width"), []
+    for bins in (2**level for level in range(pyramid_height)):
+        window = [-(-size // bins) for size in sizes]
+        paddings = [(side * bins - size + 1) // 2 for side, size in zip(window, sizes, strict=True)]
+        pooled = pd.pool2d(x, window, strides=window, paddings=paddings, pooling_type=pooling_type)
+        levels.append(pd.flatten(part(part(pooled, 2, 0, bins), 3, 0, bins), start_axis=1, stop_axis=3))
+    return pd.concat(levels, 1)

@@ -19,6 +19,13 @@ def count_to(count: Size, dtype: str) -> Term:
     return cast(pd.arange(0, count, 1, dtype="int64"), dtype)
 
 
+def lattice(height: Size, width: Size, steps: list[int], dtype: str) -> Term:
+    """The column and the row of each point of a grid with these steps, as [points, 2]."""
+    rows, columns = count_to(height, dtype) * steps[0], count_to(width, dtype) * steps[1]
+    pairs = [pd.expand(axis, [height, width]) for axis in (columns, pd.unsqueeze(rows, [1]))]
+    return pd.reshape(pd.stack(pairs, axis=2), [size_product([height, width]), 2])
+
+
 def last_axis_parts(x: Term) -> list[Term]:
     parts: list[Term] = emit("unbind", x, axis=x.rank - 1)[0]
     return parts

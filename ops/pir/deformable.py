@@ -6,9 +6,9 @@ from pirtool.ops.core.algebra import dims, size_product
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.registry import composite, infer
 from pirtool.ops.core.shapes import expect_float, expect_rank, merge_dims, merge_shapes, same_dtype
-from pirtool.ops.core.terms import Size, Term, pd
+from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType, product
-from pirtool.ops.numerics.sampling_terms import count_to, interpolate, size_vector
+from pirtool.ops.numerics.sampling_terms import interpolate, lattice, size_vector
 from pirtool.ops.numerics.windows import slidings
 
 
@@ -30,7 +30,9 @@ def infer_deformable_conv(
     expect_rank(filter, 4, "the filter")
     require(min(groups, deformable_groups, im2col_step) > 0, "the groups and im2col_step must be positive")
     require(len(attrs["paddings"]) == 2, f"paddings must have 2 entries, found {attrs['paddings']}")
-    channels = merge_dims(x.shape[1], product([filter.shape[1], groups]), "the channels of x and of the filter")
+    channels = merge_dims(
+        x.shape[1], product([filter.shape[1], groups]), "the channels of x and of the filter"
+    )
     require(not (channels or 0) % deformable_groups, f"{deformable_groups} groups do not divide {x}")
     require(not (filter.shape[0] or 0) % groups, f"{groups} groups do not divide the filter {filter}")
     axes = slidings(x.shape[2:], filter.shape[2:], **attrs)
@@ -43,21 +45,21 @@ def infer_deformable_conv(
     return x.with_shape((batch, filter.shape[0], *counts))
 
 
-def _lattice(height: Size, width: Size, steps: list[int], dtype: str) -> Term:
-    """The column and the row of each point of a grid with these steps, as [points, 2]."""
-    rows, columns = count_to(height, dtype) * steps[0], count_to(width, dtype) * steps[1]
-    pairs = [pd.expand(axis, [height, width]) for axis in (columns, pd.unsqueeze(rows, [1]))]
-    return pd.reshape(pd.stack(pairs, axis=2), [size_product([height, width]), 2])
-
-
 @composite("deformable_conv")
 def deformable_conv(
-    x: Term, offset: Term, filter: Term, mask: Term | None, *, groups: int, deformable_groups: int, **attrs: Any
+    x: Term,
+    offset: Term,
+    filter: Term,
+    mask: Term | None,
+    *,
+    groups: int,
+    deformable_groups: int,
+    **attrs: Any,
 ) -> Term:
     (batch, channels, *sizes), (outputs, _, *window), counts = dims(x), dims(filter), dims(offset)[2:]
     parts, taps, places = size_product([batch, deformable_groups]), size_product(window), size_product(counts)
-    corners = _lattice(counts[0], counts[1], attrs["strides"], x.dtype)
-    unmoved = corners + pd.unsqueeze(_lattice(window[0], window[1], attrs["dilations"], x.dtype), [1])
+    corners = lattice(counts[0], counts[1], attrs["strides"], x.dtype)
+    unmoved = corners + pd.unsqueeze(lattice(window[0], window[1], attrs["dilations"], x.dtype), [1])
     moves = pd.transpose(pd.reshape(offset, [parts, taps, 2, places]), perm=[0, 1, 3, 2])
     grid = pd.flip(moves, axis=[3]) + (unmoved - size_vector(attrs["paddings"][::-1], x.dtype))
     read = interpolate(
@@ -70,4 +72,6 @@ def deformable_conv(
         read = read * pd.reshape(mask, [parts, 1, taps, places])
     depth = size_product([channels // groups, taps])
     matrices = pd.reshape(filter, [1, groups, outputs // groups, depth])
-    return pd.reshape(pd.matmul(matrices, pd.reshape(read, [batch, groups, depth, places])), [batch, outputs, *counts])
+    return pd.reshape(
+        pd.matmul(matrices, pd.reshape(read, [batch, groups, depth, places])), [batch, outputs, *counts]
+    )

@@ -35,7 +35,9 @@ def infer_generate_proposals(
     batch = merge_dims(batch, im_shape.shape[0], "the batch sizes of the scores and the image shapes")
     sizes = {"deltas": product(deltas.shape[1:]), "anchors": anchors.size, "variances": variances.size}
     for name, size in sizes.items():
-        merge_dims(product([4, *scores.shape[1:]]), size, f"four numbers a score, and the size of the {name},")
+        merge_dims(
+            product([4, *scores.shape[1:]]), size, f"four numbers a score, and the size of the {name},"
+        )
     return scores.with_shape((None, 4)), scores.with_shape((None, 1)), TensorType("int32", (batch,))
 
 
@@ -60,7 +62,9 @@ def _propose(
     """The boxes of one image, whose `extent` is its width and height, with their scores."""
     pixel, threshold = int(attrs["pixel_offset"]), attrs["nms_thresh"]
     best = _highest(scores, attrs["pre_nms_top_n"], order_shows=threshold <= 0)
-    boxes = np.maximum(np.minimum(_decoded(anchors[best], deltas[best], pixel), np.tile(extent - pixel, 2)), 0)
+    boxes = np.maximum(
+        np.minimum(_decoded(anchors[best], deltas[best], pixel), np.tile(extent - pixel, 2)), 0
+    )
     sizes = boxes[:, 2:] - boxes[:, :2] + pixel
     fits = sizes >= max(attrs["min_size"], 1)
     if pixel:
@@ -84,7 +88,9 @@ def generate_proposals(
     anchors, variances = anchors.reshape(-1, 4), variances.reshape(-1, 4)
     found = [
         _propose(score.ravel(), variances * delta.reshape(-1, 4), shape[1::-1], anchors, attrs)
-        for score, delta, shape in zip(np.moveaxis(scores, 1, 3), np.moveaxis(deltas, 1, 3), im_shape, strict=True)
+        for score, delta, shape in zip(
+            np.moveaxis(scores, 1, 3), np.moveaxis(deltas, 1, 3), im_shape, strict=True
+        )
     ]
     return (
         np.concatenate([anchors[:0], *(boxes for boxes, _ in found)]),
@@ -137,7 +143,9 @@ def infer_collect(
 ) -> tuple[TensorType, TensorType]:
     images = _images(counts)
     require(post_nms_topn >= 0, f"the number of boxes to keep must not be negative, found {post_nms_topn}")
-    require(len(boxes) == len(scores) == len(counts or ()), "each level needs boxes, scores and their numbers")
+    require(
+        len(boxes) == len(scores) == len(counts or ()), "each level needs boxes, scores and their numbers"
+    )
     same_dtype(*boxes, *scores)
     for level, score in zip(boxes, scores, strict=True):
         merge_dims(count_boxes(level), score.size, "the numbers of boxes and of scores in a level")

@@ -82,7 +82,10 @@ def infer_psroi_pool(x: TensorType, *regions: Any, output_channels: int, **attrs
 @kernel("psroi_pool")
 def psroi_pool(x: Array, boxes: Array, boxes_num: Array, *, output_channels: int, **attrs: Any) -> Array:
     counts, corners = (attrs["pooled_height"], attrs["pooled_width"]), _rounded(boxes)
-    starts, ends = corners[:, 1::-1] * attrs["spatial_scale"], (corners[:, :1:-1] + 1) * attrs["spatial_scale"]
+    starts, ends = (
+        corners[:, 1::-1] * attrs["spatial_scale"],
+        (corners[:, :1:-1] + 1) * attrs["spatial_scale"],
+    )
     steps = np.maximum(ends - starts, _SMALLEST_SIDE) / np.array(counts, x.dtype)
     maps = x.reshape(len(x), output_channels, *counts, *x.shape[2:])
     pooled = np.zeros((len(boxes), output_channels, *counts), x.dtype)
@@ -115,7 +118,9 @@ def psroi_pool_grad(g: Term, out: Term, x: Term, boxes: Term, boxes_num: Term, *
     left, top, right, bottom = last_axis_parts(pd.reshape(whole, [count, 1, 1, 4]))
     # With the images stacked top to bottom, a box's image is part of the choice of its rows.
     owns = pd.equal(pd.unsqueeze(owner_terms(boxes_num, boxes), [1]), count_to(batch, "int64"))
-    by_row = pd.unsqueeze(_shares(top, bottom, scale, rows, height), [2]) * pd.unsqueeze(cast(owns, g.dtype), [1, 3])
+    by_row = pd.unsqueeze(_shares(top, bottom, scale, rows, height), [2]) * pd.unsqueeze(
+        cast(owns, g.dtype), [1, 3]
+    )
     by_row = pd.transpose(pd.reshape(by_row, [count, rows, size_product([batch, height])]), perm=[1, 2, 0])
     by_column = pd.unsqueeze(_shares(left, right, scale, columns, width), [1])
     strips = pd.unsqueeze(pd.transpose(g, perm=[2, 0, 1, 3]), [4]) * by_column

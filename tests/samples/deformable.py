@@ -3,8 +3,12 @@ from tests.sampling import case, floats
 
 def deformable(shape, filter, masked=True, dtype="float32", **attrs):
     settings = {"strides": [1, 1], "paddings": [0, 0], "dilations": [1, 1]} | attrs
-    axes = zip(shape[2:], filter[2:], *(settings[n] for n in ("strides", "paddings", "dilations")), strict=True)
-    counts = [(size + 2 * pad - step * (window - 1) - 1) // stride + 1 for size, window, stride, pad, step in axes]
+    axes = zip(
+        shape[2:], filter[2:], *(settings[n] for n in ("strides", "paddings", "dilations")), strict=True
+    )
+    counts = [
+        (size + 2 * pad - step * (window - 1) - 1) // stride + 1 for size, window, stride, pad, step in axes
+    ]
     taps = attrs.get("deformable_groups", 1) * filter[2] * filter[3]
     inputs = {
         "Input": floats(*shape, dtype=dtype),
@@ -27,7 +31,10 @@ SAMPLES = [
 
 def random_sample(rng):
     groups, parts = rng.randint(1, 2), rng.randint(1, 2)
-    pairs = {name: [rng.randint(low, 2), rng.randint(low, 2)] for name, low in (("strides", 1), ("paddings", 0), ("dilations", 1))}
+    pairs = {
+        name: [rng.randint(low, 2), rng.randint(low, 2)]
+        for name, low in (("strides", 1), ("paddings", 0), ("dilations", 1))
+    }
     shape = (rng.randint(1, 2), 2 * groups, rng.randint(3, 5), rng.randint(3, 5))
     filter = (groups * rng.randint(1, 2), 2, rng.randint(1, 2), rng.randint(1, 2))
     return deformable(shape, filter, rng.random() < 0.5, groups=groups, deformable_groups=parts, **pairs)

@@ -33,6 +33,15 @@ SAMPLES = [
     every_setting("trilinear_interp_v2", (1, 2, 3, 2, 2)),
     every_setting("nearest_interp", (1, 3, 4, 2)),
     every_setting("bilinear_interp", (1, 3, 4, 2)),
+    every_setting("bicubic_interp", (1, 3, 4, 2)),
+    every_setting("linear_interp", (2, 3, 2)),
+    every_setting("trilinear_interp", (1, 2, 3, 2, 2)),
+    resize("bicubic_interp", floats(1, 1, 3, 5), scale=1.5, align_corners=False),
+    resize("linear_interp", floats(1, 2, 5), scale=1.5, align_corners=False, align_mode=0),
+    resize("linear_interp", floats(1, 2, 4), out_w=1, align_corners=False, align_mode=0),
+    resize("trilinear_interp", floats(1, 1, 2, 3, 3), scale=0.7, align_corners=False, align_mode=0).skip(
+        "unknown", why=LONE
+    ),
     resize("nearest_interp_v2", floats(2, 2, 2, 3), scale=[2.0, 3.0], align_corners=False),
     resize("nearest_interp_v2", ints(1, 1, 3, 4), out_h=5, out_w=7),
     resize("nearest_interp_v2", floats(1, 1, 14, 26), out_h=46, out_w=22, align_corners=False),
@@ -89,7 +98,7 @@ SAMPLES = [
 
 def random_sample(rng):
     method = rng.choice(list(RANKS))
-    is_first_version = method in ("nearest", "bilinear") and rng.random() < 0.35
+    is_first_version = rng.random() < 0.35
     count = 2 if is_first_version else rng.choice(RANKS[method]) - 2
     old = [rng.choice([1, 2, 3, 4, 5, 7, 10]) for _ in range(count)]
     factors = [rng.choice([f for f in (0.5, 0.7, 1.0, 1.1, 1.25, 1.7, 2.0, 2.3) if n * f >= 1]) for n in old]

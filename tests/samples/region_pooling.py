@@ -3,7 +3,11 @@ from tests.sampling import case, floats, setting
 
 
 def pooled(type, shape, counts, dtype="float32", **attrs):
-    inputs = {"X": floats(*shape, dtype=dtype), "ROIs": regions(sum(counts), dtype), "RoisNum": setting(counts)}
+    inputs = {
+        "X": floats(*shape, dtype=dtype),
+        "ROIs": regions(sum(counts), dtype),
+        "RoisNum": setting(counts),
+    }
     return case(type, inputs, "Out Argmax" if type == "roi_pool" else "Out", **attrs)
 
 

@@ -57,3 +57,9 @@ nearest_interp: &v1
   one_way: true
 
 bilinear_interp: {<<: *v1, pir: pd_op.bilinear_interp}
+
+bicubic_interp: {<<: *v1, pir: pd_op.bicubic_interp}
+
+linear_interp: {<<: *v1, pir: pd_op.linear_interp}
+
+trilinear_interp: {<<: *v1, pir: pd_op.trilinear_interp}

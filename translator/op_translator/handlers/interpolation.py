@@ -51,7 +51,7 @@ def interp_v2(op: LegacyOp) -> None:
     op.by_table(**resize.overrides())
 
 
-@forward("nearest_interp", "bilinear_interp")
+@forward(*OPS)
 def interp_v1(op: LegacyOp) -> None:
     scale = op.attr("scale")
     resize = _read(op, [scale] * (op.input("X").rank - 2) if scale > 0 else [])
@@ -65,6 +65,8 @@ def interp_v1(op: LegacyOp) -> None:
     if scales and resize.out_size is None and not is_plain:
         resize.out_size = resize.scaled_sizes("float32")
     resize.scale_tensor, resize.attrs["scale"] = None, scales if is_plain else []
+    if lone := resize.lone_samples():
+        resize.x = _one_element(resize.x, {resize.axes[i]: 0 for i in lone})
     op.by_table(**resize.overrides())
 
 

@@ -9,6 +9,8 @@ from pirtool.translator.op_translator.name_maps import forward
 @forward("generate_proposals")
 def generate_proposals(op: LegacyOp) -> None:
     operands = map(op.input, ("Scores", "BboxDeltas", "ImInfo", "Anchors", "Variances"))
-    attrs = attrs_of(op, "nms_thresh min_size eta", pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN")
+    attrs = attrs_of(
+        op, "nms_thresh min_size eta", pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN"
+    )
     for slot, result in zip(op.schema.outputs, rescaled_proposals(*operands, **attrs), strict=True):
         op.bind(slot, result)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, reshape_like, select
-from pirtool.ops.core.errors import require
-from pirtool.ops.core.terms import Ints, Scalar, Term, pd
+from pirtool.ops.core.algebra import as_tensor
+from pirtool.ops.core.terms import Ints, Scalar, Term
+from pirtool.ops.numerics.draws import with_diagonal
+from pirtool.ops.numerics.legacy_attrs import attrs_of
 from pirtool.ops.pir.random import DOWNGRADE
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -58,13 +59,4 @@ def draw_back(op: PirOp) -> Any:
 @forward("uniform_random")
 def uniform_random(op: LegacyOp) -> None:
     (drawn,) = op.by_table(shape=_shape(op))
-    if (count := op.attr("diag_num")) <= 0:
-        return
-    stride, size = op.attr("diag_step") + 1, drawn.tensor_type.size
-    fits = stride > 0 and (size is None or (count - 1) * stride < size)
-    require(fits, f"the diagonal does not fit into {drawn.type}")
-    index = reshape_like(pd.arange(0, pd.numel(drawn), 1, dtype="int64"), drawn)
-    on_diagonal = pd.logical_and(
-        pd.equal(pd.remainder(index, stride), 0), pd.less_than(index, count * stride)
-    )
-    op.bind("Out", select(on_diagonal, op.attr("diag_val"), drawn))
+    op.bind("Out", with_diagonal(drawn, **attrs_of(op, "diag_num diag_step diag_val")))
