@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.op_desc import BASELINE
 from pirtool.translator.formats.saving import format_for, write_model
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.target import Target
@@ -24,6 +26,10 @@ def check_target(format: str, name: str | None) -> Target | None:
     return target
 
 
+def default_format(target: str) -> str:
+    return _FORMATS_READ[target_named(target).ir][0]
+
+
 def encode(model: Model, format: str, target: str | None = None) -> bytes:
     """The bytes of the program's file, translated if the format is of the other IR."""
     chosen = check_target(format, target)
@@ -33,6 +39,8 @@ def encode(model: Model, format: str, target: str | None = None) -> bytes:
         from pirtool.translator.formats.pir_text import write_text
 
         return write_text(model.as_pir()).encode()
+    if chosen is None and format == "pdmodel" and _means_otherwise_in_paddle2(model):
+        chosen = target_named("2.6")
     return _encode_legacy(model, _legacy_program(model, chosen), format)
 
 
@@ -49,6 +57,12 @@ def _encode_json(model: Model, target: Target | None) -> bytes:
     target = target or paddle3()
     assert target.release is not None
     return write_json(target.prepared(model.as_pir()), target.release)
+
+
+def _means_otherwise_in_paddle2(model: Model) -> bool:
+    """A `.pdmodel` is marked as Paddle 2.6's, whichever release wrote its source."""
+    program = model.program
+    return isinstance(program, LegacyProgram) and bool(differing_ops(program, program.release, BASELINE))
 
 
 def _legacy_program(model: Model, target: Target | None) -> LegacyProgram:

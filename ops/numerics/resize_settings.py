@@ -11,6 +11,7 @@ from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.shapes import expect_choice, expect_integer, expect_rank
 from pirtool.ops.core.terms import Size, Term, emit, pd
 from pirtool.ops.core.types import Dim, TensorType, to_float32
+from pirtool.ops.numerics.scaled_sizes import as_fraction, scaled_size
 
 RANKS = {"nearest": (4, 5), "linear": (3,), "bilinear": (4,), "bicubic": (4,), "trilinear": (5,)}
 SIZE_ATTRS = ("out_d", "out_h", "out_w")
@@ -150,6 +151,12 @@ class Resize:
             return size_vector([int(rounded(n * scale)) for n, scale in zip(self.old, scales, strict=True)])
         first, last = self.axes[0], self.axes[-1]
         old = pd.slice(pd.shape(self.x), [first], [last + 1], axes=[0], infer_flags=[1])
+        fractions = (
+            [] if self.scale_tensor or dtype == "float32" else list(filter(None, map(as_fraction, scales)))
+        )
+        if len(fractions) == len(scales):
+            sizes = emit("split_with_num", cast(old, "int64"), 0, num=len(scales))[0]
+            return cast(pd.concat(list(map(scaled_size, sizes, scales, fractions)), 0), "int32")
         factors = self.scale_tensor or pd.assign_value(shape=[len(scales)], dtype=dtype, values=scales)
         return cast(cast(old, dtype) * cast(factors, dtype), "int32")
 

@@ -53,7 +53,7 @@ class _Writer:
         results = [{"%": self._ids[result], "TT": _type(result.type)} for result in op.results]
         if op.name == "builtin.parameter":
             return _parameter(op, results[0])
-        dialect, _, name = op.name.partition(".")
+        dialect, _, name = op.name.partition("#")[0].partition(".")
         kinds = releases.attribute_kinds(op.name, self._release)
         entry: dict[str, Any] = {
             "#": f"{DIALECT_CODES[dialect]}.{name}",

@@ -116,7 +116,7 @@ class PirOp:
             raise Unsupported(f"operand '{port.name}' must be a constant in the legacy op {schema.type}")
         if port.mutable != "ints":
             return {slots.get(False) or str(attr): self._scalar_tensor(operand, port)}
-        return _placed_ints(operand, slots, attr)
+        return _placed_ints(operand, slots, attr, "int64" if schema.type == "set_value" else "int32")
 
     def _would_round(self, number: Any, schema: Schema, attr: str) -> bool:
         """Whether a float32 attribute would lose digits that the op's result keeps."""
@@ -135,25 +135,25 @@ def _clamped(numbers: Any) -> Any:
     return [max(-_INT32_MAX - 1, min(number, _INT32_MAX)) for number in numbers]
 
 
-def _placed_ints(operand: Any, slots: dict[bool, str], attr: str | None) -> dict[str, Any]:
-    """An integer list with tensors in it. As in Paddle's exports, the tensors are int32, and the
+def _placed_ints(operand: Any, slots: dict[bool, str], attr: str | None, dtype: str) -> dict[str, Any]:
+    """An integer list with tensors in it. As in Paddle's exports, the tensors have that dtype, and the
     attribute holds -1 where a tensor has the value."""
     is_whole = isinstance(operand, Term)
     placed: Any
     if is_whole and (False in slots or not slots):
-        placed = cast(operand if operand.rank else pd.reshape(operand, [1]), "int32")
+        placed = cast(operand if operand.rank else pd.reshape(operand, [1]), dtype)
         return {slots.get(False) or str(attr): placed} | (
             {attr: [-1] * operand.sizes[0]} if attr and slots and operand.rank else {}
         )
     members = entries(operand) if is_whole else operand
-    placed = [_one_int32(member) for member in members]
+    placed = [_one_element(member, dtype) for member in members]
     if not slots:
         return {str(attr): placed}
     outline = {attr: _clamped([-1 if isinstance(m, Term) else m for m in members])} if attr else {}
     return outline | ({slots[True]: placed} if True in slots else {slots[False]: pd.concat(placed, 0)})
 
 
-def _one_int32(member: Any) -> Term:
+def _one_element(member: Any, dtype: str) -> Term:
     if not isinstance(member, Term):
-        return pd.full(shape=[1], value=_clamped([member])[0], dtype="int32")
-    return cast(member, "int32") if member.rank == 1 else pd.reshape(as_tensor(member, "int32"), [1])
+        return pd.full(shape=[1], value=_clamped([member])[0], dtype=dtype)
+    return cast(member, dtype) if member.rank == 1 else pd.reshape(as_tensor(member, dtype), [1])

@@ -35,7 +35,9 @@ def batch_norm_back(op: PirOp) -> Any:
         running = [value if _may_overwrite(op, value) else pd.assign(value) for value in running]
     inputs = {"X": op.operand("x"), "Scale": op.operand("scale"), "Bias": op.operand("bias")}
     types = {"Y": op.result_type(0), "SavedMean": op.result_type(3), "SavedVariance": op.result_type(4)}
-    types["ReserveSpace"] = TensorType(inputs["X"].dtype, (None,))  # Paddle 2.6 cannot train without one
+    if not (op.attrs["is_test"] and uses_running_statistics(**op.attrs)):
+        # Paddle 2.6 cannot train without one, and Paddle-Lite aborts on one.
+        types["ReserveSpace"] = TensorType(inputs["X"].dtype, (None,))
     results = {slot: op.writer.new_term(type, "batch_norm.tmp") for slot, type in types.items()}
 
     def named(slots: dict[str, Term | None], suffix: str) -> dict[str, list[str]]:
