@@ -1,13 +1,18 @@
 """Writing a program only after the very bytes to be written were seen to agree with their source."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import Program, load
 from pirtool.translator import export, progress
 from pirtool.translator.formats import loading, saving
+from pirtool.translator.formats.atomic import Content, write_files
+from pirtool.translator.formats.output_plan import OutputPlan
+from pirtool.translator.targets import target_named
+from pirtool.translator.weights import check_unchanged
 
 if TYPE_CHECKING:
     from pirtool.verifier.diff.result import DiffReport
@@ -19,24 +24,60 @@ class Destination:
     target: str | None = None
     force: bool = False
 
+    def check(self, runtime: str | None = None) -> None:
+        """That the target and the runtime exist, and read the format."""
+        export.check_target(self.format, self.target)
+        if runtime is not None:
+            from pirtool.verifier.runtimes.known import parse_runtime
+
+            parse_runtime(runtime, self.format)
+
+
+def format_read_by(target: str | None) -> str:
+    return "pdmodel" if target and target_named(target).ir == "legacy" else "json"
+
 
 def encoded(program: Program, destination: Destination) -> bytes:
     with progress.stage(f"translating {program._model.source}"):
         return export.encode(program._model, destination.format, destination.target)
 
 
-def verify(source: Program, data: bytes, label: str, feeds: Path | None = None) -> "DiffReport":
+def verify(
+    source: Program, data: bytes, label: str, target: str | None, keywords: Mapping[str, Any]
+) -> "DiffReport":
     """Diff a program against a file's contents. A model without weights is verified on random ones."""
     from pirtool._comparing import diff
+    from pirtool.verifier.runtimes.scalars import with_scalars_restored
 
-    written = loading.parse_model(data, label)
-    loading.check_structure(written)
-    return diff(source, Program(source._model.holding(written.program)), feeds=feeds, random_params=True)
+    reread = loading.parse_model(data, label)
+    loading.check_structure(reread)
+    written = source._model.holding(reread.program)
+    restored, notes = with_scalars_restored(source._model, written, target)
+    keywords = one_feed({**keywords, "random_params": True})
+    report = diff(source, Program(restored), **{k: v for k, v in keywords.items() if k != "runtime"})
+    if report and "runtime" in keywords:
+        report = diff(source, Program(written), **keywords)
+    return replace(report, notes=[*notes, *report.notes])
 
 
-def write(program: Program, data: bytes, path: Path, destination: Destination) -> None:
-    with progress.stage(f"writing {path}"):
-        saving.write_model(program._model, data, path, destination.force)
+def one_feed(keywords: dict[str, Any]) -> dict[str, Any]:
+    feeds = keywords.get("feeds")
+    return keywords | {"feeds": feeds[0] if len(feeds) == 1 else list(feeds)} if feeds else keywords
+
+
+def planned_files(program: Program, data: bytes, path: Path, plan: OutputPlan) -> dict[Path, Content]:
+    """The program's file and those that go with it. The plan must have the path already."""
+    plan.add_inputs(program._model.files)
+    return saving.files_beside_program(program._model, path, data, plan) | {path: [data]}
+
+
+def write(program: Program, files: Mapping[Path, Content]) -> None:
+    with progress.stage(f"writing {', '.join(map(str, files))}"):
+        write_files(files, partial(require_unchanged, program))
+
+
+def require_unchanged(*programs: Program | None) -> None:
+    check_unchanged(weight for program in programs if program for weight in program._model.weights.values())
 
 
 def translate_one(
@@ -44,20 +85,23 @@ def translate_one(
     outputs: dict[Path, Path],
     destination: Destination,
     verified: bool,
-    ignore_attrs: Sequence[str],
+    reading: dict[str, Any],
 ) -> "DiffReport":
     """One model of a folder. Without `verified`, "same" only says that it was written."""
     from pirtool.verifier.diff.result import DiffReport
 
-    program, output = load(path, ignore_attrs=ignore_attrs), outputs[path]
+    program, output = load(path, **reading), outputs[path]
     data = encoded(program, destination)
+    plan = OutputPlan(force=destination.force)
+    plan.add_program(output)
+    files = planned_files(program, data, output, plan)
     report = (
-        verify(program, data, str(output))
+        verify(program, data, str(output), destination.target, {})
         if verified
         else DiffReport("same", f"wrote {output}", str(path), str(output))
     )
     if report.verdict == "same":
-        write(program, data, output, destination)
+        write(program, files)
     return report
 
 

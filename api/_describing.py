@@ -15,9 +15,11 @@ from pirtool.translator.model import Model
 from pirtool.translator.weights import byte_size
 
 
-def summary(path: Path, params: Path | None, ignore_attrs: Collection[str]) -> dict[str, Any]:
+def summary(
+    path: Path, params: Path | None, ignore_attrs: Collection[str], written_by: str | None
+) -> dict[str, Any]:
     """It describes even a program that cannot be translated, which is when it is most needed."""
-    model = loading.with_any_weights(loading.read_model(path), params)
+    model = loading.with_any_weights(loading.read_model(path, written_by), params)
     problems = checking.structure_problems(model, ignore_attrs)
     is_pir = isinstance(model.program, PirProgram)
     counts = Counter(model.op_types())

@@ -12,7 +12,7 @@ from pirtool._programs import load
 from pirtool.ops.core.errors import InputError, PirtoolError, PirtoolWarning, warn
 from pirtool.translator import progress
 from pirtool.translator.formats.loading import is_program
-from pirtool.translator.formats.weight_files import LFS_POINTER_START
+from pirtool.translator.formats.weight_files import PointerError, refuse_pointers
 from pirtool.verifier.diff.result import DiffReport
 
 Job = Callable[[Path], DiffReport]
@@ -55,13 +55,17 @@ def _may_be_program(file: Path) -> bool:
 
 
 def _is_pointer(file: Path) -> bool:
-    return file.is_file() and file.stat().st_size < 200 and file.read_bytes().startswith(LFS_POINTER_START)
+    try:
+        refuse_pointers(file.read_bytes() if file.is_file() and file.stat().st_size < 400 else b"")
+    except PointerError:
+        return True
+    return False
 
 
-def diff_one(path: Path, ignore_attrs: Sequence[str], keywords: dict[str, Any]) -> DiffReport:
+def diff_one(path: Path, reading: dict[str, Any], keywords: dict[str, Any]) -> DiffReport:
     from pirtool._comparing import diff
 
-    return diff(load(path, ignore_attrs=ignore_attrs), **keywords)
+    return diff(load(path, **reading), **keywords)
 
 
 def failure_report(a: str, b: str, error: PirtoolError) -> DiffReport:

@@ -79,16 +79,23 @@ def listed(names: str | Collection[str]) -> list[str]:
 
 
 def load(
-    path: PathLike, *, params: PathLike | None = None, ignore_attrs: str | Collection[str] = ()
+    path: PathLike,
+    *,
+    params: PathLike | None = None,
+    ignore_attrs: str | Collection[str] = (),
+    written_by: str | None = None,
 ) -> Program:
     """Read a file, a folder or a path prefix in any format, and check the program's structure.
 
     Weights are found beside it, or read from `params`: a `.pdiparams`, an `.npz` or a folder.
-    `ignore_attrs` lets attributes through that no schema declares.
+    `ignore_attrs` lets attributes through that no schema declares. `written_by` gives a legacy
+    program the meaning of a Paddle release such as "1.8", whatever its file says.
     """
     with progress.stage(f"reading {os.fspath(path)}"):
         return Program(
-            loading.load(Path(path), None if params is None else Path(params), listed(ignore_attrs))
+            loading.load(
+                Path(path), None if params is None else Path(params), listed(ignore_attrs), written_by
+            )
         )
 
 

@@ -2,13 +2,14 @@
 
 import gc
 import importlib
-import os
-import sys
+from collections import Counter
+from contextlib import suppress
 
 import click
 
 from pirtool import __version__
-from pirtool.cli.guard import guarded
+from pirtool.cli.guard import errors_as_messages, guarded
+from pirtool.cli.terminal import prepare_streams
 
 _COMMANDS = ("translate", "check", "run", "diff", "grad", "opt", "show", "ops")
 
@@ -23,9 +24,31 @@ class _LazyGroup(click.Group):
         command: click.Command = getattr(importlib.import_module(f"pirtool.cli.{cmd_name}"), cmd_name)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with errors_as_messages():  # --help and --version print from here
+            return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> None:
         with guarded():
             super().invoke(ctx)
+
+
+def _refuse_repeats(context: click.Context, args: list[str]) -> None:
+    """Of an option that takes one value, click would keep the last and drop the others."""
+    given: list[click.Parameter] = []
+    with suppress(click.UsageError):  # the real parse tells of it
+        given = context.command.make_parser(context).parse_args(list(args))[2]
+    for option, count in Counter(given).items():
+        if count > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            raise click.UsageError(f"{option.opts[-1]} is given {count} times, and takes one value", context)
 
 
 @click.group(
@@ -50,9 +73,7 @@ def pirtool() -> None:
 def main() -> None:
     # A program is a large graph that lives until the end, and frequent collections only walk it again.
     gc.set_threshold(200_000, 20, 10)
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # the caller closed it
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    prepare_streams()
     try:
         pirtool(prog_name="pirtool")
     finally:

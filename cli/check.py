@@ -1,6 +1,7 @@
 """pirtool check"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,12 +11,15 @@ from pirtool.cli.terminal import say
 
 @click.command()
 @click.argument("prog", type=options.PATH)
-@click.option("--target", metavar="3.N", help="Also say whether the file will load in this Paddle release.")
+@click.option(
+    "--target",
+    metavar="NAME",
+    help="Also say whether the file, as it is, runs there: 2.6, 3.0 to 3.3, openvino, lite, fastdeploy "
+    "or paddle2onnx.",
+)
 @click.option("--strict", is_flag=True, help="Fail on stale declared types in Paddle's own files too.")
 @options.reading
-def check(
-    prog: Path, target: str | None, strict: bool, params: Path | None, ignore_attrs: tuple[str, ...]
-) -> None:
+def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
     """Check a program's structure, shapes and dtypes.
 
     It reports every fault that it finds, and needs no weights.
@@ -27,14 +31,17 @@ def check(
     """
     import pirtool
 
-    report = pirtool.check(prog, params=params, target=target, strict=strict, ignore_attrs=ignore_attrs)
+    report = pirtool.check(
+        prog, target=target, strict=strict, **options.chosen_only(options.how_to_read(given))
+    )
     say((f"error: {report.source}: {problem}" for problem in report.problems), to_stderr=True)
     if report.ok:
-        say(
-            f"OK: {report.source}: {report.ops:,} ops"
-            + (f", and it loads in Paddle {target}" if target else "")
-        )
+        say(f"OK: {report.source}: {report.ops:,} ops" + (_runs_in(target) if target else ""))
     else:
         headline = "COULD NOT CHECK" if report.exit_code == 3 else "FAILED"
         say(f"{headline}: {report.source}: {len(report.problems)} problem{'s' * (len(report.problems) > 1)}")
     raise click.exceptions.Exit(report.exit_code)
+
+
+def _runs_in(target: str) -> str:
+    return f", and it loads in Paddle {target}" if target[0].isdigit() else f", and {target} runs all of them"

@@ -16,14 +16,12 @@ from pirtool.cli.terminal import say, say_bytes
 if TYPE_CHECKING:
     from pirtool.verifier.diff.result import DiffReport
 
-_TOLERANCE = click.FloatRange(min=0)
-
 
 @click.command()
 @click.argument("a", type=options.PATH)
 @click.argument("b", type=options.PATH, required=False)
-@options.feeding
-@options.generating
+@options.comparing
+@options.seeding
 @click.option(
     "--trials",
     type=click.IntRange(min=1),
@@ -33,8 +31,6 @@ _TOLERANCE = click.FloatRange(min=0)
 @click.option(
     "--random-params", is_flag=True, help="Give parameters that have no weights seeded random ones."
 )
-@click.option("--rtol", type=_TOLERANCE, metavar="X", help="Relative tolerance. Default: by dtype.")
-@click.option("--atol", type=_TOLERANCE, metavar="X", help="Absolute tolerance. Default: by dtype.")
 @click.option("--expected", type=options.PATH, metavar="OUT.npz", help="Compare A with recorded outputs.")
 @click.option("--paddle", metavar="PYTHON", help="Run B, or else A itself, in this Python's real Paddle.")
 @click.option(
@@ -71,11 +67,8 @@ _TOLERANCE = click.FloatRange(min=0)
 def diff(
     a: Path,
     b: Path | None,
-    feed: Path | None,
     json_file: Path | None,
     junit: Path | None,
-    params: Path | None,
-    ignore_attrs: tuple[str, ...],
     whole_folder: bool,
     jobs: int,
     shard: tuple[int, int] | None,
@@ -84,8 +77,8 @@ def diff(
     """Run two programs on the same inputs, and compare.
 
     Without B, A is compared with its own translation, after a save and reload. Exits 0 if they
-    agree, 1 if they differ, and 3 if that could not be checked. --params names the weights of A,
-    which B shares if it has none.
+    agree, 1 if they differ, and 3 if that could not be checked. --params and --written-by are
+    about A. B shares A's weights if it has none.
 
     \b
     Examples:
@@ -94,14 +87,19 @@ def diff(
       pirtool diff --all models -j 4 --junit report.xml
     """
     import pirtool
-    from pirtool import _folders
+    from pirtool import _converting, _folders
+    from pirtool.translator.formats.output_plan import OutputPlan
     from pirtool.verifier.diff.result import EXIT_CODES
     from pirtool.verifier.reports.wording import report_lines
 
-    read = [path for path in (a, b, feed, params, keywords["expected"]) if path]
-    written = [*map(options.unless_printed, (json_file, junit)), keywords["html"], keywords["save_inputs"]]
-    options.check_paths(written, read)
-    options.spare_models(written)
+    reading = options.how_to_read(keywords)
+    read = [path for path in (a, b, *keywords["feeds"], reading["params"], keywords["expected"]) if path]
+    plan = OutputPlan(read)
+    plan.add_files(
+        *map(options.unless_printed, (json_file, junit)), keywords["html"], keywords["save_inputs"]
+    )
+    for name in ("a.yaml", "a.pir", "b.yaml", "b.pir", "inputs.npz") if keywords["repro"] else ():
+        plan.reserve(keywords["repro"] / name)
     is_quiet = "-" in (str(json_file), str(junit))
     if str(json_file) == str(junit) == "-":
         raise click.UsageError("only one of --json and --junit can be printed")
@@ -109,12 +107,12 @@ def diff(
         from pirtool.cli.results import say_each
 
         single = {name: keywords[name] for name in ("expected", "html", "repro", "save_inputs")}
-        options.refuse_with("with --all", params=params, feed=feed, **single)
+        options.refuse_with("with --all", params=reading["params"], feed=keywords["feeds"], **single)
         if b is not None:
             raise click.UsageError("--all takes one folder")
         models = _folders.shard_of(_folders.find_models(a), shard)
         running = _folders.for_each(
-            models, partial(_folders.diff_one, ignore_attrs=ignore_attrs, keywords=keywords), jobs
+            models, partial(_folders.diff_one, reading=reading, keywords=options.chosen_only(keywords)), jobs
         )
         reports = list(running) if is_quiet else say_each(running)
         _write_reports(reports, _folder_json(reports), json_file, junit, models)
@@ -122,10 +120,11 @@ def diff(
 
     options.refuse_with("without --all", shard=shard)
     try:
-        first = pirtool.load(a, params=params, ignore_attrs=ignore_attrs)
-        second = pirtool.load(b, ignore_attrs=ignore_attrs) if b else None
+        first = pirtool.load(a, **reading)
+        second = pirtool.load(b, ignore_attrs=reading["ignore_attrs"]) if b else None
         read += [file for program in filter(None, (first, second)) for file in program._model.files]
-        report = pirtool.diff(first, second, feeds=feed, **keywords)
+        report = pirtool.diff(first, second, **_converting.one_feed(options.chosen_only(keywords)))
+        _converting.require_unchanged(first, second)
     except pirtool.PirtoolError as error:
         # This is a verdict too, and CI must not find an older report in its place.
         report = _folders.failure_report(str(a), str(b or ""), error)

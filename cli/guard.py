@@ -20,12 +20,17 @@ _PIPE_CLOSED = 141
 
 @contextmanager
 def guarded() -> Iterator[None]:
+    with errors_as_messages(), _warnings_as_messages(), _termination_as_interrupt(), progress_display():
+        yield
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
     try:
-        with _warnings_as_messages(), _termination_as_interrupt(), progress_display():
-            try:
-                yield
-            finally:
-                sys.stdout.flush()
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
     except (click.ClickException, click.exceptions.Exit, click.Abort):
         raise
     except PirtoolError as error:
@@ -75,9 +80,13 @@ def _warnings_as_messages() -> Iterator[None]:
 
 @contextmanager
 def _termination_as_interrupt() -> Iterator[None]:
-    """So that a job that is cancelled still removes its half-written files."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """So that a job that is cancelled, or loses its terminal, ends its workers and says so."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # not under nohup
+    for number in fatal:
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

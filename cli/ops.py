@@ -2,12 +2,14 @@
 
 import click
 
+from pirtool.cli import options
 from pirtool.cli.terminal import columns, say, say_bytes
 
 
 @click.command()
 @click.argument("name", required=False)
 @click.option("--markdown", is_flag=True, help="Print the list as a Markdown page.")
+@options.plugins
 def ops(name: str | None, markdown: bool) -> None:
     """List the supported ops, or describe one.
 

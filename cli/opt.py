@@ -20,17 +20,10 @@ from pirtool.cli.terminal import tell
     help="A pass to run. Repeat it, or give a,b,c.",
 )
 @click.option("--keep", multiple=True, metavar="OP", help="Exempt this op from decompose.")
-@click.option(
-    "--verify", is_flag=True, help="Diff the result against its source, and write it only if they agree."
-)
-@click.option(
-    "--feed", type=options.PATH, metavar="IN.npz", help="With --verify: the inputs. Default: generated."
-)
+@options.verifying
 @options.writing
 @options.reading
-def opt(
-    prog: Path, passes: tuple[str, ...], keep: tuple[str, ...], output: Path | None, **given: Any
-) -> None:
+def opt(prog: Path, passes: tuple[str, ...], keep: tuple[str, ...], **given: Any) -> None:
     """Run passes on a program, in PIR.
 
     \b
@@ -48,11 +41,9 @@ def opt(
     import pirtool
     from pirtool.cli import results
 
-    options.refuse_with("without --verify", feed=given["feed"] and not given["verify"])
-    options.check_paths([options.unless_printed(output)], [given["feed"]])
-    where = results.destination(output, given["format"], given["target"], given["force"])
-    source = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
+    delivery = results.Delivery(given, options.how_to_verify(given))
+    source = pirtool.load(prog, **options.how_to_read(given))
     before = pirtool.translate(source)
     after = pirtool.optimize(before, [name for listed in passes for name in listed.split(",")], keep=keep)
     tell(f"{sum(before.op_counts.values()):,} ops before, {sum(after.op_counts.values()):,} after")
-    results.deliver(after, output, where, source if given["verify"] else None, given["feed"])
+    delivery.deliver(after, source)

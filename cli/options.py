@@ -1,13 +1,11 @@
 """Options that several commands share, and the small notations that they take."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-
-from pirtool.ops.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,11 +27,21 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 def _parsed_by(parse: Callable[[str], Any], example: str) -> Callable[..., Any]:
     def callback(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
         try:
-            return dict(map(parse, given)) if parameter.multiple else None if given is None else parse(given)
+            if parameter.multiple:
+                return _by_name(map(parse, given))
+            return None if given is None else parse(given)
         except (ValueError, KeyError, OverflowError):
             raise click.BadParameter(f"expected something like {example}") from None
 
     return callback
+
+
+def _by_name(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if values.setdefault(name, value) != value:
+            raise click.BadParameter(f"two different values are given{f' for {name}' if name else ''}")
+    return values
 
 
 def _named(text: str) -> tuple[str, str]:
@@ -96,6 +104,31 @@ def reading(command: F) -> F:
             metavar="NAME",
             help="Let an unknown attribute through.",
         ),
+        plugins,
+    )(command)
+
+
+def how_to_read(given: dict[str, Any]) -> dict[str, Any]:
+    """Takes the values of `reading` out of `given`, as keywords for `pirtool.load`."""
+    return {name: given.pop(name, None) for name in ("params", "ignore_attrs", "written_by")}
+
+
+def _load_plugins(context: click.Context, parameter: click.Parameter, paths: Iterable[Path]) -> None:
+    import pirtool
+
+    for path in () if context.resilient_parsing else paths:
+        pirtool.load_plugin(path)
+
+
+def plugins(command: F) -> F:
+    return click.option(
+        "--plugin",
+        type=PATH,
+        multiple=True,
+        expose_value=False,
+        callback=_load_plugins,
+        metavar="FILE.py",
+        help="Load the ops that this Python file defines.",
     )(command)
 
 
@@ -116,8 +149,9 @@ def writing(command: F) -> F:
         ),
         click.option(
             "--target",
-            metavar="3.N",
-            help="Write a .json for this Paddle release. Default: one for all of 3.0 to 3.3.",
+            metavar="NAME",
+            help="Write for this runtime: 3.0 to 3.3 or paddle2onnx (.json); 2.6, openvino, lite or "
+            "fastdeploy (.pdmodel). Default: any Paddle that reads the format.",
         ),
         click.option(
             "--force", is_flag=True, help="Allow overwriting an input, or another program's weights."
@@ -128,13 +162,13 @@ def writing(command: F) -> F:
 def feeding(command: F) -> F:
     return _together(
         click.option("--feed", type=PATH, metavar="IN.npz", help="The inputs, by name."),
-        click.option(
-            "--seed",
-            type=click.IntRange(min=0),
-            default=0,
-            help="For random ops and generated inputs. Default: 0.",
-        ),
+        seeding,
     )(command)
+
+
+def seeding(command: F) -> F:
+    explanation = "For random ops and generated inputs. Default: 0."
+    return click.option("--seed", type=click.IntRange(min=0), default=0, help=explanation)(command)
 
 
 def generating(command: F) -> F:
@@ -156,6 +190,49 @@ def generating(command: F) -> F:
             help="The values of one generated input, or of all.",
         ),
     )(command)
+
+
+def comparing(command: F) -> F:
+    tolerance = click.FloatRange(min=0)
+    return _together(
+        click.option(
+            "--feed",
+            "feeds",
+            type=PATH,
+            multiple=True,
+            metavar="IN.npz",
+            help="The inputs, by name. Repeat it to try several. Default: generated.",
+        ),
+        generating,
+        click.option("--rtol", type=tolerance, metavar="X", help="Relative tolerance. Default: by dtype."),
+        click.option("--atol", type=tolerance, metavar="X", help="Absolute tolerance. Default: by dtype."),
+        click.option(
+            "--runtime",
+            metavar="NAME[=PYTHON]",
+            help="Run the written side in the real openvino, lite, fastdeploy or paddle2onnx, "
+            "in this Python or in PYTHON.",
+        ),
+    )(command)
+
+
+def verifying(command: F) -> F:
+    explanation = "Diff the result against its source, and write it only if they agree."
+    return _together(click.option("--verify", is_flag=True, help=explanation), comparing)(command)
+
+
+def how_to_verify(given: dict[str, Any]) -> dict[str, Any] | None:
+    """Takes the values of `verifying` out of `given`, as keywords for `pirtool.diff`, or None."""
+    chosen = chosen_only(
+        {name: given.pop(name) for name in ("feeds", "shapes", "ranges", "rtol", "atol", "runtime")}
+    )
+    if given.pop("verify"):
+        return chosen
+    refuse_with("without --verify", **{name.removesuffix("s"): True for name in chosen})
+    return None
+
+
+def chosen_only(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, (), {})}
 
 
 def running(command: F) -> F:
@@ -204,28 +281,6 @@ def folders(command: F) -> F:
     )(command)
 
 
-def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path | None] = ()) -> None:
-    """Before any work: the files to write are files, all different, and none of those to read."""
-    taken = {path.resolve(): "inputs" for path in inputs if path}
-    for path in filter(None, outputs):
-        if str(path) == "-":
-            raise InputError("this output cannot go to standard output; name a file")
-        if path.is_dir():
-            raise InputError(f"{path}: this is a folder; name a file in it")
-        if path.resolve() in taken and (path.is_file() or not path.exists()):
-            raise InputError(f"{path}: this is one of the {taken[path.resolve()]}; choose another name")
-        taken[path.resolve()] = "other outputs"
-
-
-def spare_models(outputs: Sequence[Path | None]) -> None:
-    """A report or an array file that would replace a program or weights is a slip of the hand."""
-    from pirtool.translator.formats.loading import is_program
-
-    for path in filter(None, outputs):
-        if is_program(path) or (path.is_file() and path.suffix.lower() in (".pdiparams", ".pdparams")):
-            raise InputError(f"{path}: this file is part of a model; choose another name")
-
-
 def unless_printed(path: Path | None) -> Path | None:
     return None if str(path) == "-" else path
 
@@ -234,3 +289,17 @@ def refuse_with(flag: str, **given: Any) -> None:
     """Complain of options that were given although they mean nothing here."""
     if used := [f"--{name.replace('_', '-')}" for name, value in given.items() if value]:
         raise click.UsageError(f"{', '.join(used)} cannot be used {flag}")
+
+
+def check_paths(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    from pirtool.translator.formats.output_plan import OutputPlan
+
+    plan = OutputPlan(inputs)
+    for path in filter(None, outputs):
+        plan._claim(path)
+
+
+def spare_models(outputs: Iterable[Path | None]) -> None:
+    from pirtool.translator.formats.output_plan import OutputPlan
+
+    OutputPlan().add_files(*outputs)

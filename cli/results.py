@@ -2,15 +2,17 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pirtool import _converting
 from pirtool._programs import Program
 from pirtool.cli.terminal import say, say_bytes, tell
+from pirtool.translator.formats.atomic import Content
+from pirtool.translator.formats.output_plan import OutputPlan
 from pirtool.translator.formats.saving import format_for
 
 if TYPE_CHECKING:
@@ -21,45 +23,55 @@ def is_printed(output: Path | None) -> bool:
     return output is None or str(output) == "-"
 
 
-def destination(
-    output: Path | None, format: str | None, target: str | None, force: bool
-) -> _converting.Destination:
-    if output is not None and not is_printed(output):
-        return _converting.Destination(format_for(output, format), target, force)
-    if format == "pdmodel" and sys.stdout.isatty():
-        raise click.UsageError("a .pdmodel is binary; write it with -o")
-    return _converting.Destination(format or ("json" if target else "pir"), target, force)
+class Delivery:
+    """Where a program goes. Making one checks the place, so that a slip is told before any work is done."""
+
+    def __init__(self, given: Mapping[str, Any], verification: Mapping[str, Any] | None = None) -> None:
+        """`given` has the values of `options.writing`, and `verification` the keywords of a diff."""
+        output, format, target = given["output"], given["format"], given["target"]
+        self.path: Path | None = None if is_printed(output) else output
+        self.plan = OutputPlan((verification or {}).get("feeds", ()), given["force"])
+        if self.path is not None:
+            self.plan.add_program(self.path)
+            format = format_for(self.path, format)
+        elif format is None:
+            format = _converting.format_read_by(target).replace("pdmodel", "yaml") if target else "pir"
+        elif format == "pdmodel" and sys.stdout.isatty():
+            raise click.UsageError("a .pdmodel is binary; write it with -o")
+        self._where = _converting.Destination(format, target)
+        self._where.check((verification or {}).get("runtime"))
+        self._verification = verification
+
+    def deliver(self, program: Program, source: Program, also: Mapping[Path, Content] = {}) -> None:
+        """Print or write a program, and write `also`. If its verification fails, nothing is delivered."""
+        data = _converting.encoded(program, self._where)
+        files = {} if self.path is None else _converting.planned_files(program, data, self.path, self.plan)
+        if self._verification is not None:
+            label = str(self.path or "the result")
+            report = _converting.verify(source, data, label, self._where.target, self._verification)
+            _converting.require_unchanged(source)
+            _say_verdict(report, f" {report.b}" * ("runtime" in self._verification))
+        replaced = [path for path in files if path.is_file()]
+        _converting.write(program, {**files, **also})
+        for path in files:
+            tell(f"wrote {path}" + ", in place of the file that was there" * (path in replaced))
+        if self.path is None:
+            say_bytes(data)
+            if self._where.format != "pir" and program._model.weights:
+                tell("warning: a printed program has no weights; -o writes them too")
 
 
-def deliver(
-    program: Program,
-    output: Path | None,
-    where: _converting.Destination,
-    verify_against: Program | None = None,
-    feed: Path | None = None,
-) -> None:
-    """Print or write a program. One that fails its verification is not delivered."""
-    data = _converting.encoded(program, where)
-    if verify_against is not None:
-        from pirtool.verifier.reports.wording import report_lines
+def _say_verdict(report: "DiffReport", where: str) -> None:
+    from pirtool.verifier.reports.wording import report_lines
 
-        report = _converting.verify(verify_against, data, str(output or "the result"), feed)
-        if report.exit_code:
-            say(report_lines(report), to_stderr=True)
-            tell("error: the result is not verified, so nothing was written")
-            raise click.exceptions.Exit(report.exit_code)
-        notes = "".join(f"; {note}" for note in report.notes)
-        tell(f"verified: {report.reason}{notes}")
-        if not all(coverage.complete for coverage in report.coverage.values()):
-            tell("warning: an arm or a loop body never ran, so is not verified; `pirtool diff` says which")
-    if output is None or is_printed(output):
-        say_bytes(data)
-        if where.format != "pir" and program._model.weights:
-            tell("warning: a printed program has no weights; -o writes them too")
-    else:
-        was_there = output.is_file()
-        _converting.write(program, data, output, where)
-        tell(f"wrote {output}" + ", in place of the file that was there" * was_there)
+    if report.exit_code:
+        say(report_lines(report), to_stderr=True)
+        tell("error: the result is not verified, so nothing was written")
+        raise click.exceptions.Exit(report.exit_code)
+    notes = "".join(f"; {note}" for note in report.notes)
+    tell(f"verified{where}: {report.reason}{notes}")
+    if not all(coverage.complete for coverage in report.coverage.values()):
+        tell("warning: an arm or a loop body never ran, so is not verified; `pirtool diff` says which")
 
 
 def say_each(reports: Iterable["DiffReport"], word_for_same: str = "same") -> list["DiffReport"]:
@@ -79,3 +91,11 @@ def say_each(reports: Iterable["DiffReport"], word_for_same: str = "same") -> li
     counts = Counter(report.verdict for report in done)
     say(f"{len(done)} models: " + ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items()))
     return done
+
+
+def destination(output: Path | None, format: str | None, target: str | None, force: bool) -> Delivery:
+    return Delivery({"output": output, "format": format, "target": target, "force": force})
+
+
+def deliver(program: Program, output: Path | None, where: Delivery) -> None:
+    where.deliver(program, program)

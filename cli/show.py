@@ -13,7 +13,7 @@ from pirtool.cli.terminal import columns, say
 @click.command()
 @click.argument("prog", type=options.PATH)
 @options.reading
-def show(prog: Path, params: Path | None, ignore_attrs: tuple[str, ...]) -> None:
+def show(prog: Path, **given: Any) -> None:
     """Show a model's inputs, outputs, parameters and ops.
 
     \b
@@ -22,7 +22,7 @@ def show(prog: Path, params: Path | None, ignore_attrs: tuple[str, ...]) -> None
     """
     from pirtool._describing import summary
 
-    say(_lines(summary(prog, params, ignore_attrs)))
+    say(_lines(summary(prog, **options.how_to_read(given))))
 
 
 def _lines(model: dict[str, Any]) -> Iterator[str]:

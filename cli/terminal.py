@@ -1,9 +1,11 @@
 """Results go to standard output. Messages go to standard error, and so does progress, on a terminal only."""
 
+import io
+import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -21,6 +23,27 @@ _COLOURS = {
     "warning": "yellow",
 }
 _PROGRESS_DELAY = 0.5
+
+
+class _Messages(io.FileIO):
+    """Standard error. A message that cannot be written has nowhere else to go, and changes no exit code."""
+
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            super().write(data)
+        return len(data)
+
+
+def prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    if isinstance(sys.stdout.buffer, io.FileIO):
+        # With PYTHONUNBUFFERED, a write that is cut short is neither repeated nor an error.
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
+    if not sys.stderr.isatty():
+        messages = _Messages(os.dup(sys.stderr.fileno()), "w")
+        sys.stderr = io.TextIOWrapper(messages, sys.stderr.encoding, "backslashreplace", write_through=True)
 
 
 class _Display:
@@ -110,7 +133,8 @@ def say(lines: str | Iterable[str], to_stderr: bool = False) -> None:
 
 
 def tell(message: str) -> None:
-    say(message.split("\n"), to_stderr=True)
+    with suppress(OSError):  # a terminal that has gone
+        say(message.split("\n"), to_stderr=True)
 
 
 def say_bytes(data: bytes) -> None:

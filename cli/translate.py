@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,28 +12,10 @@ from pirtool.cli import options
 @click.command()
 @click.argument("prog", type=options.PATH)
 @options.writing
-@click.option(
-    "--verify", is_flag=True, help="Diff the result against its source, and write it only if they agree."
-)
-@click.option(
-    "--feed", type=options.PATH, metavar="IN.npz", help="With --verify: the inputs. Default: generated."
-)
+@options.verifying
 @options.reading
 @options.folders
-def translate(
-    prog: Path,
-    output: Path | None,
-    format: str | None,
-    target: str | None,
-    force: bool,
-    verify: bool,
-    feed: Path | None,
-    params: Path | None,
-    ignore_attrs: tuple[str, ...],
-    whole_folder: bool,
-    jobs: int,
-    shard: tuple[int, int] | None,
-) -> None:
+def translate(prog: Path, whole_folder: bool, jobs: int, shard: tuple[int, int] | None, **given: Any) -> None:
     """Translate between the legacy IR and PIR.
 
     OUT ends in .json (Paddle 3), .pdmodel (Paddle 2), .yaml (legacy short form) or .pir (PIR text).
@@ -48,24 +31,25 @@ def translate(
     from pirtool import _converting, load
     from pirtool.cli import results
 
+    reading, verification = options.how_to_read(given), options.how_to_verify(given)
+    output, verify = given["output"], verification is not None
     if not whole_folder:
         options.refuse_with("without --all", shard=shard)
-        options.refuse_with("without --verify", feed=feed and not verify)
-        options.check_paths([options.unless_printed(output)], [feed])
-        where = results.destination(output, format, target, force)
-        program = load(prog, params=params, ignore_attrs=ignore_attrs)
-        results.deliver(program, output, where, program if verify else None, feed)
+        delivery = results.Delivery(given, verification)
+        program = load(prog, **reading)
+        delivery.deliver(program, program)
         return
 
     from pirtool import _folders
-    from pirtool.translator.export import check_target
     from pirtool.verifier.diff.result import EXIT_CODES
 
-    options.refuse_with("with --all", params=params, feed=feed)
+    options.refuse_with("with --all", params=reading["params"], **(verification or {}))
     if output is None:
         raise click.UsageError("--all needs -o, the folder to write to")
-    where = _converting.Destination(format or "json", target, force)
-    check_target(where.format, target)
+    where = _converting.Destination(
+        given["format"] or _converting.format_read_by(given["target"]), given["target"], given["force"]
+    )
+    where.check()
     outputs = _converting.output_paths(
         _folders.find_models(prog, leave_out=output), prog, output, where.format
     )
@@ -74,7 +58,7 @@ def translate(
         outputs=outputs,
         destination=where,
         verified=verify,
-        ignore_attrs=ignore_attrs,
+        reading=reading,
     )
     reports = _folders.for_each(_folders.shard_of(list(outputs), shard), job, jobs)
     done = results.say_each(reports, "same" if verify else "translated")

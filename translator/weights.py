@@ -2,11 +2,14 @@
 
 import mmap
 import os
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from pirtool.ops.core.errors import InputError, UnsupportedError
+from pirtool.ops.core.bfloat16 import numpy_dtype, to_outside
+from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import ITEM_SIZES, Array, TensorType, product
 
@@ -17,18 +20,27 @@ _READS_BEFORE_KEEPING = 2
 
 
 class WeightsFile:
-    """A file of tensors, mapped into memory. The mapping outlives a later replacement of the file."""
+    """A file of tensors, mapped into memory."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.kept: dict[int, Array] = {}
+        """By offset, the arrays that are read often."""
+        self._absolute = path.absolute()
+        self.mapped: bytes | mmap.mmap
         with path.open("rb") as file:
-            self._identity = os.fstat(file.fileno())
+            self._opened = os.fstat(file.fileno())
             # A mapping keeps a file open, and a Paddle 1.x folder may have thousands of small ones.
-            is_small = self._identity.st_size <= _CHUNK
-            self.mapped = file.read() if is_small else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            if self._opened.st_size <= _CHUNK:
+                self.mapped = file.read()
+            else:
+                self.mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                _mapped_files.add(self)
 
     def is_at(self, path: Path) -> bool:
-        return os.path.samestat(self._identity, path.stat())
+        """Whether the path holds this very file, as it was when it was opened."""
+        now = _stat(path)
+        return now is not None and os.path.samestat(self._opened, now) and not self._differs(now)
 
     def release(self, offset: int, size: int) -> None:
         """Give back the pages of data that has been copied, so that memory does not grow with the file."""
@@ -36,10 +48,65 @@ class WeightsFile:
             start = offset - offset % _HUGE_PAGE  # the system maps whole ones, also behind the offset
             self.mapped.madvise(mmap.MADV_DONTNEED, start, offset + size - start)
 
-    def check_unchanged(self) -> None:
-        # Reading a mapping past the end of a file that has shrunk would kill the process.
-        if isinstance(self.mapped, mmap.mmap) and self.mapped.size() < len(self.mapped):
+    def check_readable(self) -> None:
+        """A mapping shows later writes to its file, and reading past a new end would kill the process."""
+        if self not in _mapped_files or not isinstance(self.mapped, mmap.mmap):
+            return
+        if self.mapped.size() < len(self.mapped):
             raise InputError(f"{self.path}: the file was cut short after it was opened")
+        now = _stat(self._absolute)
+        if now is not None and os.path.samestat(self._opened, now) and self._differs(now):
+            raise self._changed()
+
+    def check_unchanged(self) -> None:
+        """Stricter: also a file that was read whole, was replaced, or had its date set back."""
+        now = _stat(self._absolute)
+        if now is None or not self.is_at(self._absolute) or now.st_ctime_ns != self._opened.st_ctime_ns:
+            raise self._changed()
+
+    def move_to_private_copy(self) -> None:
+        import tempfile
+
+        with tempfile.TemporaryFile() as copy:
+            copy.writelines(self.chunks(0, len(self.mapped)))
+            copy.flush()
+            shared, self.mapped = self.mapped, mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+        _mapped_files.discard(self)
+        self.kept.clear()
+        assert isinstance(shared, mmap.mmap)
+        with suppress(BufferError):  # an array still uses it, and it closes when that array goes
+            shared.close()
+
+    def chunks(self, offset: int, size: int) -> Iterator[memoryview]:
+        for start in range(offset, offset + size, _CHUNK):
+            self.check_readable()
+            length = min(_CHUNK, offset + size - start)
+            yield memoryview(self.mapped)[start : start + length]
+            self.release(start, length)
+        self.check_readable()
+
+    def _differs(self, now: os.stat_result) -> bool:
+        return (now.st_size, now.st_mtime_ns) != (self._opened.st_size, self._opened.st_mtime_ns)
+
+    def _changed(self) -> InputError:
+        return InputError(f"{self.path}: the file changed while it was in use; try again when it is whole")
+
+
+_mapped_files: "weakref.WeakSet[WeightsFile]" = weakref.WeakSet()
+
+
+def _stat(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except OSError:
+        return None
+
+
+def unmap(path: Path) -> None:
+    """Before a file is replaced, which Windows refuses while it is mapped. Its readers keep their values."""
+    for file in list(_mapped_files):
+        if file.is_at(path):
+            file.move_to_private_copy()
 
 
 class StoredTensor:
@@ -48,16 +115,13 @@ class StoredTensor:
         self.offset = offset
         self.type = type
         self._reads = 0
-        self._kept: Array | None = None
 
     def array(self) -> Array:
         """The values, aligned: a record may start at any byte, and NumPy is slow on such data."""
-        if self._kept is not None:
-            return self._kept
-        if self.type.dtype == "bfloat16":
-            raise UnsupportedError(f"{self.file.path}: bfloat16 weights can be translated but not run")
-        self.file.check_unchanged()
-        flat = np.frombuffer(self.file.mapped, self.type.dtype, self.type.size or 0, self.offset)
+        self.file.check_readable()
+        if self.offset in self.file.kept:
+            return self.file.kept[self.offset]
+        flat = np.frombuffer(self.file.mapped, numpy_dtype(self.type.dtype), self.type.size or 0, self.offset)
         if not flat.flags.aligned:
             flat = flat.view(np.uint8).copy().view(flat.dtype)
             flat.flags.writeable = False
@@ -65,20 +129,21 @@ class StoredTensor:
         array = flat.reshape([dim or 0 for dim in self.type.shape])
         self._reads += 1
         if self._reads > _READS_BEFORE_KEEPING:
-            self._kept = array
+            self.file.kept[self.offset] = array
         return array
 
     def chunks(self) -> Iterator[memoryview]:
-        self.file.check_unchanged()
-        end = self.offset + byte_size(self.type)
-        for start in range(self.offset, end, _CHUNK):
-            size = min(_CHUNK, end - start)
-            yield memoryview(self.file.mapped)[start : start + size]
-            self.file.release(start, size)
+        return self.file.chunks(self.offset, byte_size(self.type))
 
 
 Weight: TypeAlias = Array | StoredTensor
 Weights: TypeAlias = dict[str, Weight]
+
+
+def check_unchanged(weights: Iterable[Weight]) -> None:
+    """Before a result is given: it must be true of the files as they now are."""
+    for file in {weight.file for weight in weights if isinstance(weight, StoredTensor)}:
+        file.check_unchanged()
 
 
 def byte_size(type: TensorType) -> int:
@@ -101,4 +166,5 @@ def weight_chunks(weight: Weight) -> Iterator[bytes | memoryview]:
     if isinstance(weight, StoredTensor):
         yield from weight.chunks()
     else:
-        yield weight.astype(weight.dtype.newbyteorder("<"), copy=False).tobytes()
+        plain = to_outside(weight)
+        yield plain.astype(plain.dtype.newbyteorder("<"), copy=False).tobytes()

@@ -46,7 +46,7 @@ def test_run_saves_the_fetches_by_name_and_in_order(command):
         ("translate missing.json -o out.json", 2, "missing.json: no such file"),
         ("translate fixtures/prog.json -o out.onnx", 2, "must end in"),
         ("translate fixtures/prog.json -o out.pdmodel --target 3.0", 2, "only to a Paddle 3 .json"),
-        ("translate fixtures/prog.json -o out.json --target 2.6", 2, "unknown target"),
+        ("translate fixtures/prog.json -o out.json --target 4.7", 2, "unknown target"),
         ("translate fixtures/prog.json -o fixtures/prog.json", 2, "one of the inputs"),
         ("translate unsupported.json -o out.json", 3, "'my_op' is not supported"),
         ("translate undefined.json -o out.json", 1, "variable 'z' is undefined"),

@@ -9,12 +9,19 @@ from typing import Any
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.translator.formats import documents
-from pirtool.translator.formats.weight_files import PointerError, find_weights, refuse_stand_ins
+from pirtool.translator.formats.frozen_flags import apply_flags
+from pirtool.translator.formats.weight_files import (
+    PointerError,
+    find_weights,
+    refuse_broken_link,
+    refuse_stand_ins,
+)
 from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy import validation
 from pirtool.translator.legacy.nesting import check_nesting
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.legacy.provenance import choose_release
 from pirtool.translator.model import Model
 
 MAX_PROGRAM_BYTES = 256 * 2**20
@@ -24,17 +31,20 @@ _DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 _MODEL_NAMES = ("__model__", "model")
 # A model's folder also holds files such as inference.yml, which are told apart by their keys.
 _PROGRAM_KEY = re.compile(
-    r'"(ops|blocks|vars|regions)"\s*:\s*[\[{]|(^|^\{.*)\b(ops|blocks|vars)\s*:\s*($|[\[{#&])',
+    r'"(ops|blocks|vars)"\s*:\s*[\[{]|(^|^\{.*)\b(ops|blocks|vars)\s*:\s*($|[\[{#&])',
     re.MULTILINE,
 )
+_REPORT = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"verdict"')
 _COMMENTS = r"(?:[ \t]*(?:(?:#|//)[^\n]*)?\n)*[ \t]*"
 _PROTO_TEXT = re.compile(_COMMENTS + r"blocks\s*:?\s*[{<]\s*(idx|parent_idx|vars\s*\{|ops\s*\{)")
 _PIR_TEXT = re.compile(_COMMENTS + r"pir \d")
 
 
-def load(path: Path, params: Path | None = None, ignore_attrs: Collection[str] = ()) -> Model:
+def load(
+    path: Path, params: Path | None = None, ignore_attrs: Collection[str] = (), written_by: str | None = None
+) -> Model:
     """Read a program, check its structure, and attach its weights if there are any."""
-    model = read_model(path)
+    model = read_model(path, written_by)
     check_structure(model, ignore_attrs)
     return with_weights(model, params)
 
@@ -49,6 +59,7 @@ def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:
 def with_weights(model: Model, params: Path | None) -> Model:
     try:
         weights, files = find_weights(model, params)
+        files += apply_flags(model)
     except OSError as error:
         raise InputError(f"{error.filename or params}: {error.strerror}") from None
     return replace(model, weights=model.weights | weights, files=(*model.files, *files))
@@ -65,7 +76,7 @@ def with_any_weights(model: Model, params: Path | None) -> Model:
         return model
 
 
-def read_model(path: Path) -> Model:
+def read_model(path: Path, written_by: str | None = None) -> Model:
     """The program as its file states it, unchecked, with only the weights that it holds inline."""
     is_stdin = str(path) == "-"
     try:
@@ -74,7 +85,9 @@ def read_model(path: Path) -> Model:
             data = stream.read(MAX_PROGRAM_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    return parse_model(data, "standard input" if is_stdin else str(file), () if is_stdin else (file,))
+    model = parse_model(data, "standard input" if is_stdin else str(file), () if is_stdin else (file,))
+    choose_release(model.program, written_by)
+    return model
 
 
 def parse_model(data: bytes, source: str, files: tuple[Path, ...] = ()) -> Model:
@@ -148,6 +161,7 @@ def find_program(path: Path) -> Path:
     """The file that a file name, a folder or a path prefix stands for."""
     if path.exists() and not path.is_dir():
         return path
+    refuse_broken_link(path)
     folder = path if path.is_dir() else path.parent
     beside = sorted(folder.iterdir()) if folder.is_dir() else []
     found = [file for file in beside if (path.is_dir() or file.stem == path.name) and is_program(file)]
@@ -176,4 +190,4 @@ def is_program(file: Path) -> bool:
     with file.open("rb") as stream:
         start = stream.read(1 << 16)
     text = start.replace(b"\0", b"").decode("ascii", errors="ignore").replace("\r", "\n")
-    return bool(_PROGRAM_KEY.search(text))
+    return bool(_PROGRAM_KEY.search(text)) and not _REPORT.match(text)

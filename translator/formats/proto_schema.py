@@ -7,6 +7,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 _PACKAGE = "paddle.framework.proto"
 
+# The protobuf runtime cannot read a `.proto`, and the code that protoc generates is tied to one runtime
+# version and to the global pool. So the schema is this table, from which the descriptors are built.
 # Each field is "number name type", with * after a repeated name. Nothing is marked required:
 # a missing field is reported by the reader, which can say where it is.
 _MESSAGES = {
@@ -77,7 +79,8 @@ def _add_field(message: Any, spec: str) -> None:
 
 
 @cache
-def _pool() -> descriptor_pool.DescriptorPool:
+def _message_classes() -> dict[str, Any]:
+    """All of them, kept for good: protobuf 4.22 to 4.24 crash once a class is collected and made again."""
     file = descriptor_pb2.FileDescriptorProto(name="framework.proto", package=_PACKAGE, syntax="proto2")
     for name in _ENUMS:
         enum = file.message_type.add(name=f"{name}Scope").enum_type.add(name=name)
@@ -87,10 +90,8 @@ def _pool() -> descriptor_pool.DescriptorPool:
         message = file.message_type.add(name=name)
         for spec in fields.split(","):
             _add_field(message, spec)
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return pool
+    return dict(message_factory.GetMessages([file], pool=descriptor_pool.DescriptorPool()))
 
 
 def new_program_desc() -> Any:
-    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"{_PACKAGE}.ProgramDesc"))()
+    return _message_classes()[f"{_PACKAGE}.ProgramDesc"]()

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.translator.formats import pdiparams
-from pirtool.translator.formats.atomic import Content, is_among, write_files
-from pirtool.translator.formats.loading import is_program
+from pirtool.translator.formats.atomic import Content, is_stream, write_files
+from pirtool.translator.formats.frozen_flags import flags_content, flags_path
+from pirtool.translator.formats.output_plan import OutputPlan
 from pirtool.translator.model import Model
 from pirtool.translator.weights import StoredTensor, Weights, weight_array
 
@@ -28,60 +29,34 @@ def format_for(path: Path, format: str | None) -> str:
 
 def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:
     """Write an encoded program, and the model's weights under the same stem."""
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder; name a file in it")
-    weights_path = path.with_suffix(".pdiparams")
-    if weights_path == path:
-        raise InputError(f"{path}: this name is for the weights; choose another for the program")
-    if is_among(path, model.files) and not force:
-        raise InputError(f"{path}: this is one of the inputs; choose another name, or pass --force")
-    if not force and _is_configuration(path):
-        raise InputError(f"{path}: this is a model's configuration; choose another name, or pass --force")
+    plan = OutputPlan(model.files, force)
+    plan.add_program(path)
+    write_files(files_beside_program(model, path, data, plan) | {path: [data]})
+
+
+def files_beside_program(model: Model, path: Path, data: bytes, plan: OutputPlan) -> dict[Path, Content]:
+    """What must be written with a new program: its weights and its frozen flags, unless they are there."""
+    if is_stream(path):
+        return {}
     files: dict[Path, Content] = {}
+    weights_path = path.with_suffix(".pdiparams")
     weights = {name: model.weights[name] for name in model.parameter_types() if name in model.weights}
-    if model.missing_weights():
-        _without_weights(model, weights_path, force)
+    if missing := model.missing_weights():
+        if weights_path.exists():
+            reason = f"{model.source} has no weights, and this file would be taken for them"
+            plan.refuse(weights_path, f"{reason}; name it with --params if it is theirs")
+        warn(f"{model.source}: no weights were found for {len(missing)} parameters, so none are written")
     elif weights and not _already_holds(weights_path, weights):
-        if not force:
-            _check_replaceable(weights_path, path, model)
         files[weights_path] = pdiparams.encode(weights)
-    write_files(files | {path: [data]})
-
-
-def _is_configuration(path: Path) -> bool:
-    """Such as the inference.yml that is published beside a program."""
-    if path.suffix.lower() not in (".yml", ".yaml") or not path.is_file() or is_program(path):
-        return False
-    return b":" in path.read_bytes() and any(map(is_program, path.parent.iterdir()))
-
-
-def _without_weights(model: Model, weights_path: Path, force: bool) -> None:
-    if weights_path.exists() and not force:
-        raise InputError(
-            f"{weights_path}: {model.source} has no weights, and this file would be taken for them; "
-            "name it with --params if it is, or choose another output, or pass --force"
-        )
-    count = len(model.missing_weights())
-    warn(f"{model.source}: no weights were found for {count} parameters, so none are written")
-
-
-def _check_replaceable(weights_path: Path, program_path: Path, model: Model) -> None:
-    if not weights_path.exists():
-        return
-    others = [
-        file.name
-        for file in weights_path.parent.iterdir()
-        if file.stem == weights_path.stem
-        and file.name != program_path.name
-        and is_program(file)
-        # The source did not read its weights from there, or the file would be among its own.
-        and not is_among(file, model.files)
-    ]
-    if others or is_among(weights_path, model.files):
-        raise InputError(
-            f"{weights_path}: this holds the weights of {others[0] if others else model.source}, and the new "
-            "program needs different ones; choose an output with another stem, or pass --force"
-        )
+    if files:
+        plan.add_weights(weights_path, path)
+    else:
+        plan.reserve(weights_path)
+    is_pdmodel = data.startswith(b"\n")  # the tag of a ProgramDesc's first block
+    if is_pdmodel and (flags := flags_content(model, path)) is not None:
+        plan.add_weights(flags_path(path), path)
+        files[flags_path(path)] = [flags]
+    return files
 
 
 def _already_holds(path: Path, weights: Weights) -> bool:

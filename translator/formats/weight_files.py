@@ -1,5 +1,7 @@
 """Finds a program's weights, and holds them against the parameters that it declares."""
 
+import os
+import re
 from pathlib import Path, PureWindowsPath
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
@@ -10,7 +12,6 @@ from pirtool.translator.weights import StoredTensor, Weight, Weights, weight_typ
 
 # What Paddle 1.x users called the combined file beside `__model__`.
 _COMBINED_NAMES = ("__params__", "params", "__params", "weights")
-LFS_POINTER_START = b"version https://git-lfs"
 
 Declared = dict[str, TensorType | None]
 
@@ -19,14 +20,25 @@ class PointerError(InputError):
     """A file holds only a reference to its contents."""
 
 
+def refuse_pointers(start: bytes, prefix: str = "") -> None:
+    if start.startswith(b"version https://git-lfs"):
+        raise PointerError(f"{prefix}this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    if re.match(rb"/annex/objects/|[./]*\.git/annex/objects/", start):
+        raise PointerError(f"{prefix}this is a git-annex pointer, not the file itself; run `git annex get`")
+
+
+def refuse_broken_link(path: Path) -> None:
+    """git-annex leaves one for each file that it has not fetched."""
+    if path.is_symlink() and not path.exists():
+        refuse_pointers(os.fsencode(os.readlink(path)), f"{path}: ")
+        raise InputError(f"{path}: this is a link to {os.readlink(path)}, which leads to no file")
+
+
 def refuse_stand_ins(start: bytes) -> None:
     """Explain the files that are often found where a model should be."""
     if not start.strip():
         raise InputError("the file is empty")
-    if start.startswith(LFS_POINTER_START):
-        raise PointerError("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
-    if start.startswith(b"/annex/objects/") or b".git/annex/objects/" in start[:64]:
-        raise PointerError("this is a git-annex pointer, not the file itself; run `git annex get`")
+    refuse_pointers(start)
     if start[:1] == b"\x80" and start[1:2] in b"\x02\x03\x04\x05":
         raise InputError(
             "this is a pickle, such as a .pdparams of training weights, and pirtool never unpickles; "
@@ -42,6 +54,7 @@ def find_weights(model: Model, params: Path | None) -> tuple[Weights, list[Path]
     path = params or _beside(model.files[0], declared)
     if path is None:
         return {}, []
+    refuse_broken_link(path)
     if path.is_dir():
         files = [_own_file(path, name) for name in declared]
         weights: Weights = dict(zip(declared, map(_only_record, files), strict=True))
@@ -49,6 +62,13 @@ def find_weights(model: Model, params: Path | None) -> tuple[Weights, list[Path]
         files, weights = [path], _read_file(path, declared, model)
     _check_fit(weights, declared, path, model.source)
     return weights, files
+
+
+def files_beside(model: Model) -> list[Path]:
+    """The files in which the weights of a model are looked for, if nobody names others."""
+    declared = model.parameter_types()
+    path = _beside(model.files[0], declared)
+    return [] if path is None else [_own_file(path, name) for name in declared] if path.is_dir() else [path]
 
 
 def _beside(program: Path, declared: Declared) -> Path | None:
@@ -65,11 +85,11 @@ def _beside(program: Path, declared: Declared) -> Path | None:
         return None
     combined = [file for name, file in files.items() if name in _COMBINED_NAMES or name.endswith("params")]
     combined = [file for file in combined if file.suffix != ".pdparams"]
-    combined = combined or [file for file in files.values() if _starts_like_records(file)]
+    combined = combined or [file for file in files.values() if starts_like_records(file)]
     return combined[0] if len(combined) == 1 else None
 
 
-def _starts_like_records(file: Path) -> bool:
+def starts_like_records(file: Path) -> bool:
     if not file.is_file():
         return False
     with file.open("rb") as stream:
@@ -95,6 +115,7 @@ def _records(path: Path) -> list[StoredTensor]:
 
 
 def _only_record(path: Path) -> Weight:
+    refuse_broken_link(path)
     if not path.is_file():
         raise InputError(f"{path}: the file of this parameter is missing")
     if len(records := _records(path)) != 1:
