@@ -34,6 +34,7 @@ def check(
     target: str | None = None,
     strict: bool = False,
     ignore_attrs: str | Collection[str] = (),
+    written_by: str | None = None,
 ) -> CheckReport:
     """Check structure, then shapes and dtypes, and report every fault. It needs no weights.
 
@@ -41,7 +42,7 @@ def check(
     With `target`, also whether the file will load in that Paddle 3 release. Only input that
     cannot be read raises an error.
     """
-    model = program._model if isinstance(program, Program) else loading.read_model(Path(program))
+    model = program._model if isinstance(program, Program) else loading.read_model(Path(program), written_by)
     problems: Problems = checking.structure_problems(model, listed(ignore_attrs))
     if not problems:
         if not isinstance(program, Program):

@@ -26,10 +26,6 @@ def check_target(format: str, name: str | None) -> Target | None:
     return target
 
 
-def default_format(target: str) -> str:
-    return _FORMATS_READ[target_named(target).ir][0]
-
-
 def encode(model: Model, format: str, target: str | None = None) -> bytes:
     """The bytes of the program's file, translated if the format is of the other IR."""
     chosen = check_target(format, target)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any, Protocol
 
 from pirtool.ops.core.errors import Unsupported
@@ -36,12 +37,17 @@ class Lowering:
 
 def lowers(*names: str) -> Callable[[Rule], Lowering]:
     """For a rule that is written like a composite: `rule(*operands, **attrs)`."""
-    return lambda rule: respells(*names)(lambda site: rule(*site.operands(), **site.attrs))
+    return lambda rule: respells(*names)(wraps(rule)(lambda site: rule(*site.operands(), **site.attrs)))
 
 
 def respells(*names: str) -> Callable[[Rule], Lowering]:
     """For a rule that takes the `Site`. For a legacy target it may write legacy ops, as a handler does."""
     return lambda rule: Lowering(frozenset(name if "." in name else f"pd_op.{name}" for name in names), rule)
+
+
+def defined_in(namespace: dict[str, Any]) -> tuple[Lowering, ...]:
+    """A module's lowerings, in the order in which it defines them."""
+    return tuple(each for each in namespace.values() if isinstance(each, Lowering))
 
 
 def decline_unless(condition: object) -> None:

@@ -1,0 +1,64 @@
+"""Every lowering gives Paddle's recorded answers, on each sample of an op that it takes."""
+
+from contextlib import suppress
+from functools import cache
+
+import pytest
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.registry import op_def
+from pirtool.translator.ir.rewriter import rewrite
+from pirtool.translator.passes.manager import PURIFY, apply_passes
+from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.targets.pir_fitting import PirSite
+from tests.sample_checks import assert_same, own_answer, run, variants
+from tests.sampling import family_module, family_names, recorded_answers
+
+
+def first_fetch_only(_, op):
+    return [] if op.name == "pd_op.fetch" and op.attrs["col"] else None
+
+
+@cache
+def programs(family):
+    found = []
+    for sample in family_module(family).SAMPLES if family in family_names() else ():
+        if sample.error is None:
+            want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
+            for _, model in variants(sample):
+                program = apply_passes(model.as_pir(), [PURIFY])
+                found.append((sample, model.holding(program), want))
+                if len(want) > 1:  # some lowerings give only the first result
+                    found.append((sample, model.holding(rewrite(program, first_fetch_only)), want[:1]))
+    return found
+
+
+def lowered(program, lowering):
+    """None if it took no op."""
+    taken = []
+
+    def pattern(rewriter, op):
+        if op_def(op.name).signature.pure_name in lowering.names:
+            with suppress(Unsupported):
+                taken.append(lowering.results(PirSite(rewriter, op)))
+                return taken[-1]
+        return None
+
+    if not any(op.name in lowering.names for op in program.walk()):
+        return None
+    program = rewrite(program, pattern)
+    return program if taken else None
+
+
+@pytest.mark.parametrize("lowering", LOWERINGS, ids=lambda lowering: lowering.rule.__name__)
+def test_a_lowering_keeps_the_meaning(lowering):
+    checked = 0
+    for family in sorted({tables.family_of(name) for name in lowering.names}):
+        for sample, model, want in programs(family):
+            if all(answer.size for answer in [*want, *sample.arrays.values()]) and (
+                program := lowered(model.program, lowering)
+            ):
+                assert_same(run(model.holding(program), sample), want, str(sample))
+                checked += 1
+    assert checked, "no sample reaches it"

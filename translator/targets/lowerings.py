@@ -1,0 +1,10 @@
+"""The lowerings that serve any runtime. One is used only where a target's table refuses the usual form."""
+
+from pirtool.translator.targets.rewrites.detours import DETOURS
+from pirtool.translator.targets.rewrites.formulas import FORMULAS
+from pirtool.translator.targets.rewrites.images import IMAGES
+from pirtool.translator.targets.rewrites.movement import MOVEMENT
+from pirtool.translator.targets.rewrites.resizing import resize_by_gathers
+from pirtool.translator.targets.rewrites.writes import WRITES
+
+LOWERINGS = (*DETOURS, *FORMULAS, *MOVEMENT, *WRITES, *IMAGES, resize_by_gathers)

@@ -1,0 +1,61 @@
+"""Lowerings for any op: the same op on a dtype or a rank that more runtimes take."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.terms import Term, emit, leaves, pd
+from pirtool.translator.targets.lowering import Site, decline_unless, respells
+
+_MOVING = (
+    "assign concat expand flatten flip gather gather_nd reshape roll slice split split_with_num squeeze "
+    "stack strided_slice tile transpose unsqueeze where max min maximum minimum "
+    "equal not_equal less_than less_equal greater_than greater_equal"
+)
+_NARROW = ("bool", "int8", "uint8", "int16")
+_ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "flip", "tile", "expand", "transpose")
+
+
+def _each(operand: Any, change: Callable[[Term], Term]) -> Any:
+    if isinstance(operand, list):
+        return [_each(member, change) for member in operand]
+    return change(operand) if isinstance(operand, Term) else operand
+
+
+@respells(*_MOVING.split())
+def through_int32(site: Site) -> Any:
+    """For ops that only move or compare elements, and so give the same in a wider dtype."""
+    operands, ports = site.operands(), site.definition.signature.operands
+    data = [at for at, port in enumerate(ports) if port.name in ("x", "y", "input")]
+    dtype = next(leaves([operands[at] for at in data])).dtype
+    decline_unless(dtype in _NARROW)
+    for at in data:
+        operands[at] = _each(operands[at], lambda x: cast(x, "int32"))
+    out = emit(site.definition.signature.pure_name, *operands, **site.attrs)[0]
+    return _each(out, lambda x: x if x.dtype == "bool" else cast(x, dtype))
+
+
+@respells("full", "assign_value")
+def constant_through_int32(site: Site) -> Term:
+    decline_unless(site.attrs["dtype"] in _NARROW)
+    convert = bool if site.attrs["dtype"] == "bool" else int
+    attrs = site.attrs | {"dtype": "int32"}
+    if "value" in attrs:
+        attrs["value"] = int(convert(attrs["value"]))
+    else:
+        attrs["values"] = [int(convert(value)) for value in attrs["values"]]
+    return cast(emit(site.op.name, **attrs)[0], site.attrs["dtype"])
+
+
+@respells(*_ALONG_AN_AXIS)
+def through_rank_one(site: Site) -> Term:
+    x, *others = site.operands()
+    decline_unless(x.rank == 0)
+    shape = site.op.results[0].shape
+    if "softmax" not in site.op.name and "cumsum" not in site.op.name and not shape:
+        return x  # type: ignore[no-any-return]
+    out: Term = emit(site.definition.signature.pure_name, pd.reshape(x, [1]), *others, **site.attrs)[0]
+    return out if shape else pd.reshape(out, [])
+
+
+DETOURS = (through_int32, constant_through_int32, through_rank_one)

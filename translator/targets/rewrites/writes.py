@@ -1,0 +1,99 @@
+"""Ops that overwrite some elements. Each is a gather from the old and the new elements together."""
+
+from typing import Any
+
+from pirtool.ops.core.algebra import cast, constant, dim, dims, entries, size_product
+from pirtool.ops.core.terms import Ints, Size, Term, pd
+from pirtool.ops.numerics.indices import index_from_start
+from pirtool.translator.targets.lowering import decline_unless, defined_in, lowers
+from pirtool.translator.targets.rewrites.formulas import choose
+from pirtool.translator.targets.rewrites.movement import counting, flat, flat_places, moved, part
+
+
+def _last_writers(size: Size, places: Term) -> Term:
+    """For each of `size` places, the position in `places` of the last write to it, or -1."""
+    hits = cast(pd.equal(counting(size, 0, 2), pd.unsqueeze(places, [0])), "int64")
+    return pd.max(hits * (counting(dim(places, 0), 1, 2) + 1), [1]) - 1
+
+
+def _overwritten(x: Term, axis: int, writers: Term, new: Term) -> Term:
+    size = dim(x, axis)
+    sources = pd.where(pd.less_than(writers, 0), counting(size), writers + size)
+    return pd.gather(pd.concat([x, new], axis), sources, axis)
+
+
+@lowers("scatter")
+def scatter(x: Term, index: Term, updates: Term, *, overwrite: bool) -> Term:
+    rows = index_from_start(cast(flat(index), "int64"), x, 0)
+    updates = updates if updates.rank == x.rank else pd.unsqueeze(updates, [0])
+    new = updates if overwrite else pd.full_like(updates, 0, dtype=x.dtype)
+    out = _overwritten(x, 0, _last_writers(dim(x, 0), rows), new)
+    return out if overwrite else pd.index_add(out, rows, updates, axis=0)
+
+
+@lowers("index_add")
+def index_add(x: Term, index: Term, added: Term, *, axis: int) -> Term:
+    rows = pd.unsqueeze(index_from_start(index, x, axis), [1])
+    return moved(pd.scatter_nd_add(moved(x, axis, 0), rows, moved(added, axis, 0)), 0, axis)
+
+
+@lowers("put_along_axis")
+def put_along_axis(
+    x: Term, indices: Term, values: Term, *, axis: int, reduce: str, include_self: bool
+) -> Term:
+    decline_unless(reduce == "assign" or (reduce == "add" and include_self))
+    for each in range(x.rank):
+        if values.shape[each] is None or values.shape[each] != indices.shape[each]:
+            values = part(values, each, 0, dim(indices, each))
+    places = flat(flat_places(x, indices, axis))
+    write = pd.scatter if reduce == "assign" else pd.index_add
+    return pd.reshape(write(flat(x), places, flat(values)), dims(x))
+
+
+@lowers("set_value")
+def set_value(x: Term, *bounds: Ints, shape: list[int], values: list[Any], **attrs: Any) -> Term:
+    if len(values) == 1:
+        return pd.set_value_with_tensor(x, constant(values[0], x.dtype, [1]), *bounds, **attrs)
+    listed = pd.assign_value(
+        shape=shape, dtype=x.dtype, values=values if x.is_float else list(map(int, values))
+    )
+    return pd.set_value_with_tensor(x, listed, *bounds, **attrs)
+
+
+@lowers("set_value_with_tensor")
+def set_value_with_tensor(
+    x: Term, values: Term, *bounds: Ints, axes: list[int], decrease_axes: list[int], **_: Any
+) -> Term:
+    """The values are spread over the shape of `x`, one axis at a time, and a mask chooses."""
+    sizes, ranges = dims(x), {}
+    for axis, start, end, step in zip((axis % x.rank for axis in axes), *map(entries, bounds), strict=True):
+        decline_unless(isinstance(step, int))
+        taken = pd.strided_slice(counting(sizes[axis]), [start], [end], [step], axes=[0])
+        if taken.shape == (0,):
+            return x
+        # One more entry, which matches no place, keeps what follows from being empty.
+        ranges[axis], sizes[axis] = pd.concat([taken, constant(-1, "int64", [1])], 0), dim(taken, 0)
+    spread = _aligned(values, x.rank, decrease_axes, _["none_axes"])
+    is_written = None
+    for axis, taken in ranges.items():
+        writers = _last_writers(dim(x, axis), taken)
+        if spread.shape[axis] != 1:
+            spread = pd.gather(spread, pd.minimum(pd.maximum(writers, 0), dim(spread, axis) - 1), axis)
+        inside = pd.reshape(pd.greater_equal(writers, 0), [-1 if a == axis else 1 for a in range(x.rank)])
+        is_written = inside if is_written is None else pd.logical_and(is_written, inside)
+    spread = pd.expand(spread, dims(x)) if x.rank else spread
+    return spread if is_written is None else choose(pd.expand(is_written, dims(x)), spread, x)
+
+
+def _aligned(values: Term, rank: int, decrease_axes: list[int], none_axes: list[int]) -> Term:
+    """The values with an axis for each of the target's, as `x[index] = values` broadcasts them."""
+    seen: list[int | None] = [axis for axis in range(rank) if axis not in decrease_axes]
+    for earlier, place in enumerate(none_axes):
+        seen.insert(sum(axis is not None and axis < place for axis in seen) + earlier, None)
+    if size_product(dims(values)) == 1:
+        return pd.reshape(values, [1] * rank)
+    sizes = dict(zip(reversed(seen), reversed(dims(values)), strict=False))
+    return pd.reshape(values, [sizes.get(axis, 1) for axis in range(rank)])
+
+
+WRITES = defined_in(globals())
