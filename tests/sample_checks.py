@@ -21,7 +21,13 @@ from pirtool.verifier.executors.execution import executor_for
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.gradcheck.differences import check_orders
 
-RELATIVE_TOLERANCE = {"float16": 2e-3, "float32": 1e-4, "float64": 1e-6}
+RELATIVE_TOLERANCE = {
+    "float16": 2e-3,
+    "float32": 1e-4,
+    "float64": 1e-6,
+    "complex64": 1e-4,
+    "complex128": 1e-6,
+}
 
 
 def assert_same(got, want, what):
@@ -122,8 +128,12 @@ def check_way_back(sample, want):
 
 def gradient_ends(sample, program):
     """The inputs and outputs to differentiate, or None if the sample has no gradient to check."""
-    wrt = [n for n, a in sample.arrays.items() if a.dtype.kind == "f" and sample.data[n].role != "setting"]
-    of = [name for name, value in program.outputs().items() if value.is_float and not is_auxiliary(value)]
+    wrt = [n for n, a in sample.arrays.items() if a.dtype.kind in "fc" and sample.data[n].role != "setting"]
+    of = [
+        name
+        for name, value in program.outputs().items()
+        if value.is_differentiable and not is_auxiliary(value)
+    ]
     return (wrt, of) if wrt and of and "gradient" not in sample.skips else None
 
 

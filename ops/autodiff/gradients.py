@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
 
+from pirtool.ops.autodiff.complex_rules import conjugated, holds_complex, needs_conjugation
 from pirtool.ops.core import tables
 from pirtool.ops.core.algebra import cast, sum_like, zeros_like
 from pirtool.ops.core.errors import Unsupported
@@ -83,20 +84,26 @@ def pull_back(
     op = step.op
     if op.gradient is stop or not any(cotangents.get(result) for result in leaves(step.results)):
         return []
-    if prefers_named_ops() and (named := _pull_back_by_name(step, cotangents, is_wanted)) is not None:
+    is_complex = holds_complex(step.operands, step.results)
+    if (
+        prefers_named_ops()
+        and not is_complex
+        and (named := _pull_back_by_name(step, cotangents, is_wanted)) is not None
+    ):
         return named
     if op.gradient is None:
         return _pull_back_composite(step, cotangents, is_wanted)
     operands = rule_operands(op, step.operands)
     out = step.results[0] if len(step.results) == 1 else list(step.results)
-    gradients = op.gradient(_incoming(step, cotangents), out, *operands, **step.attrs)
+    flip = conjugated if is_complex and needs_conjugation(op) else lambda term: term
+    gradients = op.gradient(flip(_incoming(step, cotangents)), out, *operands, **step.attrs)
     found = []
     for operand, gradient in zip(step.operands, gradients, strict=True):
         is_list = isinstance(gradient, list | tuple)
         for term, part in zip(operand, gradient, strict=True) if is_list else [(operand, gradient)]:
             if part is not None and isinstance(term, Term) and is_wanted(term):
                 summed = sum_like(part.gradient, term) if isinstance(part, Broadcast) else part
-                found.append((term, cast(summed, term.dtype)))
+                found.append((term, cast(flip(summed), term.dtype)))
     return found
 
 

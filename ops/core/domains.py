@@ -6,6 +6,7 @@ from typing import Any
 KINDS = {
     "any": "Any number. Other operands have this by default, but for a mutable one it must be said.",
     "positive": "Above zero, such as a count or a divisor. A mutable operand has this by default.",
+    "probability": "From 0 to 1.",
     "step": "A small stride of either sign.",
     "axis": "An axis of another operand.",
     "index": "A position in the operand or result `into`, along `axis`.",

@@ -79,11 +79,12 @@ def infer_shapes(op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any])
     """What the op's own rule says. The known elements of these types mean nothing."""
     if op.infer is None:
         return _infer_through_composite(op, types, attrs)
-    results = as_results(op, op.infer(*_arguments(op, types), **attrs))
+    results = as_results(op, op.infer(*rule_arguments(op, types), **attrs))
     return [VectorType(tuple(result)) if isinstance(result, list) else result for result in results]
 
 
-def _arguments(op: OpDef, types: Sequence[Type | None]) -> list[Any]:
+def rule_arguments(op: OpDef, types: Sequence[Type | None]) -> list[Any]:
+    """Operands as an infermeta rule takes them."""
     ports = op.signature.operands
     if len(types) != len(ports):
         raise Invalid(f"takes {len(ports)} operands, found {len(types)}")
@@ -123,7 +124,7 @@ def _int_list(name: str, type: Type) -> list[Dim]:
         raise Unsupported(f"'{name}' has {type.size} entries that are not known before the program runs")
     else:
         numbers = list(type.known or [None] * type.size)
-    return [None if number is None else int(number) for number in numbers]
+    return [int(number) if isinstance(number, float | bool) else number for number in numbers]
 
 
 def _infer_through_composite(
@@ -131,7 +132,7 @@ def _infer_through_composite(
 ) -> list[Type | None]:
     if op.composite is None:
         raise Unsupported(f"{op.signature.name} has no infermeta rule")
-    _arguments(op, types)  # for its checks
+    rule_arguments(op, types)  # for its checks
     with emitting(TYPES_ONLY):
         returned = op.composite(*rule_operands(op, list(map(typed, types))), **attrs)
     return list(map(operand_type, as_results(op, returned)))

@@ -42,6 +42,8 @@ def broadcast(*shapes: Sequence[Dim]) -> Shape:
     result: list[Dim] = [1] * rank
     for shape in shapes:
         for axis, dim in enumerate(shape, rank - len(shape)):
+            if dim is result[axis] or (isinstance(dim, int) and dim == 1):
+                continue  # spares a symbolic size the comparisons below
             if result[axis] == 1 or (result[axis] is None and dim != 1):
                 result[axis] = dim
             elif dim not in (None, 1, result[axis]):

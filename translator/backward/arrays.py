@@ -36,6 +36,8 @@ def add_array(adjoint: Term, of_copy: Term) -> None:
 
 def pull_back_array_op(op: Operation, cotangents: Cotangents, is_active: Callable[[Term], bool]) -> None:
     """An array's entry in `cotangents` is its adjoint."""
+    if op.name == "pd_op.array_pop":
+        raise Unsupported(f"{op.name} has no gradient rule")
     array, *others = map(as_value, op.operands)
     adjoint = cotangents.sums[array]
     if op.name == "pd_op.array_write_":

@@ -41,11 +41,13 @@ def marked_for(program: PirProgram, request: Request) -> Marked:
     """The program made ready, with the defaults of the request filled in."""
     if request.order < 1:
         raise InputError(f"the order must be at least 1, found {request.order}")
-    of = request.of or [name for name, value in program.outputs().items() if value.is_float]
+    of = request.of or [name for name, value in program.outputs().items() if value.is_differentiable]
     wrt = [*request.wrt, *(_trainable(program) if request.wrt_params else ())]
     if not request.wrt and not request.wrt_params:
         wrt = [
-            name for name, value in program.inputs().items() if value.is_float and name not in request.no_grad
+            name
+            for name, value in program.inputs().items()
+            if value.is_differentiable and name not in request.no_grad
         ]
         wrt = [name for name in wrt if name not in request.grad_outputs.values()]
     if not of:
@@ -60,7 +62,7 @@ def marked_for(program: PirProgram, request: Request) -> Marked:
 
 def _trainable(program: PirProgram) -> list[str]:
     """In a model exported with everything frozen, all float parameters."""
-    floats = {name: value for name, value in program.parameters().items() if value.is_float}
+    floats = {name: value for name, value in program.parameters().items() if value.is_differentiable}
     return [name for name, value in floats.items() if not value.stop_gradient] or list(floats)
 
 

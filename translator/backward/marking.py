@@ -40,7 +40,9 @@ def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Co
     everywhere = {r.name: r for op in program.walk() for r in op.results if r.name} | values
     flagged = deliberate_stops(program)
     _mention(flagged, program)
-    every_write = {r for op in program.walk() for r in op.results if r.name in no_grad and r.is_float}
+    every_write = {
+        r for op in program.walk() for r in op.results if r.name in no_grad and r.is_differentiable
+    }
     marker = _Marker(
         Names(everywhere),
         sources={name: _float_value(values, name, "--wrt") for name in wrt},
@@ -72,7 +74,7 @@ def _mention(stops: set[Value], program: PirProgram) -> None:
 def _float_value(values: Mapping[str, Value], name: str, option: str) -> Value:
     if name not in values:
         raise InputError(f"{option}: the program has no variable '{name}'{suggestion(name, values)}")
-    if not values[name].is_float:
+    if not values[name].is_differentiable:
         raise InputError(f"{option}: '{name}' is {values[name].type}, and only floats have gradients")
     return values[name]
 

@@ -1,7 +1,7 @@
 """Values, operations, blocks, regions and programs. These classes know no particular op."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pirtool.ops.core.terms import Term
@@ -15,6 +15,8 @@ class Origin:
     block: int
     index: int
     type: str
+    notes: tuple[tuple[str, str, Any], ...] = field(default=(), compare=False)
+    """Attributes that tools left on the legacy op, as name, kind and value. The way back restores them."""
 
     def __str__(self) -> str:
         return f"block {self.block}, op {self.index} ({self.type})"

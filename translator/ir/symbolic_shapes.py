@@ -1,139 +1,101 @@
-"""Tells when two values have the same shape although some of its dimensions are unknown.
+"""Tells when two values have the same shape although some of its sizes are unknown.
 
-Each unknown dimension is given a large number of its own, and infermeta is run on those. A result
-dimension that equals one of the operands' is that dimension; any other gets a new number.
+Each unknown size is a formula over symbols, and a size that no rule gives is a symbol of its own.
 """
 
-import random
-from collections.abc import Iterator
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.core.errors import RULE_ERRORS
-from pirtool.ops.core.inference import infer_results
 from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.symbolic import LARGEST_SIZE, Untraceable, atom
+from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic, with_elements
 from pirtool.ops.core.types import TensorType, Type, VectorType
-from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-
-# Above any real size, and within an int32.
-_LOW, _HIGH = 10**9, 2 * 10**9
+from pirtool.translator.ir.core import Operation, Value
 
 
 class SymbolicShapes:
-    def __init__(self, program: PirProgram) -> None:
-        self._types: dict[Value, Type | None] = {}
-        self._random = random.Random(0)
-        self._taken: set[int] = set()
-        self._visit(program.block)
+    """It works out a value's shape when first asked, so it serves a program that is still being built."""
 
-    def of(self, value: Value) -> tuple[int | None, ...] | None:
-        type = self._types.get(value, value.type)
-        return type.shape if isinstance(type, TensorType) else None
+    def __init__(self) -> None:
+        self._types: dict[Value, Type | None] = {}
+        self._inferred: dict[Hashable, list[Type | None]] = {}
+
+    def of(self, value: Value) -> tuple[Hashable, ...]:
+        """For each axis of a tensor, something that is equal only for sizes that always are."""
+        type = self._type(value)
+        assert isinstance(type, TensorType)
+        return tuple(map(frozen, type.shape))
 
     def same(self, a: Value, b: Value) -> bool:
-        return (shape := self.of(a)) is not None and None not in shape and shape == self.of(b)
+        return isinstance(a.type, TensorType) and isinstance(b.type, TensorType) and self.of(a) == self.of(b)
 
-    def _visit(self, block: Block) -> None:
-        self._types.update((arg, self._settled(arg.type, None, set())) for arg in block.args)
-        for op in block.ops:
-            for body in op.blocks:
-                self._visit(body)
-            operands = [
-                None if value is None else self._types.get(value, value.type) for value in op.operands
-            ]
-            symbols: set[object] = {n for type in operands for n in _numbers(type) if n in self._taken}
-            if symbols or any(None in _numbers(result.type) for result in op.results):
-                probed = _probed_twice(op, operands) if symbols else []
-                for position, result in enumerate(op.results):
-                    guess = probed[position] if position < len(probed) else None
-                    self._types[result] = self._settled(result.type, guess, symbols)
+    def _type(self, value: Value) -> Type | None:
+        pending = [value]  # no recursion, since a chain of ops may be long
+        while pending:
+            last = pending[-1]
+            sources = last.op.operands if last.op and _may_gain(last.type) else ()
+            if waiting := [source for source in sources if source is not None and source not in self._types]:
+                pending += waiting
+            elif pending.pop() not in self._types:
+                self._types[last] = _settled(last.type, self._from_operands(last) if sources else None, last)
+        return self._types[value]
 
-    def _settled(self, real: Type | None, probed: Type | None, symbols: set[object]) -> Type | None:
-        if isinstance(real, VectorType):
-            guesses = probed.members if isinstance(probed, VectorType) else ()
-            guesses = guesses if len(guesses) == len(real.members) else (None,) * len(real.members)
-            return VectorType(
-                tuple(self._settled(m, g, symbols) for m, g in zip(real.members, guesses, strict=True))
-            )
-        if not isinstance(real, TensorType):
-            return real
-        if not isinstance(probed, TensorType) or probed.rank != real.rank:
-            probed = real
-        shape = tuple(
-            size if size is not None else guess if guess in symbols else self._new_symbol()
-            for size, guess in zip(real.shape, probed.shape, strict=True)
-        )
-        known = real.known
-        if probed.known and None not in real.shape:
-            sure = real.known or [None] * len(probed.known)
-            known = tuple(
-                guess if guess in symbols else value for value, guess in zip(sure, probed.known, strict=True)
-            )
-        return TensorType(real.dtype, shape, known)
-
-    def _new_symbol(self) -> int:
-        while (symbol := self._random.randrange(_LOW + 1, _HIGH, 2)) in self._taken:
-            continue
-        self._taken.add(symbol)
-        return symbol
+    def _from_operands(self, value: Value) -> Type | None:
+        op = value.op
+        assert op is not None
+        operands = [None if operand is None else self._types[operand] for operand in op.operands]
+        key = op.name, frozen(operands), frozen(op.attrs)
+        if key not in self._inferred:
+            self._inferred[key] = _result_types(op, operands)
+        results, position = self._inferred[key], op.results.index(value)
+        return results[position] if position < len(results) else None
 
 
-def _numbers(type: Type | None) -> Iterator[object]:
+def _may_gain(type: Type | None) -> bool:
+    """Whether symbols could say more than the type does."""
     if isinstance(type, VectorType):
-        for member in type.members:
-            yield from _numbers(member)
-    elif isinstance(type, TensorType):
-        yield from type.shape
-        yield from (number for number in type.known or () if number is not None)
-
-
-def _probed_twice(op: Operation, operands: list[Type | None]) -> list[Type | None]:
-    """The second time the numbers are in reverse order, or the smaller of two unknowns would pass for one."""
-    first, second = _probed(op, operands), _probed(op, list(map(_mirrored, operands)))
-    return [_agreed(a, _mirrored(b)) for a, b in zip(first, second, strict=False)]
-
-
-def _mirrored(type: Type | None) -> Type | None:
-    def mirror(number: Any) -> Any:
-        return _LOW + _HIGH + 1 - number if isinstance(number, int) and _LOW < number <= _HIGH else number
-
-    if isinstance(type, VectorType):
-        return VectorType(tuple(map(_mirrored, type.members)))
+        return any(map(_may_gain, type.members))
     if not isinstance(type, TensorType):
-        return type
-    return TensorType(
-        type.dtype, tuple(map(mirror, type.shape)), type.known and tuple(map(mirror, type.known))
-    )
+        return False
+    return None in type.shape or (type.dtype in ("int32", "int64") and not type.is_constant)
 
 
-def _agreed(a: Type | None, b: Type | None) -> Type | None:
-    def common(left: Any, right: Any) -> tuple[Any, ...]:
-        return tuple(m if m == n else None for m, n in zip(left, right, strict=True))
-
-    if isinstance(a, VectorType) and isinstance(b, VectorType):
-        return VectorType(tuple(map(_agreed, a.members, b.members)))
-    if not isinstance(a, TensorType) or not isinstance(b, TensorType) or a.rank != b.rank:
-        return None
-    has_both = a.known and b.known and len(a.known) == len(b.known)
-    return TensorType(a.dtype, common(a.shape, b.shape), common(a.known, b.known) if has_both else None)
-
-
-def _is_constant(type: Type | None) -> bool:
-    if isinstance(type, VectorType):
-        return all(map(_is_constant, type.members))
-    return isinstance(type, TensorType) and type.is_constant
-
-
-def _probed(op: Operation, operands: list[Type | None]) -> list[Type | None]:
+def _result_types(op: Operation, operands: list[Type | None]) -> list[Type | None]:
     if op.name == "builtin.combine":
         return [VectorType(tuple(operands))]
     if op.name == "builtin.split" and isinstance(operands[0], VectorType):
         return list(operands[0].members)
-    if op.name == "pd_op.expand" and not _is_constant(operands[1]):
-        return []  # infermeta takes a size above 1 to stay, and a symbol may stand for a 1
     definition = op_def(op.name)
     if definition.infer is None:
-        return []  # a composite may unroll a loop over a dimension
+        return []
     try:
-        return infer_results(definition, operands, op.attrs)
-    except RULE_ERRORS:
-        return []  # two different unknowns met
+        alternatives = infer_symbolic(definition, operands, op.attrs).alternatives
+    except Untraceable:
+        return []
+    if len(alternatives) != 1:
+        return []
+    first, *others = alternatives[0]
+    return [with_elements(definition, operands, op.attrs, first), *others]
+
+
+def _settled(plain: Type | None, found: Type | None, label: Hashable) -> Type | None:
+    """The plain type, with what was found where it knows nothing, and new symbols where neither does."""
+    if isinstance(plain, VectorType):
+        members: Sequence[Any] = found.members if isinstance(found, VectorType) else ()
+        members = members if len(members) == len(plain.members) else [None] * len(plain.members)
+        pairs = enumerate(zip(plain.members, members, strict=True))
+        return VectorType(tuple(_settled(member, other, (label, at)) for at, (member, other) in pairs))
+    if not isinstance(plain, TensorType):
+        return plain
+    if not isinstance(found, TensorType) or found.rank != plain.rank:
+        found = plain
+    # An input is taken not to be empty, or no `reshape` would have one formula.
+    is_input = isinstance(label, Value) and label.made_by("pd_op.data")
+    shape: list[Any] = [b if a is None else a for a, b in zip(plain.shape, found.shape, strict=True)]
+    for axis, size in enumerate(shape):
+        if size is None:
+            shape[axis] = atom((label, axis), (1 if is_input else 0, LARGEST_SIZE))
+    return replace(
+        plain, shape=tuple(shape), known=plain.known if plain.is_constant else found.known or plain.known
+    )

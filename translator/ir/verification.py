@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
+from pirtool.ops.core.paddle_ops import refusal
 from pirtool.ops.core.signatures import Signature, find_signature, pir_op_names
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
@@ -53,7 +54,7 @@ def _block_faults(block: Block, visible: set[Value], is_body: bool) -> Iterator[
 def _check_op(op: Operation, visible: set[Value]) -> None:
     signature = find_signature(op.name)
     if signature is None:
-        raise Unsupported(f"op '{op.name}' is not supported{suggestion(op.name, pir_op_names())}")
+        raise Unsupported(refusal(op.name, pir_op_names()))
     for position, operand in enumerate(op.operands):
         if operand is not None and operand not in visible:
             raise Invalid(f"operand {position} is used before its definition, or outside its block")

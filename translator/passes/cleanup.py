@@ -15,9 +15,7 @@ def clean(program: PirProgram) -> PirProgram:
     """Common subexpressions, constants, trivial algebra and dead code."""
     size = _size(remove_dead_code(program))
     for _ in range(_MOST_ROUNDS):
-        program = remove_dead_code(
-            rewrite(program, fold_constant, Simplifier(program), Merger(keep_stops=False))
-        )
+        program = remove_dead_code(rewrite(program, fold_constant, Simplifier(), Merger(keep_stops=False)))
         size, before = _size(program), size
         if size > 0.97 * before:
             break

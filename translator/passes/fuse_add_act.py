@@ -186,17 +186,14 @@ class _Finder:
 
     @cached_property
     def _shapes(self) -> SymbolicShapes:
-        return SymbolicShapes(self._program)
+        return SymbolicShapes()
 
     def _sizes(self, value: Value) -> list[Hashable]:
         """The shape, with a symbol for each unknown size. Sizes that must be equal have one symbol."""
         if None not in value.shape:
             return list(value.shape)
-        numbers = self._shapes.of(value) or value.shape
-        return [
-            size if size is not None else str(number) if number else object()
-            for size, number in zip(value.shape, numbers, strict=True)
-        ]
+        formulas = zip(value.shape, self._shapes.of(value), strict=True)
+        return [size if size is not None else ("unknown", formula) for size, formula in formulas]
 
 
 def _attrs(functors: list[str], f: _Activation, saved: Value | None, suffix: str = "") -> dict[str, Any]:

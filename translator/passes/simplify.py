@@ -8,7 +8,7 @@ from typing import Any
 
 from pirtool.ops.core.terms import Term, pd, simplest
 from pirtool.ops.core.types import TensorType
-from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.ir.symbolic_shapes import SymbolicShapes
 from pirtool.translator.passes.cse import is_plain
@@ -22,8 +22,8 @@ _MOVERS = ("expand", "expand_as", "flatten", "flip", "reshape", "squeeze", "tile
 class Simplifier:
     """The pattern. It sees the old op for shapes, and its new operands for how they were made."""
 
-    def __init__(self, program: PirProgram) -> None:
-        self._shapes = SymbolicShapes(program)
+    def __init__(self) -> None:
+        self._shapes = SymbolicShapes()
         self._first_of_shape: dict[tuple[Any, ...], Value] = {}
         self._rewriter: Rewriter
         self._rules: dict[str, Callable[[Operation, Any], Term | None]] = {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.runtime import Runtime
-from pirtool.ops.core.types import Array
+from pirtool.ops.core.types import DTYPES, Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import Names
@@ -58,23 +58,31 @@ def check_orders(
     """
     rng = np.random.default_rng(seed)
     program = widen(purify(program))
-    point = {
-        name: data.astype(np.float64) if data.dtype.kind == "f" else data for name, data in point.items()
-    }
+    point = {name: data.astype(DTYPES[data.dtype.name].widest, copy=False) for name, data in point.items()}
     names = Names([*point, *program.outputs()])
     outputs = run_at(program, point, seed)
     for current in range(1, order + 1):
-        cotangents = {name: np.asarray(rng.standard_normal(outputs[name].shape)) for name in of}
+        cotangents = {name: _drawn_like(outputs[name], rng) for name in of}
         feeds = {name: names.fresh("cotangent") for name in of}
         gradients = {name: names.fresh("gradient") for name in wrt}
         derived, _ = add_gradients(program, feeds, gradients)
         at = point | {feeds[name]: cotangents[name] for name in of}
         outputs = run_at(derived, at, seed)
-        direction = {name: np.asarray(rng.standard_normal(point[name].shape)) for name in wrt}
+        direction = {name: _drawn_like(point[name], rng) for name in wrt}
         found = {name: outputs[gradients[name]] for name in wrt}
         gap = _gap(program, point, cotangents, direction, found, seed)
         yield OrderCheck(current, *gap, program, point, cotangents, direction)
         program, point, of = derived, at, list(gradients.values())
+
+
+def _drawn_like(data: Array, rng: np.random.Generator) -> Array:
+    real = np.asarray(rng.standard_normal(data.shape))
+    return np.asarray(real + 1j * rng.standard_normal(data.shape)) if data.dtype.kind == "c" else real
+
+
+def _inner(a: Array, b: Array) -> float:
+    """A complex number counts as a pair of real ones."""
+    return float(np.vdot(a, b).real)
 
 
 def is_at_kink(check: OrderCheck, seed: int) -> bool:
@@ -145,9 +153,9 @@ def _gap(
     """The smallest relative error over the steps, with the two slopes that it compares."""
     if any(gradients[name].shape != direction[name].shape for name in direction):
         return float("inf"), float("nan"), float("nan")
-    analytic = float(sum(np.sum(gradients[name] * direction[name]) for name in direction))
+    analytic = sum(_inner(gradients[name], direction[name]) for name in direction)
     # The slope along a random direction can be near zero by chance; the gradient's norm is its usual size.
-    norm = float(np.sqrt(sum(np.sum(np.square(gradient)) for gradient in gradients.values())))
+    norm = float(np.sqrt(sum(_inner(gradient, gradient) for gradient in gradients.values())))
     best = float("nan"), analytic, float("nan")
     barriers = _Barriers()
     if any(op.name in _DETACHING for op in program.walk()):
@@ -172,8 +180,8 @@ def _slope(
     slope = size = 0.0
     for name, cotangent in cotangents.items():
         moved = ahead[name] != behind[name]  # which leaves out a constant infinity, such as a mask
-        slope += float(np.sum((ahead[name][moved] - behind[name][moved]) * cotangent[moved]))
-        size += float(np.sum(np.square(ahead[name][moved])))
+        slope += _inner(ahead[name][moved] - behind[name][moved], cotangent[moved])
+        size += _inner(ahead[name][moved], ahead[name][moved])
     # Measured at the first step for all of them, or the smallest step would excuse a real error.
     noise = 1e-15 * max(size**0.5, 1.0) / _STEPS[0]
     return slope / (2 * step), noise

@@ -51,7 +51,7 @@ class _Watching(Counting):
     def after(self, op: Any, results: dict[Any, Any]) -> None:
         super().after(op, results)
         arrays = (data for data in results.values() if isinstance(data, np.ndarray))
-        self.saw_nan |= any(data.dtype.kind == "f" and np.isnan(data).any() for data in arrays)
+        self.saw_nan |= any(data.dtype.kind in "fc" and np.isnan(data).any() for data in arrays)
 
 
 def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array]]:
@@ -161,7 +161,7 @@ class _OpByOp(Observer):
             return
         self._seen.add(op)
         program, point, wrt = _alone(op, inputs)
-        of = [name for name, value in program.outputs().items() if value.is_float]
+        of = [name for name, value in program.outputs().items() if value.is_differentiable]
         if wrt and of and not next(check_orders(program, point, wrt, of, 1, self._seed)).passed:
             raise _Found(op)
 
@@ -194,7 +194,7 @@ def _alone(op: Operation, inputs: dict[Any, Any]) -> tuple[PirProgram, dict[str,
     for column, value in enumerate(leaves(main)):
         assert isinstance(value, Value)
         builder.fetch(value, f"out{column}", column)
-    return program, point, [name for name, data in point.items() if data.dtype.kind == "f"]
+    return program, point, [name for name, data in point.items() if data.dtype.kind in "fc"]
 
 
 def _as_constant(data: Array) -> dict[str, Any]:

@@ -1,0 +1,260 @@
+"""Whole numbers that are not known before a program runs: polynomials over unknown sizes and elements.
+
+A `Sym` does arithmetic like an int, so rules written for numbers take it unchanged. A comparison that
+its bounds do not settle is put to the current `Decider`, through which `paths.explore` tries both answers.
+"""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from contextvars import ContextVar
+from typing import Any, NoReturn, Protocol, TypeAlias
+from weakref import WeakValueDictionary
+
+LARGEST_SIZE = 2**31 - 1
+
+Bounds: TypeAlias = tuple[float, float]
+Monomial: TypeAlias = tuple["Atom", ...]
+Terms: TypeAlias = tuple[tuple[Monomial, int], ...]
+Integer: TypeAlias = "int | Sym"
+
+
+class Untraceable(Exception):
+    """Code needs the actual value of something that is only a symbol."""
+
+
+class Atom:
+    """A factor that arithmetic cannot take apart. There is one object for each, so identity compares them."""
+
+    __slots__ = ("__weakref__", "bounds", "compute", "label", "serial", "symbols")
+    label: Hashable
+    bounds: Bounds
+    serial: int
+    symbols: frozenset["Atom"]
+    """The symbols that it is computed from. A symbol has only itself."""
+    compute: Callable[[Callable[[Integer], int]], int] | None
+    """Its value, given a way to evaluate its parts. None for a symbol."""
+
+
+_atoms: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
+_serials = itertools.count()
+
+
+def atom(label: Hashable, limits: Bounds, parts: Iterable[Integer] = (), compute: Any = None) -> "Sym":
+    """The unknown number that `label` names. Without `compute` it is a symbol: nothing defines it."""
+    if (found := _atoms.get((label, limits))) is None:
+        found = _atoms[label, limits] = Atom()
+        found.label, found.bounds, found.serial, found.compute = label, limits, next(_serials), compute
+        found.symbols = frozenset().union(*map(symbols_of, parts)) if compute else frozenset([found])
+    return Sym((((found,), 1),))
+
+
+class Decider(Protocol):
+    def is_at_least(self, terms: Terms, number: int) -> bool: ...
+
+    def is_exactly(self, terms: Terms, number: int) -> bool: ...
+
+
+decider: ContextVar[Decider | None] = ContextVar("decider", default=None)
+
+
+class Sym:
+    __slots__ = ("terms",)
+    __array_ufunc__ = None
+    # A set would answer whether it holds a number without the comparison being decided.
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+
+    def __add__(self, other: Any) -> Any:
+        return from_terms([*self.terms, *terms_of(other)]) if _is_integer(other) else NotImplemented
+
+    def __mul__(self, other: Any) -> Any:
+        if not _is_integer(other):
+            return NotImplemented
+        return from_terms(
+            (tuple(sorted(left + right, key=_serial)), a * b)
+            for left, a in self.terms
+            for right, b in terms_of(other)
+        )
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        return self if self >= 0 else -self
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __floordiv__(self, other: Any) -> Any:
+        return _quotient(self, other) if _is_integer(other) else NotImplemented
+
+    def __rfloordiv__(self, other: Any) -> Any:
+        return _quotient(other, self) if _is_integer(other) else NotImplemented
+
+    def __mod__(self, other: Any) -> Any:
+        return self - self // other * other
+
+    def __rmod__(self, other: Any) -> Any:
+        return other - other // self * self
+
+    def __eq__(self, other: object) -> bool:
+        return other is not None and _is_zero(self - other)  # None is how a rule spells "not known"
+
+    def __ge__(self, other: Any) -> bool:
+        return _is_not_negative(self - other)
+
+    def __le__(self, other: Any) -> bool:
+        return _is_not_negative(other - self)
+
+    def __gt__(self, other: Any) -> bool:
+        return not self <= other
+
+    def __lt__(self, other: Any) -> bool:
+        return not self >= other
+
+    def __bool__(self) -> bool:
+        return not _is_zero(self)
+
+    def __index__(self) -> NoReturn:
+        raise Untraceable
+
+    def __repr__(self) -> str:
+        shown = ("*".join([str(factor), *(f"s{a.serial}" for a in atoms)]) for atoms, factor in self.terms)
+        return " + ".join(term.removeprefix("1*") for term in shown)
+
+
+def _is_integer(number: object) -> bool:
+    return isinstance(number, int | Sym)
+
+
+def _serial(atom: Atom) -> int:
+    return atom.serial
+
+
+def terms_of(number: Integer) -> Terms:
+    """A hashable form, equal for numbers that are the same polynomial. The constant comes first."""
+    return number.terms if isinstance(number, Sym) else (((), int(number)),) if number else ()
+
+
+def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Integer:
+    sums: dict[Monomial, int] = defaultdict(int)
+    for atoms, factor in terms:
+        sums[atoms] += factor
+    kept = sorted((term for term in sums.items() if term[1]), key=lambda term: list(map(_serial, term[0])))
+    return Sym(tuple(kept)) if kept and kept[-1][0] else sums[()]
+
+
+def same(a: Any, b: Any) -> bool:
+    """Whether two numbers are equal for certain. Unlike `==`, this never asks for a decision."""
+    if isinstance(a, Sym) or isinstance(b, Sym):
+        return isinstance(a, Sym) and isinstance(b, Sym) and a.terms == b.terms
+    return bool(a == b)
+
+
+def symbols_of(number: object) -> frozenset[Atom]:
+    atoms = (atom for atoms, _ in number.terms for atom in atoms) if isinstance(number, Sym) else ()
+    return frozenset().union(*(atom.symbols for atom in atoms))
+
+
+def bounds(number: Integer, of_atom: Callable[[Atom], Bounds] = lambda atom: atom.bounds) -> Bounds:
+    low: float = 0
+    high: float = 0
+    for atoms, factor in terms_of(number):
+        ends: list[float] = [factor]
+        for each in atoms:
+            ends = [a * b if a and b else 0 for a in (min(ends), max(ends)) for b in of_atom(each)]
+        low, high = low + min(ends), high + max(ends)
+    return low, high
+
+
+def value_of(number: Integer, symbol_value: Callable[[Atom], int], found: dict[Atom, int]) -> int:
+    """`found` keeps the value of each atom that was needed, and may be shared between calls."""
+
+    def atom_value(atom: Atom) -> int:
+        if atom not in found:
+            found[atom] = atom.compute(evaluate) if atom.compute else symbol_value(atom)
+        return found[atom]
+
+    def evaluate(part: Integer) -> int:
+        return sum(factor * math.prod(map(atom_value, atoms)) for atoms, factor in terms_of(part))
+
+    return evaluate(number)
+
+
+def split_off_constant(number: Sym) -> tuple[Terms, int, int]:
+    """`terms`, `factor` and `constant`, where all multiples and shifts of a number have the same terms."""
+    constant = 0 if number.terms[0][0] else number.terms[0][1]
+    varying = number.terms[1:] if constant else number.terms
+    factor = math.gcd(*(factor for _, factor in varying)) * (1 if varying[0][1] > 0 else -1)
+    return tuple((atoms, each // factor) for atoms, each in varying), factor, constant
+
+
+def _current_decider() -> Decider:
+    if (current := decider.get()) is None:
+        raise Untraceable
+    return current
+
+
+def _is_not_negative(number: Integer) -> bool:
+    low, high = bounds(number)
+    if not isinstance(number, Sym) or low >= 0 or high < 0:
+        return low >= 0
+    terms, factor, constant = split_off_constant(number)
+    if factor > 0:
+        return _current_decider().is_at_least(terms, -(constant // factor))
+    return not _current_decider().is_at_least(terms, constant // -factor + 1)
+
+
+def _is_zero(number: Integer) -> bool:
+    low, high = bounds(number)
+    if not isinstance(number, Sym) or low > 0 or high < 0:
+        return low == high == 0
+    terms, factor, constant = split_off_constant(number)
+    return constant % factor == 0 and _current_decider().is_exactly(terms, -constant // factor)
+
+
+def _quotient(a: Integer, b: Integer) -> Integer:
+    if b == 0:
+        raise ZeroDivisionError
+    if isinstance(b, int):
+        if b < 0:
+            return _quotient(-a, -b)
+        whole = from_terms((atoms, f // b) for atoms, f in terms_of(a) if f % b == 0 or not atoms)
+        rest = a - whole * b
+        low, high = (end if math.isinf(end) else end // b for end in bounds(rest))
+        return whole + (int(low) if low == high else _divided(rest, b, (low, high)))
+    if (exact := _exact_quotient(a, b)) is not None:
+        return exact
+    is_plain = bounds(a)[0] >= 0 and bounds(b)[0] >= 0
+    return _divided(a, b, (0, bounds(a)[1]) if is_plain else (-math.inf, math.inf))
+
+
+def _divided(a: Integer, b: Integer, limits: Bounds) -> Sym:
+    return atom(("//", terms_of(a), terms_of(b)), limits, (a, b), lambda value: value(a) // value(b))
+
+
+def _exact_quotient(a: Integer, b: Sym) -> "Integer | None":
+    if same(a, b):
+        return 1
+    if len(b.terms) > 1:
+        return None
+    ((divisors, divisor),) = b.terms
+    quotient = []
+    for atoms, factor in terms_of(a):
+        if factor % divisor or any(atoms.count(each) < divisors.count(each) for each in divisors):
+            return None
+        left = list(atoms)
+        for each in divisors:
+            left.remove(each)
+        quotient.append((tuple(left), factor // divisor))
+    return from_terms(quotient)
