@@ -1,5 +1,6 @@
 """Ops that make, move or pick elements, written in reshapes, slices and gathers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -280,10 +281,10 @@ def position_of_extreme(site: Site) -> Term:
     whole, axis = site.operands()
     is_flat = site.attrs["flatten"] or not whole.rank
     x, axis = (flat(whole), 0) if is_flat else (whole, static_int(axis, "axis") % whole.rank)
+    if x.is_float:  # a NaN wins no comparison
+        x = choose(pd.isnan(x), -math.inf if "argmax" in site.op.name else math.inf, x)
     best = (pd.max if "argmax" in site.op.name else pd.min)(x, [axis], keepdim=True)
     loses = (pd.less_than if "argmax" in site.op.name else pd.greater_than)(x, best)
-    if x.is_float:  # where there is a NaN, the best is one too
-        loses = pd.logical_or(loses, pd.logical_xor(pd.isnan(x), pd.isnan(best)))
     places = counting(dim(x, axis), axis, x.rank) + cast(loses, "int64") * dim(x, axis)
     found = cast(pd.min(places, [axis], keepdim=site.attrs["keepdims"]), site.op.results[0].dtype)
     return pd.reshape(found, list(site.op.results[0].sizes)) if is_flat else found

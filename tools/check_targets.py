@@ -1,0 +1,118 @@
+"""Holds a target's table against the real runtime: what pirtool writes for it must run there, and be right.
+
+    python -m tools.check_targets openvino [FAMILY...]     the samples, with known and with unknown sizes
+    python -m tools.check_targets openvino pooling -n 100  seeded random samples, against pirtool's executor
+
+A case is right, refused or broken, and one that is broken makes this fail. Given no family, it also fails
+if the table lists an op that no right case holds.
+"""
+
+import argparse
+import fnmatch
+import random
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from pirtool.ops.core.errors import PirtoolError, UnsupportedError
+from pirtool.ops.core.types import Array
+from pirtool.translator.export import save
+from pirtool.translator.formats.loading import read_model
+from pirtool.translator.model import Model
+from pirtool.translator.targets import target_named
+from pirtool.verifier.runtimes.known import RUNTIMES
+from pirtool.verifier.runtimes.process import RuntimeFailed, Worker
+from tests.sample_checks import own_answer, variants
+from tests.sampling import Sample, family_module, family_names, recorded_answers
+from tools.paddles import runtime_python
+
+_WITHOUT_SCALARS = ("lite", "fastdeploy")
+
+
+def difference(got: list[Array], want: list[Array], has_scalars: bool) -> str | None:
+    """A runtime may widen a dtype, and round more coarsely than Paddle does."""
+    if len(got) != len(want):
+        return f"{len(got)} outputs, expected {len(want)}"
+    for index, pair in enumerate(zip(got, want, strict=True)):
+        a, b = pair if has_scalars else map(np.atleast_1d, pair)
+        if a.shape != b.shape:
+            return f"output {index} has shape {list(a.shape)}, expected {list(b.shape)}"
+        slack = 1e-3 * np.abs(b[np.isfinite(b)]).max(initial=1e-3) if b.dtype.kind in "fc" else 0
+        if not (same := np.isclose(a, b, 1e-3 if slack else 0, slack, equal_nan=True)).all():
+            return f"output {index} has {a[~same].flat[0]} where {b[~same].flat[0]} is expected"
+    return None
+
+
+class Trials:
+    def __init__(self, name: str, worker: Worker) -> None:
+        self.name = name
+        self.worker = worker
+        self.ops_seen: set[str] = set()
+
+    def outcome(self, model: Model, feeds: dict[str, Array], want: list[Array]) -> tuple[str, str]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"model.{RUNTIMES[self.name].format}")
+            try:
+                save(model, path, target=self.name)
+            except UnsupportedError as refusal:
+                return "refused", str(refusal)
+            ops = {type.removeprefix("pd_op.") for type in read_model(path).op_types()}
+            try:
+                got = self.worker.run(path, feeds, self.name)
+            except RuntimeFailed as failure:
+                return "broken", str(failure)
+        if fault := difference(got, want, self.name not in _WITHOUT_SCALARS):
+            return "broken", fault
+        self.ops_seen |= ops
+        return "right", ""
+
+
+def cases(family: str, options: argparse.Namespace) -> Iterator[tuple[Sample, list[Array]]]:
+    module = family_module(family)
+    draw = getattr(module, "random_sample", None)
+    drawn = [draw(random.Random(f"{options.seed}.{index}")) for index in range(options.n if draw else 0)]
+    for sample in drawn if options.n else module.SAMPLES:
+        if sample.error is None and any(
+            fnmatch.fnmatch(sample.name, only) for only in options.only.split(",")
+        ):
+            try:
+                yield sample, recorded_answers(family).get(sample.key) or own_answer(sample)
+            except PirtoolError:
+                continue  # a random sample need not be valid
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("target", choices=RUNTIMES)
+    parser.add_argument("families", nargs="*")
+    parser.add_argument("--only", default="*", help="patterns for the samples' names, with commas between")
+    parser.add_argument("--refused", action="store_true", help="also say why each refused case is refused")
+    parser.add_argument("-n", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_intermixed_args()
+    warnings.simplefilter("ignore")
+    counts = Counter[str]()
+    with RUNTIMES[options.target].worker(runtime_python(options.target)) as worker:
+        trials = Trials(options.target, worker)
+        for family in options.families or family_names():
+            for sample, want in cases(family, options):
+                for variant, model in variants(sample):
+                    outcome, reason = trials.outcome(model, sample.feeds, want)
+                    counts[outcome] += 1
+                    if outcome == "broken" or (reason and options.refused):
+                        print(f"{outcome}: {sample} ({variant})\n    {' '.join(reason.split())}", flush=True)
+    print(f"{options.target}: " + ", ".join(f"{counts[key]} {key}" for key in ("right", "refused", "broken")))
+    table = target_named(options.target).table
+    is_whole = table and not options.families and options.only == "*" and not options.n
+    if untried := sorted(table.entries.keys() - trials.ops_seen) if is_whole else []:
+        print(f"in the table, and in no case that was right: {', '.join(untried)}")
+    return int(bool(counts["broken"] or untried or not counts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
