@@ -4,12 +4,14 @@ import math
 from functools import partial
 from typing import Any
 
+from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.algebra import as_tensor, cast, constant, dims, size_product
 from pirtool.ops.core.errors import Unsupported, require
-from pirtool.ops.core.registry import composite, infer
+from pirtool.ops.core.registry import composite, gradient, infer
 from pirtool.ops.core.shapes import expect_choice, expect_float, expect_rank
 from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.numerics.pooling_adjoints import spread_to_indices
 from pirtool.ops.numerics.sampling_terms import count_to
 from pirtool.ops.numerics.windows import (
     expect_positive,
@@ -109,3 +111,8 @@ def fractional_max_pool(
     mask = pd.reshape(pd.gather(places, winners, 0), [*planes, count])
     shape = [*planes, *output_size]
     return pd.reshape(pd.take_along_axis(flat, mask, axis=2), shape), pd.reshape(cast(mask, "int32"), shape)
+
+
+@gradient("fractional_max_pool2d", "fractional_max_pool3d")
+def fractional_max_pool_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gradients:
+    return (spread_to_indices(g, out[1], x),)

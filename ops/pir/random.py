@@ -19,7 +19,7 @@ from pirtool.ops.core.types import FLOATS, Array, Dim, Number, TensorType, show_
 UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
 
 
-def _generator(purpose: str, shape: Sequence[int], seed: int) -> "np.random.Generator":
+def seeded_generator(purpose: str, shape: Sequence[int], seed: int) -> "np.random.Generator":
     """As in Paddle, an op with a seed of its own draws the same numbers every time."""
     return np.random.default_rng(seed % 2**32) if seed else current_runtime().generator(purpose, shape)
 
@@ -39,12 +39,12 @@ def infer_floats(shape: list[Dim], *bounds: Number | None, dtype: str, **_: Any)
 
 @kernel("uniform")
 def uniform(shape: list[int], low: Number, high: Number, *, dtype: str, seed: int, **_: Any) -> Array:
-    return np.asarray(low + (high - low) * _generator("uniform", shape, seed).random(shape), dtype)
+    return np.asarray(low + (high - low) * seeded_generator("uniform", shape, seed).random(shape), dtype)
 
 
 @kernel("gaussian")
 def gaussian(shape: list[int], *, mean: float, std: float, dtype: str, seed: int, **_: Any) -> Array:
-    return np.asarray(mean + std * _generator("gaussian", shape, seed).standard_normal(shape), dtype)
+    return np.asarray(mean + std * seeded_generator("gaussian", shape, seed).standard_normal(shape), dtype)
 
 
 @infer("randint")
@@ -78,7 +78,7 @@ def dropout(
     if is_test:
         return x if mode == UPSCALE else x * x.dtype.type(1 - p), np.broadcast_to(np.uint8(1), x.shape)
     seed = seed_tensor.item() if seed_tensor is not None else seed if fix_seed else 0
-    kept = np.asarray(_generator("dropout", x.shape, seed).random(x.shape) >= p)
+    kept = np.asarray(seeded_generator("dropout", x.shape, seed).random(x.shape) >= p)
     survivors = x / x.dtype.type(1 - p) if mode == UPSCALE and p < 1 else x
     return np.where(kept, survivors, x.dtype.type(0)), kept.astype(np.uint8)
 

@@ -1,0 +1,160 @@
+# More ops that draw random numbers. pirtool draws from the same distributions as Paddle, but other numbers.
+
+pd_op.bernoulli:
+  operands: x
+  random: true
+  domains: {x: positive}
+
+bernoulli:
+  inputs: X
+  pir: pd_op.bernoulli
+
+pd_op.binomial:
+  operands: count prob
+  random: true
+  domains: {count: positive, prob: positive}
+  note: Paddle 2.6 gets a loop that halves the number of trials.
+
+pd_op.poisson:
+  operands: x
+  random: true
+  domains: {x: positive}
+
+poisson:
+  inputs: X
+  pir: pd_op.poisson
+
+pd_op.dirichlet:
+  operands: alpha
+  random: true
+  domains: {alpha: positive}
+  note: &no_gradient No gradient.
+
+dirichlet:
+  inputs: Alpha
+  pir: pd_op.dirichlet
+  note: *no_gradient
+
+pd_op.standard_gamma:
+  operands: x
+  random: true
+  domains: {x: positive}
+  note: *no_gradient
+
+pd_op.exponential_:
+  operands: x
+  attrs: {lam: f32}
+  random: true
+  domains: &shape_only {x: shape}
+
+exponential:
+  inputs: X
+  attrs: {lambda: [float, 1.0]}
+  pir: pd_op.exponential_
+  names: {lam: lambda}
+
+pd_op.gaussian_inplace:
+  operands: x
+  attrs: {mean: [f32, 0.0], std: [f32, 1.0], seed: [i32, 0]}
+  random: true
+  domains: *shape_only
+
+gaussian_inplace:
+  inputs: x
+  outputs: out
+  attrs: {mean: [float, 0.0], std: [float, 1.0], seed: [int, 0]}
+  pir: pd_op.gaussian_inplace
+
+pd_op.uniform_inplace:
+  operands: x
+  attrs:
+    min: [f32, -1.0]
+    max: [f32, 1.0]
+    seed: [i32, 0]
+    diag_num: [i32, 0]
+    diag_step: [i32, 0]
+    diag_val: [f32, 1.0]
+  random: true
+  domains: *shape_only
+
+uniform_random_inplace:
+  inputs: X
+  attrs:
+    min: [float, -1.0]
+    max: [float, 1.0]
+    seed: [int, 0]
+    diag_num: [int, 0]
+    diag_step: [int, 0]
+    diag_val: [float, 1.0]
+  pir: pd_op.uniform_inplace
+
+pd_op.uniform_random_batch_size_like:
+  operands: input
+  attrs:
+    shape: i32s
+    input_dim_idx: [i32, 0]
+    output_dim_idx: [i32, 0]
+    min: [f32, -1.0]
+    max: [f32, 1.0]
+    seed: [i32, 0]
+    diag_num: [i32, 0]
+    diag_step: [i32, 0]
+    diag_val: [f32, 1.0]
+    dtype: [dtype, float32]
+  random: true
+  domains: {input: shape}
+
+uniform_random_batch_size_like:
+  inputs: Input
+  attrs:
+    shape: ints
+    input_dim_idx: [int, 0]
+    output_dim_idx: [int, 0]
+    min: [float, -1.0]
+    max: [float, 1.0]
+    seed: [int, 0]
+    diag_num: [int, 0]
+    diag_step: [int, 0]
+    diag_val: [float, 1.0]
+    dtype: [dtype, float32]
+  pir: pd_op.uniform_random_batch_size_like
+
+pd_op.truncated_gaussian_random:
+  attrs:
+    shape: i32s
+    mean: f32
+    std: f32
+    seed: i32
+    a: f32
+    b: f32
+    dtype: [dtype, float32]
+    place: [place, any]
+  random: true
+
+truncated_gaussian_random:
+  attrs:
+    shape: ints
+    mean: [float, 0.0]
+    std: [float, 1.0]
+    seed: [int, 0]
+    dtype: [dtype, float32]
+  pir: pd_op.truncated_gaussian_random
+
+pd_op.seed:
+  attrs:
+    seed: i32
+    deterministic: bool
+    rng_name: str
+    force_cpu: bool
+  random: true
+  note: &named A named generator is refused.
+
+seed:
+  attrs:
+    seed: [int, 0]
+    deterministic: [bool, false]
+    rng_name: [string, ""]
+    force_cpu: [bool, false]
+  pir: pd_op.seed
+  refuse: deterministic rng_name
+  note: *named
