@@ -1,12 +1,12 @@
 """Writing a program only after the very bytes to be written were seen to agree with their source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pirtool._programs import Program, load
+from pirtool._programs import Program
 from pirtool.translator import export, progress
 from pirtool.translator.formats import loading, saving
 from pirtool.translator.formats.atomic import Content, write_files
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 class Destination:
     format: str
     target: str | None = None
-    force: bool = False
 
     def check(self, runtime: str | None = None) -> None:
         """That the target and the runtime exist, and read the format."""
@@ -78,45 +77,3 @@ def write(program: Program, files: Mapping[Path, Content]) -> None:
 
 def require_unchanged(*programs: Program | None) -> None:
     check_unchanged(weight for program in programs if program for weight in program._model.weights.values())
-
-
-def translate_one(
-    path: Path,
-    outputs: dict[Path, Path],
-    destination: Destination,
-    verified: bool,
-    reading: dict[str, Any],
-) -> "DiffReport":
-    """One model of a folder. Without `verified`, "same" only says that it was written."""
-    from pirtool.verifier.diff.result import DiffReport
-
-    program, output = load(path, **reading), outputs[path]
-    data = encoded(program, destination)
-    plan = OutputPlan(force=destination.force)
-    plan.add_program(output)
-    files = planned_files(program, data, output, plan)
-    report = (
-        verify(program, data, str(output), destination.target, {})
-        if verified
-        else DiffReport("same", f"wrote {output}", str(path), str(output))
-    )
-    if report.verdict == "same":
-        write(program, files)
-    return report
-
-
-def output_paths(models: Sequence[Path], folder: Path, output: Path, format: str) -> dict[Path, Path]:
-    """Where each model's translation goes: the same place under `output`, with the format's suffix."""
-    suffix = saving.SUFFIXES[format]
-    paths: dict[Path, Path] = {}
-    taken = {model.resolve() for model in models}
-    for model in models:
-        place = output / model.relative_to(folder)
-        wanted = place.with_name("model" + suffix) if model.name == "__model__" else place.with_suffix(suffix)
-        # model.pdmodel and model.yaml in one folder must not both become model.json, nor replace a third.
-        name = place.name.replace(".", "_")
-        while wanted.resolve() in taken and wanted.resolve() != model.resolve():
-            wanted, name = place.with_name(name + suffix), name + "_"
-        paths[model] = wanted
-        taken.add(wanted.resolve())
-    return paths

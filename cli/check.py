@@ -19,6 +19,7 @@ from pirtool.cli.terminal import say
 )
 @click.option("--strict", is_flag=True, help="Fail on stale declared types in Paddle's own files too.")
 @options.reading
+@options.folders
 def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
     """Check a program's structure, shapes and dtypes.
 
@@ -28,12 +29,18 @@ def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
     Examples:
       pirtool check model.pdmodel
       pirtool check inference.json --target 3.0
+      pirtool check --all models --junit report.xml
     """
     import pirtool
 
-    report = pirtool.check(
-        prog, target=target, strict=strict, **options.chosen_only(options.how_to_read(given))
-    )
+    reading = options.how_to_read(given)
+    if (chosen := options.folder_choices(given))["all"]:
+        from pirtool._folders.jobs import CheckJob
+        from pirtool.cli.folders import run_folder
+
+        job = CheckJob(strict=strict)
+        run_folder(lambda run: run.each(job, prog), "ok", prog, chosen, reading | {"target": target})
+    report = pirtool.check(prog, target=target, strict=strict, **options.chosen_only(reading))
     say((f"error: {report.source}: {problem}" for problem in report.problems), to_stderr=True)
     if report.ok:
         say(f"OK: {report.source}: {report.ops:,} ops" + (_runs_in(target) if target else ""))

@@ -72,18 +72,17 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     """
     import pirtool
     from pirtool.cli import results
-    from pirtool.translator.formats.atomic import refuse_to_overwrite, write_files
+    from pirtool.translator.formats.atomic import write_files
 
     if not check:
         options.refuse_with(
             "without --check", feed=given["feed"], shape=given["shapes"], range=given["ranges"]
         )
-    options.check_paths([options.unless_printed(output), map_file], [given["feed"]])
-    options.spare_models([map_file])
-    where = results.destination(output, given["format"], given["target"], given["force"])
-    program = pirtool.load(prog, params=given["params"], ignore_attrs=given["ignore_attrs"])
-    if map_file:
-        refuse_to_overwrite(map_file, program._model.files)
+    delivery = results.Delivery(given | {"output": output})
+    delivery.plan.add_inputs([given["feed"]])
+    delivery.plan.add_files(map_file)
+    program = pirtool.load(prog, **options.how_to_read(given))
+    delivery.plan.add_inputs(program._model.files)
     request = {name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad")}
     gradients = _clipped(
         pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=given["native"]), given
@@ -92,10 +91,11 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     if check:
         choices = {name: given[name] for name in ("shapes", "ranges", "seed")}
         _say_checks(pirtool.check_grad(program, **request, feeds=given["feed"], **choices), prints_program)
+    the_map = {map_file: [(json.dumps(gradients.to_json(), indent=2) + "\n").encode()]} if map_file else {}
     if output is not None or not check:
-        results.deliver(gradients.program, output, where)
-    if map_file:
-        write_files({map_file: [(json.dumps(gradients.to_json(), indent=2) + "\n").encode()]})
+        delivery.deliver(gradients.program, program, also=the_map)
+    else:
+        write_files(the_map)
     rows = [(e.name, f"order {e.order}", f"of {' + '.join(e.of)}", f"by {e.wrt}") for e in gradients.entries]
     # Beside a printed program the map is a message, so that the program can be piped.
     say(["Gradients:", *columns(rows, "  ")], to_stderr=prints_program)

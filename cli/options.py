@@ -263,7 +263,18 @@ def running(command: F) -> F:
 
 def folders(command: F) -> F:
     return _together(
-        click.option("--all", "whole_folder", is_flag=True, help="Take every model under the folder."),
+        click.option("--json", type=PATH, metavar="FILE", help="Write the report as JSON; - prints it."),
+        click.option(
+            "--junit", type=PATH, metavar="FILE", help="Write the report as JUnit XML; - prints it."
+        ),
+        click.option(
+            "--html",
+            type=PATH,
+            metavar="FILE",
+            help="Write the report in HTML. With --all: an index, and a page for each model.",
+        ),
+        click.option("--all", is_flag=True, help="Take every model under the folder."),
+        click.option("--settings", type=PATH, metavar="FILE", help="With --all: settings by path pattern."),
         click.option(
             "-j",
             "--jobs",
@@ -278,11 +289,23 @@ def folders(command: F) -> F:
             callback=_parsed_by(_shard, "2/4, counting from 1"),
             help="With --all: only the I-th of N parts.",
         ),
+        click.option(
+            "--cache",
+            type=PATH,
+            metavar="DIR",
+            help="With --all: remember here what went well, and redo only what changed.",
+        ),
+        click.option("--redo", is_flag=True, help="With --all: reuse nothing from an earlier run."),
     )(command)
 
 
-def unless_printed(path: Path | None) -> Path | None:
-    return None if str(path) == "-" else path
+def folder_choices(given: dict[str, Any], reports_alone: bool = False) -> dict[str, Any]:
+    """Takes the values of `folders` out of `given`. `reports_alone` allows reports on a single model."""
+    reports = {name: given.pop(name) for name in ("json", "junit", "html")}
+    others = {name: given.pop(name) for name in ("settings", "shard", "cache", "redo")}
+    if not given["all"]:
+        refuse_with("without --all", **others, **({} if reports_alone else reports))
+    return reports | others | {name: given.pop(name) for name in ("all", "jobs")}
 
 
 def refuse_with(flag: str, **given: Any) -> None:

@@ -1,8 +1,7 @@
-"""Delivers a program, or the reports on a folder of them."""
+"""Delivers a program."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,30 +71,3 @@ def _say_verdict(report: "DiffReport", where: str) -> None:
     tell(f"verified{where}: {report.reason}{notes}")
     if not all(coverage.complete for coverage in report.coverage.values()):
         tell("warning: an arm or a loop body never ran, so is not verified; `pirtool diff` says which")
-
-
-def say_each(reports: Iterable["DiffReport"], word_for_same: str = "same") -> list["DiffReport"]:
-    """One line for each model as it is done, and then the counts."""
-    words = {
-        "same": word_for_same,
-        "different": "different",
-        "unchecked": "unchecked",
-        "unreadable": "unreadable",
-    }
-    done = []
-    for report in reports:
-        done.append(report)
-        where = f"; first at {report.first_divergence.b}" if report.first_divergence else ""
-        say(f"{words[report.verdict]:<11}{report.a}: {report.reason.removeprefix(report.a + ': ')}{where}")
-        say((f"warning: {note}" for note in report.notes), to_stderr=True)
-    counts = Counter(report.verdict for report in done)
-    say(f"{len(done)} models: " + ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items()))
-    return done
-
-
-def destination(output: Path | None, format: str | None, target: str | None, force: bool) -> Delivery:
-    return Delivery({"output": output, "format": format, "target": target, "force": force})
-
-
-def deliver(program: Program, output: Path | None, where: Delivery) -> None:
-    where.deliver(program, program)

@@ -1,8 +1,7 @@
 """pirtool translate"""
 
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -15,7 +14,7 @@ from pirtool.cli import options
 @options.verifying
 @options.reading
 @options.folders
-def translate(prog: Path, whole_folder: bool, jobs: int, shard: tuple[int, int] | None, **given: Any) -> None:
+def translate(prog: Path, **given: Any) -> None:
     """Translate between the legacy IR and PIR.
 
     OUT ends in .json (Paddle 3), .pdmodel (Paddle 2), .yaml (legacy short form) or .pir (PIR text).
@@ -26,40 +25,36 @@ def translate(prog: Path, whole_folder: bool, jobs: int, shard: tuple[int, int] 
       pirtool translate prog.json
       pirtool translate model.pdmodel -o model.json --verify
       pirtool translate inference.json -o old/model.pdmodel
-      pirtool translate --all models -o converted -j 4
+      pirtool translate --all models -o converted --verify -j 4 --html report
     """
-    from pirtool import _converting, load
+    from pirtool import load
     from pirtool.cli import results
 
     reading, verification = options.how_to_read(given), options.how_to_verify(given)
-    output, verify = given["output"], verification is not None
-    if not whole_folder:
-        options.refuse_with("without --all", shard=shard)
-        delivery = results.Delivery(given, verification)
-        program = load(prog, **reading)
-        delivery.deliver(program, program)
-        return
+    if (chosen := options.folder_choices(given))["all"]:
+        _translate_folder(prog, chosen, given, reading, verification)
+    delivery = results.Delivery(given, verification)
+    program = load(prog, **reading)
+    delivery.deliver(program, program)
 
-    from pirtool import _folders
-    from pirtool.verifier.diff.result import EXIT_CODES
 
-    options.refuse_with("with --all", params=reading["params"], **(verification or {}))
-    if output is None:
+def _translate_folder(
+    folder: Path,
+    chosen: dict[str, Any],
+    given: dict[str, Any],
+    reading: dict[str, Any],
+    verification: dict[str, Any] | None,
+) -> NoReturn:
+    from pirtool._converting import Destination, format_read_by
+    from pirtool._folders.jobs import TranslateJob
+    from pirtool.cli.folders import run_folder
+    from pirtool.cli.results import is_printed
+
+    output, format, target = given["output"], given["format"], given["target"]
+    if is_printed(output):
         raise click.UsageError("--all needs -o, the folder to write to")
-    where = _converting.Destination(
-        given["format"] or _converting.format_read_by(given["target"]), given["target"], given["force"]
-    )
-    where.check()
-    outputs = _converting.output_paths(
-        _folders.find_models(prog, leave_out=output), prog, output, where.format
-    )
-    job = partial(
-        _converting.translate_one,
-        outputs=outputs,
-        destination=where,
-        verified=verify,
-        reading=reading,
-    )
-    reports = _folders.for_each(_folders.shard_of(list(outputs), shard), job, jobs)
-    done = results.say_each(reports, "same" if verify else "translated")
-    raise click.exceptions.Exit(EXIT_CODES[_folders.overall(done)])
+    Destination(format or format_read_by(target), target).check()
+    job = TranslateJob(bool(chosen["html"]), format, verification is not None, given["force"])
+    defaults = reading | (verification or {}) | {"target": target}
+    good = "same" if job.verify else "translated"
+    run_folder(lambda run: run.translations(job, folder, output), good, folder, chosen, defaults)

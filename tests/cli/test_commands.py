@@ -176,8 +176,8 @@ def test_an_edited_short_form_can_be_translated_again(command):
 
 def test_shards_divide_a_folder(command, models, folder):
     command("translate --all models -o out --verify --shard 1/2")
-    written = sorted(path.relative_to("out").as_posix() for path in Path("out").rglob("*.*"))
-    assert written == ["cnn/cnn.json", "cnn/cnn.pdiparams", "loop/loop.json"]
+    written = sorted(path.relative_to("out").as_posix() for path in Path("out").glob("[!.]*/*"))
+    assert written == ["cnn/cnn.json", "cnn/cnn.pdiparams", "cnn/inference.yml", "loop/loop.json"]
     assert "2 models: 0 translated" in command("translate --all models -o out --shard 2/2", 2).stdout
 
 

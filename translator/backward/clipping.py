@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from pirtool.ops.core.algebra import cast
-from pirtool.ops.core.errors import InputError, suggestion
+from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.ops.core.terms import Term, pd
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
@@ -112,6 +112,8 @@ def clip_gradients(
     rewriter.builder.origin = None
     values: dict[str, Term] = {name: rewriter.values[value] for name, value in outputs.items()}
     chosen = list(dict.fromkeys(gradient for parameter, gradient in kept if parameter not in exempt))
+    if clip is not None and not chosen and any(parameter not in no_clip for parameter, _ in kept):
+        warn("nothing is clipped, since every parameter has need_clip false")
     with rewriter.builder.at(rewriter.target.block):
         if clip is not None:
             values.update(zip(chosen, clip.apply([values[name] for name in chosen]), strict=True))

@@ -28,6 +28,7 @@ MAX_PROGRAM_BYTES = 256 * 2**20
 
 _MODEL_SUFFIXES = (".pdmodel", ".pir", ".pbtxt", ".prototxt")
 _DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+PROGRAM_SUFFIXES = _MODEL_SUFFIXES + _DOCUMENT_SUFFIXES
 _MODEL_NAMES = ("__model__", "model")
 # A model's folder also holds files such as inference.yml, which are told apart by their keys.
 _PROGRAM_KEY = re.compile(

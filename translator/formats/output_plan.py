@@ -27,6 +27,9 @@ class OutputPlan:
     def add_inputs(self, inputs: Iterable[Path | None]) -> None:
         """A model's files are known only once it is read, so they may come after the outputs."""
         self._inputs += filter(None, inputs)
+        self.check_inputs()
+
+    def check_inputs(self) -> None:
         for path in self._outputs.values():
             self._spare_inputs(path)
 
@@ -68,8 +71,8 @@ class OutputPlan:
 
     def reserve(self, path: Path) -> None:
         """A place that is not written, but that no other output may take."""
-        self._check_distinct(path)
-        self._outputs[real_path(path)] = Path(os.devnull)
+        self.check_distinct(path)
+        self._outputs[Path(os.path.realpath(path))] = Path(os.devnull)
 
     def refuse(self, path: Path, reason: str) -> None:
         if not self._force:
@@ -83,13 +86,13 @@ class OutputPlan:
         if path.is_dir():
             raise InputError(f"{path}: this is a folder; name a file in it")
         if not is_stream(path):
-            self._check_distinct(path)
+            self.check_distinct(path)
             self._spare_inputs(path)
             self._outputs[place] = path
 
-    def _check_distinct(self, path: Path) -> None:
-        place = real_path(path)
-        if place in self._outputs or (place.is_file() and is_among(path, _twins(place, self._outputs))):
+    def check_distinct(self, path: Path) -> None:
+        place = Path(os.path.realpath(path))
+        if place in self._outputs or (is_among(path, _twins(place, self._outputs))):
             raise InputError(f"{path}: this is one of the other outputs; choose another name")
         for other in self._outputs:
             if other in place.parents or place in other.parents:

@@ -1,0 +1,1 @@
+"""One job for every model under a folder: `--all`."""

@@ -1,0 +1,82 @@
+"""Remembers what went well, so that a second run redoes only what changed.
+
+Files are known by their contents, since a checkout gives every file a new date. Each record is a file
+of its own, so that workers and shards need no lock. One that is missing or damaged only costs time.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pirtool
+from pirtool import ops, translator, verifier
+from pirtool.ops.core.errors import InputError, warn
+from pirtool.translator.formats.atomic import write_files
+
+_CHUNK = 1 << 20
+
+
+def digest(path: Path) -> str | None:
+    """Of a file, or of all the files under a folder. None if it cannot be read."""
+    found = hashlib.sha256()
+    try:
+        if path.is_dir():
+            return fingerprint(digests(sorted(path.iterdir())))
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            while chunk := stream.read(_CHUNK):
+                found.update(chunk)
+    except OSError:
+        return None
+    return found.hexdigest()
+
+
+def digests(paths: Iterable[Path]) -> dict[str, str | None]:
+    return {str(path): digest(path) for path in paths}
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def own_code() -> str:
+    """The version is not enough: an install from git keeps it while the rules change."""
+    folders = [Path(package.__path__[0]) for package in (pirtool, ops, translator, verifier)]
+    files = {file for folder in folders for file in folder.rglob("*.py")}
+    files |= {*(Path(ops.__path__[0]).parent / "yaml").rglob("*.yaml")}
+    return fingerprint(sorted(str(digest(file)) for file in files))
+
+
+class Cache:
+    def __init__(self, folder: Path, reuse: bool = True) -> None:
+        self.folder = folder
+        self.reuse = reuse
+        self.code = own_code()
+
+    def _file(self, kind: str, path: Path) -> Path:
+        return self.folder / f"{fingerprint(kind, os.path.normpath(path))[:32]}.record"
+
+    def recall(self, kind: str, path: Path) -> dict[str, Any]:
+        with suppress(OSError, ValueError, RecursionError):
+            if isinstance(record := json.loads(self._file(kind, path).read_bytes()), dict):
+                return record
+        return {}
+
+    def remember(self, kind: str, path: Path, record: dict[str, Any]) -> None:
+        try:
+            write_files({self._file(kind, path): [json.dumps(record).encode()]})
+        except InputError as error:
+            warn(f"{error}; the next run will do this work again")
+
+    def note_written(self, path: Path, source: Path) -> None:
+        self.remember("written", path, {"digest": digest(path), "source": str(source)})
+
+    def source_of(self, path: Path) -> Path | None:
+        """What an earlier run made this file from, if it made it and nobody has changed it since."""
+        record = self.recall("written", path)
+        return Path(str(record.get("source"))) if record and record.get("digest") == digest(path) else None

@@ -1,0 +1,131 @@
+"""A whole run over a folder: finds the models, makes a task of each, and gives their outcomes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pirtool._folders import carrying, places, workers
+from pirtool._folders.cache import Cache
+from pirtool._folders.jobs import Job, TranslateJob
+from pirtool._folders.settings import Rule, read_settings
+from pirtool._folders.tasks import Task
+from pirtool._folders.tree import Tree, scan
+from pirtool.ops.core.errors import InputError, warn
+from pirtool.translator.formats.output_plan import OutputPlan
+from pirtool.translator.formats.saving import SUFFIXES
+from pirtool.verifier.reports.outcome import Outcome
+
+DEFAULT_CACHE = ".pirtool-cache"
+
+
+@dataclass(frozen=True)
+class Run:
+    defaults: dict[str, Any]
+    """What the command line chooses for every model."""
+    plan: OutputPlan
+    """Has the reports, which no model and no copy may meet."""
+    reports: Sequence[Path] = ()
+    settings: Path | None = None
+    jobs: int = 1
+    shard: tuple[int, int] | None = None
+    cache: Path | None = None
+    redo: bool = False
+
+    def each(self, job: Job, folder: Path) -> Iterator[Outcome]:
+        tree = self._scan(folder)
+        rules = self._rules(tree)
+        return self._outcomes(job, [_task(tree, model, rules) for model in tree.models], self._cache())
+
+    def pairs(self, job: Job, old_folder: Path, new_folder: Path) -> Iterator[Outcome]:
+        old, new = self._scan(old_folder, new_folder), scan(new_folder, [old_folder, *self._own_files()])
+        rules = self._rules(old, new)
+        tasks = [_pair_task(old, a, new, b, rules) for a, b in places.paired(old, new)]
+        return self._outcomes(job, tasks, self._cache())
+
+    def translations(self, job: TranslateJob, folder: Path, output: Path) -> Iterator[Outcome]:
+        if output.exists() and not output.is_dir():
+            raise InputError(f"{output}: with --all, the output is a folder")
+        cache = Cache(self.cache or output / DEFAULT_CACHE, not self.redo)
+        tree = self._scan(folder, output)
+        # In a folder that is translated into itself, what an earlier run wrote is no source.
+        sources = set(tree.models)
+        tree.models = [model for model in tree.models if cache.source_of(model) not in sources - {model}]
+        rules = self._rules(tree)
+        tasks = [_task(tree, model, rules) for model in tree.models]
+        outputs = places.output_paths(
+            tree, output, {t.model: SUFFIXES[job.destination(t).format] for t in tasks}
+        )
+        tasks = [replace(task, other=outputs[task.model]) for task in tasks]
+        written = {path for task in tasks for path in job.writes(task)}
+        for path in [*written, *(output / tree.place(file) for file in tree.other_files)]:
+            self.plan.check_distinct(path)
+        translated = []
+        for outcome in self._outcomes(job, tasks, cache):
+            translated += [Path(outcome.a)] * (outcome.verdict in ("same", "translated"))
+            yield outcome
+        for file in carrying.files_to_carry(tree, translated):
+            if (copy := output / tree.place(file)) not in written:
+                yield from _carried(file, copy, cache, job.force)
+
+    def _own_files(self) -> list[Path | None]:
+        return [*self.reports, self.cache]
+
+    def _scan(self, folder: Path, other: Path | None = None) -> Tree:
+        tree = scan(folder, [other, *self._own_files()])
+        if not tree.models:
+            raise InputError(f"{folder}: there is no program under this folder")
+        return tree
+
+    def _cache(self) -> Cache | None:
+        return Cache(self.cache, not self.redo) if self.cache else None
+
+    def _rules(self, *trees: Tree) -> list[Rule]:
+        found = [tree.place(model) for tree in trees for model in tree.models]
+        return [Rule(self.defaults), *(read_settings(self.settings, found) if self.settings else [])]
+
+    def _outcomes(self, job: Job, tasks: list[Task], cache: Cache | None) -> Iterator[Outcome]:
+        self.plan.add_inputs(dict.fromkeys(file for task in tasks for file in task.named_files()))
+        if self.shard:
+            index, count = self.shard
+            if index > len(tasks):
+                warn(f"shard {index}/{count} is empty: there are only {len(tasks)} models")
+            tasks = tasks[index - 1 :: count]
+        was_taken: dict[str, bool] = {}
+        for outcome in workers.outcomes(job, tasks, self.jobs, cache):
+            was_taken |= {
+                offer: is_taken or was_taken.get(offer, False) for offer, is_taken in outcome.offers.items()
+            }
+            yield outcome
+        for offer in [offer for offer, is_taken in was_taken.items() if not is_taken]:
+            if self.shard:
+                warn(f"{offer}: this fits the inputs of no model in this shard")
+            else:
+                yield Outcome("unreadable", "this fits the inputs of no model", offer, is_model=False)
+
+
+def _task(tree: Tree, model: Path, rules: Sequence[Rule], *other_places: str) -> Task:
+    found = (tree.place(model), *other_places)
+    task = Task(model, [rule for rule in rules if any(map(rule.matches, found))])
+    if reason := task.setting("skip"):
+        return replace(task, settled=("skipped", reason))
+    return replace(task, settled=("unreadable", tree.faults[model])) if model in tree.faults else task
+
+
+def _pair_task(old: Tree, a: Path | None, new: Tree, b: Path | None, rules: Sequence[Rule]) -> Task:
+    if a is not None and b is not None:
+        task = replace(_task(old, a, rules, new.place(b)), other=b)
+        return replace(task, settled=task.settled or _task(new, b, rules).settled)
+    tree, other, model = (old, new, a) if a is not None else (new, old, b)
+    assert model is not None
+    task = _task(tree, model, rules)
+    return replace(task, settled=task.settled or ("different", f"{other.root} has no model at this place"))
+
+
+def _carried(file: Path, copy: Path, cache: Cache, force: bool) -> Iterator[Outcome]:
+    """Nothing, or what went wrong."""
+    try:
+        carrying.carry(file, copy, cache, force)
+    except (InputError, OSError) as error:
+        reason = f"{file}: {error.strerror}" if isinstance(error, OSError) else str(error)
+        yield Outcome("unreadable", f"not carried over: {reason}", str(file), is_model=False)

@@ -1,0 +1,150 @@
+"""Reads the file of per-model settings. See docs/migrating.md."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pirtool.ops.core.errors import InputError, suggestion
+from pirtool.translator.formats import documents
+from pirtool.translator.targets import target_named
+
+VERSION = 1
+FOLDER = "{folder}"
+"""In a file name, stands for the model's own folder."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Values for the models that a pattern matches, under the names of `pirtool.diff`'s keywords."""
+
+    values: dict[str, Any]
+    pattern: str = "*"
+    file: Path | None = None
+    """None for the command line."""
+
+    def matches(self, place: str) -> bool:
+        """The pattern may name a model, with or without its suffix, or any folder above it."""
+        path = PurePosixPath(place)
+        names = [place, place.removesuffix(path.suffix), *map(str, path.parents)]
+        return any(name == self.pattern or fnmatchcase(name, self.pattern) for name in names)
+
+    def path(self, name: str | Path, model: Path) -> Path:
+        if isinstance(name, Path) or self.file is None:
+            return Path(name)
+        return (
+            Path(name.replace(FOLDER, str(model.parent), 1))
+            if name.startswith(FOLDER)
+            else self.file.parent / name
+        )
+
+
+def read_settings(file: Path, places: Iterable[str]) -> list[Rule]:
+    """The rules in order. One that matches none of the places is a slip, and would go unnoticed."""
+    try:
+        text = documents.decode(file.read_bytes())
+        if text is None:
+            raise InputError("this is not a text file")
+        rules = [_rule(file, *entry) for entry in _entries(documents.parse_yaml(text))]
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    places = list(places)
+    for rule in rules:
+        if not any(map(rule.matches, places)):
+            known = {*places, *(str(folder) for place in places for folder in PurePosixPath(place).parents)}
+            raise InputError(f"{file}: '{rule.pattern}' matches no model{suggestion(rule.pattern, known)}")
+    return rules
+
+
+def _entries(document: Any) -> Iterable[tuple[str, Any]]:
+    if not isinstance(document, dict) or not isinstance(document.get("models"), dict):
+        raise InputError("expected `models:`, and under it the settings for each path pattern")
+    for key in document.keys() - {"version", "models"}:
+        raise InputError(f"unknown key '{key}'; expected version or models")
+    if document.get("version", VERSION) != VERSION:
+        raise InputError(
+            f"settings version {document['version']!r} is not known; a newer pirtool may read it"
+        )
+    return list(document["models"].items())
+
+
+def _rule(file: Path, pattern: str, entry: Any) -> Rule:
+    if not isinstance(entry, dict):
+        raise InputError(f"'{pattern}': expected settings such as `rtol: 1e-4` under it")
+    values = {}
+    for key, value in entry.items():
+        if key not in _SETTINGS:
+            known = suggestion(key, _SETTINGS) or f"; expected one of {', '.join(_SETTINGS)}"
+            raise InputError(f"'{pattern}': unknown setting '{key}'{known}")
+        convert, example = _SETTINGS[key]
+        try:
+            values["feeds" if key == "inputs" else key] = convert(value)
+        except (TypeError, ValueError, AttributeError, OverflowError):
+            raise InputError(f"'{pattern}': expected something like `{key}: {example}`") from None
+    if "feeds" in values and values.keys() & {"shapes", "ranges", "trials"}:
+        raise InputError(
+            f"'{pattern}': shapes, ranges and trials are for generated inputs, so not with inputs"
+        )
+    return Rule(values, str(PurePosixPath(pattern.replace("\\", "/"))), file)
+
+
+def _checked(value: Any, is_valid: bool) -> Any:
+    if not is_valid:
+        raise ValueError
+    return value
+
+
+def _text(value: Any) -> Any:
+    return _checked(value, isinstance(value, str) and bool(value.strip()))
+
+
+def _texts(value: Any) -> list[str]:
+    return list(map(_text, value if isinstance(value, list) and value else [value]))
+
+
+def _whole(least: int) -> Callable[[Any], Any]:
+    return lambda value: _checked(value, type(value) is int and value >= least)
+
+
+def _number(value: Any) -> float:
+    return float(_checked(value, type(value) in (int, float) and math.isfinite(value)))
+
+
+def _tolerance(value: Any) -> Any:
+    return _checked(_number(value), value >= 0)
+
+
+def _shapes(value: Any) -> dict[str, list[int]]:
+    return {
+        name: list(map(_whole(-1), _checked(dims, isinstance(dims, list)))) for name, dims in value.items()
+    }
+
+
+def _ranges(value: Any) -> dict[str, tuple[float, float]]:
+    named = value if isinstance(value, dict) else {"": value}
+    return {name: _checked((_number(low), _number(high)), low <= high) for name, (low, high) in named.items()}
+
+
+def _target(value: Any) -> str:
+    target_named(name := str(value))  # YAML reads 3.0 as a number
+    return name
+
+
+_SETTINGS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "inputs": (_texts, '"{folder}/inputs.npz"'),
+    "shapes": (_shapes, "{x: [1, 3, 224, 224]}"),
+    "ranges": (_ranges, "{x: [0, 1]}"),
+    "rtol": (_tolerance, "1e-4"),
+    "atol": (_tolerance, "1e-4"),
+    "trials": (_whole(1), "3"),
+    "seed": (_whole(0), "1"),
+    "params": (_text, '"{folder}/best.pdiparams"'),
+    "ignore_attrs": (_texts, "[my_attribute]"),
+    "written_by": (str, "1.8"),
+    "target": (_target, "3.0"),
+    "skip": (_text, "the reason"),
+}

@@ -1,0 +1,83 @@
+"""One model of a folder, and what the command line and the settings together choose for it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pirtool._folders.settings import Rule
+
+_FOR_GENERATED_INPUTS = ("shapes", "ranges", "trials")
+_NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "target", "skip")
+
+
+@dataclass(frozen=True)
+class Task:
+    model: Path
+    rules: list[Rule]
+    """Those that match. A later one overrules an earlier one."""
+    other: Path | None = None
+    """The program to compare with, or the one to write."""
+    settled: tuple[str, str] | None = None
+    """The verdict and its reason, if they are known without any work."""
+
+    def setting(self, key: str) -> Any:
+        return next((rule.values[key] for rule in reversed(self.rules) if key in rule.values), None)
+
+    def reading(self) -> dict[str, Any]:
+        """The keywords for `pirtool.load`."""
+        params = [
+            rule.path(rule.values["params"], self.model) for rule in self.rules if "params" in rule.values
+        ]
+        return {
+            "params": params[-1] if params else None,
+            "ignore_attrs": [name for rule in self.rules for name in rule.values.get("ignore_attrs", ())],
+            "written_by": self.setting("written_by"),
+        }
+
+    def named_files(self) -> list[Path]:
+        feeds = [rule.path(name, self.model) for rule in self.rules for name in rule.values.get("feeds", ())]
+        return [*feeds, *filter(None, [self.reading()["params"]])]
+
+
+@dataclass
+class DiffChoices:
+    """The keywords for one model's diff. What names an input that the model lacks is left to other models."""
+
+    task: Task
+    inputs: Collection[str]
+    keywords: dict[str, Any] = field(init=False, default_factory=dict)
+    offers: dict[str, bool] = field(init=False, default_factory=dict)
+    """For each option that names inputs, whether this model has them."""
+
+    def __post_init__(self) -> None:
+        for rule in self.task.rules:
+            self._take(rule)
+
+    def _take(self, rule: Rule) -> None:
+        values = {key: value for key, value in rule.values.items() if key not in _NOT_FOR_DIFF}
+        for key in values.keys() & {"shapes", "ranges"}:
+            values[key] = self._fitting(rule, key, values[key])
+        if feeds := self._feeds(rule, values.pop("feeds", ())):
+            values = {key: value for key, value in values.items() if key not in _FOR_GENERATED_INPUTS}
+            self.keywords = {k: v for k, v in self.keywords.items() if k not in _FOR_GENERATED_INPUTS}
+            self.keywords["feeds"] = feeds
+        elif any(map(values.get, _FOR_GENERATED_INPUTS)):
+            self.keywords.pop("feeds", None)
+        for key, value in values.items():
+            self.keywords[key] = self.keywords.get(key, {}) | value if isinstance(value, dict) else value
+
+    def _fitting(self, rule: Rule, key: str, by_name: Mapping[str, Any]) -> dict[str, Any]:
+        option = f"{rule.file}: '{rule.pattern}': {key}:" if rule.file else f"--{key.removesuffix('s')}"
+        self.offers |= {f"{option} {name}": name in self.inputs for name in by_name if name}
+        return {name: value for name, value in by_name.items() if not name or name in self.inputs}
+
+    def _feeds(self, rule: Rule, names: Collection[str | Path]) -> list[Path]:
+        paths = [rule.path(name, self.task.model) for name in names]
+        if rule.file or not paths:
+            return paths  # the settings name them for these very models, so they must fit
+        from pirtool.translator.formats.npz import read_npz
+
+        fit = {path: bool(self.inputs) and read_npz(path).keys() >= set(self.inputs) for path in paths}
+        self.offers |= {f"--feed {path}": fits for path, fits in fit.items()}
+        return [path for path in paths if fit[path]]

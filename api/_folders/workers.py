@@ -1,0 +1,97 @@
+"""Does a job for each model, so that one bad model does not stop the others."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import partial
+
+from pirtool._folders.cache import Cache, digests, fingerprint
+from pirtool._folders.jobs import Job
+from pirtool._folders.tasks import Task
+from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
+from pirtool.translator import progress
+from pirtool.verifier.reports.outcome import Outcome, failure_verdict
+
+
+def outcomes(job: Job, tasks: Sequence[Task], workers: int, cache: Cache | None) -> Iterator[Outcome]:
+    """In the order of the tasks."""
+    work = partial(_attempt, job, cache)
+    with progress.stage("models", len(tasks)) as stage:
+        for outcome in map(work, tasks) if workers == 1 else _in_processes(work, tasks, workers):
+            stage.done += 1
+            yield outcome
+
+
+def _plain(task: Task, verdict: str, reason: str) -> Outcome:
+    return Outcome(verdict, " ".join(reason.split()), str(task.model), str(task.other or ""))
+
+
+def _attempt(job: Job, cache: Cache | None, task: Task) -> Outcome:
+    if task.settled:
+        return _plain(task, *task.settled)
+    start = time.perf_counter()
+    # An outside runtime can change without a trace in any file that is known here.
+    is_outside = task.setting("runtime") or task.setting("paddle")
+    outcome = _guarded(job, task) if cache is None or is_outside else _cached(job, task, cache)
+    return replace(outcome, seconds=round(time.perf_counter() - start, 3))
+
+
+def _cached(job: Job, task: Task, cache: Cache) -> Outcome:
+    # Taken before the work, so that a file that changes meanwhile is found changed next time.
+    key = fingerprint(cache.code, job, task, digests(job.reads(task)))
+    kind = f"{type(job).__name__} {task.other}"
+    record = cache.recall(kind, task.model) if cache.reuse else {}
+    if record.get("key") == key and record.get("written") == digests(job.writes(task)):
+        with suppress(KeyError, TypeError):
+            return replace(Outcome(**record["outcome"]), reused=True)
+    outcome = _guarded(job, task)
+    if not outcome.exit_code:
+        written = digests(job.writes(task))
+        cache.remember(kind, task.model, {"key": key, "written": written, "outcome": asdict(outcome)})
+        for program in job.writes(task)[:1]:
+            cache.note_written(program, task.model)
+    return outcome
+
+
+def _guarded(job: Job, task: Task) -> Outcome:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PirtoolWarning)
+        try:
+            outcome = job.run(task)
+        except PirtoolError as error:
+            outcome = _plain(task, failure_verdict(error), str(error))
+        except OSError as error:
+            outcome = _plain(task, "unreadable", f"{error.filename or task.model}: {error.strerror}")
+        except MemoryError:
+            outcome = _plain(task, "unchecked", "there is not enough memory")
+        except Exception as error:
+            outcome = _plain(task, "unchecked", f"internal error: {error!r}")
+    notes = [str(warning.message) for warning in caught if warning.category is PirtoolWarning]
+    if outcome.exit_code and (old := [path for path in job.writes(task)[:1] if path.is_file()]):
+        notes.append(f"{old[0]} is left as it was before this run")
+    return replace(outcome, notes=list(dict.fromkeys([*outcome.notes, *notes])))
+
+
+def _in_processes(work: Callable[[Task], Outcome], tasks: Sequence[Task], workers: int) -> Iterator[Outcome]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    done = 0
+    while done < len(tasks):
+        # A process that is killed takes its pool with it.
+        # The next model then runs alone, to see if it was the cause.
+        for is_alone in (False, True):
+            pool = ProcessPoolExecutor(1 if is_alone else workers)
+            try:
+                for outcome in pool.map(work, tasks[done : done + 1] if is_alone else tasks[done:]):
+                    done += 1
+                    yield outcome
+            except BrokenProcessPool:
+                if is_alone:
+                    yield _plain(
+                        tasks[done], "unchecked", "its process was killed, perhaps for lack of memory"
+                    )
+                    done += 1
+            finally:
+                pool.shutdown(cancel_futures=True)
