@@ -91,8 +91,8 @@ def gaussian_inplace(x: Term, **attrs: Any) -> Term:
 
 
 @composite("uniform_inplace")
-def uniform_inplace(x: Term, *, min: float, max: float, seed: int, **diagonal: Any) -> Term:
-    return with_diagonal(uniform_like(x, min, max, seed), **diagonal)
+def uniform_inplace(x: Term, *, min: float, max: float, seed: int, **_: Any) -> Term:
+    return uniform_like(x, min, max, seed)
 
 
 @composite("uniform_random_batch_size_like")

@@ -12,7 +12,7 @@ def truncated(a, b, **attrs):
     )
 
 
-CONSTANT = {"min": 2.0, "max": 2.00001, "seed": 3, "diag_num": 2, "diag_step": 2, "diag_val": 5.0}
+CONSTANT = {"min": 2.0, "max": 2.000001, "seed": 3, "diag_num": 2, "diag_step": 2, "diag_val": 5.0}
 
 SAMPLES = [
     case("bernoulli", {"X": setting([[0, 1], [1, 1]], "float32")}),

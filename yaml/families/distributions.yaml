@@ -3,7 +3,7 @@
 pd_op.bernoulli:
   operands: x
   random: true
-  domains: {x: positive}
+  domains: {x: probability}
 
 bernoulli:
   inputs: X
@@ -12,7 +12,7 @@ bernoulli:
 pd_op.binomial:
   operands: count prob
   random: true
-  domains: {count: positive, prob: positive}
+  domains: {count: positive, prob: probability}
   note: Paddle 2.6 gets a loop that halves the number of trials.
 
 pd_op.poisson:
@@ -76,6 +76,7 @@ pd_op.uniform_inplace:
     diag_val: [f32, 1.0]
   random: true
   domains: *shape_only
+  note: &no_diagonal As in Paddle on the CPU, the diagonal is not set.
 
 uniform_random_inplace:
   inputs: X
@@ -87,6 +88,7 @@ uniform_random_inplace:
     diag_step: [int, 0]
     diag_val: [float, 1.0]
   pir: pd_op.uniform_inplace
+  note: *no_diagonal
 
 pd_op.uniform_random_batch_size_like:
   operands: input
