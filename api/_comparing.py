@@ -1,5 +1,6 @@
 """Comparing two programs."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from pirtool._running import Arrays, read_arrays
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.verifier.diff.comparison import Tolerance
+from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.result import DiffReport
 from pirtool.verifier.diff.sides import RunSettings
-from pirtool.verifier.diff.whole import Diff, DiffOptions
+from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.inputs.maker import InputChoices
 
 
@@ -18,9 +20,10 @@ def diff(
     a: Program | PathLike,
     b: Program | PathLike | None = None,
     *,
-    feeds: Arrays | None = None,
+    feeds: Arrays | Sequence[Arrays] | None = None,
     expected: Arrays | None = None,
     paddle: PathLike | None = None,
+    runtime: str | None = None,
     rtol: float | None = None,
     atol: float | None = None,
     seed: int = 0,
@@ -40,7 +43,8 @@ def diff(
 ) -> DiffReport:
     """Compare `a` with `b`, or with its own translation after a save and reload.
 
-    The keywords are those of `pirtool diff`. A difference is a verdict, not an exception.
+    The keywords are those of `pirtool diff`, and a list of `feeds` is one trial each.
+    A difference is a verdict, not an exception.
     """
     if min(steps, 1 if trials is None else trials) < 1 or grad_order < 0 or seed < 0:
         raise InputError("steps and trials must be at least 1, and seed and grad_order at least 0")
@@ -48,16 +52,14 @@ def diff(
         raise InputError("a tolerance must be a number that is not negative")
     if feeds is not None and (shapes or ranges or trials):
         raise InputError("--shape, --range and --trials are for generated inputs, so not for use with --feed")
-    given, feeds_source = (None, "") if feeds is None else read_arrays(feeds, "feeds", max_memory)
-    recorded, expected_source = (
-        (None, "") if expected is None else read_arrays(expected, "expected", max_memory)
-    )
+    each_feeds = [] if feeds is None else list(feeds) if isinstance(feeds, list | tuple) else [feeds]
+    if feeds is not None and not each_feeds:
+        raise InputError("feeds: the list is empty; leave it out to have inputs generated")
     options = DiffOptions(
-        feeds=given,
-        feeds_source=feeds_source,
-        expected=recorded,
-        expected_source=expected_source,
+        feeds=[Given(*read_arrays(each, "feeds", max_memory)) for each in each_feeds],
+        expected=None if expected is None else Given(*read_arrays(expected, "expected", max_memory)),
         paddle=None if paddle is None else str(paddle),
+        runtime=runtime,
         tolerance=Tolerance(rtol, atol),
         run=RunSettings(seed, steps, max_iterations, max_memory),
         inputs=InputChoices(seed, shapes or {}, ranges or {}, max_memory),
@@ -72,9 +74,7 @@ def diff(
         return result.report
     from pirtool.verifier.reports.artifacts import write_artifacts
 
-    read = [
-        Path(arrays) for arrays in (feeds, expected) if arrays is not None and not isinstance(arrays, Mapping)
-    ]
+    read = [Path(each) for each in (*each_feeds, expected) if isinstance(each, str | os.PathLike)]
     return write_artifacts(
         result, read, *(None if path is None else Path(path) for path in (html, repro, save_inputs))
     )

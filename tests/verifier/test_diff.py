@@ -199,12 +199,7 @@ def test_the_inputs_that_b_declares_count(declared, verdict):
 
 def test_a_pass_that_shows_little_says_so():
     a, b = (program([*chain("sigmoid"), op("scale", "y", X="v0", scale=k)], x=[3]) for k in (1e-6, -1e-6))
-    assert "below atol" in pirtool.diff(a, b).notes[0]
-
-
-def test_other_weights_are_pointed_out():
-    a, b = (program([op("elementwise_mul", "y", X="x", Y="w")], x=[2], w={"value": [k]}) for k in (2, 3))
-    assert "the first being 'w'" in pirtool.diff(a, b).notes[0]
+    assert "below atol" in pirtool.diff(a, b, atol=1e-5).notes[0]
 
 
 def test_a_side_that_fails_or_fetches_more_is_different():

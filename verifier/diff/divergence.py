@@ -1,9 +1,10 @@
 """Finds the first op at which two programs differ.
 
 A's intermediate values go to a temporary file, and B's are compared with them as they appear,
-so memory stays near that of one run.
+so memory stays near that of one run. If there is no room for the file, the first of them are kept in memory.
 """
 
+import io
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -15,8 +16,10 @@ import numpy as np
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
-from pirtool.verifier.diff.pairing import Pair
+from pirtool.verifier.diff.pairing import Definition, Pair
 from pirtool.verifier.executors.observer import Observer
+
+_MOST_IN_MEMORY = 2**28
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,35 @@ class Trace:
     worst: dict[Pair, Finding]
     """For each pair that ran on both sides, in B's order: its first difference, or its largest error."""
     first: Finding | None
+    shortfall: str | None = None
+    """Why not every pair was compared."""
+
+
+def _site(definition: Definition) -> tuple[int, Any, bool]:
+    return id(definition.entry.op), definition.key, definition.is_operand
 
 
 class _Spilling(Observer):
-    def __init__(self, pairs: list[Pair], file: IO[bytes]) -> None:
+    def __init__(self, pairs: list[Pair], file: IO[bytes], room: float) -> None:
+        self.is_full = False
         self._file = file
-        self._pairs = {(id(pair[0].entry.op), pair[0].key): pair for pair in pairs}
+        self._room = room
+        self._pairs = {_site(pair[0]): pair for pair in pairs}
         self._stored: dict[Pair, list[tuple[int, Any, tuple[int, ...]]]] = defaultdict(list)
 
+    def before(self, op: Any, inputs: dict[Any, Any]) -> None:
+        self._store(op, inputs, True)
+
     def after(self, op: Any, results: dict[Any, Any]) -> None:
-        for key, data in results.items():
-            if (pair := self._pairs.get((id(op), key))) and isinstance(data, np.ndarray):
-                self._stored[pair].append((self._file.tell(), data.dtype, data.shape))
-                self._file.write(np.ascontiguousarray(data).data)
+        self._store(op, results, False)
+
+    def _store(self, op: Any, values: dict[Any, Any], are_operands: bool) -> None:
+        for key, data in values.items():
+            if (pair := self._pairs.get((id(op), key, are_operands))) and isinstance(data, np.ndarray):
+                self.is_full |= self._file.tell() + data.nbytes > self._room
+                if not self.is_full:
+                    self._stored[pair].append((self._file.tell(), data.dtype, data.shape))
+                    self._file.write(data.tobytes())
 
     def load(self, pair: Pair, visit: int) -> Array | None:
         if visit >= len(self._stored[pair]):
@@ -58,7 +77,7 @@ class _Comparing(Observer):
     def __init__(self, pairs: list[Pair], reference: _Spilling, tolerance: Tolerance, isolate: bool) -> None:
         self.trace = Trace({}, None)
         self.first_reshaped: Finding | None = None
-        self._pairs = {(id(pair[1].entry.op), pair[1].key): pair for pair in pairs}
+        self._pairs = {_site(pair[1]): pair for pair in pairs}
         self._reference = reference
         self._tolerance = tolerance
         self._isolate = isolate
@@ -67,6 +86,7 @@ class _Comparing(Observer):
 
     def before(self, op: Any, inputs: dict[Any, Any]) -> None:
         self._started = op
+        self._visit(op, dict(inputs), True)
 
     def failed(self, error: PirtoolError) -> None:
         """B stopped at an op. Unless a value differed before, that op is where the two part."""
@@ -84,8 +104,13 @@ class _Comparing(Observer):
             self.trace.first = self.trace.first or Finding(pair, self._visits[pair], comparison)
 
     def after(self, op: Any, results: dict[Any, Any]) -> None:
+        self._visit(op, results, False)
+
+    def _visit(self, op: Any, results: dict[Any, Any], are_operands: bool) -> None:
         for key, data in results.items():
-            if (pair := self._pairs.get((id(op), key))) is None or not isinstance(data, np.ndarray):
+            if (pair := self._pairs.get((id(op), key, are_operands))) is None or not isinstance(
+                data, np.ndarray
+            ):
                 continue
             visit = self._visits[pair]
             self._visits[pair] += 1
@@ -120,15 +145,30 @@ def _severity(finding: Finding) -> tuple[bool, float]:
 Run = Callable[[Observer], object]
 
 
-def trace(run_a: Run, run_b: Run, pairs: list[Pair], tolerance: Tolerance, isolate: bool) -> Trace:
+def trace(run_a: Run, run_b: Run, pairs: list[Pair], tolerance: Tolerance, isolate: bool = False) -> Trace:
     """With `isolate`, B goes on from A's value after each op, so that each op gets the same inputs."""
-    with tempfile.TemporaryFile() as file:
-        reference = _Spilling(pairs, file)
+
+    def through(file: IO[bytes], room: float) -> tuple[Trace, bool]:
+        reference = _Spilling(pairs, file, room)
         comparing = _Comparing(pairs, reference, tolerance, isolate)
         run_a(reference)
         try:
             run_b(comparing)
         except PirtoolError as error:
             comparing.failed(error)
-    comparing.trace.first = comparing.trace.first or comparing.first_reshaped
-    return comparing.trace
+        comparing.trace.first = comparing.trace.first or comparing.first_reshaped
+        return comparing.trace, reference.is_full
+
+    if not pairs:
+        return Trace({}, None)
+    try:
+        with tempfile.TemporaryFile() as file:
+            return through(file, float("inf"))[0]
+    except OSError as error:
+        found, is_partial = through(io.BytesIO(), _MOST_IN_MEMORY)
+        if is_partial:
+            found.shortfall = (
+                f"only the first {_MOST_IN_MEMORY >> 20} MiB of values inside were compared, since the "
+                f"temporary folder cannot hold them ({error.strerror or error}); set TMPDIR to another"
+            )
+        return found

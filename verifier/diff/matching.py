@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pirtool.ops.core.errors import InputError, warn
 from pirtool.ops.core.types import TensorType, compatible, to_paddle_dims
 from pirtool.translator.model import Model
-from pirtool.verifier.diff.sides import RecordedSide
-from pirtool.verifier.diff.trials import Side
+from pirtool.verifier.diff.sides import RecordedSide, Side
 
 
 def matched_inputs(a: Model, b: Model) -> dict[str, str]:

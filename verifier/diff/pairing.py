@@ -27,6 +27,8 @@ class Definition:
     entry: Entry
     key: Any
     name: str | None
+    is_operand: bool = False
+    """It stands for what the op reads, where the other side has one op more."""
 
 
 Pair = tuple[Definition, Definition]
@@ -111,7 +113,7 @@ def _kinds_and_roots(*sides: list[Definition]) -> dict[Definition, tuple[str, in
         for definition in side:
             found = 0
             for read in definition.entry.op.reads():
-                if read not in roots and (name := _root_name(read)):
+                if read not in roots and (name := root_name(read)):
                     roots[read] = 1 << bits.setdefault(name, len(bits))
                 found |= roots.get(read, 0)
             roots[definition.key] = found
@@ -119,7 +121,7 @@ def _kinds_and_roots(*sides: list[Definition]) -> dict[Definition, tuple[str, in
     return keys
 
 
-def _root_name(read: str | Value) -> str | None:
+def root_name(read: str | Value) -> str | None:
     if isinstance(read, str):
         return read
     source = read.made_by("pd_op.data", "builtin.parameter")

@@ -48,6 +48,20 @@ class Region:
 
 
 @dataclass(frozen=True)
+class Inspection:
+    """What is known of two programs before they are run whole."""
+
+    proved: frozenset[str] = frozenset()
+    """The outputs, as a report names them, that are equal for all inputs and sizes."""
+    is_complete: bool = False
+    """Whether that is every output, and every parameter that a run updates."""
+    regions: list[Region] = field(default_factory=list)
+
+    def with_status(self, status: str) -> list[Region]:
+        return [region for region in self.regions if region.status == status]
+
+
+@dataclass(frozen=True)
 class ParameterDifference:
     """A parameter that both sides have, with other values or another type."""
 

@@ -1,19 +1,22 @@
 """The things that a diff can compare: a model run by pirtool, recorded outputs, and real Paddle."""
 
+import copy
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol, TypeAlias
 
 from pirtool.ops.core.errors import UnsupportedError
 from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY, Runtime
 from pirtool.ops.core.types import Array
 from pirtool.translator import progress
+from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
-from pirtool.translator.weights import weight_array
+from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.executors.coverage import Counting
 from pirtool.verifier.executors.execution import Outcome, run_steps
 from pirtool.verifier.executors.listing import Entry, listing
@@ -31,6 +34,16 @@ class RunSettings:
         return Runtime(self.seed, self.max_iterations, self.max_memory)
 
 
+class RunningSide(Protocol):
+    """A model that is run on each trial's inputs, by pirtool or by something else."""
+
+    label: str
+    model: Model
+    input_names: dict[str, str]
+
+    def run(self, feeds: Mapping[str, Array]) -> Outcome: ...
+
+
 class OwnSide:
     """A model that pirtool runs, and can look inside."""
 
@@ -44,6 +57,16 @@ class OwnSide:
     @cached_property
     def entries(self) -> list[Entry]:
         return listing(self.model.program)
+
+    @cached_property
+    def pir(self) -> PirProgram:
+        with progress.stage(f"translating {self.model.source}"):
+            return self.model.as_pir()
+
+    def with_weights(self, weights: Weights) -> "OwnSide":
+        other = copy.copy(self)
+        other.model = self.model.with_weights(weights)
+        return other
 
     def run(self, feeds: Mapping[str, Array], observer: Observer | None = None) -> Outcome:
         renamed = {self.input_names.get(name, name): array for name, array in feeds.items()}
@@ -65,6 +88,9 @@ class RecordedSide:
 
     def run(self, feeds: Mapping[str, Array]) -> Outcome:
         return Outcome(self._outputs, {})
+
+
+Side: TypeAlias = RunningSide | RecordedSide
 
 
 class PaddleSide(ExitStack):
@@ -100,6 +126,6 @@ class PaddleSide(ExitStack):
             needed = (model.files[0].with_suffix(".pdiparams"),) if model.weights else ()
             if model.files[1:] == needed:
                 return model.files[0]
-        copy = Path(self.enter_context(tempfile.TemporaryDirectory()), "model" + suffix)
-        save(model, copy)
-        return copy
+        path = Path(self.enter_context(tempfile.TemporaryDirectory()), "model" + suffix)
+        save(model, path)
+        return path

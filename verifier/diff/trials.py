@@ -1,23 +1,23 @@
 """Runs the two sides of a diff on the same inputs, trial after trial, and compares what they give."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
 from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
 from pirtool.ops.core.types import Array
-from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
-from pirtool.verifier.diff.sides import OwnSide, PaddleSide, RecordedSide
+from pirtool.verifier.diff.comparison import Comparison, Tolerance
+from pirtool.verifier.diff.rounding import allowing_for_rounding, run_scrambled
+from pirtool.verifier.diff.sides import OwnSide, RecordedSide, Side
+from pirtool.verifier.diff.signal import Signal
 from pirtool.verifier.executors.coverage import Counting, Coverage
 from pirtool.verifier.executors.execution import Outcome
-from pirtool.verifier.inputs.maker import Feeds, InputMaker
+from pirtool.verifier.inputs.maker import Aim, Feeds, InputMaker
 
-Side: TypeAlias = OwnSide | PaddleSide | RecordedSide
-
-MOST_TRIALS = 21
-"""Trials go on up to this number while some op has not run or some output has not been checked."""
+_FIRST_KEPT = 4
 
 
 def badness(comparison: Comparison) -> tuple[int, float]:
@@ -35,10 +35,17 @@ class Trials:
     """The inputs of the first trial that showed a difference, or else of the first trial."""
     covering: list[Feeds] = field(default_factory=list)
     """The inputs of the first trial, and of each that reached a new arm or loop on either side."""
+    telling: list[Feeds] = field(default_factory=list)
+    """Those, the first few, and the latest."""
+    signal: Signal = field(default_factory=Signal)
+    is_keen: bool = False
+    """The sides are known to differ inside, so each element is held to its own size, however small."""
     outputs: dict[str, Comparison] = field(default_factory=dict)
     failure: str | None = None
     """Why the sides differ, where that is not in the values of an output."""
     notes: dict[str, None] = field(default_factory=dict)
+    _attempts: int = 0
+    _scales: dict[str, float] = field(default_factory=dict)
     _counts: tuple[Counting, Counting] = field(default_factory=lambda: (Counting(), Counting()))
 
     @property
@@ -56,12 +63,13 @@ class Trials:
     def run_given(self, feeds: Feeds) -> None:
         self._finish(feeds, self._run_a(feeds))
 
-    def run_generated(self, maker: InputMaker, least: int, most: int) -> None:
-        for trial in range(most):
-            if self.differs or (trial >= least and self._has_seen_enough()):
-                return
+    def run_generated(self, maker: InputMaker, aims: Iterable[Aim]) -> None:
+        """One trial for each aim, up to the first difference."""
+        remaining = iter(aims)
+        while not self.differs and (aim := next(remaining, None)):
+            self._attempts += 1
             try:
-                feeds, ran = maker.attempt(trial, self._run_a, self._is_useful)
+                feeds, ran = maker.attempt(self._attempts - 1, self._run_a, self._is_useful, aim)
             except UnsupportedError:
                 if not self.count:
                     raise
@@ -77,12 +85,8 @@ class Trials:
             return False
         probe = Trials(self.a, self.b, self.tolerance)
         with suppress(PirtoolError):
-            probe._compare(ours, self.b.run(feeds))
+            probe._compare(feeds, ours, self.b.run(feeds))
         return probe.differs
-
-    def _has_seen_enough(self) -> bool:
-        checked = all(output.verdict != "unchecked" for output in self.outputs.values())
-        return checked and all(coverage.complete for coverage in self.coverage().values())
 
     def _run_a(self, feeds: Feeds) -> tuple[Outcome, Counting]:
         # Counted apart, since a run that the input maker throws away adds nothing to coverage.
@@ -94,49 +98,73 @@ class Trials:
         reached = self._bodies_reached()
         self._counts[0].add(counts)
         self.count += 1
+        self.signal.note(feeds, ours.outputs)
         try:
             theirs = self.b.run(feeds, self._counts[1]) if isinstance(self.b, OwnSide) else self.b.run(feeds)
         except CheckError as error:
             self.failure = f"B fails on inputs that A accepts: {error}"
         else:
-            self._compare(ours, theirs)
+            self._compare(feeds, ours, theirs)
         if self.count == 1 or self.differs:
             self.feeds = feeds
         if self.count == 1 or self._bodies_reached() > reached:
             self.covering.append(feeds)
+        if len(self.telling) > _FIRST_KEPT and all(self.telling[-1] is not each for each in self.covering):
+            self.telling.pop()
+        self.telling.append(feeds)
 
     def _bodies_reached(self) -> int:
         return sum(len(counts.entries) for counts in self._counts)
 
-    def _compare(self, ours: Outcome, theirs: Outcome) -> None:
+    def _compare(self, feeds: Feeds, ours: Outcome, theirs: Outcome) -> None:
         if len(ours.outputs) != len(theirs.outputs):
             counts = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
             self.failure = f"{counts}: {', '.join(ours.outputs)} against {', '.join(theirs.outputs)}"
             return
-        # By name where the names are the same, and otherwise in order.
-        others = ours.outputs if ours.outputs.keys() == theirs.outputs.keys() else theirs.outputs
         if list(ours.outputs) != list(theirs.outputs) and not isinstance(self.b, RecordedSide):
             how = (
                 "in another order, and are matched by name"
-                if others is ours.outputs
+                if ours.outputs.keys() == theirs.outputs.keys()
                 else "named otherwise, and are matched in order"
             )
             self.notes[f"the outputs of B are {how}"] = None
-        for name, other in zip(ours.outputs, others, strict=True):
-            self._compare_output(name, ours.outputs[name], theirs.outputs[other])
-        if isinstance(self.b, OwnSide):
-            for name in sorted({*ours.updated, *theirs.updated}):
-                left, right = self.a.state(ours, name), self.b.state(theirs, name)
-                if left is None or right is None:
-                    self.failure = f"parameter '{name}' is updated on one side and missing on the other"
-                else:
-                    self._keep(compare(f"{name} (updated)", left, right, self.tolerance))
+        updated = sorted({*ours.updated, *theirs.updated}) if isinstance(self.b, OwnSide) else []
 
-    def _compare_output(self, name: str, ours: Array, theirs: Array) -> None:
-        self._keep(found := compare(name, ours, theirs, self.tolerance))
-        if found.verdict == "same" and found.max_abs_error and np.abs(ours).max() < found.atol:
-            note = f"all of output {name} is below atol, so little was shown; try a smaller --atol"
+        @cache
+        def rerun(side: Side, number: int) -> dict[str, Array]:
+            if not isinstance(side, OwnSide):
+                return {}
+            return _results(side, run_scrambled(side, feeds, number), list(ours.outputs), updated)
+
+        left = _results(self.a, ours, list(ours.outputs), updated)
+        right = _results(self.b, theirs, list(ours.outputs), updated)
+        for name in sorted(left.keys() ^ right.keys()):
+            parameter = name.removesuffix(" (updated)")
+            self.failure = f"parameter '{parameter}' is updated on one side and missing on the other"
+        reruns = (lambda number: rerun(self.a, number), lambda number: rerun(self.b, number))
+        for name in (name for name in left if name in right):
+            tolerance = self._tolerance_for(name, left[name])
+            self._keep(allowing_for_rounding(name, left[name], right[name], tolerance, reruns), left[name])
+
+    def _tolerance_for(self, name: str, ours: Array) -> Tolerance:
+        """An output's scale is the largest that it has had, since one trial may give nearly 0 by chance."""
+        self._scales[name] = max(self._scales.get(name, 0.0), self.tolerance.scale_of(ours))
+        return replace(self.tolerance, scale=0.0 if self.is_keen else self._scales[name])
+
+    def _keep(self, found: Comparison, ours: Array) -> None:
+        self.outputs[found.name] = max(self.outputs.get(found.name, found), found, key=badness)
+        is_loose = found.verdict == "same" and found.max_abs_error and self.tolerance.atol
+        if is_loose and np.abs(ours).max() < found.atol:
+            note = f"all of output {found.name} is below atol, so little was shown; try a smaller --atol"
             self.notes[note] = None
 
-    def _keep(self, found: Comparison) -> None:
-        self.outputs[found.name] = max(self.outputs.get(found.name, found), found, key=badness)
+
+def _results(side: Side, outcome: Outcome, names: list[str], updated: list[str]) -> dict[str, Array]:
+    """A side's outputs under A's names: by name where those are the same, and otherwise in order."""
+    outputs = outcome.outputs
+    own = names if outputs.keys() == set(names) else outputs
+    results = {name: outputs[other] for name, other in zip(names, own, strict=True)}
+    for name in updated:
+        if isinstance(side, OwnSide) and (state := side.state(outcome, name)) is not None:
+            results[f"{name} (updated)"] = state
+    return results

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -13,9 +13,10 @@ from pirtool.ops.core.errors import CheckError, InputError, UnsupportedError, su
 from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, declared_shapes, varied_shapes
+from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, declared_shapes
 from pirtool.verifier.inputs.uses import counted_rows, ignored_index, integer_range
 from pirtool.verifier.inputs.values import NARROWER, Draw, draw, generator, require_room, styles_for
+from pirtool.verifier.inputs.variations import varied_shapes
 
 Feeds = dict[str, Array]
 T = TypeVar("T")
@@ -37,18 +38,30 @@ class InputChoices:
     max_memory: int = DEFAULT_MAX_MEMORY
 
 
+@dataclass(frozen=True)
+class Aim:
+    """What one trial should try first. Whatever is left out takes its usual turn."""
+
+    style: Draw | None = None
+    shapes: Shapes | None = None
+    integers: Mapping[str, Array] = field(default_factory=dict)
+    """For an integer input, its first elements."""
+
+
+_NO_AIM = Aim()
+
+
 class InputMaker:
     def __init__(self, program: PirProgram, choices: InputChoices) -> None:
         self.styles = styles_for(program)
-        self._choices = choices
-        self._source = program.source
+        self.program = program
+        self.choices = choices
         self._inputs = program.inputs()
         _check_ranges(choices.ranges, self._inputs)
-        declared = declared_shapes(
+        self.declared = declared_shapes(
             {name: value.tensor_type for name, value in self._inputs.items()}, choices.shapes
         )
-        self._untried = itertools.islice(candidate_shapes(program, declared), _MOST_SHAPES_TRIED)
-        self._vary = partial(varied_shapes, program, declared)
+        self._untried = itertools.islice(candidate_shapes(program, self.declared), _MOST_SHAPES_TRIED)
         self._accepted: list[Shapes] = []
         self._is_small = sum(1 for _ in program.walk()) <= _MOST_OPS_TO_RETRY
         self._counted = {name: rows for name, v in self._inputs.items() if (rows := counted_rows(v))}
@@ -61,17 +74,22 @@ class InputMaker:
             name: integer_range(value) for name, value in self._inputs.items() if not value.is_float
         }
 
+    @property
+    def first_shapes(self) -> Shapes:
+        """Those of the first attempt that succeeded."""
+        return self._accepted[0]
+
     def attempt(
-        self, trial: int, run: Callable[[Feeds], T], is_useful: Callable[[Feeds, T], bool]
+        self, trial: int, run: Callable[[Feeds], T], is_useful: Callable[[Feeds, T], bool], aim: Aim = _NO_AIM
     ) -> tuple[Feeds, T]:
         """Inputs for one trial, with what `run` gives for them.
 
         Where the program refuses the first choice or its result is of no use, narrower ones are tried.
         """
         refusal: CheckError | None = None
-        for shapes in self._shapes_for(trial):
+        for shapes in self._shapes_for(trial, aim):
             fallback = None
-            for feeds, is_retry in self._draws(trial, shapes):
+            for feeds, is_retry in self._draws(trial, shapes, aim):
                 if is_retry and fallback:
                     break
                 try:
@@ -92,18 +110,23 @@ class InputMaker:
 
     @cached_property
     def _rotation(self) -> list[Shapes]:
-        return [*self._accepted, *self._vary(self._accepted[0])]
+        varied = varied_shapes(self.program, self.declared, self.first_shapes)
+        return [self.first_shapes, *itertools.islice(varied, 2)]
 
-    def _shapes_for(self, trial: int) -> Iterable[Shapes]:
+    def _shapes_for(self, trial: int, aim: Aim) -> Iterable[Shapes]:
         """Later trials take turns at other sizes, or a size that is wrongly built in would go unseen."""
         if not self._accepted:
             return self._untried
-        turn = self._rotation[trial % len(self._rotation)]
+        turn = aim.shapes or self._rotation[trial % len(self._rotation)]
         return self._accepted if turn in self._accepted else [turn, *self._accepted]
 
-    def _draws(self, trial: int, shapes: Shapes) -> Iterator[tuple[Feeds, bool]]:
+    def _draws(self, trial: int, shapes: Shapes, aim: Aim) -> Iterator[tuple[Feeds, bool]]:
         """Each with whether it is only worth a try when all before it were refused."""
-        yield self._feeds(trial, shapes, self.styles[trial % len(self.styles)], None), False
+        feeds = self._feeds(trial, shapes, aim.style or self.styles[trial % len(self.styles)], None)
+        for name, integers in aim.integers.items():
+            if not self.choices.ranges.keys() & {"", name}:
+                feeds[name].flat[: len(integers)] = integers[: feeds[name].size].astype(feeds[name].dtype)
+        yield feeds, False
         for floats, integers in NARROWER if self._inputs else ():
             yield self._feeds(trial, shapes, floats, integers), False
         # A few integers may have to fit together, as the sizes of a reshape do, which only luck finds.
@@ -118,15 +141,15 @@ class InputMaker:
         feeds = {}
         for name, value in self._inputs.items():
             type = TensorType(value.dtype, shapes[name])
-            require_room(f"{self._source}: input '{name}'", type, self._choices.max_memory)
+            require_room(f"{self.program.source}: input '{name}'", type, self.choices.max_memory)
             own_floats, own_integers = floats, integers or self._integers.get(name, (0, 0))
-            if chosen := self._choices.ranges.get(name) or self._choices.ranges.get(""):
+            if chosen := self.choices.ranges.get(name) or self.choices.ranges.get(""):
                 own_floats, own_integers = (
                     _uniform(*chosen),
                     (int(np.ceil(chosen[0])), int(max(np.ceil(chosen[0]), chosen[1]))),
                 )
             feeds[name] = draw(
-                generator(self._choices.seed, trial, name),
+                generator(self.choices.seed, trial, name),
                 shapes[name],
                 value.dtype,
                 own_floats,
@@ -138,7 +161,7 @@ class InputMaker:
         for name, rows in self._counted.items():
             total = rows.shape[0] or (feeds[rows.name].shape[0] if rows.name in feeds else None)
             if total and (parts := feeds[name].size):
-                counts = generator(self._choices.seed, trial, name).multinomial(total, [1 / parts] * parts)
+                counts = generator(self.choices.seed, trial, name).multinomial(total, [1 / parts] * parts)
                 feeds[name] = counts.astype(feeds[name].dtype).reshape(feeds[name].shape)
         return feeds
 

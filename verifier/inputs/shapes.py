@@ -1,4 +1,4 @@
-"""Chooses sizes for unknown dimensions: distinct, above 1, and accepted by the program.
+"""Chooses the first sizes for unknown dimensions: distinct, above 1, and accepted by the program.
 
 Equal sizes hide transpositions, and a size of 1 hides broadcasting faults.
 """
@@ -31,11 +31,6 @@ _IMAGES = (
     (640, 640),
 )
 _MOST_KNOWN_SIZES = 24
-# An image's side grows by the 32 that networks divide it by.
-_VARIATIONS: tuple[Callable[[int], int], ...] = (
-    lambda size: size + (1 if size < 32 else 32),
-    lambda size: 2 * size + 1 if size < 32 else size,
-)
 
 
 def declared_shapes(
@@ -77,24 +72,6 @@ def candidate_shapes(program: PirProgram, declared: Mapping[str, Shape]) -> Iter
             return
     if not accepted:
         yield tried[0]
-
-
-def varied_shapes(program: PirProgram, declared: Mapping[str, Shape], first: Shapes) -> Iterator[Shapes]:
-    """Other sizes than `first` that infermeta accepts. Equal sizes stay equal, as operands may need."""
-    if not any(None in shape for shape in declared.values()):
-        return
-    for vary in _VARIATIONS:
-        for batch_only in (False, True):
-            shapes = {
-                name: tuple(
-                    vary(size) if declared[name][axis] is None and not (batch_only and axis) else size
-                    for axis, size in enumerate(shape)
-                )
-                for name, shape in first.items()
-            }
-            if shapes != first and with_sizes(program, shapes):
-                yield shapes
-                break
 
 
 def _schemes(program: PirProgram, declared: Mapping[str, Shape]) -> Iterator[Scheme]:

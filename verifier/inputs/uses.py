@@ -14,7 +14,7 @@ _SMALLEST_UNKNOWN = 2
 
 def integer_range(value: Value) -> tuple[int, int]:
     """The range, ends included, that every use of an integer input accepts."""
-    ranges = [found for user, domain in _final_uses(value) if (found := _accepted(user, domain))]
+    ranges = [found for user, domain in final_uses(value) if (found := _accepted(user, domain))]
     if not ranges:
         return (0, 255) if value.dtype == "uint8" else _SIGNED
     low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
@@ -23,7 +23,7 @@ def integer_range(value: Value) -> tuple[int, int]:
 
 def ignored_index(value: Value) -> int | None:
     """The label or id that a user of an integer input passes over, which is often outside the valid range."""
-    for user, domain in _final_uses(value):
+    for user, domain in final_uses(value):
         # A `padding_idx` of -1 says that there is none.
         if domain.ignored and (domain.ignored, user.attrs[domain.ignored]) != ("padding_idx", -1):
             return int(user.attrs[domain.ignored])
@@ -33,12 +33,32 @@ def ignored_index(value: Value) -> int | None:
 def counted_rows(value: Value) -> Value | None:
     """For an input that says how many boxes each image has, the boxes: it must add up to their number."""
     counting = (
-        _named(user, domain.into) for user, domain in _final_uses(value) if domain.kind == "row_counts"
+        _named(user, domain.into) for user, domain in final_uses(value) if domain.kind == "row_counts"
     )
     return next(counting, None)
 
 
-def _final_uses(value: Value) -> Iterator[tuple[Operation, Domain]]:
+def is_unrestricted(value: Value) -> bool:
+    return not any(_accepted(user, domain) for user, domain in final_uses(value))
+
+
+def indexed_parameters(value: Value) -> Iterator[tuple[str, int]]:
+    """Each parameter that an integer input picks from, with the axis that it picks along."""
+    for user, domain in final_uses(value):
+        indexed = _named(user, domain.into) if domain.kind == "index" else None
+        if indexed is not None and (name := parameter_behind(indexed)):
+            yield name, _indexed_axis(user, domain) or 0
+
+
+def parameter_behind(value: Value) -> str | None:
+    """The parameter whose elements a value holds, though it may have been reshaped or cast."""
+    while (op := value.op) and op_def(op.name).signature.moves_elements and op.operands and op.operands[0]:
+        value = op.operands[0]
+    return str(op.attrs["name"]) if op and op.name == "builtin.parameter" else None
+
+
+def final_uses(value: Value) -> Iterator[tuple[Operation, Domain]]:
+    """The ops that do more with a value's elements than move them."""
     pending, seen = [value], {value}
     while pending:
         for user, position in pending.pop().uses:
@@ -65,10 +85,15 @@ def _indexed_sizes(user: Operation, domain: Domain) -> list[Dim]:
     indexed = _named(user, domain.into)
     if indexed is None or not isinstance(indexed.type, TensorType) or not indexed.rank:
         return []
+    axis = _indexed_axis(user, domain)
+    return list(indexed.shape) if axis is None else [indexed.shape[axis]]
+
+
+def _indexed_axis(user: Operation, domain: Domain) -> int | None:
     axis = user.attrs.get(domain.axis) if isinstance(domain.axis, str) else domain.axis
     if isinstance(domain.axis, str) and (holder := _named(user, domain.axis)):
         axis = (holder.tensor_type.known or (None,))[0]
-    return list(indexed.shape) if axis is None else [indexed.shape[int(axis)]]
+    return None if axis is None else int(axis)
 
 
 def _named(op: Operation, name: str | None) -> Value | None:

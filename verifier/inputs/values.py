@@ -1,16 +1,16 @@
 """Draws input values that find faults: signed, of several sizes, with ties, and valid where they index."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
+from pirtool.ops.core.bfloat16 import numpy_dtype
 from pirtool.ops.core.errors import UnsupportedError
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import FLOATS, ITEM_SIZES, Array, TensorType
-from pirtool.translator.ir.core import PirProgram, Value
-from pirtool.translator.weights import Weights
+from pirtool.translator.ir.core import PirProgram
 
 Generator: TypeAlias = "np.random.Generator"
 Sizes: TypeAlias = tuple[int, ...]
@@ -46,11 +46,26 @@ def _boxes(rng: Generator, shape: Sizes) -> Array:
     return values * 0.5 + [0, 0, 0.5, 0.5] if shape[-1:] == (4,) else values
 
 
-def styles_for(program: PirProgram) -> list[Draw]:
+def picture(rng: Generator, shape: Sizes) -> Array:
+    """Patches of every size over the last two axes. Plain noise averages out in a deep network."""
+    if len(shape) < 3:
+        return np.asarray(rng.standard_normal(shape))
+    first = 1 if len(shape) == 4 and shape[3] <= 4 < shape[1] else len(shape) - 2  # channels may come last
+    values, sides = np.zeros(shape), (1, 3, 8, 24, max(1, *shape))
+    for side in sides:
+        coarse = [-(-size // side) if axis - first in (0, 1) else size for axis, size in enumerate(shape)]
+        patches = rng.standard_normal(coarse)
+        for axis in (first, first + 1):
+            patches = patches.take(np.arange(shape[axis]) // side, axis)
+        values += patches
+    return np.asarray(values / np.sqrt(len(sides)))
+
+
+def styles_for(program: PirProgram, usual_styles: Sequence[Draw] = STYLES) -> list[Draw]:
     """The usual styles, taking turns with those that some ops need before they do anything."""
     kinds = {domain.kind for op in program.walk() for domain in op_def(op.name).signature.domains.values()}
     needed = [style for kind, style in (("not_finite", _not_finite), ("boxes", _boxes)) if kind in kinds]
-    return [style for usual in STYLES for style in (usual, *needed)]
+    return [style for usual in usual_styles for style in (usual, *needed)]
 
 
 NARROWER: tuple[tuple[Draw, tuple[int, int]], ...] = (
@@ -70,10 +85,9 @@ def generator(seed: int, trial: int, name: str) -> Generator:
 
 
 def draw(rng: Generator, shape: Sizes, dtype: str, floats: Draw, integers: tuple[int, int]) -> Array:
-    if dtype == "bfloat16":
-        raise UnsupportedError("bfloat16 can be translated but not run, since NumPy lacks it")
     if dtype in FLOATS:
-        return np.asarray(floats(rng, shape)).astype(dtype)
+        with np.errstate(over="ignore"):
+            return np.asarray(floats(rng, shape)).astype(numpy_dtype(dtype))
     if dtype.startswith("complex"):
         return np.asarray(floats(rng, shape) + 1j * floats(rng, shape)).astype(dtype)
     low, high = (0, 1) if dtype == "bool" else (max(integers[0], int(np.iinfo(dtype).min)), integers[1])
@@ -86,31 +100,3 @@ def require_room(label: str, type: TensorType, max_memory: int) -> None:
         raise UnsupportedError(f"{label} ({type}) is above the limit of --max-memory")
     if type.rank > _MOST_AXES:
         raise UnsupportedError(f"{label} has {type.rank} axes, and at most {_MOST_AXES} can be run")
-
-
-def random_weights(program: PirProgram, names: list[str], seed: int, max_memory: int) -> Weights:
-    """Stand-in weights, scaled so that values neither die out nor overflow in a deep network."""
-    weights: Weights = {}
-    parameters = program.parameters()
-    for name in names:
-        value = parameters[name]
-        shape = tuple(size or 1 for size in value.shape)
-        require_room(f"{program.source}: parameter '{name}'", TensorType(value.dtype, shape), max_memory)
-        weights[name] = draw(generator(seed, 0, name), shape, value.dtype, _weight_draw(value), (0, 1))
-    return weights
-
-
-def _weight_draw(value: Value) -> Draw:
-    kinds = {op_def(user.name).signature.domain(position).kind for user, position in value.uses}
-    if "gain" in kinds or not value.shape or value.tensor_type.size == 1:
-        return lambda rng, shape: rng.uniform(0.7, 1.1, shape)
-    if value.rank == 1:
-        return lambda rng, shape: rng.uniform(-0.2, 0.2, shape)
-    fan_in = (
-        1
-        if "table" in kinds
-        else value.shape[0]
-        if value.rank == 2
-        else value.tensor_type.with_shape(value.shape[1:]).size
-    )
-    return lambda rng, shape: rng.standard_normal(shape, np.float32) / np.sqrt(fan_in or 1, dtype=np.float32)

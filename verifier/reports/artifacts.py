@@ -8,14 +8,16 @@ from pathlib import Path
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.translator.export import encode
-from pirtool.translator.formats.atomic import Content, refuse_to_overwrite, write_files
+from pirtool.translator.formats.atomic import Content, write_files
 from pirtool.translator.formats.npz import write_npz
+from pirtool.translator.formats.output_plan import OutputPlan
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
+from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.repro import extract
 from pirtool.verifier.diff.result import DiffReport
 from pirtool.verifier.diff.sides import OwnSide
-from pirtool.verifier.diff.whole import Diff, DiffOptions
+from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.reports.html_page import html_page
 
 
@@ -32,8 +34,10 @@ def write_artifacts(
     if html is not None:
         files[html] = [html_page(diff, report).encode(errors="replace")]
     models = [side.model for side in (diff.a, diff.b) if isinstance(side, OwnSide)]
+    plan = OutputPlan([*also_read, *(file for model in models for file in model.files)])
     for path in files:
-        refuse_to_overwrite(path, [*also_read, *(file for model in models for file in model.files)])
+        is_program = path not in (html, inputs) and path.suffix != ".npz"
+        (plan.add_program if is_program else plan.add_files)(path)
     write_files(files)
     return report
 
@@ -44,7 +48,9 @@ def _add_repro(diff: Diff, folder: Path, files: dict[Path, Content]) -> str:
         return "no reproduction was written, since no op was found to differ"
     try:
         repro = extract((diff.a.model, diff.b.model), diff.runs, diff.pairs, diff.trace.first)
-        options = DiffOptions(feeds=repro.feeds, tolerance=diff.options.tolerance, run=diff.options.run)
+        options = DiffOptions(
+            [Given(repro.feeds, "the reproduction")], tolerance=diff.options.tolerance, run=diff.options.run
+        )
         if Diff(repro.a, repro.b, options).report.verdict != "different":
             return "no reproduction was written, since the op agrees when it runs alone; try --isolate"
         programs = dict(

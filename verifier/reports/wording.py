@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pirtool.verifier.diff.comparison import Comparison
-from pirtool.verifier.diff.result import DiffReport, Divergence
+from pirtool.verifier.diff.result import DiffReport, Divergence, OpPlace, Region
 from pirtool.verifier.executors.coverage import Coverage
 
 HEADLINES = {
@@ -13,6 +13,11 @@ HEADLINES = {
     "unreadable": "UNREADABLE",
 }
 _MOST_LINES = 12
+_MOST_REGIONS = 6
+_REGION_TITLES = {
+    "differs": "Region that differs",
+    "untested": "Region that is neither proved nor tested alone",
+}
 
 
 def report_lines(report: DiffReport) -> Iterator[str]:
@@ -32,6 +37,10 @@ def report_lines(report: DiffReport) -> Iterator[str]:
         yield from _output_lines(output)
     if len(shown) < len(report.outputs):
         yield f"... and {len(report.outputs) - len(shown)} more outputs; --json has them all"
+    yield from _first_few(
+        [f"Parameter {each.name}: {each.reason}" for each in report.parameters], "parameters"
+    )
+    yield from _region_lines(report.regions)
     if report.first_divergence:
         yield from _divergence_lines("First divergence", report.first_divergence)
     for divergence in report.isolated_differences[1:_MOST_LINES]:
@@ -44,6 +53,29 @@ def report_lines(report: DiffReport) -> Iterator[str]:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _first_few(lines: list[str], noun: str) -> Iterator[str]:
+    yield from lines[:_MOST_LINES]
+    if len(lines) > _MOST_LINES:
+        yield f"... and {len(lines) - _MOST_LINES} more {noun}; --json has them all"
+
+
+def _region_lines(regions: list[Region]) -> Iterator[str]:
+    """Those that are neither proved nor tested, the ones that differ first."""
+    left = [region for status in _REGION_TITLES for region in regions if region.status == status]
+    for region in left[:_MOST_REGIONS]:
+        yield f"{_REGION_TITLES[region.status]}: {region.reason}"
+        yield f"    A: {_places(region.a)}"
+        yield f"    B: {_places(region.b)}"
+    if len(left) > _MOST_REGIONS:
+        yield f"... and {len(left) - _MOST_REGIONS} more regions; --json has them all"
+
+
+def _places(ops: list[OpPlace]) -> str:
+    if len(ops) > 3:
+        return f"{len(ops)} ops, from {ops[0]} to {ops[-1]}"
+    return "; ".join(map(str, ops)) or "no op"
 
 
 def _output_lines(output: Comparison) -> Iterator[str]:

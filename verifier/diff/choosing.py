@@ -1,0 +1,81 @@
+"""Chooses the two sides of a diff, and gives each its weights."""
+
+from contextlib import ExitStack
+
+from pirtool.ops.core.errors import InputError
+from pirtool.translator.export import encode
+from pirtool.translator.formats.loading import check_structure, parse_model
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.model import Model
+from pirtool.translator.weights import weight_type
+from pirtool.verifier.diff.matching import matched_inputs
+from pirtool.verifier.diff.options import DiffOptions
+from pirtool.verifier.diff.sides import OwnSide, PaddleSide, RecordedSide, RunningSide, Side
+from pirtool.verifier.inputs.weights import random_weights
+
+
+class Sides(ExitStack):
+    """A context manager, since B may run in another process."""
+
+    def __init__(self, a: Model, b: Model | None, options: DiffOptions) -> None:
+        super().__init__()
+        self.options = options
+        self.notes: list[str] = []
+        self.a = self._own(a, b)
+        self.b = self._other(b)
+
+    def _own(self, model: Model, lender: Model | None) -> OwnSide:
+        side = OwnSide(self._borrowing(model, lender), model.source, self.options.run)
+        if self.options.random_params and (missing := side.model.missing_weights()):
+            self.notes.append(f"{len(missing)} parameters of {model.source} have random values")
+            run = self.options.run
+            side = side.with_weights(
+                random_weights(side.pir, missing, run.seed, run.max_memory, side.model.weights)
+            )
+        side.model.require_weights("name their file with --params, or pass --random-params")
+        return side
+
+    def _borrowing(self, model: Model, lender: Model | None) -> Model:
+        """A program that has no weights runs on the other's, where names and types agree."""
+        theirs, wanted = lender.weights if lender else {}, model.parameter_types()
+        missing = (name for name in model.missing_weights() if name in theirs)
+        borrowed = {
+            name: theirs[name] for name in missing if wanted[name] in (None, weight_type(theirs[name]))
+        }
+        if lender and borrowed:
+            self.notes.append(f"{model.source} has no weights, and runs on those of {lender.source}")
+        return model.with_weights(borrowed)
+
+    def _other(self, b: Model | None) -> Side:
+        options = self.options
+        if options.runtime and (options.paddle or options.expected):
+            raise InputError("--runtime takes the place of --paddle and of --expected")
+        if options.expected is not None:
+            if b is not None or options.paddle:
+                raise InputError("--expected takes the place of a second program and of --paddle")
+            if not options.feeds and self.a.model.input_types():
+                raise InputError("--expected needs --feed: the inputs that the outputs were recorded with")
+            if len(options.feeds) > 1:
+                raise InputError("--expected holds the outputs of one run, so it goes with one --feed")
+            return RecordedSide(*options.expected)
+        side = self._running(self._own(b, self.a.model) if b else None)
+        side.input_names = matched_inputs(self.a.model, b) if b else {}
+        return side
+
+    def _running(self, b: OwnSide | None) -> RunningSide:
+        if self.options.runtime:
+            from pirtool.verifier.runtimes.side import RuntimeSide
+
+            return self.enter_context(RuntimeSide(self.a.model, b.model if b else None, self.options.runtime))
+        if self.options.paddle:
+            return self.enter_context(PaddleSide((b or self.a).model, self.options.paddle))
+        return b or self._translation()
+
+    def _translation(self) -> OwnSide:
+        """A's translation as a user would get it: saved, and read again."""
+        model = self.a.model
+        is_pir = isinstance(model.program, PirProgram)
+        label = f"the translation of {model.source} to {'the legacy IR' if is_pir else 'PIR'}"
+        reread = parse_model(encode(model.holding(self.a.pir), "pdmodel" if is_pir else "json"), label)
+        check_structure(reread)
+        return OwnSide(model.holding(reread.program), label, self.options.run)

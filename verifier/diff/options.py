@@ -1,0 +1,34 @@
+"""What a diff is asked to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pirtool.ops.core.types import Array
+from pirtool.verifier.diff.comparison import Tolerance
+from pirtool.verifier.diff.sides import RunSettings
+from pirtool.verifier.inputs.maker import InputChoices
+
+
+class Given(NamedTuple):
+    """Arrays by name, and what to call them in a message."""
+
+    arrays: Mapping[str, Array]
+    source: str
+
+
+@dataclass(frozen=True)
+class DiffOptions:
+    feeds: Sequence[Given] = ()
+    """One trial each. Without any, inputs are generated."""
+    expected: Given | None = None
+    paddle: str | None = None
+    runtime: str | None = None
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    run: RunSettings = field(default_factory=RunSettings)
+    inputs: InputChoices = field(default_factory=InputChoices)
+    trials: int | None = None
+    random_params: bool = False
+    isolate: bool = False
+    require_coverage: bool = False
+    grad_order: int = 0

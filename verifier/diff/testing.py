@@ -1,0 +1,190 @@
+"""Decides which trials a diff runs, and finds out what they could not have shown."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.types import Array, TensorType
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.weights import Weights, byte_size
+from pirtool.verifier.diff.comparison import Comparison, Tolerance
+from pirtool.verifier.diff.matching import narrower_shapes
+from pirtool.verifier.diff.options import DiffOptions
+from pirtool.verifier.diff.parameters import Changed
+from pirtool.verifier.diff.result import Inspection
+from pirtool.verifier.diff.sides import OwnSide, RecordedSide
+from pirtool.verifier.diff.signal import fixed_outputs
+from pirtool.verifier.diff.trials import Trials
+from pirtool.verifier.inputs.constants import constants_of
+from pirtool.verifier.inputs.feeds import checked_feeds
+from pirtool.verifier.inputs.maker import InputMaker
+from pirtool.verifier.inputs.plans import Plan
+from pirtool.verifier.inputs.shapes import with_sizes
+from pirtool.verifier.inputs.uses import indexed_parameters
+
+# A small program gets a trial in each style and at each choice of sizes. A few elements seldom fall
+# near a threshold, so a tiny one without control flow gets several rounds.
+_TINY_OPS, _TINY_BYTES, _TINY_ROUNDS = 30, 2**12, 3
+_SMALL_OPS, _SMALL_BYTES = 300, 2**20
+_FEW_OPS_BYTES = 2**24
+_LARGE_TRIALS = 4
+_WHILE_UNSEEN = 21
+"""Trials go on up to this number while some op has not run or some output has shown nothing."""
+_SEARCH_TRIALS, _SMALL_SEARCH_TRIALS = 24, 100
+_SWEEP_OPS = 50_000
+"""Looking up the rows that differ may take trials that run this many ops in all."""
+
+
+class Testing:
+    """Runs on construction."""
+
+    def __init__(
+        self, trials: Trials, options: DiffOptions, inspection: Inspection, changed: list[Changed]
+    ) -> None:
+        self.trials, self._a, self._options, self._inspection = trials, trials.a, options, inspection
+        self._changed = [] if inspection.is_complete else [each for each in changed if each.matters]
+        self.doubt: str | None = None
+        """Why outputs that agree do not clear the weights that differ."""
+        if trials.failure is not None:
+            return
+        if options.feeds or not self._a.model.input_types():
+            self._run_given()
+        else:
+            self._run_generated()
+
+    def outputs(self) -> list[Comparison]:
+        """Each at its worst trial. One that agrees but could hardly have failed to is unchecked."""
+        return list(map(self._judged, self.trials.outputs.values()))
+
+    def _run_given(self) -> None:
+        for arrays, source in self._options.feeds or [({}, "feeds")]:
+            with checked_feeds(arrays, self._a.model, source) as feeds:
+                if not self.trials.differs:
+                    self.trials.run_given(feeds)
+        self._probe()
+
+    def _probe(self) -> None:
+        """The user has said which trials count, so only A runs again, to see what they could have shown."""
+        if not self.trials.differs:
+            self.trials.signal.probe(self._a, self.trials.feeds, self._unmoved())
+            self.doubt = self._unseen_weights()
+
+    def _run_generated(self) -> None:
+        trials, plan = self.trials, self._plan()
+        aims = plan.rounds()
+        trials.run_generated(plan.maker, [next(aims)])
+        if self._options.trials:
+            trials.run_generated(plan.maker, itertools.islice(aims, self._options.trials - 1))
+            self._probe()
+            return
+        least, is_small = (1, True) if trials.differs else self._least_trials(plan)
+        trials.run_generated(plan.maker, itertools.islice(aims, least - 1))
+        more = itertools.islice(aims, max(0, _WHILE_UNSEEN - least))
+        trials.run_generated(plan.maker, itertools.takewhile(lambda _: self._has_more_to_see(), more))
+        unswept = self._sweep_rows(plan)
+        self.doubt = self._unseen_weights() or unswept
+        if self.doubt or self._inspection.with_status("differs"):
+            trials.is_keen = True
+            count = _SMALL_SEARCH_TRIALS if is_small else _SEARCH_TRIALS
+            trials.run_generated(plan.maker, itertools.islice(plan.search(), count))
+
+    def _plan(self) -> Plan:
+        choices = self._options.inputs
+        shapes = {**narrower_shapes(self._a.model, self.trials.b), **choices.shapes}
+        maker = InputMaker(self._a.pir, replace(choices, shapes=shapes))
+        # A table of positions is read at a row only by a sequence that is as long.
+        rows = [row for each in self._changed[:1] for row in each.difference.rows[:1]]
+        return Plan(maker, constants_of(*self._programs()), rows)
+
+    def _programs(self) -> Iterator[tuple[PirProgram, Weights]]:
+        yield self._a.pir, self._a.model.weights
+        if isinstance(b := self.trials.b, OwnSide):
+            with suppress(PirtoolError):  # a legacy program may run, and yet have no translation
+                yield b.pir, b.model.weights
+
+    def _least_trials(self, plan: Plan) -> tuple[int, bool]:
+        """With whether the program is small."""
+        entries, feeds = self._a.entries, self.trials.feeds.values()
+        types: Iterable[TensorType] = self._a.model.stored_types().values()
+        size = sum(map(byte_size, types)) + sum(array.nbytes for array in feeds)
+        has_few_ops = len(entries) <= _TINY_OPS
+        if len(entries) > _SMALL_OPS or size > (_FEW_OPS_BYTES if has_few_ops else _SMALL_BYTES):
+            return 1 if self._inspection.is_complete else _LARGE_TRIALS, False
+        is_tiny = has_few_ops and size <= _TINY_BYTES and not any(entry.bodies for entry in entries)
+        return max(len(plan.styles) * (_TINY_ROUNDS if is_tiny else 1), len(plan.shapes)), True
+
+    def _has_more_to_see(self) -> bool:
+        if not all(coverage.complete for coverage in self.trials.coverage().values()):
+            return True
+        return any(output.verdict == "unchecked" for output in self.outputs())
+
+    def _sweep_rows(self, plan: Plan) -> str | None:
+        """Feed the ids of the rows that differ. If there are too many, say so."""
+        most, unswept = max(_SEARCH_TRIALS, _SWEEP_OPS // max(1, len(self._a.entries))), None
+        for name, value in self._a.pir.inputs().items():
+            axes = dict(indexed_parameters(value))
+            for each in self._changed:
+                if each.name in axes and not self.trials.differs:
+                    aims = plan.sweep(name, each.positions(axes[each.name]))
+                    self.trials.run_generated(plan.maker, itertools.islice(aims, most))
+                    if next(aims, None):
+                        unswept = f"parameter '{each.name}' differs in more rows than were looked up"
+        return unswept
+
+    def _unseen_weights(self) -> str | None:
+        """Run A on B's weights. If that changes an output, B's own ops must have made up for them."""
+        trials = self.trials
+        if not self._changed or trials.differs:
+            return None
+        swapped = self._a.with_weights({each.name: each.theirs for each in self._changed})
+        probe = Trials(self._a, swapped, Tolerance())
+        for feeds in trials.telling:
+            with suppress(PirtoolError):
+                probe.run_given(feeds)
+            if probe.differs:
+                return None
+        first, others = self._changed[0].name, len(self._changed) - 1
+        which = f"parameter '{first}' and {others} more differ" if others else f"parameter '{first}' differs"
+        return f"{which}, and no input that was tried shows it at an output"
+
+    def _unmoved(self) -> set[str]:
+        """The outputs that need a sign of following the inputs, and have given none."""
+        if isinstance(self.trials.b, RecordedSide):
+            return set()  # a recording speaks of its own inputs only
+        names = set(self._a.model.output_names()) - self.trials.signal.moving - self._inspection.proved
+        return names and names - self._fixed()
+
+    def _fixed(self) -> set[str]:
+        """The outputs that no input reaches, on either side."""
+        if not self._a.model.input_types():
+            return set(self._a.model.output_names())
+        names, fixed = self._a.model.output_names(), set(self._a.model.output_names())
+        with suppress(PirtoolError):
+            for program, _ in self._programs():
+                own = list(program.outputs())
+                twins = dict(zip(own, own if set(own) == set(names) else names, strict=False))
+                fixed &= {twins.get(name, "") for name in fixed_outputs(program)}
+            return fixed
+        return set()
+
+    def _judged(self, output: Comparison) -> Comparison:
+        if output.verdict == "different":
+            return output
+        if output.verdict == "unchecked" and output.name in self._inspection.proved:
+            return replace(output, verdict="same", reason=f"proved; on these inputs {output.reason}")
+        if output.verdict == "unchecked" and self._selects_nothing(output, self.trials.feeds):
+            output = replace(output, verdict="same", reason="both sides select nothing")
+        if output.verdict == "same" and not self.trials.differs and output.name in self._unmoved():
+            state = "selects nothing" if 0 in output.shape else "is constant or saturated"
+            return replace(output, verdict="unchecked", reason=f"it {state} on every input that was tried")
+        return output
+
+    def _selects_nothing(self, output: Comparison, feeds: dict[str, Array]) -> bool:
+        """Where the data decides an output's size, as in NMS, both sides finding nothing is a result."""
+        if 0 not in output.shape or not all(array.size for array in feeds.values()):
+            return False
+        sized = with_sizes(self._a.pir, {name: array.shape for name, array in feeds.items()})
+        value = sized.outputs().get(output.name) if sized else None
+        return value is not None and 0 not in value.shape

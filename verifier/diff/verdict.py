@@ -1,0 +1,57 @@
+"""Weighs what a diff found. Nothing that is known to differ, and nothing that was not seen, is a pass."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pirtool.verifier.diff.comparison import Comparison
+from pirtool.verifier.diff.result import Inspection
+from pirtool.verifier.diff.trials import Trials
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: str
+    reason: str
+    evidence: str | None = None
+
+
+def verdict_of(
+    trials: Trials, outputs: list[Comparison], inspection: Inspection, isolated: int, doubts: list[str]
+) -> Verdict:
+    """`isolated` counts the ops that are wrong by themselves. `doubts` are other reasons not to pass."""
+    different = [output.name for output in outputs if output.verdict == "different"]
+    if trials.failure or different:
+        return Verdict("different", trials.failure or f"{len(different)} of {len(outputs)} outputs differ")
+    if isolated:
+        return Verdict("different", f"the outputs agree, but {isolated} values inside differ on equal inputs")
+    for reason in filter(None, [_hidden_difference(inspection), _nothing_checked(outputs), *doubts]):
+        return Verdict("unchecked", reason)
+    agree = f"{len(outputs)} of {len(outputs)} outputs agree"
+    if all(output.name in inspection.proved for output in outputs):
+        return Verdict("same", f"{agree}, by proof for all inputs and sizes", "proof")
+    return Verdict("same", f"{agree}, by test: {_tests(trials, inspection)}", "test")
+
+
+def _hidden_difference(inspection: Inspection) -> str | None:
+    for region in inspection.with_status("differs"):
+        sides = (("A", region.a), ("B", region.b))
+        places = " and ".join(f"{side}'s {ops[-1]}" for side, ops in sides if ops)
+        return f"the programs differ at {places}, but no input that was tried shows it at an output"
+    return None
+
+
+def _nothing_checked(outputs: list[Comparison]) -> str | None:
+    """An empty output beside others, such as the shape that a reshape keeps, is a result like any other."""
+    unchecked = [output for output in outputs if output.verdict == "unchecked"]
+    if not outputs:
+        return "the program has no outputs"
+    blamed = unchecked if len(unchecked) == len(outputs) else [o for o in unchecked if not o.is_empty]
+    return f"output '{blamed[0].name}' could not be checked: {blamed[0].reason}" if blamed else None
+
+
+def _tests(trials: Trials, inspection: Inspection) -> str:
+    runs = f"{trials.count:,} run{'s' * (trials.count != 1)} of the whole programs"
+    ops = Counter(region.status for region in inspection.regions for _ in region.a or region.b)
+    words = {"proved": "proved", "tested": "tested alone", "untested": "tested only in those"}
+    parts = [f"{ops[status]:,} {word}" for status, word in words.items() if ops[status]]
+    return f"{runs}; of the ops, {', '.join(parts)}" if parts else runs

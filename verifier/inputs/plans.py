@@ -1,0 +1,82 @@
+"""What the trials of a diff aim at: a round of sizes and styles, rows of a table, or a wider search."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pirtool.ops.core.types import Array
+from pirtool.verifier.inputs.constants import Constants, integers_around, styles_around
+from pirtool.verifier.inputs.maker import Aim, InputMaker
+from pirtool.verifier.inputs.shapes import Shapes
+from pirtool.verifier.inputs.uses import is_unrestricted
+from pirtool.verifier.inputs.values import STYLES, Draw, generator, picture, styles_for
+from pirtool.verifier.inputs.variations import random_shapes, varied_shapes
+
+_AMPLITUDES = (3.0, 100.0, 0.3, 10.0, 1e3, 1e-3, 1.0, 1e4, 1e-5, 1e6)
+
+
+class Plan:
+    """All but the first aim of `rounds` need the shapes that the maker's first attempt settles."""
+
+    def __init__(self, maker: InputMaker, constants: Constants, sizes: Sequence[int] = ()) -> None:
+        self.maker = maker
+        self._constants = constants
+        self._sizes = [*sizes, *constants.integers]
+        self._reaching = styles_around(constants.numbers)
+        # A large program gets only the first few, so those are the most unlike each other.
+        usual = [*STYLES[:2], picture, *self._reaching[:1], *STYLES[2:], *self._reaching[1:]]
+        self.styles = styles_for(maker.program, usual)
+
+    @cached_property
+    def shapes(self) -> list[Shapes]:
+        return list(self._shapes())
+
+    def rounds(self) -> Iterator[Aim]:
+        """Endless. Styles and sizes take turns, and meet in other pairs each time round."""
+        yield Aim(self.styles[0])
+        shapes = itertools.islice(itertools.cycle(self._shapes()), 1, None)
+        for trial, chosen in enumerate(shapes, 1):
+            style = self.styles[(trial + trial // len(self.styles)) % len(self.styles)]
+            yield Aim(style, chosen, self._integers(trial, chosen) if style in self._reaching else {})
+
+    def search(self) -> Iterator[Aim]:
+        """Endless, for when the programs are known to differ inside: far more sizes and amplitudes."""
+        maker = self.maker
+        for trial, amplitude in enumerate(itertools.cycle(_AMPLITUDES)):
+            rng = generator(maker.choices.seed, trial, "search")
+            shapes = random_shapes(maker.program, maker.declared, maker.first_shapes, rng)
+            yield Aim(_amplified(picture, amplitude), shapes or maker.first_shapes)
+            shapes, style = self.shapes[trial % len(self.shapes)], self.styles[trial % len(self.styles)]
+            yield Aim(style, shapes, self._integers(trial, shapes))
+
+    def sweep(self, name: str, indices: Array) -> Iterator[Aim]:
+        """As few trials as give the input `name` each of the indices."""
+        roomy = (shapes for shapes in self._shapes() if math.prod(shapes[name]) >= len(indices))
+        shapes = next(roomy, None) or max(self.shapes, key=lambda shapes: math.prod(shapes[name]))
+        room = math.prod(shapes[name]) or 1
+        for start in range(0, len(indices), room):
+            yield Aim(self.styles[0], shapes, {name: np.resize(indices[start : start + room], room)})
+
+    def _shapes(self) -> Iterator[Shapes]:
+        """The first comes again early, since only equal sizes show that an output follows the values."""
+        first = self.maker.first_shapes
+        varied = varied_shapes(self.maker.program, self.maker.declared, first, self._sizes)
+        yield first
+        for shapes in itertools.islice(varied, 1):
+            yield from (shapes, first)
+        yield from varied
+
+    def _integers(self, trial: int, shapes: Shapes) -> dict[str, Array]:
+        numbers, seed = self._constants.integers, self.maker.choices.seed
+        return {
+            name: integers_around(generator(seed, trial, name), numbers, math.prod(shapes[name]))
+            for name, value in self.maker.program.inputs().items()
+            if numbers and value.dtype in ("int32", "int64") and is_unrestricted(value)
+        }
+
+
+def _amplified(style: Draw, amplitude: float) -> Draw:
+    return lambda rng, shape: amplitude * style(rng, shape)

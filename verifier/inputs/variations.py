@@ -1,0 +1,110 @@
+"""Other sizes for unknown dimensions. Many faults show only at a size of 1, an odd one or a large one."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from pirtool.ops.core.types import Shape
+from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, with_sizes
+from pirtool.verifier.inputs.values import Generator
+
+Change: TypeAlias = Callable[[int, int], int]
+"""The new size of an unknown axis, given the axis and its first size."""
+
+_SIDE = 32
+"""A size from here up is taken for an image's side, which networks often need to be a multiple of this."""
+_LARGE = (300, 288, 72)
+_MOST_ELEMENTS = 2**18
+_MOST_SIZES_REACHED = 3
+
+
+def shapes_to_try(program: PirProgram, sizes: Sequence[int] = ()) -> list[Shapes]:
+    """Every choice for a program's inputs, the plainest first. Infermeta accepts each, if it accepts any."""
+    declared = {name: value.shape for name, value in program.inputs().items()}
+    first = next(candidate_shapes(program, declared))
+    return [first, *varied_shapes(program, declared, first, sizes)]
+
+
+def varied_shapes(
+    program: PirProgram, declared: Mapping[str, Shape], first: Shapes, sizes: Sequence[int] = ()
+) -> Iterator[Shapes]:
+    """Other sizes than `first` that infermeta accepts, some of them just beyond each of `sizes`."""
+    return _accepted(program, declared, first, _changes(_open_sizes(declared, first), sizes))
+
+
+def random_shapes(
+    program: PirProgram, declared: Mapping[str, Shape], first: Shapes, rng: Generator
+) -> Shapes | None:
+    """Steps of each power of two are tried, for a side that must stay a multiple of one."""
+    turns = {size: int(rng.integers(-1, 4)) for size in _open_sizes(declared, first)}
+    steps = [step for step in (1, 2, 4, 8, 16, _SIDE) if step >= rng.choice([1, 1, 2, 4, 8])]
+
+    def by(step: int) -> Change:
+        return lambda _, size: max(1, size + turns[size] * (step if size >= _SIDE else 1))
+
+    return next(_accepted(program, declared, first, [map(by, steps)]), None)
+
+
+def _open_sizes(declared: Mapping[str, Shape], first: Shapes) -> list[int]:
+    pairs = (pair for name, shape in first.items() for pair in zip(declared[name], shape, strict=True))
+    return list(dict.fromkeys(size for fixed, size in pairs if fixed is None))
+
+
+def _changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iterable[Change]]:
+    """Groups of changes, of which the first that is accepted counts.
+
+    Sizes that are equal stay so, as operands may need, unless only the batch can change.
+    """
+
+    def only(old: int, new: int) -> Change:
+        return lambda _, size: new if size == old else size
+
+    def odd(axis: int, size: int) -> int:
+        # Halved again and again, 65 stays odd if it is rounded up, and 95 if it is rounded down.
+        return size + 1 if size < _SIDE or axis % 2 == 0 else size - 1
+
+    def grown(_: int, size: int) -> int:
+        return size + (1 if size < _SIDE else _SIDE)
+
+    def doubled(_: int, size: int) -> int:
+        return 2 * size + 1 if size < _SIDE else size
+
+    def with_batch(batch: int | None, change: Change) -> Change:
+        return lambda axis, size: change(axis, size) if axis else batch or size
+
+    def kept(_: int, size: int) -> int:
+        return size
+
+    yield [with_batch(batch, change) for batch in (1, None) for change in (odd, grown, kept)]
+    yield [doubled, with_batch(5, kept)]
+    yield [odd, grown, with_batch(3, kept)]
+    yield [lambda *_: 1]
+    yield from ([only(size, 1)] for size in open_sizes)
+    yield from ([only(size, large) for large in _LARGE] for size in open_sizes)
+    for limit in [limit for limit in reached if limit > min(open_sizes, default=0)][:_MOST_SIZES_REACHED]:
+        yield from ([only(size, limit + 1)] for size in open_sizes if size <= limit)
+
+
+def _accepted(
+    program: PirProgram, declared: Mapping[str, Shape], first: Shapes, groups: Iterable[Iterable[Change]]
+) -> Iterator[Shapes]:
+    seen, most = [first], max(_MOST_ELEMENTS, 3 * _elements(first))
+    for group in groups:
+        for change in group:
+            shapes = {
+                name: tuple(
+                    change(axis, size) if declared[name][axis] is None else size
+                    for axis, size in enumerate(shape)
+                )
+                for name, shape in first.items()
+            }
+            if shapes not in seen and _elements(shapes) <= most:
+                seen.append(shapes)
+                if with_sizes(program, shapes):
+                    yield shapes
+                    break
+
+
+def _elements(shapes: Shapes) -> int:
+    return sum(map(math.prod, shapes.values()))
