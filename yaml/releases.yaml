@@ -6,6 +6,7 @@ versions: {"3.0": 1, "3.1": 2, "3.2": 3, "3.3": 4}
 # attribute: [the release that changed it, its kind before]. A null kind means it did not exist.
 changes:
   pd_op.pool2d: {strides: ["3.1", i32s], paddings: ["3.1", i32s]}
+  pd_op.lp_pool2d: {strides: ["3.1", i32s], paddings: ["3.1", i32s]}
   pd_op.pool3d: {kernel_size: ["3.1", i32s], strides: ["3.1", i32s], paddings: ["3.1", i32s]}
   pd_op.expand_as: {target_shape: ["3.1", i32s]}
   pd_op.kthvalue: {k: ["3.1", i32]}
@@ -28,6 +29,11 @@ changes:
 # Ops that a later release added. Older ones get the op's composite.
 added:
   pd_op.masked_fill: "3.1"
+  pd_op.fused_rms_norm_quant: "3.3"
+  pd_op.rms_norm: "3.3"
+  pd_op.median: "3.2"
+  pd_op.range_v2: "3.2"
+  pd_op.slogdet_v2: "3.3"
 
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:

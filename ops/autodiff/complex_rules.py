@@ -22,12 +22,12 @@ _ONLY_MOVING_OR_ADDING = """
     unsqueeze flatten transpose share_data share_data_ expand expand_as tile broadcast_tensors meshgrid concat
     stack split split_with_num unbind unstack flip roll slice strided_slice set_value set_value_with_tensor
     crop pad pad3d unfold fold gather gather_nd index_select index_sample take_along_axis masked_select
-    embedding scatter scatter_nd_add index_add tril triu diagonal diag_embed frame overlap_add select_input
-    array_read array_write_ array_to_tensor assign_array slice_array slice_array_dense
+    embedding scatter scatter_nd_add index_add tril triu diagonal diag_embed frame overlap_add lu_unpack
+    select_input array_read array_write_ array_to_tensor assign_array slice_array slice_array_dense
 """
 _WRITTEN_FOR_COMPLEX = """
     abs sign angle conj real imag complex as_complex as_real fft_c2c fft_c2r fft_r2c
-    svd svdvals qr eig eigh slogdet slogdet_v2
+    svd qr eig eigh slogdet
 """
 _CONJUGATES = dict.fromkeys(_HOLOMORPHIC.split(), True) | dict.fromkeys(
     (_ONLY_MOVING_OR_ADDING + _WRITTEN_FOR_COMPLEX).split(), False

@@ -6,14 +6,20 @@ from pirtool.ops.core.eager import unwrap, wrap
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.pir.math import without_zeros
 
 
 @legacy_kernel("abs", "ceil", "floor", "sign", "trunc", "reciprocal", "rsqrt", "sqrt", "square")
-@legacy_kernel("exp", "expm1", "log", "log10", "log1p", "log2", "digamma", "erf", "erfinv", "lgamma")
+@legacy_kernel("exp", "expm1", "log", "log10", "log1p", "log2", "erf", "erfinv", "lgamma")
 @legacy_kernel("acos", "asin", "atan", "cos", "sin", "tan", "acosh", "asinh", "atanh", "cosh", "sinh", "tanh")
 def same_name(op: Call) -> Term:
     out: Term = emit(op.type, op.input("X"))[0]
     return out
+
+
+@legacy_kernel("digamma")
+def digamma(op: Call) -> Term:
+    return pd.digamma(without_zeros(op.input("X")))
 
 
 @legacy_kernel("logit")

@@ -14,6 +14,7 @@ from pirtool.ops.core.registry import composite, gradient, infer, kernel
 from pirtool.ops.core.shapes import expect_choice, expect_rank, same_dtype
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType, product
+from pirtool.ops.numerics.complex_parts import infer_inexact
 from pirtool.ops.numerics.pointwise import (
     ERF_AS_TANH,
     blockwise,
@@ -28,8 +29,8 @@ _GELU_FLOAT32 = tuple(c * _ROOT_HALF ** (2 * power + 1) for power, c in enumerat
 _GELU_APPROXIMATE = (math.sqrt(2 / math.pi), math.sqrt(2 / math.pi) * 0.044715)
 
 infer("celu", "elu", "gelu", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu")(infer_float)
-infer("logsigmoid", "mish", "relu", "relu6", "selu", "sigmoid", "silu", "softplus", "softshrink")(infer_float)
-infer("softsign", "stanh", "swish", "tanh_shrink", "thresholded_relu")(infer_float)
+infer("mish", "relu", "relu6", "selu", "softshrink", "swish", "tanh_shrink", "thresholded_relu")(infer_float)
+infer("logsigmoid", "sigmoid", "silu", "softplus", "softsign", "stanh")(infer_inexact)
 
 
 def _between(x: Term, low: float, high: float) -> Term:
@@ -269,7 +270,7 @@ def softplus(x: Array, out: Array, *, beta: float, threshold: float) -> None:
     scaled = x * beta
     np.log1p(np.exp(scaled, out=out), out=out)
     out /= beta
-    np.copyto(out, x, where=scaled > threshold)
+    np.copyto(out, x, where=scaled.real > threshold)
 
 
 @gradient("softplus")
@@ -289,7 +290,11 @@ def softplus_composite(x: Term, *, beta: float, threshold: float) -> Term:
 @kernel("logsigmoid")
 @blockwise
 def logsigmoid(x: Array, out: Array) -> None:
-    np.subtract(np.minimum(x, 0), np.log1p(np.exp(-np.abs(x))), out=out)
+    below = np.minimum(x, 0)
+    if x.dtype.kind == "c":  # Paddle's formula, which decides the branch of the logarithm
+        np.subtract(below, np.log(np.exp(below) + np.exp(below - x)), out=out)
+    else:
+        np.subtract(below, np.log1p(np.exp(-np.abs(x))), out=out)
 
 
 @gradient("logsigmoid")

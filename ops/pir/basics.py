@@ -23,7 +23,8 @@ _PLAIN_CONVERSIONS: dict[str, Callable[[Number], Number]] = {
 
 def converted(numbers: Any, dtype: Any) -> Array:
     """Numbers as a C++ cast would give them: a fraction is cut off, and an integer wraps."""
-    return np.asarray(numbers).astype(dtype)
+    given = np.asarray(numbers)
+    return (given if np.dtype(dtype).kind in "cb" else given.real).astype(dtype)
 
 
 def _filled_type(shape: list[Dim], dtype: str | None) -> TensorType:
@@ -42,7 +43,7 @@ def infer_full(*, shape: list[Dim], value: Number, dtype: str | None, **_: Any) 
 
 def _element(value: Number, dtype: str) -> Number | None:
     """What `converted` gives, or None for NaN. The common cases spare a translation the import of NumPy."""
-    if abs(value) <= _EXACT_IN_FLOAT32 and dtype in _PLAIN_CONVERSIONS:
+    if not isinstance(value, complex) and abs(value) <= _EXACT_IN_FLOAT32 and dtype in _PLAIN_CONVERSIONS:
         return _PLAIN_CONVERSIONS[dtype](value)
     with np.errstate(all="ignore"):
         element: Number = converted(value, dtype).item()

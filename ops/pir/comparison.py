@@ -74,9 +74,9 @@ def infer_isclose(x: TensorType, y: TensorType, *_: Number | None, equal_nan: bo
 @kernel("isclose")
 def isclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Any:
     # Unlike NumPy's, Paddle's formula makes every number close to an infinite y.
-    if x.dtype.kind != "f":
+    if x.dtype.kind not in "fc":
         x, y = x.astype(np.float64), y.astype(np.float64)
-    allowed = (atol + rtol * np.abs(y, dtype=np.float64)).astype(x.dtype)
+    allowed = (atol + rtol * np.abs(y).astype(np.float64)).astype(x.real.dtype)
     gap = np.abs(x - y)
     close = (x == y) | (gap <= allowed) | (np.abs(gap - allowed) <= _TOLERANCE)
     return close | (np.isnan(x) & np.isnan(y)) if equal_nan else close

@@ -15,6 +15,7 @@ from pirtool.ops.core.registry import gradient, infer, kernel, no_gradient, op_d
 from pirtool.ops.core.shapes import broadcast, expect_float, merge_shapes, same_dtype
 from pirtool.ops.core.terms import Scalar, Term, pd
 from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
+from pirtool.ops.numerics.complex_parts import promoted_dtype
 
 for _name in ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin", "where"):
     kernel(_name)(numpy_function(_name))
@@ -22,7 +23,7 @@ for _name in ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin
 
 @infer("add", "multiply")
 def infer_binary(x: TensorType, y: TensorType) -> TensorType:
-    return TensorType(same_dtype(x, y), broadcast(x.shape, y.shape))
+    return TensorType(promoted_dtype(x, y), broadcast(x.shape, y.shape))
 
 
 @infer("subtract", "elementwise_pow", "fmax", "fmin", "heaviside")

@@ -17,6 +17,7 @@ from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.signatures import Port, pir_layout
 from pirtool.ops.core.terms import Ints, Term, current_emitter, emit, pd
 from pirtool.ops.core.types import Array, TensorType, compatible, shapes_compatible, without_values
+from pirtool.ops.numerics.complex_parts import expect_inexact
 
 _ARITHMETIC = ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.divide")
 
@@ -70,7 +71,7 @@ def _aligned(pair: list[Any], axis: int) -> list[Any]:
 
 
 def _check_cotangent(name: str, cotangent: TensorType, result: TensorType) -> None:
-    expect_float(cotangent)
+    expect_inexact(cotangent, name)
     is_one_number = cotangent.size == result.size == 1  # before 0-D tensors, a loss had shape [1]
     if not is_one_number and not shapes_compatible(cotangent.shape, result.shape):
         raise Invalid(f"'{name}' must have the shape of {result}, found {cotangent}")

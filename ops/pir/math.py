@@ -5,25 +5,25 @@ from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core.algebra import select
+from pirtool.ops.core.algebra import cast, select
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.core.types import Array, TensorType, fits_float32
+from pirtool.ops.core.types import Array, TensorType, fits_float32, real_dtype
+from pirtool.ops.numerics.complex_parts import infer_inexact
 from pirtool.ops.numerics.pointwise import blockwise, erf_into, infer_float
 
 _AS_IN_NUMPY = ("cos", "cosh", "reciprocal", "sin", "sinh", "sqrt", "tan", "tanh")
 _INVERSES = ("acos", "acosh", "asin", "asinh", "atan", "atanh")
-_OF_ANY_NUMBER = ("abs", "sign", "square")
 _TO_FLOAT = ("exp", "expm1", "log", "log10", "log1p", "log2")
 _TO_WHOLE = ("ceil", "floor", "trunc")
 
 # The gradient from (g, out, x). Where Paddle's gradient op gets only `out`, so does the formula.
 _GRADIENTS: dict[str, Callable[[Term, Term, Term], Term]] = {
-    "abs": lambda g, out, x: g * pd.sign(x),
+    "abs": lambda g, out, x: g * pd.sign(x) if x.is_float else cast(g, x.dtype) * _direction(x, out),
     "acos": lambda g, out, x: g * -pd.rsqrt(1 - pd.square(x)),
-    "acosh": lambda g, out, x: g * pd.rsqrt(pd.square(x) - 1),
+    "acosh": lambda g, out, x: g * (pd.rsqrt(x - 1) * pd.rsqrt(x + 1)),  # on the right branch if complex
     "asin": lambda g, out, x: g * pd.rsqrt(1 - pd.square(x)),
     "asinh": lambda g, out, x: g * pd.rsqrt(pd.square(x) + 1),
     "atan": lambda g, out, x: g * pd.reciprocal(pd.square(x) + 1),
@@ -50,23 +50,24 @@ _GRADIENTS: dict[str, Callable[[Term, Term, Term], Term]] = {
     "tanh": lambda g, out, x: g * (1 - pd.square(out)),
 }
 
-for _name in (*_AS_IN_NUMPY, *_OF_ANY_NUMBER):
+for _name in (*_AS_IN_NUMPY, "abs", "square"):
     kernel(_name)(numpy_function(_name))
 for _name in _INVERSES:
     kernel(_name)(numpy_function("arc" + _name.removeprefix("a")))
 for _name in _TO_FLOAT:
-    kernel(_name)(lambda x, name=_name: getattr(np, name)(x if x.dtype.kind == "f" else x.astype(np.float32)))
+    kernel(_name)(lambda x, name=_name: getattr(np, name)(x if x.dtype.kind in "fc" else x.astype("float32")))
 for _name in _TO_WHOLE:
     kernel(_name)(lambda x, name=_name: getattr(np, name)(x) if x.dtype.kind == "f" else x)
 for _name, _formula in _GRADIENTS.items():
     gradient(_name)(lambda g, out, x, f=_formula: (f(g, out, x),))
-no_gradient("sign", "round", *_TO_WHOLE)
+no_gradient("round", *_TO_WHOLE)
 
-infer(*_AS_IN_NUMPY, *_INVERSES)(infer_float)
-infer("digamma", "erf", "erfinv", "lgamma", "logit", "rsqrt")(infer_float)
+infer(*_AS_IN_NUMPY, *_INVERSES)(infer_inexact)
+infer("digamma", "erf", "erfinv", "lgamma", "logit")(infer_float)
+infer("rsqrt")(infer_inexact)
 
 
-@infer("round", *_OF_ANY_NUMBER, *_TO_WHOLE)
+@infer("round", "sign", "square", *_TO_WHOLE)
 def infer_number(x: TensorType, **_: Any) -> TensorType:
     require(x.dtype != "bool", f"x must hold numbers, found {x}")
     return x
@@ -74,7 +75,28 @@ def infer_number(x: TensorType, **_: Any) -> TensorType:
 
 @infer(*_TO_FLOAT)
 def infer_to_float(x: TensorType) -> TensorType:
-    return x.with_dtype("float32") if x.dtype in ("int32", "int64") else infer_float(x)
+    return x.with_dtype("float32") if x.dtype in ("int32", "int64") else infer_inexact(x)
+
+
+@infer("abs")
+def infer_abs(x: TensorType) -> TensorType:
+    return infer_number(x).with_dtype(real_dtype(x.dtype))
+
+
+@kernel("sign")
+def sign(x: Array) -> Array:
+    return np.asarray(x / np.where(x == 0, 1, np.abs(x)) if x.dtype.kind == "c" else np.sign(x), x.dtype)
+
+
+def _direction(x: Term, length: Term) -> Term:
+    """`x / length` for a complex x, and 0 at 0."""
+    return x / cast(length + cast(pd.logical_not(length), length.dtype), x.dtype)
+
+
+@gradient("sign")
+def sign_grad(g: Term, out: Term, x: Term) -> Gradients:
+    """A complex sign turns with x."""
+    return (None if x.is_float else _direction(g - out * out * pd.conj(g), pd.abs(x)) * 0.5,)
 
 
 kernel("erf")(blockwise(erf_into))
@@ -105,6 +127,11 @@ def lgamma(x: Array) -> Array:
 @kernel("digamma")
 def digamma(x: Array) -> Array:
     return _special("digamma", x)
+
+
+def without_zeros(x: Term) -> Term:
+    """`x` with -1 for each 0. There `digamma` is NaN in every release, as it is at 0 in Paddle 2.6."""
+    return select(pd.logical_not(x), -1.0, x)
 
 
 @infer("polygamma")
@@ -149,7 +176,10 @@ def logit_composite(x: Term, *, eps: float) -> Term:
 
 @infer("pow")
 def infer_pow(x: TensorType, *, y: float) -> TensorType:
-    require(x.is_float or -1 < y < 2**31, f"the power of an integer tensor must not be negative, found {y}")
+    require(
+        x.is_differentiable or -1 < y < 2**31,
+        f"the power of an integer tensor must not be negative, found {y}",
+    )
     return infer_number(x)
 
 
@@ -176,7 +206,7 @@ def power_grad(g: Term, out: Term, x: Term, *, y: float) -> Gradients:
 @kernel("round")
 @blockwise
 def round_kernel(x: Array, out: Array, *, decimals: int) -> None:
-    if x.dtype.kind != "f":
+    if x.dtype.kind not in "fc":
         out[...] = x  # Paddle leaves integers alone, even for negative decimals
         return
     unit = x.dtype.type(np.float64(10) ** abs(decimals))
@@ -196,8 +226,10 @@ def round_away_from_zero(x: Term) -> Term:
 @composite("round")
 def round_to_even(x: Term, *, decimals: int, away: Callable[[Term], Term] = round_away_from_zero) -> Term:
     """`away` rounds halves away from zero."""
-    if not x.is_float:
+    if not x.is_differentiable:
         return pd.assign(x)
+    if not x.is_float:
+        return pd.as_complex(round_to_even(pd.as_real(x), decimals=decimals, away=away))
     if decimals:
         unit = float(np.float64(10) ** abs(decimals))
         whole = round_to_even(x * unit if decimals > 0 else x / unit, decimals=0, away=away)

@@ -9,9 +9,10 @@ from pirtool.ops.core.algebra import cast, constant, dims, ones_like, select
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.registry import composite, gradient, infer, kernel
-from pirtool.ops.core.shapes import axis_index, broadcast, expect_float, expect_rank, merge_dims, same_dtype
+from pirtool.ops.core.shapes import axis_index, broadcast, expect_rank, merge_dims, same_dtype
 from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.core.types import Array, Dim, Shape, TensorType, shapes_compatible
+from pirtool.ops.core.types import Array, Shape, TensorType, shapes_compatible
+from pirtool.ops.numerics.matrix_stacks import half_lower, square_size, transposed
 
 _MAX_SIZE_FOR_MINORS = 6
 """Minors take about size squared times more memory with each order of gradient."""
@@ -124,12 +125,6 @@ def diag(x: Term, *, offset: int, padding_value: float) -> Term:
     return select(cast(pd.diag_embed(ones_like(line), offset=offset), "bool"), square, padding_value)
 
 
-def _square_size(x: TensorType) -> Dim:
-    expect_float(x)
-    require(x.rank >= 2, f"x must have rank 2 or more, found {x}")
-    return merge_dims(x.shape[-2], x.shape[-1], "the numbers of rows and columns")
-
-
 def _lapack(routine: Callable[..., Any], *arrays: Array, needs: str = "invertible") -> Array:
     dtype = arrays[0].dtype
     wide = np.promote_types(dtype, np.float32)
@@ -139,13 +134,9 @@ def _lapack(routine: Callable[..., Any], *arrays: Array, needs: str = "invertibl
         raise Invalid(f"each matrix must be {needs}, found one that is not") from None
 
 
-def _transposed(x: Term) -> Term:
-    return pd.transpose(x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
-
-
 @infer("inverse", "cholesky")
 def infer_square(x: TensorType, **_: Any) -> TensorType:
-    size = _square_size(x)
+    size = square_size(x)
     return x.with_shape([*x.shape[:-2], size, size])
 
 
@@ -169,7 +160,7 @@ def _holds_vectors(x: Shape, y: Shape) -> bool:
 @infer("solve")
 def infer_solve(x: TensorType, y: TensorType) -> TensorType:
     require(y.rank, f"y must have rank 1 or more, found {y}")
-    size, is_vector = _square_size(x), _holds_vectors(x.shape, y.shape)
+    size, is_vector = square_size(x), _holds_vectors(x.shape, y.shape)
     *batch, rows, columns = (*y.shape, 1) if is_vector else y.shape
     shape = (*broadcast(x.shape[:-2], batch), merge_dims(size, rows, "the numbers of rows in x and y"))
     return TensorType(same_dtype(x, y), shape if is_vector else (*shape, columns))
@@ -189,14 +180,14 @@ def solve_grad(g: Term, out: Term, x: Term, y: Term) -> Gradients:
     is_vector = _holds_vectors(x.shape, y.shape)
     if is_vector:
         g, out = (pd.unsqueeze(term, [term.rank]) for term in (g, out))
-    for_y = pd.solve(_transposed(x), g)
+    for_y = pd.solve(transposed(x), g)
     for_x = -pd.matmul(for_y, out, transpose_y=True)
     return Broadcast(for_x), Broadcast(pd.squeeze(for_y, [for_y.rank - 1]) if is_vector else for_y)
 
 
 @infer("det")
 def infer_det(x: TensorType) -> TensorType:
-    _square_size(x)
+    square_size(x)
     return x.with_shape(x.shape[:-2])
 
 
@@ -207,13 +198,13 @@ def det(x: Array) -> Array:
 
 @gradient("det")
 def det_grad(g: Term, out: Term, x: Term) -> Gradients:
-    size = _square_size(x.tensor_type)
+    size = square_size(x.tensor_type)
     axes = [g.rank, g.rank + 1]
     if size == 1:
         return (pd.unsqueeze(g, axes),)
     if size and size <= _MAX_SIZE_FOR_MINORS:
         return (pd.unsqueeze(g, axes) * _cofactors(x, size),)
-    return (pd.unsqueeze(g * out, axes) * _transposed(pd.inverse(x)),)
+    return (pd.unsqueeze(g * out, axes) * transposed(pd.inverse(x)),)
 
 
 def _cofactors(x: Term, size: int) -> Term:
@@ -239,17 +230,12 @@ def cholesky(x: Array, *, upper: bool) -> Array:
 @gradient("cholesky")
 def cholesky_grad(g: Term, out: Term, x: Term, *, upper: bool) -> Gradients:
     if upper:
-        return (_transposed(_lower_cholesky_grad(_transposed(g), _transposed(out))),)
+        return (transposed(_lower_cholesky_grad(transposed(g), transposed(out))),)
     return (_lower_cholesky_grad(g, out),)
 
 
 def _lower_cholesky_grad(g: Term, factor: Term) -> Term:
     undo = pd.inverse(factor)
-    middle = _half_lower(pd.matmul(factor, g, transpose_x=True))
+    middle = half_lower(pd.matmul(factor, g, transpose_x=True))
     spread = pd.matmul(pd.matmul(undo, middle, transpose_x=True), undo)
-    return _half_lower(spread + _transposed(spread))
-
-
-def _half_lower(x: Term) -> Term:
-    """The lower triangle, with half of the diagonal."""
-    return (pd.tril(x) + pd.tril(x, diagonal=-1)) * 0.5
+    return half_lower(spread + transposed(spread))

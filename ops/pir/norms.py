@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.core.algebra import cast, select
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.registry import composite
 from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.terms import Ints, Term, pd
+from pirtool.ops.core.types import COMPLEX
 
 
 def _in_float32_if_half(x: Term) -> Term:
@@ -49,6 +50,10 @@ def p_norm(x: Term, *, porder: float, axis: int, keepdim: bool, asvector: bool, 
 
 @composite("frobenius_norm")
 def frobenius_norm(x: Term, axis: Ints, *, keep_dim: bool, reduce_all: bool) -> Term:
+    if x.dtype in COMPLEX:
+        raise Unsupported(
+            "x must be real: of a complex one, Paddle gives the root of a sum of complex squares"
+        )
     return _vector_norm(x, 2, [] if reduce_all else axis, keep_dim)
 
 

@@ -9,9 +9,10 @@ from pirtool.ops.core.algebra import dim, reshape_like, size_product
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.registry import gradient, infer, kernel
-from pirtool.ops.core.shapes import expect_float, expect_rank, merge_dims
+from pirtool.ops.core.shapes import expect_rank, merge_dims
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType, product
+from pirtool.ops.numerics.complex_parts import expect_inexact
 from pirtool.ops.numerics.convolution_adjoints import image_from
 from pirtool.ops.numerics.window_arrays import overlap_add, windows
 from pirtool.ops.numerics.windows import Extent, Sliding, expect_positive, larger, slidings, spatial_dims
@@ -30,7 +31,7 @@ def _counts(axes: Sequence[Sliding], sizes: Sequence[Extent]) -> list[Extent]:
 @infer("unfold")
 def infer_unfold(x: TensorType, **attrs: Any) -> TensorType:
     expect_rank(x, 4)
-    expect_float(x)
+    expect_inexact(x)
     counts = _counts(_axes(**attrs), x.shape[2:])
     return x.with_shape([x.shape[0], product([x.shape[1], *attrs["kernel_sizes"]]), product(counts)])
 
@@ -62,7 +63,7 @@ def unfold_grad(g: Term, out: Term, x: Term, **attrs: Any) -> Gradients:
 @infer("fold")
 def infer_fold(x: TensorType, *, output_sizes: list[int], **attrs: Any) -> TensorType:
     expect_rank(x, 3)
-    expect_float(x)
+    expect_inexact(x)
     expect_positive(output_sizes, 2, "output_sizes")
     counts = _counts(_axes(**attrs), output_sizes)
     merge_dims(x.shape[2], product(counts), "the columns of x and the windows of the output")

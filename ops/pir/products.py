@@ -10,6 +10,7 @@ from pirtool.ops.core.registry import composite, gradient, infer, kernel
 from pirtool.ops.core.shapes import axis_index, broadcast, expect_rank, merge_dims, merge_shapes, same_dtype
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, Shape, TensorType, product, show_shape
+from pirtool.ops.numerics.complex_parts import promoted_dtype
 
 _FIRST_AXIS_OF_THREE = 9
 """The `axis` with which `cross` takes the first axis whose size is 3."""
@@ -27,12 +28,12 @@ def infer_matmul(x: TensorType, y: TensorType, *, transpose_x: bool, transpose_y
     if inner[0] != inner[1]:
         merge_dims(*inner, f"the inner dimensions of {show_shape(left)} times {show_shape(right)}")
     columns = right[-1:] if y.rank > 1 else ()
-    return TensorType(same_dtype(x, y), (*broadcast(left[:-2], right[:-2]), *left[-2:-1], *columns))
+    return TensorType(promoted_dtype(x, y), (*broadcast(left[:-2], right[:-2]), *left[-2:-1], *columns))
 
 
 @kernel("matmul")
 def matmul(x: Array, y: Array, *, transpose_x: bool, transpose_y: bool) -> Array:
-    dtype = x.dtype
+    dtype = np.result_type(x.dtype, y.dtype)
     if dtype == np.float16:  # which BLAS lacks
         x, y = x.astype(np.float32), y.astype(np.float32)
     x = x.swapaxes(-1, -2) if transpose_x and x.ndim > 1 else x

@@ -21,6 +21,10 @@ def in_domain(name, *shape, dtype="float32"):
 
 
 SAMPLES = [
+    case("digamma", {"X": given([0.0, -0.0, -1.0, 2.5])}).skip("gradient", why="there are poles"),
+    pir_case("digamma", given([0.0, -0.0, -1.0, 2.5])).skip(
+        "gradient", "paddle-3.0.0", why="3.0 gives NaN at 0"
+    ),
     *(in_domain(name, 2, 3) for name in DOMAINS),
     in_domain("rsqrt"),
     in_domain("logit"),

@@ -4,7 +4,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.terms import Term, leaves, pd
-from pirtool.ops.core.types import FLOATS, ArrayType, Number
+from pirtool.ops.core.types import COMPLEX, FLOATS, ArrayType, Number, real_dtype
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -42,12 +42,19 @@ def fill_value(op: LegacyOp) -> Number:
 
 
 def fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
-    text = repr(float(value)) if dtype in FLOATS else str(int(bool(value) if dtype == "bool" else value))
+    text = (
+        repr(float(value))
+        if dtype in FLOATS | COMPLEX
+        else str(int(bool(value) if dtype == "bool" else value))
+    )
     return {"value": value, "str_value": text, "dtype": dtype}
 
 
 @reverse("full")
 def full(op: PirOp) -> Any:
+    if isinstance(value := op.attrs["value"], complex):
+        part = {"dtype": real_dtype(op.attrs["dtype"])}
+        return pd.complex(*(pd.full(**op.attrs | part | {"value": p}) for p in (value.real, value.imag)))
     attrs = fill_attrs(op.attrs["value"], op.attrs["dtype"])
     return op.write("fill_constant", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], **attrs)
 
@@ -55,7 +62,7 @@ def full(op: PirOp) -> Any:
 @reverse("full_with_tensor")
 def full_with_tensor(op: PirOp) -> Any:
     value = op.operand("value").tensor_type
-    if not value.is_constant:
+    if not value.is_constant or value.dtype in COMPLEX:
         return op.by_table()
     attrs = fill_attrs(value.known[0], op.attrs["dtype"])
     (out,) = op.by_table(value=None, str_value=attrs["str_value"])
@@ -79,6 +86,10 @@ def assign_value(op: LegacyOp) -> None:
 @reverse("assign_value")
 def assign_value_back(op: PirOp) -> Any:
     dtype, values = op.attrs["dtype"], op.attrs["values"]
+    if dtype in COMPLEX:
+        parts = [part for value in values for part in (value.real, value.imag)]
+        shape = [*op.attrs["shape"], 2]
+        return pd.as_complex(pd.assign_value(shape=shape, dtype=real_dtype(dtype), values=parts))
     if dtype not in _VALUE_LISTS:
         wide = "float32" if dtype in FLOATS else "int32"
         return pd.cast(pd.assign_value(**op.attrs | {"dtype": wide}), dtype=dtype)

@@ -28,4 +28,4 @@ def _tolerance(given: Term | str) -> Scalar:
 @reverse("isclose", "allclose")
 def close_back(op: PirOp) -> Any:
     x, y = op.operand("x"), op.operand("y")
-    return op.by_table() if x.is_float else op.by_table(x=cast(x, "float64"), y=cast(y, "float64"))
+    return op.by_table() if x.is_differentiable else op.by_table(x=cast(x, "float64"), y=cast(y, "float64"))

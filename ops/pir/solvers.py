@@ -1,0 +1,189 @@
+"""Solving linear systems, and the LU factors that do it."""
+
+from typing import Any
+
+from pirtool.ops.autodiff.complex_rules import conjugated
+from pirtool.ops.autodiff.gradients import Broadcast, Gradients
+from pirtool.ops.core.algebra import dim
+from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.registry import composite, gradient, infer, kernel
+from pirtool.ops.core.shapes import (
+    broadcast,
+    expect_choice,
+    expect_float,
+    expect_integer,
+    merge_dims,
+    merge_shapes,
+    same_dtype,
+)
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import Array, Number, TensorType
+from pirtool.ops.numerics.matrix_stacks import (
+    each_matrix,
+    identity,
+    matrix_sizes,
+    shorter_side,
+    square_size,
+    transposed,
+    type_of_array,
+)
+
+
+@infer("triangular_solve")
+def infer_triangular_solve(x: TensorType, y: TensorType, **_: Any) -> TensorType:
+    batch, rows, columns, _shorter = matrix_sizes(y, "y")
+    size = merge_dims(square_size(x), rows, "the numbers of rows in x and y")
+    return TensorType(same_dtype(x, y), (*broadcast(x.shape[:-2], batch), size, columns))
+
+
+@kernel("triangular_solve")
+def triangular_solve(x: Array, y: Array, *, upper: bool, transpose: bool, unitriangular: bool) -> Array:
+    import scipy.linalg
+
+    def solve(matrix: Array, sides: Array) -> list[Array]:
+        # BLAS itself, which like Paddle gives infinities for a singular matrix and no error.
+        trsm: Any = scipy.linalg.get_blas_funcs("trsm", (matrix,))
+        return [trsm(1, matrix, sides, lower=not upper, trans_a=transpose, diag=unitriangular)]
+
+    return each_matrix(solve, [x, y], [infer_triangular_solve(type_of_array(x), type_of_array(y))])[0]
+
+
+@gradient("triangular_solve")
+def triangular_solve_grad(
+    g: Term, out: Term, x: Term, y: Term, *, upper: bool, transpose: bool, unitriangular: bool
+) -> Gradients:
+    by_y = pd.triangular_solve(x, g, upper=upper, transpose=not transpose, unitriangular=unitriangular)
+    whole = -pd.matmul(*((out, by_y) if transpose else (by_y, out)), transpose_y=True)
+    skipped = int(unitriangular)
+    by_x = pd.triu(whole, diagonal=skipped) if upper else pd.tril(whole, diagonal=-skipped)
+    return Broadcast(by_x), Broadcast(by_y)
+
+
+@composite("cholesky_solve")
+def cholesky_solve(x: Term, y: Term, *, upper: bool) -> Term:
+    """Here `y` is the factor, and `x` the right-hand side."""
+    expect_float(y.tensor_type, "y")
+    halfway = pd.triangular_solve(y, x, upper=upper, transpose=upper)
+    return pd.triangular_solve(y, halfway, upper=upper, transpose=not upper)
+
+
+@infer("lu")
+def infer_lu(x: TensorType, *, pivot: bool) -> tuple[TensorType, ...]:
+    if not pivot:
+        raise Unsupported("attribute 'pivot' is supported only as true, as on Paddle's CPU")
+    batch, _, _, shorter = matrix_sizes(x)
+    return x, TensorType("int32", (*batch, shorter)), TensorType("int32", batch)
+
+
+@kernel("lu")
+def lu(x: Array, *, pivot: bool) -> tuple[Array, ...]:
+    import scipy.linalg
+
+    def factor(matrix: Array) -> tuple[Array, Array, int]:
+        getrf: Any = scipy.linalg.get_lapack_funcs("getrf", (matrix,))
+        factors, pivots, info = getrf(matrix)
+        return factors, pivots + 1, info
+
+    return each_matrix(factor, [x], infer_lu(type_of_array(x), pivot=pivot))
+
+
+@gradient("lu")
+def lu_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gradients:
+    """Each factor is filled up to a square with the identity, which gives one formula for every shape."""
+    rows, columns = dim(x, -2), dim(x, -1)
+    turn = identity(columns, rows, x.dtype)
+    lower = pd.matmul(pd.tril(out[0], diagonal=-1), turn) + identity(rows, rows, x.dtype)
+    beyond = identity(columns, columns, x.dtype) - pd.matmul(turn, turn, transpose_y=True)
+    upper = pd.matmul(turn, pd.triu(out[0])) + beyond
+    by_lower = pd.tril(pd.matmul(lower, pd.tril(g, diagonal=-1), transpose_x=True), diagonal=-1)
+    by_upper = pd.triu(pd.matmul(pd.triu(g), upper, transpose_y=True))
+    halfway = pd.triangular_solve(lower, by_lower + by_upper, upper=False, transpose=True)
+    permuted = pd.triangular_solve(upper, transposed(halfway), upper=True)
+    return (pd.matmul(pd.lu_unpack(out[0], out[1]), permuted, transpose_y=True),)
+
+
+@infer("lu_unpack")
+def infer_lu_unpack(x: TensorType, y: TensorType, **_: Any) -> tuple[TensorType, ...]:
+    batch, rows, columns, shorter = matrix_sizes(x)
+    expect_integer(y, "the pivots")
+    merge_shapes(y.shape, (*batch, shorter), "the shapes of the pivots and of the diagonal")
+    sides = (rows, rows), (rows, shorter), (shorter, columns)
+    return tuple(x.with_shape((*batch, *side)) for side in sides)
+
+
+@kernel("lu_unpack")
+def lu_unpack(x: Array, y: Array, **_: Any) -> tuple[Array, ...]:
+    rows, shorter = x.shape[-2], y.shape[-1]
+    require(((y >= 1) & (y <= rows)).all(), f"each pivot must be from 1 to {rows}")
+    order = np.broadcast_to(np.arange(rows), (*y.shape[:-1], rows)).copy()
+    for step in range(shorter):
+        other, own = y[..., step, None] - 1, order[..., step, None].copy()
+        order[..., step, None] = np.take_along_axis(order, other, -1)
+        np.put_along_axis(order, other, own, -1)
+    return (
+        np.eye(rows, dtype=x.dtype)[order].swapaxes(-1, -2),
+        np.tril(x[..., :shorter], -1) + np.eye(rows, shorter, dtype=x.dtype),
+        np.triu(x[..., :shorter, :]),
+    )
+
+
+@gradient("lu_unpack")
+def lu_unpack_grad(g: list[Term], out: list[Term], x: Term, y: Term, **_: Any) -> Gradients:
+    inner = shorter_side(x)
+    by_lower = pd.matmul(pd.tril(g[1], diagonal=-1), identity(inner, dim(x, -1), x.dtype))
+    return by_lower + pd.matmul(identity(dim(x, -2), inner, x.dtype), pd.triu(g[2])), None
+
+
+@composite("lu_solve")
+def lu_solve(b: Term, lu: Term, pivots: Term, *, trans: str) -> Term:
+    expect_choice(trans, ("N", "T", "C"), "trans")
+    permutation, factors = pd.lu_unpack(lu, pivots), conjugated(lu) if trans == "C" else lu
+    lower: dict[str, Any] = {"upper": False, "unitriangular": True}
+    if trans == "N":
+        halfway = pd.triangular_solve(factors, pd.matmul(permutation, b, transpose_x=True), **lower)
+        return pd.triangular_solve(factors, halfway)
+    halfway = pd.triangular_solve(factors, b, transpose=True)
+    return pd.matmul(permutation, pd.triangular_solve(factors, halfway, transpose=True, **lower))
+
+
+@infer("lstsq")
+def infer_lstsq(x: TensorType, y: TensorType, rcond: Number | None, *, driver: str) -> tuple[TensorType, ...]:
+    expect_choice(driver, ("gels", "gelsy", "gelsd", "gelss"), "driver")
+    expect_float(x)
+    (batch, rows, unknowns, shorter), sides = matrix_sizes(x), matrix_sizes(y, "y")[2]
+    *batch_sizes, rows = merge_shapes((*batch, rows), y.shape[:-1], "the batches and rows of x and y")
+    batch, nothing = tuple(batch_sizes), x.with_shape([0])
+    if rows is not None and unknowns is not None and rows <= unknowns:
+        residuals = nothing
+    else:
+        residuals = x.with_shape((*batch, sides if shorter is not None else None))
+    return (
+        TensorType(same_dtype(x, y), (*batch, unknowns, sides)),
+        residuals,
+        TensorType("int32", batch),
+        x.with_shape((*batch, shorter)),
+    )
+
+
+@kernel("lstsq")
+def lstsq(x: Array, y: Array, rcond: float, *, driver: str) -> tuple[Array, ...]:
+    """Paddle leaves the rank of `gels` unset, and the singular values of that and of `gelsy`."""
+    import scipy.linalg
+
+    # `gels` takes x to have full rank, and so drops nothing.
+    how: Any = (
+        {"cond": 0.0, "lapack_driver": "gelsy"}
+        if driver == "gels"
+        else {"cond": rcond, "lapack_driver": driver}
+    )
+
+    def solve(matrix: Array, sides: Array) -> tuple[Any, ...]:
+        solution, _, rank, values = scipy.linalg.lstsq(matrix, sides, **how)
+        return solution, rank, scipy.linalg.svdvals(matrix) if values is None else values
+
+    types = infer_lstsq(type_of_array(x), type_of_array(y), rcond, driver=driver)
+    solution, rank, values = each_matrix(solve, [x, y], [types[0], *types[2:]])
+    is_left_out = x.shape[-2] <= x.shape[-1]
+    residuals = np.zeros(0, x.dtype) if is_left_out else np.square(x @ solution - y).sum(-2)
+    return solution, residuals, rank, values

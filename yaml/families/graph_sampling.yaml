@@ -1,0 +1,51 @@
+# Drawing the neighbours of nodes, and numbering the nodes of a subgraph. A graph is stored by columns:
+# the neighbours of node n are row[colptr[n]:colptr[n + 1]].
+
+pd_op.reindex_graph:
+  operands: x neighbors count hashtable_value? hashtable_index?
+  results: reindex_src reindex_dst out_nodes
+  domains: {count: {kind: row_counts, into: neighbors}}
+
+graph_reindex:
+  inputs: X Neighbors Count HashTable_Value? HashTable_Index?
+  outputs: Reindex_Src Reindex_Dst Out_Nodes
+  pir: pd_op.reindex_graph
+
+pd_op.graph_sample_neighbors:
+  operands: row colptr x eids? perm_buffer?
+  attrs: {sample_size: [i32, -1], return_eids: [bool, false], flag_perm_buffer: [bool, false]}
+  results: out out_count out_eids
+  random: true
+  domains: {colptr: {kind: index, into: row, axis: 0}}
+
+graph_sample_neighbors:
+  inputs: Row Col_Ptr X Eids? Perm_Buffer?
+  outputs: Out Out_Count Out_Eids
+  attrs: {sample_size: [int, -1], return_eids: [bool, false], flag_perm_buffer: [bool, false]}
+  pir: pd_op.graph_sample_neighbors
+
+pd_op.weighted_sample_neighbors:
+  operands: row colptr edge_weight input_nodes eids?
+  attrs: {sample_size: i32, return_eids: bool}
+  results: out_neighbors out_count out_eids
+  random: true
+  domains: {colptr: {kind: index, into: row, axis: 0}, edge_weight: positive}
+
+weighted_sample_neighbors:
+  inputs: row colptr edge_weight input_nodes eids?
+  outputs: out_neighbors out_count out_eids
+  attrs: {sample_size: int, return_eids: bool}
+  pir: pd_op.weighted_sample_neighbors
+
+pd_op.graph_khop_sampler:
+  operands: row colptr x eids?
+  attrs: {sample_sizes: [i32s, []], return_eids: [bool, false]}
+  results: out_src out_dst sample_index reindex_x out_eids
+  random: true
+  domains: {colptr: {kind: index, into: row, axis: 0}}
+
+graph_khop_sampler:
+  inputs: Row Eids? Col_Ptr X
+  outputs: Out_Src Out_Dst Sample_Index Reindex_X Out_Eids
+  attrs: {sample_sizes: [ints, []], return_eids: [bool, false]}
+  pir: pd_op.graph_khop_sampler
