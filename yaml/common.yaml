@@ -98,6 +98,14 @@ pir_irrelevant:
   - stop_gradient
   - struct_name
 
+# Slots and attributes that Paddle's exports lack unless they are filled. Other runtimes trip over empty ones.
+unwritten_when_empty:
+  batch_norm: ReserveSpace
+  conv2d: Bias ResidualData
+  conv3d: Bias ResidualData
+  depthwise_conv2d: Bias ResidualData
+  set_value: values bool_values fp16_values fp32_values fp64_values int32_values int64_values
+
 # What Paddle 2.6.2 writes as its version, and the revision of each op that it has revised.
 legacy_version: 2006002
 op_versions:

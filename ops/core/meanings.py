@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.op_desc import BASELINE, Release
+from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release
 from pirtool.ops.core.registry import Rule, RuleTable
 from pirtool.ops.core.schemas import Schema, schema_of
 from pirtool.ops.core.signatures import parse_attributes, parse_ports
@@ -21,7 +21,7 @@ from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType
 
 FIRST_WITH_SCALARS = (2, 5)
-"""Before it there were no 0-D tensors, and an op that gives one now gave shape [1]."""
+"""Before it, a reduction or a pick of one element gave shape [1]."""
 
 Revised: TypeAlias = Callable[[Any, Rule | None], Any]
 """rule(op, the rule for Paddle 2.6), which stands in for the latter."""
@@ -73,14 +73,19 @@ def schema_in(type: str, release: Release) -> Schema:
     )
 
 
-def without_scalars(results: Any, release: Release) -> Any:
-    """What an op gives, as terms in lists and dicts, with each 0-D tensor as the release would have it."""
-    if release >= FIRST_WITH_SCALARS:
+@cache
+def scalar_makers() -> frozenset[str]:
+    return frozenset(tables.table("meanings")["scalar_makers"].split())
+
+
+def without_scalars(results: Any, op: OpDesc) -> Any:
+    """What an op gives, as terms in lists and dicts, with each 0-D tensor as its release would have it."""
+    if op.release >= FIRST_WITH_SCALARS or op.type not in scalar_makers():
         return results
     if isinstance(results, dict):
-        return {slot: without_scalars(terms, release) for slot, terms in results.items()}
+        return {slot: without_scalars(terms, op) for slot, terms in results.items()}
     if isinstance(results, list | tuple):
-        return [without_scalars(term, release) for term in results]
+        return [without_scalars(term, op) for term in results]
     is_scalar = isinstance(results, Term) and isinstance(results.type, TensorType) and not results.rank
     return pd.reshape(results, [1]) if is_scalar else results
 
@@ -113,5 +118,5 @@ class LegacyRules(RuleTable):
         if release != BASELINE and is_revised(op.type, release):
             is_older = release < BASELINE
             importlib.import_module(f"{self._revisions}.{'older' if is_older else 'newer'}")
-            return without_scalars(self._revised[op.type, is_older](op, usual), release)
-        return without_scalars(usual(op), release) if usual else op.by_table()
+            return without_scalars(self._revised[op.type, is_older](op, usual), op.desc)
+        return without_scalars(usual(op), op.desc) if usual else op.by_table()

@@ -142,6 +142,7 @@ def _declared(name: str, overwrites: bool) -> Signature:
     entry = tables.checked_entry(name, _KEYS)
     operands = parse_ports(entry.get("operands", ""))
     results = parse_ports(entry.get("results", "out"))
+    overwrites |= {"state", "in_place"} <= entry.keys()  # as `array_pop` does, with no underscore
     return Signature(
         name=name,
         family=tables.families()[name],

@@ -3,7 +3,9 @@
 from typing import Any
 
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.terms import Term
+from pirtool.ops.core.shapes import axis_index
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.numerics import old_activations
 from pirtool.ops.numerics.legacy_broadcast import operands
 from pirtool.ops.numerics.truncation import truncated_quotient, truncated_remainder
 
@@ -12,3 +14,38 @@ from pirtool.ops.numerics.truncation import truncated_quotient, truncated_remain
 def truncating(op: Call, _: Any) -> Term:
     divide = truncated_remainder if op.type == "elementwise_mod" else truncated_quotient
     return divide(*operands(op))
+
+
+@legacy_kernel.older("hard_swish", "leaky_relu", "relu6", "swish")
+def activation(op: Call, _: Any) -> Any:
+    return getattr(old_activations, op.type)(
+        op.input("X"), **{name: op.attr(name) for name in op.schema.attrs}
+    )
+
+
+@legacy_kernel.older("reduce_sum")
+def reduce_sum(op: Call, usual: Any) -> Any:
+    x = op.input("X")
+    if x.dtype != "int32" or op.attr("out_dtype"):
+        return usual(op)
+    axes = [] if op.attr("reduce_all") else op.ints("dim")
+    return pd.sum(x, axes, dtype="int32", keepdim=op.attr("keep_dim"))
+
+
+@legacy_kernel.older("flip")
+def flip(op: Call, _: Any) -> Term:
+    return pd.flip(op.input("X"), axis=op.attr("dims") or op.attr("axis"))
+
+
+@legacy_kernel.older("roll")
+def roll(op: Call, usual: Any) -> Any:
+    return pd.roll(op.input("X"), op.attr("shifts"), axis=op.attr("dims")) if op.attr("dims") else usual(op)
+
+
+@legacy_kernel.older("trace")
+def trace(op: Call, usual: Any) -> Any:
+    if (op.attr("axis1"), op.attr("axis2")) != (0, 1):
+        return usual(op)
+    x = op.input("Input")
+    low, high = sorted(axis_index(op.attr(name), x.rank) for name in ("dim1", "dim2"))
+    return pd.trace(x, offset=op.attr("offset"), axis1=low, axis2=high)

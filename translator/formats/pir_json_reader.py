@@ -8,6 +8,7 @@ from pirtool.translator.formats import releases
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
 from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
+from pirtool.translator.legacy.tool_notes import stored_notes
 
 _MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 _NON_FINITE = {"NAN": "nan", "NaN": "nan", "INF": "inf", "-INF": "-inf"}
@@ -30,7 +31,17 @@ def read_json(document: dict[str, Any]) -> PirProgram:
             else "a field has the wrong form"
         )
         raise InputError(f"not a valid PIR program: {reader.place}: {what}") from None
+    if not reader.is_ours:
+        _restore_need_clip(program)
     return program
+
+
+def _restore_need_clip(program: PirProgram) -> None:
+    """Paddle's translator does not carry the flag over, and writes 0 on every parameter."""
+    parameters = [op for op in program.walk() if op.name == "builtin.parameter"]
+    if not any(op.attrs["need_clip"] for op in parameters):
+        for op in parameters:
+            op.attrs["need_clip"] = True
 
 
 class _Reader:
@@ -38,6 +49,7 @@ class _Reader:
         self.place = "the top level"
         self._values: dict[int, Value | None] = {0: None}
         self._blocks = 0
+        self.is_ours = False
 
     def region(self, entry: dict[str, Any], depth: int) -> Region:
         if depth > MAX_BLOCK_DEPTH:
@@ -82,6 +94,7 @@ class _Reader:
         op = Operation(f"{DIALECTS[code]}.{name}", operands, attrs, types, regions)
         self._define([result["%"] for result in entry["O"]], op.results)
         _read_notes(entry, op)
+        self.is_ours |= ORIGIN_KEY in entry
         for body in op.blocks:
             # The file has no flags for a loop's arguments. Each is what its result is.
             for arg, result in zip(body.args, op.results, strict=False):
@@ -98,7 +111,7 @@ def _read_notes(entry: dict[str, Any], op: Operation) -> None:
     for result, stopped in zip(op.results, notes.get("stop_gradient", ()), strict=False):
         result.stop_gradient = bool(stopped)
     origin, names = entry.get(ORIGIN_KEY, (None, ()))
-    op.origin = origin and Origin(int(origin[0]), int(origin[1]), str(origin[2]))
+    op.origin = origin and Origin(int(origin[0]), int(origin[1]), str(origin[2]), stored_notes(origin[3:]))
     for result, name in zip(op.results, names, strict=False):
         result.name = str(name) if name else None
 

@@ -52,9 +52,10 @@ class _Printer:
         if attrs := list(_attributes(op)):
             text += f" {{{', '.join(attrs)}}}"
         text += f" : ({', '.join(type_text(result.type) for result in op.results)})"
-        return text + (
-            f" from {op.origin.block}:{op.origin.index} {_quoted(op.origin.type)}" if op.origin else ""
-        )
+        if op.origin:
+            text += f" from {op.origin.block}:{op.origin.index} {_quoted(op.origin.type)}"
+            text += f" with {_json(op.origin.notes)}" if op.origin.notes else ""
+        return text
 
     def _arguments(self, block: Block) -> str:
         args = [

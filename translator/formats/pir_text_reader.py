@@ -10,6 +10,7 @@ from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, Vecto
 from pirtool.translator.formats.pir_text import PLAIN_NAME, SHORT_DTYPES, VERSION, implied_stops
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
 from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
+from pirtool.translator.legacy.tool_notes import stored_notes
 
 T = TypeVar("T")
 
@@ -111,7 +112,11 @@ class _Parser:
     def _origin(self) -> Origin:
         block = self._number()
         self._expect(":")
-        return Origin(block, self._number(), self._name())
+        index, type = self._number(), self._name()
+        try:
+            return Origin(block, index, type, stored_notes(self._json()) if self._take("with") else ())
+        except ValueError:
+            raise self._error("expected a list of [name, kind, value] after 'with'") from None
 
     def _attribute(self) -> tuple[str, Any]:
         name = self._name()

@@ -94,7 +94,7 @@ def _block(index: int, desc: Any) -> Block:
 
 def _text(value: str | bytes) -> str:
     # protobuf hands over a string that is not UTF-8 as bytes.
-    return value if isinstance(value, str) else value.decode(errors="replace")
+    return value if isinstance(value, str) else value.decode(errors="backslashreplace")
 
 
 def _variable(desc: Any) -> Variable:

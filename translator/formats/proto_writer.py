@@ -81,10 +81,15 @@ def _add_op(desc: Any, op: OpDesc) -> None:
         (desc.inputs, op.inputs, schema and schema.inputs),
         (desc.outputs, op.outputs, schema and schema.outputs),
     )
+    unwritten = tables.table("common")["unwritten_when_empty"].get(op.type, "").split()
     for side, slots, declared in sides:
         for slot in sorted({*slots, *(declared or ())}):
-            side.add(parameter=slot, arguments=slots.get(slot, []))
-    for name, value in sorted(op.attrs.items()):
+            if slots.get(slot) or slot not in unwritten:
+                side.add(parameter=slot, arguments=slots.get(slot, []))
+    attrs = {name: value for name, value in op.attrs.items() if name not in unwritten or value}
+    if op.type == "set_value" and attrs.keys().isdisjoint(unwritten):
+        attrs["values"] = []
+    for name, value in sorted(attrs.items()):
         kind = schema.attrs[name].kind if schema and name in schema.attrs else op.kinds.get(name)
         kind = kind or (kind_by_value(value) if is_note(name) else None)
         if kind is not None:  # an irrelevant attribute from a short form has no kind, and is not needed

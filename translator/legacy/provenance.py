@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import warn
-from pirtool.ops.core.meanings import FIRST_WITH_SCALARS, is_revised, parse_release, show_release
+from pirtool.ops.core.meanings import (
+    FIRST_WITH_SCALARS,
+    is_revised,
+    parse_release,
+    scalar_makers,
+    show_release,
+)
 from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release
+from pirtool.ops.core.schemas import schema_of
 from pirtool.translator.legacy.program import Block, LegacyProgram
 
 _OLDEST: Release = (1, 8)
 _NEWEST: Release = (3, 3)
-
-# Ops whose first output may be a scalar although no input is.
-_SCALAR_MAKERS = frozenset(
-    {"accuracy", "allclose", "arg_max", "arg_min", "determinant", "dist", "dot", "einsum"}
-    | {"equal_all", "frobenius_norm", "kldiv_loss", "kthvalue", "logsumexp", "matmul"}
-    | {"matmul_v2", "mean", "nll_loss", "p_norm", "size", "slice", "squeeze", "squeeze2", "trace"}
-)
 
 
 def read_release(program: LegacyProgram, version: int, op_versions: Mapping[str, int]) -> None:
@@ -37,14 +37,17 @@ def _range_by_op_versions(op_versions: Mapping[str, int]) -> tuple[Release, Rele
 
 
 def _range_by_ops(program: LegacyProgram) -> tuple[Release, Release]:
-    added = tables.table("meanings")["paddle3"]
     for block, op in program.all_ops():
-        if not op.attrs.keys().isdisjoint(added.get(op.type, {}).get("marks", "").split()):
+        if any(came_with_paddle3(op.type, name) for name in op.attrs):
             return (3, 0), _NEWEST
         if _gives_scalar(program, block, op) and _declared_shape(program, block, op) == (1,):
             # Saving for inference has written the op versions ever since 2.0.
             return (_OLDEST, _OLDEST) if program.fetches else (_OLDEST, (2, 4))
     return _OLDEST, BASELINE
+
+
+def came_with_paddle3(type: str, attribute: str) -> bool:
+    return attribute in tables.table("meanings")["paddle3"].get(type, {}).get("attrs", ())
 
 
 def _declared_shape(program: LegacyProgram, block: Block, op: OpDesc, slot: str = "Out") -> object:
@@ -89,8 +92,21 @@ def _differing(program: LegacyProgram, one: Release, other: Release) -> Iterator
     scalars_differ = (one < FIRST_WITH_SCALARS) != (other < FIRST_WITH_SCALARS)
     for block, op in program.all_ops():
         type = op.type.partition("_grad")[0]
-        may_be_scalar = type in _SCALAR_MAKERS or type.startswith("reduce_")
-        if is_revised(type, one) != is_revised(type, other) or (
-            scalars_differ and may_be_scalar and _declared_shape(program, block, op) in (None, (), (1,))
+        is_revision = is_revised(type, one) != is_revised(type, other) and _reaches_revision(op, one, other)
+        if is_revision or (
+            scalars_differ
+            and type in scalar_makers()
+            and _declared_shape(program, block, op) in (None, (), (1,))
         ):
             yield op.type
+
+
+def _reaches_revision(op: OpDesc, *releases: Release) -> bool:
+    """Some older meanings show only at attributes that few models set."""
+    if max(releases) > BASELINE:
+        return True
+    if op.type in ("hard_swish", "relu6", "swish"):
+        usual = schema_of(op.type).attrs
+        return any(op.attrs.get(name, each.default) != each.default for name, each in usual.items())
+    slope = op.attrs.get("alpha")
+    return op.type != "leaky_relu" or (isinstance(slope, float) and slope > 1)

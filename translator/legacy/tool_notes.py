@@ -13,6 +13,9 @@ from pirtool.translator.legacy.attributes import as_kind
 Note: TypeAlias = tuple[str, str, Any]
 """An attribute's name, its kind in the legacy IR, and its value."""
 
+COUNTS_FROM_END: Note = ("negative_indices", "bool", True)
+"""Marks an indexing op that Paddle 3 wrote, whose indices the way back must resolve. It is no attribute."""
+
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string"}
 # What a translation puts around the op that does the work.
 _PLUMBING = frozenset(

@@ -14,6 +14,7 @@ from pirtool.ops.core.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.gradient_blocks import gradient_op_faults
 from pirtool.translator.legacy.program import Block, LegacyProgram
+from pirtool.translator.legacy.provenance import came_with_paddle3
 from pirtool.translator.legacy.scopes import empty_arrays
 from pirtool.translator.legacy.tool_notes import is_note
 
@@ -82,6 +83,10 @@ def _undeclared_attribute_fault(name: str, value: Any, schema: Schema) -> Fault 
     common = tables.table("common")
     if name in common["irrelevant"] or is_note(name):
         return None
+    if came_with_paddle3(schema.type, name):
+        return Unsupported(
+            f"attribute '{name}' came with Paddle 3; --written-by 3.3 gives the program its meaning"
+        )
     if name not in common["neutral"]:
         hint = f"{suggestion(name, schema.attrs)}; --ignore-attr {name} lets it through"
         return Unsupported(f"unknown attribute '{name}'{hint}")

@@ -69,7 +69,7 @@ class LegacyOp:
     def bind(self, slot: str, result: Term | Sequence[Term | None] | None) -> None:
         """Say what an output slot holds. A slot left unbound is refused if anything reads it."""
         names = self.outputs(slot)
-        result = without_scalars(result, self.desc.release) if names else result
+        result = without_scalars(result, self.desc) if names else result
         values = [result] if result is None or isinstance(result, Term) else result
         if names and len(names) != len(values):
             raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(values)} results")

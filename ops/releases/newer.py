@@ -1,0 +1,106 @@
+"""What legacy ops compute in Paddle 3, which runs them with the kernels of its PIR ops."""
+
+from typing import Any
+
+from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.numerics.paddle3_forms import round_halves_away, scaled_with_bias, without_axes
+from pirtool.ops.numerics.resize_settings import OPS
+
+_RENAMED_OPS = {
+    "elementwise_heaviside": "heaviside",
+    "expand_as_v2": "expand_as",
+    "grid_sampler": "grid_sample",
+    "hard_shrink": "hardshrink",
+}
+_RENAMED_ATTRS = {
+    "index_select": {"dim": "axis"},
+    "max_pool2d_with_index": {"ksize": "kernel_size"},
+    "max_pool3d_with_index": {"ksize": "kernel_size"},
+    **{f"{name}_v2": {"data_layout": "data_format"} for name in OPS},
+}
+
+
+def _attrs(op: Call) -> dict[str, Any]:
+    renamed = _RENAMED_ATTRS.get(op.type, {})
+    return {renamed.get(n, n.lower()): op.attr(n) for n in op.schema.attrs if n not in op.schema.ignored}
+
+
+@legacy_kernel.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
+@legacy_kernel.newer("gather_nd", "index_add", "index_select", "put_along_axis", "scatter", "scatter_nd_add")
+@legacy_kernel.newer("sigmoid_cross_entropy_with_logits", "take_along_axis", "thresholded_relu", "trace")
+@legacy_kernel.newer(*_RENAMED_OPS)
+def in_order(op: Call, _: Any) -> Outputs:
+    """The slots are in the order of the kernel's operands and results."""
+    results = emit(_RENAMED_OPS.get(op.type, op.type), *map(op.optional, op.schema.inputs), **_attrs(op))
+    return dict(zip(op.schema.outputs, results, strict=False))
+
+
+@legacy_kernel.newer(*(f"{name}_v2" for name in OPS))
+def interp(op: Call, _: Any) -> list[Term]:
+    x, attrs = op.input("X"), _attrs(op)
+    if len(attrs["scale"]) == 1 and x.rank > 3:
+        attrs["scale"] = []
+    settings = op.optional("OutSize"), op.inputs("SizeTensor") or None, op.optional("Scale")
+    return emit(op.type.removesuffix("_v2"), x, *settings, **attrs)
+
+
+@legacy_kernel.newer("gather")
+def gather(op: Call, _: Any) -> Term:
+    return pd.gather(op.input("X"), op.input("Index"), op.optional("Axis") or op.attr("axis"))
+
+
+@legacy_kernel.newer("assign_value")
+def assign_value(op: Call, usual: Any) -> Any:
+    if not op.attr("values"):
+        return usual(op)
+    return pd.assign_value(shape=op.attr("shape"), dtype=op.attr("dtype"), values=op.attr("values"))
+
+
+@legacy_kernel.newer("round")
+def round_kernel(op: Call, _: Any) -> Term:
+    x, decimals = op.input("X"), op.attr("decimals")
+    return round_halves_away(x, decimals) if op.desc.release == (3, 0) else pd.round(x, decimals=decimals)
+
+
+@legacy_kernel.newer("scale")
+def scale(op: Call, usual: Any) -> Any:
+    if (bias := op.optional("BiasTensor")) is None:
+        return usual(op)
+    factor = op.optional("ScaleTensor") or op.attr("scale")
+    return scaled_with_bias(op.input("X"), factor, bias, op.attr("bias_after_scale"))
+
+
+def _bounds(op: Call, *names: str) -> list[Any]:
+    def given(name: str) -> Any:
+        slot = f"{name.capitalize()}Tensor"
+        return op.optional(slot) or op.inputs(f"{slot}List") or op.attr(name)
+
+    return list(map(given, names))
+
+
+@legacy_kernel.newer("slice")
+def slice_kernel(op: Call, usual: Any) -> Any:
+    if isinstance((x := op.input("Input")).type, ArrayType):
+        return usual(op)
+    attrs = {name: op.attr(name) for name in ("axes", "infer_flags", "decrease_axis")}
+    return pd.slice(x, *_bounds(op, "starts", "ends"), **attrs)
+
+
+@legacy_kernel.newer("strided_slice")
+def strided_slice(op: Call, _: Any) -> Term:
+    bounds = _bounds(op, "starts", "ends", "strides")
+    picked = pd.strided_slice(op.input("Input"), *bounds, axes=op.attr("axes"))
+    return without_axes(picked, op.attr("decrease_axis"))
+
+
+@legacy_kernel.newer("set_value")
+def set_value(op: Call, usual: Any) -> Any:
+    x, bounds = op.input("Input"), _bounds(op, "starts", "ends", "steps")
+    attrs = {name: op.attr(name) for name in ("axes", "decrease_axes", "none_axes")}
+    if (value := op.optional("ValueTensor")) is not None:
+        return pd.set_value_with_tensor(x, value, *bounds, **attrs)
+    if not op.attr("values"):  # an op of an older file that Paddle 3 saved again
+        return usual(op)
+    return pd.set_value(x, *bounds, shape=op.attr("shape"), values=op.attr("values"), **attrs)

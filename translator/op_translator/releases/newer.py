@@ -1,0 +1,91 @@
+"""Translates the legacy ops of Paddle 3. Most need none of the bridges that 2.6's meaning does."""
+
+from dataclasses import replace
+from typing import Any
+
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.terms import pd
+from pirtool.ops.numerics.paddle3_forms import round_halves_away, scaled_with_bias, without_axes
+from pirtool.ops.numerics.resize_settings import OPS
+from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END
+from pirtool.translator.op_translator.handlers.slice_bounds import from_zero
+from pirtool.translator.op_translator.legacy_op import LegacyOp
+from pirtool.translator.op_translator.name_maps import forward
+
+
+@forward.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
+@forward.newer("elementwise_heaviside", "expand_as_v2", "grid_sampler", "hard_shrink")
+@forward.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
+def by_table(op: LegacyOp, _: Any) -> None:
+    """An attribute that came with Paddle 3 has the same name in both IRs."""
+    op.by_table(**{name: op.attr(name) for name in op.schema.attrs.keys() - schema_of(op.type).attrs.keys()})
+
+
+@forward.newer("gather", "gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
+@forward.newer("put_along_axis", "take_along_axis")
+def indexing(op: LegacyOp, _: Any) -> None:
+    builder = op.translator.builder
+    builder.origin = builder.origin and replace(
+        builder.origin, notes=(*builder.origin.notes, COUNTS_FROM_END)
+    )
+    has_axis = op.type.endswith("_along_axis")
+    op.by_table(**({"axis": from_zero([op.attr("Axis")], op.input("Input"))[0]} if has_axis else {}))
+
+
+@forward.newer(*(f"{name}_v2" for name in OPS))
+def interp(op: LegacyOp, _: Any) -> None:
+    scale = op.attr("scale")
+    op.by_table(scale=[] if len(scale) == 1 and op.input("X").rank > 3 else scale)
+
+
+@forward.newer("assign_value")
+def assign_value(op: LegacyOp, usual: Any) -> None:
+    if values := op.attr("values"):
+        op.by_table(values=values)
+    else:
+        usual(op)
+
+
+@forward.newer("round")
+def round_forward(op: LegacyOp, _: Any) -> None:
+    if op.desc.release == (3, 0):
+        op.bind("Out", round_halves_away(op.input("X"), op.attr("decimals")))
+    else:
+        op.by_table(decimals=op.attr("decimals"))
+
+
+@forward.newer("scale")
+def scale(op: LegacyOp, usual: Any) -> None:
+    if (bias := op.optional("BiasTensor")) is None:
+        (usual or LegacyOp.by_table)(op)
+    else:
+        op.bind(
+            "Out", scaled_with_bias(op.input("X"), op.operand("scale"), bias, op.attr("bias_after_scale"))
+        )
+
+
+@forward.newer("slice")
+def slice_forward(op: LegacyOp, usual: Any) -> None:
+    """Only bounds that cross are new, and the PIR op always took them."""
+    usual(op)
+
+
+@forward.newer("strided_slice")
+def strided_slice(op: LegacyOp, _: Any) -> None:
+    x, bounds = op.input("Input"), map(op.operand, ("starts", "ends", "strides"))
+    picked = pd.strided_slice(x, *bounds, axes=from_zero(op.attr("axes"), x))
+    op.bind("Out", without_axes(picked, op.attr("decrease_axis")))
+
+
+@forward.newer("set_value")
+def set_value(op: LegacyOp, usual: Any) -> None:
+    x, value = op.input("Input"), op.optional("ValueTensor")
+    axes = from_zero(op.attr("axes"), x)
+    if value is not None:
+        attrs = {name: op.attr(name) for name in ("decrease_axes", "none_axes")}
+        bounds = map(op.operand, ("starts", "ends", "steps"))
+        op.bind("Out", pd.set_value_with_tensor(x, value, *bounds, axes=axes, **attrs))
+    elif op.attr("values"):
+        op.by_table(axes=axes)
+    else:
+        usual(op)
