@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pirtool._programs import PathLike, Program, model_of
 from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.ragged import flattened
 from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array
 from pirtool.translator.formats.npz import read_npz
@@ -37,9 +38,15 @@ def run(
     seed: int = 0,
     max_iterations: int = DEFAULT_MAX_ITERATIONS,
     max_memory: int = DEFAULT_MAX_MEMORY,
+    keep_lod: bool = False,
 ) -> dict[str, Array]:
-    """Run a program in its own IR, and return its outputs by name, in fetch order."""
-    return train(program, feeds, steps=1, seed=seed, max_iterations=max_iterations, max_memory=max_memory)[0]
+    """Run a program in its own IR, and return its outputs by name, in fetch order.
+
+    A ragged feed has its offsets under NAME.lod0, NAME.lod1. With `keep_lod` a ragged output does too.
+    """
+    return train(
+        program, feeds, seed=seed, max_iterations=max_iterations, max_memory=max_memory, keep_lod=keep_lod
+    )[0]
 
 
 def train(
@@ -50,6 +57,7 @@ def train(
     seed: int = 0,
     max_iterations: int = DEFAULT_MAX_ITERATIONS,
     max_memory: int = DEFAULT_MAX_MEMORY,
+    keep_lod: bool = False,
 ) -> tuple[dict[str, Array], Program]:
     """Run a program that updates its parameters `steps` times on the same feeds.
 
@@ -64,5 +72,6 @@ def train(
     with checked_feeds(given, model, source) as checked:
         outcome = side.run(checked)
     # A kernel may return a view of a feed or of the mapped weights, which the caller must not get.
-    outputs = {name: np.array(array, order="C") for name, array in outcome.outputs.items()}
+    found = flattened(outcome.outputs) if keep_lod else outcome.outputs
+    outputs = {name: np.array(array, order="C") for name, array in found.items()}
     return outputs, Program(model.with_weights(outcome.updated))

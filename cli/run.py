@@ -23,6 +23,9 @@ from pirtool.cli.terminal import say, tell
     metavar="FILE",
     help="Save the final parameters, as .pdiparams or .npz.",
 )
+@click.option(
+    "--keep-lod", is_flag=True, help="Give the offsets of a ragged output too, as NAME.lod0, NAME.lod1."
+)
 @click.option("--force", is_flag=True, help="Allow overwriting an input.")
 @options.running
 @options.reading
@@ -32,8 +35,6 @@ def run(
     output: Path | None,
     save_params: Path | None,
     force: bool,
-    params: Path | None,
-    ignore_attrs: tuple[str, ...],
     **settings: Any,
 ) -> None:
     """Run a program with NumPy, in its own IR.
@@ -44,24 +45,27 @@ def run(
       pirtool run train.yaml --feed batch.npz --steps 100 --save-params trained.pdiparams
     """
     import pirtool
-    from pirtool.translator.formats.atomic import Content, refuse_to_overwrite, write_files
+    from pirtool import _converting
+    from pirtool.translator.formats.atomic import Content
     from pirtool.translator.formats.npz import write_npz
+    from pirtool.translator.formats.output_plan import OutputPlan
     from pirtool.translator.formats.saving import weights_content
 
-    options.check_paths([output, save_params], [] if force else [feed])
-    options.spare_models([] if force else [output])
-    program = pirtool.load(prog, params=params, ignore_attrs=ignore_attrs)
+    plan = OutputPlan([feed], force)
+    plan.add_files(output)
+    program = pirtool.load(prog, **options.how_to_read(settings))
     if feed is None and program.inputs:
         raise pirtool.InputError(
             f"{prog}: the program takes inputs {', '.join(program.inputs)}; give them with --feed IN.npz"
         )
-    for path in filter(None, () if force else (output, save_params)):
-        refuse_to_overwrite(path, program._model.files)
+    plan.add_inputs(program._model.files)
+    if save_params:
+        plan.add_weights(save_params)
     outputs, trained = pirtool.train(program, feed, **settings)
     files: dict[Path, Content] = {output: partial(write_npz, arrays=outputs)} if output else {}
     if save_params:
         files[save_params] = weights_content(trained._model, save_params)
-    write_files(files)
+    _converting.write(program, files)
     for path in files:
         tell(f"wrote {path}")
     if output is None:

@@ -1,12 +1,14 @@
 """Runs one op on NumPy arrays. This is the arithmetic that the two executors share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+from pirtool.ops.core import bfloat16
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.inference import infer_shapes
 from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lod_sharing import first_member, reads_lod, shared_results
 from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.runtime import current_runtime
 from pirtool.ops.core.signatures import Port
@@ -58,7 +60,7 @@ def type_of(data: Any) -> Type | None:
     """The type of run-time data, or of the plain numbers given for a mutable operand."""
     if isinstance(data, np.ndarray):
         known = tuple(data.ravel().tolist()) if data.size <= MAX_KNOWN else None
-        return TensorType(_dtype_name(data.dtype), data.shape, known)
+        return TensorType(_dtype_name(data.dtype), data.shape, known, len(getattr(data, "lod", ())))
     if isinstance(data, list | tuple):
         return VectorType(tuple(map(type_of, data)))
     if isinstance(data, TensorArray):
@@ -94,15 +96,40 @@ EAGER = _EagerEmitter()
 
 def evaluate(op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> list[Any]:
     """The results of one op. Infermeta runs first, on the actual shapes, so kernels need no checks."""
+    if not has_lod(operands) or op.signature.state or reads_lod(op.signature.name):
+        return _evaluate(op, operands, attrs)
+    from pirtool.ops.core.ragged import plain, ragged
+
+    results = _evaluate(op, plain(operands), attrs)
+    types = [list(map(type_of, side)) for side in (operands, results)]
+    source, shared = shared_results(op.signature, types[0], attrs, types[1])
+    for position in shared:
+        results[position] = ragged(results[position], getattr(first_member(operands[source]), "lod", ()))
+    return results
+
+
+def has_lod(operands: Iterable[Any]) -> bool:
+    return any(has_lod(o) if isinstance(o, list) else getattr(o, "lod", None) for o in operands)
+
+
+def _evaluate(op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> list[Any]:
     arguments = list(map(_argument, op.signature.operands, operands))
+    types: list[Type | None] = []
+    inferred: list[Type | None] = []
     if op.infer is not None:
         given = [
             a if p.mutable else o for p, a, o in zip(op.signature.operands, arguments, operands, strict=True)
         ]
-        for result in infer_shapes(op, list(map(type_of, given)), attrs):
-            _check_runnable(result)
+        types = list(map(type_of, given))
+        inferred = infer_shapes(op, types, attrs)
+        for result in inferred:
+            _reserve(result)
     if op.kernel is not None:
-        return list(map(_as_data, as_results(op, op.kernel(*arguments, **attrs))))
+        if bfloat16.is_among([*types, *inferred]):
+            returned = bfloat16.run_widened(op.kernel, arguments, attrs, inferred)
+        else:
+            returned = op.kernel(*arguments, **attrs)
+        return list(map(_as_data, as_results(op, returned)))
     if op.composite is None:
         raise Unsupported(f"{op.signature.name} has no kernel")
     with emitting(EAGER):
@@ -140,8 +167,6 @@ def _as_data(result: Any) -> Any:
     return np.asarray(result) if isinstance(result, np.generic) else result
 
 
-def _check_runnable(result: Type | None) -> None:
+def _reserve(result: Type | None) -> None:
     if isinstance(result, TensorType):
-        if result.dtype == "bfloat16":
-            raise Unsupported("bfloat16 can be translated but not run, since NumPy lacks it")
         current_runtime().reserve((result.size or 0) * ITEM_SIZES[result.dtype], result)

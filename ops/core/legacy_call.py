@@ -9,14 +9,13 @@ from typing import Any, Protocol, TypeAlias
 
 from pirtool.ops.core.eager import int_list, one_number, unwrap
 from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.meanings import LegacyRules, schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
-from pirtool.ops.core.registry import RuleTable
-from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.terms import Term
 
 Outputs: TypeAlias = Mapping[str, Term | Sequence[Term | None] | None]
 
-legacy_kernel = RuleTable("pirtool.ops.legacy")
+legacy_kernel = LegacyRules("pirtool.ops.legacy", "pirtool.ops.releases")
 """kernel(op: Call) -> the contents of the op's first output slot, or `Outputs`."""
 
 
@@ -50,7 +49,7 @@ class Call:
         self.executor = executor
         self.desc = desc
         self.type = desc.type
-        self.schema = schema_of(desc.type)
+        self.schema = schema_in(desc.type, desc.release)
         self.values = values
 
     def inputs(self, slot: str) -> list[Term]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pirtool.ops.core.algebra import constant
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
 
@@ -17,18 +18,15 @@ def nms(op: Call) -> Term:
 
 
 @legacy_kernel("multiclass_nms")
-def multiclass_nms(op: Call) -> Term:
-    found: Term = _suppress("multiclass_nms3", op)[0]
-    return found if found.sizes[0] else pd.full(shape=[1, 1], value=-1, dtype=found.dtype)
+def multiclass_nms(op: Call) -> Outputs:
+    """This op and the next have their counts only as a LoD: see `counted` in yaml/lod.yaml."""
+    found, _, counts = _suppress("multiclass_nms3", op, op.optional("RoisNum"))
+    if not found.sizes[0]:
+        found, counts = constant(-1, found.dtype, [1, 1]), constant(1, "int32", [1])
+    return {"Out": found, "NmsRoisNum": counts}
 
 
-@legacy_kernel("multiclass_nms2")
-def multiclass_nms2(op: Call) -> Outputs:
-    found, index, _ = _suppress("multiclass_nms3", op)
-    return {"Out": found, "Index": index}
-
-
-@legacy_kernel("multiclass_nms3")
+@legacy_kernel("multiclass_nms2", "multiclass_nms3")
 def multiclass_nms3(op: Call) -> Outputs:
     found, index, counts = _suppress("multiclass_nms3", op, op.optional("RoisNum"))
     return {"Out": found, "Index": index, "NmsRoisNum": counts}

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
+from pirtool.ops.core import bfloat16
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
@@ -46,7 +47,7 @@ def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, max_bytes: int
             np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
         )
         shape, is_column_major, dtype = read_header(stream)
-        if dtype.name not in ITEM_SIZES:
+        if dtype.name not in (*ITEM_SIZES, "uint16"):  # the bits of a bfloat16
             raise InputError(f"array '{name}' has dtype {dtype}, which Paddle lacks")
         size = math.prod(shape) * dtype.itemsize
         if size > min(entry.file_size, max_bytes):
@@ -59,8 +60,14 @@ def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, max_bytes: int
 
 
 def write_npz(stream: BinaryIO, arrays: Mapping[str, Array]) -> None:
-    """`numpy.savez` takes names as keywords, so it cannot save an array called `file`."""
+    """`numpy.savez` takes names as keywords, so it cannot save an array called `file`.
+
+    A ragged array's offsets are saved beside its rows.
+    """
+    from pirtool.ops.core.ragged import flattened
+
     with zipfile.ZipFile(stream, "w") as archive:
-        for name, array in arrays.items():
+        for name, array in flattened(arrays).items():
+            stored = bfloat16.to_outside(np.asarray(array, order="C"))
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(array, order="C"), allow_pickle=False)
+                np.lib.format.write_array(member, stored, allow_pickle=False)

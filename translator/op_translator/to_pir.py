@@ -12,6 +12,7 @@ from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays
+from pirtool.translator.legacy.tool_notes import tool_notes
 from pirtool.translator.names import distinct
 from pirtool.translator.op_translator.bindings import AlreadyReported, Missing, XShape
 from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
@@ -84,7 +85,7 @@ class ToPir(PirWriter):
         self.consulted[desc.type] |= op.consulted
 
     def translate_op(self, block: Block, desc: OpDesc) -> None:
-        self.builder.origin = Origin(block.index, desc.index, desc.type)
+        self.builder.origin = Origin(block.index, desc.index, desc.type, tool_notes(desc))
         op = LegacyOp(self, block, desc)
         try:
             (forward.find(desc.type) or LegacyOp.by_table)(op)

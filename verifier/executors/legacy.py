@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
-from pirtool.ops.core.eager import EAGER, TensorArray, unwrap, wrap
+from pirtool.ops.core.eager import EAGER, TensorArray, has_lod, unwrap, wrap
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported, located
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
+from pirtool.ops.core.legacy_lod import COUNTS, counted_slots, handed_on, with_counts
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.core.ragged import fed
 from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.terms import emitting
 from pirtool.ops.core.types import Array
@@ -42,7 +45,7 @@ class LegacyExecutor:
         self._gradient_reads = gradient_reads(program)
 
     def run(self, feeds: Mapping[str, Array], runtime: Runtime) -> dict[str, Any]:
-        self.scope = dict(feeds)
+        self.scope = {name: data for name, data in fed(feeds).items() if name in self.program.feeds}
         main = self._block = self.program.blocks[0]
         self._make_arrays(main)
         try:
@@ -104,7 +107,7 @@ class LegacyExecutor:
         if self.observer:
             self.observer.before(op, inputs)
         try:
-            results = self._compute(op, inputs)
+            results = self._compute_with_lod(op, inputs)
         except (*RULE_ERRORS, *KERNEL_FAULTS) as error:
             raise located(as_rule_error(error), f"{self.program.source}: {block.place(op)}") from None
         if self.observer:
@@ -126,6 +129,16 @@ class LegacyExecutor:
 
     def _make_arrays(self, block: Block) -> None:
         self.scope.update((n, TensorArray(dtype)) for n, dtype in empty_arrays(self.program, block).items())
+
+    def _compute_with_lod(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
+        if reads_lod(op.type) or not (has_lod(inputs.values()) or counted_slots(op, "outputs")):
+            return self._compute(op, inputs)
+        read = {name: wrap(data) for name, data in inputs.items()}.get
+        counting, counts = with_counts(op, read)
+        results = self._compute(counting, inputs | {name: unwrap(term) for name, term in counts.items()})
+        terms = {name: wrap(data) for name, data in results.items()}
+        results |= {name: unwrap(term) for name, term in handed_on(counting, read, terms).items()}
+        return {name: data for name, data in results.items() if not name.endswith(COUNTS)}
 
     def _compute(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
         kernel = legacy_kernel.find(op.type)

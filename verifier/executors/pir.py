@@ -6,6 +6,7 @@ from typing import Any
 
 from pirtool.ops.core.eager import Stack, TensorArray, evaluate, one_number
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, located
+from pirtool.ops.core.ragged import fed
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import Array
@@ -42,7 +43,7 @@ class PirExecutor:
         self._runtime = Runtime()
 
     def run(self, feeds: Mapping[str, Array], runtime: Runtime) -> dict[str, Any]:
-        self._feeds, self._runtime, self._fetched = feeds, runtime, {}
+        self._feeds, self._runtime, self._fetched = fed(feeds), runtime, {}
         try:
             with running(runtime):
                 self._run_block(self.program.block, [])

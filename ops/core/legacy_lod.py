@@ -1,0 +1,105 @@
+"""What a legacy op does with LoD, apart from what its kernel computes. yaml/lod.yaml has the facts.
+
+Whoever runs, traces or translates an op calls `with_counts` before it, and `handed_on` after it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.lod import Lod, lengths_of, lod_of, offsets_of, with_lod
+from pirtool.ops.core.lod_sharing import Sharing, reads_lod, sharing_table
+from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import TensorType
+
+Read: TypeAlias = Callable[[str], Term | None]
+"""What a variable held before the op, if anything."""
+
+COUNTS = "@COUNTS"
+"""Ends the names that `with_counts` makes up. They are of no use after `handed_on`."""
+
+_PASSING = frozenset({"read_from_array", "select_input", "select_output", "while", "conditional_block"})
+
+
+def counted_slots(op: OpDesc, side: str) -> dict[str, str]:
+    """For a detection op's slots of boxes among its `inputs` or `outputs`, the slots of their counts."""
+    if not any(word in op.type for word in ("roi_", "proposals", "nms")):  # spares most programs the table
+        return {}
+    type = op.type.removesuffix("_grad") if side == "inputs" else op.type
+    slots: dict[str, str] = tables.table("lod")["counted"].get(type, {}).get(side, {})
+    return slots
+
+
+def with_counts(op: OpDesc, read: Read) -> tuple[OpDesc, dict[str, Term]]:
+    """The op with a variable in each slot of counts, and the values of the inputs among those."""
+    inputs, outputs, values = {}, {}, {}
+    for slot, counts in counted_slots(op, "inputs").items():
+        boxes = {name + COUNTS: read(name) for name in op.inputs.get(slot, ())}
+        if boxes and not op.inputs.get(counts) and all(map(_level, boxes.values())):
+            inputs[counts] = list(boxes)
+            values = {name: cast(lengths_of(lod_of(x)[-1]), "int32") for name, x in boxes.items() if x}
+    for slot, counts in counted_slots(op, "outputs").items():
+        if op.outputs.get(slot) and not op.outputs.get(counts):
+            outputs[counts] = [f"{name}@OUT{COUNTS}" for name in op.outputs[slot]]
+    if not inputs and not outputs:
+        return op, {}
+    return replace(op, inputs=op.inputs | inputs, outputs=op.outputs | outputs), values
+
+
+def handed_on(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, Term]:
+    """Each tensor that the op writes, with the LoD that it has in Paddle."""
+    if reads_lod(op.type) or op.type in _PASSING:
+        return {}
+    lods = _from_counts(op, results) or _from_input(op, read, results)
+    return {
+        name: with_lod(x, lods.get(name, [])) for name, x in results.items() if isinstance(x.type, TensorType)
+    }
+
+
+def _level(x: Term | None) -> int:
+    return x.type.lod_level if x is not None and isinstance(x.type, TensorType) else 0
+
+
+def _from_counts(op: OpDesc, results: Mapping[str, Term]) -> dict[str, Lod]:
+    return {
+        name: [offsets_of(results[counts])]
+        for slot, counts_slot in counted_slots(op, "outputs").items()
+        for name, counts in zip(op.outputs.get(slot, ()), op.outputs.get(counts_slot, ()), strict=False)
+        if counts in results
+    }
+
+
+def _from_input(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, Lod]:
+    if (sharing := _sharing(op)) is None:
+        return {}
+    schema = schema_of(op.type)
+    sources = [read(name) for name in op.inputs.get(sharing.source or next(iter(schema.inputs)), ())]
+    if not sources or (source := sources[0]) is None or not _level(source):
+        return {}
+    slots = sharing.targets or list(schema.outputs)[:1]
+    names = [name for slot in slots for name in op.outputs.get(slot, ()) if name in results]
+    if op.type == "concat" and op.attrs["axis"] in (0, -source.rank) and not op.inputs.get("AxisTensor"):
+        is_alike = all(_level(x) == _level(source) for x in sources)
+        return dict.fromkeys(names, _end_to_end([lod_of(x) for x in sources if x])) if is_alike else {}
+    holds = partial(sharing.holds, source.tensor_type, axes=partial(_axes, op))
+    return {name: lod_of(source) for name in names if holds(results[name].type)}
+
+
+def _sharing(op: OpDesc) -> Sharing | None:
+    if op.type == "box_coder":
+        by_prior = op.attrs["code_type"] == "decode_center_size" and op.attrs["axis"] == 1
+        return Sharing("PriorBox" if by_prior else "TargetBox")
+    return sharing_table("legacy").get(op.type)
+
+
+def _axes(op: OpDesc, name: str) -> Any:
+    return [0] if op.attrs.get("reduce_all") else op.attrs.get(name)
+
+
+def _end_to_end(lods: Sequence[Lod]) -> Lod:
+    return [offsets_of(pd.concat(list(map(lengths_of, level)), 0)) for level in zip(*lods, strict=True)]

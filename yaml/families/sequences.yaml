@@ -1,0 +1,185 @@
+# Ops on the sequences that a LoD divides a tensor into. Those that Paddle 3 dropped are in the dialect `lod`.
+
+pd_op.sequence_pool:
+  operands: x
+  attrs: {is_test: [bool, false], pooltype: [str, AVERAGE], pad_value: [f32, 0.0]}
+  results: out max_index
+  auxiliary: max_index
+
+sequence_pool:
+  inputs: X
+  outputs: Out MaxIndex
+  attrs:
+    is_test: [bool, false]
+    pooltype: [string, AVERAGE]
+    pad_value: [float, 0.0]
+  pir: pd_op.sequence_pool
+
+pd_op.sequence_softmax:
+  operands: x
+
+sequence_softmax:
+  inputs: X
+  attrs:
+    data_format: [string, AnyLayout]
+  ignore: data_format
+  pir: pd_op.sequence_softmax
+
+pd_op.sequence_conv:
+  operands: x padding_data? filter
+  attrs:
+    context_length: i32
+    padding_trainable: [bool, false]
+    context_start: [i32, 0]
+    context_stride: [i32, 1]
+
+sequence_conv:
+  inputs: X PaddingData? Filter
+  attrs:
+    paddingTrainable: [bool, false]
+    contextLength: int
+    contextStart: [int, 0]
+    contextStride: [int, 1]
+  refuse: contextStride
+  pir: pd_op.sequence_conv
+
+pd_op.row_conv:
+  operands: x filter
+
+row_conv:
+  inputs: X Filter
+  pir: pd_op.row_conv
+
+pd_op.sequence_expand:
+  operands: x y
+  attrs: {ref_level: [i32, -1]}
+  domains: {y: shape}
+
+sequence_expand:
+  inputs: X Y
+  attrs:
+    ref_level: [int, -1]
+  pir: pd_op.sequence_expand
+
+pd_op.im2sequence:
+  operands: x y?
+  attrs:
+    kernels: i32s
+    strides: [i32s, [1, 1]]
+    paddings: [i32s, [0, 0, 0, 0]]
+    out_stride: [i32s, [1, 1]]
+  note: &real_sizes The real sizes of the images (Y) are not supported.
+
+im2sequence:
+  inputs: X Y?
+  attrs:
+    kernels: ints
+    strides: [ints, [1, 1]]
+    paddings: [ints, [0, 0, 0, 0]]
+    out_stride: [ints, [1, 1]]
+  refuse: Y
+  ignore: out_stride
+  pir: pd_op.im2sequence
+  note: *real_sizes
+
+lod.sequence_expand_as:
+  operands: x y
+  domains: {y: shape}
+
+sequence_expand_as:
+  inputs: X Y
+  pir: lod.sequence_expand_as
+
+lod.sequence_concat:
+  operands: x*
+  moves_elements: true
+
+sequence_concat:
+  inputs: X*
+  pir: lod.sequence_concat
+  note: &one_level One level of LoD.
+
+lod.sequence_reverse:
+  operands: x
+  moves_elements: true
+
+sequence_reverse:
+  inputs: X
+  outputs: Y
+  pir: lod.sequence_reverse
+  names: {out: Y}
+
+lod.sequence_reshape:
+  operands: x
+  attrs: {new_dim: i32}
+  moves_elements: true
+
+sequence_reshape:
+  inputs: X
+  attrs: {new_dim: int}
+  pir: lod.sequence_reshape
+
+lod.sequence_slice:
+  operands: x offset length
+  domains: {offset: axis, length: positive}
+  moves_elements: true
+
+sequence_slice:
+  inputs: X Offset Length
+  pir: lod.sequence_slice
+
+lod.sequence_pad:
+  operands: x pad_value
+  attrs: {padded_length: [i32, -1]}
+  results: out length
+  auxiliary: length
+  moves_elements: true
+
+sequence_pad:
+  inputs: X PadValue
+  outputs: Out Length
+  attrs:
+    padded_length: [int, -1]
+  pir: lod.sequence_pad
+  note: *one_level
+
+lod.sequence_unpad:
+  operands: x length
+  domains: {length: {kind: index, into: x, axis: 1}}
+  moves_elements: true
+
+sequence_unpad:
+  inputs: X Length
+  pir: lod.sequence_unpad
+
+lod.sequence_scatter:
+  operands: x ids updates
+  domains: {ids: {kind: index, into: x, axis: 1}}
+
+sequence_scatter:
+  inputs: X Ids Updates
+  pir: lod.sequence_scatter
+
+lod.sequence_erase:
+  operands: x
+  attrs: {tokens: i32s}
+  moves_elements: true
+
+sequence_erase:
+  inputs: X
+  attrs: {tokens: ints}
+  pir: lod.sequence_erase
+
+lod.sequence_enumerate:
+  operands: x
+  attrs: {win_size: i32, pad_value: [i32, 0]}
+  moves_elements: true
+
+sequence_enumerate:
+  inputs: X
+  attrs:
+    win_size: int
+    pad_value: [int, 0]
+    "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@": [bool, true]
+  ignore: "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"
+  pir: lod.sequence_enumerate
