@@ -120,6 +120,8 @@ class ArrayType:
 
     dtype: str
     shape: Shape | None
+    lod_level: int = field(default=0, compare=False)
+    """That of its elements."""
 
     def __str__(self) -> str:
         return f"array of {self.dtype}{'' if self.shape is None else show_shape(self.shape)}"
