@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pirtool._checking import CheckReport, check
     from pirtool._comparing import diff
     from pirtool._gradients import Gradients, check_grad, clip_gradients, grad
+    from pirtool._plugins import define_op, load_plugin, pd
     from pirtool._programs import Program, TensorSpec, load, optimize, save, translate
     from pirtool._running import run, train
     from pirtool.ops.core.errors import CheckError, InputError, PirtoolError, PirtoolWarning, UnsupportedError
@@ -23,6 +24,7 @@ _HOMES = {
     "_checking": "CheckReport check",
     "_comparing": "diff",
     "_gradients": "Gradients check_grad clip_gradients grad",
+    "_plugins": "define_op load_plugin pd",
     "_programs": "Program TensorSpec load optimize save translate",
     "_running": "run train",
     "ops.core.errors": "CheckError InputError PirtoolError PirtoolWarning UnsupportedError",
@@ -47,10 +49,13 @@ __all__ = [
     "check",
     "check_grad",
     "clip_gradients",
+    "define_op",
     "diff",
     "grad",
     "load",
+    "load_plugin",
     "optimize",
+    "pd",
     "run",
     "save",
     "train",

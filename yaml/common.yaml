@@ -49,14 +49,17 @@ irrelevant:
 
 # What quantisation tools note down, as patterns. It changes no result, and is kept for runtimes to read.
 tool_notes:
-  - "*_threshold"
+  - "*[0-9]_threshold"
+  - "[A-Z]*_threshold"
   - "*_quant_scale"
   - "[A-Z]*_scale"
   - activation_bits
   - bit_length
   - enable_int8
   - input_scale
+  - input_threshold
   - out_scale
+  - out_threshold
   - output_scale
   - quant_axis
   - quantization_type
@@ -65,6 +68,7 @@ tool_notes:
   - support_int8
   - weight_bits
   - weight_scale
+  - weight_threshold
   - with_quant_attr
 
 # These ask some kernels for fused work. They are accepted at the value that asks for none.

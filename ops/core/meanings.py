@@ -53,7 +53,6 @@ def is_revised(type: str, release: Release) -> bool:
     return type in table["since"] and release >= parse_release(table["since"][type])
 
 
-@cache
 def schema_in(type: str, release: Release) -> Schema:
     """The op's schema with the slots and attributes that only this release has."""
     schema = schema_of(type)

@@ -39,7 +39,12 @@ def legacy_op_types() -> list[str]:
 
 
 def find_schema(type: str) -> Schema | None:
-    return None if "." in type or tables.family_of(type) is None else _schema(type)
+    if "." in type or (family := tables.family_of(type)) is None:
+        return None
+    if family == tables.OPAQUE:
+        usual = {port.name: port for port in parse_ports("Out?")}
+        return Schema(type, family, {}, usual, {}, frozenset(), frozenset(), frozenset(), "")
+    return _schema(type)
 
 
 @cache

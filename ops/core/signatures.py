@@ -110,7 +110,7 @@ def parse_attributes(entries: dict[str, Any]) -> dict[str, Attribute]:
 
 
 def pir_op_names() -> list[str]:
-    return [name for name in tables.families() if "." in name]
+    return [name for name, family in tables.families().items() if "." in name and family != tables.OPAQUE]
 
 
 def find_signature(name: str) -> Signature | None:

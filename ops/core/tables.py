@@ -12,7 +12,12 @@ _TOP_LEVEL_KEY = re.compile(r"^([\w.]+):", re.MULTILINE)
 
 ADDED = "added"
 """The family of the entries that come from no file."""
-_added: dict[str, Any] = {}
+OPAQUE = "opaque"
+"""The family of the custom ops that programs have held, and that nothing defines."""
+_added: dict[str, dict[str, Any]] = {ADDED: {}, OPAQUE: {}}
+
+opaque_types: set[str] = set()
+"""The legacy ops of that family. They have no entry, since each may have any slots and attributes."""
 
 SafeLoader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -24,7 +29,7 @@ def table(name: str) -> dict[str, Any]:
 
 
 def family_table(family: str) -> dict[str, Any]:
-    return _added if family == ADDED else table(f"families/{family}")
+    return _added[family] if family in _added else table(f"families/{family}")
 
 
 @cache
@@ -37,10 +42,10 @@ def families() -> dict[str, str]:
     }
 
 
-def add_entry(name: str, entry: dict[str, Any]) -> None:
+def add_entry(name: str, entry: dict[str, Any], family: str = ADDED) -> None:
     """Take an entry as if a file held it. A name keeps the entry that it got first."""
     if name not in families():
-        families()[name], _added[name] = ADDED, entry
+        families()[name], _added[family][name] = family, entry
     elif (family_table(families()[name])[name] or {}) != entry:
         raise KeyError(f"{name} is declared already, and otherwise")
 
@@ -48,7 +53,9 @@ def add_entry(name: str, entry: dict[str, Any]) -> None:
 def family_of(name: str) -> str | None:
     """A legacy op `T_grad` needs no entry where T has one."""
     is_derived = "." not in name and name.endswith("_grad") and name.removesuffix("_grad") in families()
-    return families().get(name, "legacy_gradients" if is_derived else None)
+    return families().get(
+        name, "legacy_gradients" if is_derived else OPAQUE if name in opaque_types else None
+    )
 
 
 def checked_entry(name: str, keys: frozenset[str]) -> dict[str, Any]:

@@ -3,13 +3,15 @@
 from typing import Any
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.core.shapes import axis_index
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.numerics.paddle3_forms import round_halves_away, scaled_with_bias, without_axes
+from pirtool.ops.legacy.indexing import is_uneven
+from pirtool.ops.numerics.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
 from pirtool.ops.numerics.resize_settings import OPS
 
+_RESIZES = ("bilinear_interp", "nearest_interp", *(f"{name}_v2" for name in OPS))
 _RENAMED_OPS = {
-    "elementwise_heaviside": "heaviside",
     "expand_as_v2": "expand_as",
     "grid_sampler": "grid_sample",
     "hard_shrink": "hardshrink",
@@ -18,7 +20,7 @@ _RENAMED_ATTRS = {
     "index_select": {"dim": "axis"},
     "max_pool2d_with_index": {"ksize": "kernel_size"},
     "max_pool3d_with_index": {"ksize": "kernel_size"},
-    **{f"{name}_v2": {"data_layout": "data_format"} for name in OPS},
+    **{name: {"data_layout": "data_format"} for name in _RESIZES},
 }
 
 
@@ -28,8 +30,8 @@ def _attrs(op: Call) -> dict[str, Any]:
 
 
 @legacy_kernel.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
-@legacy_kernel.newer("gather_nd", "index_add", "index_select", "put_along_axis", "scatter", "scatter_nd_add")
-@legacy_kernel.newer("sigmoid_cross_entropy_with_logits", "take_along_axis", "thresholded_relu", "trace")
+@legacy_kernel.newer("gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
+@legacy_kernel.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
 @legacy_kernel.newer(*_RENAMED_OPS)
 def in_order(op: Call, _: Any) -> Outputs:
     """The slots are in the order of the kernel's operands and results."""
@@ -37,13 +39,27 @@ def in_order(op: Call, _: Any) -> Outputs:
     return dict(zip(op.schema.outputs, results, strict=False))
 
 
-@legacy_kernel.newer(*(f"{name}_v2" for name in OPS))
+@legacy_kernel.newer(*_RESIZES)
 def interp(op: Call, _: Any) -> list[Term]:
     x, attrs = op.input("X"), _attrs(op)
-    if len(attrs["scale"]) == 1 and x.rank > 3:
-        attrs["scale"] = []
+    attrs["scale"] = resize_scales(attrs["scale"], x)
     settings = op.optional("OutSize"), op.inputs("SizeTensor") or None, op.optional("Scale")
     return emit(op.type.removesuffix("_v2"), x, *settings, **attrs)
+
+
+@legacy_kernel.newer("put_along_axis", "take_along_axis")
+def along_axis(op: Call, usual: Any) -> Any:
+    """Until 3.3, only the negative indices are new."""
+    x, index = op.input("Input"), op.input("Index")
+    axis = axis_index(op.attr("Axis"), x.rank)
+    is_integer_mean = op.desc.attrs.get("Reduce") == "mean" and not x.is_float
+    is_special = is_integer_mean or any(is_uneven(each, index, axis) for each in [x, *op.inputs("Value")])
+    return usual(op) if is_special and op.desc.release < (3, 3) else in_order(op, usual)
+
+
+@legacy_kernel.newer("elementwise_heaviside")
+def heaviside(op: Call, _: Any) -> Term:
+    return pd.heaviside(op.input("X"), op.input("Y"))
 
 
 @legacy_kernel.newer("gather")
@@ -91,8 +107,7 @@ def slice_kernel(op: Call, usual: Any) -> Any:
 @legacy_kernel.newer("strided_slice")
 def strided_slice(op: Call, _: Any) -> Term:
     bounds = _bounds(op, "starts", "ends", "strides")
-    picked = pd.strided_slice(op.input("Input"), *bounds, axes=op.attr("axes"))
-    return without_axes(picked, op.attr("decrease_axis"))
+    return strided(op.input("Input"), bounds, *map(op.attr, ("axes", "infer_flags", "decrease_axis")))
 
 
 @legacy_kernel.newer("set_value")

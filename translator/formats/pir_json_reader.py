@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from pirtool.ops.core.custom import DIALECT
 from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
 from pirtool.translator.formats import releases
+from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
 from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
@@ -94,6 +97,8 @@ class _Reader:
         op = Operation(f"{DIALECTS[code]}.{name}", operands, attrs, types, regions)
         self._define([result["%"] for result in entry["O"]], op.results)
         _read_notes(entry, op)
+        if op.name.startswith(DIALECT) or find_signature(op.name) is None:
+            define_if_custom(op, self.place, {str(attr["N"]): _kind(attr["AT"]) for attr in entry["A"]})
         self.is_ours |= ORIGIN_KEY in entry
         for body in op.blocks:
             # The file has no flags for a loop's arguments. Each is what its result is.
@@ -144,6 +149,13 @@ def _type(entry: dict[str, Any]) -> Type | None:
     if code == "NULL":
         return None
     raise KeyError(code)
+
+
+def _kind(entry: dict[str, Any]) -> str:
+    """As signatures name it. An empty list does not tell."""
+    if entry["#"] == "0.a_array":
+        return f"{_kind(entry['D'][0])}s" if entry["D"] else ""
+    return str(entry["#"]).removeprefix("0.a_")
 
 
 def _attribute(entry: dict[str, Any]) -> Any:

@@ -48,7 +48,7 @@ class _Printer:
 
     def _op(self, op: Operation) -> str:
         operands = ", ".join(self._labels[operand] for operand in op.operands)
-        text = f"({', '.join(map(self._define, op.results))}) = {op.name} ({operands})"
+        text = f"({', '.join(map(self._define, op.results))}) = {op.name.partition('#')[0]} ({operands})"
         if attrs := list(_attributes(op)):
             text += f" {{{', '.join(attrs)}}}"
         text += f" : ({', '.join(type_text(result.type) for result in op.results)})"
@@ -87,7 +87,7 @@ def _attributes(op: Operation) -> Iterator[str]:
         if attribute and attribute.kind == "place" and value == attribute.default:
             continue
         is_float32 = attribute is not None and attribute.kind.startswith("f32")
-        yield f"{name}: {_json(_shortest(value) if is_float32 else as_pair(value))}"
+        yield f"{_quoted(name)}: {_json(_shortest(value) if is_float32 else as_pair(value))}"
     if (stops := [result.stop_gradient for result in op.results]) != implied_stops(op):
         yield f"stop_gradient: {_json(stops)}"
 

@@ -5,8 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from pirtool.ops.core.custom import DIALECT
 from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
+from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_text import PLAIN_NAME, SHORT_DTYPES, VERSION, implied_stops
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
 from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
@@ -59,6 +62,8 @@ class _Parser:
             raise self._error("stop_gradient needs one flag for each result")
         for label, result, stopped in zip(labels, op.results, stops, strict=True):
             self._define(label, result, bool(stopped))
+        if name.startswith(DIALECT) or find_signature(name) is None:
+            define_if_custom(op, f"line {self._line()}", {})
         return op
 
     def _regions(self, depth: int) -> list[Region]:
@@ -186,5 +191,7 @@ class _Parser:
         return self._error(f"expected {wanted}, found {repr(found) if found else 'the end of the file'}")
 
     def _error(self, reason: str) -> InputError:
-        line = self._text.count("\n", 0, self._at) + 1
-        return InputError(f"line {line}: {reason}")
+        return InputError(f"line {self._line()}: {reason}")
+
+    def _line(self) -> int:
+        return self._text.count("\n", 0, self._at) + 1

@@ -79,7 +79,7 @@ def _add_op(desc: Any, op: OpDesc) -> None:
     # Other runtimes ask for slots by name and fail on one that is missing, so empty ones are written too.
     sides = (
         (desc.inputs, op.inputs, schema and schema.inputs),
-        (desc.outputs, op.outputs, schema and schema.outputs),
+        (desc.outputs, op.outputs, schema and schema.family != tables.OPAQUE and schema.outputs),
     )
     unwritten = tables.table("common")["unwritten_when_empty"].get(op.type, "").split()
     for side, slots, declared in sides:

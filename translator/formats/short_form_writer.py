@@ -4,6 +4,8 @@ from typing import Any
 
 import yaml
 
+from pirtool.ops.core import tables
+from pirtool.ops.core.custom import own_attributes
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.meanings import schema_in, show_release
 from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
@@ -54,6 +56,8 @@ def op_entry(op: OpDesc) -> dict[str, Any]:
         if schema and repr(op.attrs[name]) != repr(default_of(schema, name))  # repr tells -0.0 from 0.0
     }
     attrs |= {name: _attribute(value, kind) for name, kind, value in tool_notes(op)}
+    if schema and schema.family == tables.OPAQUE:
+        attrs = {name: _attribute(value, op.kinds[name]) for name, value in own_attributes(op).items()}
     sides = {"inputs": op.inputs, "outputs": op.outputs}
     parts = {
         side: {slot: list(names) for slot, names in slots.items() if names} for side, slots in sides.items()

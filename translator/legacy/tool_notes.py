@@ -26,9 +26,7 @@ _PLUMBING = frozenset(
 
 @cache
 def is_note(name: str) -> bool:
-    common = tables.table("common")
-    is_fusion = name.startswith("fuse_")
-    return not is_fusion and any(fnmatch.fnmatchcase(name, pattern) for pattern in common["tool_notes"])
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in tables.table("common")["tool_notes"])
 
 
 def kind_by_value(value: Any) -> str | None:

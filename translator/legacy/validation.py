@@ -1,15 +1,14 @@
 """Holds a legacy program against the op schemas, before it is run or translated."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
 from pirtool.ops.core import tables
-from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion, warn
 from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc
-from pirtool.ops.core.paddle_ops import refusal
-from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types
+from pirtool.ops.core.schemas import Schema, find_schema
 from pirtool.ops.core.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.gradient_blocks import gradient_op_faults
@@ -17,6 +16,7 @@ from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.provenance import came_with_paddle3
 from pirtool.translator.legacy.scopes import empty_arrays
 from pirtool.translator.legacy.tool_notes import is_note
+from pirtool.translator.legacy.unknown_ops import admit, is_unknown
 
 Fault = Invalid | Unsupported
 
@@ -28,16 +28,18 @@ def validate(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> None
 
 def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> Problems:
     problems = Problems(program.source)
-    hints: dict[str, str] = {}
+    custom: dict[str, None] = {}
     for block, op in program.all_ops():
-        if find_schema(op.type):
+        faults: Sequence[Fault]
+        if not is_unknown(op.type):
             schema = schema_in(op.type, op.release)
-            for fault in [*_slot_faults(op, schema), *_settle_attributes(op, schema, ignore_attrs)]:
-                problems.add(block.place(op), fault)
-        else:
-            if op.type not in hints:
-                hints[op.type] = refusal(op.type, legacy_op_types())
-            problems.add(block.place(op), Unsupported(hints[op.type]))
+            faults = [*_slot_faults(op, schema), *_settle_attributes(op, schema, ignore_attrs)]
+        elif not (faults := admit(program, block, op)):
+            custom[op.type] = None
+        for fault in faults:
+            problems.add(block.place(op), fault)
+    for type in custom:
+        warn(f"{program.source}: '{type}' is taken for a custom op; without --plugin it cannot be run")
     _Definitions(program, problems).check()
     return problems
 

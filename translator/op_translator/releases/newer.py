@@ -5,7 +5,7 @@ from typing import Any
 
 from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.terms import pd
-from pirtool.ops.numerics.paddle3_forms import round_halves_away, scaled_with_bias, without_axes
+from pirtool.ops.numerics.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
 from pirtool.ops.numerics.resize_settings import OPS
 from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END
 from pirtool.translator.op_translator.handlers.slice_bounds import from_zero
@@ -23,19 +23,20 @@ def by_table(op: LegacyOp, _: Any) -> None:
 
 @forward.newer("gather", "gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
 @forward.newer("put_along_axis", "take_along_axis")
-def indexing(op: LegacyOp, _: Any) -> None:
+def indexing(op: LegacyOp, usual: Any) -> None:
     builder = op.translator.builder
     builder.origin = builder.origin and replace(
         builder.origin, notes=(*builder.origin.notes, COUNTS_FROM_END)
     )
-    has_axis = op.type.endswith("_along_axis")
-    op.by_table(**({"axis": from_zero([op.attr("Axis")], op.input("Input"))[0]} if has_axis else {}))
+    if op.type.endswith("_along_axis") and op.desc.release >= (3, 3):
+        op.by_table(axis=from_zero([op.attr("Axis")], op.input("Input"))[0])
+    else:
+        (usual or LegacyOp.by_table)(op)
 
 
-@forward.newer(*(f"{name}_v2" for name in OPS))
+@forward.newer("bilinear_interp", "nearest_interp", *(f"{name}_v2" for name in OPS))
 def interp(op: LegacyOp, _: Any) -> None:
-    scale = op.attr("scale")
-    op.by_table(scale=[] if len(scale) == 1 and op.input("X").rank > 3 else scale)
+    op.by_table(scale=resize_scales(op.attr("scale"), op.input("X")))
 
 
 @forward.newer("assign_value")
@@ -72,9 +73,10 @@ def slice_forward(op: LegacyOp, usual: Any) -> None:
 
 @forward.newer("strided_slice")
 def strided_slice(op: LegacyOp, _: Any) -> None:
-    x, bounds = op.input("Input"), map(op.operand, ("starts", "ends", "strides"))
-    picked = pd.strided_slice(x, *bounds, axes=from_zero(op.attr("axes"), x))
-    op.bind("Out", without_axes(picked, op.attr("decrease_axis")))
+    bounds = list(map(op.operand, ("starts", "ends", "strides")))
+    op.bind(
+        "Out", strided(op.input("Input"), bounds, *map(op.attr, ("axes", "infer_flags", "decrease_axis")))
+    )
 
 
 @forward.newer("set_value")

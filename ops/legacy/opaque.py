@@ -1,0 +1,10 @@
+"""Custom ops that no plugin defines. They cannot be run, but they can be traced."""
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.custom import apply_opaque
+from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
+
+
+@legacy_kernel.for_the_rest(tables.OPAQUE)
+def opaque(op: Call) -> Outputs:
+    return apply_opaque(op.desc, op.inputs, op.executor.declaration)

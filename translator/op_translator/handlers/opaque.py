@@ -1,0 +1,50 @@
+"""Custom ops that no plugin defines pass through. Each IR leaves out something that the other needs."""
+
+from functools import partial
+from typing import Any
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.custom import DECLARED, Declared, apply_opaque, type_of
+from pirtool.ops.core.errors import Unsupported, warn
+from pirtool.translator.op_translator.legacy_op import LegacyOp
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.pir_op import PirOp
+
+
+@forward.for_the_rest(tables.OPAQUE)
+def opaque(op: LegacyOp) -> None:
+    for side in (op.desc.inputs, op.desc.outputs):
+        if len(side) > 1:
+            warn(
+                f"custom op '{op.type}': the file does not give the order of its slots, so PIR gets them as "
+                f"{', '.join(sorted(side))}; a plugin can state the order"
+            )
+    for slot, result in apply_opaque(
+        op.desc, op.inputs, partial(op.translator.legacy.find_var, op.block)
+    ).items():
+        op.bind(slot, result)
+
+
+@reverse.for_the_rest(tables.OPAQUE)
+def opaque_back(op: PirOp) -> Any:
+    type, declared, operands = type_of(op.op.name), Declared.decode(op.attrs[DECLARED]), op.operands()
+    inputs, outputs = declared.inputs, declared.outputs
+    if (len(inputs), len(outputs)) != (len(operands), len(declared.types)):
+        inputs, outputs = _numbered("X", len(operands)), _numbered("Out", len(declared.types))
+        warn(
+            f"custom op '{type}': the file does not name its slots, so they are called "
+            f"{', '.join([*inputs, *outputs])}; a plugin can name them"
+        )
+    tables.opaque_types.add(type)
+    if tables.family_of(type) != tables.OPAQUE:
+        raise Unsupported(f"the legacy IR has another op of the name '{type}'")
+    results = op.write(
+        type, dict(zip(inputs, operands, strict=True)), dict(zip(outputs, declared.types, strict=True))
+    )
+    written = op.writer.block.ops[-1]
+    written.attrs, written.kinds = {name: op.attrs[name] for name in declared.kinds}, dict(declared.kinds)
+    return results
+
+
+def _numbered(slot: str, count: int) -> list[str]:
+    return [slot] if count == 1 else [f"{slot}{index}" for index in range(count)]
