@@ -1,5 +1,6 @@
 """Reads Paddle 3's `.json`, versions 1 to 4. Attributes take their signature's kinds, whatever the file's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.custom import DIALECT
@@ -65,10 +66,23 @@ class _Reader:
         self._define([arg["#"] for arg in entry["args"]], block.args)
         for index, op in enumerate(entry["ops"]):
             self.place = f"block {number}, op {index}"
-            block.ops.append(self._parameter(op) if op["#"] == "p" else self._op(op, depth))
+            if op["#"] == "1.pylayer":
+                block.ops += self._inlined(op, depth)
+            else:
+                block.ops.append(self._parameter(op) if op["#"] == "p" else self._op(op, depth))
         return block
 
-    def _define(self, ids: list[int], values: list[Value]) -> None:
+    def _inlined(self, entry: dict[str, Any], depth: int) -> list[Operation]:
+        """A `pylayer` wraps its forward ops. Its backward function is Python code, which no file holds."""
+        (region,) = entry["regions"]
+        (body,) = self.region(region, depth + 1).blocks
+        if (end := body.ops.pop()).name != "cf.yield":
+            raise ValueError
+        self._define([result["%"] for result in entry["O"]], end.operands)
+        end.drop_uses()
+        return body.ops
+
+    def _define(self, ids: list[int], values: Sequence[Value | None]) -> None:
         for number, value in zip(ids, values, strict=True):
             if number in self._values:
                 raise InputError(f"{self.place}: value {number} is defined twice")

@@ -12,6 +12,7 @@ from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_KINDS, SCA
 from pirtool.translator.formats.proto_schema import new_program_desc
 from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram
 from pirtool.translator.legacy.provenance import read_release
+from pirtool.translator.legacy.unfolding import unfold
 
 # Paddle 3 renamed these and kept their numbers.
 _RENAMED = {
@@ -76,6 +77,7 @@ def _program(desc: Any) -> LegacyProgram:
     for declared in desc.blocks[0].vars:
         if declared.name in program.feeds and declared.name in blocks[0].vars:
             blocks[0].vars[declared.name].need_check_feed = declared.need_check_feed
+    unfold(program)
     op_versions = {_text(pair.op_name): pair.op_version.version for pair in desc.op_version_map.pair}
     read_release(program, desc.version.version, op_versions)
     return program

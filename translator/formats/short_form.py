@@ -11,6 +11,7 @@ from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
 from pirtool.translator.legacy.attributes import as_kind
 from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
+from pirtool.translator.legacy.unfolding import unfold
 from pirtool.translator.weights import Weights
 
 VERSION = 1
@@ -48,6 +49,7 @@ def read_short_form(document: Any) -> tuple[LegacyProgram, Weights]:
     program.fetches = _names(top["fetch"], "fetch") if "fetch" in top else fetches or _unread_results(program)
     if len(set(program.feeds)) < len(program.feeds):
         raise InputError("feed: a variable is listed twice")
+    unfold(program)
     if top.get("paddle") is not None:
         program.set_release(parse_release(top["paddle"]))
     return program, values
