@@ -14,7 +14,8 @@ def join(a: Type | None, b: Type | None) -> Type | None:
         # programs, a sum that starts at 0, a placeholder for a variable that is not set yet.
         if low.rank != high.rank and low.size != 1:
             raise Unsupported(f"one path gives {a} and the other {b}; their ranks must agree")
-        return TensorType(a.dtype, _join_shapes((1,) * (high.rank - low.rank) + low.shape, high.shape))
+        shape = _join_shapes((1,) * (high.rank - low.rank) + low.shape, high.shape)
+        return TensorType(a.dtype, shape, lod_level=_join_levels(a.lod_level, b.lod_level))
     if isinstance(a, ArrayType) and isinstance(b, ArrayType):
         return join_arrays(a, b)
     if a != b:
@@ -31,7 +32,12 @@ def join_arrays(a: ArrayType, b: ArrayType) -> ArrayType:
         raise Unsupported(
             f"the elements of an array must have one dtype and rank, found {first} and {second}"
         )
-    return ArrayType(a.dtype, _join_shapes(a.shape, b.shape))
+    return ArrayType(a.dtype, _join_shapes(a.shape, b.shape), _join_levels(a.lod_level, b.lod_level))
+
+
+def _join_levels(a: int, b: int) -> int:
+    """A LoD that only some paths give cannot be read."""
+    return a if a == b else 0
 
 
 def _join_shapes(a: Shape, b: Shape) -> Shape:

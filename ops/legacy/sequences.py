@@ -3,6 +3,7 @@
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.numerics.legacy_attrs import attrs_of
+from pirtool.ops.numerics.legacy_slots import same_op
 
 
 @legacy_kernel("sequence_pool")
@@ -41,9 +42,4 @@ def im2sequence(op: Call) -> Term:
 
 @legacy_kernel.for_the_rest("sequences")
 def dropped_by_paddle3(op: Call) -> Outputs:
-    """The op of the same name in the dialect `lod` has its slots, in their order, and its attributes."""
-    operands = [
-        op.inputs(slot) if port.is_list else op.optional(slot) for slot, port in op.schema.inputs.items()
-    ]
-    attrs = {name: op.attr(name) for name in op.schema.attrs if name not in op.schema.ignored}
-    return dict(zip(op.schema.outputs, emit(f"lod.{op.type}", *operands, **attrs), strict=True))
+    return dict(zip(op.schema.outputs, same_op(op, f"lod.{op.type}"), strict=True))

@@ -161,11 +161,13 @@ def taken(x: Term, lod: Sequence[Term], chosen: Term) -> tuple[Term, Lod]:
     return pd.gather(x, chosen, 0), levels
 
 
+def nonzero(keep: Term) -> Term:
+    return flat(pd.nonzero(keep))
+
+
 def kept(x: Term, offsets: Term, keep: Term) -> tuple[Term, Term]:
     """The rows for which `keep` holds, and their offsets."""
-    before = offsets_of(cast(keep, "int64"))
-    remaining = pd.gather(before, offsets, 0)
-    return pd.gather(x, owners(before, last(remaining)), 0), remaining
+    return pd.gather(x, nonzero(keep), 0), pd.gather(offsets_of(keep), offsets, 0)
 
 
 def where_rows(condition: Term, a: Term, b: Term | float) -> Term:

@@ -26,7 +26,7 @@ def _array(type: Type | None) -> ArrayType:
 
 def _element(type: Type) -> TensorType | None:
     array = _array(type)
-    return None if array.shape is None else TensorType(array.dtype, array.shape)
+    return None if array.shape is None else TensorType(array.dtype, array.shape, lod_level=array.lod_level)
 
 
 def _check_index(i: Type) -> None:
@@ -58,7 +58,7 @@ def infer_array_write(array: Type, x: Type, i: Type) -> ArrayType:
     _check_index(i)
     if not isinstance(x, TensorType):
         raise Invalid(f"an array holds tensors, found {x}")
-    return join_arrays(_array(array), ArrayType(x.dtype, x.shape))
+    return join_arrays(_array(array), ArrayType(x.dtype, x.shape, x.lod_level))
 
 
 @kernel("array_write_")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
+from pirtool.ops.core.legacy_lod import handed_on, with_counts
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import TensorType, shapes_compatible
@@ -13,6 +14,7 @@ from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays
 from pirtool.translator.legacy.tool_notes import tool_notes
+from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.names import distinct
 from pirtool.translator.op_translator.bindings import AlreadyReported, Missing, XShape
 from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
@@ -32,6 +34,7 @@ class ToPir(PirWriter):
         self._parameter_types = parameter_types
         self._write_counts = Counter(name for _, op in program.all_ops() for name in op.writes())
         self._glue: set[Operation] = set()
+        self._uses_lod = uses_lod(program)
 
     def run(self) -> PirProgram:
         main = self.legacy.blocks[0]
@@ -86,7 +89,8 @@ class ToPir(PirWriter):
 
     def translate_op(self, block: Block, desc: OpDesc) -> None:
         self.builder.origin = Origin(block.index, desc.index, desc.type, tool_notes(desc))
-        op = LegacyOp(self, block, desc)
+        op = LegacyOp(self, block, self._with_counts(desc))
+        before = {name: self._held(name) for name in desc.reads()} if self._uses_lod else {}
         try:
             (forward.find(desc.type) or LegacyOp.by_table)(op)
         except (AlreadyReported, *RULE_ERRORS) as error:
@@ -95,7 +99,23 @@ class ToPir(PirWriter):
             self.scope.update((name, Missing(None)) for name in desc.writes())
         else:
             self._bind_outputs(op)
+            if self._uses_lod:
+                self._hand_on_lod(op, before)
         self.consulted[desc.type] |= op.consulted
+
+    def _held(self, name: str) -> Value | None:
+        return binding if isinstance(binding := self.scope.get(name), Value) else None
+
+    def _with_counts(self, desc: OpDesc) -> OpDesc:
+        if not self._uses_lod:
+            return desc
+        desc, counts = with_counts(desc, self._held)
+        self.scope.update((name, as_value(term)) for name, term in counts.items())
+        return desc
+
+    def _hand_on_lod(self, op: LegacyOp, before: Mapping[str, Value | None]) -> None:
+        written = {name: value for name in op.bound if (value := self._held(name))}
+        self.scope.update((name, as_value(x)) for name, x in handed_on(op.desc, before.get, written).items())
 
     @cached_property
     def _read_names(self) -> set[str]:

@@ -6,6 +6,7 @@ from pirtool.ops.core.errors import Problems, warn
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.lod.usage import uses_lod
 
 
 def to_pir(program: LegacyProgram, parameter_types: Mapping[str, TensorType] | None = None) -> PirProgram:
@@ -16,7 +17,11 @@ def to_pir(program: LegacyProgram, parameter_types: Mapping[str, TensorType] | N
     translated = translator.run()
     translator.problems.raise_any()
     warn_of_stale_types(translator.mismatches)
-    return translated
+    if not uses_lod(translated):
+        return translated
+    from pirtool.translator.lod.pinning import pinned
+
+    return pinned(translated)
 
 
 def to_legacy(program: PirProgram) -> LegacyProgram:

@@ -1,0 +1,1 @@
+"""LoD in whole programs: making it explicit, and writing it as each target takes it."""

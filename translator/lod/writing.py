@@ -1,0 +1,137 @@
+"""Takes `lod.offsets` and `lod.attach` out of a program, in the way that suits whatever will load it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from pirtool.ops.core import tables
+from pirtool.ops.core.algebra import cast, dim
+from pirtool.ops.core.errors import warn
+from pirtool.ops.core.lod import ATTACH, OFFSETS, offsets_of
+from pirtool.ops.core.lod_sharing import first_member, is_ragged, measured_sharing
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.types import TensorType
+from pirtool.ops.numerics.sequence_rows import filled, flat
+from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.lod.pinning import pinned_keeping
+from pirtool.translator.op_translator.name_maps import find_way_back
+from pirtool.translator.passes.dce import remove_dead_code
+
+_READ_ANY_LOD = ("pd_op.sequence_expand", "pd_op.row_conv")
+
+
+def for_paddle3(program: PirProgram) -> PirProgram:
+    kept = tables.table("lod")["kept"].split()
+    return _with_lod_reset(pinned_keeping(program, lambda op: op.name in kept), _handed_on_from)
+
+
+def for_paddle2(program: PirProgram) -> PirProgram:
+    """The legacy ops that stand for a PIR op have their own rules for LoD, so none is relied on."""
+    return _with_lod_reset(pinned_keeping(program, lambda op: find_way_back(op.name) is not None), lambda x: x)
+
+
+def without_lod(program: PirProgram) -> PirProgram:
+    """Rows and offsets in ordinary ops. The offsets that it needs of an input become inputs."""
+    program = pinned_keeping(program, lambda op: False)
+    added: list[str] = []
+
+    def plain(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+        if op.name == ATTACH:
+            return rewriter.operands(op)[:1]
+        if op.name == "pd_op.data":
+            return [rewriter.builder.input(op.attrs["name"], op.results[0].tensor_type.with_lod(0))]
+        if op.name != OFFSETS:
+            return None
+        ragged = as_value(op.operands[0])
+        assert ragged.op is not None
+        added.append(f"{ragged.op.attrs['name']}.lod{ragged.tensor_type.lod_level + op.attrs['level']}")
+        return [rewriter.builder.input(added[-1], TensorType("int64", (None,)))]
+
+    # The first sweep frees the offsets that only a fetch had a use for.
+    unattached = rewrite(program, lambda rewriter, op: plain(rewriter, op) if op.name == ATTACH else None)
+    result = remove_dead_code(rewrite(remove_dead_code(unattached), plain))
+    if added:
+        shown = ", ".join(added[:3]) + (", ..." if len(added) > 3 else "")
+        warn(f"{program.source}: the target has no LoD, so offsets are added as int64 inputs: {shown}")
+    return result
+
+
+def _with_lod_reset(program: PirProgram, origin: Callable[[Value], Value]) -> PirProgram:
+    return remove_dead_code(rewrite(program, partial(_in_paddles_ops, origin)))
+
+
+def _in_paddles_ops(origin: Callable[[Value], Value], rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    if op.name == OFFSETS:
+        return [_measured_offsets(as_value(rewriter.operands(op)[0]), op.attrs["level"])]
+    if op.name in _READ_ANY_LOD and not is_ragged((x := as_value(op.operands[0])).type):
+        # Paddle hands a LoD on through some ops that change the rows, and these would read what is left.
+        new, *others = rewriter.operands(op)
+        is_bare = x.made_by("pd_op.data", "pd_op.transpose", "pd_op.sequence_pool")
+        operands = [new if is_bare else as_value(_stripped(as_value(new))), *others]
+        return rewriter.builder.create(op.name, operands, dict(op.attrs)).results
+    if op.name != ATTACH:
+        return None
+    x, levels = rewriter.rule_operands(op)
+    if not levels:
+        return [_stripped(x) if is_ragged(x.type) else x]
+    if (old_model := _whole_lod_of(op)) is None:
+        return [_reset(x, levels)]
+    model = rewriter.values[old_model]
+    return [x if origin(x) is model else pd.lod_reset(x, model)]
+
+
+def _whole_lod_of(attach: Operation) -> Value | None:
+    """The tensor whose LoD is attached, if there is one."""
+    combine = as_value(attach.operands[1]).made_by("builtin.combine")
+    reads = [as_value(level).made_by(OFFSETS) for level in combine.operands] if combine else [None]
+    if (first := reads[0]) is None:
+        return None
+    model = as_value(first.operands[0])
+    found = [read and (read.operands[0], read.attrs["level"]) for read in reads]
+    return model if found == [(model, level) for level in range(-model.tensor_type.lod_level, 0)] else None
+
+
+def _handed_on_from(x: Value) -> Value:
+    """Where the LoD that Paddle 3 gives a value comes from, as far as that is sure."""
+    while (op := x.op) is not None and is_ragged(x.type):
+        if op.name == "pd_op.lod_reset" and (model := op.operands[1]) and is_ragged(model.type):
+            x = model
+        elif measured_sharing(op_def(op.name).signature):
+            combine = (x := as_value(op.operands[0])).made_by("builtin.combine")
+            x = first_member(combine.operands) if combine else x
+        else:
+            break
+    return x
+
+
+def _measured_offsets(x: Term, level: int) -> Term:
+    """No op of Paddle's gives offsets, but pooling ones counts each sequence, and takes off one level."""
+    counts = pd.sequence_pool(pd.lod_reset(filled([dim(x, 0), 1], 1, "float32"), x), pooltype="SUM")
+    return offsets_of(flat(counts)) if level == -1 else _measured_offsets(counts, level + 1)
+
+
+def _stripped(x: Term) -> Term:
+    """A transposition drops the LoD in every release."""
+    return pd.transpose(x, perm=list(range(x.rank)))
+
+
+def _reset(x: Term, levels: Sequence[Value]) -> Term:
+    if len(levels) == 1:
+        return _with_level(x, levels[0], append=False)
+    # `lod_reset` adds a level only if it ends at the number of rows, but a broadcast keeps a LoD as it is.
+    carrier = _with_level(filled([dim(levels[1], 0) - 1, 1], 0, "float32"), levels[0], append=False)
+    for level, inner in zip(levels[1:], [*levels[2:], None], strict=True):
+        rows = dim(x, 0) if inner is None else dim(inner, 0) - 1
+        carrier = _with_level(carrier + filled([rows, *[1] * carrier.rank], 0, "float32"), level, append=True)
+    return pd.lod_reset(x, carrier)
+
+
+def _with_level(x: Term, offsets: Value, append: bool) -> Term:
+    if (constant := offsets.made_by("pd_op.assign_value")) is not None:
+        return pd.lod_reset(x, target_lod=list(map(int, constant.attrs["values"])), append=append)
+    widened = offsets.made_by("pd_op.cast")
+    narrow = cast(as_value(widened.operands[0]) if widened else offsets, "int32")
+    return pd.lod_reset(x, _stripped(narrow) if is_ragged(narrow.type) else narrow, append=append)
