@@ -13,7 +13,9 @@ def recurrent(op: Call) -> Outputs:
     first, inputs = op.inputs("initial_states"), op.inputs("inputs")
     require(len(before) == len(after) == len(first), "each state needs its two names and a first value")
     steps = {x.shape[:1] for x in inputs}
-    require(len(steps) == 1 and steps.isdisjoint([(), (0,)]), "the inputs must have the same steps, one or more")
+    require(
+        len(steps) == 1 and steps.isdisjoint([(), (0,)]), "the inputs must have the same steps, one or more"
+    )
 
     def step(states: list[Term], items: list[Term]) -> tuple[list[Term], list[Term]]:
         given = zip([*before, *op.desc.inputs["inputs"]], unwrap([*states, *items]), strict=True)

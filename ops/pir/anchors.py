@@ -12,7 +12,13 @@ from pirtool.ops.numerics.anchor_grids import around_cells, numbers
 
 @composite("anchor_generator")
 def anchor_generator(
-    x: Term, *, anchor_sizes: list[float], aspect_ratios: list[float], variances: list[float], stride: list[float], offset: float
+    x: Term,
+    *,
+    anchor_sizes: list[float],
+    aspect_ratios: list[float],
+    variances: list[float],
+    stride: list[float],
+    offset: float,
 ) -> tuple[Term, Term]:
     expect_rank(x.tensor_type, 4, "the input")
     expect_float(x.tensor_type, "the input")

@@ -16,7 +16,9 @@ def _ranks(scores: Term, is_valid: Term, precedence: Term) -> Term:
     """For [sources, candidates], how many valid ones of the source are better. Ties go by `precedence`."""
     mine, theirs = pd.unsqueeze(scores, [2]), pd.unsqueeze(scores, [1])
     goes_first = pd.greater_than(precedence, seq.column(precedence))
-    is_better = pd.logical_or(pd.greater_than(theirs, mine), pd.logical_and(pd.equal(theirs, mine), goes_first))
+    is_better = pd.logical_or(
+        pd.greater_than(theirs, mine), pd.logical_and(pd.equal(theirs, mine), goes_first)
+    )
     is_better = pd.logical_or(is_better, pd.logical_not(pd.unsqueeze(is_valid, [2])))
     return pd.sum(cast(pd.logical_and(is_better, pd.unsqueeze(is_valid, [1])), "int64"), [2])
 
@@ -27,7 +29,15 @@ def _side_by_side(x: Term) -> Term:
 
 @composite("beam_search")
 def beam_search(
-    pre_ids: Term, pre_scores: Term, ids: Term | None, scores: Term, *, level: int, beam_size: int, end_id: int, is_accumulated: bool
+    pre_ids: Term,
+    pre_scores: Term,
+    ids: Term | None,
+    scores: Term,
+    *,
+    level: int,
+    beam_size: int,
+    end_id: int,
+    is_accumulated: bool,
 ) -> tuple[Term, Term, Term]:
     scores, lod = seq.apart(scores, "scores")
     require(0 <= level < len(lod), f"level must be from 0 to {len(lod) - 1}, found {level}")
@@ -40,7 +50,11 @@ def beam_search(
     size = dim(scores, 1)
     width = min(size, beam_size) if isinstance(size, int) else pd.minimum(size, beam_size)
     best, words = emit("topk", scores, width, axis=1)
-    words = words if ids is None else pd.take_along_axis(_side_by_side(seq.column(with_lod(ids, []))), words, axis=1)
+    words = (
+        words
+        if ids is None
+        else pd.take_along_axis(_side_by_side(seq.column(with_lod(ids, []))), words, axis=1)
+    )
     has_ended = pd.equal(seq.flat(with_lod(pre_ids, [])), end_id)
     best = seq.where_rows(has_ended, zeros_like(best) + earlier, best)
     words = seq.where_rows(pd.logical_not(has_ended), words, end_id)
@@ -66,7 +80,9 @@ def beam_search(
 @composite("beam_search_decode")
 def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) -> tuple[Term, Term]:
     """Each source has `beam_size` sentences, the best first. Those that it has no hypothesis for are empty."""
-    require(isinstance(ids.type, ArrayType) and isinstance(scores.type, ArrayType), "expected two tensor arrays")
+    require(
+        isinstance(ids.type, ArrayType) and isinstance(scores.type, ArrayType), "expected two tensor arrays"
+    )
     first_scores, count = pd.array_read(scores, loops.index(0)), pd.array_length(ids)
     shape = [dim(_two_levels(pd.array_read(ids, loops.index(0)))[0], 0) - 1, beam_size]
     history = [pd.create_array(dtype=dtype) for dtype in ("int64", first_scores.dtype, "int64")]
@@ -81,7 +97,10 @@ def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) 
         begins = pd.logical_and(is_idle, seq.within(lengths_of(bounds), beam_size))
         rows = select(begins, seq.column(part(bounds, 0, -1)) + seq.counting(beam_size), state[0])
         is_live = pd.greater_equal(rows, 0)
-        word, score = (seq.rows_or(seq.flat(with_lod(x, [])), rows, is_live) for x in (words, pd.array_read(scores, step)))
+        word, score = (
+            seq.rows_or(seq.flat(with_lod(x, [])), rows, is_live)
+            for x in (words, pd.array_read(scores, step))
+        )
         counts = pd.logical_or(begins, pd.logical_and(is_live, pd.not_equal(word, end_id)))
         for array, value in zip(history, (word, score, cast(counts, "int64")), strict=True):
             loops.write(array, done, value)
@@ -101,7 +120,9 @@ def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) 
     words, marks, counts = map(by_sentence, history)
     chosen = seq.nonzero(seq.flat(counts))
     lod = [seq.counting(shape[0] + 1) * beam_size, offsets_of(pd.sum(counts, [1]))]
-    return with_lod(pd.gather(seq.flat(words), chosen, 0), lod), with_lod(pd.gather(seq.flat(marks), chosen, 0), lod)
+    return with_lod(pd.gather(seq.flat(words), chosen, 0), lod), with_lod(
+        pd.gather(seq.flat(marks), chosen, 0), lod
+    )
 
 
 def _two_levels(step: Term) -> list[Term]:

@@ -46,8 +46,15 @@ def _chain(emission: Term, transition: Term, length: Term | None) -> tuple[Term,
     expect_float(emission.tensor_type, "the emission")
     expect_rank(emission.tensor_type, 2 if length is None else 3, "the emission")
     tags = emission.shape[-1]
-    merge_shapes(transition.shape, (tags and tags + 2, tags), "the found and expected shapes of the transition")
-    return *_batch(emission, length, "the emission"), item(transition, 0), item(transition, 1), part(transition, 2)
+    merge_shapes(
+        transition.shape, (tags and tags + 2, tags), "the found and expected shapes of the transition"
+    )
+    return (
+        *_batch(emission, length, "the emission"),
+        item(transition, 0),
+        item(transition, 1),
+        part(transition, 2),
+    )
 
 
 def _forward(scores: Term, start: Term, moves: Term, combine: Any) -> Term:
@@ -93,7 +100,9 @@ def linear_chain_crf(emission: Term, transition: Term, label: Term, length: Term
     emitted = pd.squeeze(pd.take_along_axis(scores, seq.column(tags, 3), axis=2), [2])
     moved = seq.rows_at(seq.flat(moves), tags * dim(moves, 0) + pd.roll(tags, [-1], axis=[1]))
     along = select(seq.within(lengths, steps), emitted, 0) + select(seq.within(final, steps), moved, 0)
-    own = pd.sum(along, [1]) + pd.gather(start, item(tags, 0, axis=1), 0) + pd.gather(end, _at(tags, final), 0)
+    own = (
+        pd.sum(along, [1]) + pd.gather(start, item(tags, 0, axis=1), 0) + pd.gather(end, _at(tags, final), 0)
+    )
     return with_lod(seq.column(select(pd.greater_than(lengths, 0), every - own, 0)), [])
 
 
@@ -102,7 +111,10 @@ def infer_warpctc(
     logits: TensorType, label: TensorType, logits_length: Any, labels_length: Any, *, blank: int, **_: Any
 ) -> tuple[TensorType, TensorType]:
     is_padded, classes = logits_length is not None, logits.shape[-1] if logits.rank else None
-    require(is_padded == (labels_length is not None), "the logits and the label must both have lengths, or neither")
+    require(
+        is_padded == (labels_length is not None),
+        "the logits and the label must both have lengths, or neither",
+    )
     expect_float(logits, "the logits")
     expect_integer(label, "the label")
     expect_rank(logits, 3 if is_padded else 2, "the logits")
@@ -111,7 +123,9 @@ def infer_warpctc(
         expect_lod(logits, "the logits")
         expect_lod(label, "the label")
     count = merge_dims(logits.shape[1], label.shape[0], "the batch sizes") if is_padded else None
-    return logits.with_shape((count, 1)), logits.with_shape(logits.shape if is_padded else (None, None, classes))
+    return logits.with_shape((count, 1)), logits.with_shape(
+        logits.shape if is_padded else (None, None, classes)
+    )
 
 
 def _shifted(x: Term, by: int, fill: float) -> Term:
@@ -119,9 +133,13 @@ def _shifted(x: Term, by: int, fill: float) -> Term:
 
 
 @composite("warpctc")
-def warpctc(logits: Term, label: Term, logits_length: Any, labels_length: Any, *, blank: int, **_: Any) -> Term:
+def warpctc(
+    logits: Term, label: Term, logits_length: Any, labels_length: Any, *, blank: int, **_: Any
+) -> Term:
     """As in Paddle, a label that its sequence is too short for has a loss of 0."""
-    scores, lengths = _batch(logits if logits_length is None else seq.swapped(logits), logits_length, "the logits")
+    scores, lengths = _batch(
+        logits if logits_length is None else seq.swapped(logits), logits_length, "the logits"
+    )
     labels, sizes = _label_batch(label, labels_length, "the label")
     merge_dims(scores.shape[0], labels.shape[0], "the batch sizes")
     # A blank before each label, and one at the end.

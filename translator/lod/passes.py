@@ -9,7 +9,9 @@ from pirtool.translator.passes.manager import PURIFY, Pass
 
 def _pass(name: str) -> Pass:
     def run(program: PirProgram) -> PirProgram:
-        written: PirProgram = getattr(importlib.import_module("pirtool.translator.lod.writing"), name)(program)
+        written: PirProgram = getattr(importlib.import_module("pirtool.translator.lod.writing"), name)(
+            program
+        )
         return written
 
     return Pass(name, run, needs=(PURIFY,), applies=uses_lod)

@@ -108,7 +108,9 @@ class _Pinning(Rewriter):
 
     def _source(self, op: Operation) -> list[Value]:
         if op.operands:
-            results = self.builder.create(op.name, list(map(self._attached, op.operands)), dict(op.attrs)).results
+            results = self.builder.create(
+                op.name, list(map(self._attached, op.operands)), dict(op.attrs)
+            ).results
         else:
             results = self.copy(op)
         for old, new in zip(op.results, results, strict=True):
@@ -167,7 +169,9 @@ class _Pinning(Rewriter):
 
         first, block = settled_loop([*first, *self._extra(op.operands[1:], counts)], make)
         self.builder.origin = op.origin
-        return self._share_out(op.results, create_while(self.builder, condition, first, block).results, counts)
+        return self._share_out(
+            op.results, create_while(self.builder, condition, first, block).results, counts
+        )
 
     def _open_body(self, old: Block, types: Sequence[Type | None], counts: Sequence[int] = ()) -> Block:
         """The new body, short of its `cf.yield`."""
@@ -187,7 +191,9 @@ class _Pinning(Rewriter):
         """The offsets that are passed along after these values."""
         if any(len(self._of(value)) < count for value, count in zip(values, counts, strict=True)):
             raise Unsupported("a variable loses its LoD in the loop")
-        return [level for value, count in zip(values, counts, strict=True) for level in self._of(value)[:count]]
+        return [
+            level for value, count in zip(values, counts, strict=True) for level in self._of(value)[:count]
+        ]
 
     def _share_out(self, old: Sequence[Value], new: Sequence[Value], counts: Sequence[int]) -> list[Value]:
         extra = iter(new[len(old) :])

@@ -19,5 +19,7 @@ def _counts_by_lod(program: LegacyProgram, op: OpDesc) -> bool:
     if "nms" not in op.type:
         return True
     # Scores of rank 3 have an axis for the images.
-    declared = [b.vars[name] for b in program.blocks for name in op.inputs.get("Scores", ()) if name in b.vars]
+    declared = [
+        b.vars[name] for b in program.blocks for name in op.inputs.get("Scores", ()) if name in b.vars
+    ]
     return not any(len(variable.shape or ()) == 3 for variable in declared)

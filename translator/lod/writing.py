@@ -34,7 +34,9 @@ def for_paddle3(program: PirProgram) -> PirProgram:
 
 def for_paddle2(program: PirProgram) -> PirProgram:
     """The legacy ops that stand for a PIR op have their own rules for LoD, so none is relied on."""
-    return _with_lod_reset(pinned_keeping(program, lambda op: find_way_back(op.name) is not None), lambda x: x)
+    return _with_lod_reset(
+        pinned_keeping(program, lambda op: find_way_back(op.name) is not None), lambda x: x
+    )
 
 
 def without_lod(program: PirProgram) -> PirProgram:
@@ -67,7 +69,9 @@ def _with_lod_reset(program: PirProgram, origin: Callable[[Value], Value]) -> Pi
     return remove_dead_code(rewrite(program, partial(_in_paddles_ops, origin)))
 
 
-def _in_paddles_ops(origin: Callable[[Value], Value], rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+def _in_paddles_ops(
+    origin: Callable[[Value], Value], rewriter: Rewriter, op: Operation
+) -> Sequence[Any] | None:
     if op.name == OFFSETS:
         return [_measured_offsets(as_value(rewriter.operands(op)[0]), op.attrs["level"])]
     if op.name in _READ_ANY_LOD and not is_ragged((x := as_value(op.operands[0])).type):
