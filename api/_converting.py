@@ -52,16 +52,11 @@ def verify(
     loading.check_structure(reread)
     written = source._model.holding(reread.program)
     restored, notes = with_scalars_restored(source._model, written, target)
-    keywords = one_feed({**keywords, "random_params": True})
+    keywords = {**keywords, "random_params": True}
     report = diff(source, Program(restored), **{k: v for k, v in keywords.items() if k != "runtime"})
     if report and "runtime" in keywords:
         report = diff(source, Program(written), **keywords)
     return replace(report, notes=[*notes, *report.notes])
-
-
-def one_feed(keywords: dict[str, Any]) -> dict[str, Any]:
-    feeds = keywords.get("feeds")
-    return keywords | {"feeds": feeds[0] if len(feeds) == 1 else list(feeds)} if feeds else keywords
 
 
 def planned_files(program: Program, data: bytes, path: Path, plan: OutputPlan) -> dict[Path, Content]:

@@ -40,7 +40,7 @@ def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
 
         job = CheckJob(strict=strict)
         run_folder(lambda run: run.each(job, prog), "ok", prog, chosen, reading | {"target": target})
-    report = pirtool.check(prog, target=target, strict=strict, **options.chosen_only(reading))
+    report = pirtool.check(prog, target=target, strict=strict, **reading)
     say((f"error: {report.source}: {problem}" for problem in report.problems), to_stderr=True)
     if report.ok:
         say(f"OK: {report.source}: {report.ops:,} ops" + (_runs_in(target) if target else ""))

@@ -107,7 +107,7 @@ def _diff_one(
         first = pirtool.load(a, **reading)
         second = pirtool.load(b, ignore_attrs=reading["ignore_attrs"]) if b else None
         files.plan.add_inputs(file for program in (first, second) if program for file in program._model.files)
-        report = pirtool.diff(first, second, html=chosen["html"], **_converting.one_feed(keywords))
+        report = pirtool.diff(first, second, html=chosen["html"], **keywords)
         _converting.require_unchanged(first, second)
     except pirtool.PirtoolError as error:
         # This is a verdict too, and CI must not find an older report in its place.

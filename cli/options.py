@@ -104,13 +104,18 @@ def reading(command: F) -> F:
             metavar="NAME",
             help="Let an unknown attribute through.",
         ),
+        click.option(
+            "--written-by",
+            metavar="RELEASE",
+            help="Give a legacy PROG the meaning of this Paddle, such as 1.8. Default: as its file says.",
+        ),
         plugins,
     )(command)
 
 
 def how_to_read(given: dict[str, Any]) -> dict[str, Any]:
     """Takes the values of `reading` out of `given`, as keywords for `pirtool.load`."""
-    return {name: given.pop(name, None) for name in ("params", "ignore_attrs", "written_by")}
+    return {name: given.pop(name) for name in ("params", "ignore_attrs", "written_by")}
 
 
 def _load_plugins(context: click.Context, parameter: click.Parameter, paths: Iterable[Path]) -> None:
@@ -205,7 +210,12 @@ def comparing(command: F) -> F:
         ),
         generating,
         click.option("--rtol", type=tolerance, metavar="X", help="Relative tolerance. Default: by dtype."),
-        click.option("--atol", type=tolerance, metavar="X", help="Absolute tolerance. Default: by dtype."),
+        click.option(
+            "--atol",
+            type=tolerance,
+            metavar="X",
+            help="Absolute tolerance. Default: by dtype, and smaller for small outputs.",
+        ),
         click.option(
             "--runtime",
             metavar="NAME[=PYTHON]",
@@ -217,7 +227,15 @@ def comparing(command: F) -> F:
 
 def verifying(command: F) -> F:
     explanation = "Diff the result against its source, and write it only if they agree."
-    return _together(click.option("--verify", is_flag=True, help=explanation), comparing)(command)
+    return _together(
+        click.option("--verify", is_flag=True, help=explanation),
+        comparing,
+        click.option(
+            "--random-params",
+            is_flag=True,
+            help="With --verify: give parameters that have no weights seeded random ones, as is the default.",
+        ),
+    )(command)
 
 
 def how_to_verify(given: dict[str, Any]) -> dict[str, Any] | None:
@@ -225,9 +243,12 @@ def how_to_verify(given: dict[str, Any]) -> dict[str, Any] | None:
     chosen = chosen_only(
         {name: given.pop(name) for name in ("feeds", "shapes", "ranges", "rtol", "atol", "runtime")}
     )
+    random_params = given.pop("random_params")
     if given.pop("verify"):
         return chosen
-    refuse_with("without --verify", **{name.removesuffix("s"): True for name in chosen})
+    refuse_with(
+        "without --verify", random_params=random_params, **{name.removesuffix("s"): True for name in chosen}
+    )
     return None
 
 
@@ -312,17 +333,3 @@ def refuse_with(flag: str, **given: Any) -> None:
     """Complain of options that were given although they mean nothing here."""
     if used := [f"--{name.replace('_', '-')}" for name, value in given.items() if value]:
         raise click.UsageError(f"{', '.join(used)} cannot be used {flag}")
-
-
-def check_paths(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    from pirtool.translator.formats.output_plan import OutputPlan
-
-    plan = OutputPlan(inputs)
-    for path in filter(None, outputs):
-        plan._claim(path)
-
-
-def spare_models(outputs: Iterable[Path | None]) -> None:
-    from pirtool.translator.formats.output_plan import OutputPlan
-
-    OutputPlan().add_files(*outputs)

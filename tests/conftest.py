@@ -6,6 +6,9 @@ from click.testing import CliRunner
 from pirtool.cli import pirtool
 from tests.programs import FIXTURES
 
+# Before click 8.2, a runner mixes standard error into standard output unless it is told not to.
+APART = {"mix_stderr": False} if hasattr(CliRunner(), "mix_stderr") else {}
+
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
@@ -20,11 +23,11 @@ def command(folder):
     """Runs `pirtool ...` in this process, and holds its exit code."""
 
     def run(line, exit_code=0):
-        result = CliRunner().invoke(
+        result = CliRunner(**APART).invoke(
             pirtool, line.split() if isinstance(line, str) else line, catch_exceptions=False
         )
-        assert "internal error" not in result.output
-        assert result.exit_code == exit_code, result.output
+        assert "internal error" not in result.stdout + result.stderr
+        assert result.exit_code == exit_code, result.stdout + result.stderr
         return result
 
     return run

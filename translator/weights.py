@@ -1,5 +1,6 @@
 """Parameter values. Those in a file stay there until a kernel needs them."""
 
+import math
 import mmap
 import os
 import weakref
@@ -11,7 +12,7 @@ from typing import TypeAlias
 from pirtool.ops.core.bfloat16 import numpy_dtype, to_outside
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import ITEM_SIZES, Array, TensorType, product
+from pirtool.ops.core.types import ITEM_SIZES, Array, Shape, TensorType, product
 
 _CHUNK = 1 << 20
 _HUGE_PAGE = 1 << 21
@@ -144,6 +145,11 @@ def check_unchanged(weights: Iterable[Weight]) -> None:
     """Before a result is given: it must be true of the files as they now are."""
     for file in {weight.file for weight in weights if isinstance(weight, StoredTensor)}:
         file.check_unchanged()
+
+
+def can_exist(shape: Shape) -> bool:
+    """Even an empty array needs strides, which must fit in 64 bits."""
+    return math.prod(dim or 1 for dim in shape) < 2**59
 
 
 def byte_size(type: TensorType) -> int:

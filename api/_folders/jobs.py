@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pirtool import _converting
 from pirtool._folders.tasks import DiffChoices, Task
@@ -60,7 +60,7 @@ class DiffJob(Job):
         b = load(task.other, ignore_attrs=reading["ignore_attrs"]) if task.other else None
         choices = DiffChoices(task, a.inputs)
         with self._page() as page:
-            report = diff(a, b, **_converting.one_feed(choices.keywords), html=page)
+            report = diff(a, b, **choices.keywords, html=page)
             _converting.require_unchanged(a, b)
             return _outcome(report, choices, page)
 
@@ -110,8 +110,7 @@ class CheckJob(Job):
     def run(self, task: Task) -> Outcome:
         from pirtool._checking import check
 
-        reading: dict[str, Any] = {key: value for key, value in task.reading().items() if value}
-        report = check(task.model, target=task.setting("target"), strict=self.strict, **reading)
+        report = check(task.model, target=task.setting("target"), strict=self.strict, **task.reading())
         verdict = {0: "ok", 1: "failed", 3: "unchecked"}[report.exit_code]
         more = f"; and {len(report.problems) - 1} more" if len(report.problems) > 1 else ""
         reason = report.problems[0] + more if report.problems else f"{report.ops:,} ops"

@@ -47,7 +47,8 @@ def read_settings(file: Path, places: Iterable[str]) -> list[Rule]:
         text = documents.decode(file.read_bytes())
         if text is None:
             raise InputError("this is not a text file")
-        rules = [_rule(file, *entry) for entry in _entries(documents.parse_yaml(text))]
+        with documents.naming_paste_slips(text):
+            rules = [_rule(file, *entry) for entry in _entries(documents.parse_yaml(text))]
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     except InputError as error:

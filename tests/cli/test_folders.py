@@ -11,9 +11,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import yaml
 
 import pirtool
-from tests.programs import chain, op, write
+from tests.programs import ROOT, chain, op, write
 
 ANNEX = "annex/objects/SHA256E-s7--00.json"
 
@@ -235,3 +236,28 @@ def test_a_report_cannot_take_the_place_of_a_models_file(command, old, report):
     command(f"translate --all old -o new --junit {report}", 2)
     assert not list(Path().glob("new/*/*.pdiparams"))
     assert Path("old/ocr/inference.yml").read_text() == "name: ocr/inference.yml\n"
+
+
+def test_the_manuals_workflow_runs_with_the_manuals_settings(command):
+    page = (ROOT / "docs/migrating.md").read_text(encoding="utf-8")
+    settings, workflow = re.findall(r"^```yaml\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    Path("pirtool.yaml").write_text(settings)
+    for path in ("models/a/model.pdmodel", "models/b/model.json"):
+        pirtool.save("fixtures/cnn.yaml", path)
+    steps = yaml.safe_load(workflow)["jobs"]["migrate"]["steps"]
+    lines = [step["run"].split()[1:] for step in steps if step.get("run", "").startswith("pirtool ")]
+    for reused in (False, True):
+        assert [command(line).stdout.count("1 skipped") for line in lines] == [1, 1]
+        entry = json.loads(Path("reports/translate.json").read_text())["models"][0]
+        assert (entry["verdict"], entry["inputs"], entry["reused"]) == (
+            "same",
+            {"image": [1, 1, 32, 48]},
+            reused,
+        )
+    assert {path.name for path in Path("reports").iterdir()} == {
+        "check.xml",
+        "translate.xml",
+        "translate.json",
+        "html",
+    }
+    assert Path("converted/a/model.json").exists()

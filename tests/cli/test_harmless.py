@@ -61,6 +61,9 @@ def models(folder):
         ("translate new.pdmodel -o lone.json", "holds other weights"),
         ("translate new.pdmodel -o bare.json", "would be taken for the weights of bare.pdmodel"),
         ("translate new.pdmodel --to json -o old/w", "holds weights"),
+        ("run new.pdmodel --feed x.npz --save-params model.pdiparams", "holds the weights of model.pdmodel"),
+        ("run new.pdmodel --feed x.npz --save-params old/w", "holds the weights of __model__"),
+        ("run new.pdmodel --feed x.npz --save-params model.pdmodel", "part of a model"),
         ("run new.pdmodel --feed x.npz -o out.npz --save-params ./out.npz --force", "other outputs"),
         ("run new.pdmodel --feed x.npz -o out --save-params out/w.npz", "one inside the other"),
         ("grad model.pdmodel -o g.json --map g.pdiparams", "part of a model"),
@@ -90,6 +93,17 @@ def test_what_harms_nothing_is_allowed(command, models):
     command("translate model.pdmodel --params new.pdiparams -o model.json --force")
     for path in ("bare.json", "out.json", "model.json"):
         assert pirtool.run(path, "x.npz")["y"].tolist() == [2, 2]
+
+
+def test_every_feed_is_tried(command):
+    write("a.json", [op("relu", "y", X="x")], x=[2])
+    write("b.json", [op("abs", "y", X="x")], x=[2])
+    np.savez("hit.npz", x=np.float32([-1, 1]))
+    np.savez("miss.npz", x=np.float32([2, 1]))
+    command("diff a.json b.json --feed miss.npz")
+    command("diff a.json b.json --feed hit.npz --feed miss.npz", 1)
+    command("diff a.json b.json --feed miss.npz --feed hit.npz", 1)
+    assert "none.npz" in command("translate a.json --verify --feed none.npz --feed miss.npz", 2).stderr
 
 
 def overwrite_in_place(path):

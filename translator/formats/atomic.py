@@ -125,8 +125,3 @@ def is_stream(path: Path) -> bool:
 
 def is_among(path: Path, files: Collection[Path]) -> bool:
     return os.path.exists(path) and any(os.path.exists(file) and path.samefile(file) for file in files)
-
-
-def refuse_to_overwrite(path: Path, inputs: Collection[Path]) -> None:
-    if is_among(path, inputs):
-        raise InputError(f"{path}: this is one of the inputs; choose another name")

@@ -1,8 +1,9 @@
 """Turns bytes into text, and YAML or JSON text into plain data, as people really save them."""
 
-import codecs
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,40 +15,56 @@ from pirtool.ops.core.tables import SafeLoader
 MAX_NESTING = 100
 MAX_ALIASED_NODES = 5_000_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _INTEGER = re.compile(r"[-+]?\d{1,400}")
 _FLOAT = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|[-+]?\.(inf|nan)", re.IGNORECASE)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_SURROGATE_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_ODD_SPACE = r"[\xa0\u2000-\u200b\u202f\u3000]"
+_PASTE_SLIPS = (
+    (r"^[ \t]*(```|~~~)", "this is a Markdown code fence; keep only the lines between the fences"),
+    (rf"^[^#\n]*?{_ODD_SPACE}", "there is a no-break or other special space here; type a plain one"),
+    (r"^[^#\n]*?[\u2018\u2019\u201c\u201d]", "there is a curly quote here; type a straight one"),
+)
+_ODD_SPACE_AFTER_KEY = re.compile(f":{_ODD_SPACE}")
 # Under these keys every word is a variable name, even `no`, `true` or `1.0`.
 _NAME_KEYS = frozenset({"inputs", "outputs", "feed", "fetch", "var"})
 
 
 def decode(data: bytes) -> str | None:
     """The text with plain newlines, or None for a binary file."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) >= 4:
-        encoding = (
-            "utf-16-le" if data[1] == data[3] == 0 else "utf-16-be" if data[0] == data[2] == 0 else None
-        )
+    encoding = json.detect_encoding(data)
+    if _CONTROL.search(data[:4096].decode(encoding, errors="replace")):
+        return None
     try:
-        text = data.decode(encoding or "utf-8")
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     except UnicodeDecodeError as error:
-        if encoding or _CONTROL.search(data[:4096].decode("latin-1")):
-            return None
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line}: the text is not UTF-8; save the file as UTF-8") from None
-    return (
-        None
-        if _CONTROL.search(text, 0, 4096)
-        else text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    )
+
+
+@contextmanager
+def naming_paste_slips(text: str) -> Iterator[None]:
+    """If text that was copied from a page cannot be read, that is the cause to tell, not a parser's view."""
+    try:
+        yield
+    except InputError as error:
+        for pattern, cause in _PASTE_SLIPS:
+            if found := re.search(pattern, text, re.MULTILINE):
+                raise InputError(f"line {_line_at(text, found.end())}: {cause} ({error})") from None
+        raise
+
+
+def refuse_lone_surrogates(text: str) -> None:
+    """In JSON strings, an escape can spell half a character, which no file and no terminal can then take."""
+    for found in _SURROGATE_ESCAPES.finditer(text) if "\\ud" in text or "\\uD" in text else ():
+        if found[1]:
+            line = _line_at(text, found.start())
+            raise InputError(f"line {line}: {found[1]} is a lone surrogate, which is not valid Unicode")
+
+
+def _line_at(text: str, index: int) -> int:
+    return text.count("\n", 0, index) + 1
 
 
 def parse_json(text: str, check_keys: bool = True) -> Any:
@@ -57,6 +74,7 @@ def parse_json(text: str, check_keys: bool = True) -> Any:
             raise InputError("a key is repeated")
         return mapping
 
+    refuse_lone_surrogates(text)
     try:
         return json.loads(text, object_pairs_hook=unique if check_keys else None)
     except json.JSONDecodeError as error:
@@ -93,7 +111,7 @@ def parse_yaml(text: str) -> Any:
     except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"not valid YAML: {' '.join(str(error).split())}") from None
     if len(documents := [document for document in composer.documents if document is not None]) > 1:
-        raise InputError(f"the file holds {len(documents)} YAML documents; a program is one")
+        raise InputError(f"the file holds {len(documents)} YAML documents; expected one")
     return documents[0] if documents else None
 
 
@@ -109,7 +127,11 @@ class _Open:
 
 
 class _Composer:
-    """Builds data from parser events without recursion, which deep input would turn into a crash."""
+    """Builds data from PyYAML's parser events.
+
+    PyYAML's own composer recurses, so deep input crashes the process. It also keeps the last of two equal
+    keys, has no bound on aliases, and reads scalars by YAML 1.1, where `no` is false and `1e-3` is text.
+    """
 
     def __init__(self) -> None:
         self.documents: list[Any] = []
@@ -129,6 +151,10 @@ class _Composer:
         if getattr(event, "tag", None) and "python" in event.tag:
             raise InputError(f"the YAML tag {event.tag} is not allowed")
         if isinstance(event, yaml.ScalarEvent):
+            if not (event.style or event.value) and _ODD_SPACE_AFTER_KEY.search(parent.key or ""):
+                raise InputError(f"{parent.key!r} would be read as a key without a value")
+            if event.style == '"' and re.search(r"[\ud800-\udfff]", event.value):
+                raise InputError(f"{event.value!a} has a lone surrogate, which is not valid Unicode")
             is_key = isinstance(parent.data, dict) and parent.key is None
             is_text = is_key or bool(event.style) or (event.tag or "").endswith(":str")
             self._add(event.value if is_text else _scalar(event.value, holds_names), 1, event.anchor)

@@ -87,7 +87,9 @@ def flags_content(model: Model, program_path: Path) -> bytes | None:
     entries = {
         name: known[name]
         if name in known and _is_frozen(known[name]) == is_frozen
-        else known.get(name, {}) | {"stop_gradient": is_frozen, "trainable": not is_frozen}
+        else {"structured_name": name}
+        | known.get(name, {})
+        | {"stop_gradient": is_frozen, "trainable": not is_frozen}
         for name, is_frozen in frozen.items()
     }
     return pickle.dumps(entries, protocol=2)

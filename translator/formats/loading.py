@@ -1,5 +1,6 @@
 """Finds the program that a path means, recognises its format by content, and reads it."""
 
+import json
 import re
 import sys
 from collections.abc import Collection
@@ -98,6 +99,8 @@ def parse_model(data: bytes, source: str, files: tuple[Path, ...] = ()) -> Model
             check_nesting(model.program)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+    except UnicodeDecodeError as error:  # from protobuf, where it is pure Python
+        raise InputError(f"{source}: the name {error.object[:60]!r} is not UTF-8") from None
     except RecursionError:
         raise InputError(f"{source}: the file is nested too deeply") from None
     model.program.source = source
@@ -117,9 +120,15 @@ def _parse(data: bytes) -> Model:
         from pirtool.translator.formats.proto_reader import read_binary
 
         return Model(read_binary(data), is_exported=True)
+    with documents.naming_paste_slips(text):
+        return _parse_text(text)
+
+
+def _parse_text(text: str) -> Model:
     if _PIR_TEXT.match(text):
         from pirtool.translator.formats.pir_text_reader import read_text as read_pir_text
 
+        documents.refuse_lone_surrogates(text)
         return Model(read_pir_text(text))
     if _PROTO_TEXT.match(text):
         from pirtool.translator.formats.proto_reader import read_text
@@ -190,5 +199,5 @@ def is_program(file: Path) -> bool:
         return False
     with file.open("rb") as stream:
         start = stream.read(1 << 16)
-    text = start.replace(b"\0", b"").decode("ascii", errors="ignore").replace("\r", "\n")
+    text = start.decode(json.detect_encoding(start), errors="ignore").replace("\r", "\n")
     return bool(_PROGRAM_KEY.search(text)) and not _REPORT.match(text)

@@ -13,6 +13,7 @@ from pirtool.translator.weights import (
     Weight,
     WeightsFile,
     byte_size,
+    can_exist,
     weight_chunks,
     weight_type,
 )
@@ -34,6 +35,8 @@ def read_records(path: Path) -> list[StoredTensor]:
                     f"{path}: tensor {len(records)} has no valid header: "
                     "the file is cut short, damaged, or not Paddle weights"
                 ) from None
+            if not can_exist(type.shape):
+                raise InputError(f"{path}: tensor {len(records)} is {type}, which is too large a shape")
             if byte_size(type) > size - file.tell():
                 raise InputError(
                     f"{path}: the file is cut short: tensor {len(records)} is {type} and needs "
@@ -57,7 +60,10 @@ def _read_header(file: BinaryIO, size: int) -> TensorType:
 
 
 def _parse_descriptor(data: bytes) -> TensorType:
-    """A TensorDesc is so plain that reading it here spares PIR models the import of protobuf."""
+    """A TensorDesc is only varints. Reading it here spares PIR models the import of protobuf.
+
+    That library's own varint functions are private, and the standard library has none.
+    """
     numbers = list(_varints(data))
     tags, values = numbers[::2], numbers[1::2]
     dims = tuple(values[1:])
