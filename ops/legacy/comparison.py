@@ -1,41 +1,27 @@
 """Comparisons, tests for special values, and logic on truth values and bits."""
 
-import numpy as np
-
-from pirtool.ops.core.eager import unwrap, wrap
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.shapes import broadcast, same_dtype
 from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.numerics.float_equality import IN_PADDLE_2, equal_within, tolerance_can_matter
 from pirtool.ops.numerics.legacy_broadcast import operands
-from pirtool.ops.pir.comparison import equal_within
-
-# Paddle 2.6 takes floats that are closer than this to be equal.
-_TOLERANCE = 1e-8
 
 
-def _equal(x: Term, y: Term) -> Term:
-    same_dtype(x.tensor_type, y.tensor_type)
-    broadcast(x.shape, y.shape)
-    result: Term = wrap(equal_within(unwrap(x), unwrap(y), _TOLERANCE))
-    return result
-
-
-@legacy_kernel("equal")
-def equal(op: Call) -> Term:
-    return _equal(*operands(op))
-
-
-@legacy_kernel("not_equal")
-def not_equal(op: Call) -> Term:
-    return pd.logical_not(equal(op))
+@legacy_kernel("equal", "not_equal")
+def equal(op: Call) -> Term | list[Term]:
+    x, y = operands(op)
+    if not tolerance_can_matter(x, y):
+        return emit(op.type, x, y)
+    is_equal = equal_within(x, y, IN_PADDLE_2)
+    return is_equal if op.type == "equal" else pd.logical_not(is_equal)
 
 
 @legacy_kernel("equal_all")
 def equal_all(op: Call) -> Term:
     x, y = op.input("X"), op.input("Y")
-    result: Term = wrap(np.array(x.shape == y.shape and unwrap(_equal(x, y)).all()))
-    return result
+    if not tolerance_can_matter(x, y) or x.sizes != y.sizes:
+        return pd.equal_all(x, y)
+    return pd.all(equal_within(x, y, IN_PADDLE_2), axis=[])
 
 
 @legacy_kernel("less_than", "less_equal", "greater_than", "greater_equal")

@@ -3,6 +3,7 @@
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import emit, pd
 from pirtool.ops.numerics.legacy_settings import settings
+from pirtool.ops.numerics.residuals import is_tall, residuals_of
 
 
 @legacy_kernel("triangular_solve", "cholesky_solve", "lu_unpack")
@@ -19,5 +20,9 @@ def lu(op: Call) -> Outputs:
 
 @legacy_kernel("lstsq")
 def lstsq(op: Call) -> Outputs:
-    results = emit("lstsq", op.input("X"), op.input("Y"), op.attr("rcond"), driver=op.attr("driver"))
+    """Paddle 2.6 gives the residuals of every tall matrix, whatever its rank."""
+    x, y = op.input("X"), op.input("Y")
+    results = emit("lstsq", x, y, op.attr("rcond"), driver=op.attr("driver"))
+    if op.attr("driver") != "gels" and is_tall(x):
+        results[1] = residuals_of(x, y, results[0])
     return dict(zip(op.schema.outputs, results, strict=True))

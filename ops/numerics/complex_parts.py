@@ -4,7 +4,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.shapes import same_dtype
-from pirtool.ops.core.types import COMPLEX, ITEM_SIZES, TensorType, complex_dtype, real_dtype
+from pirtool.ops.core.types import COMPLEX, TensorType, complex_dtype, real_dtype
 
 
 def expect_complex(x: TensorType, name: str = "x") -> None:
@@ -26,8 +26,7 @@ def infer_inexact(x: TensorType, **_: Any) -> TensorType:
 
 
 def promoted_dtype(x: TensorType, y: TensorType) -> str:
-    """The one dtype of two operands. Paddle's kernels convert a float that meets a complex number."""
-    dtypes = {x.dtype, y.dtype}
-    if dtypes & COMPLEX and all(real_dtype(dtype) in ("float32", "float64") for dtype in dtypes):
-        return max(map(complex_dtype, dtypes), key=ITEM_SIZES.__getitem__)
+    """The one dtype of two operands. Paddle's kernels convert a float that meets its complex dtype."""
+    if x.dtype != y.dtype and real_dtype(x.dtype) == real_dtype(y.dtype):
+        return complex_dtype(x.dtype)
     return same_dtype(x, y)

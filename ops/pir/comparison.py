@@ -7,18 +7,16 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.registry import infer, kernel, no_gradient
 from pirtool.ops.core.shapes import broadcast, merge_shapes, same_dtype
 from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
-
-# Paddle 3.3 takes floats that are closer than this to be equal.
-_TOLERANCE = 1e-15
+from pirtool.ops.numerics.float_equality import IN_PADDLE_3
 
 
-def equal_within(x: Array, y: Array, tolerance: float) -> Any:
-    return (x == y) | (np.abs(x - y) < np.float64(tolerance)) if x.dtype.kind == "f" else x == y
+def _equal(x: Array, y: Array) -> Any:
+    return (x == y) | (np.abs(x - y) < np.float64(IN_PADDLE_3)) if x.dtype.kind == "f" else x == y
 
 
 _PREDICATES: dict[str, Any] = {
-    "equal": lambda x, y: equal_within(x, y, _TOLERANCE),
-    "not_equal": lambda x, y: ~equal_within(x, y, _TOLERANCE),
+    "equal": _equal,
+    "not_equal": lambda x, y: ~_equal(x, y),
     "less_than": np.less,
     "less_equal": np.less_equal,
     "greater_than": np.greater,
@@ -62,7 +60,7 @@ def infer_equal_all(x: TensorType, y: TensorType) -> TensorType:
 
 @kernel("equal_all")
 def equal_all(x: Array, y: Array) -> Array:
-    return np.array(x.shape == y.shape and equal_within(x, y, _TOLERANCE).all())
+    return np.array(x.shape == y.shape and _equal(x, y).all())
 
 
 @infer("isclose")
@@ -78,7 +76,7 @@ def isclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) ->
         x, y = x.astype(np.float64), y.astype(np.float64)
     allowed = (atol + rtol * np.abs(y).astype(np.float64)).astype(x.real.dtype)
     gap = np.abs(x - y)
-    close = (x == y) | (gap <= allowed) | (np.abs(gap - allowed) <= _TOLERANCE)
+    close = (x == y) | (gap <= allowed) | (np.abs(gap - allowed) <= IN_PADDLE_3)
     return close | (np.isnan(x) & np.isnan(y)) if equal_nan else close
 
 

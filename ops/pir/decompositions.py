@@ -10,6 +10,7 @@ from pirtool.ops.core.shapes import expect_choice
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import Array, TensorType, complex_dtype, real_dtype
 from pirtool.ops.numerics.axis_terms import part
+from pirtool.ops.numerics.choices import chosen
 from pirtool.ops.numerics.matrix_stacks import (
     adjoint,
     as_column,
@@ -71,7 +72,7 @@ def svd(x: Array, *, full_matrices: bool) -> tuple[Array, ...]:
     import scipy.linalg
 
     results = infer_svd(type_of_array(x), full_matrices=full_matrices)
-    return each_matrix(lambda one: scipy.linalg.svd(one, full_matrices), [x], results)
+    return chosen("svd", each_matrix(lambda one: scipy.linalg.svd(one, full_matrices), [x], results))
 
 
 @gradient("svd")
@@ -110,7 +111,8 @@ def qr(x: Array, *, mode: str) -> tuple[Array, Array]:
 
     results = infer_qr(type_of_array(x), mode="reduced" if mode == "r" else mode)
     how: Any = "full" if mode == "complete" else "economic"
-    q, r = each_matrix(lambda one: scipy.linalg.qr(one, mode=how, check_finite=False), [x], results)
+    found = each_matrix(lambda one: scipy.linalg.qr(one, mode=how, check_finite=False), [x], results)
+    q, r = chosen("qr", found)
     return q.ravel()[:0] if mode == "r" else q, r
 
 
@@ -149,7 +151,7 @@ def eigh(x: Array, *, UPLO: str) -> tuple[Array, ...]:
     def solve(one: Array) -> Any:
         return scipy.linalg.eigh(one, lower=UPLO == "L", driver="evd", check_finite=False)
 
-    return each_matrix(solve, [x], infer_eigh(type_of_array(x), UPLO=UPLO))
+    return chosen("eigh", each_matrix(solve, [x], infer_eigh(type_of_array(x), UPLO=UPLO)))
 
 
 @gradient("eigh")
@@ -175,7 +177,7 @@ def infer_eig(x: TensorType) -> tuple[TensorType, TensorType]:
 def eig(x: Array) -> tuple[Array, ...]:
     import scipy.linalg
 
-    return each_matrix(scipy.linalg.eig, [x], infer_eig(type_of_array(x)))
+    return chosen("eig", each_matrix(scipy.linalg.eig, [x], infer_eig(type_of_array(x))))
 
 
 @gradient("eig")

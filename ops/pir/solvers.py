@@ -129,7 +129,9 @@ def lu_unpack(x: Array, y: Array, **_: Any) -> tuple[Array, ...]:
 
 
 @gradient("lu_unpack")
-def lu_unpack_grad(g: list[Term], out: list[Term], x: Term, y: Term, **_: Any) -> Gradients:
+def lu_unpack_grad(g: list[Term], out: list[Term], x: Term, y: Term, **flags: bool) -> Gradients:
+    if not flags["unpack_ludata"]:  # Paddle then leaves both factors unset
+        return None, None
     inner = shorter_side(x)
     by_lower = pd.matmul(pd.tril(g[1], diagonal=-1), identity(inner, dim(x, -1), x.dtype))
     return by_lower + pd.matmul(identity(dim(x, -2), inner, x.dtype), pd.triu(g[2])), None
@@ -154,10 +156,10 @@ def infer_lstsq(x: TensorType, y: TensorType, rcond: Number | None, *, driver: s
     (batch, rows, unknowns, shorter), sides = matrix_sizes(x), matrix_sizes(y, "y")[2]
     *batch_sizes, rows = merge_shapes((*batch, rows), y.shape[:-1], "the batches and rows of x and y")
     batch, nothing = tuple(batch_sizes), x.with_shape([0])
-    if rows is not None and unknowns is not None and rows <= unknowns:
+    if driver == "gelsy" or (rows is not None and unknowns is not None and rows <= unknowns):
         residuals = nothing
-    else:
-        residuals = x.with_shape((*batch, sides if shorter is not None else None))
+    else:  # they may still be left out
+        residuals = x.with_shape((*batch, sides) if batch else [None])
     return (
         TensorType(same_dtype(x, y), (*batch, unknowns, sides)),
         residuals,
@@ -184,6 +186,7 @@ def lstsq(x: Array, y: Array, rcond: float, *, driver: str) -> tuple[Array, ...]
 
     types = infer_lstsq(type_of_array(x), type_of_array(y), rcond, driver=driver)
     solution, rank, values = each_matrix(solve, [x, y], [types[0], *types[2:]])
-    is_left_out = x.shape[-2] <= x.shape[-1]
+    is_deficient = driver != "gels" and (rank < x.shape[-1]).any()
+    is_left_out = driver == "gelsy" or x.shape[-2] <= x.shape[-1] or is_deficient
     residuals = np.zeros(0, x.dtype) if is_left_out else np.square(x @ solution - y).sum(-2)
     return solution, residuals, rank, values

@@ -1,5 +1,7 @@
 """The ops of this family, and the ops of other families on complex numbers."""
 
+import numpy as np
+
 from pirtool.ops.core.terms import emit, pd
 from tests.complex_samples import NO_COMPLEX_KERNEL, complexes, dominant
 from tests.sampling import bools, case, floats, given, pir_case, pir_program_case
@@ -15,10 +17,6 @@ IN_PADDLE_3 = "log log2 log10 log1p sqrt square reciprocal sign"
 
 def wide(*shape):
     return complexes(*shape, dtype="complex128")
-
-
-def recent(sample):
-    return sample.skip("paddle-3.0.0", why=NO_COMPLEX_KERNEL)
 
 
 def constants(_, x):
@@ -45,16 +43,16 @@ SAMPLES = [
     case("as_complex", {"X": floats(2, 3)}).fails("last dimension must be 2"),
     *(case(type, {"X": wide(5)}) for type in IN_BOTH.split()),
     *(case(type, {"X": wide(5)}).skip("gradient", why=REAL_ONLY) for type in ("softsign", "softplus")),
-    *(recent(pir_case(name, wide(5))) for name in IN_PADDLE_3.split()),
-    recent(pir_case("round", complexes(4))),
-    recent(pir_case("pow", wide(4), y=2.5)),
-    recent(pir_case("elementwise_pow", wide(2, 3), wide(3))),
+    *(pir_case(name, wide(5)) for name in IN_PADDLE_3.split()),
+    pir_case("round", complexes(4)),
+    pir_case("pow", wide(4), y=2.5),
+    pir_case("elementwise_pow", wide(2, 3), wide(3)),
     *(
         case(f"elementwise_{name}", {"X": complexes(2, 3), "Y": complexes(3)})
         for name in ("sub", "mul", "div")
     ),
     case("elementwise_mul", {"X": floats(2, 3), "Y": complexes(2, 3)}),
-    case("elementwise_add", {"X": complexes(3), "Y": floats(3, dtype="float64")}),
+    case("elementwise_add", {"X": complexes(3), "Y": floats(3, dtype="float64")}).fails("one dtype"),
     case("matmul_v2", {"X": complexes(2, 3), "Y": complexes(4, 3)}, trans_y=True),
     case("matmul_v2", {"X": floats(2, 3), "Y": complexes(3, 2)}),
     case("dot", {"X": complexes(3), "Y": complexes(3)}),
@@ -68,7 +66,7 @@ SAMPLES = [
     pir_case("full", shape=[2], value=1 - 2j, dtype="complex64"),
     case("einsum", {"Operands": [complexes(2, 3), complexes(3, 2)]}, equation="ij,jk->ki"),
     pir_case("cumsum", complexes(2, 3), 1),
-    recent(pir_case("prod", wide(2, 3), [1])),
+    pir_case("prod", wide(2, 3), [1]),
     pir_case("where", bools(3), complexes(3), complexes(3)),
     pir_case("gather", complexes(3, 2), given([2, 0, 2], "int64"), 0),
     pir_case("equal", given([1j, 2, 1 + 1j], "complex64"), given([1j, 2j, 1], "complex64")),
@@ -76,7 +74,13 @@ SAMPLES = [
     pir_case("diagonal", complexes(3, 3)),
     pir_case("cross", complexes(2, 3), complexes(2, 3), axis=1),
     pir_case("inverse", dominant(2, 3, 3, dtype="complex128")),
-    recent(pir_case("det", wide(3, 3))).skip("way_back", why=NO_COMPLEX_KERNEL),
+    pir_case("det", wide(3, 3)).skip("way_back", why=NO_COMPLEX_KERNEL),
+    pir_case("solve", dominant(2, 3, 3, dtype="complex128"), wide(3, 2)).expect(
+        np.linalg.solve, why=NO_COMPLEX_KERNEL
+    ),
+    pir_case("take_along_axis", complexes(2, 3), given([[2], [0]], "int64"), axis=1).expect(
+        lambda x, index: np.take_along_axis(x, index, 1), why=NO_COMPLEX_KERNEL
+    ),
     pir_program_case("complex constants", constants, x=complexes(3)),
     pir_program_case("complex moves", moved, x=complexes(2, 2)),
 ]

@@ -1,11 +1,18 @@
+from functools import partial
+
+from pirtool.ops.core.terms import emit
 from tests.complex_samples import NO_COMPLEX_KERNEL, complexes, dominant
-from tests.sampling import case, floats, given, pir_case
+from tests.sampling import case, floats, given, pir_case, pir_program_case
 
 NO_RULE = "Paddle has no gradient for it either"
 
 
 def lstsq(x, y, outputs, **attrs):
     return case("lstsq", {"X": x, "Y": y}, outputs, **attrs).skip("gradient", why=NO_RULE)
+
+
+def residuals(driver, _, x, y):
+    return emit("lstsq", x, y, 1e-4, driver=driver)[:2]
 
 
 def pivots(*rows):
@@ -45,6 +52,12 @@ SAMPLES = [
     ),
     lstsq(
         given([[1, 2], [2, 4], [3, 6]]), floats(3, 1), "Solution Residuals Rank", driver="gelsd", rcond=1e-4
+    ),
+    *(
+        pir_program_case(f"residuals of {driver}", partial(residuals, driver), x=x, y=floats(3, 2))
+        .skip("gradient", why=NO_RULE)
+        .skip("paddle-3.0.0", why="it gives the residuals of every tall matrix")
+        for driver, x in (("gelsy", floats(3, 2)), ("gelss", floats(3, 2)), ("gelsd", given([[1, 2]] * 3)))
     ),
 ]
 

@@ -57,6 +57,7 @@ pd_op.lstsq:
   attrs: {driver: [str, gels]}
   results: solution residuals rank singular_values
   auxiliary: rank
+  note: For a batch in which a matrix lacks rank, the way back gives residuals where Paddle 3.3 gives none.
 
 lstsq:
   inputs: X Y

@@ -9,14 +9,28 @@ from pirtool.ops.numerics.axis_broadcast import aligned
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.release_warnings import warn_if_nan
 
-_WITH_AXIS = ("add", "sub", "mul", "div", "floordiv", "mod", "pow", "max", "min")
+_WITH_AXIS = ("add", "sub", "mul", "div", "floordiv", "mod", "pow")
 
 
 @forward(*(f"elementwise_{name}" for name in _WITH_AXIS))
 def with_axis(op: LegacyOp) -> None:
     x, y = aligned(op.input("X"), op.input("Y"), op.attr("axis"))
     op.by_table(x=x, y=y)
+
+
+@forward("elementwise_max", "elementwise_min")
+def extreme(op: LegacyOp) -> None:
+    warn_if_nan(op.type, op.input("X"), op.input("Y"))
+    with_axis(op)
+
+
+@reverse("maximum", "minimum")
+def extreme_back(op: PirOp) -> Any:
+    if op.op.origin is None:  # what came from the legacy IR only gets its own meaning back
+        warn_if_nan(op.op.name.removeprefix("pd_op."), *op.operands())
+    return op.by_table()
 
 
 @forward("elementwise_heaviside")

@@ -9,6 +9,7 @@ from pirtool.ops.core.types import TensorType, product, to_paddle_dims
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.release_warnings import warn_if_emptied
 
 
 @forward("reshape", "reshape2")
@@ -18,6 +19,7 @@ def reshape(op: LegacyOp) -> None:
     if not x.tensor_type.size and not isinstance(sizes, Term) and 0 in sizes:
         copies = {axis: size for axis, size in enumerate(x.shape) if size}
         shape = [copies.get(axis, 0) if size == 0 else size for axis, size in enumerate(sizes)]
+        warn_if_emptied(x, sizes)
     op.by_table(shape=shape)
 
 
@@ -26,6 +28,7 @@ def reshape_back(op: PirOp) -> Any:
     result = op.result_type()
     if isinstance(result, TensorType) and 0 in result.shape and None not in result.shape:
         return pd.full(shape=list(result.shape), value=0, dtype=result.dtype)
+    warn_if_emptied(op.operand("x"), op.operand("shape"))
     return op.by_table()
 
 

@@ -1,22 +1,26 @@
-"""For a single matrix, the status of `lu` has the shape [1] in Paddle 2.6 and [] in Paddle 3.
+"""Side results that differ between the releases.
 
-Where only reshapes read it, it needs none of its own, so a round trip does not pile them up.
+- For a single matrix, the status of `lu` has the shape [1] in Paddle 2.6 and [] in Paddle 3. Where only
+  reshapes read it, it needs none of its own, so a round trip does not pile them up.
+- Paddle 3.3 gives no residuals of `lstsq` for the driver `gelsy`, or for a matrix of deficient rank.
 """
 
 from typing import Any
 
-from pirtool.ops.core.terms import pd
+from pirtool.ops.core.algebra import as_tensor, cast, dim
+from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.numerics.axis_terms import part
+from pirtool.ops.numerics.residuals import is_tall, residuals_of
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.readers import readers
 
 
 @forward("lu")
 def lu(op: LegacyOp) -> None:
-    status, program, names = op.by_table()[2], op.translator.legacy, set(op.outputs("Infos"))
-    readers = [desc for _, desc in program.all_ops() if not names.isdisjoint(desc.reads())]
-    is_shape_read = any(desc.type != "reshape2" or 0 in desc.attrs["shape"] for desc in readers)
-    if not status.rank and (is_shape_read or not names.isdisjoint(program.fetches)):
+    status = op.by_table()[2]
+    if not status.rank and any(r.type != "reshape2" or 0 in r.attrs["shape"] for r in readers(op, "Infos")):
         op.bind("Infos", pd.reshape(status, [1]))
 
 
@@ -28,3 +32,34 @@ def lu_back(op: PirOp) -> Any:
     *results, last = op.write("lu", {"X": op.operand("x")}, outputs)
     is_shape_read = any(user.name != "pd_op.reshape" for user, _ in status.uses)
     return *results, pd.reshape(last, []) if is_shape_read and not status.rank else last
+
+
+def _residuals(x: Term, y: Term, solution: Term, rank: Term | None) -> Term:
+    """Those of a single matrix are cut to nothing unless it is tall, and has full rank if that is given."""
+    residuals = residuals_of(x, y, solution)
+    if x.rank > 2 or (is_tall(x) and rank is None):
+        return residuals
+    rows, columns = (as_tensor(dim(x, axis), "int64") for axis in (0, 1))
+    are_given = pd.greater_than(rows, columns)
+    if rank is not None:
+        are_given = pd.logical_and(are_given, pd.equal(cast(rank, "int64"), columns))
+    return part(residuals, 0, 0, cast(are_given, "int64") * dim(y, 1))
+
+
+@forward("lstsq")
+def lstsq(op: LegacyOp) -> None:
+    x, solution = op.input("X"), op.by_table()[0]
+    if op.attr("driver") != "gels" and is_tall(x) is not False and readers(op, "Residuals"):
+        op.bind("Residuals", _residuals(x, op.input("Y"), solution, None))
+
+
+@reverse("lstsq")
+def lstsq_back(op: PirOp) -> Any:
+    x, y, _ = op.operands()
+    solution, residuals, rank, values = op.by_table()
+    if op.attrs["driver"] != "gels" and is_tall(x) is not False and op.op.results[1].uses:
+        is_empty = op.attrs["driver"] == "gelsy"
+        residuals = (
+            pd.full(shape=[0], value=0, dtype=x.dtype) if is_empty else _residuals(x, y, solution, rank)
+        )
+    return solution, residuals, rank, values

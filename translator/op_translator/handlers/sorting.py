@@ -3,16 +3,25 @@
 from typing import Any
 
 from pirtool.ops.core.algebra import as_tensor, cast, dim
+from pirtool.ops.core.errors import warn
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.numerics.tie_order import SHORT_SORT
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.readers import readers
 
 
 @forward("arg_max", "arg_min")
 def arg_extreme(op: LegacyOp) -> None:
     op.by_table(dtype=op.attr("dtype") or "int64")
+
+
+@forward("top_k")
+def top_k(op: LegacyOp) -> None:
+    op.by_table()
+    if readers(op, "Indices"):
+        warn("top_k: among equal elements, Paddle 3 may pick other indices than Paddle 2.6")
 
 
 @reverse("argsort")
