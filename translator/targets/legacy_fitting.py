@@ -113,7 +113,7 @@ def _finish(legacy: LegacyProgram, fitter: _Fitter, target: Target) -> list[_Ref
         touch(legacy)
     refused = []
     for block, op, written in legacy_ops(legacy):
-        if reason := target.table.obstacle(written):
+        if reason := target.table.obstacle(written) or target.table.doubt(written):
             # An op that a touch made belongs to the step whose variable it writes.
             step = by_op.get(id(op)) or next(filter(None, map(by_output.get, op.writes())), None)
             refused.append((block.place(op), step.ancestry() if step else [], reason))

@@ -43,6 +43,8 @@ class Table:
     name: str
     limits: Mapping[str, Limit] = field(default_factory=dict)
     """By op type. The one under `*` is asked about every op."""
+    doubts: Mapping[str, Limit] = field(default_factory=dict)
+    """Limits that only some inputs meet. pirtool writes no such op, and `check` only warns of one."""
 
     @property
     def title(self) -> str:
@@ -66,6 +68,10 @@ class Table:
             return f"{self.title} lacks the op {op.type}"
         fault = next(filter(None, self._faults(op, self.entries[op.type])), None)
         return fault and f"{self.title} cannot run {op.type} {fault}"
+
+    def doubt(self, op: WrittenOp) -> str | None:
+        fault = self.doubts[op.type](op) if op.type in self.doubts else None
+        return fault and f"{self.title} may get {op.type} wrong {fault}"
 
     def _faults(self, op: WrittenOp, entry: dict[str, Any]) -> Iterator[str | None]:
         filled = op.inputs | op.outputs

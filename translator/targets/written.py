@@ -22,6 +22,8 @@ class WrittenOp:
     attrs: dict[str, Any]
     """In PIR, also each mutable operand that is a constant. It is then not among the inputs."""
     source: OpDesc | Operation
+    fed: frozenset[str] = frozenset()
+    """The slots that hold an input of the program."""
 
     def tensors(self, slot: str) -> list[TensorType]:
         return [type for type in self.inputs.get(slot) or self.outputs.get(slot) or () if type]
@@ -31,6 +33,7 @@ class WrittenOp:
 
 
 def legacy_ops(program: LegacyProgram) -> Iterator[tuple[Block, OpDesc, WrittenOp]]:
+    feeds = set(program.feeds)
     used = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
 
     def types(block: Block, names: Any) -> list[TensorType | None]:
@@ -45,7 +48,8 @@ def legacy_ops(program: LegacyProgram) -> Iterator[tuple[Block, OpDesc, WrittenO
         outputs = {
             slot: types(block, names) for slot, names in op.outputs.items() if used.intersection(names)
         }
-        yield block, op, WrittenOp(op.type, inputs, outputs, op.attrs, op)
+        fed = frozenset(slot for slot, names in read.items() if feeds.intersection(names))
+        yield block, op, WrittenOp(op.type, inputs, outputs, op.attrs, op, fed)
 
 
 def pir_op(op: Operation) -> WrittenOp:

@@ -1,135 +1,149 @@
+# What OpenVINO 2026.5 runs on the CPU. translator/targets/table.py explains the keys, and
+# translator/targets/openvino.py holds the limits that are not data.
 title: OpenVINO
-every_op: {dtypes: bool int32 int64 float32}
+every_op: {dtypes: bool uint8 int32 int64 float32}
+
+shared:
+  - &axes [0, 1, 2, 3, 4, 5, 6, 7, 8]
+  - &ranks [1, 2, 3, 4, 5, 6, 7, 8]
+  - &float {dtypes: float32}
+  - &floats {dtypes: float32, ranks: *ranks}
+  - &number {dtypes: int32 int64 float32}
+  - &logic {dtypes: bool}
+  - &comparison {slots: {X: *number, Y: *number}}
+  - &position {slots: {X: {dtypes: int32 int64 float32, ranks: *ranks}}, attrs: {axis: *axes, dtype: [int32, int64]}}
+  - &convolution {dtypes: float32, attrs: {data_format: [NCHW, AnyLayout]}}
+  - &transposed {dtypes: float32, attrs: {data_format: [NCHW, AnyLayout], padding_algorithm: [EXPLICIT, VALID], output_size: [[]]}}
+  - &resize {slots: {X: *float}, attrs: {data_layout: [NCHW]}, without: Scale}
+  - &pooling {dtypes: float32, attrs: {data_format: [NCHW, NCDHW, AnyLayout]}}
+  - &detection {dtypes: int32 int64 float32}
+
 ops:
-  abs:
-  arg_max:
-  arg_min:
+  abs: *number
+  arg_max: *position
+  arg_min: *position
   assign:
-  assign_value:
-  atan2:
-  batch_norm:
-  bicubic_interp_v2:
-  bilinear_interp_v2:
-  bmm:
-  box_coder:
+  assign_value: *number
+  atan2: *floats
+  batch_norm: {dtypes: float32, ranks: *ranks, needs: Scale Bias, without: SavedMean SavedVariance}
+  bicubic_interp_v2: *resize
+  bilinear_interp_v2: *resize
+  bmm: *float
+  box_coder: *float
   cast:
-  ceil:
-  clip:
-  concat:
+  ceil: *float
+  clip: {dtypes: float32, without: Min Max}
+  concat: {without: AxisTensor}
   conditional_block:
-  conv2d:
-  conv2d_transpose:
-  cos:
-  cumsum:
-  deformable_conv:
-  deformable_conv_v1:
-  depthwise_conv2d:
-  depthwise_conv2d_transpose:
-  dequantize_linear:
-  dropout:
-  elementwise_add:
-  elementwise_div:
-  elementwise_floordiv:
-  elementwise_max:
-  elementwise_min:
-  elementwise_mod:
-  elementwise_mul:
-  elementwise_pow:
-  elementwise_sub:
-  elu:
-  equal:
-  exp:
+  conv2d: *convolution
+  conv2d_transpose: *transposed
+  cos: *float
+  cumsum: {dtypes: int32 int64 float32, ranks: *ranks}
+  deformable_conv: *float
+  deformable_conv_v1: *float
+  depthwise_conv2d: *convolution
+  depthwise_conv2d_transpose: *transposed
+  dropout: {dtypes: float32, attrs: {is_test: [true]}, without: Mask}
+  elementwise_add: *number
+  elementwise_div: *float
+  elementwise_floordiv: {dtypes: int32 int64}
+  elementwise_max: *number
+  elementwise_min: *number
+  elementwise_mod: *number
+  elementwise_mul: *number
+  elementwise_pow: *float
+  elementwise_sub: *number
+  elu: *float
+  equal: *comparison
+  exp: *float
   expand_v2:
-  fill_any_like:
-  fill_constant:
-  flatten_contiguous_range:
-  flip:
-  floor:
-  gather:
+  fill_any_like: {attrs: {dtype: [int32, int64, float32]}}
+  fill_constant: {dtypes: bool int32 int64 float32}
+  flatten_contiguous_range: {ranks: *ranks, attrs: {start_axis: *axes, stop_axis: *axes}}
+  flip: {ranks: *ranks}
+  floor: *float
+  gather: {slots: {Index: {ranks: [0, 1]}}, without: Axis}
   gather_nd:
-  gelu:
-  generate_proposals_v2:
-  greater_equal:
-  greater_than:
-  grid_sampler:
-  group_norm:
-  hard_sigmoid:
-  hard_swish:
-  index_select:
-  layer_norm:
-  leaky_relu:
-  less_equal:
-  less_than:
-  linear_interp_v2:
+  gelu: *float
+  greater_equal: *comparison
+  greater_than: *comparison
+  grid_sampler: {dtypes: float32, ranks: [4]}
+  group_norm: {dtypes: float32, attrs: {data_layout: [NCHW]}, without: Mean Variance}
+  hard_sigmoid: *float
+  hard_swish: *float
+  index_select: {slots: {Index: {ranks: [1]}}}
+  layer_norm: {dtypes: float32, without: Mean Variance}
+  leaky_relu: *floats
+  less_equal: *comparison
+  less_than: *comparison
+  linear_interp_v2: *resize
   lod_array_length:
-  log:
-  logical_and:
-  logical_not:
-  logical_or:
-  logical_xor:
+  log: *float
+  logical_and: *logic
+  logical_not: *logic
+  logical_or: *logic
+  logical_xor: *logic
   lookup_table_v2:
-  matmul_v2:
-  matrix_nms:
-  multiclass_nms3:
-  nearest_interp_v2:
-  not_equal:
-  one_hot_v2:
-  p_norm:
-  pad3d:
-  pool2d:
-  pool3d:
-  pow:
-  prior_box:
-  quantize_linear:
-  range:
-  reduce_all:
-  reduce_any:
-  reduce_max:
-  reduce_mean:
-  reduce_min:
-  reduce_prod:
-  reduce_sum:
-  relu:
-  relu6:
+  matmul_v2: *float
+  matrix_nms: *detection
+  multiclass_nms3: *detection
+  nearest_interp_v2: {slots: {X: {dtypes: float32, ranks: [4]}}, attrs: {data_layout: [NCHW], align_corners: [false]}, without: Scale}
+  not_equal: *comparison
+  one_hot_v2: {ranks: *ranks}
+  p_norm: {dtypes: float32, ranks: *ranks, attrs: {asvector: [false]}}
+  pad3d: {dtypes: float32, attrs: {mode: [constant, reflect, replicate]}, without: Paddings}
+  pool2d: *pooling
+  pool3d: *pooling
+  pow: *floats
+  prior_box: *float
+  range: *number
+  reduce_all: {dtypes: bool}
+  reduce_any: {dtypes: bool}
+  reduce_max: *number
+  reduce_mean: *float
+  reduce_min: *number
+  reduce_prod: *number
+  reduce_sum: *number
+  relu: *float
+  relu6: *float
   reshape2:
-  rnn:
-  roi_align:
-  roll:
-  round:
-  rsqrt:
-  scale:
-  scatter:
-  scatter_nd_add:
+  rnn: {dtypes: float32, attrs: {mode: [LSTM]}, without: SequenceLength}
+  roi_align: *detection
+  roll: {ranks: *ranks}
+  round: *float
+  rsqrt: *float
+  scale: *number
+  scatter: {static: true, slots: {Ids: {ranks: [1, 2]}}}
+  scatter_nd_add: *number
   select_input:
-  set_value:
+  set_value: {dtypes: int32 int64 float32, attrs: {none_axes: [[]]}, without: StepsTensorList}
   shape:
   share_data:
-  sigmoid:
-  silu:
-  sin:
+  sigmoid: *float
+  silu: *float
+  sin: *float
   slice:
-  softmax:
-  softplus:
+  softmax: *floats
+  softplus: {dtypes: float32, attrs: {beta: [1.0], threshold: [20.0]}}
   split:
-  sqrt:
+  sqrt: *float
   squeeze2:
   stack:
-  strided_slice:
-  sum:
-  swish:
-  take_along_axis:
-  tanh:
-  tensor_array_to_tensor:
+  strided_slice: {without: StridesTensor StridesTensorList}
+  sum: *number
+  swish: *float
+  take_along_axis: {static: true}
+  tanh: *float
+  tensor_array_to_tensor: {attrs: {axis: [0]}, without: OutIndex}
   tile:
-  top_k_v2:
-  transpose2:
-  tril_triu:
-  trilinear_interp_v2:
-  unique:
-  unsqueeze2:
-  unstack:
+  top_k_v2: {slots: {X: {dtypes: int32 int64 float32, ranks: *ranks}}, attrs: {sorted: [true]}}
+  transpose2: {attrs: {axis: *axes}}
+  tril_triu: {dtypes: int32 int64 float32, ranks: [2]}
+  trilinear_interp_v2: *resize
+  unsqueeze2: {without: AxesTensor AxesTensorList}
+  unstack: {static: true}
   where:
   where_index:
   while:
   write_to_array:
-  yolo_box:
+  yolo_box: *detection

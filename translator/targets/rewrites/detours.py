@@ -13,7 +13,17 @@ _MOVING = (
     "equal not_equal less_than less_equal greater_than greater_equal"
 )
 _NARROW = ("bool", "int8", "uint8", "int16")
-_ALONG_AN_AXIS = ("softmax", "log_softmax", "cumsum", "flip", "tile", "expand", "transpose")
+_WITHOUT_SCALARS = (
+    "softmax",
+    "log_softmax",
+    "cumsum",
+    "flip",
+    "tile",
+    "expand",
+    "transpose",
+    "pow",
+    "leaky_relu",
+)
 
 
 def _each(operand: Any, change: Callable[[Term], Term]) -> Any:
@@ -47,13 +57,13 @@ def constant_through_int32(site: Site) -> Term:
     return cast(emit(site.op.name, **attrs)[0], site.attrs["dtype"])
 
 
-@respells(*_ALONG_AN_AXIS)
+@respells(*_WITHOUT_SCALARS)
 def through_rank_one(site: Site) -> Term:
     x, *others = site.operands()
     decline_unless(x.rank == 0)
     shape = site.op.results[0].shape
-    if "softmax" not in site.op.name and "cumsum" not in site.op.name and not shape:
-        return x  # type: ignore[no-any-return]
+    if site.op.name in ("pd_op.flip", "pd_op.transpose") or others == [[]]:
+        return pd.assign(x)
     out: Term = emit(site.definition.signature.pure_name, pd.reshape(x, [1]), *others, **site.attrs)[0]
     return out if shape else pd.reshape(out, [])
 

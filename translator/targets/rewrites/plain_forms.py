@@ -1,0 +1,112 @@
+"""The same op with plainer attributes, or a near relation of it. These add few ops, so they come first."""
+
+from typing import Any
+
+from pirtool.ops.core.algebra import cast, constant, dims, entries, static_ints
+from pirtool.ops.core.terms import Ints, Scalar, Term, emit, pd
+from pirtool.ops.core.types import INTEGERS
+from pirtool.ops.pir.slicing import end_of_pick
+from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+
+_AXES = ("axis", "perm", "start_axis", "stop_axis")
+
+
+@respells("argmax", "argmin", "concat", "cumsum", "flatten", "flip", "softmax", "topk", "transpose")
+def axes_from_start(site: Site) -> tuple[Any, ...]:
+    operands, attrs = site.operands(), dict(site.attrs)
+    rank = (operands[0][0] if isinstance(operands[0], list) else operands[0]).rank
+    decline_unless(rank)
+
+    def counted(axes: Any) -> Any:
+        decline_unless(not isinstance(axes, Term))
+        return [axis % rank for axis in axes] if isinstance(axes, list) else int(axes) % rank
+
+    attrs |= {name: counted(attrs[name]) for name in _AXES if name in attrs}
+    if site.definition.signature.operands[-1].name == "axis":
+        operands[-1] = 0 if attrs.get("flatten") else counted(operands[-1])
+    if "dtype" in attrs:
+        attrs["dtype"] = site.op.results[0].dtype
+    return tuple(emit(site.definition.signature.pure_name, *operands, **attrs))
+
+
+@lowers("unsqueeze")
+def one_axis_at_a_time(x: Term, axes: Ints) -> Term:
+    for axis in static_ints(axes, "axis"):
+        x = pd.unsqueeze(x, [axis % (x.rank + 1)])
+    return x
+
+
+@lowers("share_data", "share_data_")
+def copy(x: Term) -> Term:
+    return pd.assign(x)
+
+
+@lowers("full_like")
+def with_its_dtype(x: Term, value: Scalar, *, dtype: str | None, **_: Any) -> Term:
+    decline_unless(dtype is None)
+    return pd.full_like(x, value, dtype=x.dtype)
+
+
+@lowers("full")
+def exact_integer(*, shape: list[int], value: float, dtype: str, **_: Any) -> Term:
+    """A list of values keeps the digits that the one value of `fill_constant` loses."""
+    decline_unless(dtype in INTEGERS)
+    one = pd.assign_value(shape=[1], dtype=dtype, values=[int(value)])
+    return one if shape == [1] else pd.expand(one, shape) if shape else pd.reshape(one, [])
+
+
+@lowers("slice")
+def slice_then_squeeze(
+    x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: Any
+) -> Term:
+    decline_unless(decrease_axis)
+    dropped = sorted({axis % x.rank for axis in decrease_axis})
+    ends = [end_of_pick(e) if a % x.rank in dropped else e for a, e in zip(axes, entries(ends), strict=True)]
+    kept = pd.slice(x, starts, ends, axes=axes)
+    # A runtime may not know that the size is 1, and would then not know the rank.
+    sizes = [size for axis, size in enumerate(dims(kept)) if axis not in dropped]
+    return pd.reshape(kept, sizes)
+
+
+@lowers("strided_slice")
+def ascending_slice(x: Term, starts: Ints, ends: Ints, strides: Ints, *, axes: list[int]) -> Term:
+    """In a flipped axis, position `i` is `-1 - i`, whichever end it counts from."""
+    steps = static_ints(strides, "strides")
+    decline_unless(min(steps, default=0) < 0)
+    bounds = (
+        [-1 - b if step < 0 else b for b, step in zip(entries(side), steps, strict=True)]
+        for side in (starts, ends)
+    )
+    flipped = pd.flip(x, axis=[axis % x.rank for axis, step in zip(axes, steps, strict=True) if step < 0])
+    return pd.strided_slice(flipped, *bounds, list(map(abs, steps)), axes=axes)
+
+
+@lowers("floor_divide")
+def floor_of_quotient(x: Term, y: Term) -> Term:
+    decline_unless(x.is_float)
+    return pd.floor(x / y)
+
+
+@lowers("divide")
+def quotient_towards_zero(x: Term, y: Term) -> Term:
+    decline_unless(x.dtype in INTEGERS)
+    return pd.floor_divide(pd.abs(x), pd.abs(y)) * pd.sign(x) * pd.sign(y)
+
+
+@respells("exp", "expm1", "log", "log10", "log1p", "log2")
+def on_floats(site: Site) -> Any:
+    (x,) = site.operands()
+    decline_unless(not x.is_float)
+    return emit(site.op.name, cast(x, site.op.results[0].dtype))[0]
+
+
+@respells("layer_norm", "batch_norm", "group_norm")
+def with_scale_and_bias(site: Site) -> tuple[Any, ...]:
+    x, *statistics, scale, bias = site.operands()
+    like = next(filter(None, [*statistics, scale, bias]), None)
+    decline_unless(like is not None and None in (scale, bias))
+    scale, bias = scale or constant(1, x.dtype, like.sizes), bias or constant(0, x.dtype, like.sizes)
+    return tuple(emit(site.definition.signature.pure_name, x, *statistics, scale, bias, **site.attrs))
+
+
+PLAIN_FORMS = defined_in(globals())
