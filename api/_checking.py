@@ -39,8 +39,8 @@ def check(
     """Check structure, then shapes and dtypes, and report every fault. It needs no weights.
 
     In a file of Paddle's own a stale declared type is a warning, unless `strict`.
-    With `target`, also whether the file will load in that Paddle 3 release. Only input that
-    cannot be read raises an error.
+    With `target`, also whether the file as it is runs in that Paddle release or runtime. Only input
+    that cannot be read raises an error.
     """
     model = program._model if isinstance(program, Program) else loading.read_model(Path(program), written_by)
     problems: Problems = checking.structure_problems(model, listed(ignore_attrs))
@@ -48,6 +48,7 @@ def check(
         if not isinstance(program, Program):
             model = loading.with_any_weights(model, None if params is None else Path(params))
         problems = checking.type_problems(model, strict)
-        if target is not None:
-            problems.extend(checking.target_problems(model, target))
+    if target is not None:
+        judge = checking.lacking_in_target if problems else checking.target_problems
+        problems.extend(judge(model, target))
     return CheckReport(model.source, len(model.op_types()), problems.lines(), problems.exit_code)

@@ -3,17 +3,23 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, warn
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, UnsupportedError, warn
+from pirtool.ops.core.meanings import show_release
+from pirtool.ops.core.op_desc import BASELINE
 from pirtool.ops.core.types import TensorType, Type, VectorType, compatible
-from pirtool.translator.formats import documents, releases
+from pirtool.translator.export import fitted
+from pirtool.translator.formats import documents
 from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.legacy import validation
+from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.to_pir import ToPir
-from pirtool.translator.targets.paddle3 import paddle3
+from pirtool.translator.targets import target_named
+from pirtool.translator.targets.file_check import lacking_ops, table_problems
 from pirtool.translator.targets.release_check import release_problems
+from pirtool.translator.targets.target import Target
 
 # Paddle 3 declares the wrong dtype for results of these ops, and runs them all the same.
 _MISDECLARED_BY_PADDLE = tuple(
@@ -27,15 +33,54 @@ def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Prob
     return validation.find_problems(model.program, ignore_attrs)
 
 
-def target_problems(model: Model, target: str) -> Problems:
-    """Why the model's file will not load in a Paddle 3 release. Any other format is judged as translated."""
-    release = releases.release_named(target)
-    if isinstance(model.program, PirProgram) and model.is_exported and model.is_as_read and model.files:
+def target_problems(model: Model, name: str) -> Problems:
+    """Why the model's file will not run in a target. One of another format is judged as translated."""
+    target = target_named(name)
+    if not _is_read_by(model, target):
+        wanted = "Paddle 3 .json" if target.ir == "pir" else ".pdmodel"
+        warn(f"{model.source} is no {wanted} file, so this checks what `translate --target` would write")
+        return _refusal(model, target)
+    problems = Problems(model.source)
+    if isinstance(model.program, PirProgram):
+        assert target.release is not None
         text = documents.decode(model.files[0].read_bytes()) or ""
-        return release_problems(documents.parse_json(text, check_keys=False), model.program, release)
-    warn(f"{model.source} is no Paddle 3 .json file, so this checks what `translate --target` would write")
-    paddle3(release).prepared(model.as_pir())
-    return Problems(model.source)
+        problems = release_problems(documents.parse_json(text, check_keys=False), model.program, target.release)
+    elif target.table is None:
+        for type in differing_ops(model.program, model.program.release, BASELINE):
+            reason = f"it means something else in Paddle 2.6 than in {show_release(model.program.release)}"
+            problems.add(f"op {type}", Unsupported(reason))
+    if target.table is not None:
+        faults, doubts = table_problems(model, target.table)
+        problems.extend(faults)
+        for line in doubts.lines():
+            warn(f"{model.source}: {line}")
+        if (faults or doubts) and not _refusal(model, target):
+            warn(f"`pirtool translate --target {target.name}` writes this program in a form that runs there")
+    if not problems and isinstance(model.program, PirProgram):
+        target.warn_of_risks(model.program)
+    return problems
+
+
+def lacking_in_target(model: Model, name: str) -> Problems:
+    """For a program that cannot be checked further, the ops that the target does not have at all."""
+    target = target_named(name)
+    return lacking_ops(model, target.table) if target.table and _is_read_by(model, target) else Problems(model.source)
+
+
+def _is_read_by(model: Model, target: Target) -> bool:
+    if isinstance(model.program, PirProgram):
+        return target.ir == "pir" and model.is_exported and model.is_as_read and bool(model.files)
+    return target.ir == "legacy"
+
+
+def _refusal(model: Model, target: Target) -> Problems:
+    try:
+        return fitted(model, target)[1]
+    except UnsupportedError as refusal:  # from a rewrite, which stops at the first
+        problems = Problems(model.source)
+        place, _, reason = str(refusal).removeprefix(f"{model.source}: ").partition(": ")
+        problems.add(place, Unsupported(reason))
+        return problems
 
 
 def type_problems(model: Model, strict: bool = False) -> Problems:

@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
-from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.errors import InputError, Problems
 from pirtool.ops.core.op_desc import BASELINE
 from pirtool.translator.formats.saving import format_for, write_model
+from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
@@ -29,15 +30,34 @@ def check_target(format: str, name: str | None) -> Target | None:
 def encode(model: Model, format: str, target: str | None = None) -> bytes:
     """The bytes of the program's file, translated if the format is of the other IR."""
     chosen = check_target(format, target)
-    if format == "json":
-        return _encode_json(model, chosen)
     if format == "pir":
         from pirtool.translator.formats.pir_text import write_text
 
         return write_text(model.as_pir()).encode()
-    if chosen is None and format == "pdmodel" and _means_otherwise_in_paddle2(model):
-        chosen = target_named("2.6")
-    return _encode_legacy(model, _legacy_program(model, chosen), format)
+    if format != "json" and _can_stay(model, format, chosen):
+        return _encode_legacy(model, model.as_legacy(), format)
+    chosen = chosen or _default_target(format)
+    program, problems = fitted(model, chosen)
+    problems.raise_any()
+    if isinstance(program, LegacyProgram):
+        return _encode_legacy(model, program, format)
+    from pirtool.translator.formats.pir_json_writer import write_json
+
+    assert chosen.release is not None
+    return write_json(program, chosen.release)
+
+
+def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:
+    """The program as the target runs it, and the ops that it cannot run."""
+    program, problems = target.attempt(model.as_pir())
+    target.warn_of_risks(program)
+    if target.ir == "pir":
+        return program, problems
+    from pirtool.translator.targets.legacy_fitting import fitted_legacy
+
+    legacy, refused = fitted_legacy(program, target)
+    problems.extend(refused)
+    return legacy, problems
 
 
 def save(
@@ -46,27 +66,20 @@ def save(
     write_model(model, encode(model, format_for(path, format), target), path, force)
 
 
-def _encode_json(model: Model, target: Target | None) -> bytes:
-    from pirtool.translator.formats.pir_json_writer import write_json
+def _default_target(format: str) -> Target:
+    if format != "json":
+        return target_named("2.6")
     from pirtool.translator.targets.paddle3 import paddle3
 
-    target = target or paddle3()
-    assert target.release is not None
-    return write_json(target.prepared(model.as_pir()), target.release)
+    return paddle3()
 
 
-def _means_otherwise_in_paddle2(model: Model) -> bool:
-    """A `.pdmodel` is marked as Paddle 2.6's, whichever release wrote its source."""
-    program = model.program
-    return isinstance(program, LegacyProgram) and bool(differing_ops(program, program.release, BASELINE))
-
-
-def _legacy_program(model: Model, target: Target | None) -> LegacyProgram:
-    if target is None:
-        return model.as_legacy()
-    from pirtool.translator.targets.legacy_fitting import fitted_legacy
-
-    return fitted_legacy(target.prepared(model.as_pir()), target)
+def _can_stay(model: Model, format: str, target: Target | None) -> bool:
+    """A short form says which Paddle wrote it, but a `.pdmodel` is marked as Paddle 2.6's."""
+    if not isinstance(model.program, LegacyProgram) or (target and target.name != "2.6"):
+        return False
+    keeps_release = format != "pdmodel" and target is None
+    return keeps_release or not differing_ops(model.program, model.program.release, BASELINE)
 
 
 def _encode_legacy(model: Model, program: LegacyProgram, format: str) -> bytes:

@@ -3,8 +3,8 @@
 A *pass* is one layer in one direction. `rnn` has a kernel for speed, and a composite for its gradient.
 """
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.algebra import cast, dim, zeros_like
@@ -25,6 +25,7 @@ from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.numerics.rnn_cells import CELLS, ON_ARRAYS, ON_TERMS, Cell
 
 T = TypeVar("T")
+Scan: TypeAlias = Callable[..., tuple[list[Term], list[Term]]]
 
 # With `include_bos_eos_tag`, these rows of the transitions score the first tag and the last one.
 _START_ROW, _STOP_ROW = -1, -2
@@ -127,7 +128,7 @@ def _run_pass(
 
 @composite("rnn")
 def rnn_from_steps(
-    x: Term, pre_state: list[Term], weights: list[Term], lengths: Term | None, _: Any, **attrs: Any
+    x: Term, pre_state: list[Term], weights: list[Term], lengths: Term | None, _: Any, scan: Scan = scan, **attrs: Any
 ) -> tuple[Any, ...]:
     _refuse_dropout(**attrs)
     cell, directions = CELLS[attrs["mode"]], 1 + attrs["is_bidirec"]
@@ -141,7 +142,7 @@ def rnn_from_steps(
         for direction in range(directions):
             number = layer * directions + direction
             first = [item(state, number) for state in pre_state]
-            states, output = _emit_pass(cell, x, first, _weights_of(weights, number), live, bool(direction))
+            states, output = _emit_pass(scan, cell, x, first, _weights_of(weights, number), live, bool(direction))
             last.append(states)
             outputs.append(output)
         x = pd.concat(outputs, 2) if directions > 1 else outputs[0]
@@ -149,7 +150,7 @@ def rnn_from_steps(
 
 
 def _emit_pass(
-    cell: Cell, x: Term, first: list[Term], weights: list[Term], live: Term | None, reverse: bool
+    scan: Scan, cell: Cell, x: Term, first: list[Term], weights: list[Term], live: Term | None, reverse: bool
 ) -> tuple[list[Term], Term]:
     """`live` is 1 within each sequence's length and 0 after it, where the state stands still."""
     input_matrix, hidden_matrix, input_bias, hidden_bias = weights

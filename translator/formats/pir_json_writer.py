@@ -64,7 +64,7 @@ class _Writer:
         }
         names = [result.name for result in op.results]
         if op.origin or any(names):
-            entry[ORIGIN_KEY] = [op.origin and [op.origin.block, op.origin.index, op.origin.type], names]
+            entry[ORIGIN_KEY] = [op.origin and [op.origin.block, op.origin.index, op.origin.type, *op.origin.notes], names]
         if op.regions:
             entry["regions"] = list(map(self.region, op.regions))
         return entry

@@ -10,8 +10,9 @@ from pirtool.ops.core.registry import OpDef, op_def
 from pirtool.ops.core.terms import Term, as_results, emitting
 from pirtool.translator.ir import core
 from pirtool.translator.ir.control_flow import build_branch, build_loop
-from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.legacy.tool_notes import restore_notes
 from pirtool.translator.op_translator.bodies import remove_plumbing
 from pirtool.translator.op_translator.legacy_names import (
     drop_unused_constants,
@@ -31,6 +32,8 @@ class ToLegacy(LegacyWriter):
         self.pir = program
         self.problems = Problems(program.source)
         self._failed: list[tuple[Operation, Invalid | Unsupported]] = []
+        self._noted: dict[Origin, list[OpDesc]] = {}
+        """What was written for each legacy op on which a quantisation tool had left notes."""
 
     def run(self) -> LegacyProgram:
         remove_plumbing(self.pir, set())  # a legacy body copies what it hands on in any case
@@ -40,6 +43,8 @@ class ToLegacy(LegacyWriter):
         places = self.pir.places() if self._failed else {}
         for op, error in self._failed:
             self.problems.add(places.get(op, op.name), error)
+        for origin, written in self._noted.items():
+            restore_notes(origin.type, origin.notes, written)
         drop_unused_constants(self.legacy)
         list_body_variables(self.legacy)
         settle_names(self.legacy, self.wanted_names, fetched)
@@ -49,11 +54,14 @@ class ToLegacy(LegacyWriter):
         neighbours = set(block.ops)
         for op in block.ops:
             self._neighbours = neighbours
+            first_new = len(self.block.ops)
             try:
                 self.translate_op(op)
             except RULE_ERRORS as error:
                 self._failed.append((op, error))
                 self._bind(op, [self.new_term(result.type) for result in op.results])
+            if op.origin and op.origin.notes:
+                self._noted.setdefault(op.origin, []).extend(self.block.ops[first_new:])
 
     def translate_op(self, op: Operation) -> None:
         definition = op_def(op.name)

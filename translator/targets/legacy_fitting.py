@@ -17,7 +17,7 @@ from pirtool.translator.op_translator.to_legacy import ToLegacy
 from pirtool.translator.targets.lowering import Lowering, lowerings_of
 from pirtool.translator.targets.rewrites.dead_ops import drop_dead_ops
 from pirtool.translator.targets.target import Target
-from pirtool.translator.targets.written import legacy_ops
+from pirtool.translator.targets.written import legacy_interface, legacy_ops
 
 _MOST_ROUNDS = 40
 
@@ -87,8 +87,8 @@ _Refusal: TypeAlias = tuple[str, list[_Step], str]
 """A legacy op's place, the steps that wrote it from the innermost out, and the reason."""
 
 
-def fitted_legacy(program: PirProgram, target: Target) -> LegacyProgram:
-    """Takes a program that the target has prepared. An error names every op that cannot run."""
+def fitted_legacy(program: PirProgram, target: Target) -> tuple[LegacyProgram, Problems]:
+    """Takes a program that the target has prepared. The problems name every op that cannot run."""
     root = _Step(None, None, [])
     for _ in range(_MOST_ROUNDS):
         fitter = _Fitter(program, target, root)
@@ -100,7 +100,7 @@ def fitted_legacy(program: PirProgram, target: Target) -> LegacyProgram:
         for step in filter(None, still_open):
             step.advance()
     _report(refused, program, fitter.problems)
-    return legacy
+    return legacy, fitter.problems
 
 
 def _finish(legacy: LegacyProgram, fitter: _Fitter, target: Target) -> list[_Refusal]:
@@ -111,7 +111,8 @@ def _finish(legacy: LegacyProgram, fitter: _Fitter, target: Target) -> list[_Ref
     drop_dead_ops(legacy)
     for touch in target.touches:
         touch(legacy)
-    refused = []
+    faults = target.table.interface_faults(*legacy_interface(legacy))
+    refused: list[_Refusal] = [(place, [], reason) for place, reason in faults]
     for block, op, written in legacy_ops(legacy):
         if reason := target.table.obstacle(written) or target.table.doubt(written):
             # An op that a touch made belongs to the step whose variable it writes.
@@ -127,4 +128,3 @@ def _report(refused: list[_Refusal], program: PirProgram, problems: Problems) ->
         found.setdefault(next((places[s.op] for s in steps if s.op in places), place), reason)
     for place, reason in found.items():
         problems.add(place, Unsupported(reason))
-    problems.raise_any()

@@ -1,9 +1,11 @@
-"""OpenVINO, which reads a `.pdmodel`. Its ops ignore some attributes without a word, so the limits are many."""
+"""OpenVINO, which reads a `.pdmodel`. It ignores some attributes without a word, so the limits are many."""
 
 from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.types import fits_float32
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
+from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
@@ -48,6 +50,8 @@ def _set_value(op: WrittenOp) -> str | None:
     x, attrs = op.tensor("Input"), op.attrs
     if not attrs["axes"] or min(attrs["steps"]) < 0:
         return "with a negative step, or no axis"
+    if any(name.endswith("_values") and not attrs[name] for name in getattr(op.source, "kinds", ())) and attrs["values"]:
+        return "with an empty list of values beside the full one"
     if any(type(number) is int and abs(number) > _END for number in attrs["values"]):
         return "with an integer beyond 32 bits"
     rank = op.tensor("ValueTensor").rank if "ValueTensor" in op.inputs else len(attrs["shape"])
@@ -163,12 +167,13 @@ _DOUBTS: dict[str, Limit] = {
     "set_value": _set_value_bounds,
     "slice": _pick,
     "top_k_v2": _top_k,
+    "write_to_array": lambda op: "unless it only appends, and the array is then joined along axis 0",
 }
 
 TARGET = Target(
     "openvino",
     "legacy",
-    paddle2.TARGET.rewrites,
+    (DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
     table=Table("openvino", _LIMITS, _DOUBTS),
     lowerings=LOWERINGS,
 )

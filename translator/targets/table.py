@@ -20,6 +20,7 @@
 | `needs` | Inputs that must be there |
 
 An op's keys take the place of those in `every_op`. A limit that is not data is a function in `Table.limits`.
+Beside `ops`, the keys `inputs` and `outputs` may limit the program's own, and say how many it needs `at_least`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -29,7 +30,7 @@ from typing import Any, TypeAlias
 
 from pirtool.ops.core import tables
 from pirtool.ops.core.types import TensorType
-from pirtool.translator.targets.written import WrittenOp
+from pirtool.translator.targets.written import Ports, WrittenOp
 
 Limit: TypeAlias = Callable[[WrittenOp], str | None]
 """Gives the words that complete "cannot run OP ...", or None if all is well."""
@@ -62,10 +63,23 @@ class Table:
                 raise KeyError(f"the entry of {type} for {self.name} has unknown keys: {sorted(unknown)}")
         return entries
 
+    def lack(self, type: str) -> str | None:
+        return None if type in self.entries else f"{self.title} lacks the op {type}"
+
+    def interface_faults(self, inputs: Ports, outputs: Ports) -> Iterator[tuple[str, str]]:
+        """Each with its place."""
+        for side, ports in (("input", inputs), ("output", outputs)):
+            limits = {"empty": True} | tables.table(f"targets/{self.name}").get(f"{side}s", {})
+            if len(ports) < limits.get("at_least", 0):
+                yield "the program", f"{self.title} needs at least {limits['at_least']} {side}"
+            for name, type in ports.items():
+                if type and (fault := _tensor_fault(type, limits)):
+                    yield f"{side} '{name}'", f"{self.title} cannot run a program whose {side} {fault}"
+
     def obstacle(self, op: WrittenOp) -> str | None:
         """Why the runtime cannot run the op as it is."""
-        if op.type not in self.entries:
-            return f"{self.title} lacks the op {op.type}"
+        if reason := self.lack(op.type):
+            return reason
         fault = next(filter(None, self._faults(op, self.entries[op.type])), None)
         return fault and f"{self.title} cannot run {op.type} {fault}"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
 from pirtool.ops.core.registry import op_def
@@ -10,6 +10,8 @@ from pirtool.ops.core.terms import leaves, simplest
 from pirtool.ops.core.types import TensorType, VectorType
 from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
+
+Ports: TypeAlias = dict[str, TensorType | None]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ def legacy_ops(program: LegacyProgram) -> Iterator[tuple[Block, OpDesc, WrittenO
         }
         fed = frozenset(slot for slot, names in read.items() if feeds.intersection(names))
         yield block, op, WrittenOp(op.type, inputs, outputs, op.attrs, op, fed)
+
+
+def legacy_interface(program: LegacyProgram) -> tuple[Ports, Ports]:
+    types = {name: variable.tensor_type for name, variable in program.blocks[0].vars.items()}
+    return {name: types.get(name) for name in program.feeds}, {name: types.get(name) for name in program.fetches}
 
 
 def pir_op(op: Operation) -> WrittenOp:

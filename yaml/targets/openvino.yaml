@@ -134,7 +134,7 @@ ops:
   swish: *float
   take_along_axis: {static: true}
   tanh: *float
-  tensor_array_to_tensor: {attrs: {axis: [0]}, without: OutIndex}
+  tensor_array_to_tensor: {attrs: {axis: [0], use_stack: [false]}, without: OutIndex}
   tile:
   top_k_v2: {slots: {X: {dtypes: int32 int64 float32, ranks: *ranks}}, attrs: {sorted: [true]}}
   transpose2: {attrs: {axis: *axes}}

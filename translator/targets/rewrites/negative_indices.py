@@ -11,6 +11,7 @@ from pirtool.ops.numerics.indices import coordinates_from_start, index_from_star
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END
 from pirtool.translator.passes.manager import PURIFY, Pass
 
 
@@ -32,8 +33,8 @@ _KEEPING_SIGN = _ops("add arange cumsum floor_divide maximum minimum multiply re
 
 
 def _with_indices_from_start(program: PirProgram) -> PirProgram:
-    # An op that was translated from the legacy IR never had a negative index.
-    indexing = [op for op in program.walk() if op.name in _INDEXING and op.origin is None]
+    # An op that was translated from a file of Paddle 2 never had a negative index.
+    indexing = [op for op in program.walk() if op.name in _INDEXING and (op.origin is None or COUNTS_FROM_END in op.origin.notes)]
     safe = _never_negative(program) if indexing else set()
     doubtful = {op for op in indexing if op.operands[1] not in safe}
 

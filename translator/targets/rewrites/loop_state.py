@@ -1,0 +1,78 @@
+"""Keeps OpenVINO from drawing wrong conclusions about the values that a loop carries.
+
+Where a first value's size is known and the body's may be the same, it takes the size as fixed. And where
+a body hands on one carried value in place of another, it overwrites one before it has read it. Both stop
+once the value depends on a zero that is known only when the program runs.
+"""
+
+from pirtool.ops.core.algebra import cast, dim
+from pirtool.ops.core.errors import Unsupported, located
+from pirtool.ops.core.terms import Term, pd
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.passes.dce import remove_dead_code
+from pirtool.translator.passes.manager import PURIFY, Pass
+from pirtool.translator.targets.rewrites.movement import counting, flat, part
+
+
+def _hidden_zero(x: Value) -> Term:
+    is_positive = pd.greater_than(cast(part(flat(x), 0, 0, 1), "float32"), 0)
+    return pd.sum(cast(pd.logical_and(is_positive, pd.logical_not(is_positive)), "int64"), [0])
+
+
+def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
+    (body,) = loop.blocks
+    for position, arg in enumerate(body.args, 1):
+        first: Term = as_value(loop.operands[position])
+        if first.rank != arg.rank:
+            raise Unsupported("OpenVINO cannot run a loop in which a value changes its rank")
+        for axis in (axis for axis, size in enumerate(arg.shape) if size is None):
+            first = pd.gather(first, counting(zero + dim(first, axis)), axis)
+        loop.set_operand(position, as_value(first))
+    end = body.ops.pop()
+    with builder.at(body):
+        for position, value in enumerate(map(as_value, end.operands)):
+            source = _before_copies(value)
+            if source.owner is body and not (position and source is body.args[position - 1]):
+                combine = pd.logical_or if value.dtype == "bool" else pd.add
+                end.set_operand(position, as_value(combine(value, cast(zero, value.dtype))))
+    body.ops.append(end)
+
+
+def _before_copies(value: Value) -> Value:
+    while copy := value.made_by("pd_op.assign", "pd_op.share_data"):
+        value = as_value(copy.operands[0])
+    return value
+
+
+def _guard_block(program: PirProgram, block: Block, zeros: list[Term]) -> None:
+    ops, block.ops = block.ops, []
+    builder = Builder(block)
+    with builder.at(block):
+        for index, op in enumerate(ops):
+            for inner in op.blocks:
+                _guard_block(program, inner, zeros)
+            if op.name == "pd_op.while" and zeros:
+                try:
+                    _guard_loop(op, builder, zeros[0])
+                except Unsupported as error:
+                    raise located(error, f"{program.source}: {op.origin or f'op {index} ({op.name})'}") from None
+            block.ops.append(op)
+            if op.name == "pd_op.data" and not zeros:
+                zeros.append(_hidden_zero(op.results[0]))
+
+
+def _guarded(program: PirProgram) -> PirProgram:
+    program.block.ops.sort(key=lambda op: op.name != "pd_op.data")
+    _guard_block(program, program.block, [])
+    return remove_dead_code(program)
+
+
+GUARD_LOOP_STATE = Pass(
+    "guard what loops carry",
+    _guarded,
+    needs=(PURIFY,),
+    mutates=True,
+    applies=lambda program: any(op.name == "pd_op.while" for op in program.walk()),
+)
