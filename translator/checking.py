@@ -44,7 +44,9 @@ def target_problems(model: Model, name: str) -> Problems:
     if isinstance(model.program, PirProgram):
         assert target.release is not None
         text = documents.decode(model.files[0].read_bytes()) or ""
-        problems = release_problems(documents.parse_json(text, check_keys=False), model.program, target.release)
+        problems = release_problems(
+            documents.parse_json(text, check_keys=False), model.program, target.release
+        )
     elif target.table is None:
         for type in differing_ops(model.program, model.program.release, BASELINE):
             reason = f"it means something else in Paddle 2.6 than in {show_release(model.program.release)}"
@@ -64,7 +66,11 @@ def target_problems(model: Model, name: str) -> Problems:
 def lacking_in_target(model: Model, name: str) -> Problems:
     """For a program that cannot be checked further, the ops that the target does not have at all."""
     target = target_named(name)
-    return lacking_ops(model, target.table) if target.table and _is_read_by(model, target) else Problems(model.source)
+    return (
+        lacking_ops(model, target.table)
+        if target.table and _is_read_by(model, target)
+        else Problems(model.source)
+    )
 
 
 def _is_read_by(model: Model, target: Target) -> bool:

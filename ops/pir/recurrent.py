@@ -128,7 +128,13 @@ def _run_pass(
 
 @composite("rnn")
 def rnn_from_steps(
-    x: Term, pre_state: list[Term], weights: list[Term], lengths: Term | None, _: Any, scan: Scan = scan, **attrs: Any
+    x: Term,
+    pre_state: list[Term],
+    weights: list[Term],
+    lengths: Term | None,
+    _: Any,
+    scan: Scan = scan,
+    **attrs: Any,
 ) -> tuple[Any, ...]:
     _refuse_dropout(**attrs)
     cell, directions = CELLS[attrs["mode"]], 1 + attrs["is_bidirec"]
@@ -142,7 +148,9 @@ def rnn_from_steps(
         for direction in range(directions):
             number = layer * directions + direction
             first = [item(state, number) for state in pre_state]
-            states, output = _emit_pass(scan, cell, x, first, _weights_of(weights, number), live, bool(direction))
+            states, output = _emit_pass(
+                scan, cell, x, first, _weights_of(weights, number), live, bool(direction)
+            )
             last.append(states)
             outputs.append(output)
         x = pd.concat(outputs, 2) if directions > 1 else outputs[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.signatures import element_kind
-from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, to_float32, to_paddle_dims
+from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, to_float32, to_paddle_dims
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.pir_json_codes import (
     DIALECT_CODES,
@@ -64,7 +64,10 @@ class _Writer:
         }
         names = [result.name for result in op.results]
         if op.origin or any(names):
-            entry[ORIGIN_KEY] = [op.origin and [op.origin.block, op.origin.index, op.origin.type, *op.origin.notes], names]
+            entry[ORIGIN_KEY] = [
+                op.origin and [op.origin.block, op.origin.index, op.origin.type, *op.origin.notes],
+                names,
+            ]
         if op.regions:
             entry["regions"] = list(map(self.region, op.regions))
         return entry
@@ -81,15 +84,16 @@ def _parameter(op: Operation, result: dict[str, Any]) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1024)
+def _tensor_type(dtype: str, shape: Shape, lod_level: int) -> dict[str, Any]:
+    lod: list[list[int]] = [[]] * lod_level  # the offsets come with the data
+    return {"#": "0.t_dtensor", "D": [{"#": ELEMENT_CODES[dtype]}, to_paddle_dims(shape), "NCHW", lod, 0]}
+
+
 def _type(type: Type | None) -> dict[str, Any]:
     if type is None:
         return {"#": "NULL"}
     if isinstance(type, TensorType):
-        lod: list[list[int]] = [[]] * type.lod_level  # the offsets come with the data
-        return {
-            "#": "0.t_dtensor",
-            "D": [{"#": ELEMENT_CODES[type.dtype]}, to_paddle_dims(type.shape), "NCHW", lod, 0],
-        }
+        return _tensor_type(type.dtype, type.shape, type.lod_level)
     if isinstance(type, VectorType):
         return {"#": "0.t_vec", "D": list(map(_type, type.members))}
     if isinstance(type, ArrayType):

@@ -125,9 +125,15 @@ class ToLegacy(LegacyWriter):
     def _fetched_variables(self) -> dict[str, str]:
         """The output name for each fetched variable. One that already has a fixed name is copied."""
         fixed = {name: self.wanted_names[name] for name in [*self.legacy.feeds, *self.legacy.parameters()]}
+        last_writers = {name: op for op in self.block.ops for name in op.writes() if name in fixed}
+        # A value that ends up in the parameter whose name its output has is fetched from there.
+        updates = {
+            (op.inputs["X"][0], fixed[name]): name for name, op in last_writers.items() if op.type == "assign"
+        }
         fetched: dict[str, str] = {}
         for _, (output, term) in sorted(self.outputs.items()):
             name = self.name(term)
+            name = updates.get((name, output), name)
             if name in fetched or fixed.get(name, output) != output:
                 name = self.name(self.write("assign", {"X": term}, {"Out": term.type}, {})[0])
             fetched[name] = output

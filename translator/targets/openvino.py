@@ -2,6 +2,7 @@
 
 from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.types import fits_float32
+from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
@@ -50,7 +51,10 @@ def _set_value(op: WrittenOp) -> str | None:
     x, attrs = op.tensor("Input"), op.attrs
     if not attrs["axes"] or min(attrs["steps"]) < 0:
         return "with a negative step, or no axis"
-    if any(name.endswith("_values") and not attrs[name] for name in getattr(op.source, "kinds", ())) and attrs["values"]:
+    if (
+        any(name.endswith("_values") and not attrs[name] for name in getattr(op.source, "kinds", ()))
+        and attrs["values"]
+    ):
         return "with an empty list of values beside the full one"
     if any(type(number) is int and abs(number) > _END for number in attrs["values"]):
         return "with an integer beyond 32 bits"
@@ -173,7 +177,7 @@ _DOUBTS: dict[str, Limit] = {
 TARGET = Target(
     "openvino",
     "legacy",
-    (DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
+    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
     table=Table("openvino", _LIMITS, _DOUBTS),
     lowerings=LOWERINGS,
 )

@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 from pirtool.translator.formats import releases
+from pirtool.translator.lod.passes import LOD_FOR_PADDLE3
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.array_order import ORDER_ARRAY_USES
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
@@ -17,7 +18,7 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 
 @cache
 def paddle3(release: str | None = None) -> Target:
-    rewrites = (LOWER_DEQUANTIZERS, lowering_for(release), STACK_LISTS, *EXECUTOR_GUARDS)
+    rewrites = (LOD_FOR_PADDLE3, LOWER_DEQUANTIZERS, lowering_for(release), STACK_LISTS, *EXECUTOR_GUARDS)
     return Target(
         release or "3", "pir", rewrites, partial(obstacle, release=release), release or releases.PORTABLE
     )

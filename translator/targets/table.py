@@ -20,7 +20,7 @@
 | `needs` | Inputs that must be there |
 
 An op's keys take the place of those in `every_op`. A limit that is not data is a function in `Table.limits`.
-Beside `ops`, the keys `inputs` and `outputs` may limit the program's own, and say how many it needs `at_least`.
+Beside `ops`, the keys `inputs` and `outputs` limit the program's own, and may ask for `at_least` so many.
 """
 
 from collections.abc import Callable, Iterator, Mapping

@@ -56,7 +56,9 @@ def legacy_ops(program: LegacyProgram) -> Iterator[tuple[Block, OpDesc, WrittenO
 
 def legacy_interface(program: LegacyProgram) -> tuple[Ports, Ports]:
     types = {name: variable.tensor_type for name, variable in program.blocks[0].vars.items()}
-    return {name: types.get(name) for name in program.feeds}, {name: types.get(name) for name in program.fetches}
+    return {name: types.get(name) for name in program.feeds}, {
+        name: types.get(name) for name in program.fetches
+    }
 
 
 def pir_op(op: Operation) -> WrittenOp:

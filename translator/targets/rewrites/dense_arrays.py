@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pirtool.ops.core import loops
 from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, size_product
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.terms import Size, Term, pd
@@ -39,7 +38,11 @@ class _Dense(NamedTuple):
 
     def appended(self, x: Term) -> "_Dense":
         sizes = [size_product(dims(x)), *dims(x)]
-        row = pd.concat([pd.reshape(as_tensor(size, "int64"), [1]) for size in sizes] + [constant(0, "int64", [_WIDTH - len(sizes)])], 0)
+        row = pd.concat(
+            [pd.reshape(as_tensor(size, "int64"), [1]) for size in sizes]
+            + [constant(0, "int64", [_WIDTH - len(sizes)])],
+            0,
+        )
         numbers = pd.concat([cast(self.numbers, x.dtype), flat(x)], 0)
         return _Dense(numbers, pd.concat([self.shapes, pd.unsqueeze(row, [0])], 0))
 
@@ -47,15 +50,23 @@ class _Dense(NamedTuple):
         """Append, and then gather all into place. A gap is filled with elements that have no numbers."""
         rows = dim(self.shapes, 0)
         longer = self.appended(x)
-        table = pd.concat([self.shapes, constant(0, "int64", [1, _WIDTH]), part(longer.shapes, 0, -1, _END)], 0)
+        table = pd.concat(
+            [self.shapes, constant(0, "int64", [1, _WIDTH]), part(longer.shapes, 0, -1, _END)], 0
+        )
         places = counting(pd.maximum(position + 2, rows))
         is_new = pd.equal(places, position + 1)
         shapes = pd.gather(table, pd.where(is_new, places * 0 + (rows + 1), pd.minimum(places, rows)), 0)
         start, count = self.start(position), size_product(dims(x))
         old_count = _entry(flat(pd.gather(table, pd.reshape(pd.minimum(position + 1, rows), [1]), 0)), 0)
         places = counting(dim(longer.numbers, 0) - old_count)
-        later = pd.where(pd.less_than(places, start + count), places - start + dim(self.numbers, 0), places - count + old_count)
-        return _Dense(pd.gather(longer.numbers, pd.where(pd.less_than(places, start), places, later), 0), shapes)
+        later = pd.where(
+            pd.less_than(places, start + count),
+            places - start + dim(self.numbers, 0),
+            places - count + old_count,
+        )
+        return _Dense(
+            pd.gather(longer.numbers, pd.where(pd.less_than(places, start), places, later), 0), shapes
+        )
 
 
 def _entry(row: Term, position: int) -> Term:
@@ -79,7 +90,9 @@ class _Densifier(Rewriter):
         self._measured: dict[Value | None, _Dense] = {}
         """For each result of `array_length`, the state that it is the length of."""
         # Elements are stored with this axis first, so that joining them along it is a reshape.
-        joins = (op for op in program.walk() if op.name == "pd_op.array_to_tensor" and not op.attrs["use_stack"])
+        joins = (
+            op for op in program.walk() if op.name == "pd_op.array_to_tensor" and not op.attrs["use_stack"]
+        )
         self._leading = {_kind(op.operands[0]): op.attrs["axis"] for op in joins}
 
     def replacement(self, op: Operation) -> Sequence[Any]:
@@ -129,7 +142,10 @@ class _Densifier(Rewriter):
         numbers, rank = part(dense.numbers, 0, 1, _END), len(shape)
         rows = part(dense.shapes, 0, 1, _END)
         if not op.attrs["use_stack"] and rank and axis % rank == leading:
-            return [moved(pd.reshape(numbers, [-1, *sizes[1:]]), 0, axis), cast(flat(part(rows, 1, 1, 2)), "int32")]
+            return [
+                moved(pd.reshape(numbers, [-1, *sizes[1:]]), 0, axis),
+                cast(flat(part(rows, 1, 1, 2)), "int32"),
+            ]
         if op.results[1].uses or not (op.attrs["use_stack"] or (rank and shape[axis] is not None)):
             raise Unsupported("this joining of a tensor array cannot be written with plain tensors")
         stacked = pd.reshape(numbers, [dense.length(), *sizes])
@@ -190,7 +206,12 @@ class _Densifier(Rewriter):
 
 
 def _written_inside(op: Operation) -> list[Value]:
-    written = {inner.operands[0] for block in op.blocks for inner in block.walk() if inner.name == "pd_op.array_write_"}
+    written = {
+        inner.operands[0]
+        for block in op.blocks
+        for inner in block.walk()
+        if inner.name == "pd_op.array_write_"
+    }
     return list(dict.fromkeys(value for block in op.blocks for value in block.captures() if value in written))
 
 

@@ -57,7 +57,9 @@ def _guard_block(program: PirProgram, block: Block, zeros: list[Term]) -> None:
                 try:
                     _guard_loop(op, builder, zeros[0])
                 except Unsupported as error:
-                    raise located(error, f"{program.source}: {op.origin or f'op {index} ({op.name})'}") from None
+                    raise located(
+                        error, f"{program.source}: {op.origin or f'op {index} ({op.name})'}"
+                    ) from None
             block.ops.append(op)
             if op.name == "pd_op.data" and not zeros:
                 zeros.append(_hidden_zero(op.results[0]))

@@ -34,7 +34,11 @@ _KEEPING_SIGN = _ops("add arange cumsum floor_divide maximum minimum multiply re
 
 def _with_indices_from_start(program: PirProgram) -> PirProgram:
     # An op that was translated from a file of Paddle 2 never had a negative index.
-    indexing = [op for op in program.walk() if op.name in _INDEXING and (op.origin is None or COUNTS_FROM_END in op.origin.notes)]
+    indexing = [
+        op
+        for op in program.walk()
+        if op.name in _INDEXING and (op.origin is None or COUNTS_FROM_END in op.origin.notes)
+    ]
     safe = _never_negative(program) if indexing else set()
     doubtful = {op for op in indexing if op.operands[1] not in safe}
 

@@ -10,7 +10,9 @@ from pirtool.ops.pir.recurrent import rnn_from_steps
 from pirtool.translator.targets.lowering import lowers
 
 
-def _scan(step: loops.Step, state: Sequence[Term], sequences: Sequence[Term], reverse: bool) -> tuple[list[Term], list[Term]]:
+def _scan(
+    step: loops.Step, state: Sequence[Term], sequences: Sequence[Term], reverse: bool
+) -> tuple[list[Term], list[Term]]:
     """As `loops.scan`. The first step comes before the loop, so that no output starts out empty."""
     count = dim(sequences[0], 0)
     if isinstance(count, int) and count <= loops.MAX_UNROLLED:
