@@ -53,7 +53,9 @@ def _translate_folder(
     output, format, target = given["output"], given["format"], given["target"]
     if is_printed(output):
         raise click.UsageError("--all needs -o, the folder to write to")
-    Destination(format or format_read_by(target), target).check()
+    Destination(format or format_read_by(target), target).check(
+        None if chosen["settings"] else (verification or {}).get("runtime")
+    )
     job = TranslateJob(bool(chosen["html"]), format, verification is not None, given["force"])
     defaults = reading | (verification or {}) | {"target": target}
     good = "same" if job.verify else "translated"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pirtool._folders.cache import Cache
 from pirtool._folders.tree import Tree, weights_of
-from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.errors import InputError, warn
 from pirtool.translator.formats.atomic import is_among, write_files
-from pirtool.translator.formats.weight_files import refuse_broken_link, refuse_pointers
+from pirtool.translator.formats.weight_files import PointerError, refuse_pointers
 
 
 def files_to_carry(tree: Tree, translated: Collection[Path]) -> Iterator[Path]:
@@ -31,11 +31,16 @@ def _is_weights(file: Path) -> bool:
 
 def carry(source: Path, copy: Path, cache: Cache, force: bool) -> None:
     """It replaces only what an earlier run copied."""
-    refuse_broken_link(source)
-    if not source.is_file() or is_among(copy, [source]):
+    if is_among(copy, [source]):
+        return
+    if not source.is_file():
+        warn(f"{source}: not carried over, since it is a link to nothing or no plain file")
         return
     with source.open("rb") as stream:
-        refuse_pointers(stream.read(64), f"{source}: ")
+        try:
+            refuse_pointers(stream.read(64))
+        except PointerError as error:
+            warn(f"{source}: {error}")
         if copy.is_file() and filecmp.cmp(source, copy, shallow=False):
             return
         if copy.exists() and not force and cache.source_of(copy) is None:

@@ -47,7 +47,9 @@ def _files_of(model: Path) -> list[Path]:
 
 
 def _outcome(report: "DiffReport", choices: DiffChoices, page: Path | None) -> Outcome:
-    return replace(outcome_of(report), offers=choices.offers, page=page and page.read_text(encoding="utf-8"))
+    return replace(
+        outcome_of(report), offers=choices.offers, page=page.read_text(encoding="utf-8") if page else None
+    )
 
 
 @dataclass(frozen=True)

@@ -63,10 +63,9 @@ def _listed(folder: Path, tree: Tree) -> list[Path]:
 
 def _sort_in(file: Path, tree: Tree) -> None:
     try:
-        # A broken link with another suffix is told of by whatever needs that file.
-        if file.suffix.lower() not in (".pdiparams", ".info", ".txt", ".md") and not file.name.startswith(
-            "."
-        ):
+        # A broken link that is named like neither a program nor a folder is told of by what needs it.
+        suffix = file.suffix.lower()
+        if not file.name.startswith(".") and (suffix in PROGRAM_SUFFIXES or not suffix[1:].isalpha()):
             refuse_broken_link(file)
         (tree.models if _may_be_program(file) else tree.other_files).append(file)
     except InputError as error:
