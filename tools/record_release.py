@@ -59,7 +59,7 @@ def surface() -> dict[str, Any]:
 
 def _described(thing: Any) -> dict[str, Any]:
     if not inspect.isclass(thing):
-        return _arguments(thing)
+        return _arguments(thing) if callable(thing) else {}
     if issubclass(thing, BaseException):
         bases = {base.__name__: True for base in thing.__mro__}
         return {"bases": bases, "exit_code": getattr(thing, "exit_code", None)}

@@ -9,11 +9,13 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 import pirtool
 from pirtool import ops, translator, verifier
+from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import InputError, warn
 from pirtool.translator.formats.atomic import write_files
 
@@ -45,11 +47,15 @@ def fingerprint(*parts: object) -> str:
 
 
 def own_code() -> str:
-    """The version is not enough: an install from git keeps it while the rules change."""
+    """With plugins. The version is not enough: an install from git keeps it while the rules change."""
     folders = [Path(package.__path__[0]) for package in (pirtool, ops, translator, verifier)]
     files = {file for folder in folders for file in folder.rglob("*.py")}
     files |= {*(Path(ops.__path__[0]).parent / "yaml").rglob("*.yaml")}
-    return fingerprint(sorted(str(digest(file)) for file in files))
+    files |= {*plugins.loaded_files()}
+    installed = sorted(
+        (entry.value, entry.dist and entry.dist.version) for entry in entry_points(group="pirtool.ops")
+    )
+    return fingerprint(sorted(str(digest(file)) for file in files), installed)
 
 
 class Cache:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 
 from pirtool._folders.cache import Cache, digests, fingerprint
 from pirtool._folders.jobs import Job
 from pirtool._folders.tasks import Task
+from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
 from pirtool.translator import progress
 from pirtool.verifier.reports.outcome import Outcome, failure_verdict
@@ -74,6 +76,12 @@ def _guarded(job: Job, task: Task) -> Outcome:
     return replace(outcome, notes=list(dict.fromkeys([*outcome.notes, *notes])))
 
 
+def _load_plugins(files: Sequence[Path]) -> None:
+    """A worker that is spawned, not forked, starts without them."""
+    for file in files:
+        plugins.load_file(file)
+
+
 def _in_processes(work: Callable[[Task], Outcome], tasks: Sequence[Task], workers: int) -> Iterator[Outcome]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -82,7 +90,9 @@ def _in_processes(work: Callable[[Task], Outcome], tasks: Sequence[Task], worker
         # A process that is killed takes its pool with it.
         # The next model then runs alone, to see if it was the cause.
         for is_alone in (False, True):
-            pool = ProcessPoolExecutor(1 if is_alone else workers)
+            pool = ProcessPoolExecutor(
+                1 if is_alone else workers, None, _load_plugins, (plugins.loaded_files(),)
+            )
             try:
                 for outcome in pool.map(work, tasks[done : done + 1] if is_alone else tasks[done:]):
                     done += 1

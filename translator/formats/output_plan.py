@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import InputError, PirtoolError
 from pirtool.translator.formats.atomic import is_among, is_stream, real_path
 from pirtool.translator.formats.loading import is_program, read_model
@@ -20,7 +21,7 @@ class OutputPlan:
     def __init__(self, inputs: Iterable[Path | None] = (), force: bool | None = None) -> None:
         """`force` allows all but two outputs in one place. It is None for a command without the option."""
         self._force = force
-        self._inputs: list[Path] = []
+        self._inputs = list(plugins.loaded_files())
         self._outputs: dict[Path, Path] = {}
         self.add_inputs(inputs)
 
