@@ -24,6 +24,7 @@ def diff(
     expected: Arrays | None = None,
     paddle: PathLike | None = None,
     runtime: str | None = None,
+    prove: bool = False,
     rtol: float | None = None,
     atol: float | None = None,
     seed: int = 0,
@@ -52,6 +53,9 @@ def diff(
         raise InputError("a tolerance must be a number that is not negative")
     if feeds is not None and (shapes or ranges or trials):
         raise InputError("--shape, --range and --trials are for generated inputs, so not for use with --feed")
+    needs_a_run = feeds, expected, paddle, runtime, rtol, atol, trials, repro, save_inputs
+    if prove and (any(each is not None for each in needs_a_run) or ranges or isolate or require_coverage or grad_order):
+        raise InputError("--prove runs nothing, so it does not go with options for inputs, tolerances or runs")
     each_feeds = [] if feeds is None else list(feeds) if isinstance(feeds, list | tuple) else [feeds]
     if feeds is not None and not each_feeds:
         raise InputError("feeds: the list is empty; leave it out to have inputs generated")
@@ -68,6 +72,7 @@ def diff(
         isolate=isolate,
         require_coverage=require_coverage,
         grad_order=grad_order,
+        prove=prove,
     )
     result = Diff(model_of(a), None if b is None else model_of(b), options)
     if (html, repro, save_inputs) == (None, None, None):

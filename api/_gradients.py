@@ -93,6 +93,7 @@ def check_grad(
     shapes: Mapping[str, Sequence[int | None]] | None = None,
     ranges: Mapping[str, tuple[float, float]] | None = None,
     seed: int = 0,
+    random_params: bool = False,
 ) -> "list[GradientCheck]":
     """Hold each order against float64 finite differences, at `feeds` or at generated inputs.
 
@@ -102,11 +103,14 @@ def check_grad(
     from pirtool.verifier.gradcheck.faults import check_gradients, points_to_check, worst_of
     from pirtool.verifier.inputs.feeds import checked_feeds
     from pirtool.verifier.inputs.maker import InputChoices
+    from pirtool.verifier.inputs.weights import random_weights
 
     model = model_of(program)
-    model.require_weights()
-    model = model.holding(model.as_pir())
     choices = InputChoices(seed, shapes or {}, ranges or {})
+    model = model.holding(pir := model.as_pir())
+    if random_params and (missing := model.missing_weights()):
+        model = model.with_weights(random_weights(pir, missing, seed, choices.max_memory, model.weights))
+    model.require_weights("name their file with --params, or pass --random-params")
     request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad))
     if feeds is None:
         return worst_of(check_gradients(model, request, at, seed) for at in points_to_check(model, choices))

@@ -95,7 +95,7 @@ class Sample:
     @cached_property
     def arrays(self):
         rng = np.random.RandomState(zlib.crc32(self.description.encode()))
-        return {name: np.asarray(data.draw(rng)) for name, data in self.data.items()}
+        return {name: np.asanyarray(data.draw(rng)) for name, data in self.data.items()}
 
     @property
     def feeds(self):
@@ -107,13 +107,16 @@ class Sample:
         digest = hashlib.sha1(self.description.encode())
         for array in self.arrays.values():
             digest.update(f"{array.dtype}{array.shape}".encode() + array.tobytes())
+            for level in getattr(array, "lod", ()):
+                digest.update(level.tobytes())
         return digest.hexdigest()[:10]
 
     def model(self, unknown=False):
         """The program with its weights. `unknown` declares each dimension of each plain feed as -1."""
         types = {
             name: TensorType(
-                a.dtype.name, (None,) * a.ndim if unknown and self.data[name].role == "feed" else a.shape
+                a.dtype.name, (None,) * a.ndim if unknown and self.data[name].role == "feed" else a.shape,
+                lod_level=len(getattr(a, "lod", ())),
             )
             for name, a in self.arrays.items()
         }
@@ -169,7 +172,7 @@ def program_case(name, text, **data):
 def _legacy_sample(name, document, data):
     def build(feeds, weights):
         declared = {
-            variable: {"shape": list(type.shape), "dtype": type.dtype, "persistable": variable in weights}
+            variable: {"shape": list(type.shape), "dtype": type.dtype, "persistable": variable in weights, "lod_level": type.lod_level}
             for variable, type in (feeds | weights).items()
         }
         first, *others = document.get("blocks") or [{key: document.get(key) for key in ("vars", "ops")}]

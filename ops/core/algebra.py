@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.symbolic import Sym
 from pirtool.ops.core.terms import Ints, Scalar, Size, Term, pd, simplest
 
 
@@ -24,6 +25,8 @@ def cast(x: Term, dtype: str) -> Term:
 
 def as_tensor(number: Scalar, dtype: str) -> Term:
     """A mutable scalar operand, or a size, as a 0-D tensor."""
+    if isinstance(number, Sym):  # in a proof. A mutable operand can take a symbol, and an attribute cannot.
+        return cast(pd.scale(constant(1, "int64"), number), dtype)
     if not isinstance(number, Term):
         return constant(number, dtype)
     return cast(pd.reshape(number, []) if number.rank else number, dtype)

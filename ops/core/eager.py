@@ -77,13 +77,14 @@ def wrap(data: Any) -> Any:
         return list(map(wrap, data))
     if isinstance(data, np.generic):
         return Concrete(np.asarray(data))
-    return data if data is None or isinstance(data, int | float) else Concrete(data)
+    return data if data is None or isinstance(data, int | float | Term) else Concrete(data)
 
 
 def unwrap(operand: Any) -> Any:
     if isinstance(operand, list | tuple):
         return list(map(unwrap, operand))
-    return operand.data if isinstance(operand, Concrete) else operand
+    # A term of the prover's has `data` too, which refuses unless it is a constant.
+    return operand.data if isinstance(operand, Term) else operand  # type: ignore[attr-defined]
 
 
 class _EagerEmitter:

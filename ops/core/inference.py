@@ -6,6 +6,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lod_sharing import with_lod_levels
 from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.signatures import Port
 from pirtool.ops.core.terms import Term, as_results, emitting, rule_operands
@@ -53,14 +54,7 @@ def operand_type(operand: Any) -> Type | None:
 
 def infer_results(op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any]) -> list[Type | None]:
     """The result types of an op, with their LoD, and their elements where those follow from the operands."""
-    results = _with_elements(op, types, attrs)
-    source = None if op.signature.lod is None else types[op.signature.lod]
-    lod_level = source.lod_level if isinstance(source, TensorType) else 0
-    # A rule often returns its operand's type, which must not hand on a LoD that the op drops.
-    return [
-        result.with_lod(0 if position else lod_level) if isinstance(result, TensorType) else result
-        for position, result in enumerate(results)
-    ]
+    return with_lod_levels(op.signature, types, attrs, _with_elements(op, types, attrs))
 
 
 def _with_elements(op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any]) -> list[Type | None]:

@@ -11,7 +11,7 @@ from pirtool.ops.core.eager import int_list, one_number, unwrap
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.meanings import LegacyRules, schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
-from pirtool.ops.core.terms import Term
+from pirtool.ops.core.terms import Term, pd
 
 Outputs: TypeAlias = Mapping[str, Term | Sequence[Term | None] | None]
 
@@ -71,24 +71,35 @@ class Call:
         value = self.desc.attrs[name]
         if not isinstance(value, VarRef):
             return value
-        data = [unwrap(self.value(variable)) for variable in value.names]
+        terms = list(map(self.value, value.names))
         if self.schema.attrs[name].kind.endswith("s"):
-            return int_list(data if value.is_list else data[0])
-        return one_number(data[0], name)
+            return self.integers(terms if value.is_list else terms[0])
+        return self.number(terms[0], name)
 
     def ints(self, *sources: str) -> list[int]:
         """An integer list from the first of these slots that is filled, or else the attribute."""
         for source in sources:
             if source not in self.schema.inputs:
                 return list(self.attr(source))
-            if data := unwrap(self.inputs(source)):
-                return int_list(data if self.schema.inputs[source].is_list else data[0])
+            if terms := self.inputs(source):
+                return self.integers(terms if self.schema.inputs[source].is_list else terms[0])
         return []
 
     def scalar(self, slot: str, attr: str) -> Any:
         """A number from the slot if it is filled, or else the attribute."""
         tensor = self.optional(slot)
-        return self.attr(attr) if tensor is None else one_number(unwrap(tensor), slot)
+        return self.attr(attr) if tensor is None else self.number(tensor, slot)
+
+    def integers(self, terms: Term | list[Term]) -> list[int]:
+        """Those in a tensor, or in a list of one-element tensors. The prover answers with symbols."""
+        return int_list(unwrap(terms))
+
+    def int32_vector(self, numbers: list[int]) -> Term:
+        """The way back from `integers`."""
+        return pd.assign_value(shape=[len(numbers)], dtype="int32", values=numbers)
+
+    def number(self, term: Term, name: str) -> Any:
+        return one_number(unwrap(term), name)
 
     def value(self, name: str) -> Term:
         if name not in self.values:

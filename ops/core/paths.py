@@ -140,4 +140,4 @@ def merged(paths: Sequence[Path], numbers: Sequence[Integer]) -> Integer:
 
     label = frozenset((conditions, symbolic.terms_of(number)) for conditions, number in cases)
     parts = [*numbers, *(Sym(each.terms) for conditions, _ in cases for each in conditions)]
-    return symbolic.atom(label, (low, high), parts, compute)
+    return symbolic.derived(label, (low, high), parts, compute)

@@ -18,6 +18,8 @@ Bounds: TypeAlias = tuple[float, float]
 Monomial: TypeAlias = tuple["Atom", ...]
 Terms: TypeAlias = tuple[tuple[Monomial, int], ...]
 Integer: TypeAlias = "int | Sym"
+Compute: TypeAlias = Callable[[Callable[[Integer], int]], int]
+"""Gives the value of an atom, from a way to evaluate its parts."""
 
 
 class Untraceable(Exception):
@@ -33,21 +35,35 @@ class Atom:
     serial: int
     symbols: frozenset["Atom"]
     """The symbols that it is computed from. A symbol has only itself."""
-    compute: Callable[[Callable[[Integer], int]], int] | None
-    """Its value, given a way to evaluate its parts. None for a symbol."""
+    compute: Compute | None
+    """None for a symbol."""
 
 
-_atoms: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
+_derived: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
 _serials = itertools.count()
 
 
-def atom(label: Hashable, limits: Bounds, parts: Iterable[Integer] = (), compute: Any = None) -> "Sym":
-    """The unknown number that `label` names. Without `compute` it is a symbol: nothing defines it."""
-    if (found := _atoms.get((label, limits))) is None:
-        found = _atoms[label, limits] = Atom()
-        found.label, found.bounds, found.serial, found.compute = label, limits, next(_serials), compute
-        found.symbols = frozenset().union(*map(symbols_of, parts)) if compute else frozenset([found])
+
+
+def symbol(label: Hashable, limits: Bounds) -> "Sym":
+    """A new unknown number. The label only says what it stands for."""
+    new = _new_atom(label, limits, None)
+    new.symbols = frozenset([new])
+    return Sym((((new,), 1),))
+
+
+def derived(label: Hashable, limits: Bounds, parts: Iterable[Integer], compute: Compute) -> "Sym":
+    """A number that no polynomial gives. Two with one label are the same number."""
+    if (found := _derived.get(label)) is None:
+        found = _derived[label] = _new_atom(label, limits, compute)
+        found.symbols = frozenset().union(*map(symbols_of, parts))
     return Sym((((found,), 1),))
+
+
+def _new_atom(label: Hashable, limits: Bounds, compute: Compute | None) -> Atom:
+    new = Atom()
+    new.label, new.bounds, new.serial, new.compute = label, limits, next(_serials), compute
+    return new
 
 
 class Decider(Protocol):
@@ -240,7 +256,7 @@ def _quotient(a: Integer, b: Integer) -> Integer:
 
 
 def _divided(a: Integer, b: Integer, limits: Bounds) -> Sym:
-    return atom(("//", terms_of(a), terms_of(b)), limits, (a, b), lambda value: value(a) // value(b))
+    return derived(("//", terms_of(a), terms_of(b)), limits, (a, b), lambda value: value(a) // value(b))
 
 
 def _exact_quotient(a: Integer, b: Sym) -> "Integer | None":

@@ -27,6 +27,8 @@ INTEGER_LIMITS = {"bool": (0, 1), "int32": (-(2**31), 2**31 - 1), "int64": (-(2*
 class Inferred:
     alternatives: list[list[Type | None]] = field(default_factory=list)
     """The result types, once for each rank that they can have. A size that no formula gives is None."""
+    cases: list[frozenset[Conditions]] = field(default_factory=list)
+    """For each alternative, the conditions of which one holds when it applies."""
     refusals: list[Conditions] = field(default_factory=list)
     """Under each of these the op refuses its operands."""
     is_exact: bool = True
@@ -78,7 +80,8 @@ def infer_symbolic(op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any
             return replace(_along_paths(op, types, attrs, attempt), is_exact=attempt is attempts[0])
         except Untraceable:
             continue
-    return replace(_along_paths(op, types, attrs, without_symbols), is_exact=False)
+    has_no_symbols = frozen([mapped(type, without_symbols) for type in types]) == frozen(types)
+    return replace(_along_paths(op, types, attrs, without_symbols), is_exact=has_no_symbols)
 
 
 def _along_paths(
@@ -95,6 +98,7 @@ def _along_paths(
             by_rank.setdefault(frozen(outline), []).append(path)
     for paths in by_rank.values():
         columns = zip(*(path.result for path in paths), strict=True)
+        inferred.cases.append(frozenset(path.conditions for path in paths))
         inferred.alternatives.append([_merged_type(paths, column) for column in columns])
     return inferred
 

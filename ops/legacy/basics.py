@@ -22,6 +22,8 @@ def fill_constant(op: Call) -> Term:
         return pd.full_with_tensor(value, shape, dtype=dtype)
     text = op.attr("str_value")
     number = op.attr("value") if not text else int(text) if text.lstrip("+-").isdigit() else float(text)
+    if op.inputs("ShapeTensor") or op.inputs("ShapeTensorList"):
+        return pd.full_with_tensor(pd.full(shape=[], value=number, dtype=dtype), shape, dtype=dtype)
     return pd.full(shape=shape, value=number, dtype=dtype)
 
 

@@ -1,6 +1,5 @@
 """Arithmetic on two or more tensors, element by element."""
 
-from pirtool.ops.core.algebra import broadcast_like
 from pirtool.ops.core.errors import warn
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
@@ -30,10 +29,12 @@ def arithmetic(op: Call) -> list[Term]:
 def extreme(op: Call) -> Term:
     """A choice, not `maximum`: in Paddle 2.6 the second operand wins at a tie and at a NaN."""
     x, y = operands(op)
+    if not x.is_float:
+        return pd.maximum(x, y) if op.type == "elementwise_max" else pd.minimum(x, y)
     if op.input("X").rank < op.input("Y").rank:
         x, y = y, x
     wins = pd.greater_than(x, y) if op.type == "elementwise_max" else pd.less_than(x, y)
-    return pd.where(wins, broadcast_like(x, wins), broadcast_like(y, wins))
+    return pd.where(wins, pd.expand(x, list(wins.sizes)), pd.expand(y, list(wins.sizes)))
 
 
 @legacy_kernel("elementwise_heaviside")

@@ -2,7 +2,7 @@
 
 import math
 
-from pirtool.ops.core.eager import unwrap
+from pirtool.ops.core.eager import Concrete
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.shapes import axis_index
@@ -12,7 +12,7 @@ from pirtool.ops.core.terms import Term, pd
 def index_input(op: Call, slot: str) -> Term:
     """An index tensor. Unlike Paddle 3, Paddle 2.6 does not count from the end."""
     index = op.input(slot)
-    if (lowest := unwrap(index).min(initial=0)) < 0:
+    if isinstance(index, Concrete) and (lowest := index.data.min(initial=0)) < 0:
         raise Invalid(f"index {lowest} is out of range: expected at least 0")
     return index
 
@@ -85,7 +85,7 @@ def lookup_table_v2(op: Call) -> Term:
 def lookup_table(op: Call) -> Term:
     ids = op.input("Ids")
     require(ids.shape[-1:] == (1,), f"the last dimension of Ids must be 1, found {ids.type}")
-    return pd.squeeze(lookup_table_v2(op), [ids.rank - 1])
+    return pd.embedding(pd.squeeze(ids, [ids.rank - 1]), op.input("W"), padding_idx=op.attr("padding_idx"))
 
 
 @legacy_kernel("one_hot_v2")

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from pirtool.ops.core.eager import unwrap, wrap
+from pirtool.ops.core.eager import unwrap
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.terms import Term, emit
-from pirtool.ops.numerics.resize_settings import OPS, check_method, spatial_axes
+from pirtool.ops.core.types import to_float32
+from pirtool.ops.numerics.resize_settings import OPS, check_method, spatial_axes, whole_product
 
 
 @legacy_kernel(*(f"{name}_v2" for name in OPS), *OPS)
@@ -17,19 +18,22 @@ def interp(op: Call) -> Term:
     scales = [] if op.inputs("SizeTensor") else _scales(op, len(old))
     new = op.ints("SizeTensor", "OutSize")
     if not new and scales:
-        new = [int(np.float32(size) * np.float32(scale)) for size, scale in zip(old, scales, strict=True)]
+        new = [
+            whole_product(size, to_float32(scale), to_float32) for size, scale in zip(old, scales, strict=True)
+        ]
     new = new or [op.attr(name) for name in ("out_d", "out_h", "out_w")[-len(old) :]]
     require(len(new) == len(old), f"the output size must hold {len(old)} numbers, found {new}")
     if not op.type.endswith("_v2"):
         scales = []
-    if 1 in new and min(new + old) > 0:
-        # A lone sample is the first element, which is where a scale of 1 puts it.
+    if x.rank != 4 and 1 in new and min(new + old) > 0:
+        # A lone sample is the first element, which is where a scale of 1 puts it. In two
+        # dimensions the arithmetic sees to that itself.
         scales = scales or [n / m for m, n in zip(old, new, strict=True)]
         scales = [1.0 if n == 1 else scale for n, scale in zip(new, scales, strict=True)]
     result: Term = emit(
         f"{method}_interp",
         x,
-        wrap(np.array(new, np.int32)),
+        op.int32_vector(new),
         data_format=op.attr("data_layout"),
         scale=scales,
         interp_method=method,

@@ -43,7 +43,7 @@ def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
     }
     outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
     desc = OpDesc(parent.type, names, outputs, op.desc.attrs, release=op.desc.release)
-    returned: Any = kernel(Call(op.executor, desc, {**op.values, **values}))
+    returned: Any = kernel(op.__class__(op.executor, desc, {**op.values, **values}))
     slots = returned if isinstance(returned, Mapping) else {next(iter(parent.outputs)): returned}
     return {
         slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()

@@ -1,9 +1,7 @@
 """Functions of one tensor, element by element."""
 
-import numpy as np
 
-from pirtool.ops.core.eager import unwrap, wrap
-from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.pir.math import without_zeros
@@ -38,7 +36,8 @@ def power(op: Call) -> Term:
 
 
 @legacy_kernel("round")
-def round_halves_away(op: Call) -> Outputs:
-    expect_float(op.input("X").tensor_type)
-    fraction, whole = np.modf(unwrap(op.input("X")))
-    return {"Out": wrap(whole + np.trunc(fraction + fraction))}
+def round_halves_away(op: Call) -> Term:
+    x = op.input("X")
+    expect_float(x.tensor_type)
+    whole = pd.trunc(x)
+    return pd.where(pd.isinf(x), x, whole + pd.trunc((x - whole) * 2))

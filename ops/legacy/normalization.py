@@ -1,12 +1,12 @@
 """Normalization layers."""
 
-from functools import reduce
 from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.shapes import expect_choice, expect_rank, merge_dims
 from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.numerics.old_layers import local_response_norm
 
 
 def _normalized(op: Call, slots: str, *statistics: Term, **attrs: Any) -> Outputs:
@@ -51,13 +51,8 @@ def lrn(op: Call) -> Outputs:
     expect_choice(op.attr("data_format"), ("NCHW", "NHWC", "AnyLayout"), "data_format")
     require(n > 0 and n % 2, f"n must be positive and odd, found {n}")
     axis = 3 if op.attr("data_format") == "NHWC" else 1
-    squares = pd.pad(x * x, 0.0, paddings=[n // 2 if side // 2 == axis else 0 for side in range(8)])
-    neighbours = (
-        pd.slice(squares, [at], [at + x.sizes[axis]], axes=[axis], infer_flags=[1], decrease_axis=[])
-        for at in range(n)
-    )
-    mid = reduce(pd.add, neighbours) * op.attr("alpha") + op.attr("k")
-    return {"Out": x * pd.pow(mid, y=-op.attr("beta")), "MidOut": mid}
+    out, middle = local_response_norm(x, n, op.attr("k"), op.attr("alpha"), op.attr("beta"), axis)
+    return {"Out": out, "MidOut": middle}
 
 
 @legacy_kernel("affine_channel")

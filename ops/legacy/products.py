@@ -55,11 +55,10 @@ def fc(op: Call) -> Term:
         ends = [size - 4 for size in weight.sizes]
         weight = pd.slice(weight, [0, 0], ends, axes=[0, 1], infer_flags=[1, 1], decrease_axis=[])
     out = pd.matmul(_as_matrix(x, op, "in_num_col_dims"), weight)
+    out = pd.reshape(out, [*x.sizes[: op.attr("in_num_col_dims")], weight.sizes[1]])
     if (bias := op.optional("Bias")) is not None:
         out = out + pd.reshape(bias, [weight.sizes[1]])
-    if op.attr("activation_type"):
-        out = pd.relu(out)
-    return pd.reshape(out, [*x.sizes[: op.attr("in_num_col_dims")], weight.sizes[1]])
+    return pd.relu(out) if op.attr("activation_type") else out
 
 
 @legacy_kernel("bmm")

@@ -11,7 +11,11 @@ from pirtool.ops.core.terms import Term, pd
 def reshape(op: Call) -> Term:
     x = op.input("X")
     shape = op.ints("ShapeTensor", "Shape", "shape")
-    return pd.reshape(x, [x.sizes[i] if size == 0 and i < x.rank else size for i, size in enumerate(shape)])
+    for axis, size in enumerate(shape[: x.rank]):
+        # Unless x is empty a 0 copies a size in PIR too, so a proof need not ask whether a symbol is 0.
+        if (isinstance(size, int) or 0 in x.sizes) and size == 0:
+            shape[axis] = x.sizes[axis]
+    return pd.reshape(x, shape)
 
 
 @legacy_kernel("squeeze", "squeeze2")

@@ -12,6 +12,7 @@ from pirtool.ops.core.shapes import axis_index
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.legacy.arrays import slice_array
+from pirtool.ops.pir.slicing import END
 
 _VALUE_LISTS = (
     "values",
@@ -36,7 +37,7 @@ def _ranges(op: Call, steps: list[int]) -> Iterator[tuple[int, int, int, int]]:
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         size = x.sizes[axis_index(axis, x.rank)]
         is_last = (start, end, flags.get(axis)) == (-1, 0, -1) and axis in op.attr("decrease_axis")
-        yield (size, -1, size, 1) if is_last else (size, start, end, step)
+        yield (size, -1, END, 1) if is_last else (size, start, end, step)
 
 
 def _bounds(op: Call, name: str) -> list[int]:
@@ -56,7 +57,8 @@ def _python_bounds(op: Call, steps: list[int]) -> list[list[int]]:
             (min(stop, size) - min(first, size)) * step >= 0,
             f"start {start} and end {end} cross for step {step} on an axis of size {size}",
         )
-        for bounds, bound in zip(found, (first, stop if stop >= 0 else -size - 1, step), strict=True):
+        same = (start, end, step) if step > 0 else (first, stop if stop >= 0 else -size - 1, step)
+        for bounds, bound in zip(found, same, strict=True):
             bounds.append(bound)
     return found
 

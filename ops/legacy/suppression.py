@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import constant
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.numerics.old_layers import boxes_or_minus_one, counts_or_one
 
 
 def _suppress(name: str, op: Call, *more: Term | None) -> list[Any]:
@@ -21,9 +21,8 @@ def nms(op: Call) -> Term:
 def multiclass_nms(op: Call) -> Outputs:
     """This op and the next have their counts only as a LoD: see `counted` in yaml/lod.yaml."""
     found, _, counts = _suppress("multiclass_nms3", op, op.optional("RoisNum"))
-    if not found.sizes[0]:
-        found, counts = constant(-1, found.dtype, [1, 1]), constant(1, "int32", [1])
-    return {"Out": found, "NmsRoisNum": counts}
+    lengths = counts_or_one(found, counts) if op.outputs("NmsRoisNum") else None
+    return {"Out": boxes_or_minus_one(found), "NmsRoisNum": lengths}
 
 
 @legacy_kernel("multiclass_nms2", "multiclass_nms3")

@@ -1,12 +1,12 @@
 """The size and the scales of a resize, which four operands and attributes compete to give."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pirtool.ops.core.algebra import as_tensor, cast, dim, entries
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.shapes import expect_choice, expect_integer, expect_rank
 from pirtool.ops.core.terms import Size, Term, emit, pd
@@ -57,6 +57,16 @@ def _scales(count: int, scale_tensor: TensorType | None, scale: list[float]) -> 
     return factors[:count]
 
 
+def whole_product(size: Any, scale: float, rounded: Callable[[float], float] = float) -> Any:
+    """The whole part of the product, after that is rounded. The size may be symbolic."""
+    if isinstance(size, int):
+        return int(rounded(size * scale))
+    if not _products_agree(None, scale):
+        raise Unsupported("the product of an unknown size depends on rounding")
+    numerator, denominator = scale.as_integer_ratio()
+    return size * numerator // denominator
+
+
 def new_sizes(
     old: list[Dim],
     out_size: TensorType | None,
@@ -77,7 +87,7 @@ def new_sizes(
         return _elements(out_size, (count,), "the output size"), scales
     if scales:
         return [
-            None if n is None or f is None else int(n * f) for n, f in zip(old, scales, strict=True)
+            None if n is None or f is None else whole_product(n, f) for n, f in zip(old, scales, strict=True)
         ], scales
     return [attrs[name] for name in SIZE_ATTRS[-count:]], []
 

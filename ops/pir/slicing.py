@@ -27,8 +27,20 @@ def _sliced(
     new = list(shape)
     for axis, *bounds in zip(axes, starts, ends, steps, strict=True):
         size = shape[axis_index(axis, len(shape))]
-        new[axis] = None if size is None or None in bounds else len(range(size)[slice(*bounds)])
+        new[axis] = None if size is None or None in bounds else _length(size, *bounds)
     return new
+
+
+def _length(size: Any, start: Any, end: Any, step: Any) -> Any:
+    """`len(range(size)[start:end:step])`, spelt out so that the numbers may be symbolic."""
+    lowest, highest = (0, size) if step > 0 else (-1, size - 1)
+
+    def on_axis(bound: Any) -> Any:
+        if isinstance(bound, int) and abs(bound) >= END:
+            return highest if bound > 0 else lowest
+        return max(bound + size, lowest) if bound < 0 else min(bound, highest)
+
+    return max(-((on_axis(start) - on_axis(end)) // step), 0)
 
 
 def _view(x: Array, axes: list[int], *bounds: Sequence[int]) -> Array:

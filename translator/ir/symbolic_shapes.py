@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.symbolic import LARGEST_SIZE, Untraceable, atom
+from pirtool.ops.core.symbolic import LARGEST_SIZE, Untraceable, symbol
 from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic, with_elements
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.translator.ir.core import Operation, Value
@@ -95,7 +95,7 @@ def _settled(plain: Type | None, found: Type | None, label: Hashable) -> Type | 
     shape: list[Any] = [b if a is None else a for a, b in zip(plain.shape, found.shape, strict=True)]
     for axis, size in enumerate(shape):
         if size is None:
-            shape[axis] = atom((label, axis), (1 if is_input else 0, LARGEST_SIZE))
+            shape[axis] = symbol((label, axis), (1 if is_input else 0, LARGEST_SIZE))
     return replace(
         plain, shape=tuple(shape), known=plain.known if plain.is_constant else found.known or plain.known
     )

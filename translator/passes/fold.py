@@ -6,6 +6,7 @@ from typing import Any
 from pirtool.ops.core.eager import evaluate
 from pirtool.ops.core.errors import RULE_ERRORS
 from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType
@@ -24,6 +25,7 @@ _WRITABLE = ("bool", "int32", "int64", "float32", "float64")
 def fold_constant(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     if (
         op.name in CONSTANT_OPS
+        or reads_lod(op.name)
         or not all(_is_foldable(result) for result in op.results)
         or not is_plain(rewriter, op)
     ):

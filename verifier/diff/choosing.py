@@ -26,6 +26,12 @@ class Sides(ExitStack):
 
     def _own(self, model: Model, lender: Model | None) -> OwnSide:
         side = OwnSide(self._borrowing(model, lender), model.source, self.options.run)
+        if self.options.prove:
+            if missing := side.model.missing_weights():
+                self.notes.append(
+                    f"{len(missing)} parameters of {model.source} have no values, and are taken to be equal by name"
+                )
+            return side
         if self.options.random_params and (missing := side.model.missing_weights()):
             self.notes.append(f"{len(missing)} parameters of {model.source} have random values")
             run = self.options.run

@@ -32,3 +32,5 @@ class DiffOptions:
     isolate: bool = False
     require_coverage: bool = False
     grad_order: int = 0
+    prove: bool = False
+    """Run nothing."""

@@ -56,6 +56,8 @@ class Inspection:
     is_complete: bool = False
     """Whether that is every output, and every parameter that a run updates."""
     regions: list[Region] = field(default_factory=list)
+    doubt: str | None = None
+    """Why outputs that agree would not be enough."""
 
     def with_status(self, status: str) -> list[Region]:
         return [region for region in self.regions if region.status == status]

@@ -32,6 +32,14 @@ def verdict_of(
     return Verdict("same", f"{agree}, by test: {_tests(trials, inspection)}", "test")
 
 
+def verdict_of_proof(mismatch: str | None, inspection: Inspection) -> Verdict:
+    """Where nothing was run. What is not proved may still be equal, so it is never `different`."""
+    if inspection.is_complete:
+        return Verdict("same", "every output is equal, by proof for all inputs and sizes", "proof")
+    left = len(inspection.with_status("untested"))
+    return Verdict("unchecked", f"not proved: {mismatch or f'{left} ' + ('region is' if left == 1 else 'regions are') + ' left'}")
+
+
 def _hidden_difference(inspection: Inspection) -> str | None:
     for region in inspection.with_status("differs"):
         sides = (("A", region.a), ("B", region.b))

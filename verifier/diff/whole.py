@@ -9,6 +9,7 @@ from pirtool.verifier.diff.blame import first_wrong
 from pirtool.verifier.diff.choosing import Sides
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.divergence import Finding, Trace, trace
+from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.pairing import Definition, Pair, pair_values, share_origin
@@ -17,7 +18,7 @@ from pirtool.verifier.diff.result import DiffReport, Divergence, Inspection, OpP
 from pirtool.verifier.diff.sides import OwnSide, RecordedSide
 from pirtool.verifier.diff.testing import Testing
 from pirtool.verifier.diff.trials import Trials
-from pirtool.verifier.diff.verdict import verdict_of
+from pirtool.verifier.diff.verdict import verdict_of, verdict_of_proof
 from pirtool.verifier.executors.observer import Observer
 
 
@@ -36,7 +37,11 @@ class Diff:
                 if isinstance(self.b, RecordedSide)
                 else changed_parameters(self.a, self.b.model, options.tolerance)
             )
-            self.inspection = Inspection()
+            can_look_inside = isinstance(self.b, OwnSide) and self.trials.failure is None
+            self.inspection = inspect(self.a, self.b, options) if can_look_inside else Inspection()  # type: ignore[arg-type]
+            if options.prove:
+                self.report = self._proof_report()
+                return
             self.testing = Testing(self.trials, options, self.inspection, self.changed)
             self.report = self._report()
             if explained := getattr(self.b, "explained", None):
@@ -89,6 +94,19 @@ class Diff:
             parameters=[each.difference for each in self.changed],
         )
 
+    def _proof_report(self) -> DiffReport:
+        verdict = verdict_of_proof(self.trials.failure, self.inspection)
+        return DiffReport(
+            verdict.verdict,
+            verdict.reason,
+            self.a.label,
+            self.b.label,
+            notes=self.notes,
+            evidence=verdict.evidence,
+            regions=self.inspection.regions,
+            parameters=[each.difference for each in self.changed],
+        )
+
     def _wrong_ops(self) -> tuple[Finding | None, list[Finding]]:
         """The first value that differs, and with --isolate each that differs on equal inputs."""
         differs, isolate = self.trials.differs, self.options.isolate
@@ -119,8 +137,7 @@ class Diff:
         return compare_derivatives(self.trials, self.options.grad_order)
 
     def _doubts(self) -> Iterator[str]:
-        if self.testing.doubt:
-            yield self.testing.doubt
+        yield from filter(None, [self.inspection.doubt, self.testing.doubt])
         if self.options.isolate and self.trace.shortfall:
             yield "the outputs agree, but not every op could be isolated"
         if self.options.require_coverage and not all(c.complete for c in self.trials.coverage().values()):

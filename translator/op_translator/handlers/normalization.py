@@ -6,6 +6,7 @@ from pirtool.ops.core.errors import require
 from pirtool.ops.core.shapes import expect_choice, expect_rank, merge_dims
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType, to_float32
+from pirtool.ops.numerics.old_layers import local_response_norm
 from pirtool.ops.pir.normalization import uses_running_statistics
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
@@ -67,17 +68,10 @@ def lrn(op: LegacyOp) -> None:
     expect_rank(x.tensor_type, 4, "X")
     expect_choice(op.attr("data_format"), _LAYOUTS, "data_format")
     require(n > 0 and n % 2, f"n must be positive and odd, found {n}")
-    window = [1, 1, n] if op.attr("data_format") == "NHWC" else [n, 1, 1]
-    average = pd.pool3d(
-        pd.unsqueeze(x * x, [1]),
-        kernel_size=window,
-        paddings=[size // 2 for size in window],
-        pooling_type="avg",
-        exclusive=False,
-    )
-    mid = pd.scale(pd.squeeze(average, [1]), op.attr("alpha") * n, bias=op.attr("k"))
-    op.bind("MidOut", mid)
-    op.bind("Out", x * pd.pow(mid, y=-op.attr("beta")))
+    axis = 3 if op.attr("data_format") == "NHWC" else 1
+    out, middle = local_response_norm(x, n, op.attr("k"), op.attr("alpha"), op.attr("beta"), axis)
+    op.bind("MidOut", middle)
+    op.bind("Out", out)
 
 
 @forward("affine_channel")

@@ -3,8 +3,7 @@
 It and the second have their counts only as a LoD: see `counted` in yaml/lod.yaml.
 """
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim
-from pirtool.ops.core.terms import pd
+from pirtool.ops.numerics.old_layers import boxes_or_minus_one, counts_or_one
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
 
@@ -12,15 +11,9 @@ from pirtool.translator.op_translator.name_maps import forward
 @forward("multiclass_nms")
 def multiclass_nms(op: LegacyOp) -> None:
     found, _, counts = op.by_table(rois_num=op.optional("RoisNum"))
-    rows = as_tensor(dim(found, 0), "int64")
-    is_empty = cast(pd.equal(rows, 0), "int64")
-    padded = pd.concat([found, constant(-1, found.dtype, [1, 6])], 0)
-    ends = [rows + is_empty, 6 - is_empty * 5]
-    op.bind("Out", pd.slice(padded, [0, 0], ends, axes=[0, 1], infer_flags=[-1, -1]))
-    if op.outputs("NmsRoisNum"):  # then the one row is one sequence
-        both = pd.concat([constant(1, "int32", [1]), counts], 0)
-        end = (1 - is_empty) * dim(counts, 0) + 1
-        op.bind("NmsRoisNum", pd.slice(both, [1 - is_empty], [end], axes=[0], infer_flags=[-1]))
+    op.bind("Out", boxes_or_minus_one(found))
+    if op.outputs("NmsRoisNum"):
+        op.bind("NmsRoisNum", counts_or_one(found, counts))
 
 
 @forward("multiclass_nms2")

@@ -1,0 +1,111 @@
+"""Looks inside two programs before they are run whole: proves what can be proved, and tests the rest."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.types import Array, TensorType
+from pirtool.translator import progress
+from pirtool.verifier.diff.matching import narrower_shapes
+from pirtool.verifier.diff.options import DiffOptions
+from pirtool.verifier.diff.result import Inspection, OpPlace, Region
+from pirtool.verifier.diff.sides import OwnSide
+from pirtool.verifier.executors.listing import Entry
+from pirtool.verifier.inputs.feeds import checked_feeds
+from pirtool.verifier.inputs.maker import InputMaker
+from pirtool.verifier.inputs.shapes import declared_shapes
+from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.prover import Proof, Traced, prove
+from pirtool.verifier.proof.region_inputs import RegionInputs
+from pirtool.verifier.proof.region_tests import RegionTester
+from pirtool.verifier.proof.regions import Regions
+from pirtool.verifier.proof.search import Finding, Search
+from pirtool.verifier.proof.sightings import Sightings
+
+
+def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
+    options = replace(
+        options, inputs=replace(options.inputs, shapes={**narrower_shapes(a.model, b), **options.inputs.shapes})
+    )
+    with progress.stage("proving"):
+        proof = prove(a.model, b.model, _input_types(a, options), b.input_names)
+    proved = frozenset(filter(proof.proves, proof.goals))
+    if proof.holds or proof.obstacle:
+        status, reason = ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.obstacle))
+        return Inspection(proved, proof.holds, [Region(status, reason, _places(a.entries), _places(b.entries))])
+    with progress.stage("testing where the proof stops"):
+        findings = _search(proof, a, options).findings(proof.goals.values())
+    is_unreached = any(finding.result.is_partly_unreached for finding in findings)
+    doubt = "the programs are not proved equal in an arm or a loop that no input reached" if is_unreached else None
+    return Inspection(proved, False, _regions(findings, proof, a, b), doubt)
+
+
+def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:
+    """A size that a feed takes beyond its declaration is unknown, so that the proof covers it too."""
+    types = a.model.input_types()
+    shapes = declared_shapes(types, options.inputs.shapes)
+    for given in options.feeds:
+        for name, array in given.arrays.items():
+            if name in shapes and array.ndim == len(shapes[name]):
+                shapes[name] = tuple(n if n == m else None for n, m in zip(shapes[name], array.shape, strict=True))
+    return {name: replace(type, shape=shapes[name]) for name, type in types.items()}
+
+
+def _search(proof: Proof, a: OwnSide, options: DiffOptions) -> Search:
+    regions = Regions(proof)
+    if options.prove or (feeds := _first_feeds(a, options)) is None:
+        return Search(regions)
+
+    def limits(dtype: str) -> tuple[float, float]:
+        return options.tolerance.for_dtype(dtype)[0], options.tolerance.atol or 0.0
+
+    runtime = options.run.runtime()
+    seen = Sightings(proof, regions, feeds, runtime)
+    tester = RegionTester(RegionInputs(seen, proof.a.refusals, options.inputs), limits, runtime)
+    return Search(regions, seen, tester.test)
+
+
+def _first_feeds(a: OwnSide, options: DiffOptions) -> Mapping[str, Array] | None:
+    """None if there are none that A takes, which the run of the whole programs will report."""
+    with suppress(PirtoolError):
+        if not options.feeds:
+            return InputMaker(a.pir, options.inputs).attempt(0, a.run, lambda feeds, outcome: True)[0]
+        with checked_feeds(options.feeds[0].arrays, a.model, options.feeds[0].source) as feeds:
+            return feeds
+    return None
+
+
+def _regions(findings: list[Finding], proof: Proof, a: OwnSide, b: OwnSide) -> list[Region]:
+    makers = _makers(proof.a, a.entries), _makers(proof.b, b.entries)
+    regions, left = [], set[Entry]()
+    for finding in findings:
+        shared = set(finding.span.a) & set(finding.span.b)
+        sides = [
+            list(dict.fromkeys(made[node] for node in nodes if node in made and node not in shared))
+            for nodes, made in zip((finding.span.a, finding.span.b), makers, strict=True)
+        ]
+        left.update(*sides)
+        regions.append(Region(finding.result.status, finding.result.reason, *map(_places, sides)))
+    rest = [_places(entry for entry in side.entries if entry not in left) for side in (a, b)]
+    return [*regions, Region("proved", "equal if the other regions are", *rest)] if any(rest) else regions
+
+
+def _makers(traced: Traced, entries: list[Entry]) -> dict[Node, Entry]:
+    """For each node, the first op that needed it."""
+    makers: dict[Node, Entry] = {}
+    for entry in entries:
+        pending = list(traced.results.get(id(entry.op), ()))
+        while pending:
+            if (node := pending.pop()) not in makers and node.op not in ("input", "parameter", "argument"):
+                makers[node] = entry
+                pending += node.formula.inputs
+    return makers
+
+
+def _places(entries: Iterable[Entry]) -> list[OpPlace]:
+    def variable(results: dict[Any, str | None]) -> str | None:
+        return next(iter(results.values()), None)
+
+    return [OpPlace(entry.type, entry.block, entry.index, variable(entry.results)) for entry in entries]

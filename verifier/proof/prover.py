@@ -1,0 +1,190 @@
+"""Puts two programs into one graph, and says whether each output of one is the same node as the other's."""
+
+import hashlib
+import warnings
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pirtool.ops.core.errors import PirtoolWarning
+from pirtool.ops.core.paths import Conditions
+from pirtool.ops.core.terms import emitting
+from pirtool.ops.core.types import TensorType
+from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.model import Model
+from pirtool.translator.weights import Weight, weight_chunks, weight_type
+from pirtool.verifier.proof.graph import AtLeast, Graph, Node, Unprovable
+from pirtool.verifier.proof.legacy_trace import LegacyTrace
+from pirtool.verifier.proof.pir_trace import PirTrace
+from pirtool.verifier.proof.scope import Scope
+from pirtool.verifier.proof.tracer import Cases, Tracer
+
+_MOST_CASES = 16
+_MOST_EXPANSIONS = 4
+
+
+@dataclass
+class Traced:
+    """One program in the graph."""
+
+    outputs: dict[str, Node] = field(default_factory=dict)
+    updates: dict[str, Node] = field(default_factory=dict)
+    """The last value of each parameter that the program changes."""
+    parameters: dict[str, Node] = field(default_factory=dict)
+    results: dict[int, list[Node]] = field(default_factory=dict)
+    """What each op of the program gives, by the op's `id`."""
+    refusals: set[Conditions] = field(default_factory=set)
+    composites: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass
+class Proof:
+    a: Traced = field(default_factory=Traced)
+    b: Traced = field(default_factory=Traced)
+    inputs: dict[str, Node] = field(default_factory=dict)
+    """By their names in A."""
+    goals: dict[str, tuple[Node, Node]] = field(default_factory=dict)
+    """For each output of A and each updated parameter, the two nodes that must be one."""
+    obstacle: str | None = None
+    """Why nothing is proved, where that is not a difference between nodes."""
+
+    @property
+    def holds(self) -> bool:
+        return self.obstacle is None and all(a is b for a, b in self.goals.values())
+
+    def proves(self, output: str) -> bool:
+        return (
+            self.obstacle is None and output in self.goals and self.goals[output][0] is self.goals[output][1]
+        )
+
+
+def prove(
+    a: Model, b: Model, input_types: Mapping[str, TensorType], names_in_b: Mapping[str, str] | None = None
+) -> Proof:
+    """For inputs of these types, with every unknown size at least 1.
+
+    A parameter that has no value stands for any value, the same in both programs where its name is.
+    """
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PirtoolWarning)  # running or translating says the same
+        try:
+            return _Prover(a, b, input_types, names_in_b or {}).best_attempt()
+        except Unprovable as reason:
+            return Proof(obstacle=str(reason))
+
+
+@dataclass
+class _Prover:
+    a: Model
+    b: Model
+    input_types: Mapping[str, TensorType]
+    names_in_b: Mapping[str, str]
+    _digests: dict[int, bytes] = field(default_factory=dict)
+
+    def best_attempt(self) -> Proof:
+        proof = self._in_all_cases(by_name=True, expanded=())
+        # Equal parameters of other names would part ways once a program changed one of them.
+        by_name = bool(proof.a.updates or proof.b.updates) or self._share_weights()
+        if not proof.holds and not by_name:
+            proof = self._in_all_cases(by_name, ())
+        # An op stays whole unless only its parts can match: that is quicker, and keeps regions small.
+        attempt, expanded = proof, set[str]()
+        for _ in range(_MOST_EXPANSIONS):
+            ours, theirs = attempt.a.composites, attempt.b.composites
+            if attempt.holds or not (uneven := {*(ours - theirs), *(theirs - ours)} - expanded):
+                break
+            expanded |= uneven
+            attempt = self._in_all_cases(by_name, expanded)
+        return attempt if attempt.holds else proof
+
+    def _in_all_cases(self, by_name: bool, expanded: Collection[str]) -> Proof:
+        proofs: list[Proof] = []
+        untried: list[list[int]] = [[]]
+        for _ in range(_MOST_CASES):
+            proof = self._attempt(Cases(untried.pop(), untried), by_name, expanded)
+            if frozenset() not in proof.a.refusals:  # or A runs on no input of this case
+                proofs.append(proof)
+                if not proof.holds:
+                    return proof
+            if not untried:
+                return proofs[0] if proofs else replace(proof, obstacle="A refuses every input")
+        return replace(proof, obstacle="too many ranks depend on sizes")
+
+    def _attempt(self, cases: Cases, by_name: bool, expanded: Collection[str]) -> Proof:
+        tracer = Tracer(Graph(), cases, expanded)
+        inputs = {name: _input(tracer.graph, name, type) for name, type in self.input_types.items()}
+        renamed = {self.names_in_b.get(name, name): node for name, node in inputs.items()}
+        if not renamed.keys() >= self.b.input_types().keys():
+            raise Unprovable("the programs have different inputs")
+        start = tracer.draws
+        a = self._trace(self.a, tracer, inputs, by_name)
+        tracer.draws = start
+        b = self._trace(self.b, tracer, renamed, by_name)
+        if len(a.outputs) != len(b.outputs) or not a.outputs:
+            raise Unprovable("the programs have no outputs, or not equally many")
+        others = a.outputs if a.outputs.keys() == b.outputs.keys() else b.outputs
+        goals = {
+            name: (a.outputs[name], b.outputs[other]) for name, other in zip(a.outputs, others, strict=True)
+        }
+        for name in sorted({*a.updates, *b.updates}):
+            if name not in a.parameters or name not in b.parameters:
+                raise Unprovable(f"parameter '{name}' is updated on one side and missing on the other")
+            goals[f"{name} (updated)"] = (
+                a.updates.get(name, a.parameters[name]),
+                b.updates.get(name, b.parameters[name]),
+            )
+        proof = Proof(a, b, inputs, goals)
+        if any(node.op == "unset" for pair in goals.values() for node in pair):
+            proof.obstacle = "an output is never set"
+        elif proof.holds and not all(_is_covered(refusal, a.refusals) for refusal in b.refusals):
+            proof.obstacle = "B may refuse sizes that A accepts"
+        return proof
+
+    def _trace(self, model: Model, tracer: Tracer, inputs: Mapping[str, Node], by_name: bool) -> Traced:
+        traced, scope = Traced(), Scope(tracer)
+        tracer.refusals, tracer.composites = [], traced.composites
+        for name, declared in model.parameter_types().items():
+            weight = model.weights.get(name)
+            identity = self._identity(name, weight, by_name)
+            type = declared if weight is None else weight_type(weight)
+            attrs = {"identity": identity, "type": type}
+            traced.parameters[name] = tracer.graph.one("parameter", (), attrs, type, weight)
+
+        def note(op: Any, nodes: list[Node]) -> None:
+            traced.results[id(op)] = nodes
+
+        program, given = model.program, {**traced.parameters, **inputs}
+        with emitting(tracer):
+            is_legacy = isinstance(program, LegacyProgram)
+            traced.outputs = (LegacyTrace if is_legacy else PirTrace)(program, scope, given, note).run()  # type: ignore[arg-type]
+        last = {name: scope.read(name) for name in traced.parameters if name not in inputs}
+        traced.updates = {name: node for name, node in last.items() if node is not traced.parameters[name]}
+        traced.refusals = set(tracer.refusals)
+        return traced
+
+    def _share_weights(self) -> bool:
+        ours, theirs = self.a.weights, self.b.weights
+        return ours.keys() == theirs.keys() and all(ours[name] is theirs[name] for name in ours)
+
+    def _identity(self, name: str, weight: Weight | None, by_name: bool) -> Hashable:
+        """Parameters are equal when their bytes are."""
+        if weight is None:
+            return name
+        if by_name and self.a.weights.get(name) is self.b.weights.get(name):
+            return name, "shared"  # as a translation's are, so there is no need to read them
+        if id(weight) not in self._digests:
+            digest = hashlib.sha256()
+            for chunk in weight_chunks(weight):
+                digest.update(chunk)
+            self._digests[id(weight)] = digest.digest()
+        return name if by_name else None, self._digests[id(weight)]
+
+
+def _input(graph: Graph, name: str, type: TensorType) -> Node:
+    shape: Any = tuple(AtLeast(1) if size is None else size for size in type.shape)
+    return graph.one("input", (), {"name": name}, TensorType(type.dtype, shape, lod_level=type.lod_level))
+
+
+def _is_covered(refusal: Conditions, others: set[Conditions]) -> bool:
+    return refusal in others or any(other and other <= refusal for other in others)

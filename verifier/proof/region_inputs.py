@@ -1,0 +1,183 @@
+"""Inputs for one region: sizes that include 1, odd and large ones, and values that reach its constants."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.core.eager import TensorArray
+from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.paths import Conditions, Range
+from pirtool.ops.core.symbolic import LARGEST_SIZE, Atom, Sym, symbols_of, value_of
+from pirtool.ops.core.types import DTYPES, Array, TensorType
+from pirtool.verifier.inputs.constants import integers_around, styles_around
+from pirtool.verifier.inputs.maker import InputChoices, drawn_between
+from pirtool.verifier.inputs.values import STYLES, Draw, Generator, draw
+from pirtool.verifier.proof.graph import Node, SizeOf
+from pirtool.verifier.proof.regions import Pair, Span
+from pirtool.verifier.proof.sightings import Sightings
+
+_MOST_ELEMENTS = 2**20
+_MOST_ROWS_SWEPT = 2**18
+_UNSEEN_SIZE = 3
+_AMPLITUDES = (1e3, 1e-3, 1e-6)
+
+# Sizes that were equal stay so, as operands may need. Networks divide an image's side by 32.
+_RESIZINGS: tuple[Callable[[int], int], ...] = (
+    lambda size: size + 1,
+    lambda size: 1 if size < 16 else size,
+    lambda size: 1,
+    lambda size: 2 * size + 1 if size < 16 else size - 1,
+    lambda size: size + 1 if size < 16 else size + 32,
+    lambda size: size if size < 16 else size + 2,
+    lambda size: 1 if size < 16 else size // 2 + 3,
+    lambda size: 67 * size if size < 16 else size,
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    values: dict[Node, Any]
+    sizes: dict[Atom, int]
+    has_wild_integers: bool = False
+    """Whether an integer is beyond those that were seen, so that a refusal says little."""
+
+
+class RegionInputs:
+    def __init__(self, seen: Sightings, refusals: set[Conditions], choices: InputChoices) -> None:
+        """Sizes at which A would refuse its inputs, by `refusals`, are left out."""
+        self._seen = seen
+        self._sizes = seen.input_sizes()
+        self._refusals = [each for each in refusals if each and all(map(self._is_on_inputs, each))]
+        self._rng = np.random.default_rng(choices.seed)
+        self._ranges = choices.ranges
+
+    def trials(self, span: Span, rounds: int) -> Iterator[Trial]:
+        """The first has the values that were seen."""
+        numbers = _numbers(span)
+        styles = [*STYLES, *styles_around(numbers), *(_amplified(each) for each in _AMPLITUDES)]
+        sizes = [*self._varied, *self._reaching(numbers)] if _has_symbols(span) else [self._sizes]
+        sizes = [each for each in sizes if self._fits(span, each)] or [self._sizes]
+        if all(a in self._seen.values for a, _ in span.cuts):
+            yield Trial({node: self._seen.values[pair[0]] for pair in span.cuts for node in pair}, self._sizes)
+        count = max(len(sizes), len(styles)) * rounds if span.cuts else len(sizes)
+        for number in range(count):
+            chosen, is_wild = sizes[number % len(sizes)], number % 3 == 2
+            style = styles[(number + number // len(sizes)) % len(styles) if rounds > 1 else number % len(styles)]
+            values = [self._value(pair, chosen, style, numbers, is_wild) for pair in span.cuts]
+            yield Trial({node: data for pair, data in zip(span.cuts, values, strict=True) for node in pair}, chosen, is_wild)
+        yield from self._sweeps(span)
+
+    @cached_property
+    def _varied(self) -> list[dict[Atom, int]]:
+        together = [{s: resize(size) for s, size in self._sizes.items()} for resize in _RESIZINGS]
+        singly = [self._sizes | {s: new} for s, size in list(self._sizes.items())[:4] for new in (1, size + 1)]
+        distinct = {tuple(each.values()): each for each in [self._sizes, *together, *singly]}
+        return list(filter(self._is_accepted, distinct.values()))
+
+    def _reaching(self, numbers: list[float]) -> Iterator[dict[Atom, int]]:
+        """A bound that a region has built in shows only at a size beyond it."""
+        beyond = [int(n) + 2 for n in numbers if n.is_integer() and 8 < n < _MOST_ELEMENTS][:3]
+        for symbol, size in itertools.product(list(self._sizes)[:4], beyond):
+            changed = {s: size if old == self._sizes[symbol] else old for s, old in self._sizes.items()}
+            yield from filter(self._is_accepted, [changed])
+
+    def _is_on_inputs(self, condition: object) -> bool:
+        return isinstance(condition, Range) and symbols_of(Sym(condition.terms)) <= self._sizes.keys()
+
+    def _is_accepted(self, sizes: dict[Atom, int]) -> bool:
+        found = dict(sizes)
+
+        def holds(condition: Any) -> bool:
+            return bool(condition.holds(lambda number: value_of(number, sizes.__getitem__, found)))
+
+        try:
+            return not any(all(map(holds, refusal)) for refusal in self._refusals)
+        except (Invalid, ZeroDivisionError):
+            return False
+
+    def _fits(self, span: Span, sizes: dict[Atom, int]) -> bool:
+        try:
+            count = sum(math.prod(self._shape(pair, sizes)) for pair in span.cuts)
+        except (Invalid, ZeroDivisionError):
+            return False
+        return count <= _MOST_ELEMENTS or sizes is self._sizes
+
+    def _shape(self, pair: Pair, sizes: dict[Atom, int]) -> tuple[int, ...]:
+        """A size that follows from the data stays as it was seen."""
+        typed = next((node for node in pair if isinstance(node.type, TensorType)), None)
+        seen = getattr(self._seen.values.get(pair[0]), "shape", None)
+        if typed is None:
+            return seen or ()
+
+        def size(axis: int, formula: Any) -> int:
+            if symbols_of(formula) <= sizes.keys():
+                return value_of(formula, sizes.__getitem__, {})
+            return _UNSEEN_SIZE if seen is None else int(seen[axis])
+
+        return tuple(itertools.starmap(size, enumerate(typed.shape)))
+
+    def _value(self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool) -> Any:
+        seen, rng = self._seen.values.get(pair[0]), self._rng
+        dtype = next((node.dtype for node in pair if isinstance(node.type, TensorType)), None)
+        if isinstance(seen, TensorArray) or (dtype is None and seen is None):
+            return seen
+        dtype, shape = dtype or seen.dtype.name, self._shape(pair, sizes)
+        if pair[0].op == "input" and (ends := self._ranges.get(pair[0].formula.attrs["name"]) or self._ranges.get("")):
+            return draw(rng, shape, dtype, *drawn_between(*ends))
+        if DTYPES[dtype].kind != "integer" or seen is None or not seen.size:
+            return draw(rng, shape, dtype, style, (0, 3))
+        if is_wild:
+            near = [0, 1, 5, *(int(n) for n in numbers if n.is_integer() and n < LARGEST_SIZE)]
+            return integers_around(rng, near, math.prod(shape)).reshape(shape).astype(dtype)
+        # A few integers are often sizes or counts, which fit together only as they are.
+        return seen if seen.shape == shape and rng.random() < 0.5 else np.asarray(rng.choice(seen.ravel(), shape))
+
+    def _sweeps(self, span: Span) -> Iterator[Trial]:
+        """Where the sides look up tables of their own, every row."""
+        tables = (node for node in span.a if node.op == "parameter" and node not in span.b and node.rank == 2)
+        rows = min(max((node.sizes[0] for node in tables), default=0), _MOST_ROWS_SWEPT)
+        seen = [self._seen.values.get(a) for a, _ in span.cuts]
+        if len(seen) != 1 or not isinstance(seen[0], np.ndarray) or seen[0].dtype.kind != "i" or not seen[0].ndim:
+            return
+        ids = np.arange(rows, dtype=seen[0].dtype)
+        for part in np.array_split(ids, math.ceil(rows / 4096)) if rows else ():
+            yield Trial(dict.fromkeys(span.cuts[0], part.reshape(-1, *[1] * (seen[0].ndim - 1))), self._sizes, True)
+
+
+def _amplified(amplitude: float) -> Draw:
+    def style(rng: Generator, shape: tuple[int, ...]) -> Array:
+        return np.asarray(amplitude * rng.standard_normal(shape))
+
+    return style
+
+
+def _has_symbols(span: Span) -> bool:
+    nodes = [*span.a, *span.b, *(a for a, _ in span.cuts)]
+    settings = [*(getattr(node.type, "shape", None) for node in nodes), *(node.formula.operands for node in nodes)]
+    return any(isinstance(s.label, SizeOf) for number in _leaves(settings) for s in symbols_of(number))
+
+
+def _leaves(tree: Any) -> Iterator[Any]:
+    if isinstance(tree, list | tuple | dict):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from _leaves(branch)
+    else:
+        yield tree
+
+
+def _numbers(span: Span) -> list[float]:
+    """The numbers written into the region, without their signs. Those that only one side has come first."""
+
+    def written(nodes: list[Node]) -> set[float]:
+        settings = [node.numbers if node.op == "constant" else [node.formula.operands, node.formula.attrs] for node in nodes]
+        found = (abs(float(n)) for n in _leaves(settings) if isinstance(n, int | float) and not isinstance(n, bool))
+        return {number for number in found if 1e-12 <= number <= 1e12 and number != LARGEST_SIZE}
+
+    ours, theirs = written(span.a), written(span.b)
+    moderate = {number for number in ours & theirs if 1e-4 <= number <= 1e4}
+    return [*sorted(ours ^ theirs, reverse=True), *sorted(moderate, reverse=True)][:16]

@@ -1,0 +1,145 @@
+"""Runs the two sides of one region on the same inputs. It is small, so no later layer can hide a difference."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.core.bfloat16 import widened
+from pirtool.ops.core.eager import TensorArray
+from pirtool.ops.core.errors import PirtoolError, UnsupportedError
+from pirtool.ops.core.runtime import Runtime, running
+from pirtool.ops.core.types import Array
+from pirtool.verifier.executors.faults import KERNEL_FAULTS
+from pirtool.verifier.proof.evaluation import Evaluator, Watcher
+from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.region_inputs import RegionInputs, Trial
+from pirtool.verifier.proof.regions import Span
+
+_MOST_ITERATIONS = 1000
+_FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4
+
+# Rounding is measured by moving every value by a few units in its last place. It excuses so many times
+# what that does to the result, and never more than a share of the largest value in the region.
+_NOISE_RUNS, _NOISE_MARGIN, _MOST_EXCUSED = 2, 8, 1000
+
+Limits = Callable[[str], tuple[float, float]]
+"""For a dtype, the relative and the absolute tolerance."""
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    """tested, differs or untested."""
+    reason: str
+    is_partly_unreached: bool = False
+
+
+class RegionTester:
+    def __init__(self, inputs: RegionInputs, limits: Limits, runtime: Runtime) -> None:
+        self._inputs = inputs
+        self._limits = limits
+        self._runtime = runtime
+
+    def test(self, span: Span) -> Result:
+        reached: set[Node] = set()
+        telling = 0
+
+        def note(node: Node, data: Any) -> Any:
+            reached.add(node)
+            return data
+
+        sizes = [node.tensor_type.size for node, _ in span.cuts if node.type and all(isinstance(n, int) for n in node.type.shape or ())]  # type: ignore[union-attr]
+        is_small = len(span.a) + len(span.b) < 40 and sum(size or 0 for size in sizes) <= _FEW_ELEMENTS
+        for trial in self._inputs.trials(span, _ROUNDS_FOR_FEW if is_small and len(sizes) == len(span.cuts) else 1):
+            try:
+                ours = self._run(span.top[0], trial, note)
+            except (PirtoolError, *KERNEL_FAULTS):
+                continue
+            try:
+                theirs = self._run(span.top[1], trial, note)
+            except (PirtoolError, *KERNEL_FAULTS) as error:
+                if trial.has_wild_integers or isinstance(error, UnsupportedError):
+                    continue
+                return Result("differs", f"B fails on {_shown(span, trial)}, which A accepts: {error}")
+            if gap := self._gap(span, trial, _stacked(ours), _stacked(theirs)):
+                return Result("differs", f"on {_shown(span, trial)}, {gap}")
+            telling += any(np.isfinite(widened(each)).any() for each in _stacked(ours))
+        if not telling:
+            return Result("untested", "no input that was tried gives a finite number")
+        if any(node not in reached for node in set(span.a) ^ set(span.b) if node.op != "argument"):
+            return Result("untested", "no input that was tried reaches each of its arms and loops", True)
+        return Result("tested", f"equal on {telling} inputs")
+
+    def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
+        limits = self._runtime
+        with running(Runtime(limits.seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
+            return Evaluator(trial.values, trial.sizes, watch).value(node)
+
+    def _gap(self, span: Span, trial: Trial, ours: list[Array], theirs: list[Array]) -> str | None:
+        kinds = [", ".join(f"{each.dtype}{list(each.shape)}" for each in side) for side in (ours, theirs)]
+        if kinds[0] != kinds[1]:
+            return f"A gives {kinds[0] or 'nothing'} and B gives {kinds[1] or 'nothing'}"
+        for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
+            rtol, atol = self._limits(a.dtype.name)
+            a, b = widened(a), widened(b)
+            with np.errstate(all="ignore"):
+                wrong = ~((a == b) | ((a != a) & (b != b)))
+                if wrong.any() and a.dtype.kind in "fc":
+                    error, size = np.abs(a - b), np.nan_to_num(np.abs(a), posinf=0.0)
+                    allowed = atol + rtol * (size + _local(size)) + np.finfo(a.dtype).tiny
+                    if (wrong := wrong & ~(error <= allowed)).any():
+                        wrong &= ~(error <= allowed + self._rounding(span, trial, position, a, rtol))
+            if wrong.any():
+                at = np.unravel_index(np.argmax(wrong), a.shape)
+                return f"{int(wrong.sum()):,} of {a.size:,} elements differ; A has {a[at]!s} where B has {b[at]!s}"
+        return None
+
+    def _rounding(self, span: Span, trial: Trial, position: int, ours: Array, rtol: float) -> Any:
+        """How far each element of A's result may be moved by rounding alone."""
+        rng, moved, largest = np.random.default_rng(0), np.zeros(ours.shape), 0.0
+
+        def jitter(node: Node, data: Any) -> Any:
+            nonlocal largest
+            if not isinstance(data, np.ndarray) or data.dtype.kind not in "fc" or not data.size:
+                return data
+            largest = max(largest, float(np.nan_to_num(np.abs(data), posinf=0.0).max()))
+            factors = 1 + np.finfo(data.dtype).eps * rng.integers(-2, 3, data.shape)
+            return np.asarray(data * factors).astype(data.dtype)
+
+        for _ in range(_NOISE_RUNS):
+            nudged = Trial({node: jitter(node, data) for node, data in trial.values.items()}, trial.sizes)
+            with suppress(PirtoolError, *KERNEL_FAULTS):
+                again = widened(_stacked(self._run(span.top[0], nudged, jitter))[position])
+                moved = np.maximum(moved, np.nan_to_num(np.abs(again - ours), posinf=0.0))
+        most = _MOST_EXCUSED * float(np.finfo(ours.dtype).eps) * largest
+        return np.minimum(_NOISE_MARGIN * (moved + _local(moved)), max(most, rtol * largest))
+
+
+def _local(sizes: Array) -> Any:
+    """The typical size around each element: that of its smallest row, column or channel that is not all zero.
+
+    So a channel of small values is held to its own scale, which a later layer may enlarge.
+    """
+    axes = [axis for axis, length in enumerate(sizes.shape) if 1 < length < sizes.size]
+    whole = sizes.mean(dtype=np.float64) if sizes.size else 0.0
+    others = (tuple(other for other in range(sizes.ndim) if other != axis) for axis in axes)
+    means = (sizes.mean(axis=each, keepdims=True, dtype=np.float64) for each in others)
+    return reduce(np.minimum, (np.where(mean > 0, mean, whole) for mean in means), whole)
+
+
+def _stacked(data: Any) -> list[Array]:
+    items = data.items if isinstance(data, TensorArray) else [data]
+    return [np.asarray(item) for item in items if item is not None]
+
+
+def _shown(span: Span, trial: Trial) -> str:
+    arrays = [data for node, _ in span.cuts if isinstance(data := trial.values[node], np.ndarray)]
+    shown = [
+        f"{data.dtype}{list(data.shape)}" + (f" up to {np.abs(widened(data)).max():.3g}" if data.size and data.dtype != bool else "")
+        for data in arrays[:3]
+    ]
+    return " and ".join(shown) or "its constants"

@@ -1,0 +1,110 @@
+"""Finds where a proof stops: the smallest parts of the two programs that would have to be equal.
+
+The search starts at the outputs. While both sides apply one op in one way it goes on to the operands. Where
+they do not, a region reaches down to its *cuts*: pairs of values that are proved equal or were seen to agree.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from pirtool.ops.core.signatures import find_signature
+from pirtool.ops.core.symbolic_inference import frozen
+from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.prover import Proof
+
+Pair: TypeAlias = tuple[Node, Node]
+
+
+@dataclass
+class Span:
+    """One region, as nodes."""
+
+    top: Pair
+    cuts: list[Pair]
+    a: list[Node]
+    b: list[Node]
+
+
+def cone(roots: Iterable[Node], stops: Collection[Node] = ()) -> tuple[list[Node], list[Node]]:
+    """The roots and all that they read, down to the stops; and the stops that were met. Both are in order."""
+    found, pending = set[Node](), list(roots)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += () if node in stops else node.formula.inputs
+    ordered = sorted(found, key=lambda node: node.serial)
+    return [node for node in ordered if node not in stops], [node for node in ordered if node in stops]
+
+
+class Regions:
+    def __init__(self, proof: Proof) -> None:
+        self.a, self.b = (cone(pair[side] for pair in proof.goals.values())[0] for side in (0, 1))
+        self.common = set(self.a) & set(self.b)
+        self._varying = set[Node]()
+        for node in sorted({*self.a, *self.b}, key=lambda node: node.serial):
+            if node.op in ("input", "no draws") or not self._varying.isdisjoint(node.formula.inputs):
+                self._varying.add(node)
+        self._proved = {node: node for node in self.common if self.can_cut(node)}
+
+    def can_cut(self, node: Node) -> bool:
+        """What no input reaches belongs to each region that reads it, since one side may have folded it."""
+        return node in self._varying and not node.formula.arguments and node.op != "integers"
+
+    def operands_to_match(self, top: Pair) -> list[Pair] | None:
+        """If both nodes are one op applied in one way, the pairs of its operands that are not proved."""
+        a, b = (node.formula for node in top)
+        if a.op != b.op or a.op == "loop" or top[0].place != top[1].place or frozen(a.attrs) != frozen(b.attrs):
+            return None
+        signature = find_signature(a.op)
+        orders = [b.operands, b.operands[::-1]] if signature and signature.commutative else [b.operands]
+        choices = [pairs for order in orders if (pairs := self._aligned(a.operands, order)) is not None]
+        return min(choices, key=_unlikeness, default=None)
+
+    def shallow(self, top: Pair) -> Span | None:
+        """The two nodes alone, if their operands can be paired in order. That is a guess."""
+        ours, theirs = ([each for each in node.formula.inputs if self.can_cut(each)] for node in top)
+        if not ours or len(ours) != len(theirs) or top[0] in theirs or top[1] in ours:
+            return None
+        if any(_outline(a) != _outline(b) for a, b in zip(ours, theirs, strict=True)):
+            return None
+        return self.span(top, dict(zip(ours, theirs, strict=True)))
+
+    def span(self, top: Pair, partners: Mapping[Node, Node], banned: Collection[Node] = ()) -> Span:
+        """Both sides get one value for each cut, so a value that only one of them reads cannot be a cut."""
+        cuts = {a: b for a, b in {**self._proved, **partners}.items() if a not in banned and (a, b) != top}
+        while True:
+            (a, met_by_a), (b, met_by_b) = cone([top[0]], cuts), cone([top[1]], set(cuts.values()))
+            reached, is_met = set(met_by_b), set(met_by_a)
+            lone = [x for x, y in cuts.items() if (x in is_met) != (y in reached) and x.op != "input"]
+            if not lone:
+                inputs = [(node, node) for node in met_by_b if node.op == "input" and node not in is_met]
+                return Span(top, [*((node, cuts[node]) for node in met_by_a), *inputs], a, b)
+            del cuts[max(lone, key=lambda node: node.serial if node in is_met else cuts[node].serial)]
+
+    def _aligned(self, ours: Any, theirs: Any) -> list[Pair] | None:
+        pairs = list(_zipped(ours, theirs))
+        unequal = [(a, b) for a, b in pairs if frozen(a) != frozen(b)]
+        is_matchable = all(
+            isinstance(a, Node) and isinstance(b, Node) and self.can_cut(a) and self.can_cut(b)
+            for a, b in unequal
+        )
+        return unequal if is_matchable and all(_outline(a) == _outline(b) for a, b in unequal) else None
+
+
+def _zipped(ours: Any, theirs: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(ours, list | tuple) and isinstance(theirs, list | tuple) and len(ours) == len(theirs):
+        for a, b in zip(ours, theirs, strict=True):
+            yield from _zipped(a, b)
+    else:
+        yield ours, theirs
+
+
+def _outline(node: Node) -> Any:
+    """The type without its formulas, which may be two spellings of one size."""
+    shape = getattr(node.type, "shape", None) or ()
+    return getattr(node.type, "dtype", None), [size if isinstance(size, int) else None for size in shape]
+
+
+def _unlikeness(pairs: list[Pair]) -> tuple[int, int]:
+    return len(pairs), sum(a.op != b.op for a, b in pairs)

@@ -1,0 +1,326 @@
+"""All of the prover's rewrite rules. Each writes a call in one way that stands for all of its meaning.
+
+A false proof is the worst fault that pirtool can have, so a rule must hold for every size and value, up to
+the order of rounding. It may be given its own result, and must then make that very call again. None declines.
+tests/verifier/test_proof_rules.py holds each rule against the op's kernel.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, same
+from pirtool.ops.core.symbolic_inference import frozen
+from pirtool.ops.core.terms import emit, pd
+from pirtool.ops.core.types import TensorType, to_float32
+from pirtool.ops.numerics.indices import coordinates_from_start, index_from_start
+from pirtool.ops.numerics.resize_settings import OPS as RESIZES
+from pirtool.ops.numerics.resize_settings import new_sizes, spatial_axes
+from pirtool.ops.pir.normalization import uses_running_statistics
+from pirtool.verifier.proof.graph import Graph, Node
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call, whose operands are in normal form."""
+
+    graph: Graph
+    name: str
+    operands: list[Any]
+    attrs: dict[str, Any]
+    result: Any
+    """The type of its first result."""
+
+    def again(self, *operands: Any, name: str | None = None, **attrs: Any) -> tuple[Any, ...]:
+        """The call with some of its first operands, or some attributes, replaced."""
+        return tuple(
+            emit(name or self.name, *operands, *self.operands[len(operands) :], **self.attrs | attrs)
+        )
+
+
+Rule: TypeAlias = Callable[[Step], Any]
+
+
+def _copy(step: Step) -> Any:
+    return step.operands[0]
+
+
+def _cast(step: Step) -> Any:
+    return step.operands[0] if step.operands[0].dtype == step.result.dtype else None
+
+
+def _viewed(graph: Graph, x: Node, shape: Any) -> Node:
+    """The same elements in another shape. It is no `reshape`, to which a size of 0 means something else."""
+    if x.op == "fill":
+        return _filled(graph, x.formula.operands[0], shape)
+    x = x.formula.operands[0] if x.op == "view" else x
+    if frozen(x.shape) == frozen(shape):
+        return x
+    type = x.tensor_type.with_shape(shape)
+    if x.op == "constant":
+        return graph.constant(x.data.reshape(shape))
+    if x.numbers is not None:
+        return graph.integers(TensorType(type.dtype, type.shape, x.numbers))
+    return graph.one("view", [x, list(shape)], {}, type)
+
+
+def _view(step: Step) -> Any:
+    return None if None in step.result.shape else _viewed(step.graph, step.operands[0], step.result.shape)
+
+
+def _filled(graph: Graph, scalar: Node, shape: Any) -> Any:
+    """One number throughout. A small one is written out, as folding would."""
+    if all(isinstance(size, int) for size in shape) and math.prod(shape) <= MOST_FOLDED:
+        return graph.constant(np.full(shape, scalar.data))
+    return graph.one("fill", [scalar, list(shape)], {}, scalar.tensor_type.with_shape(shape))
+
+
+def _fill(step: Step) -> Any:
+    value = {"pd_op.full_like": step.operands[-1:], "pd_op.full_with_tensor": step.operands[:1]}.get(
+        step.name
+    )
+    (number,) = value or [step.attrs["value"]]
+    number = number.data.item() if isinstance(number, Node) else number
+    if isinstance(number, Sym) or None in step.result.shape:
+        return None
+    scalar: Any = pd.full(shape=[], value=number, dtype=step.result.dtype)
+    return _filled(step.graph, scalar, step.result.shape)
+
+
+def _expand(step: Step) -> Any:
+    x, shape = step.operands[0], step.result.shape
+    if None in shape:
+        return None
+    if x.op == "fill" or (x.op == "constant" and x.data.size == 1):
+        return _filled(
+            step.graph, x.formula.operands[0] if x.op == "fill" else _viewed(step.graph, x, ()), shape
+        )
+    x = _of_rank(step.graph, x, len(shape))
+    return x if frozen(x.shape) == frozen(shape) else pd.expand(x, list(shape))
+
+
+def _of_rank(graph: Graph, x: Node, rank: int) -> Node:
+    return _viewed(graph, x, (1,) * (rank - x.rank) + x.shape)
+
+
+def _broadcasting(step: Step) -> Any:
+    operands = [_of_rank(step.graph, x, step.result.rank) for x in step.operands]
+    is_commutative = op_def(step.name).signature.commutative
+    return step.again(*sorted(operands, key=lambda x: x.serial) if is_commutative else operands)
+
+
+def _in_float32(step: Step) -> Any:
+    """These kernels round their numbers to the data's dtype, and the formats store them in several widths."""
+    if step.operands[0].dtype != "float32":
+        return None
+    attrs = {name: to_float32(value) for name, value in step.attrs.items() if isinstance(value, float)}
+    return step.again(*(to_float32(x) if isinstance(x, float) else x for x in step.operands), **attrs)
+
+
+def _scale(step: Step) -> Any:
+    x, factor = step.operands
+    if step.attrs["bias"]:
+        return _in_float32(step)
+    if not isinstance(factor, Node) and same(factor, 1):
+        return x
+    return _in_float32(step) if step.attrs["bias_after_scale"] else step.again(bias_after_scale=True)
+
+
+def _dropout(step: Step) -> Any:
+    x, _, probability = step.operands
+    if not step.attrs["is_test"] or not isinstance(probability, float | int) or not x.is_float:
+        return None
+    mask = _filled(step.graph, step.graph.constant(np.ones((), np.uint8)), x.shape)
+    return x if step.attrs["mode"] == "upscale_in_train" else pd.scale(x, 1 - probability), mask
+
+
+def _batch_norm(step: Step) -> Any:
+    if not uses_running_statistics(**step.attrs):
+        return None
+    flags = {"is_test": True, "use_global_stats": False, "trainable_statistics": False, "momentum": 0.9}
+    layout = {"data_format": "NCHW"} if step.attrs["data_format"] == "AnyLayout" else {}
+    out, _, _, *saved = step.again(**flags, **layout)
+    return out, *step.operands[1:3], *saved
+
+
+def _windows(step: Step) -> Any:
+    """A depthwise convolution is a convolution, and `AnyLayout` means channels first."""
+    layout = step.attrs["data_format"]
+    layout = ("NCHW" if step.result.rank == 4 else "NCDHW") if layout == "AnyLayout" else layout
+    return step.again(name=step.name.replace("depthwise_", ""), data_format=layout)
+
+
+def _matmul(step: Step) -> Any:
+    """A batch times one matrix is one product of all the batch's rows."""
+    (x, y), attrs = step.operands, step.attrs
+    if x.rank < 3 or y.rank != 2 or attrs["transpose_x"] or None in step.result.shape:
+        return None
+    rows = _viewed(step.graph, x, (math.prod(x.shape[:-1]), x.shape[-1]))
+    return _viewed(step.graph, step.again(rows)[0], step.result.shape)
+
+
+def _from_zero(axes: Any, rank: int) -> Any:
+    if isinstance(axes, list):
+        return [_from_zero(axis, rank) for axis in axes]
+    return axes + rank if isinstance(axes, int) and -rank <= axes < 0 else axes
+
+
+def _along_axis(step: Step) -> Any:
+    x = step.operands[0]
+    rank = (x[0] if isinstance(x, list) else x).rank
+    if "axis" in step.attrs:
+        return step.again(axis=_from_zero(step.attrs["axis"], rank))
+    return step.again(*step.operands[:-1], _from_zero(step.operands[-1], rank))
+
+
+def _indexing(step: Step) -> Any:
+    """The PIR ops count a negative index from the end themselves, so that need not be done beforehand."""
+    x, index, *others = step.operands
+    has_operand = step.name == "pd_op.gather"
+    axis = _from_zero(others[0] if has_operand else step.attrs.get("axis", 0), x.rank)
+    if not isinstance(axis, int):
+        return None
+    is_coordinates = step.name in ("pd_op.gather_nd", "pd_op.scatter_nd_add")
+    for given in index.formula.inputs if index.op in ("pd_op.add", "integers") else ():
+        if frozen(given.type and given.tensor_type.with_shape(given.shape)) == frozen(
+            index.tensor_type.with_shape(index.shape)
+        ):
+            resolved = (
+                coordinates_from_start(given, x) if is_coordinates else index_from_start(given, x, axis)
+            )
+            index = given if resolved is index else index
+    return step.again(x, index, *[axis] * has_operand, **{"axis": axis} if "axis" in step.attrs else {})
+
+
+def _reduction(step: Step) -> Any:
+    """No axes at all stand for every axis."""
+    x = step.operands[0]
+    axes = [] if step.attrs.get("reduce_all") else step.attrs.get("axis", step.operands[-1])
+    if not x.rank or not isinstance(axes, list) or not all(isinstance(axis, int) for axis in axes):
+        return None
+    axes = sorted(_from_zero(axes, x.rank)) or list(range(x.rank))
+    attrs: dict[str, Any] = {"reduce_all": False, "dtype": step.result.dtype, "axis": axes}
+    attrs = {name: value for name, value in attrs.items() if name in step.attrs}
+    return step.again(*([] if "axis" in attrs else [x, axes]), **attrs)
+
+
+def _diagonal(step: Step) -> Any:
+    first, second = _from_zero([step.attrs["axis1"], step.attrs["axis2"]], step.operands[0].rank)
+    offset = step.attrs["offset"] if first < second else -step.attrs["offset"]
+    return step.again(axis1=min(first, second), axis2=max(first, second), offset=offset)
+
+
+def _python_range(size: Any, start: Any, end: Any, stride: Any) -> tuple[Any, Any, Any]:
+    """One spelling for all bounds that take the same elements."""
+    if all(isinstance(number, int) for number in (size, start, end, stride)):
+        taken = range(size)[start:end:stride] or range(0)
+        return taken.start, taken.stop if taken.stop >= 0 else -size - 1, taken.step
+    start, end = (max(-LARGEST_SIZE, min(b, LARGEST_SIZE)) if isinstance(b, int) else b for b in (start, end))
+    return start, end, stride
+
+
+def _bounds(step: Step, columns: list[Any]) -> tuple[list[int], list[Any]] | None:
+    if not all(
+        isinstance(column, list) and not any(isinstance(b, Node) for b in column) for column in columns
+    ):
+        return None
+    x = step.operands[0]
+    axes = _from_zero(step.attrs["axes"], x.rank)
+    if not axes or len(set(axes)) < len(axes):
+        return None
+    rows = [_python_range(x.shape[axis], *row) for axis, *row in zip(axes, *columns, strict=True)]
+    return axes, list(map(list, zip(*rows, strict=True)))
+
+
+def _slice(step: Step) -> Any:
+    x, starts, ends = step.operands
+    picks = {a for a, flag in zip(step.attrs["axes"], step.attrs["infer_flags"], strict=False) if flag == -1}
+    if isinstance(starts, list) and isinstance(ends, list):
+        # Where a tensor may have picked one element, from -1 to 0 is the last.
+        picked = (axis in picks and axis in step.attrs["decrease_axis"] for axis in step.attrs["axes"])
+        rows = zip(picked, starts, ends, strict=True)
+        ends = [LARGEST_SIZE if pick and start == -1 and end == 0 else end for pick, start, end in rows]
+    if (found := _bounds(step, [starts, ends, [1] * len(step.attrs["axes"])])) is None:
+        return _view(step) if not step.attrs["axes"] else None
+    axes, (starts, ends, _) = found
+    part = step.again(x, starts, ends, axes=axes, infer_flags=[], decrease_axis=[])[0]
+    return _viewed(step.graph, part, step.result.shape) if step.attrs["decrease_axis"] else part
+
+
+def _strided_slice(step: Step) -> Any:
+    if (found := _bounds(step, step.operands[1:])) is None:
+        return None
+    axes, (starts, ends, strides) = found
+    if all(same(stride, 1) for stride in strides):
+        return pd.slice(step.operands[0], starts, ends, axes=axes, infer_flags=[], decrease_axis=[])
+    return step.again(step.operands[0], starts, ends, strides, axes=axes)
+
+
+def _set_value(step: Step) -> Any:
+    if (found := _bounds(step, step.operands[-3:])) is None:
+        return None
+    return step.again(*step.operands[:-3], *found[1], axes=found[0])
+
+
+def _resize(step: Step) -> Any:
+    """The sizes are stated outright. A scale stays only if it changes the step between samples."""
+    x, out_size, size_tensor, scale_tensor = step.operands
+    axes = spatial_axes(x.rank, step.attrs["data_format"])
+    old, new = ([shape[axis] for axis in axes] for shape in (x.shape, step.result.shape))
+    types = [
+        out_size and out_size.type,
+        size_tensor and [m.type for m in size_tensor],
+        scale_tensor and scale_tensor.type,
+    ]
+    scales = new_sizes(old, *types, step.attrs)[1]
+    if None in new or None in scales:
+        return None
+    is_whole = all(s % 1 == 0 and same(n, m * int(s)) for m, n, s in zip(old, new, scales, strict=False))
+    sizes = step.graph.integers(TensorType("int32", (len(new),), tuple(new)))
+    return step.again(x, sizes, None, None, scale=[] if is_whole else scales, out_d=-1, out_h=-1, out_w=-1)
+
+
+def _recurrent(step: Step) -> Any:
+    """The weights give the input's size, whatever the attribute says, and the last operand is scratch space."""
+    return step.again(*step.operands[:-1], None, input_size=0)
+
+
+def _empty_array(step: Step) -> Any:
+    """Its dtype is that of what is written to it later."""
+    return step.again(dtype="float32")
+
+
+MOST_FOLDED = 1024
+"""Constants up to this size are written out, as `opt --pass fold` does."""
+
+_TABLE: dict[Rule, str] = {
+    _copy: "assign assign_array share_data share_data_",
+    _cast: "cast",
+    _view: "reshape flatten squeeze unsqueeze",
+    _fill: "full full_like full_with_tensor full_batch_size_like",
+    _expand: "expand expand_as",
+    _broadcasting: "add subtract multiply divide floor_divide remainder elementwise_pow maximum minimum "
+    "equal not_equal less_than less_equal greater_than greater_equal",
+    _in_float32: "leaky_relu softplus logit group_norm pad pad3d clip",
+    _scale: "scale",
+    _dropout: "dropout",
+    _batch_norm: "batch_norm",
+    _windows: "conv2d depthwise_conv2d conv3d conv2d_transpose depthwise_conv2d_transpose conv3d_transpose "
+    "pool2d pool3d",
+    _matmul: "matmul",
+    _along_axis: "softmax log_softmax concat split split_with_num repeat_interleave repeat_interleave_with_tensor_index",
+    _indexing: "gather gather_nd index_select take_along_axis scatter scatter_nd_add index_add put_along_axis",
+    _reduction: "sum mean max min prod amax amin all any logsumexp",
+    _diagonal: "diagonal",
+    _slice: "slice",
+    _strided_slice: "strided_slice",
+    _set_value: "set_value set_value_with_tensor",
+    _resize: " ".join(RESIZES),
+    _recurrent: "rnn",
+    _empty_array: "create_array",
+}
+RULES = {f"pd_op.{name}": rule for rule, names in _TABLE.items() for name in names.split()}

@@ -1,0 +1,89 @@
+"""Goes down from the outputs, cuts out each region where the proof stops, and has it tested."""
+
+import heapq
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.region_tests import Result
+from pirtool.verifier.proof.regions import Pair, Regions, Span
+from pirtool.verifier.proof.sightings import Sightings
+
+# Two sides may reach one result by other steps, as softmax(x + 1) and softmax(x) do. A region that differs
+# grows by so many ops at most, since a larger one could hide a fault again.
+_MOST_GROWTH = 3
+_ENOUGH_DIFFERING = 12
+
+_NOT_RUN = Result("untested", "the two sides compute this in other ways")
+
+
+@dataclass
+class Finding:
+    span: Span
+    result: Result
+
+
+class Search:
+    """Without `seen` and `test` it only lists the regions."""
+
+    def __init__(
+        self, regions: Regions, seen: Sightings | None = None, test: Callable[[Span], Result] = lambda _: _NOT_RUN
+    ) -> None:
+        self._regions = regions
+        self._seen = seen
+        self._test = test
+        self._readers: dict[Pair, list[Pair | None]] = defaultdict(list)
+        """What rests on each pair. None stands for an output."""
+        self._pending: list[tuple[int, int, Pair]] = []
+        self._order = itertools.count()
+
+    def findings(self, goals: Iterable[Pair]) -> list[Finding]:
+        """In the order of the program."""
+        found: list[Finding] = []
+        self._push(goals, None)
+        while self._pending:
+            pair = heapq.heappop(self._pending)[2]
+            if operands := self._regions.operands_to_match(pair):
+                self._push(operands, pair)
+                continue
+            if sum(each.result.status == "differs" for each in found) == _ENOUGH_DIFFERING:
+                self._test = lambda _: _NOT_RUN
+            for finding in self._settled(pair):
+                found.append(finding)
+                self._push(finding.span.cuts, finding.span.top)
+        return found[::-1]
+
+    def _push(self, pairs: Iterable[Pair], reader: Pair | None) -> None:
+        """A pair is taken up only after all that read it."""
+        for pair in (pair for pair in pairs if pair[0] is not pair[1]):
+            if not self._readers[pair]:
+                heapq.heappush(self._pending, (-pair[0].serial - pair[1].serial, next(self._order), pair))
+            self._readers[pair].append(reader)
+
+    def _settled(self, pair: Pair) -> list[Finding]:
+        # What differs already makes all values after it differ, so there the cuts can only be guessed.
+        is_guess = self._seen is None or self._seen.agree(pair) is False
+        span = (is_guess and self._regions.shallow(pair)) or self._span(pair, ())
+        result = self._test(span)
+        grown = self._grown(pair, {pair[0]}, _MOST_GROWTH) if result.status == "differs" else None
+        return grown or [Finding(span, result)]
+
+    def _span(self, pair: Pair, banned: Iterable[Node]) -> Span:
+        return self._regions.span(pair, self._seen.partners if self._seen else {}, set(banned))
+
+    def _grown(self, pair: Pair, banned: set[Node], steps: int) -> list[Finding] | None:
+        """Larger regions that are equal and take the place of this one for each of its readers."""
+        found: list[Finding] = []
+        for reader in dict.fromkeys(self._readers[pair]):
+            if reader is None or self._seen is None or not steps:
+                return None
+            span = self._span(reader, banned) if self._seen.agree(reader) is not False else None
+            if span and (result := self._test(span)).status == "tested":
+                found.append(Finding(span, result))
+            elif further := self._grown(reader, banned | {reader[0]}, steps - 1):
+                found += further
+            else:
+                return None
+        return found

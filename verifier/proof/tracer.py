@@ -1,0 +1,267 @@
+"""The emitter that turns `pd` calls into nodes: by a rule, by a composite, by folding, or as they are."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.core.eager import Concrete, evaluate
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid
+from pirtool.ops.core.inference import operand_type
+from pirtool.ops.core.lod_sharing import reads_lod
+from pirtool.ops.core.paths import Conditions, explore
+from pirtool.ops.core.registry import OpDef, op_def
+from pirtool.ops.core.signatures import Port
+from pirtool.ops.core.symbolic import Sym, Untraceable
+from pirtool.ops.core.symbolic_inference import Inferred, frozen, infer_symbolic, with_elements
+from pirtool.ops.core.terms import as_results, leaves
+from pirtool.ops.core.types import TensorType, Type, VectorType
+from pirtool.verifier.proof.graph import Graph, Node, Unprovable
+from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Step
+
+
+class Cases:
+    """Where a rank depends on a size, as after `squeeze`, the proof is made once for each rank."""
+
+    def __init__(self, choices: Sequence[int] = (), untried: list[list[int]] | None = None) -> None:
+        self.choices = list(choices)
+        self._untried = [] if untried is None else untried
+        self._numbers: dict[Hashable, int] = {}
+
+    def choose(self, key: Hashable, count: int) -> int:
+        number = self._numbers.setdefault(key, len(self._numbers))
+        if number == len(self.choices):
+            self._untried += [[*self.choices, other] for other in range(1, count)]
+            self.choices.append(0)
+        return self.choices[number]
+
+
+@dataclass
+class _Traced:
+    results: list[Any]
+    draws: Node
+    refusals: list[Conditions]
+    composites: list[str] = field(default_factory=list)
+
+
+class Tracer:
+    def __init__(self, graph: Graph, cases: Cases, expanded: Collection[str] = ()) -> None:
+        self.graph = graph
+        self.draws = graph.one("no draws", (), {}, None)
+        """Stands for all random numbers drawn so far. An op that draws reads it and gives the next."""
+        self.refusals: list[Conditions] = []
+        """Under each of these, an op that was traced refuses its operands."""
+        self.composites: Counter[str] = Counter()
+        """The ops that were left whole although they have a composite."""
+        self.loop_depth = 0
+        self._cases = cases
+        self._expanded = expanded
+        self._traced: dict[Hashable, _Traced] = {}
+        self._inferred: dict[Hashable, Inferred | None] = {}
+        self._rewriting: list[Hashable] = []
+        self._expanding: list[str] = []
+
+    def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        op = op_def(op.signature.pure_name)
+        if reads_lod(op.signature.name):
+            raise Unprovable("the prover does not follow sequences (LoD)")
+        if op.signature.state and op.signature.in_place and self._expanding:
+            raise Untraceable  # only a result would show the change, and the composite may drop that
+        operands = list(map(self._operand, op.signature.operands, operands))
+        attrs = op.signature.complete({name: value for name, value in attrs.items() if name != "place"})
+        key = op.signature.name, frozen(operands), frozen(attrs)
+        if key in self._rewriting:  # a rule gave the call back: it is in normal form
+            return self._as_it_is(op, operands, attrs, key)
+        if (traced := self._traced.get(key)) is not None:
+            self.refusals += traced.refusals
+            self.composites.update(traced.composites)
+            return traced.results
+        first, draws, composites = len(self.refusals), self.draws, self.composites.copy()
+        results = self._normalised(op, operands, attrs, key)
+        if self.draws is draws and not self._expanding:
+            self._traced[key] = _Traced(
+                results, draws, self.refusals[first:], list((self.composites - composites).elements())
+            )
+        return results
+
+    def agreed(self, function: Callable[[], Any]) -> Any:
+        """What `function` gives, which must be the same however its comparisons of symbols come out."""
+        outer, draws = self.refusals, self.draws
+
+        def run() -> _Traced:
+            self.refusals, self.draws = [], draws
+            return _Traced(function(), self.draws, self.refusals)
+
+        try:
+            paths = explore(run)
+        finally:
+            self.refusals, self.draws = outer, draws
+        taken = [path for path in paths if not path.is_refused]
+        if len({frozen([path.result.results, path.result.draws]) for path in taken}) != 1:
+            raise Untraceable
+        always = set.intersection(*(set(path.result.refusals) for path in taken))
+        self.refusals += [*always, *(path.conditions for path in paths if path.is_refused)]
+        self.refusals += [
+            r | path.conditions for path in taken for r in path.result.refusals if r not in always
+        ]
+        self.draws = taken[0].result.draws
+        return taken[0].result.results
+
+    def as_node(self, operand: Any) -> Any:
+        if isinstance(operand, list | tuple):
+            return list(map(self.as_node, operand))
+        if (
+            isinstance(operand, Concrete)
+            and isinstance(operand.data, np.ndarray)
+            and operand.data.dtype != object
+        ):
+            return self.graph.constant(operand.data)
+        if operand is not None and not isinstance(operand, Node):
+            raise Untraceable
+        return operand
+
+    def _operand(self, port: Port, operand: Any) -> Any:
+        """A mutable operand becomes numbers wherever they are known, if only as symbols."""
+        if not port.mutable or operand is None:
+            return self.as_node(operand)
+        if port.mutable != "ints":
+            return self._number(operand)
+        if isinstance(operand, list | tuple):
+            return [int(n) if isinstance(n, float | bool) else n for n in map(self._number, operand)]
+        node = self.as_node(operand)
+        return node if node.numbers is None else self._operand(port, node.numbers)
+
+    def _number(self, operand: Any) -> Any:
+        if isinstance(operand, int | float | complex | Sym | np.generic):
+            return operand.item() if isinstance(operand, np.generic) else operand
+        node = self.as_node(operand)
+        return node.numbers[0] if node.numbers is not None and len(node.numbers) == 1 else node
+
+    def _normalised(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], key: Hashable) -> list[Any]:
+        name = op.signature.name
+        if (folded := self._folded(op, operands, attrs)) is not None:
+            return folded
+        is_composite = op.composite is not None and not op.signature.state and name not in self._expanding
+        if name in RULES:
+            with suppress(Untraceable):
+                return self._by_rule(op, operands, attrs, key)
+        if is_composite and (op.kernel is None or name in self._expanded):
+            with suppress(Untraceable):
+                return self._by_composite(op, operands, attrs)
+        self.composites.update([name] if is_composite and name not in RULES else [])
+        return self._as_it_is(op, operands, attrs, key)
+
+    def _by_rule(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], key: Hashable) -> list[Any]:
+        inferred = self._infer(op, operands, attrs)
+        if inferred is None or not inferred.is_exact or (types := self._chosen(inferred)) is None:
+            raise Untraceable
+        step = Step(self.graph, op.signature.name, operands, attrs, types[0])
+        self._rewriting.append(key)
+        try:
+            returned = self.agreed(lambda: RULES[step.name](step))
+        finally:
+            self._rewriting.pop()
+        if returned is None:
+            raise Untraceable
+        self.refusals += inferred.refusals
+        return as_results(op, returned)
+
+    def _by_composite(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        if any(node.type is None for node in leaves(operands)):
+            raise Untraceable
+        composite = op.composite
+        assert composite is not None
+        self._expanding.append(op.signature.name)
+        try:
+            results: list[Any] = self.agreed(
+                lambda: self.as_node(as_results(op, composite(*operands, **attrs)))
+            )
+        finally:
+            self._expanding.pop()
+        return results
+
+    def _folded(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any] | None:
+        flat = [member for each in operands for member in (each if isinstance(each, list) else [each])]
+        if any(isinstance(each, Sym) or (isinstance(each, Node) and each.op != "constant") for each in flat):
+            return None
+        inferred = None if op.signature.random or op.signature.state else self._infer(op, operands, attrs)
+        if (
+            not inferred
+            or len(inferred.alternatives) != 1
+            or not all(map(_can_fold, inferred.alternatives[0]))
+        ):
+            return None
+        try:
+            with np.errstate(all="ignore"):
+                return [_constants(self.graph, result) for result in evaluate(op, _data(operands), attrs)]
+        except (*RULE_ERRORS, IndexError, ValueError):
+            return None
+
+    def _as_it_is(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], key: Hashable) -> list[Any]:
+        inferred = self._infer(op, operands, attrs)
+        types = inferred and self._chosen(inferred)
+        self.refusals += inferred.refusals if inferred else ()
+        if not (inferred and inferred.is_exact):
+            self.refusals.append(frozenset([key]))  # on conditions that are not known
+        if types:
+            types = [with_elements(op, list(map(operand_type, operands)), attrs, types[0]), *types[1:]]
+            members = types[0].members if isinstance(types[0], VectorType) else types[:1]
+            if len(types) == 1 and members and all(isinstance(m, TensorType) and m.known for m in members):
+                found = [self.graph.integers(member) for member in members]  # type: ignore[arg-type]
+                return [found] if isinstance(types[0], VectorType) else found
+        types = types or [None] * len(op.signature.results)
+        if not op.signature.random:
+            return self.graph.add(op.signature.name, operands, attrs, types)
+        *results, self.draws = self.graph.add(
+            op.signature.name, [*operands, self.draws], attrs, [*types, None]
+        )
+        return results
+
+    def _infer(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> Inferred | None:
+        if any(node.type is None for node in leaves(operands)):
+            return None
+        types = list(map(operand_type, operands))
+        key = op.signature.name, frozen(types), frozen(attrs)
+        if key not in self._inferred:
+            try:
+                inferred = infer_symbolic(op, types, attrs)
+                # Told of no sizes, the rule of `squeeze` guesses the rank.
+                self._inferred[key] = inferred if inferred.is_exact or key[0] != "pd_op.squeeze" else None
+            except (Untraceable, Invalid):
+                self._inferred[key] = None
+        return self._inferred[key]
+
+    def _chosen(self, inferred: Inferred) -> list[Type | None] | None:
+        count = len(inferred.alternatives)
+        if count < 2:
+            return inferred.alternatives[0] if count else None
+        # In a loop, the rank could be another in each iteration.
+        return (
+            None
+            if self.loop_depth
+            else inferred.alternatives[self._cases.choose(tuple(inferred.cases), count)]
+        )
+
+
+def _can_fold(type: Type | None) -> bool:
+    if isinstance(type, VectorType):
+        return all(map(_can_fold, type.members))
+    if not isinstance(type, TensorType):
+        return type is None
+    return all(isinstance(size, int) for size in type.shape) and (type.size or 0) <= MOST_FOLDED
+
+
+def _data(operand: Any) -> Any:
+    if isinstance(operand, list):
+        return list(map(_data, operand))
+    return operand.data if isinstance(operand, Node) else operand
+
+
+def _constants(graph: Graph, data: Any) -> Any:
+    if isinstance(data, list):
+        return list(map(_constants, itertools.repeat(graph), data))
+    return None if data is None else graph.constant(data)
