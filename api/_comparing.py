@@ -54,8 +54,12 @@ def diff(
     if feeds is not None and (shapes or ranges or trials):
         raise InputError("--shape, --range and --trials are for generated inputs, so not for use with --feed")
     needs_a_run = feeds, expected, paddle, runtime, rtol, atol, trials, repro, save_inputs
-    if prove and (any(each is not None for each in needs_a_run) or ranges or isolate or require_coverage or grad_order):
-        raise InputError("--prove runs nothing, so it does not go with options for inputs, tolerances or runs")
+    if prove and (
+        any(each is not None for each in needs_a_run) or ranges or isolate or require_coverage or grad_order
+    ):
+        raise InputError(
+            "--prove runs nothing, so it does not go with options for inputs, tolerances or runs"
+        )
     each_feeds = [] if feeds is None else list(feeds) if isinstance(feeds, list | tuple) else [feeds]
     if feeds is not None and not each_feeds:
         raise InputError("feeds: the list is empty; leave it out to have inputs generated")

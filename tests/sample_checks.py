@@ -8,7 +8,7 @@ import pytest
 from pirtool.ops.core.eager import type_of
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import TensorType, compatible
 from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
@@ -20,6 +20,8 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.verifier.executors.execution import executor_for
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.gradcheck.differences import check_orders
+from pirtool.verifier.proof.evaluation import Evaluator
+from pirtool.verifier.proof.prover import prove
 
 RELATIVE_TOLERANCE = {
     "float16": 2e-3,
@@ -126,6 +128,28 @@ def check_way_back(sample, want):
         assert len(second) <= len(first), f"a second trip turns {first} into {second} ({variant})"
 
 
+def check_normal_form(sample, want):
+    """The prover's graph must compute the recorded answer, for the sample and for its translation."""
+    for variant, model in reversed(list(variants(sample))):
+        proof = prove(model, model.holding(model.as_pir()), model.input_types())
+        # An unknown size is at least 1, and a graph holds for one of the ranks that its values can have.
+        is_empty = not all(array.size for array in sample.feeds.values())
+        if proof.goals and (variant == "known shapes" or not (is_empty or proof.excluded)):
+            for side, traced in (("own IR", proof.a), ("PIR", proof.b)):
+                assert_same(computed(proof, traced, sample.feeds), want, f"normal form in {side}, {variant}")
+            return
+
+
+def computed(proof, traced, feeds):
+    with running(Runtime()):
+        evaluator = Evaluator({proof.inputs[name]: data for name, data in feeds.items()})
+        for node in traced.outputs.values():
+            data = evaluator.value(node)
+            if node.type is not None:
+                assert tuple(map(evaluator.number, node.shape)) == data.shape, "a size's formula is wrong"
+        return list(map(evaluator.value, traced.outputs.values()))
+
+
 def gradient_ends(sample, program):
     """The inputs and outputs to differentiate, or None if the sample has no gradient to check."""
     wrt = [n for n, a in sample.arrays.items() if a.dtype.kind in "fc" and sample.data[n].role != "setting"]
@@ -168,5 +192,6 @@ CHECKS = {
     "translation": check_translation,
     "files": check_files,
     "way_back": check_way_back,
+    "normal_form": check_normal_form,
     "gradient": check_gradient,
 }

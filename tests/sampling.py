@@ -115,7 +115,8 @@ class Sample:
         """The program with its weights. `unknown` declares each dimension of each plain feed as -1."""
         types = {
             name: TensorType(
-                a.dtype.name, (None,) * a.ndim if unknown and self.data[name].role == "feed" else a.shape,
+                a.dtype.name,
+                (None,) * a.ndim if unknown and self.data[name].role == "feed" else a.shape,
                 lod_level=len(getattr(a, "lod", ())),
             )
             for name, a in self.arrays.items()
@@ -172,7 +173,12 @@ def program_case(name, text, **data):
 def _legacy_sample(name, document, data):
     def build(feeds, weights):
         declared = {
-            variable: {"shape": list(type.shape), "dtype": type.dtype, "persistable": variable in weights, "lod_level": type.lod_level}
+            variable: {
+                "shape": list(type.shape),
+                "dtype": type.dtype,
+                "persistable": variable in weights,
+                "lod_level": type.lod_level,
+            }
             for variable, type in (feeds | weights).items()
         }
         first, *others = document.get("blocks") or [{key: document.get(key) for key in ("vars", "ops")}]

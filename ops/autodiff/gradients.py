@@ -14,6 +14,7 @@ from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.layouts import Layout
 from pirtool.ops.core.registry import OpDef, op_def, stop
 from pirtool.ops.core.signatures import pir_layout
+from pirtool.ops.core.symbolic import Untraceable
 from pirtool.ops.core.terms import (
     Emitter,
     Term,
@@ -193,6 +194,8 @@ class Tape:
     """An emitter that passes ops on to another and remembers them, to differentiate a short expression."""
 
     def __init__(self, inner: Emitter) -> None:
+        if getattr(inner, "merges_equal_values", False):
+            raise Untraceable  # a gradient belongs to one term, and the prover gives equal values one
         self._inner = inner
         self.steps: list[Application] = []
 

@@ -43,8 +43,6 @@ _derived: WeakValueDictionary[Hashable, Atom] = WeakValueDictionary()
 _serials = itertools.count()
 
 
-
-
 def symbol(label: Hashable, limits: Bounds) -> "Sym":
     """A new unknown number. The label only says what it stands for."""
     new = _new_atom(label, limits, None)

@@ -19,7 +19,8 @@ def interp(op: Call) -> Term:
     new = op.ints("SizeTensor", "OutSize")
     if not new and scales:
         new = [
-            whole_product(size, to_float32(scale), to_float32) for size, scale in zip(old, scales, strict=True)
+            whole_product(size, to_float32(scale), to_float32)
+            for size, scale in zip(old, scales, strict=True)
         ]
     new = new or [op.attr(name) for name in ("out_d", "out_h", "out_w")[-len(old) :]]
     require(len(new) == len(old), f"the output size must hold {len(old)} numbers, found {new}")

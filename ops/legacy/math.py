@@ -1,6 +1,5 @@
 """Functions of one tensor, element by element."""
 
-
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.terms import Term, emit, pd

@@ -29,7 +29,7 @@ class Sides(ExitStack):
         if self.options.prove:
             if missing := side.model.missing_weights():
                 self.notes.append(
-                    f"{len(missing)} parameters of {model.source} have no values, and are taken to be equal by name"
+                    f"{len(missing)} parameters of {model.source} have no values, so they count by name"
                 )
             return side
         if self.options.random_params and (missing := side.model.missing_weights()):

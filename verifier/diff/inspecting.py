@@ -27,19 +27,31 @@ from pirtool.verifier.proof.sightings import Sightings
 
 def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
     options = replace(
-        options, inputs=replace(options.inputs, shapes={**narrower_shapes(a.model, b), **options.inputs.shapes})
+        options,
+        inputs=replace(options.inputs, shapes={**narrower_shapes(a.model, b), **options.inputs.shapes}),
     )
     with progress.stage("proving"):
         proof = prove(a.model, b.model, _input_types(a, options), b.input_names)
     proved = frozenset(filter(proof.proves, proof.goals))
     if proof.holds or proof.obstacle:
-        status, reason = ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.obstacle))
-        return Inspection(proved, proof.holds, [Region(status, reason, _places(a.entries), _places(b.entries))])
+        status, reason = (
+            ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.obstacle))
+        )
+        return Inspection(
+            proved, proof.holds, [Region(status, reason, _places(a.entries), _places(b.entries))]
+        )
     with progress.stage("testing where the proof stops"):
-        findings = _search(proof, a, options).findings(proof.goals.values())
-    is_unreached = any(finding.result.is_partly_unreached for finding in findings)
-    doubt = "the programs are not proved equal in an arm or a loop that no input reached" if is_unreached else None
-    return Inspection(proved, False, _regions(findings, proof, a, b), doubt)
+        cases = [case for case in [proof, *proof.other_cases] if not case.obstacle]
+        found = [
+            (case, each) for case in cases for each in _search(case, a, options).findings(case.goals.values())
+        ]
+    is_unreached = any(finding.result.is_partly_unreached for _, finding in found)
+    doubt = (
+        "the programs are not proved equal in an arm or a loop that no input reached"
+        if is_unreached
+        else None
+    )
+    return Inspection(proved, False, _regions(found, a, b), doubt)
 
 
 def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:
@@ -49,7 +61,9 @@ def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:
     for given in options.feeds:
         for name, array in given.arrays.items():
             if name in shapes and array.ndim == len(shapes[name]):
-                shapes[name] = tuple(n if n == m else None for n, m in zip(shapes[name], array.shape, strict=True))
+                shapes[name] = tuple(
+                    n if n == m else None for n, m in zip(shapes[name], array.shape, strict=True)
+                )
     return {name: replace(type, shape=shapes[name]) for name, type in types.items()}
 
 
@@ -63,7 +77,9 @@ def _search(proof: Proof, a: OwnSide, options: DiffOptions) -> Search:
 
     runtime = options.run.runtime()
     seen = Sightings(proof, regions, feeds, runtime)
-    tester = RegionTester(RegionInputs(seen, proof.a.refusals, options.inputs), limits, runtime)
+    tester = RegionTester(
+        RegionInputs(seen, proof.a.refusals | proof.excluded, options.inputs), limits, runtime
+    )
     return Search(regions, seen, tester.test)
 
 
@@ -77,17 +93,19 @@ def _first_feeds(a: OwnSide, options: DiffOptions) -> Mapping[str, Array] | None
     return None
 
 
-def _regions(findings: list[Finding], proof: Proof, a: OwnSide, b: OwnSide) -> list[Region]:
-    makers = _makers(proof.a, a.entries), _makers(proof.b, b.entries)
+def _regions(found: list[tuple[Proof, Finding]], a: OwnSide, b: OwnSide) -> list[Region]:
+    cases = {id(case): case for case, _ in found}
+    makers = {key: (_makers(case.a, a.entries), _makers(case.b, b.entries)) for key, case in cases.items()}
     regions, left = [], set[Entry]()
-    for finding in findings:
+    for case, finding in found:
         shared = set(finding.span.a) & set(finding.span.b)
         sides = [
             list(dict.fromkeys(made[node] for node in nodes if node in made and node not in shared))
-            for nodes, made in zip((finding.span.a, finding.span.b), makers, strict=True)
+            for nodes, made in zip((finding.span.a, finding.span.b), makers[id(case)], strict=True)
         ]
         left.update(*sides)
-        regions.append(Region(finding.result.status, finding.result.reason, *map(_places, sides)))
+        region = Region(finding.result.status, finding.result.reason, *map(_places, sides))
+        regions += [] if region in regions else [region]
     rest = [_places(entry for entry in side.entries if entry not in left) for side in (a, b)]
     return [*regions, Region("proved", "equal if the other regions are", *rest)] if any(rest) else regions
 

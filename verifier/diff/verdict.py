@@ -37,7 +37,10 @@ def verdict_of_proof(mismatch: str | None, inspection: Inspection) -> Verdict:
     if inspection.is_complete:
         return Verdict("same", "every output is equal, by proof for all inputs and sizes", "proof")
     left = len(inspection.with_status("untested"))
-    return Verdict("unchecked", f"not proved: {mismatch or f'{left} ' + ('region is' if left == 1 else 'regions are') + ' left'}")
+    return Verdict(
+        "unchecked",
+        f"not proved: {mismatch or f'{left} ' + ('region is' if left == 1 else 'regions are') + ' left'}",
+    )
 
 
 def _hidden_difference(inspection: Inspection) -> str | None:

@@ -144,10 +144,7 @@ class InputMaker:
             require_room(f"{self.program.source}: input '{name}'", type, self.choices.max_memory)
             own_floats, own_integers = floats, integers or self._integers.get(name, (0, 0))
             if chosen := self.choices.ranges.get(name) or self.choices.ranges.get(""):
-                own_floats, own_integers = (
-                    _uniform(*chosen),
-                    (int(np.ceil(chosen[0])), int(max(np.ceil(chosen[0]), chosen[1]))),
-                )
+                own_floats, own_integers = drawn_between(*chosen)
             feeds[name] = draw(
                 generator(self.choices.seed, trial, name),
                 shapes[name],
@@ -174,5 +171,6 @@ def _check_ranges(ranges: Mapping[str, tuple[float, float]], inputs: Collection[
             raise InputError(f"--range: expected a finite low and high end, found {ends!r}")
 
 
-def _uniform(low: float, high: float) -> Draw:
-    return lambda rng, shape: rng.uniform(low, high, shape)
+def drawn_between(low: float, high: float) -> tuple[Draw, tuple[int, int]]:
+    """A style for floats, and the ends for integers."""
+    return lambda rng, shape: rng.uniform(low, high, shape), (math.ceil(low), int(max(math.ceil(low), high)))

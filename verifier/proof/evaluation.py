@@ -30,7 +30,7 @@ class Evaluator:
         watch: Watcher = lambda node, data: data,
         outer: "Evaluator | None" = None,
     ) -> None:
-        """`sizes` holds symbols whose nodes are not given. With `outer`, `given` is one iteration's variables."""
+        """`sizes` holds symbols whose nodes are not given. With `outer`, this is one iteration of a loop."""
         self._values = dict(given)
         self._variables = frozenset(given if outer else ())
         self._atoms = dict(sizes or {})

@@ -78,10 +78,6 @@ class Node(Term):
         return f"<Node {self.serial} {self.op} {self._type}>"
 
 
-
-
-
-
 @dataclass(frozen=True)
 class SizeOf:
     """The label of a symbol for one of a node's sizes."""

@@ -136,7 +136,7 @@ class LegacyTrace:
         )
         if "XShape" not in slots and not self._used.isdisjoint(call.outputs("XShape")):
             slots["XShape"] = self._shape_record(values[op.inputs["X"][0]])
-        written = {}
+        written: dict[str, Node] = {}
         for slot, terms in slots.items():
             names = call.outputs(slot)
             nodes = self._scope.tracer.as_node(terms if isinstance(terms, list | tuple) else [terms])
@@ -151,7 +151,7 @@ class LegacyTrace:
         return graph.one("fill", [zero, list(shape)], {}, x.tensor_type.with_shape(shape))
 
     def _opaque(self, op: OpDesc) -> None:
-        """An op that cannot be traced is an unknown function of all that it is given, and may draw numbers."""
+        """An op that cannot be traced is an unknown function of all that it gets, and may draw numbers."""
         tracer, schema = self._scope.tracer, schema_in(op.type, op.release)
         outputs = [name for slot in sorted(op.outputs) for name in op.outputs[slot]]
         reads = [name for slot in sorted(op.inputs) for name in op.inputs[slot]]

@@ -20,7 +20,7 @@ class PirTrace:
         program: PirProgram,
         scope: Scope,
         given: Mapping[str, Node],
-        note: Callable[[Any, list[Node]], None],
+        note: Callable[[Any, list[Any]], None],
     ) -> None:
         """`given` holds the inputs and parameters. `note` is told what each op gives."""
         self._program = program

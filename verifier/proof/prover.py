@@ -35,7 +35,7 @@ class Traced:
     results: dict[int, list[Node]] = field(default_factory=dict)
     """What each op of the program gives, by the op's `id`."""
     refusals: set[Conditions] = field(default_factory=set)
-    composites: Counter[str] = field(default_factory=Counter)
+    composites: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -48,15 +48,18 @@ class Proof:
     """For each output of A and each updated parameter, the two nodes that must be one."""
     obstacle: str | None = None
     """Why nothing is proved, where that is not a difference between nodes."""
+    excluded: set[Conditions] = field(default_factory=set)
+    """Where a rank depends on sizes, the conditions under which they belong to another case than this."""
+    other_cases: list["Proof"] = field(default_factory=list)
+    """Those that are not proved either."""
 
     @property
     def holds(self) -> bool:
         return self.obstacle is None and all(a is b for a, b in self.goals.values())
 
     def proves(self, output: str) -> bool:
-        return (
-            self.obstacle is None and output in self.goals and self.goals[output][0] is self.goals[output][1]
-        )
+        a, b = self.goals[output]
+        return self.obstacle is None and a is b and all(case.proves(output) for case in self.other_cases)
 
 
 def prove(
@@ -91,7 +94,7 @@ class _Prover:
         # An op stays whole unless only its parts can match: that is quicker, and keeps regions small.
         attempt, expanded = proof, set[str]()
         for _ in range(_MOST_EXPANSIONS):
-            ours, theirs = attempt.a.composites, attempt.b.composites
+            ours, theirs = Counter(attempt.a.composites), Counter(attempt.b.composites)
             if attempt.holds or not (uneven := {*(ours - theirs), *(theirs - ours)} - expanded):
                 break
             expanded |= uneven
@@ -101,15 +104,15 @@ class _Prover:
     def _in_all_cases(self, by_name: bool, expanded: Collection[str]) -> Proof:
         proofs: list[Proof] = []
         untried: list[list[int]] = [[]]
-        for _ in range(_MOST_CASES):
-            proof = self._attempt(Cases(untried.pop(), untried), by_name, expanded)
-            if frozenset() not in proof.a.refusals:  # or A runs on no input of this case
-                proofs.append(proof)
-                if not proof.holds:
-                    return proof
-            if not untried:
-                return proofs[0] if proofs else replace(proof, obstacle="A refuses every input")
-        return replace(proof, obstacle="too many ranks depend on sizes")
+        while untried:
+            if len(proofs) == _MOST_CASES:
+                raise Unprovable("too many ranks depend on sizes")
+            proofs.append(self._attempt(Cases(untried.pop(), untried), by_name, expanded))
+        # In some cases A runs on no input.
+        if not (possible := [proof for proof in proofs if frozenset() not in proof.a.refusals]):
+            return replace(proofs[0], obstacle="A refuses every input")
+        first, *others = [proof for proof in possible if not proof.holds] or possible[:1]
+        return replace(first, other_cases=others)
 
     def _attempt(self, cases: Cases, by_name: bool, expanded: Collection[str]) -> Proof:
         tracer = Tracer(Graph(), cases, expanded)
@@ -134,7 +137,7 @@ class _Prover:
                 a.updates.get(name, a.parameters[name]),
                 b.updates.get(name, b.parameters[name]),
             )
-        proof = Proof(a, b, inputs, goals)
+        proof = Proof(a, b, inputs, goals, excluded=cases.excluded())
         if any(node.op == "unset" for pair in goals.values() for node in pair):
             proof.obstacle = "an output is never set"
         elif proof.holds and not all(_is_covered(refusal, a.refusals) for refusal in b.refusals):

@@ -24,6 +24,7 @@ from pirtool.verifier.proof.sightings import Sightings
 _MOST_ELEMENTS = 2**20
 _MOST_ROWS_SWEPT = 2**18
 _UNSEEN_SIZE = 3
+_FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4  # a few elements seldom fall near a threshold
 _AMPLITUDES = (1e3, 1e-3, 1e-6)
 
 # Sizes that were equal stay so, as operands may need. Networks divide an image's side by 32.
@@ -56,26 +57,40 @@ class RegionInputs:
         self._rng = np.random.default_rng(choices.seed)
         self._ranges = choices.ranges
 
-    def trials(self, span: Span, rounds: int) -> Iterator[Trial]:
+    def trials(self, span: Span) -> Iterator[Trial]:
         """The first has the values that were seen."""
         numbers = _numbers(span)
         styles = [*STYLES, *styles_around(numbers), *(_amplified(each) for each in _AMPLITUDES)]
-        sizes = [*self._varied, *self._reaching(numbers)] if _has_symbols(span) else [self._sizes]
-        sizes = [each for each in sizes if self._fits(span, each)] or [self._sizes]
-        if all(a in self._seen.values for a, _ in span.cuts):
-            yield Trial({node: self._seen.values[pair[0]] for pair in span.cuts for node in pair}, self._sizes)
+        sizes = [*self._varied, *self._reaching(numbers)] if _has_symbols(span) else self._varied[:1]
+        sizes = [each for each in sizes if self._fits(span, each)]
+        if not sizes:
+            return
+        if self._sizes in self._varied and all(a in self._seen.values for a, _ in span.cuts):
+            yield Trial(
+                {node: self._seen.values[pair[0]] for pair in span.cuts for node in pair}, self._sizes
+            )
+        is_tiny = sum(math.prod(self._shape(pair, sizes[0])) for pair in span.cuts) <= _FEW_ELEMENTS
+        rounds = _ROUNDS_FOR_FEW if is_tiny else 1
         count = max(len(sizes), len(styles)) * rounds if span.cuts else len(sizes)
         for number in range(count):
             chosen, is_wild = sizes[number % len(sizes)], number % 3 == 2
-            style = styles[(number + number // len(sizes)) % len(styles) if rounds > 1 else number % len(styles)]
+            style = styles[
+                (number + number // len(sizes)) % len(styles) if rounds > 1 else number % len(styles)
+            ]
             values = [self._value(pair, chosen, style, numbers, is_wild) for pair in span.cuts]
-            yield Trial({node: data for pair, data in zip(span.cuts, values, strict=True) for node in pair}, chosen, is_wild)
+            yield Trial(
+                {node: data for pair, data in zip(span.cuts, values, strict=True) for node in pair},
+                chosen,
+                is_wild,
+            )
         yield from self._sweeps(span)
 
     @cached_property
     def _varied(self) -> list[dict[Atom, int]]:
         together = [{s: resize(size) for s, size in self._sizes.items()} for resize in _RESIZINGS]
-        singly = [self._sizes | {s: new} for s, size in list(self._sizes.items())[:4] for new in (1, size + 1)]
+        singly = [
+            self._sizes | {s: new} for s, size in list(self._sizes.items())[:4] for new in (1, size + 1)
+        ]
         distinct = {tuple(each.values()): each for each in [self._sizes, *together, *singly]}
         return list(filter(self._is_accepted, distinct.values()))
 
@@ -121,13 +136,18 @@ class RegionInputs:
 
         return tuple(itertools.starmap(size, enumerate(typed.shape)))
 
-    def _value(self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool) -> Any:
-        seen, rng = self._seen.values.get(pair[0]), self._rng
+    def _value(
+        self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool
+    ) -> Any:
+        seen: Any = self._seen.values.get(pair[0])
+        rng = self._rng
         dtype = next((node.dtype for node in pair if isinstance(node.type, TensorType)), None)
         if isinstance(seen, TensorArray) or (dtype is None and seen is None):
             return seen
         dtype, shape = dtype or seen.dtype.name, self._shape(pair, sizes)
-        if pair[0].op == "input" and (ends := self._ranges.get(pair[0].formula.attrs["name"]) or self._ranges.get("")):
+        if pair[0].op == "input" and (
+            ends := self._ranges.get(pair[0].formula.attrs["name"]) or self._ranges.get("")
+        ):
             return draw(rng, shape, dtype, *drawn_between(*ends))
         if DTYPES[dtype].kind != "integer" or seen is None or not seen.size:
             return draw(rng, shape, dtype, style, (0, 3))
@@ -135,18 +155,29 @@ class RegionInputs:
             near = [0, 1, 5, *(int(n) for n in numbers if n.is_integer() and n < LARGEST_SIZE)]
             return integers_around(rng, near, math.prod(shape)).reshape(shape).astype(dtype)
         # A few integers are often sizes or counts, which fit together only as they are.
-        return seen if seen.shape == shape and rng.random() < 0.5 else np.asarray(rng.choice(seen.ravel(), shape))
+        return (
+            seen
+            if seen.shape == shape and rng.random() < 0.5
+            else np.asarray(rng.choice(seen.ravel(), shape))
+        )
 
     def _sweeps(self, span: Span) -> Iterator[Trial]:
         """Where the sides look up tables of their own, every row."""
         tables = (node for node in span.a if node.op == "parameter" and node not in span.b and node.rank == 2)
         rows = min(max((node.sizes[0] for node in tables), default=0), _MOST_ROWS_SWEPT)
         seen = [self._seen.values.get(a) for a, _ in span.cuts]
-        if len(seen) != 1 or not isinstance(seen[0], np.ndarray) or seen[0].dtype.kind != "i" or not seen[0].ndim:
+        if (
+            len(seen) != 1
+            or not isinstance(seen[0], np.ndarray)
+            or seen[0].dtype.kind != "i"
+            or not seen[0].ndim
+        ):
             return
         ids = np.arange(rows, dtype=seen[0].dtype)
         for part in np.array_split(ids, math.ceil(rows / 4096)) if rows else ():
-            yield Trial(dict.fromkeys(span.cuts[0], part.reshape(-1, *[1] * (seen[0].ndim - 1))), self._sizes, True)
+            yield Trial(
+                dict.fromkeys(span.cuts[0], part.reshape(-1, *[1] * (seen[0].ndim - 1))), self._sizes, True
+            )
 
 
 def _amplified(amplitude: float) -> Draw:
@@ -158,7 +189,10 @@ def _amplified(amplitude: float) -> Draw:
 
 def _has_symbols(span: Span) -> bool:
     nodes = [*span.a, *span.b, *(a for a, _ in span.cuts)]
-    settings = [*(getattr(node.type, "shape", None) for node in nodes), *(node.formula.operands for node in nodes)]
+    settings = [
+        *(getattr(node.type, "shape", None) for node in nodes),
+        *(node.formula.operands for node in nodes),
+    ]
     return any(isinstance(s.label, SizeOf) for number in _leaves(settings) for s in symbols_of(number))
 
 
@@ -174,8 +208,13 @@ def _numbers(span: Span) -> list[float]:
     """The numbers written into the region, without their signs. Those that only one side has come first."""
 
     def written(nodes: list[Node]) -> set[float]:
-        settings = [node.numbers if node.op == "constant" else [node.formula.operands, node.formula.attrs] for node in nodes]
-        found = (abs(float(n)) for n in _leaves(settings) if isinstance(n, int | float) and not isinstance(n, bool))
+        settings = [
+            node.numbers if node.op == "constant" else [node.formula.operands, node.formula.attrs]
+            for node in nodes
+        ]
+        found = (
+            abs(float(n)) for n in _leaves(settings) if isinstance(n, int | float) and not isinstance(n, bool)
+        )
         return {number for number in found if 1e-12 <= number <= 1e12 and number != LARGEST_SIZE}
 
     ours, theirs = written(span.a), written(span.b)

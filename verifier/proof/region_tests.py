@@ -1,4 +1,4 @@
-"""Runs the two sides of one region on the same inputs. It is small, so no later layer can hide a difference."""
+"""Runs the two sides of one region on the same inputs. No later layer can hide a difference there."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +20,6 @@ from pirtool.verifier.proof.region_inputs import RegionInputs, Trial
 from pirtool.verifier.proof.regions import Span
 
 _MOST_ITERATIONS = 1000
-_FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4
 
 # Rounding is measured by moving every value by a few units in its last place. It excuses so many times
 # what that does to the result, and never more than a share of the largest value in the region.
@@ -52,9 +51,7 @@ class RegionTester:
             reached.add(node)
             return data
 
-        sizes = [node.tensor_type.size for node, _ in span.cuts if node.type and all(isinstance(n, int) for n in node.type.shape or ())]  # type: ignore[union-attr]
-        is_small = len(span.a) + len(span.b) < 40 and sum(size or 0 for size in sizes) <= _FEW_ELEMENTS
-        for trial in self._inputs.trials(span, _ROUNDS_FOR_FEW if is_small and len(sizes) == len(span.cuts) else 1):
+        for trial in self._inputs.trials(span):
             try:
                 ours = self._run(span.top[0], trial, note)
             except (PirtoolError, *KERNEL_FAULTS):
@@ -95,7 +92,8 @@ class RegionTester:
                         wrong &= ~(error <= allowed + self._rounding(span, trial, position, a, rtol))
             if wrong.any():
                 at = np.unravel_index(np.argmax(wrong), a.shape)
-                return f"{int(wrong.sum()):,} of {a.size:,} elements differ; A has {a[at]!s} where B has {b[at]!s}"
+                count = f"{int(wrong.sum()):,} of {a.size:,}"
+                return f"{count} elements differ; A has {a[at]!s} where B has {b[at]!s}"
         return None
 
     def _rounding(self, span: Span, trial: Trial, position: int, ours: Array, rtol: float) -> Any:
@@ -139,7 +137,8 @@ def _stacked(data: Any) -> list[Array]:
 def _shown(span: Span, trial: Trial) -> str:
     arrays = [data for node, _ in span.cuts if isinstance(data := trial.values[node], np.ndarray)]
     shown = [
-        f"{data.dtype}{list(data.shape)}" + (f" up to {np.abs(widened(data)).max():.3g}" if data.size and data.dtype != bool else "")
+        f"{data.dtype}{list(data.shape)}"
+        + (f" up to {np.abs(widened(data)).max():.3g}" if data.size and data.dtype != bool else "")
         for data in arrays[:3]
     ]
     return " and ".join(shown) or "its constants"

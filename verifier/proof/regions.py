@@ -54,7 +54,12 @@ class Regions:
     def operands_to_match(self, top: Pair) -> list[Pair] | None:
         """If both nodes are one op applied in one way, the pairs of its operands that are not proved."""
         a, b = (node.formula for node in top)
-        if a.op != b.op or a.op == "loop" or top[0].place != top[1].place or frozen(a.attrs) != frozen(b.attrs):
+        if (
+            a.op != b.op
+            or a.op == "loop"
+            or top[0].place != top[1].place
+            or frozen(a.attrs) != frozen(b.attrs)
+        ):
             return None
         signature = find_signature(a.op)
         orders = [b.operands, b.operands[::-1]] if signature and signature.commutative else [b.operands]

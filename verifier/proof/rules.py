@@ -7,11 +7,12 @@ tests/verifier/test_proof_rules.py holds each rule against the op's kernel.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, same
 from pirtool.ops.core.symbolic_inference import frozen
@@ -35,11 +36,9 @@ class Step:
     result: Any
     """The type of its first result."""
 
-    def again(self, *operands: Any, name: str | None = None, **attrs: Any) -> tuple[Any, ...]:
+    def again(self, /, *operands: Any, **attrs: Any) -> tuple[Any, ...]:
         """The call with some of its first operands, or some attributes, replaced."""
-        return tuple(
-            emit(name or self.name, *operands, *self.operands[len(operands) :], **self.attrs | attrs)
-        )
+        return tuple(emit(self.name, *operands, *self.operands[len(operands) :], **self.attrs | attrs))
 
 
 Rule: TypeAlias = Callable[[Step], Any]
@@ -53,7 +52,7 @@ def _cast(step: Step) -> Any:
     return step.operands[0] if step.operands[0].dtype == step.result.dtype else None
 
 
-def _viewed(graph: Graph, x: Node, shape: Any) -> Node:
+def _viewed(graph: Graph, x: Node, shape: Any) -> Any:
     """The same elements in another shape. It is no `reshape`, to which a size of 0 means something else."""
     if x.op == "fill":
         return _filled(graph, x.formula.operands[0], shape)
@@ -103,7 +102,7 @@ def _expand(step: Step) -> Any:
     return x if frozen(x.shape) == frozen(shape) else pd.expand(x, list(shape))
 
 
-def _of_rank(graph: Graph, x: Node, rank: int) -> Node:
+def _of_rank(graph: Graph, x: Node, rank: int) -> Any:
     return _viewed(graph, x, (1,) * (rank - x.rank) + x.shape)
 
 
@@ -151,7 +150,7 @@ def _windows(step: Step) -> Any:
     """A depthwise convolution is a convolution, and `AnyLayout` means channels first."""
     layout = step.attrs["data_format"]
     layout = ("NCHW" if step.result.rank == 4 else "NCDHW") if layout == "AnyLayout" else layout
-    return step.again(name=step.name.replace("depthwise_", ""), data_format=layout)
+    return replace(step, name=step.name.replace("depthwise_", "")).again(data_format=layout)
 
 
 def _matmul(step: Step) -> Any:
@@ -186,9 +185,7 @@ def _indexing(step: Step) -> Any:
         return None
     is_coordinates = step.name in ("pd_op.gather_nd", "pd_op.scatter_nd_add")
     for given in index.formula.inputs if index.op in ("pd_op.add", "integers") else ():
-        if frozen(given.type and given.tensor_type.with_shape(given.shape)) == frozen(
-            index.tensor_type.with_shape(index.shape)
-        ):
+        if given.type and (given.dtype, frozen(given.shape)) == (index.dtype, frozen(index.shape)):
             resolved = (
                 coordinates_from_start(given, x) if is_coordinates else index_from_start(given, x, axis)
             )
@@ -271,12 +268,12 @@ def _resize(step: Step) -> Any:
     x, out_size, size_tensor, scale_tensor = step.operands
     axes = spatial_axes(x.rank, step.attrs["data_format"])
     old, new = ([shape[axis] for axis in axes] for shape in (x.shape, step.result.shape))
-    types = [
-        out_size and out_size.type,
-        size_tensor and [m.type for m in size_tensor],
-        scale_tensor and scale_tensor.type,
+    given: list[Any] = [
+        operand_type(out_size),
+        [member.type for member in size_tensor or ()],
+        operand_type(scale_tensor),
     ]
-    scales = new_sizes(old, *types, step.attrs)[1]
+    scales = new_sizes(old, given[0], given[1], given[2], step.attrs)[1]
     if None in new or None in scales:
         return None
     is_whole = all(s % 1 == 0 and same(n, m * int(s)) for m, n, s in zip(old, new, scales, strict=False))
@@ -312,8 +309,10 @@ _TABLE: dict[Rule, str] = {
     _windows: "conv2d depthwise_conv2d conv3d conv2d_transpose depthwise_conv2d_transpose conv3d_transpose "
     "pool2d pool3d",
     _matmul: "matmul",
-    _along_axis: "softmax log_softmax concat split split_with_num repeat_interleave repeat_interleave_with_tensor_index",
-    _indexing: "gather gather_nd index_select take_along_axis scatter scatter_nd_add index_add put_along_axis",
+    _along_axis: "softmax log_softmax concat split split_with_num repeat_interleave "
+    "repeat_interleave_with_tensor_index",
+    _indexing: "gather gather_nd index_select take_along_axis scatter scatter_nd_add index_add "
+    "put_along_axis",
     _reduction: "sum mean max min prod amax amin all any logsumexp",
     _diagonal: "diagonal",
     _slice: "slice",

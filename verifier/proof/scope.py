@@ -25,8 +25,6 @@ _MOST_ROUNDS = 24
 _DEEPEST = 4
 
 
-
-
 class Scope:
     def __init__(self, tracer: Tracer) -> None:
         self.tracer = tracer

@@ -29,7 +29,10 @@ class Search:
     """Without `seen` and `test` it only lists the regions."""
 
     def __init__(
-        self, regions: Regions, seen: Sightings | None = None, test: Callable[[Span], Result] = lambda _: _NOT_RUN
+        self,
+        regions: Regions,
+        seen: Sightings | None = None,
+        test: Callable[[Span], Result] = lambda _: _NOT_RUN,
     ) -> None:
         self._regions = regions
         self._seen = seen

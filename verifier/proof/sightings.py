@@ -39,7 +39,9 @@ class _Probe:
     def agrees(self, other: "_Probe") -> bool:
         if self.kind != other.kind:
             return False
-        slack = _AGREEMENT * np.abs(self.elements).mean() if self.kind[0] in "fc" and self.elements.size else 0
+        slack = (
+            _AGREEMENT * np.abs(self.elements).mean() if self.kind[0] in "fc" and self.elements.size else 0
+        )
         return bool((np.abs(self.elements - other.elements) <= slack).all())
 
 
@@ -52,7 +54,9 @@ class Sightings:
                 for pair in proof.goals.values():
                     with suppress(PirtoolError, *KERNEL_FAULTS):  # the run of the whole programs reports it
                         evaluator.value(pair[side])
-        self._probes = {node: _probe(data) for node, data in self.values.items() if isinstance(data, np.ndarray)}
+        self._probes = {
+            node: _probe(data) for node, data in self.values.items() if isinstance(data, np.ndarray)
+        }
         self.partners = self._paired(regions)
         """For a node that only A has, the node of B that had the same value."""
 
@@ -96,6 +100,8 @@ class Sightings:
 def _probe(data: Array) -> _Probe:
     data = widened(data)
     # A stride that shares no factor with the usual sizes does not keep to one column.
-    positions = np.arange(min(data.size, _PROBED)) * (1 if data.size <= _PROBED else 1_000_003) % max(data.size, 1)
+    positions = (
+        np.arange(min(data.size, _PROBED)) * (1 if data.size <= _PROBED else 1_000_003) % max(data.size, 1)
+    )
     elements = np.asarray(data).flat[positions].astype(np.result_type(data.dtype, np.float64))
     return _Probe((data.dtype.kind, data.shape), np.nan_to_num(elements, posinf=0.0, neginf=0.0))

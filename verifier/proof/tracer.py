@@ -1,10 +1,9 @@
 """The emitter that turns `pd` calls into nodes: by a rule, by a composite, by folding, or as they are."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -30,10 +29,16 @@ class Cases:
     def __init__(self, choices: Sequence[int] = (), untried: list[list[int]] | None = None) -> None:
         self.choices = list(choices)
         self._untried = [] if untried is None else untried
-        self._numbers: dict[Hashable, int] = {}
+        self._numbers: dict[tuple[frozenset[Conditions], ...], int] = {}
 
-    def choose(self, key: Hashable, count: int) -> int:
-        number = self._numbers.setdefault(key, len(self._numbers))
+    def excluded(self) -> set[Conditions]:
+        """Under each of these, the sizes belong to another case."""
+        options = (enumerate(key) for key in self._numbers)
+        pairs = zip(options, self.choices, strict=False)
+        return {each for cases, chosen in pairs for at, case in cases if at != chosen for each in case}
+
+    def choose(self, key: tuple[frozenset[Conditions], ...]) -> int:
+        count, number = len(key), self._numbers.setdefault(key, len(self._numbers))
         if number == len(self.choices):
             self._untried += [[*self.choices, other] for other in range(1, count)]
             self.choices.append(0)
@@ -45,17 +50,19 @@ class _Traced:
     results: list[Any]
     draws: Node
     refusals: list[Conditions]
-    composites: list[str] = field(default_factory=list)
+    composites: Sequence[str] = ()
 
 
 class Tracer:
+    merges_equal_values = True
+
     def __init__(self, graph: Graph, cases: Cases, expanded: Collection[str] = ()) -> None:
         self.graph = graph
         self.draws = graph.one("no draws", (), {}, None)
         """Stands for all random numbers drawn so far. An op that draws reads it and gives the next."""
         self.refusals: list[Conditions] = []
         """Under each of these, an op that was traced refuses its operands."""
-        self.composites: Counter[str] = Counter()
+        self.composites: list[str] = []
         """The ops that were left whole although they have a composite."""
         self.loop_depth = 0
         self._cases = cases
@@ -78,14 +85,12 @@ class Tracer:
             return self._as_it_is(op, operands, attrs, key)
         if (traced := self._traced.get(key)) is not None:
             self.refusals += traced.refusals
-            self.composites.update(traced.composites)
+            self.composites += traced.composites
             return traced.results
-        first, draws, composites = len(self.refusals), self.draws, self.composites.copy()
+        first, draws, composites = len(self.refusals), self.draws, len(self.composites)
         results = self._normalised(op, operands, attrs, key)
         if self.draws is draws and not self._expanding:
-            self._traced[key] = _Traced(
-                results, draws, self.refusals[first:], list((self.composites - composites).elements())
-            )
+            self._traced[key] = _Traced(results, draws, self.refusals[first:], self.composites[composites:])
         return results
 
     def agreed(self, function: Callable[[], Any]) -> Any:
@@ -152,7 +157,7 @@ class Tracer:
         if is_composite and (op.kernel is None or name in self._expanded):
             with suppress(Untraceable):
                 return self._by_composite(op, operands, attrs)
-        self.composites.update([name] if is_composite and name not in RULES else [])
+        self.composites += [name] if is_composite and name not in RULES else []
         return self._as_it_is(op, operands, attrs, key)
 
     def _by_rule(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], key: Hashable) -> list[Any]:
@@ -240,11 +245,7 @@ class Tracer:
         if count < 2:
             return inferred.alternatives[0] if count else None
         # In a loop, the rank could be another in each iteration.
-        return (
-            None
-            if self.loop_depth
-            else inferred.alternatives[self._cases.choose(tuple(inferred.cases), count)]
-        )
+        return None if self.loop_depth else inferred.alternatives[self._cases.choose(tuple(inferred.cases))]
 
 
 def _can_fold(type: Type | None) -> bool:
