@@ -131,7 +131,7 @@ def _around(
 ) -> Iterator[dict[str, Array]]:
     """The outputs one step ahead, and one step behind."""
     for length in (step, -step):
-        moved = {name: np.asarray(point[name] + length * way) for name, way in direction.items()}
+        moved = {name: np.asanyarray(point[name] + length * way) for name, way in direction.items()}
         yield run_at(program, {**point, **moved}, seed, _Barriers(barriers.seen))
 
 
