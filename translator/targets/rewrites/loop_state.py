@@ -5,6 +5,8 @@ a body hands on one carried value in place of another, it overwrites one before 
 once the value depends on a zero that is known only when the program runs.
 """
 
+import itertools
+
 from pirtool.ops.core.algebra import cast, dim
 from pirtool.ops.core.errors import Unsupported, located
 from pirtool.ops.core.terms import Term, pd
@@ -24,12 +26,10 @@ def _hidden_zero(x: Value) -> Term:
 def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
     (body,) = loop.blocks
     for position, arg in enumerate(body.args, 1):
-        first: Term = as_value(loop.operands[position])
+        first = as_value(loop.operands[position])
         if first.rank != arg.rank:
             raise Unsupported("OpenVINO cannot run a loop in which a value changes its rank")
-        for axis in (axis for axis, size in enumerate(arg.shape) if size is None):
-            first = pd.gather(first, counting(zero + dim(first, axis)), axis)
-        loop.set_operand(position, as_value(first))
+        loop.set_operand(position, _with_hidden_sizes(first, [size is None for size in arg.shape], zero))
     end = body.ops.pop()
     with builder.at(body):
         for position, value in enumerate(map(as_value, end.operands)):
@@ -37,7 +37,19 @@ def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
             if source.owner is body and not (position and source is body.args[position - 1]):
                 combine = pd.logical_or if value.dtype == "bool" else pd.add
                 end.set_operand(position, as_value(combine(value, cast(zero, value.dtype))))
+        for position, arg in enumerate(body.args, 1):  # or these sizes would hold after no turn at all
+            last = as_value(end.operands[position])
+            is_lost = [
+                size is None and known is not None for size, known in zip(arg.shape, last.shape, strict=False)
+            ]
+            end.set_operand(position, _with_hidden_sizes(last, is_lost, zero))
     body.ops.append(end)
+
+
+def _with_hidden_sizes(x: Term, is_hidden: list[bool], zero: Term) -> Value:
+    for axis in itertools.compress(range(x.rank), is_hidden):
+        x = pd.gather(x, counting(zero + dim(x, axis)), axis)
+    return as_value(x)
 
 
 def _before_copies(value: Value) -> Value:
