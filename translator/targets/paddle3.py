@@ -6,6 +6,7 @@ from pirtool.translator.formats import releases
 from pirtool.translator.lod.passes import LOD_FOR_PADDLE3
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.array_order import ORDER_ARRAY_USES
+from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.keep_alive import KEEP_BRANCHES_ALIVE
 from pirtool.translator.targets.rewrites.list_reads import PROTECT_LISTS
@@ -18,7 +19,15 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 
 @cache
 def paddle3(release: str | None = None) -> Target:
-    rewrites = (LOD_FOR_PADDLE3, LOWER_DEQUANTIZERS, lowering_for(release), STACK_LISTS, *EXECUTOR_GUARDS)
+    complex_kernels = complex_kernels_for(release or releases.PORTABLE, refuses=release is not None)
+    rewrites = (
+        LOD_FOR_PADDLE3,
+        LOWER_DEQUANTIZERS,
+        complex_kernels,
+        lowering_for(release),
+        STACK_LISTS,
+        *EXECUTOR_GUARDS,
+    )
     return Target(
         release or "3", "pir", rewrites, partial(obstacle, release=release), release or releases.PORTABLE
     )
