@@ -1,13 +1,8 @@
-"""Cutting, padding and numbering along one axis, in ops that work with unknown dimensions."""
+"""Padding and numbering along one axis, in ops that work with unknown dimensions."""
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, zeros_like
-from pirtool.ops.core.terms import Ints, Size, Term, pd
-
-
-def part(x: Term, axis: int, start: Size, stop: Size) -> Term:
-    """`x[start:stop]` along an axis."""
-    flag = -1 if isinstance(start, Term) or isinstance(stop, Term) else 1
-    return pd.slice(x, [start], [stop], axes=[axis % x.rank], infer_flags=[flag], decrease_axis=[])
+from pirtool.ops.core.algebra import as_tensor, cast, dim, zeros_like
+from pirtool.ops.core.terms import Size, Term, pd
+from pirtool.ops.numerics.pieces import part
 
 
 def padded_like(x: Term, like: Term, axis: int) -> Term:
@@ -26,10 +21,6 @@ def along(vector: Term, axis: int, rank: int) -> Term:
     """A vector, made to broadcast along one axis of a tensor of that rank."""
     trailing = rank - 1 - axis % rank
     return pd.unsqueeze(vector, list(range(1, trailing + 1))) if trailing else vector
-
-
-def filled(shape: Ints, value: float, dtype: str) -> Term:
-    return pd.full_with_tensor(constant(value, dtype, [1]), shape, dtype=dtype)
 
 
 def smaller(a: Size, b: Size) -> Size:

@@ -12,8 +12,8 @@ from pirtool.ops.core.algebra import cast, dim, entries, select
 from pirtool.ops.core.registry import Rule
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import COMPLEX, real_dtype
-from pirtool.ops.numerics.axis_terms import part
 from pirtool.ops.numerics.matrix_stacks import as_column
+from pirtool.ops.numerics.pieces import part
 
 
 def _each(take: Callable[[Term], Term], operand: Any) -> Any:

@@ -9,7 +9,6 @@ from pirtool.ops.core.registry import composite, gradient, infer, kernel
 from pirtool.ops.core.shapes import expect_choice
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import Array, TensorType, complex_dtype, real_dtype
-from pirtool.ops.numerics.axis_terms import part
 from pirtool.ops.numerics.choices import chosen
 from pirtool.ops.numerics.matrix_stacks import (
     adjoint,
@@ -24,6 +23,7 @@ from pirtool.ops.numerics.matrix_stacks import (
     transposed,
     type_of_array,
 )
+from pirtool.ops.numerics.pieces import part
 
 
 def _quotient(top: Term, bottom: Term) -> Term:

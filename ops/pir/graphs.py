@@ -5,8 +5,9 @@ from pirtool.ops.core.errors import require
 from pirtool.ops.core.registry import composite
 from pirtool.ops.core.shapes import expect_choice, merge_dims
 from pirtool.ops.core.terms import Ints, Size, Term, pd
-from pirtool.ops.numerics.axis_terms import along, filled
+from pirtool.ops.numerics.axis_terms import along
 from pirtool.ops.numerics.indices import as_list
+from pirtool.ops.numerics.pieces import filled
 
 
 def _pooled(values: Term, targets: Term, rows: Size, how: str) -> tuple[Term, Term]:

@@ -75,7 +75,7 @@ SAMPLES = [
     pir_case("cross", complexes(2, 3), complexes(2, 3), axis=1),
     pir_case("inverse", dominant(2, 3, 3, dtype="complex128")),
     pir_case("det", wide(3, 3)).skip("way_back", why=NO_COMPLEX_KERNEL),
-    pir_case("solve", dominant(2, 3, 3, dtype="complex128"), wide(3, 2)).expect(
+    pir_case("solve", dominant(2, 3, 3, dtype="complex128"), wide(2, 3, 2)).expect(
         np.linalg.solve, why=NO_COMPLEX_KERNEL
     ),
     pir_case("take_along_axis", complexes(2, 3), given([[2], [0]], "int64"), axis=1).expect(

@@ -9,7 +9,7 @@ from typing import Any
 
 from pirtool.ops.core.algebra import as_tensor, cast, dim
 from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.numerics.axis_terms import part
+from pirtool.ops.numerics.pieces import part
 from pirtool.ops.numerics.residuals import is_tall, residuals_of
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse

@@ -1,0 +1,63 @@
+"""The area under the ROC curve, from histograms of the scores of each class."""
+
+from typing import Any
+
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.registry import infer, kernel, no_gradient
+from pirtool.ops.core.shapes import expect_float, expect_integer, expect_rank, merge_dims
+from pirtool.ops.core.types import Array, TensorType
+
+
+@infer("auc")
+def infer_auc(
+    x: TensorType, label: TensorType, *others: Any, num_thresholds: int, slide_steps: int, **_: Any
+) -> tuple[TensorType, ...]:
+    expect_float(x)
+    expect_rank(x, 2)
+    expect_integer(label, "label")
+    merge_dims(x.shape[0], label.size, "the numbers of scores and of labels")
+    require(min(num_thresholds, slide_steps) >= 0, "num_thresholds and slide_steps must not be negative")
+    needed = (slide_steps + 1) * (num_thresholds + 1) + (slide_steps > 0)
+    for counts in others[:2]:
+        require(
+            counts.dtype == "int64" and counts.size in (needed, None),
+            f"expected {needed} int64 counts, found {counts}",
+        )
+    state = TensorType("int64", (needed,) if slide_steps else (1, needed))
+    return TensorType("float64", ()), state, state
+
+
+def _counted(state: Array, batch: Array, slot: int, slide_steps: int, is_real: bool) -> tuple[Array, Array]:
+    """The new state, and its histogram. A sliding state has one for each step, their sum, and a counter."""
+    flat = state.ravel().copy()
+    if not slide_steps:
+        flat += batch * is_real
+        return flat[None], flat * is_real  # for a batch that is not real, Paddle gives no area
+    flat[-1] += 1
+    histograms = flat[:-1].reshape(slide_steps + 1, -1)
+    histograms[-1] += batch * is_real - histograms[slot]
+    histograms[slot] = batch
+    return flat, histograms[-1]
+
+
+@kernel("auc")
+def auc(
+    x: Array, label: Array, stat_pos: Array, stat_neg: Array, tag: Array | None, **attrs: Any
+) -> tuple[Array, ...]:
+    scores, labels, steps = x[:, -1], label.ravel(), attrs["slide_steps"]
+    require(((scores >= 0) & (scores <= 1)).all(), "each score must be from 0 to 1")
+    bins = (scores * scores.dtype.type(attrs["num_thresholds"])).astype(np.int64)
+    slot, is_real = int(stat_pos.flat[-1]) % max(steps, 1), tag is None or bool(tag.flat[0])
+    (new_pos, hits), (new_neg, misses) = (
+        _counted(
+            state, np.bincount(bins[chosen], minlength=attrs["num_thresholds"] + 1), slot, steps, is_real
+        )
+        for state, chosen in ((stat_pos, labels > 0), (stat_neg, labels == 0))
+    )
+    area = np.abs(misses[::-1]) @ (np.cumsum(hits[::-1]) - hits[::-1] / 2)
+    pairs = float(hits.sum()) * float(misses.sum())
+    return np.array(area / pairs if min(hits.sum(), misses.sum()) > 0 else area), new_pos, new_neg
+
+
+no_gradient("auc")
