@@ -11,7 +11,7 @@ scalar_makers:
 # Ops that computed something else before the release given.
 until:
   elementwise_floordiv: "2.6"  # rounded towards zero
-  elementwise_mod: "2.0"  # had the sign of X
+  elementwise_mod: "2.0"  # of integers, had the sign of X
   flip: "2.0"  # other names for the axes
   roll: "2.0"
   trace: "2.0"
@@ -19,6 +19,8 @@ until:
   relu6: "2.5"
   swish: "2.5"
   leaky_relu: "2.0"  # the larger of x and alpha * x
+  pool2d: "2.0"  # an average with exclusive off was always over the whole window
+  pool3d: "2.0"
   reduce_sum: "2.5"  # a sum of int32 stayed int32
 
 # Ops that compute what their PIR op does from the release given on, or that have new attributes.
@@ -63,6 +65,7 @@ since:
 # Slots and attributes beyond those of Paddle 2.6's schema, in the notation of families/.
 paddle1:
   flip: {attrs: {axis: [ints, []], dims: [ints, []]}}
+  generate_proposals: {outputs: "RpnRoisLod?"}  # not computed, so refused if it is read
   roll: {attrs: {dims: [longs, []]}}
   trace: {attrs: {dim1: [int, 0], dim2: [int, 1]}}
 

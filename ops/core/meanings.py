@@ -77,9 +77,15 @@ def scalar_makers() -> frozenset[str]:
     return frozenset(tables.table("meanings")["scalar_makers"].split())
 
 
+def _gave_vectors(op: OpDesc) -> bool:
+    if op.type in ("arg_max", "arg_min"):
+        return bool(op.attrs["flatten"])
+    return op.type in scalar_makers() and (op.type != "p_norm" or op.release >= (2, 0))
+
+
 def without_scalars(results: Any, op: OpDesc) -> Any:
     """What an op gives, as terms in lists and dicts, with each 0-D tensor as its release would have it."""
-    if op.release >= FIRST_WITH_SCALARS or op.type not in scalar_makers():
+    if op.release >= FIRST_WITH_SCALARS or not _gave_vectors(op):
         return results
     if isinstance(results, dict):
         return {slot: without_scalars(terms, op) for slot, terms in results.items()}

@@ -4,7 +4,9 @@ from pirtool.ops.core.terms import Term, pd
 
 
 def truncated_remainder(x: Term, y: Term) -> Term:
-    """It has the sign of x."""
+    """For integers it has the sign of x. For floats it always had that of y."""
+    if x.is_float:
+        return pd.remainder(x, y)
     return pd.remainder(pd.abs(x), pd.abs(y)) * _sign(x)
 
 

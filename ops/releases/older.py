@@ -7,6 +7,7 @@ from pirtool.ops.core.shapes import axis_index
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.numerics import old_activations
 from pirtool.ops.numerics.legacy_broadcast import operands
+from pirtool.ops.numerics.old_pooling import average_of_whole_windows, padding_to_fit
 from pirtool.ops.numerics.truncation import truncated_quotient, truncated_remainder
 
 
@@ -49,3 +50,9 @@ def trace(op: Call, usual: Any) -> Any:
     x = op.input("Input")
     low, high = sorted(axis_index(op.attr(name), x.rank) for name in ("dim1", "dim2"))
     return pd.trace(x, offset=op.attr("offset"), axis1=low, axis2=high)
+
+
+@legacy_kernel.older("pool2d", "pool3d")
+def pool(op: Call, usual: Any) -> Any:
+    padding = padding_to_fit(op.desc.attrs)
+    return average_of_whole_windows(op.input("X"), padding, op.desc.attrs) if padding else usual(op)

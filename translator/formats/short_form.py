@@ -12,7 +12,7 @@ from pirtool.ops.core.types import Array, Shape, from_paddle_dims, shapes_compat
 from pirtool.translator.legacy.attributes import as_kind
 from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
 from pirtool.translator.legacy.unfolding import unfold
-from pirtool.translator.weights import Weights
+from pirtool.translator.weights import Weights, can_exist
 
 VERSION = 1
 
@@ -152,6 +152,8 @@ def _value(node: Any, dtype: str, shape: Shape | None, where: str) -> Array:
     if shape is None or shapes_compatible(value.shape, shape):
         return value
     sizes = [dim for dim in shape if dim is not None]
+    if not can_exist(sizes):
+        raise InputError(f"{where}: {show_shape(shape)} is too large a shape")
     if len(sizes) == len(shape) and value.ndim == 1 and value.size == np.prod(sizes, dtype=object):
         return value.reshape(sizes)
     raise InputError(

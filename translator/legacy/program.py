@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release, Variable
+from pirtool.translator.legacy.readers import without_readers
 
 _FEED_OPS = ("feed", "data")
 _FETCH_OPS = ("fetch", "fetch_v2")
@@ -40,6 +41,7 @@ class Block:
 
     def take_feeds_and_fetches(self) -> tuple[list[str], list[str]]:
         """Remove the feed and fetch ops, and return their variables in the order of `col`."""
+        self.ops = without_readers(self.ops, self.vars)
         feeds = [op for op in self.ops if op.type in _FEED_OPS]
         fetches = [op for op in self.ops if op.type in _FETCH_OPS]
         last_write = {name: op.index for op in self.ops for name in op.writes()}

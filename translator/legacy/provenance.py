@@ -108,5 +108,7 @@ def _reaches_revision(op: OpDesc, *releases: Release) -> bool:
     if op.type in ("hard_swish", "relu6", "swish"):
         usual = schema_of(op.type).attrs
         return any(op.attrs.get(name, each.default) != each.default for name, each in usual.items())
+    if op.type in ("pool2d", "pool3d"):
+        return not op.attrs.get("exclusive", True)
     slope = op.attrs.get("alpha")
     return op.type != "leaky_relu" or (isinstance(slope, float) and slope > 1)

@@ -130,6 +130,8 @@ class _Definitions:
                 self._check_gradient_op(block, op)
             elif op.sub_block is not None:
                 self._keepers[scopes_name(op)] = op
+            if op.type == "recurrent" and isinstance(states := op.attrs.get("ex_states"), list):
+                self.defined.update(map(str, states))  # its block gets them from the op
             if op.sub_block is not None:
                 self._check_block(self.program.blocks[op.sub_block])
             self.defined.update(op.writes())

@@ -2,6 +2,7 @@
 
 pd_op.equal:
   operands: x y
+  known_elements: kernel
 
 equal:
   inputs: X Y
@@ -12,6 +13,7 @@ equal:
 
 pd_op.not_equal:
   operands: x y
+  known_elements: kernel
 
 not_equal:
   inputs: X Y
@@ -22,6 +24,7 @@ not_equal:
 
 pd_op.less_than:
   operands: x y
+  known_elements: kernel
 
 less_than:
   inputs: X Y
@@ -31,6 +34,7 @@ less_than:
 
 pd_op.less_equal:
   operands: x y
+  known_elements: kernel
 
 less_equal:
   inputs: X Y
@@ -40,6 +44,7 @@ less_equal:
 
 pd_op.greater_than:
   operands: x y
+  known_elements: kernel
 
 greater_than:
   inputs: X Y
@@ -49,6 +54,7 @@ greater_than:
 
 pd_op.greater_equal:
   operands: x y
+  known_elements: kernel
 
 greater_equal:
   inputs: X Y
@@ -116,6 +122,7 @@ isnan_v2:
 
 pd_op.logical_and:
   operands: x y
+  known_elements: kernel
 
 logical_and:
   inputs: X Y
@@ -123,6 +130,7 @@ logical_and:
 
 pd_op.logical_or:
   operands: x y
+  known_elements: kernel
 
 logical_or:
   inputs: X Y
@@ -137,6 +145,7 @@ logical_xor:
 
 pd_op.logical_not:
   operands: x
+  known_elements: kernel
 
 logical_not:
   inputs: X

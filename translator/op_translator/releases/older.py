@@ -5,6 +5,7 @@ from typing import Any
 
 from pirtool.ops.numerics import old_activations
 from pirtool.ops.numerics.axis_broadcast import aligned
+from pirtool.ops.numerics.old_pooling import average_of_whole_windows, padding_to_fit
 from pirtool.ops.numerics.truncation import truncated_quotient, truncated_remainder
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
@@ -40,3 +41,11 @@ def with_renamed_axes(op: LegacyOp, usual: Any) -> None:
         attrs |= {"axis1": op.attr("dim1"), "axis2": op.attr("dim2")}
     op.desc = replace(op.desc, attrs=attrs)
     (usual or LegacyOp.by_table)(op)
+
+
+@forward.older("pool2d", "pool3d")
+def pool(op: LegacyOp, usual: Any) -> None:
+    if padding := padding_to_fit(op.desc.attrs):
+        op.bind("Out", average_of_whole_windows(op.input("X"), padding, op.desc.attrs))
+    else:
+        usual(op)
