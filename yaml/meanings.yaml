@@ -55,7 +55,7 @@ since:
   linear_interp_v2: "3.3"
   nearest_interp_v2: "3.3"
   trilinear_interp_v2: "3.3"
-  elementwise_heaviside: "3.0"
+  elementwise_heaviside: "3.1"
   expand_as_v2: "3.1"
   grid_sampler: "3.2"
   hard_shrink: "3.1"

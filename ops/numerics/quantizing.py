@@ -1,5 +1,9 @@
 """The arithmetic of quantisation, in Paddle's order: another would round some values to another step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from pirtool.ops.core.algebra import select
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.shapes import expect_choice, merge_dims
@@ -8,6 +12,22 @@ from pirtool.ops.pir.math import round_away_from_zero
 
 TO_EVEN = 0
 """The `round_type` that also reaches one step further below zero. Type 1 rounds halves away from zero."""
+
+
+EDGE = 2.0**-18
+"""A value this near the edge of a step, as a share of the scale, may be on either side after a long sum."""
+
+_lean: ContextVar[int | None] = ContextVar("lean", default=0)
+
+
+@contextmanager
+def leaning(side: int | None) -> Iterator[None]:
+    """For runs that measure: values at the edge of a step go up (1) or down (-1). None rounds nothing."""
+    token = _lean.set(side)
+    try:
+        yield
+    finally:
+        _lean.reset(token)
 
 
 def step_count(bit_length: int) -> int:
@@ -57,6 +77,10 @@ def steps_per_unit(scale: Term, steps: int) -> Term:
 
 def quantized(x: Term, scale: Term, steps: int, round_type: int) -> Term:
     expect_choice(round_type, (0, 1), "round_type")
+    if (side := _lean.get()) is None:
+        return x * steps_per_unit(scale, steps)
+    if side:
+        x = x + scale * (side * EDGE)
     if round_type == TO_EVEN:
         return pd.clip(pd.round(x * steps_per_unit(scale, steps)), -steps - 1, steps)
     return round_away_from_zero(pd.minimum(pd.maximum(x, -scale), scale) * steps_per_unit(scale, steps))
