@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.ops.core.types import TensorType, compatible
 from pirtool.translator.formats import pdiparams
+from pirtool.translator.legacy.stored_types import declare_as_stored
 from pirtool.translator.model import Model
 from pirtool.translator.weights import StoredTensor, Weight, Weights, weight_type
 
@@ -60,7 +61,8 @@ def find_weights(model: Model, params: Path | None) -> tuple[Weights, list[Path]
         weights: Weights = dict(zip(declared, map(_only_record, files), strict=True))
     else:
         files, weights = [path], _read_file(path, declared, model)
-    _check_fit(weights, declared, path, model.source)
+    declare_as_stored(model.program, {name: weight_type(weight) for name, weight in weights.items()})
+    _check_fit(weights, model.parameter_types(), path, model.source)
     return weights, files
 
 
