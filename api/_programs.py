@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.types import TensorType
@@ -97,6 +97,18 @@ def load(
                 Path(path), None if params is None else Path(params), listed(ignore_attrs), written_by
             )
         )
+
+
+def load_sides(
+    a: Path, b: Path | None, reading: Mapping[str, Any], needs_weights: bool
+) -> tuple[Program, Program | None]:
+    """The two programs of a diff. Of `reading`, the keywords of `load`, only `ignore_attrs` is about B."""
+
+    def side(path: Path, params: Path | None, written_by: str | None) -> Program:
+        with progress.stage(f"reading {path}"):
+            return Program(loading.load(path, params, reading["ignore_attrs"], written_by, needs_weights))
+
+    return side(a, reading["params"], reading["written_by"]), side(b, None, None) if b else None
 
 
 def save(

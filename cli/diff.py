@@ -14,6 +14,11 @@ _REPRO_FILES = ("a.yaml", "a.pir", "b.yaml", "b.pir", "inputs.npz")
 @click.command()
 @click.argument("a", type=options.PATH)
 @click.argument("b", type=options.PATH, required=False)
+@click.option(
+    "--prove",
+    is_flag=True,
+    help="Proof only: run nothing, and need no weights. Exit 0 if proved, else 3 with the regions left.",
+)
 @options.comparing
 @options.seeding
 @click.option(
@@ -92,6 +97,7 @@ def _diff_one(
 
     import pirtool
     from pirtool import _converting
+    from pirtool._programs import load_sides
     from pirtool.cli.reports import ReportFiles
     from pirtool.verifier.reports.html_page import failure_page
     from pirtool.verifier.reports.outcome import failure_verdict, report_on_one
@@ -104,8 +110,7 @@ def _diff_one(
     for name in _REPRO_FILES if "repro" in keywords else ():
         files.plan.reserve(keywords["repro"] / name)
     try:
-        first = pirtool.load(a, **reading)
-        second = pirtool.load(b, ignore_attrs=reading["ignore_attrs"]) if b else None
+        first, second = load_sides(a, b, reading, needs_weights=not keywords["prove"])
         files.plan.add_inputs(file for program in (first, second) if program for file in program._model.files)
         report = pirtool.diff(first, second, html=chosen["html"], **keywords)
         _converting.require_unchanged(first, second)

@@ -54,6 +54,11 @@ _LIMIT = click.FloatRange(min=0, min_open=True)
     help="Write which output is which gradient, as JSON.",
 )
 @click.option("--check", is_flag=True, help="Hold each order against finite differences; exit 1 on a miss.")
+@click.option(
+    "--random-params",
+    is_flag=True,
+    help="With --check: give parameters that have no weights seeded random ones.",
+)
 @options.feeding
 @options.generating
 @options.writing
@@ -76,7 +81,11 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
 
     if not check:
         options.refuse_with(
-            "without --check", feed=given["feed"], shape=given["shapes"], range=given["ranges"]
+            "without --check",
+            feed=given["feed"],
+            shape=given["shapes"],
+            range=given["ranges"],
+            random_params=given["random_params"],
         )
     delivery = results.Delivery(given | {"output": output})
     delivery.plan.add_inputs([given["feed"]])
@@ -89,7 +98,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     )
     prints_program = results.is_printed(output) and not (check and output is None)
     if check:
-        choices = {name: given[name] for name in ("shapes", "ranges", "seed")}
+        choices = {name: given[name] for name in ("shapes", "ranges", "seed", "random_params")}
         _say_checks(pirtool.check_grad(program, **request, feeds=given["feed"], **choices), prints_program)
     the_map = {map_file: [(json.dumps(gradients.to_json(), indent=2) + "\n").encode()]} if map_file else {}
     if output is not None or not check:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pirtool import _converting
 from pirtool._folders.tasks import DiffChoices, Task
 from pirtool._folders.tree import weights_of
-from pirtool._programs import load
+from pirtool._programs import load, load_sides
 from pirtool.translator.formats.frozen_flags import flags_path
 from pirtool.translator.formats.output_plan import OutputPlan
 from pirtool.verifier.reports.outcome import Outcome, outcome_of
@@ -57,9 +57,7 @@ class DiffJob(Job):
     def run(self, task: Task) -> Outcome:
         from pirtool._comparing import diff
 
-        reading = task.reading()
-        a = load(task.model, **reading)
-        b = load(task.other, ignore_attrs=reading["ignore_attrs"]) if task.other else None
+        a, b = load_sides(task.model, task.other, task.reading(), not task.setting("prove"))
         choices = DiffChoices(task, a.inputs)
         with self._page() as page:
             report = diff(a, b, **choices.keywords, html=page)

@@ -50,7 +50,7 @@ class Run:
         tree = self._scan(folder, output)
         # In a folder that is translated into itself, what an earlier run wrote is no source.
         sources = set(tree.models)
-        tree.models = [model for model in tree.models if cache.source_of(model) not in sources - {model}]
+        tree.models = [m for m in tree.models if (source := cache.source_of(m)) == m or source not in sources]
         rules = self._rules(tree)
         tasks = [_task(tree, model, rules) for model in tree.models]
         outputs = places.output_paths(

@@ -56,6 +56,8 @@ class DiffChoices:
 
     def _take(self, rule: Rule) -> None:
         values = {key: value for key, value in rule.values.items() if key not in _NOT_FOR_DIFF}
+        if rule.file and self.task.setting("prove"):  # the rest is for the runs that the same file serves
+            values = {key: value for key, value in values.items() if key == "shapes"}
         for key in values.keys() & {"shapes", "ranges"}:
             values[key] = self._fitting(rule, key, values[key])
         if feeds := self._feeds(rule, values.pop("feeds", ())):

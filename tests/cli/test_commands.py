@@ -264,7 +264,9 @@ def test_printing_says_that_weights_are_left_out(command):
     assert "no weights" in command("translate fixtures/prog.json --to yaml").stderr
 
 
-@pytest.mark.parametrize(("name", "exit_code"), [("check", 0), ("show", 0), ("translate", 2), ("diff", 2)])
+@pytest.mark.parametrize(
+    ("name", "exit_code"), [("check", 0), ("show", 0), ("diff --prove", 0), ("translate", 2), ("diff", 2)]
+)
 def test_weights_that_were_not_fetched_stop_only_what_needs_them(command, name, exit_code):
     command("translate fixtures/cnn.yaml -o m.pdmodel")
     Path("m.pdiparams").write_text("version https://git-lfs.github.com/spec/v1\n")
@@ -283,3 +285,11 @@ def test_a_closed_standard_stream(folder, closed, exit_code):
     assert (
         subprocess.run(line, preexec_fn=lambda: os.close(closed), capture_output=True).returncode == exit_code
     )
+
+
+def test_a_model_without_weights_can_be_proved_and_have_its_gradients_checked(command):
+    write("bare/m.json", [op("matmul_v2", "y", X="x", Y="w")], x=[2], w={"shape": [2], "persistable": True})
+    command("diff --all bare", 2)
+    command("diff --all bare --prove")
+    command("grad bare --check", 2)
+    assert "OK: order 1" in command("grad bare --check --random-params").stdout

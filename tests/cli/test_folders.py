@@ -153,6 +153,9 @@ def test_settings_apply_by_pattern_and_the_last_one_wins(run, old):
         0.25,
     ]
     assert Path("new/ocr/inference.pdmodel").exists()
+    assert (
+        column(run("diff --all old --prove --settings settings.yaml"), "evidence")["text/net.yaml"] == "proof"
+    )
     assert ElementTree.parse("report.xml").find(".//skipped").get("message") == "waits for its op"
     assert (
         column(run("diff --all old new --settings settings.yaml"), "verdict")["text/broken.yaml"] == "skipped"

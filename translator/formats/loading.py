@@ -43,12 +43,16 @@ _PIR_TEXT = re.compile(_COMMENTS + r"pir \d")
 
 
 def load(
-    path: Path, params: Path | None = None, ignore_attrs: Collection[str] = (), written_by: str | None = None
+    path: Path,
+    params: Path | None = None,
+    ignore_attrs: Collection[str] = (),
+    written_by: str | None = None,
+    needs_weights: bool = True,
 ) -> Model:
     """Read a program, check its structure, and attach its weights if there are any."""
     model = read_model(path, written_by)
     check_structure(model, ignore_attrs)
-    return with_weights(model, params)
+    return (with_weights if needs_weights else with_any_weights)(model, params)
 
 
 def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:
