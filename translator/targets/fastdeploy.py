@@ -1,8 +1,79 @@
-"""x"""
+"""FastDeploy 1.0.7. Most of its limits are faults of the oneDNN kernels and fusions that it turns on."""
 
 from pirtool.translator.targets import paddle2
+from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.targets.old_limits import CONVOLUTIONS, constant_attributes, growing_pad, inference_only
+from pirtool.translator.targets.rewrites.barriers import Pair, barriers
+from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
+from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
-from pirtool.translator.targets.table import Table
+from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
+from pirtool.translator.targets.written import WrittenOp
 
-TARGET = Target("fastdeploy", "legacy", paddle2.TARGET.rewrites, table=Table("fastdeploy"), touches=(remove_scalars,))
+
+def _division(op: WrittenOp) -> str | None:
+    """oneDNN swaps the operands where the first is the smaller."""
+    x, y = op.tensor("X"), op.tensor("Y")
+    pairs = zip(reversed(x.shape), reversed(y.shape), strict=False)
+    is_stretched = x.rank < y.rank or any(m == 1 != n for m, n in pairs)
+    return f"on {x} and {y}" if is_stretched and x.dtype == "float32" else None
+
+
+def _expand(op: WrittenOp) -> str | None:
+    x = op.tensor("X")
+    return "to a higher rank" if x.dtype == "float32" and x.rank < op.tensor("Out").rank else None
+
+
+def _split(op: WrittenOp) -> str | None:
+    return "with a section of -1" if -1 in op.attrs["sections"] else None
+
+
+def _nearest(op: WrittenOp) -> str | None:
+    """oneDNN samples at the centres, which finds the same elements only when each is repeated."""
+    factors = op.attrs["scale"] or [
+        new / old if new and old else 0.5
+        for old, new in zip(op.tensor("X").shape[2:], op.tensor("Out").shape[2:], strict=True)
+    ]
+    return None if all(factor % 1 == 0 for factor in factors) else "by a factor that may not be whole"
+
+
+def _pool(op: WrittenOp) -> str | None:
+    if op.attrs["ceil_mode"] and op.attrs["pooling_type"] == "avg" and not op.attrs["adaptive"]:
+        return "as an average with ceil_mode"
+    return "both adaptive and global" if op.attrs["adaptive"] and op.attrs["global_pooling"] else None
+
+
+def _instance_norm(op: WrittenOp) -> str | None:
+    return "with an epsilon above 0.001" if op.attrs["epsilon"] > 0.0010001 else None
+
+
+_LIMITS: dict[str, Limit] = {
+    "*": constant_attributes,
+    "batch_norm": inference_only,
+    "elementwise_div": _division,
+    "expand_v2": _expand,
+    "instance_norm": _instance_norm,
+    "nearest_interp_v2": _nearest,
+    "pad3d": growing_pad,
+    "pool2d": _pool,
+    "pool3d": _pool,
+    "split": _split,
+}
+
+
+def _is_misfused(pair: Pair) -> bool:
+    maker, user = pair.maker.type, pair.user.op.type
+    if user == "elementwise_add" and maker == "matmul_v2":
+        return True
+    return False
+
+
+TARGET = Target(
+    "fastdeploy",
+    "legacy",
+    paddle2.TARGET.rewrites,
+    table=Table("fastdeploy", _LIMITS),
+    lowerings=(*OLD_KERNELS, *LOWERINGS),
+    touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),
+)

@@ -1,8 +1,114 @@
-"""x"""
+"""Paddle-Lite 2.13: what its x86 and host kernels compute rightly, and its converter for ARM accepts."""
 
+from pirtool.ops.core.types import fits_float32
 from pirtool.translator.targets import paddle2
+from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.targets.old_limits import CONVOLUTIONS, constant_attributes, growing_pad, inference_only
+from pirtool.translator.targets.rewrites.barriers import Pair, barriers
+from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
+from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
-from pirtool.translator.targets.table import Table
+from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
+from pirtool.translator.targets.written import WrittenOp
 
-TARGET = Target("lite", "legacy", paddle2.TARGET.rewrites, table=Table("lite"), touches=(remove_scalars,))
+
+
+def _on_tensors(op: WrittenOp) -> str | None:
+    return "on a tensor array" if None in op.inputs["X"] else None
+
+
+def _comparison(op: WrittenOp) -> str | None:
+    x, y = op.tensor("X"), op.tensor("Y")
+    if x.rank >= y.rank and (y.size == 1 or x.shape[x.rank - y.rank :] == y.shape):
+        return None
+    return f"on {x} and {y}: it only repeats the second as a whole"
+
+
+def _same_shapes(op: WrittenOp) -> str | None:
+    x, y = op.tensor("X"), op.tensor("Y")
+    return None if x.shape == y.shape else f"on {x} and {y}: it does not broadcast"
+
+
+def _constant(op: WrittenOp) -> str | None:
+    text = op.attrs.get("str_value")
+    if text and op.attrs["dtype"] in ("int32", "int64") and not fits_float32(float(text)):
+        return f"with the value {text}, which it reads as a float32"
+    return None
+
+
+def _cast(op: WrittenOp) -> str | None:
+    return "from int64 to bool" if (op.attrs["in_dtype"], op.attrs["out_dtype"]) == ("int64", "bool") else None
+
+
+def _sum(op: WrittenOp) -> str | None:
+    return None if op.attrs["out_dtype"] in (None, op.tensor("X").dtype) else "into another dtype"
+
+
+def _matmul(op: WrittenOp) -> str | None:
+    x, y = op.tensor("X"), op.tensor("Y")
+    return None if y.rank == 2 or x.shape[:-2] == y.shape[:-2] else f"on {x} and {y}: it does not broadcast"
+
+
+def _resize(op: WrittenOp) -> str | None:
+    """It takes its steps from the sizes, and Paddle from the scale."""
+    if not (scales := op.attrs["scale"]) or "SizeTensor" in op.inputs:
+        return None
+    if "OutSize" in op.inputs:
+        return "with both a size and a scale"
+    sizes = zip(op.tensor("X").shape[2:], scales, strict=False)
+    if len(scales) == 2 and all(scale * (size or 1) % 1 == 0 for size, scale in sizes):
+        return None
+    return f"with the scale {scales}, which may give a size that is not whole"
+
+
+def _strided_slice(op: WrittenOp) -> str | None:
+    return "with a negative stride" if min(op.attrs["strides"], default=1) < 0 else None
+
+
+def _last_axis(op: WrittenOp) -> str | None:
+    return None if op.attrs["axis"] in (-1, op.tensor("X").rank - 1) else "on any axis but the last"
+
+
+def _yolo_box(op: WrittenOp) -> str | None:
+    height, width = op.tensor("X").shape[2:]
+    return None if height is not None and height == width else "on a grid that may not be square"
+
+
+_LIMITS: dict[str, Limit] = {
+    "*": constant_attributes,
+    **dict.fromkeys(("assign", "select_input"), _on_tensors),
+    **dict.fromkeys(
+        ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"), _comparison
+    ),
+    **dict.fromkeys(("logical_and", "logical_or", "logical_xor", "bitwise_and"), _same_shapes),
+    **dict.fromkeys(("nearest_interp_v2", "bilinear_interp_v2"), _resize),
+    "batch_norm": inference_only,
+    "cast": _cast,
+    "fill_constant": _constant,
+    "matmul_v2": _matmul,
+    "pad3d": growing_pad,
+    "reduce_sum": _sum,
+    "strided_slice": _strided_slice,
+    "top_k_v2": _last_axis,
+    "yolo_box": _yolo_box,
+}
+
+
+def _is_misfused(pair: Pair) -> bool:
+    maker, user = pair.maker.type, pair.user.op.type
+    if maker in CONVOLUTIONS and user == "elementwise_add" and pair.other in pair.constants:
+        # It takes any constant for a bias.
+        shape = pair.user.type_of(pair.other or "").shape
+        return shape[-3:] != (pair.user.type_of(pair.name).shape[1], 1, 1) or shape[:-3] not in ((), (1,))
+    return (maker.startswith("elementwise_") and user == "abs") or (maker, user) == ("unsqueeze2", "pad3d")
+
+
+TARGET = Target(
+    "lite",
+    "legacy",
+    paddle2.TARGET.rewrites,
+    table=Table("lite", _LIMITS),
+    lowerings=(*OLD_KERNELS, *LOWERINGS),
+    touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),
+)

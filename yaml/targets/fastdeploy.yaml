@@ -1,314 +1,238 @@
+# FastDeploy 1.0.7 with its Paddle Inference back end: a Paddle between 2.4 and 2.5, with oneDNN on.
+# translator/targets/table.py explains the keys, and translator/targets/fastdeploy.py has the limits that are not data.
 title: FastDeploy
-every_op: {dtypes: bool int32 int64 float32 float64, ranks: [1, 2, 3, 4, 5, 6]}
+every_op: {dtypes: float32 float64, ranks: [1, 2, 3, 4, 5, 6]}
 ops:
-  abs:
-  accuracy:
+  # Any dtype
+  assign: &any {dtypes: bool int32 int64 float32 float64}
+  broadcast_tensors: *any
+  cast: {dtypes: bool uint8 int32 int64 float16 float32 float64}
+  concat: *any
+  conditional_block: &flow {dtypes: bool int32 int64 float32 float64, ranks: [0, 1, 2, 3, 4, 5, 6]}
+  equal: *any
+  expand_v2: *any
+  fill_any_like: *any
+  fill_constant: *any
+  flatten_contiguous_range: *any
+  flip: *any
+  greater_equal: *any
+  greater_than: *any
+  less_equal: *any
+  less_than: *any
+  logical_and: *any
+  logical_not: *any
+  logical_or: *any
+  logical_xor: *any
+  not_equal: *any
+  read_from_array: *any
+  reshape2: *flow
+  select_input: *any
+  sequence_mask: *any
+  shape: *any
+  slice: *any
+  split: *any
+  squeeze2: *any
+  strided_slice: *any
+  tile: *any
+  transpose2: *any
+  unsqueeze2: *any
+  where_index: *any
+  while: *flow
+  write_to_array: *any
+
+  # Numbers
+  abs: &numbers {dtypes: int32 int64 float32 float64}
+  arg_max: *numbers
+  arg_min: *numbers
+  argsort: *numbers
+  assign_value: {dtypes: bool int32 int64 float32}
+  clip: *numbers
+  cross: *numbers
+  cumprod: *numbers
+  cumsum: *numbers
+  diag_embed: *numbers
+  diag_v2: *numbers
+  diagonal: *numbers
+  elementwise_add: *numbers
+  elementwise_div: *numbers
+  elementwise_fmax: *numbers
+  elementwise_fmin: *numbers
+  elementwise_heaviside: *numbers
+  elementwise_max: *numbers
+  elementwise_min: *numbers
+  elementwise_mod: *numbers
+  elementwise_mul: *numbers
+  elementwise_pow: *numbers
+  elementwise_sub: *numbers
+  eye: *numbers
+  gather: *numbers
+  gather_nd: *numbers
+  increment: *numbers
+  index_add: *numbers
+  index_sample: *numbers
+  index_select: *numbers
+  kron: *numbers
+  kthvalue: *numbers
+  linspace: *numbers
+  lod_array_length: *numbers
+  masked_select: {<<: *numbers, slots: {Mask: {dtypes: bool}}}
+  meshgrid: *numbers
+  one_hot_v2: *numbers
+  put_along_axis: {<<: *numbers, attrs: {Reduce: [assign, add, mul, multiply], Include_self: [true]}}
+  range: *numbers
+  reduce_max: *numbers
+  reduce_min: *numbers
+  reduce_prod: *numbers
+  reduce_sum: *any
+  repeat_interleave: *numbers
+  roll: *numbers
+  scale: *numbers
+  scatter: *numbers
+  scatter_nd_add: *numbers
+  searchsorted: *numbers
+  set_value: *numbers
+  stack: *numbers
+  sum: *numbers
+  take_along_axis: *numbers
+  tensor_array_to_tensor: *numbers
+  top_k_v2: *numbers
+  tril_triu: *numbers
+  unbind: *numbers
+  unique: *numbers
+  unstack: *numbers
+  where: {<<: *numbers, slots: {Condition: {dtypes: bool}}}
+
+  # Integers and bools
+  bincount: *numbers
+  bitwise_and: &bits {dtypes: bool int32 int64}
+  bitwise_not: *bits
+  bitwise_or: *bits
+  bitwise_xor: *bits
+  isclose: &test {slots: {Out: {dtypes: bool}}}
+  isfinite_v2: *test
+  isinf_v2: *test
+  isnan_v2: *test
+
+  # Floats
   acos:
   acosh:
-  adam:
-  adamw:
   addmm:
-  affine_channel:
-  affine_grid:
-  allclose:
-  arg_max:
-  arg_min:
-  argsort:
   asin:
   asinh:
-  assign:
-  assign_value:
   atan:
   atan2:
   atanh:
-  batch_norm:
   bce_loss:
-  bicubic_interp:
-  bicubic_interp_v2:
-  bilinear_interp:
-  bilinear_interp_v2:
-  bilinear_tensor_product:
-  bincount:
-  bitwise_and:
-  bitwise_not:
-  bitwise_or:
-  bitwise_xor:
-  bmm:
-  box_coder:
   brelu:
-  broadcast_tensors:
-  cast:
   ceil:
   celu:
-  channel_shuffle:
   cholesky:
-  clip:
-  clip_by_norm:
-  collect_fpn_proposals:
-  concat:
-  conditional_block:
-  conv2d:
-  conv2d_transpose:
-  conv3d:
-  conv3d_transpose:
   cos:
   cosh:
-  crop_tensor:
-  cross:
-  cross_entropy:
-  cross_entropy2:
-  cummax:
-  cummin:
-  cumprod:
-  cumsum:
-  deformable_conv:
-  deformable_conv_v1:
-  depthwise_conv2d:
-  depthwise_conv2d_transpose:
-  dequantize_abs_max:
-  dequantize_linear:
-  determinant:
-  diag_embed:
-  diag_v2:
-  diagonal:
   digamma:
-  dist:
-  distribute_fpn_proposals:
-  dot:
-  dropout:
-  einsum:
-  elementwise_add:
-  elementwise_div:
-  elementwise_floordiv:
-  elementwise_fmax:
-  elementwise_fmin:
-  elementwise_heaviside:
-  elementwise_max:
-  elementwise_min:
-  elementwise_mod:
-  elementwise_mul:
-  elementwise_pow:
-  elementwise_sub:
   elu:
-  equal:
-  equal_all:
   erf:
   erfinv:
   exp:
-  expand:
-  expand_as_v2:
-  expand_v2:
   expm1:
-  eye:
-  fake_channel_wise_dequantize_max_abs:
-  fake_channel_wise_quantize_abs_max:
-  fake_channel_wise_quantize_dequantize_abs_max:
-  fake_dequantize_max_abs:
-  fake_quantize_abs_max:
-  fake_quantize_dequantize_abs_max:
-  fake_quantize_dequantize_moving_average_abs_max:
-  fake_quantize_moving_average_abs_max:
-  fake_quantize_range_abs_max:
-  fc:
-  fill_any_like:
-  fill_constant:
-  fill_constant_batch_size_like:
-  fill_zeros_like:
-  flatten:
-  flatten2:
-  flatten_contiguous_range:
-  flip:
   floor:
-  fold:
-  frobenius_norm:
-  fused_elemwise_add_activation:
-  gather:
-  gather_nd:
-  gaussian_random:
   gelu:
-  generate_proposals:
-  generate_proposals_v2:
-  greater_equal:
-  greater_than:
-  grid_sampler:
-  group_norm:
   hard_shrink:
   hard_sigmoid:
   hard_swish:
   huber_loss:
-  increment:
-  index_add:
-  index_put:
-  index_sample:
-  index_select:
-  instance_norm:
   inverse:
-  isclose:
-  isfinite_v2:
-  isinf_v2:
-  isnan_v2:
-  kldiv_loss:
-  kron:
-  kthvalue:
   label_smooth:
-  layer_norm:
   leaky_relu:
   lerp:
-  less_equal:
-  less_than:
   lgamma:
-  linear_interp:
-  linear_interp_v2:
-  linspace:
-  lod_array_length:
   log:
   log10:
   log1p:
   log2:
-  log_softmax:
   logcumsumexp:
-  logical_and:
-  logical_not:
-  logical_or:
-  logical_xor:
   logit:
   logsigmoid:
   logsumexp:
-  lookup_table:
-  lookup_table_v2:
-  lrn:
-  masked_select:
-  matmul:
-  matmul_v2:
-  matrix_nms:
-  max_pool2d_with_index:
-  max_pool3d_with_index:
   maxout:
-  mean:
-  meshgrid:
   mish:
-  momentum:
-  moving_average_abs_max_scale:
-  mul:
-  multiclass_nms:
-  multiclass_nms2:
-  multiclass_nms3:
   mv:
-  nearest_interp:
-  nearest_interp_v2:
-  nll_loss:
-  nms:
-  norm:
-  not_equal:
-  one_hot_v2:
   p_norm:
-  pad:
-  pad2d:
-  pad3d:
-  pixel_shuffle:
-  pixel_unshuffle:
-  polygamma:
-  pool2d:
-  pool3d:
   pow:
   prelu:
-  prior_box:
-  psroi_pool:
-  put_along_axis:
-  quantize_linear:
-  randint:
-  range:
-  read_from_array:
   reciprocal:
-  reduce_all:
-  reduce_amax:
-  reduce_amin:
-  reduce_any:
-  reduce_max:
   reduce_mean:
-  reduce_min:
-  reduce_prod:
-  reduce_sum:
   relu:
   relu6:
-  repeat_interleave:
-  reshape:
-  reshape2: {ranks: [0, 1, 2, 3, 4, 5, 6]}
-  rnn:
-  roi_align:
-  roi_pool:
-  roll:
   round:
   rsqrt:
-  scale:
-  scatter:
-  scatter_nd_add:
-  searchsorted:
-  select_input:
-  select_output:
   selu:
-  sequence_mask:
-  set_value:
-  sgd:
-  shape:
-  share_data:
-  shuffle_channel:
   sigmoid:
-  sigmoid_cross_entropy_with_logits:
   sign:
   silu:
   sin:
   sinh:
-  size:
-  slice:
   softmax:
-  softmax_with_cross_entropy:
-  softplus:
   softshrink:
   softsign:
   solve:
-  split:
-  spp:
   sqrt:
   square:
-  squared_l2_norm:
-  squeeze:
-  squeeze2:
-  stack:
   stanh:
-  strided_slice:
-  sum:
   swish:
-  take_along_axis:
   tan:
   tanh:
   tanh_shrink:
-  temporal_shift:
-  tensor_array_to_tensor:
   thresholded_relu:
-  tile:
-  top_k:
-  top_k_v2:
-  trace:
-  transpose:
-  transpose2:
-  tril_triu:
-  trilinear_interp:
-  trilinear_interp_v2:
   trunc:
-  unbind:
+  matmul_v2: {ranks: [2, 3, 4, 5, 6]}
+  softplus: {attrs: {beta: [1.0], threshold: [20.0]}}
+
+  # Layers
+  affine_grid: {slots: {OutputShape: {dtypes: int32}}}
+  batch_norm: {needs: Scale Bias, without: SavedMean SavedVariance ReserveSpace}
+  bicubic_interp_v2: &resize {slots: {OutSize: {dtypes: int32}, SizeTensor: {dtypes: int32}}}
+  bilinear_interp_v2: *resize
+  linear_interp_v2: *resize
+  trilinear_interp_v2: *resize
+  nearest_interp_v2: {attrs: {align_corners: [false], data_layout: [NCHW]}, without: OutSize SizeTensor Scale}
+  channel_shuffle:
+  conv2d: &channels_first {attrs: {data_format: [NCHW, NCDHW]}}
+  conv2d_transpose: *channels_first
+  conv3d: *channels_first
+  conv3d_transpose: *channels_first
+  depthwise_conv2d: *channels_first
+  depthwise_conv2d_transpose: *channels_first
+  fold:
+  grid_sampler:
+  group_norm: {without: Mean Variance}
+  instance_norm: {without: SavedMean SavedVariance}
+  layer_norm: {needs: Scale Bias, without: Mean Variance}
+  lookup_table_v2: *numbers
+  max_pool2d_with_index: &indexed {slots: {Mask: {dtypes: int32}}}
+  max_pool3d_with_index: *indexed
+  pad3d: {without: Paddings}
+  pixel_shuffle:
+  pixel_unshuffle:
+  pool2d: *channels_first
+  pool3d: *channels_first
+  rnn: {slots: {SequenceLength: {dtypes: int32}}}
+  softmax_with_cross_entropy: *numbers
+  temporal_shift:
   unfold:
-  uniform_random:
-  unique:
-  unpool:
-  unpool3d:
-  unsqueeze:
-  unsqueeze2:
-  unstack:
-  viterbi_decode:
-  where:
-  where_index:
-  while:
-  write_to_array:
-  yolo_box:
-  yolov3_loss:
+  viterbi_decode: *numbers
+
+  # Detection
+  box_coder:
+  deformable_conv:
+  deformable_conv_v1:
+  distribute_fpn_proposals: *numbers
+  generate_proposals_v2: *numbers
+  matrix_nms: *numbers
+  multiclass_nms3: *numbers
+  nms: *numbers
+  prior_box:
+  psroi_pool: *numbers
+  roi_align: *numbers
+  roi_pool: *numbers
+  yolo_box: *numbers

@@ -1,170 +1,149 @@
+# Paddle-Lite 2.13. An op is listed where its x86 or host kernel gives Paddle's results and ARM has one too.
+# translator/targets/table.py explains the keys, and translator/targets/lite.py has the limits that are not data.
 title: Paddle-Lite
-every_op: {dtypes: bool int32 int64 float32, ranks: [1, 2, 3, 4, 5, 6]}
+every_op: {dtypes: float32, ranks: [1, 2, 3, 4, 5, 6]}
 ops:
+  # Any dtype
+  assign: &any {dtypes: bool int32 int64 float32}
+  cast: *any
+  conditional_block: &flow {dtypes: bool int32 int64 float32, ranks: [0, 1, 2, 3, 4, 5, 6]}
+  fill_any_like: *any
+  fill_constant: *any
+  flatten_contiguous_range: *any
+  reshape2: *flow
+  select_input: *any
+  shape: *any
+  squeeze2: *any
+  unsqueeze2: {<<: *any, without: AxesTensor AxesTensorList}
+  where_index: *any
+  while: *flow
+
+  # Numbers
+  arg_max: {dtypes: int32 int64 float32, attrs: {flatten: [false]}}
+  argsort: &numbers {dtypes: int32 int64 float32}
+  assign_value: *numbers
+  concat: {<<: *numbers, without: AxisTensor}
+  cumsum: {<<: *numbers, attrs: {exclusive: [false], reverse: [false]}}
+  elementwise_add: *numbers
+  elementwise_div: *numbers
+  elementwise_max: *numbers
+  elementwise_min: *numbers
+  elementwise_mul: *numbers
+  elementwise_pow: *numbers
+  elementwise_sub: *numbers
+  expand_v2: *numbers
+  gather: *numbers
+  gather_nd: *numbers
+  increment: *numbers
+  lod_array_length: *numbers
+  lookup_table_v2: {slots: {Ids: {dtypes: int32 int64}}}
+  meshgrid: *numbers
+  one_hot_v2: *numbers
+  range: *numbers
+  read_from_array: *numbers
+  reduce_max: *numbers
+  reduce_min: *numbers
+  reduce_prod: *numbers
+  reduce_sum: *numbers
+  scale: {<<: *numbers, without: ScaleTensor}
+  scatter_nd_add: *numbers
+  slice: *numbers
+  split: {<<: *numbers, without: AxisTensor SectionsTensorList}
+  stack: *numbers
+  strided_slice:
+    <<: *numbers
+    without: StartsTensor StartsTensorList EndsTensor EndsTensorList StridesTensor StridesTensorList
+  tensor_array_to_tensor: {<<: *numbers, without: OutIndex}
+  tile: *numbers
+  transpose2: *numbers
+  where: {<<: *numbers, slots: {Condition: {dtypes: bool}}}
+  write_to_array: *numbers
+
+  # Integers and bools
+  bitwise_and: &integers {dtypes: int32 int64}
+  bitwise_not: *integers
+  elementwise_mod: *integers
+  equal: &equality {<<: *integers, slots: {Out: {dtypes: bool}}}
+  not_equal: *equality
+  greater_equal: &order {<<: *numbers, slots: {Out: {dtypes: bool}}}
+  greater_than: *order
+  less_equal: *order
+  less_than: *order
+  logical_and: &bools {dtypes: bool}
+  logical_not: *bools
+  logical_or: *bools
+  logical_xor: *bools
+
+  # float32
   abs:
-  arg_max:
-  argsort:
-  assign:
-  assign_value:
-  batch_norm:
-  bilinear_interp:
-  bilinear_interp_v2:
-  bitwise_and:
-  bitwise_not:
-  box_coder:
-  cast:
   clip:
-  collect_fpn_proposals:
-  concat:
-  conditional_block:
-  conv2d:
-  conv2d_transpose:
   cos:
-  crop_tensor:
-  cumsum:
-  deformable_conv:
-  depthwise_conv2d:
-  distribute_fpn_proposals:
-  dropout:
-  elementwise_add:
-  elementwise_div:
-  elementwise_floordiv:
-  elementwise_max:
-  elementwise_min:
-  elementwise_mod:
-  elementwise_mul:
-  elementwise_pow:
-  elementwise_sub:
   elu:
-  equal:
   erf:
   exp:
-  expand:
-  expand_v2:
-  fc:
-  fill_any_like:
-  fill_constant:
-  fill_constant_batch_size_like:
-  fill_zeros_like:
-  flatten:
-  flatten2:
-  flatten_contiguous_range:
   flip:
   floor:
-  gather:
-  gather_nd:
-  gaussian_random:
   gelu:
-  generate_proposals:
-  generate_proposals_v2:
-  greater_equal:
-  greater_than:
-  grid_sampler:
-  group_norm:
   hard_sigmoid:
   hard_swish:
-  increment:
-  index_select:
-  instance_norm:
   inverse:
-  layer_norm:
   leaky_relu:
-  less_equal:
-  less_than:
-  linspace:
-  lod_array_length:
   log:
-  log_softmax:
-  logical_and:
-  logical_not:
-  logical_or:
-  logical_xor:
-  lookup_table:
-  lookup_table_v2:
-  matmul:
-  matmul_v2:
-  matrix_nms:
-  max_pool2d_with_index:
-  meshgrid:
+  matmul_v2: {ranks: [2, 3, 4, 5, 6]}
   mish:
-  mul:
-  multiclass_nms:
-  multiclass_nms2:
-  multiclass_nms3:
-  nearest_interp:
-  nearest_interp_v2:
-  norm:
-  not_equal:
-  one_hot_v2:
-  p_norm:
-  pad:
-  pad2d:
-  pad3d:
-  pixel_shuffle:
-  pool2d:
-  pow:
-  prelu:
-  prior_box:
-  range:
-  read_from_array:
+  pow: {without: FactorTensor}
   reciprocal:
-  reduce_all:
-  reduce_any:
-  reduce_max:
   reduce_mean:
-  reduce_min:
-  reduce_prod:
-  reduce_sum:
   relu:
   relu6:
-  reshape:
-  reshape2: {ranks: [0, 1, 2, 3, 4, 5, 6]}
-  rnn:
-  roi_align:
-  roll:
   round:
   rsqrt:
-  scale:
-  scatter_nd_add:
-  select_input:
-  sequence_mask:
-  set_value:
-  shape:
-  share_data:
-  shuffle_channel:
   sigmoid:
   silu:
   sin:
-  slice:
   softmax:
   softplus:
-  split:
   sqrt:
   square:
-  squeeze:
-  squeeze2:
-  stack:
-  strided_slice:
   swish:
   tanh:
-  temporal_shift:
-  tensor_array_to_tensor:
   thresholded_relu:
-  tile:
-  top_k:
-  top_k_v2:
-  transpose:
-  transpose2:
+  top_k_v2: {attrs: {largest: [true], sorted: [true]}, slots: {K: {dtypes: int32}, Indices: {dtypes: int64}}}
   tril_triu:
-  unbind:
+
+  # Layers
+  batch_norm:
+    attrs: {data_layout: [NCHW]}
+    needs: Scale Bias
+    without: SavedMean SavedVariance ReserveSpace
+  bilinear_interp_v2:
+    attrs: {data_layout: [NCHW], interp_method: [bilinear]}
+    slots: &resized {X: {ranks: [4]}, OutSize: {dtypes: int32}, SizeTensor: {dtypes: int32}}
+    without: Scale
+  nearest_interp_v2:
+    attrs: {data_layout: [NCHW], interp_method: [nearest], align_corners: [false]}
+    slots: *resized
+    without: Scale
+  conv2d: &channels_first {attrs: {data_format: [NCHW]}}
+  conv2d_transpose: *channels_first
+  depthwise_conv2d: *channels_first
+  grid_sampler: {ranks: [4]}
+  group_norm: {attrs: {data_layout: [NCHW]}, slots: {X: {ranks: [4]}}, needs: Scale Bias, without: Mean Variance}
+  instance_norm: {slots: {X: {ranks: [4]}}, needs: Scale Bias, without: SavedMean SavedVariance}
+  layer_norm: {needs: Scale Bias, without: Mean Variance}
+  pad3d: {attrs: {data_format: [NCDHW], mode: [constant, reflect, replicate], value: [0.0]}, without: Paddings}
+  pixel_shuffle: *channels_first
+  pool2d: *channels_first
+  prelu: {attrs: {data_format: [NCHW], mode: [all, channel]}}
+  rnn: {attrs: {mode: [LSTM]}, without: SequenceLength State}
+  temporal_shift: *channels_first
   unfold:
-  uniform_random:
-  unique:
-  unsqueeze:
-  unsqueeze2:
-  unstack:
-  where:
-  where_index:
-  while:
-  write_to_array:
-  yolo_box:
+
+  # Detection
+  box_coder:
+  deformable_conv:
+  matrix_nms: {<<: *numbers}
+  multiclass_nms3: {<<: *numbers, without: RoisNum}
+  prior_box:
+  roi_align: {slots: {RoisNum: {dtypes: int32}}, needs: RoisNum}
+  yolo_box: {attrs: {iou_aware: [false]}, slots: {ImgSize: {dtypes: int32}}}

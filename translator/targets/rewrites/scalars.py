@@ -40,8 +40,8 @@ _RULES: dict[str, _Rule] = dict.fromkeys(_INDIFFERENT.split(), lambda edit, slot
 def remove_scalars(program: LegacyProgram) -> None:
     found = [v for block in program.blocks for v in block.vars.values() if v.shape == ()]
     scalars = {variable.name for variable in found}
-    # A parameter keeps the shape that the weights file gives it.
-    stored = {variable.name for variable in found if variable.persistable}
+    # A parameter keeps the shape that the weights file gives it, and an input may be fed in either.
+    stored = {variable.name for variable in found if variable.persistable or variable.name in program.feeds}
     for variable in found:
         variable.shape = () if variable.persistable else (1,)
     used = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}

@@ -1,0 +1,43 @@
+"""Keeps a runtime from fusing two ops that it would fuse wrongly, by a copy between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pirtool.ops.core.op_desc import OpDesc
+from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An op, and the op that made one of its operands."""
+
+    maker: OpDesc
+    user: Edit
+    name: str
+    constants: set[str]
+    """The variables that depend on no input, which a runtime may turn into weights."""
+
+    @property
+    def other(self) -> str | None:
+        """The user's other operand, if it has two."""
+        return next((name for name in self.user.op.reads() if name != self.name), None)
+
+
+def barriers(is_misfused: Callable[[Pair], bool]) -> Callable[[LegacyProgram], None]:
+    def separate(program: LegacyProgram) -> None:
+        makers: dict[str, OpDesc] = {}
+        constants = set(program.parameters())
+
+        def change(edit: Edit) -> None:
+            op = edit.op
+            if constants.issuperset(op.reads()):
+                constants.update(op.writes())
+            for name in dict.fromkeys(op.reads() if op.sub_block is None else ()):
+                if name in makers and is_misfused(Pair(makers[name], edit, name, constants)):
+                    edit.read_instead(name, edit.computed(edit.type_of(name), "assign", name))
+            makers.update(dict.fromkeys(op.writes(), op))
+
+        edit_ops(program, change)
+
+    return separate

@@ -1,0 +1,148 @@
+"""Lowerings around the faults and gaps in the kernels of Paddle-Lite and FastDeploy."""
+
+from typing import Any
+
+from pirtool.ops.core.algebra import cast, constant, dim, dims, size_product, static_int
+from pirtool.ops.core.terms import Ints, Term, emit, pd
+from pirtool.translator.op_translator.handlers.slice_bounds import mirrored, ranges
+from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.targets.rewrites.formulas import broadcast
+from pirtool.translator.targets.rewrites.movement import counting, moved, part
+
+_COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
+_EQUAL_WITHIN = 1e-8  # how close two floats are when Paddle calls them equal
+
+
+def _again(site: Site, *operands: Any, **changed: Any) -> list[Any]:
+    return emit(site.definition.signature.pure_name, *operands, **site.attrs | changed)
+
+
+@respells("equal", "not_equal")
+def equality_by_order(site: Site) -> Term:
+    """Lite only subtracts, so that no infinity equals itself."""
+    x, y = site.operands()
+    decline_unless(x.is_float and y.is_float)
+    is_same = pd.logical_and(pd.less_equal(x, y), pd.greater_equal(x, y))
+    is_equal = pd.logical_or(is_same, pd.less_than(pd.abs(x - y), _EQUAL_WITHIN))
+    return pd.logical_not(is_equal) if "not" in site.op.name else is_equal
+
+
+@respells(*_COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
+def on_equal_shapes(site: Site) -> Any:
+    x, y = site.operands()
+    decline_unless(x.shape != y.shape)
+    return _again(site, *broadcast(x, y))[0]
+
+
+@respells("floor_divide")
+def exact_division(op: PirOp) -> Term:
+    """Their `floordiv` rounds towards zero. What is left after the remainder divides without rounding."""
+    x, y = op.operands()
+    if x.is_float:
+        return pd.floor(x / y)
+    whole = {"X": x - pd.remainder(x, y), "Y": y}
+    quotient: Term = op.write("elementwise_div", whole, {"Out": op.result_type()})[0]
+    return quotient
+
+
+@respells("full")
+def constant_by_list(site: Site) -> Term:
+    """Lite reads the value as a float32, which holds no long integer."""
+    shape, dtype = site.attrs["shape"], site.attrs["dtype"]
+    decline_unless(dtype in ("int32", "int64"))
+    one = pd.assign_value(shape=[1] if shape else [], dtype=dtype, values=[int(site.attrs["value"])])
+    return pd.expand(one, shape) if shape not in ([], [1]) else one
+
+
+@lowers("strided_slice")
+def strides_by_gathers(x: Term, starts: Ints, ends: Ints, steps: Ints, *, axes: list[int]) -> Term:
+    for given in ranges(x, axes, starts, ends, steps):
+        decline_unless(isinstance(given.step, int))
+        span = given if given.ascends else mirrored(given)
+        x = part(x if given.ascends else pd.flip(x, axis=[span.axis]), span.axis, span.start, span.end)
+        if span.step != 1:
+            x = pd.gather(x, pd.arange(0, dim(x, span.axis), span.step, dtype="int64"), span.axis)
+    return x
+
+
+@lowers("matmul")
+def matmul_of_matrices(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
+    """No operand is a vector, and both have the same leading sizes."""
+    if x.rank == y.rank == 1:
+        return pd.sum(x * y, [0])
+    if x.rank == 1:
+        return pd.squeeze(pd.matmul(pd.unsqueeze(x, [0]), y, transpose_y=transpose_y), [y.rank - 2])
+    if y.rank == 1:
+        return pd.squeeze(pd.matmul(x, pd.unsqueeze(y, [1]), transpose_x=transpose_x), [x.rank - 1])
+    decline_unless(x.shape[:-2] != y.shape[:-2])
+    rank = max(x.rank, y.rank)
+    left, right = ([*[1] * (rank - side.rank), *dims(side)] for side in (x, y))
+    batch = [_stretched(m, n) for m, n in zip(left[:-2], right[:-2], strict=True)]
+    x, y = (pd.expand(side, [*batch, *sizes[-2:]]) for side, sizes in ((x, left), (y, right)))
+    return pd.matmul(x, y, transpose_x=transpose_x, transpose_y=transpose_y)
+
+
+def _stretched(m: Any, n: Any) -> Any:
+    if isinstance(m, Term) and isinstance(n, Term):
+        return pd.maximum(m, n)
+    return n if m == 1 or (isinstance(m, Term) and n != 1) else m
+
+
+@respells("topk")
+def largest_along_the_last_axis(site: Site) -> tuple[Term, Term]:
+    (x, k), largest = site.operands(), site.attrs["largest"]
+    decline_unless(x.is_float and x.rank)
+    axis = site.attrs["axis"] % x.rank
+    values, places = _again(site, moved(x if largest else -x, axis, -1), k, axis=-1, largest=True, sorted=True)
+    return moved(values if largest else -values, -1, axis), moved(places, -1, axis)
+
+
+@respells("layer_norm")
+def layer_norm_with_weights(site: Site) -> Term:
+    x, scale, bias = site.operands()
+    decline_unless(scale is None or bias is None)
+    size = size_product(dims(x)[site.attrs["begin_norm_axis"] :])
+    scale, bias = (_or_filled(given, value, size, x.dtype) for given, value in ((scale, 1), (bias, 0)))
+    normalized: Term = _again(site, x, scale, bias)[0]
+    return normalized
+
+
+def _or_filled(given: Term | None, value: float, size: Any, dtype: str) -> Term:
+    return pd.expand(constant(value, dtype, [1]), [size]) if given is None else given
+
+
+@lowers("expand")
+def expand_to_the_same_rank(x: Term, shape: Ints) -> Term:
+    count = shape.sizes[0] if isinstance(shape, Term) else len(shape)
+    decline_unless(count > x.rank > 0)
+    return pd.expand(pd.unsqueeze(x, list(range(count - x.rank))), shape)
+
+
+@respells("cumsum")
+def cumsum_by_flips(site: Site) -> Term:
+    (x, axis), attrs = site.operands(), site.attrs
+    decline_unless(x.rank and not attrs["flatten"] and (attrs["exclusive"] or attrs["reverse"]))
+    axis = static_int(axis, "axis") % x.rank
+    x = pd.flip(x, axis=[axis]) if attrs["reverse"] else x
+    sums = _again(site, x, axis, exclusive=False, reverse=False)[0]
+    if attrs["exclusive"]:
+        zeros = pd.full_like(part(sums, axis, 0, 1), 0, dtype=sums.dtype)
+        sums = pd.gather(pd.concat([zeros, sums], axis), counting(dim(x, axis)), axis)
+    return pd.flip(sums, axis=[axis]) if attrs["reverse"] else sums
+
+
+@respells("add", "multiply")
+def arithmetic_on_bools(site: Site) -> Term:
+    x, y = site.operands()
+    decline_unless(x.dtype == y.dtype == "bool")
+    return pd.logical_or(x, y) if "add" in site.op.name else pd.logical_and(x, y)
+
+
+@lowers("cast")
+def cast_to_bool_through_floats(x: Term, *, dtype: str) -> Term:
+    decline_unless(dtype == "bool" and x.dtype in ("int32", "int64"))
+    return cast(cast(x, "float32"), dtype)
+
+
+OLD_KERNELS = defined_in(globals())
