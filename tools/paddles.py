@@ -13,13 +13,22 @@ from pathlib import Path
 
 HOME = Path(os.environ.get("PIRTOOL_PADDLES", Path.home() / ".cache" / "pirtool"))
 
+# Paddle2ONNX would install these by itself, in the middle of its first export.
+_ONNX_OPTIMISER = ["onnx_graphsurgeon", "sympy"]
 # What to install, and the one Python to install it in, for those that have no wheel for a later one.
 RUNTIMES: dict[str, tuple[list[str], str | None]] = {
     "openvino": (["openvino==2026.5.*"], None),
     "lite": (["paddlelite==2.13rc0", "numpy<2"], "3.10"),
     "fastdeploy": (["fastdeploy-python==1.0.7", "numpy<2"], "3.10"),
     "paddle2onnx": (
-        ["paddle2onnx==2.1.0", "paddlepaddle==3.3.1", "packaging", "setuptools", "onnxruntime"],
+        [
+            "paddle2onnx==2.1.0",
+            "paddlepaddle==3.3.1",
+            "packaging",
+            "setuptools",
+            "onnxruntime",
+            *_ONNX_OPTIMISER,
+        ],
         None,
     ),
 }

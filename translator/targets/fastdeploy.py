@@ -1,8 +1,13 @@
 """FastDeploy 1.0.7. Most of its limits are faults of the oneDNN kernels and fusions that it turns on."""
 
+from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.old_limits import CONVOLUTIONS, constant_attributes, growing_pad, inference_only
+from pirtool.translator.targets.old_limits import (
+    constant_attributes,
+    growing_pad,
+    inference_only,
+)
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
@@ -65,14 +70,23 @@ _LIMITS: dict[str, Limit] = {
 def _is_misfused(pair: Pair) -> bool:
     maker, user = pair.maker.type, pair.user.op.type
     if user == "elementwise_add" and maker == "matmul_v2":
-        return True
+        # Any addend but the bias of a dense layer is taken for a residual, which is not broadcast.
+        return not _is_dense_layer(pair)
     return False
+
+
+def _is_dense_layer(pair: Pair) -> bool:
+    edit, attrs = pair.user, pair.maker.attrs
+    if pair.other is None or attrs["trans_x"] or attrs["trans_y"] or edit.op.inputs["X"] != [pair.name]:
+        return False
+    matrix, bias = edit.variable(pair.maker.inputs["Y"][0]), edit.variable(pair.other)
+    return matrix.persistable and bias.persistable and (matrix.shape or ())[1:] == bias.shape
 
 
 TARGET = Target(
     "fastdeploy",
     "legacy",
-    paddle2.TARGET.rewrites,
+    (WITHOUT_LOD, *paddle2.TARGET.rewrites),
     table=Table("fastdeploy", _LIMITS),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),

@@ -1,17 +1,23 @@
 """Paddle-Lite 2.13: what its x86 and host kernels compute rightly, and its converter for ARM accepts."""
 
 from pirtool.ops.core.types import fits_float32
+from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.old_limits import CONVOLUTIONS, constant_attributes, growing_pad, inference_only
+from pirtool.translator.targets.old_limits import (
+    CONVOLUTIONS,
+    constant_attributes,
+    growing_pad,
+    inference_only,
+)
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
+from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
-
 
 
 def _on_tensors(op: WrittenOp) -> str | None:
@@ -38,7 +44,9 @@ def _constant(op: WrittenOp) -> str | None:
 
 
 def _cast(op: WrittenOp) -> str | None:
-    return "from int64 to bool" if (op.attrs["in_dtype"], op.attrs["out_dtype"]) == ("int64", "bool") else None
+    return (
+        "from int64 to bool" if (op.attrs["in_dtype"], op.attrs["out_dtype"]) == ("int64", "bool") else None
+    )
 
 
 def _sum(op: WrittenOp) -> str | None:
@@ -107,7 +115,7 @@ def _is_misfused(pair: Pair) -> bool:
 TARGET = Target(
     "lite",
     "legacy",
-    paddle2.TARGET.rewrites,
+    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites),
     table=Table("lite", _LIMITS),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),

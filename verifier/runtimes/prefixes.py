@@ -6,7 +6,7 @@ from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.ir.rewriter import rewrite
-from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.legacy.program import Block, LegacyProgram
 
 
 def prefix(program: LegacyProgram | PirProgram, last: int) -> LegacyProgram | PirProgram:
@@ -25,13 +25,26 @@ def _legacy_prefix(program: LegacyProgram, last: int) -> LegacyProgram:
     later = {*program.fetches, *(name for op in main.ops[len(kept) :] for name in op.reads())}
     written = dict.fromkeys(name for op in kept for name in op.writes() if name in later)
     tensors = {name for name, v in main.vars.items() if v.kind == "tensor" and not v.persistable}
-    # A block is named by its position, so the bodies that are cut off stay, with nothing in them.
-    reached = {0}
+    # A block is named by its position, and a body comes after the block that holds its op.
+    numbers = {0: 0}
     blocks = []
     for block in [replace(main, ops=kept), *program.blocks[1:]]:
-        blocks.append(block if block.index in reached else replace(block, ops=[]))
-        reached.update(op.sub_block for op in blocks[-1].ops if op.sub_block is not None)
+        if block.index in numbers:
+            bodies = (op.sub_block for op in block.ops if op.sub_block is not None)
+            numbers.update(dict.fromkeys(bodies, 0))
+            numbers[block.index] = len(blocks)
+            blocks.append(block)
+    blocks = [_renumbered(block, numbers) for block in blocks]
     return replace(program, blocks=blocks, fetches=[name for name in written if name in tensors])
+
+
+def _renumbered(block: Block, numbers: dict[int, int]) -> Block:
+    ops = [
+        op if op.sub_block is None else replace(op, attrs=op.attrs | {"sub_block": numbers[op.sub_block]})
+        for op in block.ops
+    ]
+    parent, forward = (n if n is None else numbers.get(n) for n in (block.parent, block.forward_block))
+    return replace(block, index=numbers[block.index], parent=parent, forward_block=forward, ops=ops)
 
 
 def _pir_prefix(program: PirProgram, last: int) -> PirProgram:

@@ -1,4 +1,4 @@
-"""Lets a file be verified whose runtime has no 0-D tensors, so that its scalar outputs have the shape [1]."""
+"""Lets a file be verified whose runtime gives no 0-D or bool output, but one of shape [1] or of int32."""
 
 from dataclasses import replace
 
@@ -12,22 +12,37 @@ _WITHOUT_SCALARS = ("lite", "fastdeploy")
 
 
 def with_scalars_restored(source: Model, written: Model, target: str | None) -> tuple[Model, list[str]]:
-    """`written` with those outputs reshaped to 0-D again, and the note that says so."""
+    """`written` with its outputs turned back into the source's types, and the notes that say so."""
     program = written.program
     if str(target).lower() not in _WITHOUT_SCALARS or not isinstance(program, LegacyProgram):
         return written, []
     main = replace(program.blocks[0], vars=dict(program.blocks[0].vars), ops=list(program.blocks[0].ops))
-    types = (value.type for value in source.as_pir().outputs().values())
     names = Names(name for block in program.blocks for name in block.vars)
-    restored = {}
-    for name, type in zip(program.fetches, types, strict=False):
-        if isinstance(type, TensorType) and not type.rank and main.vars[name].shape == (1,):
-            restored[name] = scalar = names.fresh(f"{name}.scalar")
-            main.vars[scalar] = replace(main.vars[name], name=scalar, shape=(), persistable=False)
-            index = main.ops[-1].index + 1 if main.ops else 0
-            main.ops.append(OpDesc("reshape2", {"X": [name]}, {"Out": [scalar]}, {"shape": []}, index))
-    if not restored:
+    fetches, scalars, bools = list(program.fetches), [], []
+
+    def append(column: int, type: str, attrs: dict[str, object], result: TensorType) -> None:
+        old, new = fetches[column], names.fresh(f"{fetches[column]}.restored")
+        main.vars[new] = replace(
+            main.vars[old], name=new, dtype=result.dtype, shape=result.shape, persistable=False
+        )
+        main.ops.append(
+            OpDesc(type, {"X": [old]}, {"Out": [new]}, attrs, main.ops[-1].index + 1 if main.ops else 0)
+        )
+        fetches[column] = new
+
+    for column, (name, value) in enumerate(
+        zip(program.fetches, source.as_pir().outputs().values(), strict=False)
+    ):
+        if not isinstance(wanted := value.type, TensorType) or not (given := main.vars[name].tensor_type):
+            continue
+        if (wanted.dtype, given.dtype) == ("bool", "int32"):
+            append(column, "cast", {"in_dtype": "int32", "out_dtype": "bool"}, given.with_dtype("bool"))
+            bools.append(name)
+        if (wanted.shape, given.shape) == ((), (1,)):
+            append(column, "reshape2", {"shape": []}, wanted)
+            scalars.append(name)
+    changes = {"a scalar output has the shape [1]": scalars, "a bool output is int32": bools}
+    notes = [f"for {target}, {change}: {', '.join(listed)}" for change, listed in changes.items() if listed]
+    if not notes:
         return written, []
-    fetches = [restored.get(name, name) for name in program.fetches]
-    note = f"{target} has no 0-D tensors, so these scalar outputs have the shape [1]: {', '.join(restored)}"
-    return written.holding(replace(program, blocks=[main, *program.blocks[1:]], fetches=fetches)), [note]
+    return written.holding(replace(program, blocks=[main, *program.blocks[1:]], fetches=fetches)), notes

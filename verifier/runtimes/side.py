@@ -122,9 +122,8 @@ class RuntimeSide(ExitStack):
         return (first, found) if (found := fault(first)) else None
 
     def _outputs(self, model: Model, file: Path, feeds: Mapping[str, Array]) -> dict[str, Array]:
-        taken = {name: feeds[name] for name in model.input_types()}
         try:
-            arrays = self._worker.run(file, taken, self.runtime.name)
+            arrays = self._worker.run(file, feeds, self.runtime.name)
         except RuntimeFailed as error:
             self._failed.add(file)
             raise CheckError(str(error)) from None

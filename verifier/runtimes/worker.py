@@ -25,6 +25,20 @@ ANSWER = "pirtool answer: "
 READY = "ready"
 
 
+def _lod(feeds: dict[str, Any], name: str) -> list[list[int]]:
+    return [feeds[key].tolist() for level in range(10) if (key := f"{name}.lod{level}") in feeds]
+
+
+def _with_lod(paddle: Any, rows: Any, lod: list[list[int]]) -> Any:
+    if not lod:
+        return rows
+    core = (getattr(paddle, "base", None) or paddle.fluid).core
+    tensor = (getattr(core, "DenseTensor", None) or core.LoDTensor)()
+    tensor.set(rows, core.CPUPlace())
+    tensor.set_lod(lod)
+    return tensor
+
+
 def _executor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
     paddle.enable_static()
     needs_old_ir = model.suffix == ".pdmodel" and not paddle.__version__.startswith("2.")
@@ -32,7 +46,9 @@ def _executor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
     with guard, paddle.static.scope_guard(paddle.static.Scope()):
         executor = paddle.static.Executor(paddle.CPUPlace())
         program, names, fetches = paddle.static.load_inference_model(str(model.with_suffix("")), executor)
-        feed = {name: feeds[name] for name in names}
+        # A program that has no LoD takes the offsets as inputs of their own.
+        lods = {name: [] if f"{name}.lod0" in names else _lod(feeds, name) for name in names}
+        feed = {name: _with_lod(paddle, feeds[name], lods[name]) for name in names}
         # Paddle refuses to convert a result that has LoD, such as the boxes of an NMS, by itself.
         results = executor.run(program, feed=feed, fetch_list=fetches, return_numpy=False)
         return [np.array(result) for result in results]
@@ -44,6 +60,8 @@ def _predictor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
     predictor = paddle.inference.create_predictor(config)
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(feeds[name])
+        if lod := _lod(feeds, name):
+            predictor.get_input_handle(name).set_lod(lod)
     predictor.run()
     return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
 
@@ -93,6 +111,8 @@ def _lite(lite: Any, model: Path, feeds: dict[str, Any]) -> Any:
     predictor = lite.create_paddle_predictor(config)
     for name in predictor.get_input_names():
         predictor.get_input_by_name(name).from_numpy(np.ascontiguousarray(feeds[name]))
+        if lod := _lod(feeds, name):
+            predictor.get_input_by_name(name).set_lod(lod)
     predictor.run()
     return [predictor.get_output(at).numpy().copy() for at, _ in enumerate(predictor.get_output_names())]
 
@@ -113,13 +133,17 @@ def _fastdeploy(fastdeploy: Any, model: Path, feeds: dict[str, Any]) -> Any:
     settings.use_paddle_infer_backend()
     settings.set_model_path(str(model), _weights(model))
     settings.set_cpu_thread_num(1)
-    return fastdeploy.Runtime(settings).infer(feeds)
+    runtime = fastdeploy.Runtime(settings)
+    names = [runtime.get_input_info(at).name for at in range(runtime.num_inputs())]
+    return runtime.infer({name: feeds[name] for name in names})
 
 
 def _paddle2onnx(paddle2onnx: Any, model: Path, feeds: dict[str, Any]) -> Any:
     converted = Path("converted.onnx")
     converted.unlink(missing_ok=True)  # or a failed export would pass for this job's
-    paddle2onnx.export(str(model), _weights(model), str(converted), opset_version=16, verbose=False)
+    # Its default optimiser would install packages into the user's Python.
+    settings = {"opset_version": 16, "verbose": False, "optimize_tool": None}
+    paddle2onnx.export(str(model), _weights(model), str(converted), **settings)
     session = importlib.import_module("onnxruntime").InferenceSession(str(converted))
     return session.run(None, {each.name: feeds[each.name] for each in session.get_inputs()})
 

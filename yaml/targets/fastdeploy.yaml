@@ -2,6 +2,8 @@
 # translator/targets/table.py explains the keys, and translator/targets/fastdeploy.py has the limits that are not data.
 title: FastDeploy
 every_op: {dtypes: float32 float64, ranks: [1, 2, 3, 4, 5, 6]}
+inputs: {dtypes: uint8 int32 int64 float32, at_least: 1}
+outputs: {dtypes: uint8 int32 int64 float32}
 ops:
   # Any dtype
   assign: &any {dtypes: bool int32 int64 float32 float64}

@@ -2,6 +2,7 @@
 # translator/targets/table.py explains the keys, and translator/targets/lite.py has the limits that are not data.
 title: Paddle-Lite
 every_op: {dtypes: float32, ranks: [1, 2, 3, 4, 5, 6]}
+outputs: {dtypes: int32 int64 float32}
 ops:
   # Any dtype
   assign: &any {dtypes: bool int32 int64 float32}
@@ -22,7 +23,7 @@ ops:
   arg_max: {dtypes: int32 int64 float32, attrs: {flatten: [false]}}
   argsort: &numbers {dtypes: int32 int64 float32}
   assign_value: *numbers
-  concat: {<<: *numbers, without: AxisTensor}
+  concat: *numbers
   cumsum: {<<: *numbers, attrs: {exclusive: [false], reverse: [false]}}
   elementwise_add: *numbers
   elementwise_div: *numbers
@@ -41,10 +42,10 @@ ops:
   one_hot_v2: *numbers
   range: *numbers
   read_from_array: *numbers
-  reduce_max: *numbers
-  reduce_min: *numbers
-  reduce_prod: *numbers
-  reduce_sum: *numbers
+  reduce_max: &reduction {<<: *numbers, ranks: [1, 2, 3, 4]}
+  reduce_min: *reduction
+  reduce_prod: *reduction
+  reduce_sum: *reduction
   scale: {<<: *numbers, without: ScaleTensor}
   scatter_nd_add: *numbers
   slice: *numbers
@@ -93,7 +94,7 @@ ops:
   mish:
   pow: {without: FactorTensor}
   reciprocal:
-  reduce_mean:
+  reduce_mean: {ranks: [1, 2, 3, 4]}
   relu:
   relu6:
   round:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import cast, constant, dim, dims, size_product, static_int
+from pirtool.ops.core.algebra import dim, dims, size_product, static_int, static_ints
 from pirtool.ops.core.terms import Ints, Term, emit, pd
 from pirtool.translator.op_translator.handlers.slice_bounds import mirrored, ranges
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -46,15 +46,6 @@ def exact_division(op: PirOp) -> Term:
     return quotient
 
 
-@respells("full")
-def constant_by_list(site: Site) -> Term:
-    """Lite reads the value as a float32, which holds no long integer."""
-    shape, dtype = site.attrs["shape"], site.attrs["dtype"]
-    decline_unless(dtype in ("int32", "int64"))
-    one = pd.assign_value(shape=[1] if shape else [], dtype=dtype, values=[int(site.attrs["value"])])
-    return pd.expand(one, shape) if shape not in ([], [1]) else one
-
-
 @lowers("strided_slice")
 def strides_by_gathers(x: Term, starts: Ints, ends: Ints, steps: Ints, *, axes: list[int]) -> Term:
     for given in ranges(x, axes, starts, ends, steps):
@@ -68,14 +59,17 @@ def strides_by_gathers(x: Term, starts: Ints, ends: Ints, steps: Ints, *, axes: 
 
 @lowers("matmul")
 def matmul_of_matrices(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
-    """No operand is a vector, and both have the same leading sizes."""
     if x.rank == y.rank == 1:
         return pd.sum(x * y, [0])
     if x.rank == 1:
         return pd.squeeze(pd.matmul(pd.unsqueeze(x, [0]), y, transpose_y=transpose_y), [y.rank - 2])
-    if y.rank == 1:
-        return pd.squeeze(pd.matmul(x, pd.unsqueeze(y, [1]), transpose_x=transpose_x), [x.rank - 1])
-    decline_unless(x.shape[:-2] != y.shape[:-2])
+    decline_unless(y.rank == 1)
+    return pd.squeeze(pd.matmul(x, pd.unsqueeze(y, [1]), transpose_x=transpose_x), [x.rank - 1])
+
+
+@lowers("matmul")
+def matmul_of_equal_batches(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
+    decline_unless(min(x.rank, y.rank) > 1 and x.shape[:-2] != y.shape[:-2])
     rank = max(x.rank, y.rank)
     left, right = ([*[1] * (rank - side.rank), *dims(side)] for side in (x, y))
     batch = [_stretched(m, n) for m, n in zip(left[:-2], right[:-2], strict=True)]
@@ -94,22 +88,10 @@ def largest_along_the_last_axis(site: Site) -> tuple[Term, Term]:
     (x, k), largest = site.operands(), site.attrs["largest"]
     decline_unless(x.is_float and x.rank)
     axis = site.attrs["axis"] % x.rank
-    values, places = _again(site, moved(x if largest else -x, axis, -1), k, axis=-1, largest=True, sorted=True)
+    values, places = _again(
+        site, moved(x if largest else -x, axis, -1), k, axis=-1, largest=True, sorted=True
+    )
     return moved(values if largest else -values, -1, axis), moved(places, -1, axis)
-
-
-@respells("layer_norm")
-def layer_norm_with_weights(site: Site) -> Term:
-    x, scale, bias = site.operands()
-    decline_unless(scale is None or bias is None)
-    size = size_product(dims(x)[site.attrs["begin_norm_axis"] :])
-    scale, bias = (_or_filled(given, value, size, x.dtype) for given, value in ((scale, 1), (bias, 0)))
-    normalized: Term = _again(site, x, scale, bias)[0]
-    return normalized
-
-
-def _or_filled(given: Term | None, value: float, size: Any, dtype: str) -> Term:
-    return pd.expand(constant(value, dtype, [1]), [size]) if given is None else given
 
 
 @lowers("expand")
@@ -132,17 +114,30 @@ def cumsum_by_flips(site: Site) -> Term:
     return pd.flip(sums, axis=[axis]) if attrs["reverse"] else sums
 
 
+@respells("sum", "mean", "max", "min", "prod")
+def reduction_of_rank_three(site: Site) -> Term:
+    """One axis at a time, with the axes on each side of it merged."""
+    x, listed = site.operands()
+    decline_unless(x.rank > 4 and x.dtype == site.op.results[0].dtype)
+    listed = [] if site.attrs.get("reduce_all") else static_ints(listed, "axis")
+    axes, sizes = sorted({axis % x.rank for axis in listed}) or list(range(x.rank)), dims(x)
+    for axis in axes:
+        merged = [size_product(sizes[:axis]), sizes[axis], size_product(sizes[axis + 1 :])]
+        x = emit(site.op.name, pd.reshape(x, merged), [1], keepdim=True)[0]
+        sizes[axis] = 1
+    return pd.reshape(x, [n for axis, n in enumerate(sizes) if site.attrs["keepdim"] or axis not in axes])
+
+
+@lowers("depthwise_conv2d_transpose")
+def as_a_grouped_convolution(*operands: Any, **attrs: Any) -> Term:
+    return pd.conv2d_transpose(*operands, **attrs)
+
+
 @respells("add", "multiply")
 def arithmetic_on_bools(site: Site) -> Term:
     x, y = site.operands()
     decline_unless(x.dtype == y.dtype == "bool")
     return pd.logical_or(x, y) if "add" in site.op.name else pd.logical_and(x, y)
-
-
-@lowers("cast")
-def cast_to_bool_through_floats(x: Term, *, dtype: str) -> Term:
-    decline_unless(dtype == "bool" and x.dtype in ("int32", "int64"))
-    return cast(cast(x, "float32"), dtype)
 
 
 OLD_KERNELS = defined_in(globals())

@@ -17,20 +17,37 @@ def respell_ops(program: LegacyProgram) -> None:
 
 def _respell(edit: Edit) -> None:
     op = edit.op
-    if op.type == "share_data" or _is_identity_scale(op):
-        edit.become("assign")  # they would remove the op, and with it the name of an input or an output
+    if _is_identity(op):
+        edit.become("assign")  # they refuse the op, or remove it and with it the name of an input
     elif op.type == "slice" and not any(map(op.inputs.get, _TENSOR_BOUNDS)):
-        op.attrs["infer_flags"] = [1] * len(op.attrs["axes"])
+        _plain_bounds(edit)
+    elif op.type == "fill_constant" and not op.attrs["shape"] and not any(op.reads()):
+        # The first value of a loop's variable, which the loop gives another rank.
+        op.attrs["shape"] = [1] * edit.tensor("Out").rank
+    elif op.type == "fill_any_like":
+        op.attrs["dtype"] = edit.tensor("Out").dtype
     elif (name := _AXES.get(op.type)) and edit.variable(op.inputs["X"][0]).kind == "tensor":
         axes, rank = op.attrs[name], edit.tensor("X").rank
         if isinstance(axes, int | list) and rank:
             op.attrs[name] = axes % rank if isinstance(axes, int) else [axis % rank for axis in axes]
 
 
-def _is_identity_scale(op: OpDesc) -> bool:
-    if op.type != "scale" or op.inputs.get("ScaleTensor"):
-        return False
-    return bool(op.attrs["scale"] == 1 and op.attrs["bias"] == 0)
+def _is_identity(op: OpDesc) -> bool:
+    if op.type == "scale":
+        return not op.inputs.get("ScaleTensor") and (op.attrs["scale"], op.attrs["bias"]) == (1, 0)
+    if op.type == "unsqueeze2":
+        return not op.attrs["axes"] and len(list(op.reads())) == 1
+    return op.type == "share_data"
+
+
+def _plain_bounds(edit: Edit) -> None:
+    attrs, x = edit.op.attrs, edit.variable(edit.op.inputs["Input"][0]).tensor_type
+    attrs["infer_flags"] = [1] * len(attrs["axes"])
+    if x is not None:
+        sizes = [x.shape[axis] for axis in attrs["axes"]]
+        attrs["starts"] = [
+            max(n, -size) if size else n for n, size in zip(attrs["starts"], sizes, strict=True)
+        ]
 
 
 def fetch_bools_as_integers(program: LegacyProgram) -> None:
@@ -39,7 +56,12 @@ def fetch_bools_as_integers(program: LegacyProgram) -> None:
     names = Names(name for block in program.blocks for name in block.vars)
     for name in dict.fromkeys(program.fetches):
         variable = main.vars[name]
-        if variable.dtype != "bool" or variable.kind != "tensor" or variable.persistable or name in program.feeds:
+        if (
+            variable.dtype != "bool"
+            or variable.kind != "tensor"
+            or variable.persistable
+            or name in program.feeds
+        ):
             continue
         inner = names.fresh(f"{name}.bool")
         for _, op in program.all_ops():
