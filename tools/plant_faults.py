@@ -1,91 +1,69 @@
-"""Plants faults in translations, and measures how many `diff` catches and whether it names the op.
+"""Plants faults in published networks, and measures what `diff` says of each.
 
-    python -m tools.plant_faults [--faults 600] [--seed 0]
+    python -m tools.plant_faults CORPUS [PATTERN...] [--faults 100] [--seed 0]
 
-Each fault goes into one op of the sample table, set between other ops so that there is a wrong
-op to name. `diff` runs with its defaults, on inputs that it generates. Whether a fault changes
-meaning is judged apart from that run: by the sample's own inputs, and by many trials on another seed.
+A fault is another op, another attribute, a few weights or a shuffled tensor, anywhere in the network.
+Stock Paddle judges whether it changes meaning: it runs both files on the recorded inputs and on others
+made from them. `diff` runs with its defaults. Half of the faults meet the published weights, where the
+corpus has those, and the rest random ones. It fails if a fault exits 0, or fewer than 90% exit 1.
 """
 
 import argparse
-import ast
-import inspect
+import copy
+import itertools
 import random
 import sys
-import textwrap
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.op_desc import OpDesc
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.signatures import REQUIRED, pir_op_names
-from pirtool.translator.ir.core import Operation, PirProgram
+import numpy as np
+
+import pirtool
+from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
+from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.core.types import Array
+from pirtool.translator.export import save
+from pirtool.translator.formats.npz import read_npz
+from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.ir.rewriter import rewrite
-from pirtool.translator.ir.verification import verify
-from pirtool.translator.legacy.program import Block, LegacyProgram
-from pirtool.translator.legacy.validation import validate
 from pirtool.translator.model import Model
-from pirtool.translator.op_translator.name_maps import find_name_map, forward
-from pirtool.verifier.diff.sides import RunSettings
-from pirtool.verifier.diff.whole import Diff, DiffOptions
-from pirtool.verifier.inputs.maker import InputChoices
-from tests.sampling import Sample, family_module, family_names
+from pirtool.translator.weights import weight_array
+from pirtool.verifier.executors.listing import Entry, listing
+from pirtool.verifier.inputs.weights import random_weights
+from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
+from tools.paddles import paddle_python
 
-Planted = tuple[PirProgram, str, set[tuple[int, int]]]
-"""The faulty translation, what was done, and the legacy ops (block, index) that it was done to."""
-
-LEAST_CAUGHT, LEAST_NAMED = 0.99, 0.95
-JUDGING_TRIALS = 112
-CHOICES = [
-    ("NCHW", "NHWC"),
-    ("max", "avg"),
-    ("SAME", "VALID", "EXPLICIT"),
-    ("sum", "mean"),
-    ("zeros", "border"),
+Counts = Counter[tuple[str, str]]
+COLUMNS = ("meaningful", "different", "unchecked", "same", "named", "unseen")
+LEAST_DIFFERENT = 0.9
+MOST_DRAWN, MOST_UNSEEN = 60, 5
+VISIBLE = 1e-3
+"""A fault changes meaning if it moves an output of Paddle's by this share of its largest element."""
+CHOICES = [("max", "avg"), ("SAME", "VALID", "EXPLICIT"), ("upscale_in_train", "downgrade_in_infer")]
+ACTIVATIONS = "relu relu6 sigmoid tanh swish hard_swish hardswish hard_sigmoid hardsigmoid leaky_relu gelu"
+OTHER_ACTIVATIONS = ["relu", "tanh", "sigmoid", "sin", "abs", "softsign", "assign"]
+ARITHMETIC = [
+    ("elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_max"),
+    ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.maximum"),
 ]
-OWN_OPS = "surrounding."
-# A fault can make a loop endless or a tensor huge. Low limits only end those runs sooner.
-DEFAULTS = DiffOptions(run=RunSettings(max_iterations=500, max_memory=2**24))
 
 
 class NotApplicable(Exception):
-    """This kind of fault cannot be planted in this op."""
+    """This kind of fault cannot be planted here."""
 
 
-def surrounded(sample: Sample) -> Model:
-    """The sample with a copy before each input, and a scale after each float output."""
-    model = sample.model()
-    program = model.program
-    if not isinstance(program, LegacyProgram):
-        raise NotApplicable
-    main, types = program.blocks[0], [value.is_float for value in model.as_pir().outputs().values()]
-    for name in program.feeds:
-        main.vars[OWN_OPS + name] = replace(main.vars.pop(name), name=OWN_OPS + name)
-        main.ops.insert(0, OpDesc("assign", {"X": [OWN_OPS + name]}, {"Out": [name]}))
-    program.feeds = [OWN_OPS + name for name in program.feeds]
-    for position, name in enumerate(program.fetches):
-        program.fetches[position] = result = f"{OWN_OPS}out{position}"
-        type, attrs = ("scale", {"scale": 1.5}) if types[position] else ("assign", {})
-        main.ops.append(OpDesc(type, {"X": [name]}, {"Out": [result]}, attrs))
-    for index, op in enumerate(main.ops):
-        op.index = index
-    validate(program)
-    return model
-
-
-def original_ops(model: Model) -> list[tuple[Block, OpDesc]]:
-    found = model.as_legacy().all_ops()
-    return [
-        (block, op)
-        for block, op in found
-        if not any(n.startswith(OWN_OPS) for n in [*op.reads(), *op.writes()])
-    ]
+@dataclass(frozen=True)
+class Fault:
+    model: Model
+    description: str
+    op: tuple[int, int] | None = None
+    """Its block and index."""
+    parameter: str | None = None
 
 
 def pick(rng: random.Random, candidates: Any) -> Any:
@@ -97,239 +75,232 @@ def pick(rng: random.Random, candidates: Any) -> Any:
 def changed(value: Any, rng: random.Random) -> Any:
     if isinstance(value, bool):
         return not value
-    if isinstance(value, int | float):
-        return (
-            value + rng.choice([-1, 1]) if isinstance(value, int) else value * rng.choice([0.5, 1.25]) or 0.25
-        )
+    if isinstance(value, int):
+        return value + rng.choice([-1, 1])
+    if isinstance(value, float):
+        return value * rng.choice([0.5, 1.25, 100.0 if abs(value) < 1e-3 else 2.0]) or 0.25
     if isinstance(value, list) and value:
         position = rng.randrange(len(value))
         return [changed(member, rng) if i == position else member for i, member in enumerate(value)]
     return pick(rng, (other for group in CHOICES if value in group for other in group if other != value))
 
 
-def change_attribute(op: Operation, rng: random.Random) -> str:
-    name = pick(rng, op.attrs)
-    old, op.attrs[name] = op.attrs[name], changed(op.attrs[name], rng)
+def change_attribute(entry: Entry, rng: random.Random) -> str:
+    op, names = entry.op, sorted(entry.op.attrs)
+    if "." not in entry.type:
+        schema = schema_of(entry.type)
+        names = [name for name in names if name in schema.attrs and name not in schema.ignored]
+    name = pick(rng, names)
+    old, op.attrs = op.attrs[name], op.attrs | {name: changed(op.attrs[name], rng)}
     return f"{name} {old} -> {op.attrs[name]}"
 
 
-def swap_operands(op: Operation, rng: random.Random) -> str:
-    values = list(enumerate(op.operands))
-    i, j = pick(
-        rng,
-        (
-            (i, j)
-            for i, a in values
-            for j, b in values
-            if i < j and a and b and a is not b and a.type == b.type
-        ),
-    )
-    first, second = op.operands[i], op.operands[j]
-    op.set_operand(i, second)
-    op.set_operand(j, first)
-    return f"operands {i} and {j} swapped"
+def replace_op(entry: Entry, rng: random.Random) -> str:
+    op, (dialect, dot, name) = entry.op, entry.type.rpartition(".")
+    if name in ACTIVATIONS.split():
+        new, op.attrs = dialect + dot + pick(rng, (other for other in OTHER_ACTIVATIONS if other != name)), {}
+    else:
+        new = pick(rng, (o for group in ARITHMETIC if entry.type in group for o in group if o != entry.type))
+    setattr(op, "name" if dialect else "type", new)
+    return f"replaced by {new}"
 
 
-def look_alikes(name: str) -> list[str]:
-    def outline(op_name: str) -> Any:
-        signature = op_def(op_name).signature
-        return signature.family, signature.operands, list(signature.attrs), signature.results
+def in_an_op(mutate: Callable[[Entry, random.Random], str]) -> Callable[[Model, random.Random], Fault]:
+    """Each type of op is as likely as any other, or nearly all faults would be in convolutions."""
 
-    same_family = (
-        other for other in pir_op_names() if tables.families()[other] == tables.families().get(name)
-    )
-    return [
-        other
-        for other in same_family
-        if other != name and other[-1] != "_" and outline(other) == outline(name)
-    ]
-
-
-def replace_op(op: Operation, rng: random.Random) -> str:
-    op.name = pick(rng, look_alikes(op.name))
-    return f"replaced by {op.name}"
-
-
-def swap_arms(op: Operation, rng: random.Random) -> str:
-    op.regions.reverse()
-    return "arms swapped"
-
-
-def in_program(
-    mutate: Callable[[Operation, random.Random], str],
-) -> Callable[[Model, random.Random], Planted]:
-    def plant(model: Model, rng: random.Random) -> Planted:
-        program, own = model.as_pir(), {(block.index, op.index) for block, op in original_ops(model)}
-        ops = [op for op in program.walk() if op.origin and (op.origin.block, op.origin.index) in own]
-        op = pick(
-            rng,
-            (op for op in ops if (op.name == "pd_op.if") == (mutate is swap_arms) and op.name != "cf.yield"),
+    def plant(model: Model, rng: random.Random) -> Fault:
+        program = (
+            rewrite(model.program) if isinstance(model.program, PirProgram) else copy.deepcopy(model.program)
         )
-        return program, f"{op.name}: {mutate(op, rng)}", {(op.origin.block, op.origin.index)}
+        entries = listing(program)
+        type = pick(rng, sorted({entry.type for entry in entries}))
+        entry = pick(rng, (entry for entry in entries if entry.type == type))
+        return Fault(
+            model.holding(program), f"{entry.place}: {mutate(entry, rng)}", (entry.block, entry.index)
+        )
 
     return plant
 
 
-@contextmanager
-def wrong_table(type: str, rng: random.Random) -> Iterator[str]:
-    """An attribute left out of the name map, or two names crossed."""
-    names = pick(rng, filter(None, [find_name_map(type)]))
-    table = pick(rng, filter(None, [names.attrs, names.operands]))
-    saved, (first, second) = dict(table), (rng.choice(list(table)), rng.choice(list(table)))
-    if first != second:
-        table[first], table[second] = table[second], table[first]
-    elif table is names.attrs and names.pir.attrs[first].default is not REQUIRED:
-        del table[first]
-    else:
-        raise NotApplicable
-    try:
-        yield f"name map: {first} and {second} crossed" if first != second else f"name map: {first} dropped"
-    finally:
-        table.clear()
-        table.update(saved)
+def change_a_few(values: Array, rng: random.Random) -> str:
+    positions = rng.sample(range(values.size), min(values.size, rng.randint(1, 4)))
+    values.flat[positions] = np.abs(values.flat[positions]) * rng.choice([0, 2]) + np.abs(values).mean()
+    return f"elements {positions} changed"
 
 
-@contextmanager
-def wrong_handler(type: str, rng: random.Random) -> Iterator[str]:
-    """One test negated, one constant changed, or one + made a -, in a handler or a function that it calls."""
-    handler = pick(rng, filter(None, [forward.find(type)]))
-    called = (handler.__globals__.get(name) for name in handler.__code__.co_names)
-    related = [handler, *(f for f in called if inspect.isfunction(f) and f.__module__ == handler.__module__)]
-    function = pick(
-        rng, (f for f in related if inspect.isfunction(f) and not f.__closure__ and f.__name__ != "<lambda>")
-    )
-    tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
-    tree.body[0].decorator_list = []
-    nodes = [node for statement in tree.body[0].body for node in ast.walk(statement)]
-    node = pick(rng, (n for n in nodes if isinstance(n, ast.If | ast.IfExp) or is_arithmetic(n)))
-    before = ast.unparse(getattr(node, "test", node))
-    if isinstance(node, ast.Constant):
-        node.value = changed(node.value, rng)
-    elif isinstance(node, ast.BinOp):
-        node.op = ast.Sub() if isinstance(node.op, ast.Add) else ast.Add()
-    else:
-        node.test = ast.UnaryOp(ast.Not(), node.test)
-    code = compile(ast.fix_missing_locations(tree), "<planted>", "exec")
-    saved, function.__code__ = (
-        function.__code__,
-        next(c for c in code.co_consts if getattr(c, "co_name", "") == function.__name__),
-    )
-    try:
-        yield f"{function.__name__}: `{before}` -> `{ast.unparse(getattr(node, 'test', node))}`"
-    finally:
-        function.__code__ = saved
+def shuffle(values: Array, rng: random.Random) -> str:
+    np.random.default_rng(rng.getrandbits(32)).shuffle(values.reshape(-1))
+    return "shuffled"
 
 
-def is_arithmetic(node: ast.AST) -> bool:
-    if isinstance(node, ast.Constant):
-        return isinstance(node.value, int | float)
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
-
-
-def in_translator(fault: Any) -> Callable[[Model, random.Random], Planted]:
-    def plant(model: Model, rng: random.Random) -> Planted:
-        type = pick(rng, (op.type for _, op in original_ops(model) if op.type not in ("assign", "scale")))
-        with fault(type, rng) as what:
-            try:
-                program = model.as_pir()
-            except Exception:  # the translator stops by itself, and no diff is needed
-                raise NotApplicable from None
-        return (
-            program,
-            f"{type}: {what}",
-            {(block.index, op.index) for block, op in original_ops(model) if op.type == type},
-        )
+def in_a_weight(mutate: Callable[[Array, random.Random], str]) -> Callable[[Model, random.Random], Fault]:
+    def plant(model: Model, rng: random.Random) -> Fault:
+        name = pick(rng, (name for name, type in model.stored_types().items() if type.is_float and type.size))
+        values = weight_array(model.weights[name]).copy()
+        what = mutate(values, rng)
+        return Fault(model.with_weights({name: values}), f"{name}: {what}", parameter=name)
 
     return plant
 
 
 KINDS = {
-    "attribute changed": in_program(change_attribute),
-    "operands swapped": in_program(swap_operands),
-    "op replaced": in_program(replace_op),
-    "arms swapped": in_program(swap_arms),
-    "wrong table": in_translator(wrong_table),
-    "wrong handler": in_translator(wrong_handler),
+    "op replaced": in_an_op(replace_op),
+    "attribute changed": in_an_op(change_attribute),
+    "a few weights": in_a_weight(change_a_few),
+    "tensor shuffled": in_a_weight(shuffle),
 }
 
 
-def changes_meaning(sample: Sample, model: Model, faulty: Model) -> bool:
-    feeds = {OWN_OPS + name: array for name, array in sample.feeds.items()}
-    many = replace(DEFAULTS, trials=JUDGING_TRIALS, inputs=InputChoices(seed=12345))
-    return any(
-        verdict(model, faulty, options) == "different" for options in (replace(DEFAULTS, feeds=feeds), many)
-    )
+class Network:
+    """One network with one set of weights, and what Paddle gives for it."""
+
+    def __init__(self, case: Path, is_real: bool, folder: Path, paddles: dict[str, StockPaddle]) -> None:
+        self.name, self.is_real, self._folder = case.name, is_real, folder
+        model = pirtool.load(case)._model
+        if not is_real:
+            names = list(model.parameter_types())
+            model = model.with_weights(random_weights(model.as_pir(), names, 1, DEFAULT_MAX_MEMORY))
+        self._suffix = ".json" if isinstance(model.program, PirProgram) else ".pdmodel"
+        self._paddle = paddles[self._suffix]
+        self.file = self.saved(model, "original")
+        self.model = pirtool.load(self.file)._model
+        self._feeds = list(self._inputs(case))
+        self._answers = [self._paddle.run(self.file, feeds) for feeds in self._feeds]
+
+    def _inputs(self, case: Path) -> Iterator[dict[str, Array]]:
+        rng = np.random.default_rng(0)
+        if (case / "inputs.npz").exists():
+            recorded = read_npz(case / "inputs.npz")
+        else:
+            types = self.model.input_types().items()
+            recorded = {n: rng.standard_normal([s or 2 for s in t.shape]).astype(t.dtype) for n, t in types}
+        yield recorded
+        for change in (
+            lambda x: 3 * x[..., ::-1],
+            lambda x: x + np.sin(np.indices(x.shape).sum(0) / 4) * x.std(),
+        ):
+            yield {name: change(x).astype(x.dtype) if x.ndim == 4 else x for name, x in recorded.items()}
+
+    def saved(self, model: Model, name: str) -> Path:
+        path = Path(tempfile.mkdtemp(dir=self._folder), name + self._suffix)
+        save(model, path)
+        return path
+
+    def is_changed_by(self, faulty: Path) -> bool:
+        answers = (self._paddle.run(faulty, feeds) for feeds in self._feeds)
+        return any(
+            any(map(differs, ours, theirs)) for ours, theirs in zip(self._answers, answers, strict=True)
+        )
 
 
-def verdict(model: Model, faulty: Model, options: DiffOptions) -> str:
+def differs(a: Array, b: Array) -> bool:
+    largest = np.abs(np.nan_to_num(a.astype(np.float64))).max(initial=0.0)
+    return a.shape != b.shape or not np.allclose(a, b, rtol=0, atol=VISIBLE * largest, equal_nan=True)
+
+
+def diffed(network: Network, fault: Fault, faulty: Path) -> pirtool.DiffReport:
+    """An op's fault under random weights is met as in CI: neither file has weights, and `diff` draws them."""
+    sides = [pirtool.load(path) for path in (network.file, faulty)]
+    if not network.is_real and fault.op:
+        sides = [pirtool.Program(replace(side._model, weights={})) for side in sides]
     try:
-        return Diff(model, faulty, options).report.verdict
-    except PirtoolError:
-        return "unchecked"
+        return pirtool.diff(*sides, random_params=True)
+    except pirtool.PirtoolError as error:
+        return pirtool.DiffReport("unchecked", str(error), "", "")
 
 
-def outcome(sample: Sample, model: Model, planted: Planted) -> tuple[str, str]:
-    faulty, guilty = model.holding(planted[0]), planted[2]
-    try:
-        diff = Diff(model, faulty, DEFAULTS)
-    except PirtoolError as error:
-        return "survived" if changes_meaning(sample, model, faulty) else "harmless", str(error)
-    if (report := diff.report).verdict != "different":
-        return "survived" if changes_meaning(sample, model, faulty) else "harmless", report.reason
+def is_named(fault: Fault, report: pirtool.DiffReport) -> bool:
+    if fault.parameter:
+        return [parameter.name for parameter in report.parameters] == [fault.parameter]
     first = report.first_divergence
-    origin = first and diff.trace.first.pair[1].entry.op.origin
-    if origin and (origin.block, origin.index) in guilty:
-        return "named", ""
-    return "caught", f"blamed {first.a}" if first else report.reason
+    places = [*([first.a, first.b] if first else [])]
+    places += [op for region in report.regions if region.status == "differs" for op in region.a]
+    return fault.op in {(op.block, op.index) for op in places}
 
 
-def faults(rng: random.Random) -> Iterator[tuple[str, Sample, Model, Planted]]:
-    """Endless distinct faults that infermeta lets through, each kind and each family in turn."""
-    samples = {family: [s for s in family_module(family).SAMPLES if not s.error] for family in family_names()}
-    seen = set()
-    while True:
-        for kind, plant in KINDS.items():
-            for _ in range(20):
-                sample = rng.choice(
-                    samples["control_flow" if kind == "arms swapped" else rng.choice(sorted(samples))]
+def planted(network: Network, kind: str, rng: random.Random) -> Iterator[tuple[Fault, Path, bool]]:
+    """Faults that pass `check` and that Paddle runs, up to the first that changes meaning."""
+    seen = 0
+    for _ in range(MOST_DRAWN):
+        try:
+            fault = KINDS[kind](network.model, rng)
+            faulty = network.saved(fault.model, "faulty")
+            rewrite(pirtool.load(faulty)._model.as_pir())
+            is_meaningful = network.is_changed_by(faulty)
+        except (NotApplicable, pirtool.PirtoolError):
+            continue
+        yield fault, faulty, is_meaningful
+        if is_meaningful or (seen := seen + 1) == MOST_UNSEEN:
+            return
+
+
+def try_network(
+    network: Network, kinds: list[str], rng: random.Random, options: argparse.Namespace
+) -> Counts:
+    counts: Counts = Counter()
+    for kind in kinds:
+        row = f"{kind}, {'real' if network.is_real else 'random'} weights"
+        for fault, faulty, is_meaningful in planted(network, kind, rng):
+            counts[row, "meaningful" if is_meaningful else "unseen"] += 1
+            if not is_meaningful and not options.unseen:
+                continue
+            report = diffed(network, fault, faulty)
+            if is_meaningful:
+                counts[row, report.verdict] += 1
+                counts[row, "named"] += is_named(fault, report)
+            if report.verdict != "different" or (is_meaningful and not is_named(fault, report)):
+                label = report.verdict.upper() if report.verdict != "different" else "WRONG OP"
+                blamed = report.first_divergence.a if report.first_divergence else report.reason
+                remark = "" if is_meaningful else " (Paddle saw no change)"
+                print(
+                    f"{label}{remark}: {network.name}, {row}: {fault.description}\n    {blamed}", flush=True
                 )
-                try:
-                    planted = plant(model := surrounded(sample), rng)
-                    verify(planted[0])
-                    planted = (rewrite(planted[0]), *planted[1:])
-                except (NotApplicable, PirtoolError):
-                    continue
-                if (sample.key, planted[1]) not in seen:
-                    seen.add((sample.key, planted[1]))
-                    yield kind, sample, model, planted
-                    break
+    return counts
+
+
+def print_table(counts: Counts) -> None:
+    print("| Fault | Change meaning | Exit 1 | Exit 3 | Exit 0 | Place named | No change seen by Paddle |")
+    print("|---" * 7 + "|")
+    for row in [*sorted({row for row, _ in counts}), "all"]:
+        figures = (total(counts, column) if row == "all" else counts[row, column] for column in COLUMNS)
+        print(f"| {row} | {' | '.join(map(str, figures))} |")
+
+
+def total(counts: Counts, column: str) -> int:
+    return sum(count for (_, each), count in counts.items() if each == column)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--faults", type=int, default=600, help="how many that change meaning")
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("patterns", nargs="*", default=["wild/*"], help="cases, as globs under the corpus")
+    parser.add_argument("--faults", type=int, default=100, help="about how many that change meaning")
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
+    parser.add_argument(
+        "--unseen", action="store_true", help="also diff the faults that Paddle saw no change from"
+    )
+    options = parser.parse_intermixed_args()
     warnings.simplefilter("ignore")
-    counts: dict[str, Counter[str]] = {kind: Counter() for kind in [*KINDS, "all"]}
-    total = counts["all"]
-    for kind, sample, model, planted in faults(random.Random(options.seed)):
-        result, detail = outcome(sample, model, planted)
-        counts[kind][result] += 1
-        total[result] += 1
-        if result in ("survived", "caught"):
-            label = "SURVIVED" if result == "survived" else "WRONG OP"
-            print(f"{label}: {kind}: {planted[1]}\n    in {sample!s:.300}\n    {detail:.200}", flush=True)
-        if total.total() - total["harmless"] == options.faults:
-            break
-    print("| Fault | Change meaning | Caught | Right op named | Harmless |\n|---|---|---|---|---|")
-    for kind, c in counts.items():
-        print(
-            f"| {kind} | {c.total() - c['harmless']} | {c['named'] + c['caught']} "
-            f"| {c['named']} | {c['harmless']} |"
-        )
-    is_enough = total["named"] + total["caught"] >= LEAST_CAUGHT * options.faults
-    return 0 if is_enough and total["named"] >= LEAST_NAMED * options.faults else 1
+    cases = sorted({case for pattern in options.patterns for case in options.corpus.glob(pattern)})
+    if not cases:
+        parser.error("no case matches")
+    settings = [(case, False) for case in cases]
+    settings += [(case, True) for case in cases if not pirtool.load(case)._model.missing_weights()]
+    sizes, kinds, counts = Counter(is_real for _, is_real in settings), itertools.cycle(KINDS), Counts()
+    with StockPaddle(paddle_python("2.6.2")) as old, StockPaddle(paddle_python("3.3.1")) as new:
+        for case, is_real in settings:
+            rng = random.Random(f"{options.seed} {case.name} {is_real}")
+            turn = list(itertools.islice(kinds, max(1, round(options.faults / len(sizes) / sizes[is_real]))))
+            with tempfile.TemporaryDirectory() as folder:
+                try:
+                    network = Network(case, is_real, Path(folder), {".pdmodel": old, ".json": new})
+                except PaddleFailed as error:
+                    print(f"left out: {case.name}: {error!s:.200}", flush=True)
+                    continue
+                counts += try_network(network, turn, rng, options)
+    print_table(counts)
+    is_enough = total(counts, "different") >= LEAST_DIFFERENT * max(1, total(counts, "meaningful"))
+    return 0 if is_enough and not total(counts, "same") else 1
 
 
 if __name__ == "__main__":

@@ -32,10 +32,15 @@ def ignored_index(value: Value) -> int | None:
 
 def counted_rows(value: Value) -> Value | None:
     """For an input that says how many boxes each image has, the boxes: it must add up to their number."""
-    counting = (
-        _named(user, domain.into) for user, domain in final_uses(value) if domain.kind == "row_counts"
-    )
-    return next(counting, None)
+    for user, domain in final_uses(value):
+        rows = _named(user, domain.into) if domain.kind == "row_counts" else None
+        if rows is not None and (members := rows.made_by("builtin.combine")):
+            # In a list of counts, each is for the member at its own position.
+            places = (at for each, at in value.uses if each.name == "builtin.combine")
+            rows = next((members.operands[at] for at in places if at < len(members.operands)), None)
+        if rows is not None and isinstance(rows.type, TensorType):
+            return rows
+    return None
 
 
 def is_unrestricted(value: Value) -> bool:

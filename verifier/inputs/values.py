@@ -1,5 +1,6 @@
 """Draws input values that find faults: signed, of several sizes, with ties, and valid where they index."""
 
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -96,7 +97,7 @@ def draw(rng: Generator, shape: Sizes, dtype: str, floats: Draw, integers: tuple
 
 def require_room(label: str, type: TensorType, max_memory: int) -> None:
     """Values are drawn in float64, whatever their dtype."""
-    if (type.size or 0) * ITEM_SIZES["float64"] > max_memory:
+    if math.prod(size or 1 for size in type.shape) * ITEM_SIZES["float64"] > max_memory:
         raise UnsupportedError(f"{label} ({type}) is above the limit of --max-memory")
     if type.rank > _MOST_AXES:
         raise UnsupportedError(f"{label} has {type.rank} axes, and at most {_MOST_AXES} can be run")

@@ -12,7 +12,7 @@ from pirtool.translator.formats.pir_text import text_lines
 from pirtool.translator.formats.short_form_writer import op_entry
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.diff.divergence import Finding
-from pirtool.verifier.diff.result import DiffReport
+from pirtool.verifier.diff.result import DiffReport, Region
 from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.executors.listing import Entry
@@ -21,6 +21,12 @@ from pirtool.verifier.reports.wording import HEADLINES, report_lines
 _WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM = 1000, 240, 64, 12, 34
 _FLOOR = -12
 """The power of ten below which an error is drawn as none."""
+_EVIDENCE: dict[str | None, str] = {
+    "proof": "This rests on a proof: the outputs are equal for every input and every size, "
+    "given what pirtool takes each op to mean.",
+    "test": "This rests on tests: no input that was tried shows a difference.",
+}
+_MARKS = {"proved": "proved", "tested": "tested", "differs": "differs", "untested": "not tested alone"}
 
 
 @dataclass
@@ -33,7 +39,8 @@ class _Row:
 def html_page(diff: Diff, report: DiffReport) -> str:
     rows = list(_rows(diff))
     texts = _op_texts(diff.a) | (_op_texts(diff.b) if isinstance(diff.b, OwnSide) else {})
-    table = "\n".join(_row_html(number, row, texts, diff.trace.first) for number, row in enumerate(rows))
+    marks = _marks(diff, report)
+    table = "\n".join(_row_html(at, row, texts, marks, diff.trace.first) for at, row in enumerate(rows))
     return _page(report, _plot(rows, diff.trace.first), table)
 
 
@@ -48,6 +55,7 @@ def _page(report: DiffReport, plot: str, rows: str) -> str:
         verdict=report.verdict,
         headline=HEADLINES[report.verdict],
         reason=_text(report.reason),
+        evidence=_EVIDENCE.get(report.evidence, ""),
         summary="\n".join(map(_text, list(report_lines(report))[:-1])),
         plot=plot,
         a=_text(report.a),
@@ -58,6 +66,20 @@ def _page(report: DiffReport, plot: str, rows: str) -> str:
 
 def _text(text: str) -> str:
     return escape(printable(text))
+
+
+def _marks(diff: Diff, report: DiffReport) -> dict[Entry, Region]:
+    """The region of each op. An op that is in several gets the one of which least is known."""
+    sides = [side for side in (diff.a, diff.b) if isinstance(side, OwnSide)]
+    entries = [{(entry.block, entry.index): entry for entry in side.entries} for side in sides]
+    order = ["proved", "tested", "untested", "differs"]
+    return {
+        by_place[op.block, op.index]: region
+        for region in sorted(report.regions, key=lambda region: order.index(region.status))
+        for by_place, ops in zip(entries, (region.a, region.b), strict=False)
+        for op in ops
+        if (op.block, op.index) in by_place
+    }
 
 
 def _op_texts(side: OwnSide) -> dict[int, str]:
@@ -109,10 +131,18 @@ def _classes(row: _Row, first: Finding | None) -> str:
     return (row.finding.comparison.verdict + " first" * (row.finding is first)) if row.finding else "unpaired"
 
 
-def _row_html(number: int, row: _Row, texts: dict[int, str], first: Finding | None) -> str:
+def _row_html(
+    number: int, row: _Row, texts: dict[int, str], marks: dict[Entry, Region], first: Finding | None
+) -> str:
+    def mark(entry: Entry) -> str:
+        if (region := marks.get(entry)) is None:
+            return ""
+        status = region.status
+        return f'<span class="mark {status}" title="{_text(region.reason)}">{_MARKS[status]}</span> '
+
     def cell(entries: list[Entry]) -> str:
         lines = (
-            f'<div><span class="at">{e.block}:{e.index}</span> {_text(texts[id(e.op)][:600])}</div>'
+            f'<div><span class="at">{e.block}:{e.index}</span> {mark(e)}{_text(texts[id(e.op)][:600])}</div>'
             for e in entries
         )
         return f"<td>{''.join(lines)}</td>"
