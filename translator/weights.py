@@ -12,7 +12,7 @@ from typing import TypeAlias
 from pirtool.ops.core.bfloat16 import numpy_dtype, to_outside
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import ITEM_SIZES, Array, Shape, TensorType, product
+from pirtool.ops.core.types import ITEM_SIZES, Array, Dim, TensorType, product
 
 _CHUNK = 1 << 20
 _HUGE_PAGE = 1 << 21
@@ -147,7 +147,7 @@ def check_unchanged(weights: Iterable[Weight]) -> None:
         file.check_unchanged()
 
 
-def can_exist(shape: Shape) -> bool:
+def can_exist(shape: Iterable[Dim]) -> bool:
     """Even an empty array needs strides, which must fit in 64 bits."""
     return math.prod(dim or 1 for dim in shape) < 2**59
 

@@ -116,7 +116,8 @@ def _number(value: Any) -> float:
 
 
 def _tolerance(value: Any) -> Any:
-    return _checked(_number(value), value >= 0)
+    number = _number(float(value) if isinstance(value, str) else value)  # people quote 1e-4 for YAML 1.1
+    return _checked(number, number >= 0)
 
 
 def _shapes(value: Any) -> dict[str, list[int]]:
