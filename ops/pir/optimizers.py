@@ -24,7 +24,7 @@ def single(number: Scalar, dtype: str, name: str) -> Term:
     return as_tensor(number, dtype)
 
 
-def _refuse_master(master_param: Term | None, multi_precision: bool) -> None:
+def refuse_master(master_param: Term | None, multi_precision: bool) -> None:
     if multi_precision or master_param is not None:
         raise Unsupported(
             "multi_precision and master_param are not supported: Paddle's CPU kernel lacks them"
@@ -35,7 +35,7 @@ def _refuse_master(master_param: Term | None, multi_precision: bool) -> None:
 def sgd(
     param: Term, learning_rate: Term, grad: Term, master_param: Term | None, *, multi_precision: bool
 ) -> Term:
-    _refuse_master(master_param, multi_precision)
+    refuse_master(master_param, multi_precision)
     check_state(param, grad=grad)
     return param - single(learning_rate, param.dtype, "the learning rate") * grad
 
@@ -55,7 +55,7 @@ def momentum(
     multi_precision: bool,
     rescale_grad: float,
 ) -> tuple[Term, Term]:
-    _refuse_master(master_param, multi_precision)
+    refuse_master(master_param, multi_precision)
     check_state(param, grad=grad, velocity=velocity)
     if regularization_method == "l2_decay":
         grad = grad + param * regularization_coeff
@@ -88,7 +88,7 @@ def adam(
     coeff: float = 0.0,
     **_: Any,
 ) -> tuple[Term | None, ...]:
-    _refuse_master(master_param, multi_precision)
+    refuse_master(master_param, multi_precision)
     check_state(param, grad=grad, moment1=moment1, moment2=moment2, moment2_max=moment2_max)
     require(moment2_max is not None or not amsgrad, "amsgrad needs the operand 'moment2_max'")
     dtype = same_dtype(param.tensor_type, beta1_pow.tensor_type, beta2_pow.tensor_type)
@@ -103,10 +103,11 @@ def adam(
     spread = pd.sqrt(peak or square) + single(epsilon, dtype, "epsilon") * correction
     # Paddle's CPU kernel applies lr_ratio to the decay alone.
     decayed = param - rate * (lr_ratio * coeff) * param if with_decay else param
+    stepped = decayed - step_size * (mean / spread)
     powers = (beta1_pow, beta2_pow) if use_global_beta_pow else (beta1_pow * b1, beta2_pow * b2)
 
     before = (param, moment1, moment2, moment2_max, beta1_pow, beta2_pow)
-    after = (decayed - step_size * (mean / spread), mean, square, peak or moment2_max, *powers)
+    after = (stepped, mean, square, peak or moment2_max, *powers)
     if skip_update is None:
         return after
     skip = single(skip_update, "bool", "skip_update")

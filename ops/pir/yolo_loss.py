@@ -8,7 +8,7 @@ from pirtool.ops.core.registry import composite, infer
 from pirtool.ops.core.shapes import expect_float, expect_integer, expect_rank, merge_shapes, same_dtype
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType
-from pirtool.ops.numerics.pieces import part
+from pirtool.ops.numerics.pieces import looked_up, part
 from pirtool.ops.numerics.sampling_terms import count_to, lattice, size_vector
 
 _SMALLEST_BOX, _SMALLEST_SCORE, _MOST_SMOOTHING = 1e-6, 1e-5, 1 / 40
@@ -63,10 +63,6 @@ def _cross_entropy(logits: Term, targets: Term) -> Term:
     return -pd.logsigmoid(-logits) - logits * targets
 
 
-def _looked_up(table: Term, index: Term) -> Term:
-    return pd.reshape(pd.gather(table, pd.flatten(index), 0), [*dims(index), *dims(table)[1:]])
-
-
 def _predicted_boxes(rows: Term, x: Term, anchors: Term, stretch: float) -> _Boxes:
     """`rows` is [images, anchors, cells, entries]."""
     _, _, height, width = dims(x)
@@ -111,16 +107,16 @@ def yolo_loss(x: Term, boxes: Term, labels: Term, scores: Term | None, **attrs: 
     each = pd.unsqueeze(true.size, [2])
     anchor = pd.argmax(_overlap(pd.minimum(each, anchors), each, anchors), 2)
     slots = size_vector([used.index(i) if i in used else -1 for i in range(count)], "int64")
-    slot = select(is_real, _looked_up(slots, anchor), -1)
+    slot = select(is_real, looked_up(slots, anchor), -1)
     is_matched = pd.greater_equal(slot, 0)
     cell = cast(true.centre * size_vector([width, height], x.dtype), "int64")
     place = select(is_matched, slot * cells + pd.sum(cell * size_vector([1, width], "int64"), [2]), 0)
 
     scores = scores or ones_like(cast(labels, x.dtype))
     first_rows = pd.unsqueeze(count_to(batch, "int64") * dim(rows, 1), [1])
-    chosen = _looked_up(pd.flatten(rows, start_axis=0, stop_axis=1), first_rows + place)
+    chosen = looked_up(pd.flatten(rows, start_axis=0, stop_axis=1), first_rows + place)
     offset = true.centre * grid - cast(cell, x.dtype)
-    losses = _box_losses(chosen, offset, true.size, _looked_up(anchors, anchor), labels, **attrs)
+    losses = _box_losses(chosen, offset, true.size, looked_up(anchors, anchor), labels, **attrs)
 
     is_ignored = pd.greater_than(_best_overlap(predicted, true, is_real), attrs["ignore_thresh"])
     objectness = _objectness(is_ignored, select(is_matched, place, -1), scores)

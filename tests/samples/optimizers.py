@@ -47,8 +47,7 @@ def amsgrad(name, **attrs):
     m1, m2, p1, p2 = map(weight, adam_state((4,), "float32").values())
     param, peak = weight(floats(4)), weight(floats(4, low=0.2))
     operands = [param, floats(4), given([0.1]), m1, m2, peak, p1, p2, None, None, 0.5, 0.75, 0.125]
-    sample = pir_case(name, *operands, amsgrad=True, **attrs).skip("gradient", why=IN_PLACE)
-    return sample.skip("way_back", why="the plain ops end in copies, to which a second trip adds others")
+    return pir_case(name, *operands, amsgrad=True, **attrs).skip("gradient", why=IN_PLACE)
 
 
 DECAY = {"regularization_method": "l2_decay", "regularization_coeff": 0.3}
