@@ -1,7 +1,7 @@
 """Holds the meanings of other releases than 2.6 against those releases.
 
     python -m tools.release_sweep 1.8.5 [FAMILY...]   take each legacy sample as written by that release
-    python -m tools.release_sweep record              record the answers for tests/samples/releases.py
+    python -m tools.release_sweep record [FAMILY...]  record the answers of samples that another release wrote
 
 A sample that the release cannot run, or that sets an attribute which it lacks, says nothing.
 """
@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from pirtool.ops.core.meanings import parse_release, schema_in
+from pirtool.ops.core.ragged import flattened
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.legacy.attributes import default_of
@@ -50,7 +51,7 @@ class Releases(ExitStack):
             if model.weights:
                 (folder / "model.pdiparams").write_bytes(b"".join(pdiparams.encode(model.weights)))
             (folder / "uses.json").write_text(json.dumps(uses))
-            np.savez(folder / "feeds.npz", **sample.feeds)
+            np.savez(folder / "feeds.npz", **flattened(sample.feeds))
             print(folder, file=worker.stdin, flush=True)
             next(line for line in worker.stdout if line == "done\n")
             return list(np.load(path).values()) if (path := folder / "outputs.npz").exists() else None
@@ -100,16 +101,16 @@ def is_plain_legacy(sample):
     return isinstance(program, LegacyProgram) and program.release == (2, 6)
 
 
-def record(releases):
-    counts, known, arrays = Counter(), recorded_answers("releases"), {}
-    for sample in family_module("releases").SAMPLES:
+def record(releases, family):
+    counts, known, arrays = Counter(), recorded_answers(family), {}
+    for sample in family_module(family).SAMPLES:
         if sample.error or "recorded" in sample.skips:
             continue
         if (outputs := known.get(sample.key) or releases.answer(sample)) is None:
             print(f"FAILED {sample}")
         counts["failed" if outputs is None else "recorded"] += 1
         arrays |= {f"{sample.key}.{index}": array for index, array in enumerate(outputs or ())}
-    np.savez_compressed(ANSWERS / "releases.npz", **arrays)
+    np.savez_compressed(ANSWERS / f"{family}.npz", **arrays)
     return counts
 
 
@@ -122,7 +123,7 @@ def main():
     options = parser.parse_args()
     with Releases(options.log or subprocess.DEVNULL) as releases:
         if options.what == "record":
-            counts = record(releases)
+            counts = sum((record(releases, family) for family in options.families or ["releases"]), Counter())
         else:
             counts = sweep(releases, options.what, options.families or family_names(), options.only)
     print(f"{options.what}: {dict(counts)}")

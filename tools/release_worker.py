@@ -32,6 +32,17 @@ def loaded(folder):
     return executor, *paddle.fluid.io.load_inference_model(str(folder), executor, "model.pdmodel", weights)
 
 
+def fed(feeds, name):
+    """A ragged feed has its offsets beside it."""
+    levels = [feeds[key].tolist() for key in sorted(feeds) if key.startswith(f"{name}.lod")]
+    if not levels:
+        return feeds[name]
+    tensor = paddle.fluid.core.LoDTensor() if IS_PADDLE_1 else paddle.base.core.DenseTensor()
+    tensor.set(feeds[name], paddle.fluid.CPUPlace() if IS_PADDLE_1 else paddle.CPUPlace())
+    tensor.set_lod(levels)
+    return tensor
+
+
 def run(folder):
     for type, names in json.loads((folder / "uses.json").read_text()).items():
         if not declared_names(type).issuperset(names):
@@ -39,7 +50,9 @@ def run(folder):
     with contextlib.nullcontext() if IS_PADDLE_1 else paddle.pir_utils.OldIrGuard():
         executor, program, names, fetches = loaded(folder)
         feeds = np.load(folder / "feeds.npz")
-        results = executor.run(program, {name: feeds[name] for name in names}, fetches, return_numpy=False)
+        results = executor.run(
+            program, {name: fed(feeds, name) for name in names}, fetches, return_numpy=False
+        )
         np.savez(folder / "outputs.npz", *map(np.array, results))
 
 

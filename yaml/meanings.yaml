@@ -28,12 +28,15 @@ since:
   argsort: "3.0"
   assign_value: "3.0"
   cumprod: "3.0"
+  histogram: "3.0"
   kldiv_loss: "3.0"
   max_pool2d_with_index: "3.0"
   max_pool3d_with_index: "3.0"
+  nanmedian: "3.0"
   round: "3.0"
   scale: "3.0"
   thresholded_relu: "3.0"
+  truncated_gaussian_random: "3.0"
   # negative indices count from the end
   gather: "3.0"
   gather_nd: "3.0"
@@ -67,7 +70,7 @@ paddle1:
   flip: {attrs: {axis: [ints, []], dims: [ints, []]}}
   generate_proposals: {outputs: "RpnRoisLod?"}  # not computed, so refused if it is read
   roll: {attrs: {dims: [longs, []]}}
-  trace: {attrs: {dim1: [int, 0], dim2: [int, 1]}}
+  trace: {attrs: {dim1: [int, -2], dim2: [int, -1]}}
 
 paddle3:
   adam: &amsgrad
@@ -81,10 +84,14 @@ paddle3:
   cumprod: {attrs: {exclusive: [bool, false], reverse: [bool, false]}}
   dequantize_linear: &limits {attrs: {qmin: [int, -128], qmax: [int, 127]}}
   quantize_linear: *limits
+  histogram: {inputs: "Weight?", attrs: {min: [float, 0.0], max: [float, 0.0], density: [bool, false]}}
   kldiv_loss: {attrs: {log_target: [bool, false]}}
+  logsumexp: {attrs: {axis: [ints, []]}}
   max_pool2d_with_index: &ceil_mode {attrs: {ceil_mode: [bool, false]}}
   max_pool3d_with_index: *ceil_mode
+  nanmedian: {attrs: {mode: [string, avg]}}
   repeat_interleave: {attrs: {output_size: [long, -1]}}  # it only announces the size
   round: {attrs: {decimals: [int, 0]}}
   scale: {inputs: "BiasTensor?"}
   thresholded_relu: {attrs: {value: [float, 0.0]}}
+  truncated_gaussian_random: {attrs: {a: [float, -2.0], b: [float, 2.0]}}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pirtool.ops.core.algebra import as_tensor, entries
+from pirtool.ops.core.algebra import as_tensor, dim, entries
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.shapes import axis_index
 from pirtool.ops.core.terms import Ints, Scalar, Term, pd
@@ -42,7 +42,9 @@ def strided(
         size = picked.shape[axis]
         require(size in (1, None), f"decreased axis {axis} must have size 1, found {size}")
     dropped = dropped[1:] if len(dropped) == picked.rank else dropped
-    return pd.squeeze(picked, dropped) if dropped else picked
+    if not dropped:
+        return picked
+    return pd.reshape(picked, [dim(picked, axis) for axis in range(picked.rank) if axis not in dropped])
 
 
 def resize_scales(scale: float | list[float], x: Term) -> list[float]:

@@ -32,7 +32,7 @@ def _attrs(op: Call) -> dict[str, Any]:
 @legacy_kernel.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
 @legacy_kernel.newer("gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
 @legacy_kernel.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
-@legacy_kernel.newer(*_RENAMED_OPS)
+@legacy_kernel.newer("histogram", "truncated_gaussian_random", *_RENAMED_OPS)
 def in_order(op: Call, _: Any) -> Outputs:
     """The slots are in the order of the kernel's operands and results."""
     results = emit(_RENAMED_OPS.get(op.type, op.type), *map(op.optional, op.schema.inputs), **_attrs(op))
@@ -60,6 +60,11 @@ def along_axis(op: Call, usual: Any) -> Any:
 @legacy_kernel.newer("elementwise_heaviside")
 def heaviside(op: Call, _: Any) -> Term:
     return pd.heaviside(op.input("X"), op.input("Y"))
+
+
+@legacy_kernel.newer("nanmedian")
+def nanmedian(op: Call, _: Any) -> Term:
+    return pd.nanmedian(op.input("X"), **_attrs(op))
 
 
 @legacy_kernel.newer("gather")

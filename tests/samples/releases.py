@@ -64,6 +64,10 @@ IN_EVERY_PADDLE_3 = [
     case("cumprod", X, dim=1, exclusive=True, reverse=True),
     case("kldiv_loss", X | {"Target": floats(2, 3)}, log_target=True, reduction="none"),
     case("max_pool2d_with_index", IMAGE, "Out Mask", ksize=[3, 3], strides=[2, 2], ceil_mode=True),
+    case("histogram", {"X": ROW, "Weight": floats(5, low=0.5)}, bins=3, min=-1.5, max=2.5, density=True).skip(
+        "gradient", why=STEPS
+    ),
+    case("nanmedian", {"X": floats(2, 4)}, axis=[1], mode="min"),
     case("thresholded_relu", X, threshold=0.25, value=-3.0),
     case("round", HALVES).skip("gradient", why=STEPS),
     case("round", HALVES, decimals=2).skip("gradient", why=STEPS),
@@ -160,11 +164,13 @@ IN_PADDLE_33 = [
     case("reduce_as", {"x": floats(2, 3), "target": floats(3)}),
     case("shape64", {"input": floats(2, 3)}),
     case("slogdet_v2", {"x": floats(2, 2)}, "sign logdet"),
+    case("range_v2", {"Start": setting([1]), "End": setting([8]), "Step": setting([3])}),
     case("svdvals", {"x": floats(2, 3)}),
     *(
         sample.skip("recorded", "gradient", "way_back", "paddle-2.6.2", *PADDLE_3, why="it is random")
         for sample in (
             case("binomial", {"count": given([3, 5]), "prob": given([0.5, 0.25])}),
+            case("truncated_gaussian_random", {}, shape=[4], a=0.5, b=1.0),
             case("standard_gamma", {"x": given([1.0, 2.0])}),
         )
     ),

@@ -170,7 +170,8 @@ def in_new_process(*words):
 def test_the_manuals_example(folder):
     page = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
     assert (FIXTURES / "plugin/gap.py").read_text() in page
-    assert len(lines := re.findall(r"^\$ pirtool (.*)", page, re.MULTILINE)) == 2
+    lines = re.findall(r"^\$ pirtool (.*)", page, re.MULTILINE)
+    assert len(lines) == 2
     for line in lines:
         done = in_new_process(*line.split())
         assert done.returncode == 0, done.stdout + done.stderr

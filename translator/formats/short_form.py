@@ -30,7 +30,7 @@ _VARIABLE_KEYS = (
     "lod_level",
 )
 _OP_KEYS = ("type", "inputs", "outputs", "attrs")
-_KINDS = ("tensor", "array", "step_scopes")
+_KINDS = ("tensor", "array", "step_scopes", "lod_rank_table")
 _PADDLE_KINDS = {"lod_tensor": "tensor", "lod_tensor_array": "array", "tensor_array": "array"}
 
 

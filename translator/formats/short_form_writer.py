@@ -28,7 +28,9 @@ def short_form_document(program: LegacyProgram) -> dict[str, Any]:
 def _block(block: Block) -> dict[str, Any]:
     links = {"parent": block.parent, "forward_block": block.forward_block}
     declared = [
-        variable for variable in block.vars.values() if variable.kind in ("tensor", "array", "step_scopes")
+        variable
+        for variable in block.vars.values()
+        if variable.kind in ("tensor", "array", "step_scopes", "lod_rank_table")
     ]
     return {
         **{key: index for key, index in links.items() if index is not None},

@@ -47,7 +47,8 @@ def _range_by_ops(program: LegacyProgram) -> tuple[Release, Release]:
 
 
 def came_with_paddle3(type: str, attribute: str) -> bool:
-    return attribute in tables.table("meanings")["paddle3"].get(type, {}).get("attrs", ())
+    in_paddle3 = tables.table("meanings")["paddle3"].get(type, {}).get("attrs", ())
+    return attribute in in_paddle3 and attribute not in schema_of(type).attrs
 
 
 def _declared_shape(program: LegacyProgram, block: Block, op: OpDesc, slot: str = "Out") -> object:

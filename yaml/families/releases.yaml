@@ -77,6 +77,8 @@ median:
   pir: pd_op.median
   one_way: true
 
+range_v2: {inputs: Start End Step, pir: pd_op.range_v2, one_way: true}
+
 reduce_as: {inputs: x target, outputs: out, pir: pd_op.reduce_as, one_way: true}
 
 shape64: {inputs: input, outputs: out, pir: pd_op.shape64, one_way: true}

@@ -16,6 +16,7 @@ from pirtool.translator.op_translator.name_maps import forward
 @forward.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
 @forward.newer("elementwise_heaviside", "expand_as_v2", "grid_sampler", "hard_shrink")
 @forward.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
+@forward.newer("nanmedian", "truncated_gaussian_random")
 def by_table(op: LegacyOp, _: Any) -> None:
     """An attribute that came with Paddle 3 has the same name in both IRs."""
     op.by_table(**{name: op.attr(name) for name in op.schema.attrs.keys() - schema_of(op.type).attrs.keys()})
@@ -37,6 +38,11 @@ def indexing(op: LegacyOp, usual: Any) -> None:
 @forward.newer("bilinear_interp", "nearest_interp", *(f"{name}_v2" for name in OPS))
 def interp(op: LegacyOp, _: Any) -> None:
     op.by_table(scale=resize_scales(op.attr("scale"), op.input("X")))
+
+
+@forward.newer("histogram")
+def histogram(op: LegacyOp, _: Any) -> None:
+    op.by_table(weight=op.optional("Weight"), density=op.attr("density"))
 
 
 @forward.newer("assign_value")
