@@ -100,12 +100,12 @@ class Path:
         return self._answers[self._asked - 1]
 
 
-def explore(function: Callable[[], Any]) -> list[Path]:
+def explore(function: Callable[[], Any], most: int = _MOST_PATHS) -> list[Path]:
     """Every path through `function`. Some may be impossible, but no possible one is left out."""
     paths: list[Path] = []
     untried: list[list[bool]] = [[]]
     while untried:
-        if len(paths) == _MOST_PATHS:
+        if len(paths) == most:
             raise Untraceable
         paths.append(path := Path(untried.pop(), untried))
         token = symbolic.decider.set(path)

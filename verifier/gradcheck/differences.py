@@ -8,6 +8,7 @@ import numpy as np
 
 from pirtool.ops.core.runtime import Runtime
 from pirtool.ops.core.types import DTYPES, Array
+from pirtool.ops.numerics.quantizing import leaning
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import Names
@@ -118,7 +119,8 @@ def run_at(
     program: PirProgram, point: Mapping[str, Array], seed: int, observer: Observer | None = None
 ) -> dict[str, Array]:
     weights: Weights = {name: point[name] for name in program.parameters()}
-    return PirExecutor(program, weights, observer).run(point, Runtime(seed))
+    with leaning(None):  # a quantiser's gradient is that of the op without its rounding
+        return PirExecutor(program, weights, observer).run(point, Runtime(seed))
 
 
 def _around(

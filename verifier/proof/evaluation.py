@@ -109,6 +109,8 @@ class Evaluator:
         match formula.op:
             case "integers":
                 return [np.array(operands, formula.attrs["dtype"]).reshape(formula.attrs["shape"])]
+            case "member":
+                return [operands[0][operands[1]]]
             case "view":
                 return [operands[0].reshape(operands[1])]
             case "fill":

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core import symbolic
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
@@ -99,16 +98,12 @@ class LegacyTrace:
         self._scope.loop(op.inputs["Condition"][0], lambda: self._body(op))
 
     def _select(self, op: OpDesc) -> None:
-        mask, names = self._scope.condition(self._scope.read(op.inputs["Mask"][0])), op.inputs["X"]
-        low, high = symbolic.bounds(mask)
-        if len(names) != 2 or low < 0 or high > 1:
-            return self._opaque(op)
-
         def take(position: int) -> None:
             for name in op.writes():
-                self._scope.write(name, self._scope.read(names[position]))
+                self._scope.write(name, self._scope.read(op.inputs["X"][position]))
 
-        return self._scope.branch(mask, lambda: take(1), lambda: take(0))
+        if len(op.inputs["X"]) != 2 or not self._scope.select(self._scope.read(op.inputs["Mask"][0]), take):
+            self._opaque(op)
 
     def _compute(self, op: OpDesc) -> None:
         if op.sub_block is not None or op.type == "select_output":

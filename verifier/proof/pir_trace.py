@@ -57,8 +57,9 @@ class PirTrace:
 
     def _write(self, value: Value, result: Any) -> None:
         if isinstance(value.type, VectorType):
-            if not isinstance(result, list):
-                raise Unprovable("the length of a list is not known")
+            if isinstance(result, Node):  # a list whose members have no certain type
+                add, count = self._scope.tracer.graph.one, len(value.type.members)
+                result = [add("member", [result, position], {}, None) for position in range(count)]
             self._members[value] = result
         elif result is not None:
             self._scope.write(self._variable(value), result)
@@ -71,7 +72,7 @@ class PirTrace:
                 raise Unprovable("it keeps values on a stack, as the gradient of a loop or a branch does")
             if op.regions:
                 self._if(op) if op.name == "pd_op.if" else self._while(op)
-            else:
+            elif op.name != "pd_op.select_input" or not self._select(op):
                 for value, result in zip(op.results, self._results(op), strict=False):
                     self._write(value, result)
             self._note(op, list(leaves([self._read(value) for value in op.results if value.uses])))
@@ -119,6 +120,10 @@ class PirTrace:
             lambda: self._body(then, op.results),
             lambda: self._body(otherwise, op.results),
         )
+
+    def _select(self, op: Operation) -> bool:
+        mask, *choices = op.operands
+        return self._scope.select(self._read(mask), lambda at: self._assign(op.results, [choices[at]]))
 
     def _while(self, op: Operation) -> None:
         (body,) = op.blocks

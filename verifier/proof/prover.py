@@ -12,6 +12,7 @@ from pirtool.ops.core.paths import Conditions
 from pirtool.ops.core.terms import emitting
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
 from pirtool.translator.weights import Weight, weight_chunks, weight_type
 from pirtool.verifier.proof.graph import AtLeast, Graph, Node, Unprovable
@@ -69,6 +70,8 @@ def prove(
 
     A parameter that has no value stands for any value, the same in both programs where its name is.
     """
+    if uses_lod(a.program) or uses_lod(b.program):
+        return Proof(obstacle="the prover does not follow sequences (LoD)")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PirtoolWarning)  # running or translating says the same
         try:

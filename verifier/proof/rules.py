@@ -162,6 +162,13 @@ def _matmul(step: Step) -> Any:
     return _viewed(step.graph, step.again(rows)[0], step.result.shape)
 
 
+def _embedding(step: Step) -> Any:
+    ids = step.operands[0]
+    if ids.rank == 1 or None in step.result.shape:
+        return None
+    return _viewed(step.graph, step.again(_viewed(step.graph, ids, (math.prod(ids.shape),)))[0], step.result.shape)
+
+
 def _from_zero(axes: Any, rank: int) -> Any:
     if isinstance(axes, list):
         return [_from_zero(axis, rank) for axis in axes]
@@ -282,7 +289,7 @@ def _resize(step: Step) -> Any:
 
 
 def _recurrent(step: Step) -> Any:
-    """The weights give the input's size, whatever the attribute says, and the last operand is scratch space."""
+    """The weights give the input's size, whatever the attribute says. The last operand is scratch space."""
     return step.again(*step.operands[:-1], None, input_size=0)
 
 
@@ -309,6 +316,7 @@ _TABLE: dict[Rule, str] = {
     _windows: "conv2d depthwise_conv2d conv3d conv2d_transpose depthwise_conv2d_transpose conv3d_transpose "
     "pool2d pool3d",
     _matmul: "matmul",
+    _embedding: "embedding",
     _along_axis: "softmax log_softmax concat split split_with_num repeat_interleave "
     "repeat_interleave_with_tensor_index",
     _indexing: "gather gather_nd index_select take_along_axis scatter scatter_nd_add index_add "

@@ -84,6 +84,14 @@ class Scope:
             self._assign(variable, a)
         return None
 
+    def select(self, mask: Node, take: Callable[[int], None]) -> bool:
+        """`take(mask)`, as a branch. False if the mask may be other than 0 or 1."""
+        number = self.condition(mask)
+        low, high = symbolic.bounds(number)
+        if low >= 0 and high <= 1:
+            self.branch(number, lambda: take(1), lambda: take(0))
+        return low >= 0 and high <= 1
+
     def loop(self, condition: Hashable, body: Callable[[], None]) -> None:
         """Repeat `body` while the variable `condition` holds."""
         first = self.condition(self.read(condition))

@@ -11,7 +11,6 @@ import numpy as np
 from pirtool.ops.core.eager import Concrete, evaluate
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
 from pirtool.ops.core.inference import operand_type
-from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.paths import Conditions, explore
 from pirtool.ops.core.registry import OpDef, op_def
 from pirtool.ops.core.signatures import Port
@@ -19,8 +18,13 @@ from pirtool.ops.core.symbolic import Sym, Untraceable
 from pirtool.ops.core.symbolic_inference import Inferred, frozen, infer_symbolic, with_elements
 from pirtool.ops.core.terms import as_results, leaves
 from pirtool.ops.core.types import TensorType, Type, VectorType
-from pirtool.verifier.proof.graph import Graph, Node, Unprovable
+from pirtool.ops.numerics.resize_settings import OPS
+from pirtool.verifier.proof.graph import Graph, Node
 from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Step
+
+
+_MOST_PATHS = 32
+_RESIZES = [f"pd_op.{name}" for name in OPS]
 
 
 class Cases:
@@ -74,8 +78,6 @@ class Tracer:
 
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         op = op_def(op.signature.pure_name)
-        if reads_lod(op.signature.name):
-            raise Unprovable("the prover does not follow sequences (LoD)")
         if op.signature.state and op.signature.in_place and self._expanding:
             raise Untraceable  # only a result would show the change, and the composite may drop that
         operands = list(map(self._operand, op.signature.operands, operands))
@@ -102,7 +104,7 @@ class Tracer:
             return _Traced(function(), self.draws, self.refusals)
 
         try:
-            paths = explore(run)
+            paths = explore(run, _MOST_PATHS)
         finally:
             self.refusals, self.draws = outer, draws
         taken = [path for path in paths if not path.is_refused]
@@ -150,14 +152,17 @@ class Tracer:
         name = op.signature.name
         if (folded := self._folded(op, operands, attrs)) is not None:
             return folded
-        is_composite = op.composite is not None and not op.signature.state and name not in self._expanding
+        # The composite of a resize rounds its scales, so it is not quite the op.
+        is_composite = op.composite and not op.signature.state and name not in (*self._expanding, *_RESIZES)
+        # A derived gradient op is long, so it too stays whole unless only its parts can match.
+        is_only_composite = op.kernel is None and op.signature.gradient_of is None and name not in RULES
+        if is_composite and (is_only_composite or name in self._expanded):
+            with suppress(Untraceable):
+                return self._by_composite(op, operands, attrs)
+        self.composites += [name] if is_composite else []
         if name in RULES:
             with suppress(Untraceable):
                 return self._by_rule(op, operands, attrs, key)
-        if is_composite and (op.kernel is None or name in self._expanded):
-            with suppress(Untraceable):
-                return self._by_composite(op, operands, attrs)
-        self.composites += [name] if is_composite and name not in RULES else []
         return self._as_it_is(op, operands, attrs, key)
 
     def _by_rule(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], key: Hashable) -> list[Any]:
@@ -178,6 +183,8 @@ class Tracer:
     def _by_composite(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         if any(node.type is None for node in leaves(operands)):
             raise Untraceable
+        if op.signature.gradient_of and any(isinstance(n, Sym) for x in leaves(operands) for n in x.shape):
+            raise Untraceable  # it asks of every pair of sizes whether one was broadcast
         composite = op.composite
         assert composite is not None
         self._expanding.append(op.signature.name)

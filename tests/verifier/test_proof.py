@@ -1,0 +1,179 @@
+"""What `diff` proves, what it must never prove, and what its region tests find where a proof stops."""
+
+import json
+
+import numpy as np
+import pytest
+
+import pirtool
+from tests.programs import FIXTURES, chain, op, program, write
+from tests.sampling import floats, given
+from tests.scripts import script_case
+
+IMAGE = [-1, 2, -1, -1]
+
+
+def weights(**arrays):
+    return {n: {"shape": list(a.shape), "persistable": True, "value": a.tolist()} for n, a in arrays.items()}
+
+
+def cast(output, x, dtype):
+    return op("cast", output, X=x, out_dtype=dtype)
+
+
+def reshape(output, x, *shape):
+    return op("reshape2", output, X=x, shape=list(shape))
+
+
+def sliced(end):
+    return [op("slice", "y", Input="x", axes=[1], starts=[0], ends=[end])]
+
+
+def uniform(output):
+    return op("uniform_random", output, shape=[3], dtype="float32")
+
+
+def conv(output, x, filter, **attrs):
+    return {"type": "conv2d", "inputs": {"Input": x, "Filter": filter}, "outputs": {"Output": output}, "attrs": attrs}
+
+
+EQUAL = {
+    "swapped operands": ([op("elementwise_add", "y", X="x", Y="z")], [op("elementwise_add", "y", X="z", Y="x")], {"x": [-1, 3], "z": [3]}),
+    "reshapes": ([reshape("h", "x", 0, 6), reshape("y", "h", -1, 2)], [reshape("y", "x", -1, 2)], {"x": [-1, 2, 3]}),
+    "negative axis": ([op("softmax", "y", X="x", axis=-1)], [op("softmax", "y", X="x", axis=1)], {"x": [-1, 3]}),
+    "two spellings of the end": (sliced(2**31 - 1), sliced(7), {"x": [-1, 5]}),
+    "an op that nothing reads": ([op("exp", "idle", X="x"), *chain("tanh")], chain("tanh"), {"x": [3]}),
+}
+UNEQUAL = {
+    "swapped operands": ([op("elementwise_sub", "y", X="x", Y="z")], [op("elementwise_sub", "y", X="z", Y="x")], {"x": [3], "z": [3]}),
+    "a bound that only a long input passes": (sliced(2**31 - 1), sliced(5000), {"x": [2, -1]}),
+    "a cast that wraps": ([cast("h", "x", "int32"), cast("y", "h", "int64")], chain("assign"), {"x": {"shape": [2], "dtype": "int64"}}),
+    "a cast that rounds": ([cast("h", "x", "float16"), cast("y", "h", "float32")], chain("assign"), {"x": [3]}),
+    "a size that is built in": (chain("assign"), [reshape("h", "x", 2, 3), reshape("y", "h", -1, 3)], {"x": [-1, 3]}),
+    "a size that only an idle op has built in": (chain("relu"), [reshape("idle", "x", 2, 3), *chain("relu")], {"x": [-1, 3]}),
+    "a rank that a batch of 1 changes": ([op("squeeze2", "y", X="x", axes=[2])], [op("squeeze2", "y", X="x", axes=[])], {"x": [-1, 3, 1]}),
+    "two draws or one": (
+        [uniform("a"), uniform("b"), op("elementwise_sub", "y", X="a", Y="b")],
+        [uniform("a"), op("elementwise_sub", "y", X="a", Y="a")],
+        {},
+    ),
+    "the sign of zero": ([op("fill_any_like", "y", X="x", value=0.0)], [op("fill_any_like", "y", X="x", value=-0.0)], {"x": [-1]}),
+}
+
+
+@pytest.mark.parametrize("name", EQUAL)
+def test_equal_programs_are_proved(name):
+    a, b, variables = EQUAL[name]
+    report = pirtool.diff(program(a, **variables), program(b, **variables), prove=True)
+    assert (report.verdict, report.evidence, report.trials) == ("same", "proof", 0)
+
+
+@pytest.mark.parametrize("name", UNEQUAL)
+def test_unequal_programs_are_not_proved_in_either_ir(name):
+    a, b, variables = UNEQUAL[name]
+    a, b = program(a, **variables), program(b, **variables)
+    for pair in ((a, b), (a, pirtool.translate(b)), (pirtool.translate(a), b)):
+        report = pirtool.diff(*pair, prove=True)
+        assert (report.verdict, report.evidence) == ("unchecked", None)
+        assert any(region.status == "untested" for region in report.regions)
+
+
+@pytest.mark.parametrize("name", ["cnn.yaml", "loop.yaml", "branch.yaml", "prog.json"])
+def test_a_program_is_proved_against_its_translations_and_its_optimised_form(name):
+    source = pirtool.load(FIXTURES / name)
+    pir = pirtool.translate(source)
+    optimised = pirtool.optimize(source, ["decompose", "fold", "cse", "dce"])
+    for a, b in ((source, None), (pir, None), (source, optimised)):
+        assert pirtool.diff(a, b, prove=True).evidence == "proof"
+
+
+def looping(first="tanh", rare="sin", swap=False, trips=3):
+    def script(s, x, limit):
+        i, a, b, last = s.constant(0), s("assign", x), s("assign", x), s.constant(trips)
+
+        def body():
+            is_rare = s("greater_than", s("reduce_sum", a, reduce_all=True), limit)
+            chosen = s.if_else(is_rare, lambda: s(rare, a), lambda: s(first, a))
+            s.set(b, s("elementwise_add", a, b))
+            s.set(a, chosen)
+            s("increment", i, out=i, step=1.0)
+
+        s.loop(lambda: s("less_than", i, last), body)
+        return b if swap else a
+
+    return pirtool.Program(script_case(script, x=floats(3), limit=given(1e30)).model())
+
+
+@pytest.mark.parametrize("change", [{"first": "sigmoid"}, {"rare": "cos"}, {"swap": True}, {"trips": 4}])
+def test_loops_that_differ_anywhere_are_never_the_same(change):
+    assert pirtool.diff(looping(), pirtool.translate(looping()), prove=True).evidence == "proof"
+    assert not pirtool.diff(looping(), looping(**change), prove=True)
+    feeds = {"x": np.ones(3, "float32"), "limit": np.float32(1e30)}  # the rare arm is not taken
+    assert not pirtool.diff(looping(), looping(**change), feeds=feeds)
+
+
+def test_parameters_are_equal_by_their_bytes_and_not_by_their_names():
+    w = np.arange(3, dtype="float32")
+
+    def scaled(name, values):
+        return program([op("elementwise_mul", "y", X="x", Y=name)], x=[3], **weights(**{name: values}))
+
+    assert pirtool.diff(scaled("w", w), scaled("renamed", w), prove=True)
+    report = pirtool.diff(scaled("w", w), scaled("w", np.nextafter(w, 9, dtype="float32")), prove=True)
+    assert (report.verdict, [each.name for each in report.parameters]) == ("unchecked", ["w"])
+
+
+def saturating(activation):
+    """The last layers hide the first: whatever comes in, a 1 goes out."""
+    ops = [op(activation, "h", X="x"), op("tanh", "t", X="h"), op("scale", "s", X="t", bias=200.0)]
+    return program([*ops, op("sigmoid", "one", X="s"), op("elementwise_mul", "y", X="one", Y="x")], x=[-1, 4])
+
+
+def test_a_region_that_differs_is_named_although_no_output_shows_it():
+    report = pirtool.diff(saturating("relu"), saturating("sin"))
+    (region,) = (region for region in report.regions if region.status == "differs")
+    assert (report.verdict, [o.op for o in region.a], [o.op for o in region.b]) == ("unchecked", ["relu"], ["sin"])
+
+
+def test_a_region_grows_where_both_sides_reach_one_result_by_other_steps():
+    shifted = [op("scale", "h", X="x", bias=1.0), op("softmax", "y", X="h")]
+    report = pirtool.diff(program([op("softmax", "y", X="x")], x=[-1, 4]), program(shifted, x=[-1, 4]))
+    assert (report.verdict, report.evidence) == ("same", "test")
+
+
+def layers(folded, damage=1.0):
+    """Three convolutions, each scaled by channel. The second makes one channel tiny, and the third undoes that."""
+    rng, ops, arrays, x = np.random.RandomState(0), [], {}, "x"
+    for n, gain in enumerate([[0.5, 2.0], [1.0, 1e-6], [3.0, 0.3]]):
+        w, gain = rng.randn(2, 2, 3, 3).astype("float32"), np.float32(gain)
+        w[:, 1] *= 1e6 if n == 2 else 1
+        w[1] *= damage if n == 1 else 1
+        arrays |= {f"w{n}": w * gain[:, None, None, None]} if folded else {f"w{n}": w, f"g{n}": gain}
+        ops.append(conv(f"c{n}", x, f"w{n}", paddings=[1, 1]))
+        ops += [] if folded else [op("elementwise_mul", f"m{n}", X=f"c{n}", Y=f"g{n}", axis=1)]
+        ops.append(op("leaky_relu", x := f"r{n}", X=f"{'c' if folded else 'm'}{n}"))
+    return program(ops, x=IMAGE, **weights(**arrays))
+
+
+def test_each_folded_layer_is_a_region_of_its_own():
+    report = pirtool.diff(layers(folded=False), layers(folded=True))
+    tested = [[place.op for place in region.a] for region in report.regions if region.status == "tested"]
+    assert (report.verdict, tested) == ("same", [["conv2d", "elementwise_mul"]] * 3)
+
+
+def test_a_small_channel_is_held_to_its_own_scale():
+    report = pirtool.diff(layers(folded=False), layers(folded=True, damage=1.01))
+    differing = [place.index for region in report.regions if region.status == "differs" for place in region.b]
+    assert report.verdict == "different"
+    assert 2 in differing
+
+
+def test_the_command_proves_without_weights_and_lists_the_regions_left(command):
+    w = {"shape": [3], "persistable": True}
+    write("a.json", [op("elementwise_mul", "h", X="x", Y="w"), op("relu", "y", X="h")], x=[-1, 3], w=w)
+    write("b.json", [op("elementwise_mul", "h", X="x", Y="w"), op("relu6", "y", X="h")], x=[-1, 3], w=w)
+    assert "by proof" in command("diff a.json --prove --json report.json").output.splitlines()[-1]
+    with open("report.json") as file:
+        assert json.load(file)["evidence"] == "proof"
+    assert "B: block 0, op 1 (relu6)" in command("diff a.json b.json --prove", 3).output
+    command("diff a.json b.json --prove --trials 3", 2)
