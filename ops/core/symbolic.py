@@ -254,7 +254,10 @@ def _quotient(a: Integer, b: Integer) -> Integer:
 
 
 def _divided(a: Integer, b: Integer, limits: Bounds) -> Sym:
-    return derived(("//", terms_of(a), terms_of(b)), limits, (a, b), lambda value: value(a) // value(b))
+    def compute(value: Callable[[Integer], int]) -> int:
+        return value(a) // value(b) if value(b) else 0  # only a path that is not taken divides by 0
+
+    return derived(("//", terms_of(a), terms_of(b)), limits, (a, b), compute)
 
 
 def _exact_quotient(a: Integer, b: Sym) -> "Integer | None":

@@ -66,7 +66,7 @@ def infer_linspace(start: TensorType, stop: TensorType, number: Dim, *, dtype: s
 
 def _count(number: Number | None, name: str) -> Dim:
     require(number is None or number >= 0, f"{name} must not be negative, found {number}")
-    return None if number is None else int(number)
+    return int(number) if isinstance(number, float) else number
 
 
 @kernel("linspace")

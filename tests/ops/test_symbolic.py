@@ -29,7 +29,11 @@ def expression(rng, depth):
     if not depth:
         number, position = rng.randint(-4, 4), rng.randrange(4)
         return lambda *symbols: [*symbols, number][position]
-    combine, left, right = rng.choice(ARITHMETIC), expression(rng, depth - 1), expression(rng, rng.randrange(depth))
+    combine, left, right = (
+        rng.choice(ARITHMETIC),
+        expression(rng, depth - 1),
+        expression(rng, rng.randrange(depth)),
+    )
     return lambda *symbols: combine(left(*symbols), right(*symbols))
 
 

@@ -34,30 +34,75 @@ def uniform(output):
 
 
 def conv(output, x, filter, **attrs):
-    return {"type": "conv2d", "inputs": {"Input": x, "Filter": filter}, "outputs": {"Output": output}, "attrs": attrs}
+    return {
+        "type": "conv2d",
+        "inputs": {"Input": x, "Filter": filter},
+        "outputs": {"Output": output},
+        "attrs": attrs,
+    }
 
 
 EQUAL = {
-    "swapped operands": ([op("elementwise_add", "y", X="x", Y="z")], [op("elementwise_add", "y", X="z", Y="x")], {"x": [-1, 3], "z": [3]}),
-    "reshapes": ([reshape("h", "x", 0, 6), reshape("y", "h", -1, 2)], [reshape("y", "x", -1, 2)], {"x": [-1, 2, 3]}),
-    "negative axis": ([op("softmax", "y", X="x", axis=-1)], [op("softmax", "y", X="x", axis=1)], {"x": [-1, 3]}),
+    "swapped operands": (
+        [op("elementwise_add", "y", X="x", Y="z")],
+        [op("elementwise_add", "y", X="z", Y="x")],
+        {"x": [-1, 3], "z": [3]},
+    ),
+    "reshapes": (
+        [reshape("h", "x", 0, 6), reshape("y", "h", -1, 2)],
+        [reshape("y", "x", -1, 2)],
+        {"x": [-1, 2, 3]},
+    ),
+    "negative axis": (
+        [op("softmax", "y", X="x", axis=-1)],
+        [op("softmax", "y", X="x", axis=1)],
+        {"x": [-1, 3]},
+    ),
     "two spellings of the end": (sliced(2**31 - 1), sliced(7), {"x": [-1, 5]}),
     "an op that nothing reads": ([op("exp", "idle", X="x"), *chain("tanh")], chain("tanh"), {"x": [3]}),
 }
 UNEQUAL = {
-    "swapped operands": ([op("elementwise_sub", "y", X="x", Y="z")], [op("elementwise_sub", "y", X="z", Y="x")], {"x": [3], "z": [3]}),
+    "swapped operands": (
+        [op("elementwise_sub", "y", X="x", Y="z")],
+        [op("elementwise_sub", "y", X="z", Y="x")],
+        {"x": [3], "z": [3]},
+    ),
     "a bound that only a long input passes": (sliced(2**31 - 1), sliced(5000), {"x": [2, -1]}),
-    "a cast that wraps": ([cast("h", "x", "int32"), cast("y", "h", "int64")], chain("assign"), {"x": {"shape": [2], "dtype": "int64"}}),
-    "a cast that rounds": ([cast("h", "x", "float16"), cast("y", "h", "float32")], chain("assign"), {"x": [3]}),
-    "a size that is built in": (chain("assign"), [reshape("h", "x", 2, 3), reshape("y", "h", -1, 3)], {"x": [-1, 3]}),
-    "a size that only an idle op has built in": (chain("relu"), [reshape("idle", "x", 2, 3), *chain("relu")], {"x": [-1, 3]}),
-    "a rank that a batch of 1 changes": ([op("squeeze2", "y", X="x", axes=[2])], [op("squeeze2", "y", X="x", axes=[])], {"x": [-1, 3, 1]}),
+    "a cast that wraps": (
+        [cast("h", "x", "int32"), cast("y", "h", "int64")],
+        chain("assign"),
+        {"x": {"shape": [2], "dtype": "int64"}},
+    ),
+    "a cast that rounds": (
+        [cast("h", "x", "float16"), cast("y", "h", "float32")],
+        chain("assign"),
+        {"x": [3]},
+    ),
+    "a size that is built in": (
+        chain("assign"),
+        [reshape("h", "x", 2, 3), reshape("y", "h", -1, 3)],
+        {"x": [-1, 3]},
+    ),
+    "a size that only an idle op has built in": (
+        chain("relu"),
+        [reshape("idle", "x", 2, 3), *chain("relu")],
+        {"x": [-1, 3]},
+    ),
+    "a rank that a batch of 1 changes": (
+        [op("squeeze2", "y", X="x", axes=[2])],
+        [op("squeeze2", "y", X="x", axes=[])],
+        {"x": [-1, 3, 1]},
+    ),
     "two draws or one": (
         [uniform("a"), uniform("b"), op("elementwise_sub", "y", X="a", Y="b")],
         [uniform("a"), op("elementwise_sub", "y", X="a", Y="a")],
         {},
     ),
-    "the sign of zero": ([op("fill_any_like", "y", X="x", value=0.0)], [op("fill_any_like", "y", X="x", value=-0.0)], {"x": [-1]}),
+    "the sign of zero": (
+        [op("fill_any_like", "y", X="x", value=0.0)],
+        [op("fill_any_like", "y", X="x", value=-0.0)],
+        {"x": [-1]},
+    ),
 }
 
 
@@ -89,16 +134,12 @@ def test_a_program_is_proved_against_its_translations_and_its_optimised_form(nam
 
 def looping(first="tanh", rare="sin", swap=False, trips=3):
     def script(s, x, limit):
-        i, a, b, last = s.constant(0), s("assign", x), s("assign", x), s.constant(trips)
-
-        def body():
+        a, b = s("assign", x), s("assign", x)
+        with s.repeat(s.constant(trips)):
             is_rare = s("greater_than", s("reduce_sum", a, reduce_all=True), limit)
             chosen = s.if_else(is_rare, lambda: s(rare, a), lambda: s(first, a))
             s.set(b, s("elementwise_add", a, b))
             s.set(a, chosen)
-            s("increment", i, out=i, step=1.0)
-
-        s.loop(lambda: s("less_than", i, last), body)
         return b if swap else a
 
     return pirtool.Program(script_case(script, x=floats(3), limit=given(1e30)).model())
@@ -132,7 +173,11 @@ def saturating(activation):
 def test_a_region_that_differs_is_named_although_no_output_shows_it():
     report = pirtool.diff(saturating("relu"), saturating("sin"))
     (region,) = (region for region in report.regions if region.status == "differs")
-    assert (report.verdict, [o.op for o in region.a], [o.op for o in region.b]) == ("unchecked", ["relu"], ["sin"])
+    assert (report.verdict, [o.op for o in region.a], [o.op for o in region.b]) == (
+        "unchecked",
+        ["relu"],
+        ["sin"],
+    )
 
 
 def test_a_region_grows_where_both_sides_reach_one_result_by_other_steps():

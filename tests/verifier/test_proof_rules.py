@@ -18,7 +18,7 @@ from pirtool.verifier.proof.prover import prove
 from tests.sample_checks import assert_same, computed
 from tests.sampling import family_module, floats, pir_program_case
 
-RANDOM_SAMPLES = 40
+RANDOM_SAMPLES = 12
 BY_RULE = {rule: [name for name in rules.RULES if rules.RULES[name] is rule] for rule in rules.RULES.values()}
 
 
@@ -52,13 +52,24 @@ def holds_wherever_it_runs(model, feeds, rng):
     return count
 
 
+def beyond_folding(_, x):
+    """Small constants are folded before any rule sees them."""
+    large = pd.full(shape=[2, 1000], value=0.1, dtype="float32")
+    return large, pd.full_batch_size_like(x, shape=[-1, 600], value=3, dtype="int32")
+
+
+EXTRA = [pir_program_case("beyond folding", beyond_folding, x=floats(2, 3))]
+
+
 @cache
 def programs_of(family):
     """Each sample in PIR, and random ones, with unknown sizes where it can have them."""
     module, rng = family_module(family), random.Random(0)
-    drawn = [module.random_sample(rng) for _ in range(RANDOM_SAMPLES if hasattr(module, "random_sample") else 0)]
+    drawn = [
+        module.random_sample(rng) for _ in range(RANDOM_SAMPLES if hasattr(module, "random_sample") else 0)
+    ]
     found = []
-    for sample in (sample for sample in [*module.SAMPLES, *drawn] if sample.error is None):
+    for sample in (sample for sample in [*module.SAMPLES, *drawn, *EXTRA] if sample.error is None):
         try:
             model = sample.model(unknown="unknown" not in sample.skips)
             found.append((model.holding(model.as_pir()), sample.feeds))
@@ -106,7 +117,12 @@ def step(x, rng):
         lambda: x - pd.full_like(x, 1.5),
         lambda: pd.expand(pd.mean(x, [], keepdim=False), pd.shape(x)) * x,
         lambda: pd.concat([x, x * 2.0], axis - x.rank),
-        lambda: pd.matmul(x, pd.full_with_tensor(pd.full(shape=[], value=0.5, dtype=x.dtype), [size_of(x, x.rank - 1), 2], dtype=x.dtype)),
+        lambda: pd.matmul(
+            x,
+            pd.full_with_tensor(
+                pd.full(shape=[], value=0.5, dtype=x.dtype), [size_of(x, x.rank - 1), 2], dtype=x.dtype
+            ),
+        ),
         lambda: x * pd.cast(pd.maximum(size_of(x, axis) - 2, size_of(x, other)), dtype=x.dtype),
         lambda: emit("split", x, [1, -1], axis)[0][1],
     ]

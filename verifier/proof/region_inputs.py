@@ -112,13 +112,13 @@ class RegionInputs:
 
         try:
             return not any(all(map(holds, refusal)) for refusal in self._refusals)
-        except (Invalid, ZeroDivisionError):
+        except Invalid:
             return False
 
     def _fits(self, span: Span, sizes: dict[Atom, int]) -> bool:
         try:
             count = sum(math.prod(self._shape(pair, sizes)) for pair in span.cuts)
-        except (Invalid, ZeroDivisionError):
+        except Invalid:
             return False
         return count <= _MOST_ELEMENTS or sizes is self._sizes
 

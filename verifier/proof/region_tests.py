@@ -35,6 +35,8 @@ class Result:
     """tested, differs or untested."""
     reason: str
     is_partly_unreached: bool = False
+    follows_inputs: bool = False
+    """False if it gave one number throughout, as a saturated layer does."""
 
 
 class RegionTester:
@@ -45,7 +47,7 @@ class RegionTester:
 
     def test(self, span: Span) -> Result:
         reached: set[Node] = set()
-        telling = 0
+        telling, extremes = 0, set[Any]()
 
         def note(node: Node, data: Any) -> Any:
             reached.add(node)
@@ -65,11 +67,16 @@ class RegionTester:
             if gap := self._gap(span, trial, _stacked(ours), _stacked(theirs)):
                 return Result("differs", f"on {_shown(span, trial)}, {gap}")
             telling += any(np.isfinite(widened(each)).any() for each in _stacked(ours))
+            extremes.update(
+                end(each).item() for each in _stacked(ours) if each.size for end in (np.min, np.max)
+            )
         if not telling:
             return Result("untested", "no input that was tried gives a finite number")
         if any(node not in reached for node in set(span.a) ^ set(span.b) if node.op != "argument"):
             return Result("untested", "no input that was tried reaches each of its arms and loops", True)
-        return Result("tested", f"equal on {telling} inputs")
+        return Result(
+            "tested", f"equal on {telling} inputs", follows_inputs=len({n for n in extremes if n == n}) > 1
+        )
 
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
         limits = self._runtime

@@ -77,7 +77,8 @@ class Regions:
 
     def span(self, top: Pair, partners: Mapping[Node, Node], banned: Collection[Node] = ()) -> Span:
         """Both sides get one value for each cut, so a value that only one of them reads cannot be a cut."""
-        cuts = {a: b for a, b in {**self._proved, **partners}.items() if a not in banned and (a, b) != top}
+        allowed = {a: b for a, b in partners.items() if a not in banned and b not in banned and (a, b) != top}
+        cuts = self._proved | allowed
         while True:
             (a, met_by_a), (b, met_by_b) = cone([top[0]], cuts), cone([top[1]], set(cuts.values()))
             reached, is_met = set(met_by_b), set(met_by_a)

@@ -166,7 +166,9 @@ def _embedding(step: Step) -> Any:
     ids = step.operands[0]
     if ids.rank == 1 or None in step.result.shape:
         return None
-    return _viewed(step.graph, step.again(_viewed(step.graph, ids, (math.prod(ids.shape),)))[0], step.result.shape)
+    return _viewed(
+        step.graph, step.again(_viewed(step.graph, ids, (math.prod(ids.shape),)))[0], step.result.shape
+    )
 
 
 def _from_zero(axes: Any, rank: int) -> Any:

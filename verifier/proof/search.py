@@ -70,7 +70,7 @@ class Search:
         is_guess = self._seen is None or self._seen.agree(pair) is False
         span = (is_guess and self._regions.shallow(pair)) or self._span(pair, ())
         result = self._test(span)
-        grown = self._grown(pair, {pair[0]}, _MOST_GROWTH) if result.status == "differs" else None
+        grown = self._grown(pair, {*pair}, _MOST_GROWTH) if result.status == "differs" else None
         return grown or [Finding(span, result)]
 
     def _span(self, pair: Pair, banned: Iterable[Node]) -> Span:
@@ -83,9 +83,9 @@ class Search:
             if reader is None or self._seen is None or not steps:
                 return None
             span = self._span(reader, banned) if self._seen.agree(reader) is not False else None
-            if span and (result := self._test(span)).status == "tested":
+            if span and (result := self._test(span)).status == "tested" and result.follows_inputs:
                 found.append(Finding(span, result))
-            elif further := self._grown(reader, banned | {reader[0]}, steps - 1):
+            elif further := self._grown(reader, banned | {*reader}, steps - 1):
                 found += further
             else:
                 return None

@@ -22,7 +22,6 @@ from pirtool.ops.numerics.resize_settings import OPS
 from pirtool.verifier.proof.graph import Graph, Node
 from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Step
 
-
 _MOST_PATHS = 32
 _RESIZES = [f"pd_op.{name}" for name in OPS]
 
