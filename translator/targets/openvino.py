@@ -2,6 +2,7 @@
 
 from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.types import fits_float32
+from pirtool.ops.numerics.windows import slidings
 from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.lowerings import LOWERINGS
@@ -101,11 +102,16 @@ def _resize(op: WrittenOp) -> str | None:
     scales, old, new = op.attrs["scale"], op.tensor("X").shape[2:], op.tensor("Out").shape[2:]
     if scales and "SizeTensor" not in op.inputs and ("OutSize" in op.inputs or op.attrs["out_w"] > 0):
         return "with both a scale and a size"
-    if scales and (
-        len(scales) != len(old) or (any(scale % 1 for scale in scales) and (old == new or None in old))
-    ):
-        return "with a fractional scale that may leave the size as it is"
+    if not op.type.startswith(op.attrs["interp_method"]) or len(scales) not in (0, len(old)):
+        return "with the method of another op, or one scale for all axes"
     return _unless(all(n != 1 or m == 1 for m, n in zip(old, new, strict=True)), "down to one element")
+
+
+def _fractional_scale(op: WrittenOp) -> str | None:
+    pairs = zip(op.tensor("X").shape[2:], op.attrs["scale"], strict=False)
+    return _unless(
+        all((size or 1) * scale % 1 == 0 for size, scale in pairs), "if a scaled size is not whole"
+    )
 
 
 def _nearest(op: WrittenOp) -> str | None:
@@ -143,6 +149,12 @@ def _pool(op: WrittenOp) -> str | None:
 
 def _convolution(op: WrittenOp) -> str | None:
     is_dilated = op.attrs["padding_algorithm"] == "SAME" and max(op.attrs["dilations"]) > 1
+    sizes, kernel = op.tensor("Input").shape[2:], op.tensor("Filter").shape[2:]
+    axes = slidings(sizes, kernel, **op.attrs)
+    if any(
+        size and size + axis.before + axis.after < axis.reach for size, axis in zip(sizes, axes, strict=True)
+    ):
+        return "with a kernel larger than the image"
     return _unless(not is_dilated, "with SAME padding and dilations")
 
 
@@ -159,7 +171,10 @@ _LIMITS: dict[str, Limit] = {
     **dict.fromkeys(("conv2d", "depthwise_conv2d"), _convolution),
     "assign_value": _assign_value,
     "batch_norm": _batch_norm,
+    "box_coder": lambda op: _unless("PriorBoxVar" in op.inputs or op.attrs["variance"], "without variances"),
     "cumsum": _cumsum,
+    "prior_box": lambda op: _unless(op.attrs["step_w"] == op.attrs["step_h"], "with two different steps"),
+    "roi_align": lambda op: _unless(op.tensor("X").shape[0] == 1, "on a batch that may not be 1"),
     "fill_constant": _fill_constant,
     "set_value": _set_value,
     "strided_slice": lambda op: _unless(min(op.attrs["strides"]) > 0, "with a negative stride"),
@@ -167,9 +182,11 @@ _LIMITS: dict[str, Limit] = {
     "unsqueeze2": _unsqueeze,
 }
 _DOUBTS: dict[str, Limit] = {
+    **dict.fromkeys(_RESIZES, _fractional_scale),
     "nearest_interp_v2": _nearest,
     "set_value": _set_value_bounds,
     "slice": _pick,
+    "take_along_axis": lambda op: "if the index is broadcast",
     "top_k_v2": _top_k,
     "write_to_array": lambda op: "unless it only appends, and the array is then joined along axis 0",
 }

@@ -12,11 +12,12 @@ shared:
   - &logic {dtypes: bool}
   - &comparison {slots: {X: *number, Y: *number}}
   - &position {slots: {X: {dtypes: int32 int64 float32, ranks: *ranks}}, attrs: {axis: *axes, dtype: [int32, int64]}}
-  - &convolution {dtypes: float32, attrs: {data_format: [NCHW, AnyLayout]}}
-  - &transposed {dtypes: float32, attrs: {data_format: [NCHW, AnyLayout], padding_algorithm: [EXPLICIT, VALID], output_size: [[]]}}
+  - &convolution {dtypes: float32, slots: {Filter: {static: true}}, attrs: {data_format: [NCHW, AnyLayout]}}
+  - &transposed
+    <<: *convolution
+    attrs: {data_format: [NCHW, AnyLayout], padding_algorithm: [EXPLICIT, VALID], output_size: [[]], output_padding: [0]}
   - &resize {slots: {X: *float}, attrs: {data_layout: [NCHW]}, without: Scale}
   - &pooling {dtypes: float32, attrs: {data_format: [NCHW, NCDHW, AnyLayout]}}
-  - &detection {dtypes: int32 int64 float32}
 
 ops:
   abs: *number
@@ -29,7 +30,7 @@ ops:
   bicubic_interp_v2: *resize
   bilinear_interp_v2: *resize
   bmm: *float
-  box_coder: *float
+  box_coder: {dtypes: float32, attrs: {code_type: [decode_center_size]}}
   cast:
   ceil: *float
   clip: {dtypes: float32, without: Min Max}
@@ -57,7 +58,7 @@ ops:
   equal: *comparison
   exp: *float
   expand_v2:
-  fill_any_like: {attrs: {dtype: [int32, int64, float32]}}
+  fill_any_like: {ranks: *ranks, attrs: {dtype: [int32, int64, float32]}}
   fill_constant: {dtypes: bool int32 int64 float32}
   flatten_contiguous_range: {ranks: *ranks, attrs: {start_axis: *axes, stop_axis: *axes}}
   flip: {ranks: *ranks}
@@ -85,8 +86,8 @@ ops:
   logical_xor: *logic
   lookup_table_v2:
   matmul_v2: *float
-  matrix_nms: *detection
-  multiclass_nms3: *detection
+  matrix_nms: {slots: {BBoxes: {static: [2]}}}
+  multiclass_nms3: {slots: {BBoxes: {static: [2]}, Scores: {ranks: [3]}}, without: RoisNum}
   nearest_interp_v2: {slots: {X: {dtypes: float32, ranks: [4]}}, attrs: {data_layout: [NCHW], align_corners: [false]}, without: Scale}
   not_equal: *comparison
   one_hot_v2: {ranks: *ranks}
@@ -95,7 +96,7 @@ ops:
   pool2d: *pooling
   pool3d: *pooling
   pow: *floats
-  prior_box: *float
+  prior_box: {dtypes: float32, static: [2, 3]}
   range: *number
   reduce_all: {dtypes: bool}
   reduce_any: {dtypes: bool}
@@ -108,7 +109,7 @@ ops:
   relu6: *float
   reshape2:
   rnn: {dtypes: float32, attrs: {mode: [LSTM]}, without: SequenceLength}
-  roi_align: *detection
+  roi_align:
   roll: {ranks: *ranks}
   round: *float
   rsqrt: *float
@@ -135,15 +136,15 @@ ops:
   take_along_axis: {static: true}
   tanh: *float
   tensor_array_to_tensor: {attrs: {axis: [0], use_stack: [false]}, without: OutIndex}
-  tile:
+  tile: {ranks: *ranks}
   top_k_v2: {slots: {X: {dtypes: int32 int64 float32, ranks: *ranks}}, attrs: {sorted: [true]}}
   transpose2: {attrs: {axis: *axes}}
   tril_triu: {dtypes: int32 int64 float32, ranks: [2]}
   trilinear_interp_v2: *resize
   unsqueeze2: {without: AxesTensor AxesTensorList}
   unstack: {static: true}
-  where:
+  where: {ranks: *ranks}
   where_index:
   while:
   write_to_array:
-  yolo_box: *detection
+  yolo_box: {attrs: {iou_aware: [false]}}

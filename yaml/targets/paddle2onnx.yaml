@@ -56,8 +56,8 @@ ops:
   flip:
   floor:
   floor_divide:
-  full:
-  full_int_array:
+  full: {dtypes: bool int32 int64 float32 float64}
+  full_int_array: {empty: true}
   full_like:
   full_with_tensor:
   gather:

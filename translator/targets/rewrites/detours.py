@@ -5,7 +5,7 @@ from typing import Any
 
 from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.terms import Term, emit, leaves, pd
-from pirtool.translator.targets.lowering import Site, decline_unless, respells
+from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
 
 _MOVING = (
     "assign concat expand flatten flip gather gather_nd reshape roll slice split split_with_num squeeze "
@@ -68,4 +68,10 @@ def through_rank_one(site: Site) -> Term:
     return out if shape else pd.reshape(out, [])
 
 
-DETOURS = (through_int32, constant_through_int32, through_rank_one)
+@lowers("where")
+def where_through_rank_one(*operands: Term) -> Term:
+    decline_unless(not any(x.rank for x in operands))
+    return pd.reshape(pd.where(*(pd.reshape(x, [1]) for x in operands)), [])
+
+
+DETOURS = defined_in(globals())

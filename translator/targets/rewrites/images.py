@@ -5,7 +5,7 @@ import itertools
 import math
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, entries, size_product, static_ints
+from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, entries, size_product
 from pirtool.ops.core.terms import Ints, Scalar, Size, Term, emit, pd
 from pirtool.ops.core.types import to_float32
 from pirtool.ops.numerics.pooling_windows import PoolAxis, pool_axes
@@ -194,24 +194,36 @@ def conv3d(x: Term, weight: Term, *, groups: int, data_format: str, **attrs: Any
     return moved(pd.reshape(total, [*dims(layers[0])[:2], *dims(total)[1:]]), 1, 2)
 
 
-@respells("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose")
+@respells("conv2d", "depthwise_conv2d")
 def explicit_padding(site: Site) -> Any:
-    x, weight, *output_size = site.operands()
-    attrs = site.attrs
-    decline_unless(attrs["data_format"] not in CHANNELS_LAST)
-    axes = slidings(spatial_dims(x), weight.sizes[2:], **attrs)
+    x, weight = site.operands()
+    decline_unless(site.attrs["data_format"] not in CHANNELS_LAST)
+    axes = slidings(spatial_dims(x), weight.sizes[2:], **site.attrs)
     sides = [side for axis in axes for side in (axis.before, axis.after)]
-    attrs = attrs | {"padding_algorithm": "EXPLICIT", "dilations": [axis.dilation for axis in axes]}
-    if output_size and (wanted := static_ints(output_size[0], "output_size")):
-        decline_unless(None not in x.shape[2:])
-        grown = (a.span(n) - a.before - a.after for a, n in zip(axes, x.shape[2:], strict=True))
-        attrs["output_padding"], output_size = [m - n for m, n in zip(wanted, grown, strict=True)], [[]]
     if any(isinstance(side, Term) for side in sides):
-        decline_unless(not output_size)
         for position, axis in enumerate(axes, 2):
             x = _bordered(x, position, axis.before, axis.after, "constant", 0)
         sides = [0] * 4
-    return emit(site.op.name, x, weight, *output_size, **attrs | {"paddings": sides})[0]
+    settings = {
+        "padding_algorithm": "EXPLICIT",
+        "dilations": [axis.dilation for axis in axes],
+        "paddings": sides,
+    }
+    return emit(site.op.name, x, weight, **site.attrs | settings)[0]
+
+
+@respells("conv2d_transpose", "depthwise_conv2d_transpose")
+def transposed_then_trimmed(site: Site) -> Term:
+    """The whole result, from which the padding is cut, and to which zeros are added."""
+    (x, weight, output_size), attrs = site.operands(), site.attrs
+    decline_unless(attrs["data_format"] not in CHANNELS_LAST and attrs["padding_algorithm"] != "SAME")
+    axes, wanted = slidings(x.shape[2:], weight.sizes[2:], **attrs), entries(output_size)
+    out = emit(site.op.name, x, weight, [], **attrs | {"paddings": [0, 0], "output_padding": []})[0]
+    for at, axis in enumerate(axes):
+        added = (attrs["output_padding"] or [0, 0])[at] - axis.after
+        after = -dim(out, at + 2) + wanted[at] + axis.before if wanted else added
+        out = _bordered(out, at + 2, -axis.before, after, "constant", 0)
+    return out  # type: ignore[no-any-return]
 
 
 @lowers("channel_shuffle")

@@ -39,9 +39,9 @@ def _new_sizes(resize: Resize) -> list[Size]:
 def _step(resize: Resize, position: int, old: Size, new: Size) -> Term:
     m, n = as_tensor(old, "float32"), as_tensor(new, "float32")
     if resize.attrs["align_corners"]:
-        return (m - 1) / pd.maximum(n - 1, 1)
+        return _quotient(m - 1, pd.maximum(n - 1, 1))
     if not (scales := resize.scales()):
-        step = m / n
+        step = _quotient(m, n)
     elif scales[position] is not None:
         step = constant(to_float32(1 / scales[position]), "float32")
     else:
@@ -50,6 +50,12 @@ def _step(resize: Resize, position: int, old: Size, new: Size) -> Term:
         step = 1 / as_tensor(part(factors, 0, position, position + 1), "float32")
     # Only the two-dimensional kernels take the first element when one is left.
     return step * pd.minimum(n - 1, 1) if resize.x.rank == 4 and (isinstance(new, Term) or new == 1) else step
+
+
+def _quotient(m: Term, n: Term) -> Term:
+    """Right to the last digit, which can pick another pixel, even where a runtime multiplies by `1 / n`."""
+    rough = pd.floor(m / n * 4096) * (1 / 4096)
+    return rough + (m - rough * n) / n
 
 
 def _along(x: Term, axis: int, counter: Term, step: Term, attrs: dict[str, Any]) -> Term:
