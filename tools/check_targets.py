@@ -2,6 +2,7 @@
 
     python -m tools.check_targets openvino [FAMILY...]     the samples, with known and with unknown sizes
     python -m tools.check_targets openvino pooling -n 100  seeded random samples, against pirtool's executor
+    python -m tools.check_targets openvino --as-it-is       files written for no target, if `check` passes them
 
 A case is right, refused or broken, and one that is broken makes this fail. Given no family, it also fails
 if the table lists an op that no right case holds.
@@ -19,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
+import pirtool
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
 from pirtool.ops.core.types import Array
 from pirtool.translator.export import save
@@ -54,13 +56,18 @@ class Trials:
         self.worker = worker
         self.ops_seen: set[str] = set()
 
-    def outcome(self, model: Model, feeds: dict[str, Array], want: list[Array]) -> tuple[str, str]:
+    def outcome(
+        self, model: Model, feeds: dict[str, Array], want: list[Array], as_it_is: bool = False
+    ) -> tuple[str, str]:
+        """`as_it_is` writes it for no target, and leaves the refusing to `check --target`."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"model.{RUNTIMES[self.name].format}")
             try:
-                save(model, path, target=self.name)
+                save(model, path, target=None if as_it_is else self.name)
             except UnsupportedError as refusal:
                 return "refused", str(refusal)
+            if as_it_is and (complaints := self._complaints(path)):
+                return "refused", complaints[0]
             ops = {type.removeprefix("pd_op.") for type in read_model(path).op_types()}
             try:
                 got = self.worker.run(path, feeds, self.name)
@@ -70,6 +77,11 @@ class Trials:
             return "broken", fault
         self.ops_seen |= ops
         return "right", ""
+
+    def _complaints(self, path: Path) -> list[str]:
+        with warnings.catch_warnings(record=True) as doubts:
+            warnings.simplefilter("always", pirtool.PirtoolWarning)
+            return pirtool.check(path, target=self.name).problems or [str(each.message) for each in doubts]
 
 
 def cases(family: str, options: argparse.Namespace) -> Iterator[tuple[Sample, list[Array]]]:
@@ -92,6 +104,7 @@ def main() -> int:
     parser.add_argument("families", nargs="*")
     parser.add_argument("--only", default="*", help="patterns for the samples' names, with commas between")
     parser.add_argument("--refused", action="store_true", help="also say why each refused case is refused")
+    parser.add_argument("--as-it-is", action="store_true", help="run what `check --target` passes, unchanged")
     parser.add_argument("-n", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_intermixed_args()
@@ -102,7 +115,7 @@ def main() -> int:
         for family in options.families or family_names():
             for sample, want in cases(family, options):
                 for variant, model in variants(sample):
-                    outcome, reason = trials.outcome(model, sample.feeds, want)
+                    outcome, reason = trials.outcome(model, sample.feeds, want, options.as_it_is)
                     counts[outcome] += 1
                     if outcome == "broken" or (reason and options.refused):
                         print(f"{outcome}: {sample} ({variant})\n    {' '.join(reason.split())}", flush=True)

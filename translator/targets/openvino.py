@@ -186,7 +186,7 @@ _DOUBTS: dict[str, Limit] = {
     "nearest_interp_v2": _nearest,
     "set_value": _set_value_bounds,
     "slice": _pick,
-    "take_along_axis": lambda op: "if the index is broadcast",
+    "take_along_axis": lambda op: "after a slice, which it may drop",
     "top_k_v2": _top_k,
     "write_to_array": lambda op: "unless it only appends, and the array is then joined along axis 0",
 }
