@@ -1,31 +1,129 @@
 """Paddle2ONNX, which reads a `.json`, and ONNX Runtime after it."""
 
+from typing import Any
+
+from pirtool.ops.core.terms import pd
 from pirtool.translator.formats import releases
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
+from pirtool.translator.targets import limits
+from pirtool.translator.targets.limits import unless
+from pirtool.translator.targets.lowering import respells
 from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.pir_fitting import fitting, refusal
+from pirtool.translator.targets.pir_fitting import PirSite, fitting, refusal
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
-from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
+from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list
 from pirtool.translator.targets.rewrites.releases import obstacle
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
 
 
-def _any_op(op: WrittenOp) -> str | None:
+def _operation(op: WrittenOp) -> Operation:
     assert isinstance(op.source, Operation)
-    return obstacle(op.source, None) and "with these attributes"
+    return op.source
 
 
-_LIMITS: dict[str, Limit] = {"*": _any_op}
-_TABLE = Table("paddle2onnx", _LIMITS)
+def _any_op(op: WrittenOp) -> str | None:
+    source = _operation(op)
+    if has_loose_list(source):
+        return "with a list of tensors that is not stacked"
+    return obstacle(source, None) and "with attributes that Paddle's releases read differently"
+
+
+def _fetch(op: WrittenOp) -> str | None:
+    value = as_value(_operation(op).operands[0])
+    is_shared = sum(user.name == "pd_op.fetch" for user, _ in value.uses) > 1
+    is_given = value.made_by("pd_op.data", "builtin.parameter")
+    return unless(not is_shared and not is_given, "of an input, a parameter or another output")
+
+
+def _is_whole(*numbers: float) -> bool:
+    return all(number % 1 == 0 for number in numbers)
+
+
+def _arange(op: WrittenOp) -> str | None:
+    constants = [op.attrs[name] for name in ("start", "end", "step") if name in op.attrs]
+    return unless(_is_whole(*constants), "with fractions")
+
+
+def _scale(op: WrittenOp) -> str | None:
+    return unless(
+        op.tensor("x").is_float or _is_whole(op.attrs["scale"], op.attrs["bias"]), "of integers by fractions"
+    )
+
+
+def _pool(op: WrittenOp) -> str | None:
+    pairs = zip(op.tensor("x").shape[2:], op.attrs["kernel_size"], strict=True)
+    if op.attrs["adaptive"] and not all(count == 1 or (size and size % count == 0) for size, count in pairs):
+        return "into windows of uneven or unknown size"
+    is_mixed = op.attrs["adaptive"] and None in op.tensor("x").shape[2:] and max(op.attrs["kernel_size"]) > 1
+    return "on an unknown size" if is_mixed else limits.pooling(op)
+
+
+def _expand(op: WrittenOp) -> str | None:
+    return unless(op.tensor("out").rank and op.tensor("x").rank, "of a scalar")
+
+
+def _tile(op: WrittenOp) -> str | None:
+    return unless(
+        len(op.attrs["repeat_times"]) == op.tensor("x").rank, "with a count for other than each axis"
+    )
+
+
+def _squeeze(op: WrittenOp) -> str | None:
+    return unless(
+        op.tensor("x").rank - op.tensor("out").rank == len(op.attrs["axis"]) > 0,
+        "unless each axis named is 1",
+    )
+
+
+def _suppression(op: WrittenOp) -> str | None:
+    return unless(op.tensor("scores").shape[0] == 1, "on a batch that may not be 1")
+
+
+_LIMITS: dict[str, Limit] = {
+    "*": _any_op,
+    **dict.fromkeys(("batch_norm", "batch_norm_"), limits.batch_norm),
+    **dict.fromkeys(("conv2d", "conv3d", "depthwise_conv2d"), limits.convolution),
+    **dict.fromkeys(("bilinear_interp", "nearest_interp"), limits.resize),
+    "arange": _arange,
+    "expand": _expand,
+    "fetch": _fetch,
+    "pool2d": _pool,
+    "scale": _scale,
+    "squeeze": _squeeze,
+    "strided_slice": limits.ascending,
+    "tile": _tile,
+    "unsqueeze": lambda op: limits.axes_in_order(op.attrs["axis"]),
+}
+_DOUBTS: dict[str, Limit] = {
+    "bilinear_interp": limits.fractional_scale,
+    "multiclass_nms3": _suppression,
+    "nearest_interp": limits.nearest_pixel,
+    "slice": limits.picked_by_tensor,
+}
+_TABLE = Table("paddle2onnx", _LIMITS, _DOUBTS)
+
+
+@respells("fetch")
+def _fetch_a_copy(site: PirSite) -> Any:
+    return site.rewriter.builder.create(
+        site.op.name, [as_value(pd.assign(*site.operands()))], site.attrs
+    ).results[0]
+
 
 TARGET = Target(
     "paddle2onnx",
     "pir",
-    (WITHOUT_LOD, LOWER_DEQUANTIZERS, DENSE_ARRAYS, fitting(_TABLE, LOWERINGS, [STACK_LISTS])),
+    (
+        WITHOUT_LOD,
+        LOWER_DEQUANTIZERS,
+        DENSE_ARRAYS,
+        fitting(_TABLE, (_fetch_a_copy, *LOWERINGS), [STACK_LISTS]),
+    ),
     obstacle=lambda op: refusal(_TABLE, op),
     release=releases.PORTABLE,
     table=_TABLE,

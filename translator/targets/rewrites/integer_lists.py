@@ -29,6 +29,10 @@ def _lists(op: Operation, maker: str) -> Iterator[tuple[int, Operation]]:
             yield position, made
 
 
+def has_loose_list(op: Operation) -> bool:
+    return any(_lists(op, "builtin.combine"))
+
+
 def _stacked(builder: Builder, combine: Operation) -> Value | None:
     members = [as_tensor(simplest(member, "i64"), "int64") for member in combine.operands]
     return as_value(pd.stack(members, axis=0)) if members else None

@@ -1,5 +1,6 @@
 """The same op with plainer attributes, or a near relation of it. These add few ops, so they come first."""
 
+import itertools
 from typing import Any
 
 from pirtool.ops.core.algebra import cast, constant, dims, entries, static_ints
@@ -107,6 +108,39 @@ def with_scale_and_bias(site: Site) -> tuple[Any, ...]:
     decline_unless(like is not None and None in (scale, bias))
     scale, bias = scale or constant(1, x.dtype, like.sizes), bias or constant(0, x.dtype, like.sizes)
     return tuple(emit(site.definition.signature.pure_name, x, *statistics, scale, bias, **site.attrs))
+
+
+@respells("arange")
+def arange_of_known_length(site: Site) -> Term:
+    (start, _, step), (out,) = site.operands(), site.op.results
+    decline_unless(
+        out.is_float and out.shape[0] and not isinstance(start, Term) and not isinstance(step, Term)
+    )
+    return cast(pd.arange(0, out.sizes[0], 1, dtype="int64"), out.dtype) * step + start
+
+
+@lowers("tile")
+def tile_each_axis(x: Term, repeats: Ints) -> Term:
+    counts, sizes = entries(repeats), dims(x)
+    decline_unless(counts or sizes)
+    pairs = list(itertools.zip_longest(reversed(counts), reversed(sizes), fillvalue=1))[::-1]
+    x = pd.reshape(x, [size for _, size in pairs])
+    for axis, (count, size) in enumerate(pairs):
+        if count != 1:
+            x = pd.gather(x, pd.remainder(pd.arange(0, count * size, 1, dtype="int64"), size), axis)
+    return x
+
+
+@lowers("expand")
+def expand_from_rank_one(x: Term, shape: Ints) -> Term:
+    decline_unless(x.rank == 0)
+    return pd.expand(pd.reshape(x, [1]), shape) if entries(shape) else pd.assign(x)
+
+
+@lowers("matmul")
+def product_of_vectors(x: Term, y: Term, **_: Any) -> Term:
+    decline_unless(x.rank == y.rank == 1)
+    return pd.sum(x * y, [0], dtype=x.dtype)
 
 
 PLAIN_FORMS = defined_in(globals())

@@ -1,0 +1,102 @@
+"""Limits that more than one runtime has. Each takes what it needs under either IR's names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pirtool.ops.core.types import Shape
+from pirtool.ops.numerics.windows import slidings
+from pirtool.translator.targets.written import WrittenOp
+
+
+def unless(is_fine: object, words: str) -> str | None:
+    return None if is_fine else words
+
+
+def _image(op: WrittenOp) -> Shape:
+    """The spatial sizes of the op's input."""
+    return op.tensor(next(slot for slot in ("X", "Input", "x", "input") if slot in op.inputs)).shape[2:]
+
+
+def _result(op: WrittenOp) -> Shape:
+    return next(type for types in op.outputs.values() for type in types if type).shape[2:]
+
+
+def axes_in_order(axes: Sequence[int]) -> str | None:
+    """Paddle inserts new axes one after another, and others all at once."""
+    return unless(
+        len(axes) <= 1 or (min(axes) >= 0 and list(axes) == sorted(set(axes))), "with axes out of order"
+    )
+
+
+def batch_norm(op: WrittenOp) -> str | None:
+    is_frozen = op.attrs["use_global_stats"] or (op.attrs["is_test"] and not op.attrs["trainable_statistics"])
+    return unless(is_frozen, "as in training")
+
+
+def convolution(op: WrittenOp) -> str | None:
+    if op.attrs["padding_algorithm"] == "SAME" and max(op.attrs["dilations"]) > 1:
+        return "with SAME padding and dilations"
+    kernel = op.tensor("Filter" if "Filter" in op.inputs else "filter").shape[2:]
+    pairs = zip(_image(op), slidings(_image(op), kernel, **op.attrs), strict=True)
+    fits = all(not size or size + axis.before + axis.after >= axis.reach for size, axis in pairs)
+    return unless(fits, "with a kernel larger than the image")
+
+
+def pooling(op: WrittenOp) -> str | None:
+    attrs, sizes = op.attrs, _image(op)
+    if attrs["adaptive"]:
+        return unless(
+            attrs["pooling_type"] == "avg" and not attrs["global_pooling"], "as an adaptive maximum"
+        )
+    if attrs["global_pooling"]:
+        return None
+    kernel = attrs.get("ksize") or attrs["kernel_size"]
+    margins = attrs["paddings"] if attrs["padding_algorithm"] == "EXPLICIT" else [0]
+    if attrs["ceil_mode"] and (
+        any(margins) or any(k < s for k, s in zip(kernel, attrs["strides"], strict=True))
+    ):
+        return "with ceil_mode, where a window may lie in the padding"
+    is_even = attrs["padding_algorithm"] != "SAME" and (
+        len(margins) <= len(sizes) or margins[::2] == margins[1::2]
+    )
+    if attrs["pooling_type"] == "avg" and not attrs["exclusive"] and (attrs["ceil_mode"] or not is_even):
+        return "with uneven padding that counts in the average"
+    fits = all(size is None or size >= k for size, k in zip(sizes, kernel, strict=True))
+    return unless(
+        fits and max(margins) < min(kernel), "with a window larger than the image, or in the padding"
+    )
+
+
+def _scales(op: WrittenOp) -> list[Any]:
+    return [] if {"SizeTensor", "size_tensor"} & op.inputs.keys() else list(op.attrs["scale"])
+
+
+def resize(op: WrittenOp) -> str | None:
+    if _scales(op) and ({"OutSize", "out_size"} & op.inputs.keys() or op.attrs["out_w"] > 0):
+        return "with both a scale and a size"
+    if not op.type.startswith(op.attrs["interp_method"]) or len(_scales(op)) not in (0, len(_image(op))):
+        return "with the method of another op, or one scale for all axes"
+    pairs = zip(_image(op), _result(op), strict=True)
+    return unless(all(new != 1 or old == 1 for old, new in pairs), "down to one element")
+
+
+def fractional_scale(op: WrittenOp) -> str | None:
+    pairs = zip(_image(op), _scales(op), strict=False)
+    return unless(all((size or 1) * scale % 1 == 0 for size, scale in pairs), "if a scaled size is not whole")
+
+
+def nearest_pixel(op: WrittenOp) -> str | None:
+    """Each runtime rounds positions in its own way."""
+    pairs, scales = zip(_image(op), _result(op), strict=True), _scales(op)
+    is_whole = all(s % 1 == 0 for s in scales) if scales else all(m and n and n % m == 0 for m, n in pairs)
+    return unless(is_whole, "unless it enlarges by a whole factor")
+
+
+def picked_by_tensor(op: WrittenOp) -> str | None:
+    """`x[i]` is saved as the slice from i to i + 1, which for -1 ends at 0."""
+    is_picked = op.attrs["decrease_axis"] and {"EndsTensor", "EndsTensorList", "ends"} & op.inputs.keys()
+    return unless(not is_picked, "if the index is -1")
+
+
+def ascending(op: WrittenOp) -> str | None:
+    return unless(min(op.attrs["strides"], default=1) > 0, "with a negative stride")
