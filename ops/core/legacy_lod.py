@@ -53,9 +53,12 @@ def with_counts(op: OpDesc, read: Read) -> tuple[OpDesc, dict[str, Term]]:
 
 def handed_on(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, Term]:
     """Each tensor that the op writes, with the LoD that it has in Paddle."""
-    if reads_lod(op.type) or op.type in _PASSING:
+    if op.type.endswith("_grad"):
+        lods = _of_gradients(op, read)
+    elif reads_lod(op.type) or op.type in _PASSING:
         return {}
-    lods = _from_counts(op, results) or _from_input(op, read, results)
+    else:
+        lods = _from_counts(op, results) or _from_input(op, read, results)
     return {
         name: with_lod(x, lods.get(name, [])) for name, x in results.items() if isinstance(x.type, TensorType)
     }
@@ -88,6 +91,18 @@ def _from_input(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str
         return dict.fromkeys(names, _end_to_end([lod_of(x) for x in sources if x])) if is_alike else {}
     holds = partial(sharing.holds, source.tensor_type, axes=partial(_axes, op))
     return {name: lod_of(source) for name in names if holds(results[name].type)}
+
+
+def _of_gradients(op: OpDesc, read: Read) -> dict[str, Lod]:
+    """A gradient has the LoD of its variable. An op that is not given that is one that keeps the rows."""
+    lods = {}
+    for slot, names in op.outputs.items():
+        variables = op.inputs.get(slot.removesuffix("@GRAD"))
+        if variables is None and op.type.removesuffix("_grad") in sharing_table("legacy"):
+            variables = op.inputs.get("Out@GRAD")
+        for name, x in zip(names, map(read, variables or ()), strict=False):
+            lods[name] = lod_of(x) if x is not None and _level(x) else []
+    return lods
 
 
 def _sharing(op: OpDesc) -> Sharing | None:

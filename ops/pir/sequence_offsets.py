@@ -10,7 +10,7 @@ from pirtool.ops.core.registry import composite, gradient, infer, kernel, no_gra
 from pirtool.ops.core.shapes import expect_integer, expect_rank
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType
-from pirtool.ops.numerics.sequence_rows import check_offsets
+from pirtool.ops.numerics.sequence_rows import check_offsets, flat
 
 
 @infer(OFFSETS)
@@ -56,10 +56,9 @@ def lod_reset(x: Term, y: Term | None, *, target_lod: list[int], append: bool) -
         return with_lod(x, lod_of(y))
     if y is None:
         require(len(target_lod) > 1, f"target_lod needs two offsets or more, found {target_lod}")
-        given = pd.assign_value(shape=[len(target_lod)], dtype="int64", values=target_lod)
+        y = pd.assign_value(shape=[len(target_lod)], dtype="int32", values=target_lod)
     elif y.is_float:
         raise NoLod(y.tensor_type, "y")
-    else:
-        given = with_lod(cast(y if y.rank == 1 else pd.reshape(y, [-1]), "int64"), [])
+    given = cast(flat(y), "int64")
     check_offsets(given, x)
     return with_lod(x, [*lod_of(x), given] if append else [given])

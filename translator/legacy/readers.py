@@ -2,19 +2,21 @@
 
 from pirtool.ops.core.op_desc import OpDesc, Variable
 
-_MAKERS = ("create_py_reader", "create_double_buffer_reader")
+_READER_OPS = ("read", "create_py_reader", "create_double_buffer_reader")
 
 
 def without_readers(ops: list[OpDesc], variables: dict[str, Variable]) -> list[OpDesc]:
-    """The ops with a feed op for each value that is read. The readers and their queues leave `variables`."""
-    readers = [op for op in ops if op.type in _MAKERS]
-    for name in {name for op in readers for name in [*op.reads(), *op.writes()]}:
-        variables.pop(name, None)
-    # Their variables are declared already, and the order of several is that of the program.
-    return [
-        OpDesc("feed", {}, {"Out": op.outputs.get("Out", [])}, {"col": len(ops) + op.index}, op.index)
-        if op.type == "read"
-        else op
-        for op in ops
-        if op.type not in _MAKERS
-    ]
+    """The ops with a feed op in place of each `read`. The readers and their queues leave `variables`."""
+    readers = [op for op in ops if op.type in _READER_OPS]
+    if not readers:
+        return ops
+    others = [op for op in ops if op.type not in _READER_OPS]
+    # A program that was pruned for inference still reads its labels, and does nothing with them.
+    used = {name for op in others for name in op.reads()}
+    for op in readers:
+        for name in op.reads() if op.type == "read" else [*op.reads(), *op.writes()]:
+            variables.pop(name, None)
+        if op.type == "read":  # its column comes after those of the program's own feeds
+            values = [name for name in op.writes() if name in used]
+            others.append(OpDesc("feed", {}, {"Out": values}, {"col": len(ops) + op.index}, op.index))
+    return sorted(others, key=lambda op: op.index)

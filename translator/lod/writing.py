@@ -127,19 +127,22 @@ def _stripped(x: Term) -> Term:
 
 
 def _reset(x: Term, levels: Sequence[Value]) -> Term:
-    if len(levels) == 1:
-        return _with_level(x, levels[0], append=False)
+    """Even constant offsets go in as a tensor, since Paddle 3 fails without one."""
+    outermost, *inner = map(_narrowed, levels)
+    if not inner:
+        return pd.lod_reset(x, outermost)
     # `lod_reset` adds a level only if it ends at the number of rows, but a broadcast keeps a LoD as it is.
-    carrier = _with_level(filled([dim(levels[1], 0) - 1, 1], 0, "float32"), levels[0], append=False)
-    for level, inner in zip(levels[1:], [*levels[2:], None], strict=True):
-        rows = dim(x, 0) if inner is None else dim(inner, 0) - 1
-        carrier = _with_level(carrier + filled([rows, *[1] * carrier.rank], 0, "float32"), level, append=True)
+    ends = [*(dim(level, 0) - 1 for level in inner), dim(x, 0)]
+    carrier = pd.lod_reset(filled([ends[0], 1], 0, "float32"), outermost)
+    for level, rows in zip(inner, ends[1:], strict=True):
+        carrier = pd.lod_reset(
+            carrier + filled([rows, *[1] * carrier.rank], 0, "float32"), level, append=True
+        )
     return pd.lod_reset(x, carrier)
 
 
-def _with_level(x: Term, offsets: Value, append: bool) -> Term:
-    if (constant := offsets.made_by("pd_op.assign_value")) is not None:
-        return pd.lod_reset(x, target_lod=list(map(int, constant.attrs["values"])), append=append)
-    widened = offsets.made_by("pd_op.cast")
-    narrow = cast(as_value(widened.operands[0]) if widened else offsets, "int32")
-    return pd.lod_reset(x, _stripped(narrow) if is_ragged(narrow.type) else narrow, append=append)
+def _narrowed(offsets: Value) -> Term:
+    """As `lod_reset` takes them: int32, and with no LoD of their own."""
+    widening = offsets.made_by("pd_op.cast")
+    narrow = cast(as_value(widening.operands[0]) if widening else offsets, "int32")
+    return _stripped(narrow) if is_ragged(narrow.type) else narrow

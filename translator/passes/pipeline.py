@@ -8,6 +8,7 @@ from pirtool.translator import progress
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.ir.verification import verify
+from pirtool.translator.lod.pinning import pinned
 from pirtool.translator.passes.cse import merge_common_subexpressions
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.decompose import decompose
@@ -30,7 +31,8 @@ def run_passes(program: PirProgram, names: Sequence[str], keep: Collection[str] 
             raise InputError(
                 f"unknown pass '{name}'{suggestion(name, passes)}; the passes are {', '.join(passes)}"
             )
-    program = rewrite(program)  # passes go by inferred types, and a file's may be stale
+    # Passes go by inferred types, and a file's may be stale. Nor do they mind which ops hand on a LoD.
+    program = pinned(rewrite(program))
     for name in names:
         with progress.stage(f"pass {name}"):
             program = apply_passes(program, [passes[name]])

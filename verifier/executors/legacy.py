@@ -11,7 +11,6 @@ from pirtool.ops.core.eager import EAGER, TensorArray, has_lod, unwrap, wrap
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported, located
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.legacy_lod import COUNTS, counted_slots, handed_on, with_counts
-from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.core.ragged import fed
 from pirtool.ops.core.runtime import Runtime, running
@@ -131,7 +130,7 @@ class LegacyExecutor:
         self.scope.update((n, TensorArray(dtype)) for n, dtype in empty_arrays(self.program, block).items())
 
     def _compute_with_lod(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
-        if reads_lod(op.type) or not (has_lod(inputs.values()) or counted_slots(op, "outputs")):
+        if not has_lod(inputs.values()) and not counted_slots(op, "outputs"):
             return self._compute(op, inputs)
         read = {name: wrap(data) for name, data in inputs.items()}.get
         counting, counts = with_counts(op, read)

@@ -17,6 +17,7 @@ sequence_pool:
 
 pd_op.sequence_softmax:
   operands: x
+  note: &large Paddle's overflows to NaN for numbers above 88. This one does not.
 
 sequence_softmax:
   inputs: X
@@ -24,6 +25,7 @@ sequence_softmax:
     data_format: [string, AnyLayout]
   ignore: data_format
   pir: pd_op.sequence_softmax
+  note: *large
 
 pd_op.sequence_conv:
   operands: x padding_data? filter
