@@ -1,3 +1,5 @@
+import numpy as np
+
 from tests.sampling import Data, case, floats, given
 from tests.sequence_samples import divided, pooled_case, random_lengths, rows
 
@@ -7,7 +9,7 @@ NO_GRADIENT = {"why": "the op has none"}
 
 def corners(lengths, *shape):
     def draw(rng):
-        return (rng.uniform(0, 3, (sum(lengths), *shape, 4)) + [0, 0, 3, 3]).astype("float32")
+        return (rng.uniform(0, 3, (sum(lengths), *shape, 4)) + np.array([0, 0, 3, 3])).astype("float32")
 
     return divided(Data(draw), lengths)
 
