@@ -149,15 +149,19 @@ def test_coverage_counts_arms_and_trips():
 
 
 @pytest.mark.parametrize(
-    ("ops", "x"),
+    ("last", "x"),
     [
-        (chain("log"), [-1, -2]),
-        (chain("relu"), []),
-        ([op("slice", "y", Input="x", axes=[0], starts=[1], ends=[1])], [1, 2]),
+        (op("log", "y", X="h"), [-1, -2]),
+        (op("relu", "y", X="h"), []),
+        (op("slice", "y", Input="h", axes=[0], starts=[1], ends=[1]), [1, 2]),
     ],
 )
-def test_nothing_compared_is_no_pass(ops, x):
-    assert pirtool.diff(program(ops, x=[-1]), feeds={"x": np.float32(x)}).exit_code == 3
+def test_nothing_compared_is_no_pass_without_a_proof(last, x):
+    doubled = (op("elementwise_add", "h", X="x", Y="x"), op("scale", "h", X="x", scale=2.0))
+    a, b = (program([first, last], x=[-1]) for first in doubled)
+    feeds = {"x": np.float32(x)}
+    assert pirtool.diff(a, b, feeds=feeds).exit_code == 3
+    assert pirtool.diff(a, feeds=feeds).evidence == "proof"
 
 
 def test_derivatives_can_differ_where_values_agree():
@@ -265,7 +269,7 @@ def test_generated_labels_include_the_one_to_ignore():
 def test_a_size_that_is_built_in_is_found():
     mean = program([op("reduce_mean", "y", X="x", dim=[0])], x=[-1, 3])
     halved = program([op("reduce_sum", "s", X="x", dim=[0]), op("scale", "y", X="s", scale=0.5)], x=[-1, 3])
-    assert pirtool.diff(mean, halved, trials=1).verdict == "same"
+    assert pirtool.diff(mean, halved, trials=1).verdict == "unchecked"
     assert pirtool.diff(mean, halved).verdict == "different"
 
 

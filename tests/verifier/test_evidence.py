@@ -1,6 +1,7 @@
 """Programs that differ only slyly are told apart, equal ones raise no alarm, and nothing passes unseen."""
 
 import errno
+import re
 import tempfile
 
 import numpy as np
@@ -252,3 +253,31 @@ def test_a_full_temporary_folder_leaves_the_verdict(room, named, monkeypatch):
     report = pirtool.diff(*(program(chain("sin", last), x=[4]) for last in ("exp", "cos")))
     assert (report.verdict, report.first_divergence and report.first_divergence.a.op) == ("different", named)
     assert any("No space left" in note for note in report.notes) == (named is None)
+
+
+def test_the_page_and_the_last_line_say_what_the_verdict_rests_on(tmp_path):
+    def page(a, b):
+        report = pirtool.diff(a, b, html=tmp_path / "page.html")
+        text = (tmp_path / "page.html").read_text()
+        return report, set(re.findall(r'class="mark (\w+)".*?= (?:pd_op.)?(\w+) ', text)), text
+
+    def ending(*middle):
+        return program([*chain("sin"), *middle, op("exp", "y", X="h")], x=[3])
+
+    doubled = ending(op("elementwise_add", "h", X="v0", Y="v0"))
+    report, marks, text = page(doubled, None)
+    assert (report.evidence, {status for status, _ in marks}) == ("proof", {"proved"})
+    assert "by proof" in report.reason
+    assert "rests on a proof" in text
+    report, marks, _ = page(doubled, ending(scale("h", "v0", 2.0)))
+    assert (report.to_json()["evidence"], "by test" in report.reason) == ("test", True)
+    assert marks >= {("proved", "sin"), ("tested", "scale"), ("proved", "exp")}
+    report, marks, _ = page(doubled, ending(scale("h", "v0", 3.0)))
+    assert report.evidence is None
+    assert marks >= {("proved", "sin"), ("differs", "scale")}
+
+
+def test_ragged_inputs_are_generated():
+    ragged = {"shape": [-1, 3], "lod_level": 1}
+    a, b = (program([op("sequence_pool", "y", X="x", pooltype=how)], x=ragged) for how in ("SUM", "LAST"))
+    assert [pirtool.diff(a, other).verdict for other in (None, b)] == ["same", "different"]

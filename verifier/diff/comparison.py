@@ -93,7 +93,7 @@ def compare(name: str, a: Array, b: Array, tolerance: Tolerance, slack: Array | 
         return Comparison(verdict="different", reason=reason, **facts)
     rtol, atol = tolerance.for_value(a)
     facts |= {"rtol": rtol, "atol": atol}
-    a, b = widened(a), widened(b)
+    a, b = widened(np.asarray(a)), widened(np.asarray(b))
     if a.size == 0:
         return Comparison(verdict="unchecked", reason=_EMPTY, **facts)
     with np.errstate(all="ignore"):
@@ -106,6 +106,15 @@ def compare(name: str, a: Array, b: Array, tolerance: Tolerance, slack: Array | 
             facts |= errors | {"max_abs_index": first, "max_rel_index": first}
             return Comparison(verdict="same", reason="identical", mismatched=0, **facts)
         return Comparison(**facts, **_errors(a, b, np.flatnonzero(~equal), rtol, atol, slack))
+
+
+def lod_difference(name: str, a: Array, b: Array) -> Comparison | None:
+    """For outputs. A side without any LoD, such as a recording, differs in none."""
+    ours, theirs = ([level.tolist() for level in getattr(side, "lod", ())] for side in (a, b))
+    if not ours or not theirs or ours == theirs or a.shape != b.shape:
+        return None
+    reason = f"the LoDs differ: {ours!s:.80} in A, {theirs!s:.80} in B"
+    return Comparison(name, "different", reason, list(a.shape), a.dtype.name)
 
 
 def _errors(

@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.ragged import ragged
 from pirtool.ops.core.types import Array
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
 from pirtool.verifier.diff.pairing import Definition, Pair
@@ -117,7 +118,10 @@ class _Comparing(Observer):
             if (expected := self._reference.load(pair, visit)) is not None:
                 self._compare(pair, visit, expected, data)
                 if self._isolate and expected.dtype == data.dtype:
-                    results[key] = expected.reshape(data.shape) if expected.size == data.size else expected
+                    fits = expected.size == data.size
+                    results[key] = (
+                        ragged(expected.reshape(data.shape), getattr(data, "lod", ())) if fits else expected
+                    )
 
     def _compare(self, pair: Pair, visit: int, expected: Array, data: Array) -> None:
         name = pair[0].name or pair[1].name or f"result of {pair[1].entry.place}"

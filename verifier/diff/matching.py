@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.types import TensorType, compatible, to_paddle_dims
+from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.sides import RecordedSide, Side
 
 
 def matched_inputs(a: Model, b: Model) -> dict[str, str]:
     """B's name for each input of A: the same one, or else the one in the same position."""
-    ours, theirs = list(a.input_types()), list(b.input_types())
+    ours, theirs = _data_inputs(a), _data_inputs(b)
     if set(theirs) <= set(ours):
         return {}
     if len(ours) != len(theirs):
@@ -19,6 +21,12 @@ def matched_inputs(a: Model, b: Model) -> dict[str, str]:
         )
     warn(f"the inputs of {a.source} and {b.source} have different names, and are matched in order")
     return dict(zip(ours, theirs, strict=True))
+
+
+def _data_inputs(model: Model) -> list[str]:
+    """A program for a runtime without LoD takes offsets as inputs too, which the executors fill in."""
+    inputs = model.input_types()
+    return [name for name in inputs if rows_name(name) not in inputs]
 
 
 def _declarations(a: Model, b: Side) -> Iterator[tuple[str, TensorType, TensorType]]:
@@ -36,6 +44,17 @@ def input_mismatch(a: Model, b: Side) -> str | None:
         is_scalar = ours.size == theirs.size == 1 and ours.rank + theirs.rank == 1
         if ours.dtype != theirs.dtype or not (compatible(ours, theirs) or is_scalar):
             return f"input '{name}' is {ours} in A and {theirs} in B"
+        if ours.lod_level != theirs.lod_level and not isinstance(b, RecordedSide):
+            fewer, own = (
+                (a, name) if ours.lod_level < theirs.lod_level else (b.model, b.input_names.get(name, name))
+            )
+            if f"{own}.lod0" not in fewer.input_types():
+                mismatch = (
+                    f"input '{name}' has {ours.lod_level} levels of LoD in A and {theirs.lod_level} in B"
+                )
+                if uses_lod(a.program) and uses_lod(b.model.program):
+                    return mismatch
+                warn(mismatch)
     return None
 
 

@@ -6,12 +6,15 @@ the results move far; elsewhere they hardly do.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import Array
+from pirtool.ops.numerics.quantizing import leaning
 from pirtool.translator.weights import weight_array, weight_type
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
 from pirtool.verifier.diff.sides import OwnSide
@@ -29,6 +32,9 @@ _MOST_IN_A_WEIGHT = 2**20  # a larger one would be copied for nothing: the sums 
 _MARGIN, _OUTSIDE_MARGIN = 4, 16
 # However unstable a program is, no more than this share of its largest element is put down to rounding.
 _MOST_SHARE = {"float16": 1e-2, "float32": 1e-3, "float64": 1e-6}
+# Steps that flip can set off others. Beyond this share of the whole output, a fault would look the same.
+_MOST_FROM_STEPS = 0.1
+_SWAMPED = "it differs widely, but so it does when one quantisation step flips"
 
 
 def scrambled(data: Any, number: int) -> Any:
@@ -61,18 +67,32 @@ def run_scrambled(side: OwnSide, feeds: Mapping[str, Array], number: int) -> Out
         if (type := weight_type(weight)).dtype in _MOST_SHARE and (type.size or 0) <= _MOST_IN_A_WEIGHT
     }
     feeds = {name: scrambled(array, number) for name, array in feeds.items()}
-    return side.with_weights(weights).run(feeds, _Scrambling(number))
+    # By chance, few values at the edge of a quantiser's step would cross it. So all do, each way in turn.
+    with leaning((1, -1, 0)[number % 3]):
+        return side.with_weights(weights).run(feeds, _Scrambling(number))
+
+
+def has_steps(side: OwnSide) -> bool:
+    """Whether the program quantises, so that rounding may move a result by whole steps."""
+    signatures = (find_signature(type if "." in type else f"pd_op.{type}") for type in side.model.op_types())
+    return any(signature and signature.rounds for signature in signatures)
 
 
 def allowing_for_rounding(
-    name: str, a: Array, b: Array, tolerance: Tolerance, reruns: tuple[Rerun, Rerun | None]
+    name: str,
+    a: Array,
+    b: Array,
+    tolerance: Tolerance,
+    reruns: tuple[Rerun, Rerun | None],
+    stepped: bool = False,
 ) -> Comparison:
     """Compare, and where that fails narrowly, allow each element what rounding is seen to do to it."""
     found = compare(name, a, b, tolerance)
     if found.verdict != "different" or tolerance.atol is not None or a.dtype.name not in _MOST_SHARE:
         return found
     flat = tolerance.for_dtype(a.dtype.name)[1]
-    most = max(flat, _MOST_SHARE[a.dtype.name] * float(np.abs(a[np.isfinite(a)]).max(initial=0.0)))
+    share = 1.0 if stepped else _MOST_SHARE[a.dtype.name]
+    most = max(flat, share * float(np.abs(a[np.isfinite(a)]).max(initial=0.0)))
     if found.max_abs_error is None or found.max_abs_error > most:
         return found
     margin, slack = _OUTSIDE_MARGIN if tolerance.outside else _MARGIN, np.zeros(a.shape)
@@ -82,8 +102,15 @@ def allowing_for_rounding(
             for moved in _movement(rerun, number, name, values):
                 slack = np.maximum(slack, np.minimum(margin * moved, limit))
         if (again := compare(name, a, b, tolerance, slack)).verdict != "different":
-            return again
+            return (
+                replace(again, verdict="unchecked", reason=_SWAMPED) if stepped and _is_far(a, b) else again
+            )
     return found
+
+
+def _is_far(a: Array, b: Array) -> bool:
+    finite = np.isfinite(a) & np.isfinite(b)
+    return bool(np.abs(a[finite] - b[finite]).sum() > _MOST_FROM_STEPS * np.abs(a[finite]).sum())
 
 
 def _movement(rerun: Rerun | None, number: int, name: str, values: Array) -> Iterator[Array]:
@@ -91,7 +118,7 @@ def _movement(rerun: Rerun | None, number: int, name: str, values: Array) -> Ite
     with suppress(PirtoolError), np.errstate(all="ignore"):
         other = rerun(number).get(name) if rerun else None
         if other is not None and other.shape == values.shape:
-            moved = np.nan_to_num(np.abs(other.astype(np.float64) - values), posinf=0.0)
+            moved = np.nan_to_num(np.abs(np.asarray(other, np.float64) - values), posinf=0.0)
             # A value that a relu cut to zero may be just short of it, and need not move in so few runs.
             least = np.quantile(moved[moved > 0], 0.25) if moved.any() else 0.0
             yield np.where(values == 0, np.maximum(moved, least), moved)

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import Array
 from pirtool.translator.ir.core import PirProgram
@@ -26,7 +27,7 @@ class Signal:
         self._earlier: dict[tuple[tuple[int, ...], ...], dict[str, Array]] = {}
 
     def note(self, feeds: Feeds, outputs: Mapping[str, Array]) -> None:
-        earlier = self._earlier.setdefault(tuple(array.shape for array in feeds.values()), {})
+        earlier = self._earlier.setdefault(_sizes(feeds), {})
         for name in outputs.keys() - self.moving:
             if name in earlier and _has_moved(earlier[name], outputs[name]):
                 self.moving.add(name)
@@ -36,7 +37,7 @@ class Signal:
 
     def probe(self, side: OwnSide, feeds: Feeds, names: set[str]) -> None:
         """Run on inputs ever further from given ones, which have been noted, until these outputs move."""
-        outputs = self._earlier.get(tuple(array.shape for array in feeds.values()), {})
+        outputs = self._earlier.get(_sizes(feeds), {})
         saturated: set[str] = set()
         for other in _nudged(feeds, side.settings.seed):
             if not (waiting := names - self.moving - saturated):
@@ -48,7 +49,12 @@ class Signal:
             saturated.update(name for name in waiting if _is_flat(outputs[name]))
 
 
+def _sizes(feeds: Feeds) -> tuple[tuple[int, ...], ...]:
+    return tuple(array.shape for array in feeds.values())
+
+
 def _has_moved(before: Array, after: Array) -> bool:
+    before, after = np.asarray(before), np.asarray(after)
     if before.shape != after.shape:
         return True
     finite = np.isfinite(before) & np.isfinite(after)
@@ -65,6 +71,8 @@ def _nudged(feeds: Feeds, seed: int) -> Iterator[Feeds]:
     for number, (spread, step) in enumerate(_NUDGES):
         nudged = {name: array.copy() for name, array in feeds.items()}
         for name, array in nudged.items():
+            if rows_name(name) in feeds:
+                continue
             rng, values = generator(seed, number, name), np.asarray(array)
             if array.dtype.kind in "fcV":
                 size = float(np.abs(values[np.isfinite(values)]).mean()) if np.isfinite(values).any() else 0.0

@@ -81,6 +81,10 @@ class Testing:
             return
         least, is_small = (1, True) if trials.differs else self._least_trials(plan)
         trials.run_generated(plan.maker, itertools.islice(aims, least - 1))
+        if not trials.differs and any(hasattr(array, "lod") for array in trials.feeds.values()):
+            trials.signal.probe(
+                self._a, trials.feeds, self._unmoved()
+            )  # two trials seldom have equal lengths
         more = itertools.islice(aims, max(0, _WHILE_UNSEEN - least))
         trials.run_generated(plan.maker, itertools.takewhile(lambda _: self._has_more_to_see(), more))
         unswept = self._sweep_rows(plan)

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
+from pirtool.ops.core.ragged import plain
 from pirtool.ops.core.types import Array
-from pirtool.verifier.diff.comparison import Comparison, Tolerance
-from pirtool.verifier.diff.rounding import allowing_for_rounding, run_scrambled
+from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare, lod_difference
+from pirtool.verifier.diff.free_choices import allowing_for_choices, has_free_choices
+from pirtool.verifier.diff.rounding import allowing_for_rounding, has_steps, run_scrambled
 from pirtool.verifier.diff.sides import OwnSide, RecordedSide, Side
 from pirtool.verifier.diff.signal import Signal
 from pirtool.verifier.executors.coverage import Counting, Coverage
@@ -142,9 +144,28 @@ class Trials:
             parameter = name.removesuffix(" (updated)")
             self.failure = f"parameter '{parameter}' is updated on one side and missing on the other"
         reruns = (lambda number: rerun(self.a, number), lambda number: rerun(self.b, number))
-        for name in (name for name in left if name in right):
-            tolerance = self._tolerance_for(name, left[name])
-            self._keep(allowing_for_rounding(name, left[name], right[name], tolerance, reruns), left[name])
+        tolerances = {name: self._tolerance_for(name, left[name]) for name in left if name in right}
+        found = [
+            lod_difference(name, left[name], right[name])
+            or allowing_for_rounding(
+                name, plain(left[name]), plain(right[name]), limit, reruns, self._has_steps
+            )
+            for name, limit in tolerances.items()
+        ]
+        if any(each.verdict == "different" for each in found) and has_free_choices(self.a):
+            found = allowing_for_choices(
+                found,
+                right,
+                lambda: _results(self.a, self.a.run(feeds), list(ours.outputs), updated),
+                partial(self.b.run, feeds) if isinstance(self.b, OwnSide) else None,
+                lambda name, again: compare(name, again, right[name], tolerances[name]),
+            )
+        for each in found:
+            self._keep(each, left[each.name])
+
+    @cached_property
+    def _has_steps(self) -> bool:
+        return has_steps(self.a)
 
     def _tolerance_for(self, name: str, ours: Array) -> Tolerance:
         """An output's scale is the largest that it has had, since one trial may give nearly 0 by chance."""

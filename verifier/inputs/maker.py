@@ -10,9 +10,11 @@ from typing import TypeVar
 import numpy as np
 
 from pirtool.ops.core.errors import CheckError, InputError, UnsupportedError, suggestion
+from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.inputs.sequences import Sequences
 from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, declared_shapes
 from pirtool.verifier.inputs.uses import counted_rows, ignored_index, integer_range
 from pirtool.verifier.inputs.values import NARROWER, Draw, draw, generator, require_room, styles_for
@@ -62,6 +64,7 @@ class InputMaker:
             {name: value.tensor_type for name, value in self._inputs.items()}, choices.shapes
         )
         self._untried = itertools.islice(candidate_shapes(program, self.declared), _MOST_SHAPES_TRIED)
+        self._sequences = Sequences(program, self.declared, choices.seed)
         self._accepted: list[Shapes] = []
         self._is_small = sum(1 for _ in program.walk()) <= _MOST_OPS_TO_RETRY
         self._counted = {name: rows for name, v in self._inputs.items() if (rows := counted_rows(v))}
@@ -124,7 +127,7 @@ class InputMaker:
         """Each with whether it is only worth a try when all before it were refused."""
         feeds = self._feeds(trial, shapes, aim.style or self.styles[trial % len(self.styles)], None)
         for name, integers in aim.integers.items():
-            if not self.choices.ranges.keys() & {"", name}:
+            if not self.choices.ranges.keys() & {"", name} and rows_name(name) not in feeds:
                 feeds[name].flat[: len(integers)] = integers[: feeds[name].size].astype(feeds[name].dtype)
         yield feeds, False
         for floats, integers in NARROWER if self._inputs else ():
@@ -138,6 +141,16 @@ class InputMaker:
             )
 
     def _feeds(self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None) -> Feeds:
+        return self._sequences.feeds(
+            trial,
+            shapes,
+            integers is not None,
+            lambda sized: self._dense_feeds(trial, sized, floats, integers),
+        )
+
+    def _dense_feeds(
+        self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None
+    ) -> Feeds:
         feeds = {}
         for name, value in self._inputs.items():
             type = TensorType(value.dtype, shapes[name])

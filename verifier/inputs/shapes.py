@@ -120,9 +120,8 @@ def with_sizes(program: PirProgram, shapes: Shapes) -> PirProgram | None:
     def sized(rewriter: Rewriter, op: Operation) -> list[Any] | None:
         if op.name != "pd_op.data":
             return None
-        return [
-            rewriter.builder.input(op.attrs["name"], TensorType(op.attrs["dtype"], shapes[op.attrs["name"]]))
-        ]
+        name, levels = op.attrs["name"], op.results[0].tensor_type.lod_level
+        return [rewriter.builder.input(name, TensorType(op.attrs["dtype"], shapes[name]).with_lod(levels))]
 
     try:
         return rewrite(program, sized)

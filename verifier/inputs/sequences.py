@@ -1,0 +1,89 @@
+"""Divides generated inputs into sequences. The size chosen for an open first axis counts the sequences."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from pirtool.ops.core.ragged import ragged, rows_name
+from pirtool.ops.core.types import Array, Shape
+from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.inputs.shapes import Shapes, with_sizes
+from pirtool.verifier.inputs.values import Generator, generator
+
+Lods: TypeAlias = dict[str, list[Array]]
+
+_LONGEST = 6
+_FEW = 3
+
+
+class Sequences:
+    def __init__(self, program: PirProgram, declared: Mapping[str, Shape], seed: int) -> None:
+        self._program, self._declared, self._seed = program, declared, seed
+        inputs = program.inputs()
+        self._levels = {n: v.tensor_type.lod_level for n, v in inputs.items() if v.tensor_type.lod_level}
+        for name in inputs:  # a program for a runtime without LoD takes the offsets as inputs
+            if (rows := rows_name(name)) in inputs:
+                self._levels[rows] = max(self._levels.get(rows, 0), int(name[-1]) + 1)
+        self._open = [n for n, s in declared.items() if s[:1] == (None,) and rows_name(n) not in inputs]
+
+    def feeds(
+        self, trial: int, shapes: Shapes, is_fallback: bool, draw: Callable[[Shapes], dict[str, Array]]
+    ) -> dict[str, Array]:
+        """What `draw` gives, for shapes with room for the sequences, and with their offsets."""
+        if not self._levels:
+            return draw(shapes)
+        lods = self._lods(trial, shapes, is_fallback)
+        feeds = draw(self._resized(shapes, lods, self._has_dense_rows))
+        for name, lod in lods.items():
+            feeds[name] = ragged(feeds[name], lod)
+            feeds.update((key, level) for n, level in enumerate(lod) if (key := f"{name}.lod{n}") in feeds)
+        return feeds
+
+    def _lods(self, trial: int, shapes: Shapes, is_fallback: bool) -> Lods:
+        """Inputs mostly share their lengths, as words and their tags must. A fallback has one row in each."""
+        batches = [shapes[name][0] for name in self._open]
+        count = next(iter(batches), min(_FEW, *(shapes[name][0] for name in self._levels)))
+        lods = {}
+        for name, levels in self._levels.items():
+            rng = generator(self._seed, trial, name if trial % 4 == 3 else "")
+            lod, size = [], count
+            for level in range(levels):
+                lengths = np.ones(size, np.int64) if is_fallback else _lengths(rng, size, trial % 4 == 2)
+                if level == levels - 1 and name not in self._open:
+                    lengths = _parts(rng, shapes[name][0], size)
+                lod.append(np.concatenate([[0], np.cumsum(lengths)]))
+                size = int(lod[-1][-1])
+            lods[name] = lod
+        return lods
+
+    def _resized(self, shapes: Shapes, lods: Lods, has_dense_rows: bool) -> Shapes:
+        rows = {name: int(lod[-1][-1]) for name, lod in lods.items()}
+        if has_dense_rows:
+            rows = dict.fromkeys(self._open, next(iter(rows.values()))) | rows
+        return shapes | {name: (count, *shapes[name][1:]) for name, count in rows.items()}
+
+    @cached_property
+    def _has_dense_rows(self) -> bool:
+        """Whether the other inputs have a row for each row, and not for each sequence."""
+        if self._levels.keys() >= set(self._open):
+            return False
+        shapes = {n: tuple(_FEW if size is None else size for size in s) for n, s in self._declared.items()}
+        lods = self._lods(0, shapes, False)
+        accepted = [with_sizes(self._program, self._resized(shapes, lods, way)) for way in (False, True)]
+        return accepted[0] is None and accepted[1] is not None
+
+
+def _lengths(rng: Generator, count: int, has_empty: bool) -> Array:
+    """Not all alike, and not in order, which would hide a batch that is left sorted."""
+    lengths = rng.integers(1, _LONGEST, count)
+    lengths[count // 2] = _LONGEST
+    if has_empty and count > 1:
+        lengths[0] = 0
+    return np.asarray(lengths)
+
+
+def _parts(rng: Generator, total: int, count: int) -> Array:
+    least = int(total >= count)
+    return np.asarray(rng.multinomial(total - least * count, [1 / count] * count) + least)
