@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import pirtool
+from pirtool import _converting
 from tests.programs import chain, op, write
 
 COMMANDS = ["translate", "check", "run", "diff", "grad", "opt", "show", "ops"]
@@ -50,7 +51,6 @@ def test_run_saves_the_fetches_by_name_and_in_order(command):
         ("translate fixtures/prog.json -o fixtures/prog.json", 2, "one of the inputs"),
         ("translate unsupported.json -o out.json", 3, "'my_op' is not supported"),
         ("translate undefined.json -o out.json", 1, "variable 'z' is undefined"),
-        ("translate nan.json -o out.json --verify", 3, "nothing was written"),
         ("check undefined.json", 1, "variable 'z' is undefined"),
         ("run fixtures/prog.json -o out.npz", 2, "--feed"),
         ("run fixtures/prog.json --feed fixtures/cnn.yaml -o out.npz", 2, "not a whole .npz"),
@@ -73,7 +73,6 @@ def test_run_saves_the_fetches_by_name_and_in_order(command):
 def test_failures_say_why_and_write_nothing(command, folder, line, exit_code, message):
     write("unsupported.json", chain("my_op"), x=[2])
     write("undefined.json", [op("relu", "y", X="z")], x=[2])
-    write("nan.json", [op("fill_constant", "y", shape=[1], str_value="nan")])
     np.savez("in.npz", x=np.zeros(1))
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     assert message in command(line, exit_code).stderr
@@ -273,10 +272,28 @@ def test_weights_that_were_not_fetched_stop_only_what_needs_them(command, name, 
     assert "git lfs pull" in command(f"{name} m.pdmodel", exit_code).stderr
 
 
-def test_verify_says_when_an_arm_never_ran(command):
+def translating_to(monkeypatch, text):
+    """Stands for a translator that writes this, since the real one's work is proved right."""
+    monkeypatch.setattr(_converting, "encoded", lambda program, destination: text.encode())
+
+
+@pytest.mark.parametrize("line", ["fixtures/branch.yaml -o out/branch.yaml", "--all few -o out --to yaml"])
+def test_a_wrong_translation_is_not_written(command, monkeypatch, line):
+    Path("few").mkdir()
+    source = Path(shutil.copy("fixtures/branch.yaml", "few"))
+    translating_to(monkeypatch, source.read_text().replace("type: sin", "type: cos"))
+    command(f"translate {line} --verify", 1)
+    assert not Path("out/branch.yaml").exists()
+
+
+def test_verify_says_when_an_arm_never_ran(command, monkeypatch):
     np.savez("ones.npz", x=np.ones((1, 3), np.float32))
-    assert "never ran" in command("translate fixtures/branch.yaml --verify --feed ones.npz").stderr
-    assert "never ran" not in command("translate fixtures/branch.yaml --verify").stderr
+    line = "translate fixtures/branch.yaml --verify"
+    assert "never ran" not in command(f"{line} --feed ones.npz").stderr  # a proof covers every arm
+    product, power = "elementwise_mul, inputs: {X: x, Y: x}", "pow, attrs: {factor: 2}, inputs: {X: x}"
+    translating_to(monkeypatch, Path("fixtures/branch.yaml").read_text().replace(product, power))
+    assert "never ran" in command(f"{line} --feed ones.npz").stderr
+    assert "never ran" not in command(line).stderr
 
 
 @pytest.mark.parametrize(("closed", "exit_code"), [(0, 2), (1, 0), (2, 0)])

@@ -100,7 +100,7 @@ def test_every_feed_is_tried(command):
     write("b.json", [op("abs", "y", X="x")], x=[2])
     np.savez("hit.npz", x=np.float32([-1, 1]))
     np.savez("miss.npz", x=np.float32([2, 1]))
-    command("diff a.json b.json --feed miss.npz")
+    command("diff a.json b.json --feed miss.npz", 3)  # it shows no difference at an output
     command("diff a.json b.json --feed hit.npz --feed miss.npz", 1)
     command("diff a.json b.json --feed miss.npz --feed hit.npz", 1)
     assert "none.npz" in command("translate a.json --verify --feed none.npz --feed miss.npz", 2).stderr
