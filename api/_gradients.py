@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import PathLike, Program, listed, model_of
-from pirtool.ops.autodiff.gradients import named_ops
 from pirtool.ops.core.errors import InputError
 from pirtool.translator.backward import clipping
 from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
@@ -71,13 +70,12 @@ def grad(
     gradient ops.
     """
     model = model_of(program)
-    request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad))
+    request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native)
     source = model.as_pir()
     if isinstance(model.program, LegacyProgram) and not model.is_exported:
         variables = (variable for block in model.program.blocks for variable in block.vars.values())
         warn_of_unused_flags(source, {v.name for v in variables if v.stop_gradient} - {*request.no_grad})
-    with named_ops(native):
-        derived, entries = differentiate(source, request)
+    derived, entries = differentiate(source, request)
     return Gradients(Program(model.holding(derived)), entries)
 
 

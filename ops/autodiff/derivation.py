@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
-from pirtool.ops.autodiff.gradients import Cotangents, Tape
+from pirtool.ops.autodiff.gradients import Cotangents, Tape, verbatim
 from pirtool.ops.core.algebra import reshape_like, zeros_like
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.layouts import Layout
@@ -28,6 +28,7 @@ def derive(
     wanted: Collection[str],
     parent: Parent,
     recovered: Slots | None = None,
+    named_ops: bool = False,
 ) -> Slots:
     """The outputs in `wanted` of a gradient op with inputs `slots`.
 
@@ -55,7 +56,9 @@ def derive(
                 cotangents.add(
                     result, cotangent if cotangent.rank == result.rank else reshape_like(cotangent, result)
                 )
-    tape.sweep(cotangents, [term for term in leaves(list(sources.values())) if term.is_differentiable])
+    tape.sweep(
+        cotangents, [term for term in leaves(list(sources.values())) if term.is_differentiable], named_ops
+    )
     return {
         slot: [
             cotangents.get(term) or zeros_like(term) if isinstance(term, Term) else None for term in members
@@ -73,7 +76,8 @@ def _apart(inputs: Slots) -> Slots:
         if not isinstance(member, Term) or not member.is_differentiable:
             return member
         if member in seen:
-            return pd.assign(member)
+            with emitting(verbatim(current_emitter())):
+                return pd.assign(member)
         seen.add(member)
         return member
 

@@ -1,8 +1,6 @@
 """Applies gradient rules. The bookkeeping that every rule would otherwise repeat is done here."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
@@ -14,7 +12,6 @@ from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.layouts import Layout
 from pirtool.ops.core.registry import OpDef, op_def, stop
 from pirtool.ops.core.signatures import pir_layout
-from pirtool.ops.core.symbolic import Untraceable
 from pirtool.ops.core.terms import (
     Emitter,
     Term,
@@ -64,30 +61,19 @@ class Cotangents:
         return self.sums.get(term)
 
 
-_named_ops: ContextVar[bool] = ContextVar("named_ops", default=False)
-prefers_named_ops = _named_ops.get
-
-
-@contextmanager
-def named_ops(preferred: bool) -> Iterator[None]:
-    """Whether to emit Paddle's named gradient ops, such as `cos_grad`, where there is one."""
-    token = _named_ops.set(preferred)
-    try:
-        yield
-    finally:
-        _named_ops.reset(token)
-
-
 def pull_back(
-    step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
+    step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool], named_ops: bool = False
 ) -> list[Contribution]:
-    """What one op adds to the gradients of its wanted operands."""
+    """What one op adds to the gradients of its wanted operands.
+
+    With `named_ops` that is one of Paddle's gradient ops, such as `cos_grad`, where there is one.
+    """
     op = step.op
     if op.gradient is stop or not any(cotangents.get(result) for result in leaves(step.results)):
         return []
     is_complex = holds_complex(step.operands, step.results)
     if (
-        prefers_named_ops()
+        named_ops
         and not is_complex
         and (named := _pull_back_by_name(step, cotangents, is_wanted)) is not None
     ):
@@ -185,18 +171,21 @@ def _pull_back_composite(
     wanted = [
         term for term in dict.fromkeys(leaves(step.operands)) if term.is_differentiable and is_wanted(term)
     ]
-    with named_ops(False):  # Paddle's names for the parts of a composite would only be longer
-        tape.sweep(seeds, wanted)
+    tape.sweep(seeds, wanted)  # Paddle's names for the parts of a composite would only be longer
     return [(term, gradient) for term in wanted if (gradient := seeds.get(term))]
+
+
+def verbatim(emitter: Emitter) -> Emitter:
+    """One that gives a new term for every op. A gradient belongs to a term, so equal ones must stay apart."""
+    found: Emitter = getattr(emitter, "verbatim", emitter)
+    return found
 
 
 class Tape:
     """An emitter that passes ops on to another and remembers them, to differentiate a short expression."""
 
     def __init__(self, inner: Emitter) -> None:
-        if getattr(inner, "merges_equal_values", False):
-            raise Untraceable  # a gradient belongs to one term, and the prover gives equal values one
-        self._inner = inner
+        self._inner = verbatim(inner)
         self.steps: list[Application] = []
 
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
@@ -205,7 +194,7 @@ class Tape:
         self.steps.append(Application(op, operands, attrs, results))
         return results
 
-    def sweep(self, cotangents: Cotangents, sources: Sequence[Term]) -> None:
+    def sweep(self, cotangents: Cotangents, sources: Sequence[Term], named_ops: bool = False) -> None:
         """Carry `cotangents` back to `sources`, through the current emitter."""
         active = set(sources)
         reached = []
@@ -214,5 +203,5 @@ class Tape:
                 active.update(term for term in leaves(step.results) if term.is_differentiable)
                 reached.append(step)
         for step in reversed(reached):
-            for term, gradient in pull_back(step, cotangents, active.__contains__):
+            for term, gradient in pull_back(step, cotangents, active.__contains__, named_ops):
                 cotangents.add(term, gradient)

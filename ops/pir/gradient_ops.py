@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from pirtool.ops.autodiff.derivation import Slots, derive
-from pirtool.ops.autodiff.gradients import named_ops
 from pirtool.ops.autodiff.pruning import pruned
 from pirtool.ops.core import tables
 from pirtool.ops.core.algebra import reshape_like, zeros_like
@@ -44,8 +43,7 @@ def _derived(name: str, *operands: Any, **attrs: Any) -> tuple[Any, ...]:
         return outputs
 
     def gradients() -> tuple[Any, ...]:
-        with named_ops(False):
-            found = derive(layout, ports, slots, layout.gradients, apply_parent)
+        found = derive(layout, ports, slots, layout.gradients, apply_parent)
         return tuple(found.get(port.name, [None])[0] for port in own.results)
 
     if current_emitter() is not TYPES_ONLY:

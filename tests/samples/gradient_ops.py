@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from pirtool.ops.autodiff.gradients import Cotangents, Tape, named_ops, pull_back
+from pirtool.ops.autodiff.gradients import Cotangents, Tape, pull_back
 from pirtool.ops.core.signatures import pir_layout
 from pirtool.ops.core.terms import emit, emitting, leaves, pd
 from tests.sampling import Data, floats, given, ints, pir_case, pir_program_case, setting
@@ -17,14 +17,14 @@ def named(name, *operands, **attrs):
     data = {f"x{i}": operand for i, operand in enumerate(operands) if isinstance(operand, Data)}
 
     def body(builder, **values):
-        with emitting(tape := Tape(builder)), named_ops(True):
+        with emitting(tape := Tape(builder)):
             emit(chain[0], *(values.get(f"x{i}", operand) for i, operand in enumerate(operands)), **attrs)
             for gradient_op in chain[1:]:
                 step, layout, cotangents = tape.steps[-1], pir_layout(gradient_op), Cotangents()
                 for port, result in zip(step.op.signature.results, step.results, strict=True):
                     if port.name in layout.cotangents.values():
                         cotangents.add(result, pd.sin(result + 1))
-                pull_back(step, cotangents, lambda term: False)
+                pull_back(step, cotangents, lambda term: False, named_ops=True)
                 assert tape.steps[-1].op.signature.name == gradient_op
         return list(leaves(tape.steps[-1].results))
 

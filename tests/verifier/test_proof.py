@@ -187,7 +187,7 @@ def test_a_region_grows_where_both_sides_reach_one_result_by_other_steps():
 
 
 def layers(folded, damage=1.0):
-    """Three convolutions, each scaled by channel. The second makes one channel tiny, and the third undoes that."""
+    """Three convolutions, each scaled by channel. The second shrinks one channel, the third restores it."""
     rng, ops, arrays, x = np.random.RandomState(0), [], {}, "x"
     for n, gain in enumerate([[0.5, 2.0], [1.0, 1e-6], [3.0, 0.3]]):
         w, gain = rng.randn(2, 2, 3, 3).astype("float32"), np.float32(gain)

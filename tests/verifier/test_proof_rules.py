@@ -1,4 +1,4 @@
-"""The prover's normal form computes what the executors do, at every size. Then equal forms are equal values."""
+"""The prover's normal form computes what the executors do, at every size, so equal forms are equal values."""
 
 import random
 import warnings

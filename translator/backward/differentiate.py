@@ -10,7 +10,6 @@ from pirtool.translator.backward.marking import Marked, mark, unmark
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.backward.stops import propagate_stops
 from pirtool.translator.ir.core import PirProgram
-from pirtool.translator.passes.cleanup import clean
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,8 @@ class Request:
     wrt_params: bool = False
     grad_outputs: Mapping[str, str] = field(default_factory=dict)
     no_grad: Sequence[str] = ()
+    named_ops: bool = False
+    """Whether to use Paddle's gradient ops, such as `cos_grad`, where there is one."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,10 @@ def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, li
             # Order k of a variable is the gradient, by that variable, of the sum of its order k-1.
             with progress.stage(f"order {order} by {variable}"):
                 below = {names[variable, order - 1]: None}
-                derived, _ = add_gradients(derived, below, {marked.sources[variable]: names[variable, order]})
+                derived, _ = add_gradients(
+                    derived, below, {marked.sources[variable]: names[variable, order]}, request.named_ops
+                )
     derived = unmark(derived, marked.nudges, [*program.outputs(), *names.values()])
-    derived = clean(derived) if marked.nudges else derived
     propagate_stops(derived)
     of = tuple(marked.targets)
     return derived, [
@@ -98,7 +100,7 @@ def _first_order(marked: Marked, request: Request, names: Mapping[str, str]) -> 
     targets = {output: request.grad_outputs.get(name) for name, output in marked.targets.items()}
     with progress.stage("order 1"):
         derived, zeros = add_gradients(
-            marked.program, targets, {s: names[v] for v, s in marked.sources.items()}
+            marked.program, targets, {s: names[v] for v, s in marked.sources.items()}, request.named_ops
         )
     unconnected = [variable for variable, source in marked.sources.items() if source in zeros]
     if unconnected:

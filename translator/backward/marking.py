@@ -11,9 +11,12 @@ from pirtool.ops.core.algebra import zeros_like
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.ops.core.terms import pd
 from pirtool.translator.backward.stops import deliberate_stops, propagate_stops
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.names import Names
+from pirtool.translator.passes.cleanup import clean
 
 
 @dataclass
@@ -122,20 +125,18 @@ class _Marker:
 
 
 def unmark(program: PirProgram, nudges: Mapping[str, str], outputs: Sequence[str]) -> PirProgram:
-    """Turn the nudges into zeros, and fetch exactly `outputs`, in that order."""
-    fetched: dict[str, Value] = {}
-
-    def restore(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        if op.name == "pd_op.fetch" and (value := rewriter.operands(op)[0]):
-            fetched[op.attrs["name"]] = value
-            return [None]
-        if op.name == "pd_op.data" and op.attrs["name"] in nudges:
-            return [zeros_like(fetched[nudges[op.attrs["name"]]])]
-        return None
-
-    rewriter = Rewriter(program, [restore])
-    rewriter.run()
-    rewriter.builder.origin = None
-    for column, name in enumerate(outputs):
-        rewriter.builder.fetch(fetched[name], name, column)
-    return rewriter.target
+    """Turn the nudges into zeros, and fetch exactly `outputs`, in that order. The program is used up."""
+    fetched, block = program.outputs(), program.block
+    ops, block.ops = block.ops, []
+    builder = Builder(block)
+    with builder.at(block):
+        for op in ops:
+            if op.name == "pd_op.data" and op.attrs["name"] in nudges:
+                op.results[0].replace_uses(as_value(zeros_like(fetched[nudges[op.attrs["name"]]])))
+            elif op.name == "pd_op.fetch":
+                op.drop_uses()
+            else:
+                block.ops.append(op)
+        for column, name in enumerate(outputs):
+            builder.fetch(fetched[name], name, column)
+    return clean(program) if nudges else program

@@ -5,29 +5,30 @@ from collections.abc import Mapping
 from pirtool.ops.autodiff.gradients import Cotangents
 from pirtool.ops.core.algebra import ones_like, zeros_like
 from pirtool.translator.backward.sweep import Sweep
-from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram, Value
-from pirtool.translator.ir.rewriter import rewrite
-from pirtool.translator.passes.cleanup import clean
+from pirtool.translator.passes.cleanup import clean, rebuilt
+from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.purify import with_updates_last
 from pirtool.translator.passes.vectors import unpack_vectors
 
 
 def add_gradients(
-    program: PirProgram, targets: Mapping[str, str | None], gradients: Mapping[str, str]
+    program: PirProgram,
+    targets: Mapping[str, str | None],
+    gradients: Mapping[str, str],
+    named_ops: bool = False,
 ) -> tuple[PirProgram, list[str]]:
     """A program that also fetches gradients, and the sources that the targets do not depend on.
 
     `targets` maps each output to the input that holds its cotangent, which is added if it is new,
     or to None for ones. `gradients` maps each input or parameter to the name of its gradient.
     """
-    program = rewrite(with_updates_last(program), unpack_vectors)
+    program, builder = rebuilt(with_updates_last(program), unpack_vectors)
     updates = []  # they wait for the backward ops, which need the weights that the forward ops saw
     while program.block.ops[-1].name == "pd_op.assign_out_":
         updates.append(program.block.ops.pop())
-    builder = Builder(program.block)
     sources = program.parameters() | program.inputs()
-    sweep = Sweep(program, builder, [sources[name] for name in gradients])
+    sweep = Sweep(program, builder, [sources[name] for name in gradients], named_ops)
     outputs, forward = program.outputs(), list(program.block.ops)
     with builder.at(program.block):
         cotangents = Cotangents()
@@ -42,4 +43,6 @@ def add_gradients(
             assert isinstance(gradient, Value)
             builder.fetch(gradient, output, col)
     program.block.ops += reversed(updates)
-    return clean(program), [name for name in gradients if cotangents.get(sources[name]) is None]
+    # What passed through a stack or a tape was emitted as it came.
+    program = clean(program) if program.has_bodies() or builder.has_skipped else remove_dead_code(program)
+    return program, [name for name in gradients if cotangents.get(sources[name]) is None]

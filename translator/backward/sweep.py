@@ -26,13 +26,16 @@ _PACKING = ("builtin.combine", "builtin.split", "builtin.slice")
 class Sweep:
     """The program must be pure, with each vector result read through one `builtin.split`."""
 
-    def __init__(self, program: PirProgram, builder: Builder, sources: Collection[Value]) -> None:
+    def __init__(
+        self, program: PirProgram, builder: Builder, sources: Collection[Value], named_ops: bool = False
+    ) -> None:
         self.program = program
         self.builder = builder
         self.stacks = Stacks(builder)
         self.active: set[Node] = set()
         """What varies with a source and affects a target."""
         self._sources = sources
+        self._named_ops = named_ops
 
     def run(self, ops: Sequence[Operation], cotangents: Cotangents) -> None:
         """`ops` are in the builder's block, and `cotangents` starts with the targets'."""
@@ -80,7 +83,7 @@ class Sweep:
             pull_back_array_op(op, cotangents, self.active.__contains__)
         elif any(map(cotangents.get, leaves(results := list(map(self.members, op.results))))):
             step = Application(definition, list(map(self.members, op.operands)), op.attrs, results)
-            for term, gradient in pull_back(step, cotangents, self.active.__contains__):
+            for term, gradient in pull_back(step, cotangents, self.active.__contains__, self._named_ops):
                 cotangents.add(term, gradient)
 
     def _inlined(self, ops: Sequence[Operation], cotangents: Cotangents) -> Sequence[Operation]:
@@ -98,5 +101,6 @@ class Sweep:
                         cotangents.add(new_values[old], cotangents.sums.pop(old))
             if not replacements:
                 return ops
+            self.builder.forget_ops()
             self.builder.block.ops = inlining.spliced(self.builder.block.ops, replacements)
             ops = [new for op in ops for new in replacements.get(op, [op])]

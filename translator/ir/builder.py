@@ -55,7 +55,14 @@ class Builder:
         values = [
             self._operand(o, port.mutable) for port, o in zip(op.signature.operands, operands, strict=True)
         ]
-        return [self.unpack(result) for result in self.create(op.signature.name, values, attrs).results]
+        return [self.unpack(result) for result in self.apply(op.signature.name, values, attrs)]
+
+    def apply(self, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> list[Value]:
+        """The results of an op. A builder that simplifies may give values that are there already."""
+        return self.create(name, operands, attrs).results
+
+    def forget_ops(self) -> None:
+        """Some of the ops that were appended have been taken out again."""
 
     def input(self, name: str, type: TensorType) -> Value:
         attrs = {"name": name, "shape": to_paddle_dims(type.shape), "dtype": type.dtype, "place": "any"}
@@ -83,7 +90,7 @@ class Builder:
         return build_branch(self, condition, then, otherwise)
 
     def combine(self, members: Sequence[Value | None]) -> Value:
-        return self.create("builtin.combine", members).results[0]
+        return self.apply("builtin.combine", members, {})[0]
 
     def unpack(self, value: Value | None) -> Any:
         """A value as rules see it: a list for a vector, and None for an absent one."""
@@ -102,7 +109,7 @@ class Builder:
             return self._scalar(operand, mutable or "f32")
         if mutable and not any(isinstance(member, Term) for member in operand):
             attrs = {"value": list(map(int, operand)), "dtype": "int64", "place": "cpu"}
-            return self.create("pd_op.full_int_array", [], attrs).results[0]
+            return self.apply("pd_op.full_int_array", [], attrs)[0]
         return self.combine([self._operand(member, "i64") for member in operand])
 
     def _scalar(self, number: Any, kind: str) -> Value:
@@ -115,7 +122,7 @@ class Builder:
         else:
             dtype = "int64" if isinstance(number, int) and abs(number) > 2**53 else "float64"
         attrs = {"shape": [1], "value": number, "dtype": dtype, "place": "cpu"}
-        return self.create("pd_op.full", [], attrs).results[0]
+        return self.apply("pd_op.full", [], attrs)[0]
 
     @staticmethod
     def _named(value: Value, name: str, stop_gradient: bool) -> Value:

@@ -24,10 +24,12 @@ STATED_TYPES = frozenset(
 
 
 class Rewriter:
-    def __init__(self, source: PirProgram, patterns: Sequence[Pattern] = ()) -> None:
+    def __init__(
+        self, source: PirProgram, patterns: Sequence[Pattern] = (), builder: type[Builder] = Builder
+    ) -> None:
         self.source = source
         self.target = PirProgram(source.source)
-        self.builder = Builder(self.target.block)
+        self.builder = builder(self.target.block)
         self.values: dict[Value, Value] = {}
         """The new value for each old one."""
         self.overwritten = overwritten_values(source)

@@ -22,17 +22,16 @@ _MOST_ELEMENTS = 1024
 _WRITABLE = ("bool", "int32", "int64", "float32", "float64")
 
 
-def fold_constant(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-    if (
-        op.name in CONSTANT_OPS
-        or reads_lod(op.name)
-        or not all(_is_foldable(result) for result in op.results)
-        or not is_plain(rewriter, op)
-    ):
+def _fold(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    return folded(op, rewriter.operands(op)) if is_plain(rewriter, op) else None
+
+
+def folded(op: Operation, operands: Sequence[Value | None]) -> list[Term] | None:
+    """The results of a pure op as constants, if they are that."""
+    if op.name in CONSTANT_OPS or reads_lod(op.name) or not all(map(_is_foldable, op.results)):
         return None
     if all(result.tensor_type.is_constant for result in op.results):
         return [_constant(np.array(r.tensor_type.known, r.dtype).reshape(r.sizes)) for r in op.results]
-    operands = rewriter.operands(op)
     if op.name.startswith("builtin.") or not all(map(_is_constant, operands)):
         return None
     try:
@@ -80,4 +79,4 @@ def _constant(array: Array) -> Term:
 
 
 def fold_constants(program: PirProgram) -> PirProgram:
-    return remove_dead_code(rewrite(program, fold_constant))
+    return remove_dead_code(rewrite(program, _fold))

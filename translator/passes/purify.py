@@ -20,6 +20,8 @@ def purify(program: PirProgram) -> PirProgram:
 
 def with_updates_last(program: PirProgram) -> PirProgram:
     """The same, but a parameter keeps its contents until an `assign_out_` among the last ops."""
+    if not program.has_bodies() and not any(map(overwritten_operands, program.block.ops)):
+        return program
     purifier = _Purifier(program, parameters_too=True)
     pure = purifier.run()
     first = pure.parameters()

@@ -3,15 +3,13 @@
 It may change the last digit of a result, and takes 0 * x for 0, so it is not offered as a pass.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.core.terms import Term, pd, simplest
 from pirtool.ops.core.types import TensorType
-from pirtool.translator.ir.core import Operation, Value
-from pirtool.translator.ir.rewriter import Rewriter
+from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.symbolic_shapes import SymbolicShapes
-from pirtool.translator.passes.cse import is_plain
 
 # Given an operand that already has the result's type, these return it unchanged.
 _IDLE_IF_SAME_TYPE = ("assign", "cast", "expand", "expand_as", "flatten", "reduce_as", "reshape")
@@ -20,12 +18,10 @@ _MOVERS = ("expand", "expand_as", "flatten", "flip", "reshape", "squeeze", "tile
 
 
 class Simplifier:
-    """The pattern. It sees the old op for shapes, and its new operands for how they were made."""
-
     def __init__(self) -> None:
         self._shapes = SymbolicShapes()
         self._first_of_shape: dict[tuple[Any, ...], Value] = {}
-        self._rewriter: Rewriter
+        self._block: Block
         self._rules: dict[str, Callable[[Operation, Any], Term | None]] = {
             "add": self._add,
             "subtract": self._subtract,
@@ -36,37 +32,37 @@ class Simplifier:
             "full_like": self._full_like,
         }
 
-    def __call__(self, rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        self._rewriter = rewriter
+    def simpler(self, op: Operation, block: Block) -> Term | None:
+        """What can stand for the result of a pure op that is about to be appended to `block`."""
+        self._block = block
         self._note_shapes(op)
         name = op.name.removeprefix("pd_op.")
-        if name not in self._rules and name not in _IDLE_IF_SAME_TYPE + _MOVERS:
+        if (name not in self._rules and name not in _IDLE_IF_SAME_TYPE + _MOVERS) or not op.results[
+            0
+        ].is_float:
             return None
-        if not op.results[0].is_float or not is_plain(rewriter, op):
-            return None
-        operands = rewriter.operands(op)
-        result = (
-            self._rules[name](op, operands) if name in self._rules else self._moved(name, op, operands[0])
+        return (
+            self._rules[name](op, op.operands)
+            if name in self._rules
+            else self._moved(name, op, op.operands[0])
         )
-        return None if result is None else [result]
 
     def _note_shapes(self, op: Operation) -> None:
-        for old in op.operands:
-            if old is not None and isinstance(old.type, TensorType) and None in old.shape:
-                key = (self._rewriter.builder.block, self._shapes.of(old))
-                self._first_of_shape.setdefault(key, self._rewriter.values[old])
+        for value in op.operands:
+            if value is not None and isinstance(value.type, TensorType) and None in value.shape:
+                self._first_of_shape.setdefault((self._block, self._shapes.of(value)), value)
 
     def _keeps(self, op: Operation, position: int) -> bool:
         """Whether an operand has the result's shape and dtype, so that it could stand for it."""
-        old, result = op.operands[position], op.results[0]
-        return old is not None and self._shapes.same(old, result) and old.dtype == result.dtype
+        x, result = op.operands[position], op.results[0]
+        return x is not None and self._shapes.same(x, result) and x.dtype == result.dtype
 
     def _filled(self, op: Operation, number: float) -> Term | None:
         """The op's result as one number throughout, if its shape can be had without computing it."""
         result = op.results[0]
         if None not in result.shape:
             return pd.full(shape=list(result.sizes), value=number, dtype=result.dtype)
-        like = self._first_of_shape.get((self._rewriter.builder.block, self._shapes.of(result)))
+        like = self._first_of_shape.get((self._block, self._shapes.of(result)))
         return like and pd.full_like(like, number, dtype=result.dtype)
 
     def _moved(self, name: str, op: Operation, x: Any) -> Term | None:
@@ -77,7 +73,7 @@ class Simplifier:
         return None if number is None else self._filled(op, number)
 
     def _full_like(self, op: Operation, operands: Any) -> Term | None:
-        like = self._first_of_shape.get((self._rewriter.builder.block, self._shapes.of(op.results[0])))
+        like = self._first_of_shape.get((self._block, self._shapes.of(op.results[0])))
         number = _number(operands[1])
         return None if number is None or like is operands[0] else self._filled(op, number)
 

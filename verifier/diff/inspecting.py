@@ -51,7 +51,9 @@ def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
         if is_unreached
         else None
     )
-    return Inspection(proved, False, _regions(found, a, b), doubt)
+    tops = {finding.span.top for _, finding in found if finding.result.follows_inputs}
+    varied = frozenset(name for name, pair in proof.goals.items() if pair in tops)
+    return Inspection(proved, False, _regions(found, a, b), doubt, varied)
 
 
 def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:

@@ -58,6 +58,8 @@ class Inspection:
     regions: list[Region] = field(default_factory=list)
     doubt: str | None = None
     """Why outputs that agree would not be enough."""
+    varied: frozenset[str] = frozenset()
+    """The outputs that end a tested region, in which they were seen to follow the inputs."""
 
     def with_status(self, status: str) -> list[Region]:
         return [region for region in self.regions if region.status == status]

@@ -158,6 +158,7 @@ class Testing:
         if isinstance(self.trials.b, RecordedSide):
             return set()  # a recording speaks of its own inputs only
         names = set(self._a.model.output_names()) - self.trials.signal.moving - self._inspection.proved
+        names -= self._inspection.varied
         return names and names - self._fixed()
 
     def _fixed(self) -> set[str]:

@@ -36,7 +36,7 @@ class Result:
     reason: str
     is_partly_unreached: bool = False
     follows_inputs: bool = False
-    """False if it gave one number throughout, as a saturated layer does."""
+    """Whether it was tested and gave more than one number, which a saturated layer does not."""
 
 
 class RegionTester:

@@ -15,6 +15,9 @@ from pirtool.verifier.proof.prover import Proof
 
 Pair: TypeAlias = tuple[Node, Node]
 
+_MOST_WITHOUT_GUESSES = 120
+_NEAR = 8
+
 
 @dataclass
 class Span:
@@ -45,7 +48,7 @@ class Regions:
         for node in sorted({*self.a, *self.b}, key=lambda node: node.serial):
             if node.op in ("input", "no draws") or not self._varying.isdisjoint(node.formula.inputs):
                 self._varying.add(node)
-        self._proved = {node: node for node in self.common if self.can_cut(node)}
+        self._proved = set(filter(self.can_cut, self.common))
 
     def can_cut(self, node: Node) -> bool:
         """What no input reaches belongs to each region that reads it, since one side may have folded it."""
@@ -75,10 +78,23 @@ class Regions:
             return None
         return self.span(top, dict(zip(ours, theirs, strict=True)))
 
+    def without_guesses(self, top: Pair) -> Span | None:
+        """Down to proved values of which none follows from another, if that is only a little way.
+
+        Cuts get unrelated values, and a pair may have agreed by chance. Either can make equal sides differ.
+        """
+        banned = set[Node]()
+        while len((span := self.span(top, {}, banned)).a) + len(span.b) <= _MOST_WITHOUT_GUESSES:
+            cuts = {node for node, _ in span.cuts}
+            if not (dependent := {node for node in cuts if not cuts.isdisjoint(_near_ancestors(node))}):
+                return span
+            banned |= dependent
+        return None
+
     def span(self, top: Pair, partners: Mapping[Node, Node], banned: Collection[Node] = ()) -> Span:
         """Both sides get one value for each cut, so a value that only one of them reads cannot be a cut."""
         allowed = {a: b for a, b in partners.items() if a not in banned and b not in banned and (a, b) != top}
-        cuts = self._proved | allowed
+        cuts = {a: a for a in self._proved if a not in banned or a.op == "input"} | allowed
         while True:
             (a, met_by_a), (b, met_by_b) = cone([top[0]], cuts), cone([top[1]], set(cuts.values()))
             reached, is_met = set(met_by_b), set(met_by_a)
@@ -96,6 +112,13 @@ class Regions:
             for a, b in unequal
         )
         return unequal if is_matchable and all(_outline(a) == _outline(b) for a, b in unequal) else None
+
+
+def _near_ancestors(node: Node) -> set[Node]:
+    found, level = set[Node](), {node}
+    for _ in range(_NEAR):
+        found |= (level := {each for node in level for each in node.formula.inputs} - found)
+    return found
 
 
 def _zipped(ours: Any, theirs: Any) -> Iterator[tuple[Any, Any]]:

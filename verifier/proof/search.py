@@ -70,11 +70,16 @@ class Search:
         is_guess = self._seen is None or self._seen.agree(pair) is False
         span = (is_guess and self._regions.shallow(pair)) or self._span(pair, ())
         result = self._test(span)
+        wider = self._regions.without_guesses(pair) if result.status == "differs" else None
+        if wider and wider != span and (again := self._test(wider)).follows_inputs:
+            return [Finding(wider, again)]
         grown = self._grown(pair, {*pair}, _MOST_GROWTH) if result.status == "differs" else None
         return grown or [Finding(span, result)]
 
     def _span(self, pair: Pair, banned: Iterable[Node]) -> Span:
-        return self._regions.span(pair, self._seen.partners if self._seen else {}, set(banned))
+        return self._regions.span(
+            pair, self._seen.partners if self._seen else {}, set(banned) - self._regions.common
+        )
 
     def _grown(self, pair: Pair, banned: set[Node], steps: int) -> list[Finding] | None:
         """Larger regions that are equal and take the place of this one for each of its readers."""
@@ -83,7 +88,7 @@ class Search:
             if reader is None or self._seen is None or not steps:
                 return None
             span = self._span(reader, banned) if self._seen.agree(reader) is not False else None
-            if span and (result := self._test(span)).status == "tested" and result.follows_inputs:
+            if span and (result := self._test(span)).follows_inputs:
                 found.append(Finding(span, result))
             elif further := self._grown(reader, banned | {*reader}, steps - 1):
                 found += further

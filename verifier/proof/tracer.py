@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -57,8 +57,6 @@ class _Traced:
 
 
 class Tracer:
-    merges_equal_values = True
-
     def __init__(self, graph: Graph, cases: Cases, expanded: Collection[str] = ()) -> None:
         self.graph = graph
         self.draws = graph.one("no draws", (), {}, None)
@@ -93,6 +91,11 @@ class Tracer:
         if self.draws is draws and not self._expanding:
             self._traced[key] = _Traced(results, draws, self.refusals[first:], self.composites[composites:])
         return results
+
+    @property
+    def verbatim(self) -> NoReturn:
+        """Equal values are one node, which no gradient tape can work with."""
+        raise Untraceable
 
     def agreed(self, function: Callable[[], Any]) -> Any:
         """What `function` gives, which must be the same however its comparisons of symbols come out."""

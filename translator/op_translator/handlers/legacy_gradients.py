@@ -4,7 +4,7 @@ from functools import partial
 
 from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
-from pirtool.ops.autodiff.gradients import Cotangents, named_ops
+from pirtool.ops.autodiff.gradients import Cotangents
 from pirtool.ops.autodiff.recovery import GradientOp, recovered
 from pirtool.ops.core.algebra import zeros_like
 from pirtool.ops.core.op_desc import EMPTY, OpDesc
@@ -66,9 +66,8 @@ def derived(op: LegacyOp) -> None:
     first_new = len(block.ops)
     wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
     slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
-    with named_ops(True):
-        extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
-        found = derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra)
+    extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
+    found = derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra, named_ops=True)
     for slot, terms in found.items():
         op.bind(slot, terms)
     if not isinstance(op, _Parent):
