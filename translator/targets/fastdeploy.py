@@ -1,20 +1,29 @@
 """FastDeploy 1.0.7. Most of its limits are faults of the oneDNN kernels and fusions that it turns on."""
 
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.old_limits import (
+    CONVOLUTIONS,
     constant_attributes,
     growing_pad,
     inference_only,
+    is_bias,
+    is_misfused_by_both,
 )
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
+from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
+
+_FUSED_ACTIVATIONS = (
+    "abs clip gelu hard_sigmoid hard_swish leaky_relu mish relu relu6 sigmoid sqrt swish tanh"
+)
 
 
 def _division(op: WrittenOp) -> str | None:
@@ -72,7 +81,17 @@ def _is_misfused(pair: Pair) -> bool:
     if user == "elementwise_add" and maker == "matmul_v2":
         # Any addend but the bias of a dense layer is taken for a residual, which is not broadcast.
         return not _is_dense_layer(pair)
-    return False
+    if user == "elementwise_add" and maker in CONVOLUTIONS:
+        is_residual = pair.user.type_of(pair.other or pair.name) == pair.user.type_of(pair.name)
+        return not (is_bias(pair) or (is_residual and pair.other not in pair.constants))
+    if user == "matmul_v2":
+        # It reads the blocked layout that a convolution leaves as if it were plain.
+        return pair.user.type_of(pair.name).rank > 3 and maker not in ("assign", "reshape2", "transpose2")
+    if maker.startswith("elementwise_") and user in _FUSED_ACTIVATIONS.split():
+        return pair.user.type_of(pair.name).dtype != "float32"
+    if user == "scale" and maker.startswith(("elementwise_", "matmul")):
+        return True
+    return is_misfused_by_both(pair)
 
 
 def _is_dense_layer(pair: Pair) -> bool:
@@ -83,11 +102,36 @@ def _is_dense_layer(pair: Pair) -> bool:
     return matrix.persistable and bias.persistable and (matrix.shape or ())[1:] == bias.shape
 
 
+def _layer_norms_without_onednn(program: LegacyProgram) -> None:
+    """With oneDNN it crashes unless the scale and the bias are parameters. oneDNN has no float64."""
+
+    def change(edit: Edit) -> None:
+        op = edit.op
+        if op.type == "layer_norm" and edit.tensor("X").dtype == "float32":
+            weights = [*op.inputs.get("Scale", ()), *op.inputs.get("Bias", ())]
+            if not all(edit.variable(name).persistable for name in weights):
+                for name in dict.fromkeys(op.reads()):
+                    edit.read_instead(name, edit.cast(name, "float64"))
+                for name in list(op.writes()):
+                    if name in op.outputs["Y"]:
+                        edit.cast_result(name, "float64")
+                    else:
+                        edit.variable(name).dtype = "float64"
+
+    edit_ops(program, change)
+
+
 TARGET = Target(
     "fastdeploy",
     "legacy",
     (WITHOUT_LOD, *paddle2.TARGET.rewrites),
     table=Table("fastdeploy", _LIMITS),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
-    touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),
+    touches=(
+        fetch_bools_as_integers,
+        remove_scalars,
+        respell_ops,
+        _layer_norms_without_onednn,
+        barriers(_is_misfused),
+    ),
 )

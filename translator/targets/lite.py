@@ -9,6 +9,8 @@ from pirtool.translator.targets.old_limits import (
     constant_attributes,
     growing_pad,
     inference_only,
+    is_bias,
+    is_misfused_by_both,
 )
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
@@ -18,6 +20,9 @@ from pirtool.translator.targets.rewrites.scalars import remove_scalars
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
+
+_FUSED_ACTIVATIONS = ("abs", "hard_sigmoid", "hard_swish", "prelu", "relu6", "sigmoid", "swish", "tanh")
+"""Those that it fuses into a transposed convolution, and then cannot apply there."""
 
 
 def _on_tensors(op: WrittenOp) -> str | None:
@@ -98,6 +103,7 @@ _LIMITS: dict[str, Limit] = {
     "pad3d": growing_pad,
     "reduce_sum": _sum,
     "strided_slice": _strided_slice,
+    "softmax": _last_axis,  # on another, it overflows
     "top_k_v2": _last_axis,
     "yolo_box": _yolo_box,
 }
@@ -105,11 +111,13 @@ _LIMITS: dict[str, Limit] = {
 
 def _is_misfused(pair: Pair) -> bool:
     maker, user = pair.maker.type, pair.user.op.type
-    if maker in CONVOLUTIONS and user == "elementwise_add" and pair.other in pair.constants:
-        # It takes any constant for a bias.
-        shape = pair.user.type_of(pair.other or "").shape
-        return shape[-3:] != (pair.user.type_of(pair.name).shape[1], 1, 1) or shape[:-3] not in ((), (1,))
-    return (maker.startswith("elementwise_") and user == "abs") or (maker, user) == ("unsqueeze2", "pad3d")
+    if maker in CONVOLUTIONS and user == "elementwise_add":
+        return pair.other in pair.constants and not is_bias(pair)  # it takes any constant for one
+    if maker == "conv2d_transpose" and user in _FUSED_ACTIVATIONS:
+        return True
+    if maker.startswith("elementwise_") and user == "abs":
+        return True
+    return (maker, user) in (("unsqueeze2", "pad3d"), ("transpose2", "softmax")) or is_misfused_by_both(pair)
 
 
 TARGET = Target(

@@ -1,6 +1,7 @@
-"""Limits that Paddle-Lite and FastDeploy share, and that are not data."""
+"""Limits and wrong fusions that Paddle-Lite and FastDeploy share."""
 
 from pirtool.ops.core.op_desc import VarRef
+from pirtool.translator.targets.rewrites.barriers import Pair
 from pirtool.translator.targets.written import WrittenOp
 
 CONVOLUTIONS = ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose", "conv3d")
@@ -18,3 +19,19 @@ def inference_only(op: WrittenOp) -> str | None:
 
 def growing_pad(op: WrittenOp) -> str | None:
     return "with a negative padding" if min(op.attrs["paddings"]) < 0 else None
+
+
+def is_misfused_by_both(pair: Pair) -> bool:
+    maker, user = pair.maker, pair.user.op
+    if maker.type in CONVOLUTIONS and user.type in ("batch_norm", "scale", *CONVOLUTIONS):
+        # They fold the second op into the weights, whoever else reads those.
+        weights = {*maker.inputs["Filter"], *user.reads()} - {pair.name}
+        return not weights <= pair.own_weights
+    # They take it for a channel shuffle, without looking at all the sizes.
+    return (maker.type, user.type) == ("reshape2", "transpose2") and len(user.attrs["axis"]) >= 5
+
+
+def is_bias(pair: Pair) -> bool:
+    """Whether what is added to a convolution has one number for each channel."""
+    shape = pair.user.type_of(pair.other or pair.name).shape
+    return shape[-3:] == (pair.user.type_of(pair.name).shape[1], 1, 1) and shape[:-3] in ((), (1,))

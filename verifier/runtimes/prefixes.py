@@ -24,7 +24,7 @@ def _legacy_prefix(program: LegacyProgram, last: int) -> LegacyProgram:
     kept = [op for op in main.ops if op.index <= last]
     later = {*program.fetches, *(name for op in main.ops[len(kept) :] for name in op.reads())}
     written = dict.fromkeys(name for op in kept for name in op.writes() if name in later)
-    tensors = {name for name, v in main.vars.items() if v.kind == "tensor" and not v.persistable}
+    others = {name for name, v in main.vars.items() if v.kind != "tensor" or v.persistable}
     # A block is named by its position, and a body comes after the block that holds its op.
     numbers = {0: 0}
     blocks = []
@@ -35,7 +35,7 @@ def _legacy_prefix(program: LegacyProgram, last: int) -> LegacyProgram:
             numbers[block.index] = len(blocks)
             blocks.append(block)
     blocks = [_renumbered(block, numbers) for block in blocks]
-    return replace(program, blocks=blocks, fetches=[name for name in written if name in tensors])
+    return replace(program, blocks=blocks, fetches=[name for name in written if name not in others])
 
 
 def _renumbered(block: Block, numbers: dict[int, int]) -> Block:

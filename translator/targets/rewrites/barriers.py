@@ -1,5 +1,6 @@
 """Keeps a runtime from fusing two ops that it would fuse wrongly, by a copy between them."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,6 +18,8 @@ class Pair:
     name: str
     constants: set[str]
     """The variables that depend on no input, which a runtime may turn into weights."""
+    own_weights: set[str]
+    """The parameters that only one op reads, which a runtime may change as it fuses."""
 
     @property
     def other(self) -> str | None:
@@ -28,13 +31,15 @@ def barriers(is_misfused: Callable[[Pair], bool]) -> Callable[[LegacyProgram], N
     def separate(program: LegacyProgram) -> None:
         makers: dict[str, OpDesc] = {}
         constants = set(program.parameters())
+        readers = Counter(name for _, op in program.all_ops() for name in op.reads())
+        own = {name for name in constants if readers[name] == 1}
 
         def change(edit: Edit) -> None:
             op = edit.op
             if constants.issuperset(op.reads()):
                 constants.update(op.writes())
             for name in dict.fromkeys(op.reads() if op.sub_block is None else ()):
-                if name in makers and is_misfused(Pair(makers[name], edit, name, constants)):
+                if name in makers and is_misfused(Pair(makers[name], edit, name, constants, own)):
                     edit.read_instead(name, edit.computed(edit.type_of(name), "assign", name))
             makers.update(dict.fromkeys(op.writes(), op))
 

@@ -1,6 +1,7 @@
 """Small changes to a finished legacy program: ops put before and after one op, or in its place."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pirtool.ops.core.op_desc import OpDesc, Variable
@@ -110,3 +111,17 @@ def edit_ops(program: LegacyProgram, change: Callable[[Edit], None]) -> None:
         block.ops = ops
         for index, op in enumerate(ops):
             op.index = index
+
+
+def convert_output(program: LegacyProgram, name: str, result: TensorType, type: str, /, **attrs: Any) -> None:
+    """Pass an output through one more op. It keeps its name."""
+    main = program.blocks[0]
+    names = Names(taken for block in program.blocks for taken in block.vars)
+    inner = names.fresh(f"{name}.inner")
+    for _, op in program.all_ops():
+        op.inputs, op.outputs = _renamed(op.inputs, name, inner), _renamed(op.outputs, name, inner)
+    main.vars[inner] = replace(main.vars[name], name=inner)
+    main.vars[name] = replace(main.vars[name], dtype=result.dtype, shape=result.shape)
+    last = Edit(program, main, OpDesc(type), names).made(type, {"X": [inner]}, {"Out": [name]}, attrs)
+    last.index = main.ops[-1].index + 1
+    main.ops.append(last)

@@ -83,6 +83,12 @@ def _stretched(m: Any, n: Any) -> Any:
     return n if m == 1 or (isinstance(m, Term) and n != 1) else m
 
 
+@lowers("softmax")
+def softmax_along_the_last_axis(x: Term, *, axis: int) -> Term:
+    decline_unless(x.rank > 1)
+    return moved(pd.softmax(moved(x, axis, -1), axis=-1), -1, axis)
+
+
 @respells("topk")
 def largest_along_the_last_axis(site: Site) -> tuple[Term, Term]:
     (x, k), largest = site.operands(), site.attrs["largest"]

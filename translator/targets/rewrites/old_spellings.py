@@ -1,11 +1,8 @@
 """Spellings that mean the same to Paddle 2.6, of which Paddle-Lite and FastDeploy read only one."""
 
-from dataclasses import replace
-
 from pirtool.ops.core.op_desc import OpDesc
 from pirtool.translator.legacy.program import LegacyProgram
-from pirtool.translator.names import Names
-from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
+from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 
 _AXES = {"transpose2": "axis", "flip": "axis", "concat": "axis", "split": "axis", "gather": "axis"}
 _TENSOR_BOUNDS = ("StartsTensor", "EndsTensor", "StartsTensorList", "EndsTensorList")
@@ -52,21 +49,10 @@ def _plain_bounds(edit: Edit) -> None:
 
 def fetch_bools_as_integers(program: LegacyProgram) -> None:
     """FastDeploy refuses a bool output, and Lite's Python gives the wrong elements of one."""
-    main = program.blocks[0]
-    names = Names(name for block in program.blocks for name in block.vars)
     for name in dict.fromkeys(program.fetches):
-        variable = main.vars[name]
-        if (
-            variable.dtype != "bool"
-            or variable.kind != "tensor"
-            or variable.persistable
-            or name in program.feeds
-        ):
-            continue
-        inner = names.fresh(f"{name}.bool")
-        for _, op in program.all_ops():
-            for slots in (op.inputs, op.outputs):
-                slots.update({s: [inner if n == name else n for n in listed] for s, listed in slots.items()})
-        main.vars[inner], main.vars[name] = replace(variable, name=inner), replace(variable, dtype="int32")
-        dtypes = {"in_dtype": "bool", "out_dtype": "int32"}
-        main.ops.append(OpDesc("cast", {"X": [inner]}, {"Out": [name]}, dtypes, len(main.ops)))
+        variable = program.blocks[0].vars[name]
+        is_computed = not variable.persistable and name not in program.feeds
+        if is_computed and (type := variable.tensor_type) and type.dtype == "bool":
+            convert_output(
+                program, name, type.with_dtype("int32"), "cast", in_dtype="bool", out_dtype="int32"
+            )
