@@ -40,14 +40,23 @@ WORKER = Path(__file__).with_name("backward_worker.py")
 _RESIZES = ("linear", "bilinear", "bicubic", "trilinear")
 
 PADDLE_FAULTS = {
+    "acosh": "the wrong branch for a complex x with a negative real part",
     "batch_norm": "is_test overrules trainable_statistics; order 2 normalises one row, which the op copies",
     "cholesky": "it shares the gradient between both triangles, though the op reads only one",
+    "cholesky_solve": "it reads the triangle that the op does not",
+    "cumprod": "wrong for complex numbers",
+    "cvm": "the first two columns get the counts",
+    "data_norm": "the sums get the statistics of the batch",
+    "eig": "the op is not told whether X was real",
+    "eigh": "it shares the gradient between both triangles, though the op reads only one",
+    "eigvalsh": "it shares the gradient between both triangles, though the op reads only one",
     "elementwise_div": "order 2 needs the cotangent, which is lost where X is broadcast",
     "elementwise_pow": "NaN at 0 ** 0",
     "elementwise_sub": "order 2 has the wrong sign where X has the lower rank",
     "elu": "order 2 is NaN where exp(x) overflows",
     "expand_as_v2": "zeros where target_shape has a -1",
     "gather": "along an axis other than 0, every slice gets the first one's cotangent",
+    "graph_send_uv": "wrong where x and y differ in rank",
     "group_norm": "wrong without Scale",
     "kthvalue": "1, whatever the cotangent, for a 0-D input",
     "norm": "with is_test it reads a Norm that was never computed",
@@ -63,6 +72,7 @@ PADDLE_FAULTS = {
     "shuffle_channel": "it does not undo the shuffle",
     "sigmoid_cross_entropy_with_logits": "it is not the slope of the loss with pos_weight",
     "softmax_with_cross_entropy": "it takes soft labels to sum to 1",
+    "spectral_norm": "it is not the slope of the op",
 } | {f"{name}_interp_v2": "with a size and a scale, it follows another than the op" for name in _RESIZES}
 """Ops whose gradient in Paddle 2.6.2 is not the mathematical one on some sample.
 

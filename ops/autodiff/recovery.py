@@ -7,11 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.autodiff.derivation import Slots, stand_in
-from pirtool.ops.core.algebra import as_tensor, broadcast_like, constant, dim, zeros_like
+from pirtool.ops.core.algebra import as_tensor, broadcast_like, cast, constant, dim, zeros_like
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.terms import Term, leaves, pd
-from pirtool.ops.core.types import shapes_compatible
+from pirtool.ops.core.types import real_dtype, shapes_compatible
 
 
 @dataclass(frozen=True)
@@ -128,22 +129,62 @@ def _like_the_result(op: GradientOp) -> Found:
     return {"Out@GRAD": stand_in(op.apply(forward, inputs, {"Out": 1})["Out"][0])}
 
 
+def _complex_whole(op: GradientOp) -> Found:
+    g = op.input("Out@GRAD")
+    return {"X": stand_in(pd.complex(g, g))}
+
+
+def _half_spectrum(op: GradientOp) -> Found:
+    how = {"axes": op.attr("axes"), "normalization": "backward", "forward": True, "onesided": True}
+    return {"X": stand_in(pd.fft_r2c(op.input("Out@GRAD"), **how))}
+
+
+def _same_eigenvectors(op: GradientOp) -> Found:
+    """The rule reads only the results. Any matrix with these vectors, in this order, will do."""
+    vectors = op.input("Eigenvectors")
+    values = cast(pd.arange(0, dim(vectors, -1), 1, dtype=real_dtype(vectors.dtype)), vectors.dtype)
+    return {"X": pd.matmul(vectors * values, conjugated(vectors), transpose_y=True)}
+
+
+def _real_or_complex(op: GradientOp) -> Found:
+    raise Unsupported("the op is not told whether X was real or complex; `pirtool grad` differentiates eig")
+
+
+def _diagonal(op: GradientOp) -> Found:
+    plane = {"offset": op.attr("offset"), "axis1": op.attr("dim1"), "axis2": op.attr("dim2")}
+    return {"Y": stand_in(pd.diagonal(op.input("Out@GRAD"), **plane))}
+
+
+def _before_soft_relu(op: GradientOp) -> Found:
+    """What was clipped comes back at the threshold but for rounding, and is moved well beyond it."""
+    x = pd.log(pd.expm1(op.input("Out")))
+    return {"X": pd.where(pd.less_than(pd.abs(x), op.attr("threshold") * (1 - 1e-5)), x, x * 2.0)}
+
+
 _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "bilinear_tensor_product_grad": _row_bias,
     "crop_tensor_grad": _target_shape,
     "cross_entropy_grad2": _matched,
     "dropout_grad": _seed,
+    "eig_grad": _real_or_complex,
+    "eigh_grad": _same_eigenvectors,
+    "eigvalsh_grad": _same_eigenvectors,
     "elementwise_div_grad_grad": _before_division,
+    "fft_c2r_grad": _half_spectrum,
+    "fill_diagonal_tensor_grad": _diagonal,
     "huber_loss_grad": _residual,
+    "imag_grad": _complex_whole,
     "instance_norm_grad": _channel_bias,
     "pad3d_double_grad": _like_the_result,
     "pad_grad": _unpadded,
     "pixel_shuffle_grad": _unshuffled,
     "pixel_unshuffle_grad": _shuffled,
     "pool2d_double_grad": _like_the_result,
+    "real_grad": _complex_whole,
     "reshape2_grad": _target_shape,
     "rsqrt_grad_grad": _before_rsqrt,
     "selu_grad": _side_of_zero,
+    "soft_relu_grad": _before_soft_relu,
     "sqrt_grad_grad": _before_sqrt,
     "top_k_grad": _count,
     "unstack_grad": _stacked,

@@ -18,7 +18,8 @@ def numpy_dtype(name: str) -> "np.dtype[Any]":
     if name == NAME:
         import ml_dtypes
 
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return dtype
     return np.dtype(name)
 
 

@@ -9,8 +9,8 @@ from pirtool.ops.core.errors import suggestion
 
 NOT_WRITTEN = "not written yet"
 
-# The readers and writers of programs turn these into inputs and outputs, so they have no entry.
-_PART_OF_THE_FORMAT = ("feed", "fetch", "pd_op.feed")
+# The readers turn these into inputs and outputs, or put their bodies in their place, so they have no entry.
+_PART_OF_THE_FORMAT = ("feed", "fetch", "pd_op.feed", "pylayer", "pd_op.pylayer")
 
 
 @cache

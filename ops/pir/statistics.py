@@ -4,13 +4,22 @@ from functools import partial
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core.algebra import cast, constant, ones_like, reshape_like, select, zeros_like
+from pirtool.ops.core.algebra import (
+    as_tensor,
+    cast,
+    constant,
+    dim,
+    ones_like,
+    reshape_like,
+    select,
+    zeros_like,
+)
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.loops import item
 from pirtool.ops.core.registry import composite, gradient, infer, kernel
 from pirtool.ops.core.shapes import axis_index, expect_choice, merge_shapes
-from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.core.terms import Size, Term, emit, pd
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.numerics.reduced_axes import reduced_axes
 from pirtool.ops.pir import sorting
@@ -76,6 +85,15 @@ def _as_rows(x: Term, axes: tuple[int, ...]) -> Term:
     return moved if len(axes) == 1 else pd.flatten(moved, start_axis=len(kept), stop_axis=x.rank - 1)
 
 
+def _sorted_count(rows: Term, count: Term, skips_nan: bool) -> Size:
+    """How much of each row Paddle sorts, which decides the place that it reports among equal elements."""
+    length = dim(rows, -1)
+    if not skips_nan:
+        return length // 2 + 1
+    has_nan = pd.less_than(pd.min(count, []), as_tensor(length, "int64"))
+    return select(has_nan, pd.maximum(pd.max(count, []), 1), as_tensor(length // 2 + 1, "int64"))
+
+
 def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: str) -> tuple[Term, Term]:
     """The medians, and their places in the flattened axes: two places each for the mode `avg`."""
     expect_choice(mode, ("avg", "min"), "mode")
@@ -86,13 +104,12 @@ def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: s
     count = pd.sum(cast(pd.logical_not(is_nan), "int64"), [last], keepdim=True)
     lower = pd.maximum(count - 1, 0) // 2
     ranks = pd.concat([lower, count // 2], last) if mode == "avg" else lower
-    places = pd.take_along_axis(
-        emit("argsort", rows, axis=last, stable=True)[1], ranks, axis=last
-    )  # NaN is last
+    order = emit("topk", rows, _sorted_count(rows, count, skips_nan), axis=last, largest=False)[
+        1
+    ]  # NaN is last
+    places = pd.take_along_axis(order, ranks, axis=last)
     if not skips_nan:
         first_nan = pd.argmax(cast(is_nan, "int32"), last, keepdims=True)
-        if mode == "avg":
-            first_nan = pd.concat([first_nan, zeros_like(first_nan)], last)  # as Paddle leaves it
         places = places + (first_nan - places) * cast(pd.any(is_nan, axis=[last], keepdim=True), "int64")
     middle = pd.take_along_axis(rows, places, axis=last)
     if skips_nan:

@@ -1,5 +1,7 @@
 """Each gradient op is fed as Paddle feeds it. tools/backward_sweep.py covers the regular first-order ones."""
 
+import numpy as np
+
 from pirtool.ops.core.schemas import schema_of
 from tests.sampling import case, floats, given, ints, program_case, setting
 from tests.scripts import script_case
@@ -305,7 +307,38 @@ HIGHER_ORDER = [
     ),
 ]
 
-SAMPLES = [*FIRST_ORDER, *HIGHER_ORDER]
+
+def _eigen_gradient(vectors, g):
+    """That of the lower triangle, which is all that the op reads."""
+    whole = (vectors * g) @ vectors.T
+    return np.tril(whole) + np.tril(whole, -1)
+
+
+_ROTATION = given([[0.6, -0.8], [0.8, 0.6]], "float64")
+_SPREAD = "Paddle spreads the gradient over both triangles"
+
+# These are not given the forward op's input, which ops/autodiff/recovery.py makes up for.
+RECOVERED = [
+    *(case(f"{part}_grad", {"Out@GRAD": floats(2, 3)}, "X@GRAD") for part in ("real", "imag")),
+    case(
+        "fft_c2r_grad",
+        {"Out@GRAD": floats(2, 5)},
+        "X@GRAD",
+        axes=[1],
+        normalization="ortho",
+        forward=False,
+        last_dim_size=5,
+    ),
+    case("fill_diagonal_tensor_grad", {"Out@GRAD": floats(3, 4)}, "X@GRAD", offset=2),
+    case("soft_relu_grad", {"Out": floats(5, low=0.1), "Out@GRAD": floats(5)}, "X@GRAD", threshold=9.0),
+    case(
+        "eigvalsh_grad", {"Eigenvectors": _ROTATION, "Eigenvalues@GRAD": floats(2, dtype="float64")}, "X@GRAD"
+    )
+    .expect(_eigen_gradient, why=_SPREAD)
+    .skip("gradient", why="Eigenvectors must stay orthonormal"),
+]
+
+SAMPLES = [*FIRST_ORDER, *HIGHER_ORDER, *RECOVERED]
 
 
 def random_sample(rng):

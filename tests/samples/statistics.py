@@ -1,4 +1,5 @@
-from tests.sampling import case, floats, given, ints, pir_case
+from pirtool.ops.core.terms import pd
+from tests.sampling import case, floats, given, ints, pir_case, pir_program_case
 
 NAN = float("nan")
 HOLES = given([[3, NAN, 1, 2], [NAN, NAN, NAN, NAN], [4, -1, 7, 0.5], [NAN, 6, NAN, 2]])
@@ -28,8 +29,15 @@ SAMPLES = [
     case("nanmedian", {"X": ints(2, 4)}, axis=[1]),
     *(
         pir_case(name, HOLES, axis=[1], mode=mode, keepdim=mode == "min").skip("gradient", why=NO_SLOPE)
-        for name in ("median", "nanmedian")
-        for mode in ("avg", "min")
+        for name, mode in (("median", "min"), ("nanmedian", "avg"), ("nanmedian", "min"))
+    ),
+    # With a NaN and the mode avg, Paddle leaves some of the places unset.
+    pir_program_case("median of NaN", lambda _, x: pd.median(x, axis=[1]), x=HOLES).skip(
+        "gradient", why=NO_SLOPE
+    ),
+    *(pir_case(name, ints(3, 41, low=0, high=3), axis=[1], mode="min") for name in ("median", "nanmedian")),
+    pir_case("nanmedian", given([[1, NAN, 1, 1, 1], [2, 2, NAN, NAN, 2]]), axis=[1]).skip(
+        "gradient", why=NO_SLOPE
     ),
     pir_case("median", floats(2, 3, 2), axis=[0, 2], keepdim=True),
     pir_case("median", floats(5, dtype="float64"), keepdim=False, mode="min"),
