@@ -50,7 +50,8 @@ legacy:
       fake_quantize_moving_average_abs_max fake_quantize_dequantize_abs_max
       fake_quantize_dequantize_moving_average_abs_max fake_dequantize_max_abs fake_channel_wise_dequantize_max_abs
       moving_average_abs_max_scale quantize_linear dequantize_linear
-  - {from: X, ops: where}
+  - {from: X, ops: where iou_similarity}
+  - {from: PriorBox, to: DecodeBox OutputAssignBox, ops: box_decoder_and_assign}
   - {from: Ids, ops: lookup_table lookup_table_v2}
   - {from: Index, ops: index_sample}
   - {to: Softmax Loss, ops: softmax_with_cross_entropy}

@@ -50,4 +50,4 @@ roi_align:
     aligned: [bool, false]
   pir: pd_op.roi_align
   names: {boxes: ROIs, boxes_num: RoisNum}
-  note: RoisNum must be given; a LoD on ROIs is not read.
+  note: Without RoisNum, the LoD of ROIs divides them among the images.

@@ -25,7 +25,7 @@ pd_op.multiclass_nms3:
     background_label: [i32, 0]
   results: out index nms_rois_num?
   domains: {bboxes: boxes, rois_num: {kind: row_counts, into: bboxes}}
-  note: &limits No gradient, no polygons, and no LoD, so scores of rank 2 need the number of boxes in each image.
+  note: &limits No gradient and no polygons. Scores of rank 2 need the number of boxes in each image, or in a legacy program a LoD.
 
 multiclass_nms3:
   inputs: BBoxes Scores RoisNum?
@@ -47,7 +47,7 @@ multiclass_nms2:
   attrs: *multiclass
   pir: pd_op.multiclass_nms3
   one_way: true
-  note: &old_limits No gradient, no polygons and no LoD, so the scores must have rank 3.
+  note: &old_limits No gradient and no polygons.
 
 multiclass_nms:
   inputs: BBoxes Scores
