@@ -18,6 +18,8 @@ def join(a: Type | None, b: Type | None) -> Type | None:
         return TensorType(a.dtype, shape, lod_level=_join_levels(a.lod_level, b.lod_level))
     if isinstance(a, ArrayType) and isinstance(b, ArrayType):
         return join_arrays(a, b)
+    if isinstance(a, TensorType) and isinstance(b, TensorType):
+        raise Unsupported(f"one path gives {a} and the other {b}; their dtypes must agree")
     if a != b:
         raise Invalid(f"one path gives {a} and the other {b}")
     return without_values(a)

@@ -34,7 +34,9 @@ def lists(outputs):
     return {name: array.tolist() for name, array in outputs.items()}
 
 
-@pytest.mark.parametrize(("sample", "want"), list(first_samples("sequences", "sequence_labels", "sequence_steps")))
+@pytest.mark.parametrize(
+    ("sample", "want"), list(first_samples("sequences", "sequence_labels", "sequence_steps"))
+)
 def test_rows_and_offsets_as_plain_inputs_give_paddles_answer(sample, want):
     model = sample.model()
     plain = model.holding(without_lod(model.as_pir()))
@@ -129,7 +131,9 @@ def test_a_lod_that_only_one_path_gives_is_refused():
 
 
 def test_what_a_reader_gives_becomes_an_input(tmp_path):
-    legacy = program([op("sequence_pool", "y", X="x", pooltype="SUM")], x=RAGGED, label=[-1, 1])._model.program
+    legacy = program(
+        [op("sequence_pool", "y", X="x", pooltype="SUM")], x=RAGGED, label=[-1, 1]
+    )._model.program
     legacy.feeds, main = [], legacy.blocks[0]
     main.vars |= {name: Variable(name, "reader", persistable=True) for name in ("queued", "buffered")}
     main.ops[:0] = [
