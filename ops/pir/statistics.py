@@ -5,7 +5,6 @@ from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.algebra import (
-    as_tensor,
     cast,
     constant,
     dim,
@@ -19,7 +18,7 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.loops import item
 from pirtool.ops.core.registry import composite, gradient, infer, kernel
 from pirtool.ops.core.shapes import axis_index, expect_choice, merge_shapes
-from pirtool.ops.core.terms import Size, Term, emit, pd
+from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.numerics.reduced_axes import reduced_axes
 from pirtool.ops.pir import sorting
@@ -85,15 +84,6 @@ def _as_rows(x: Term, axes: tuple[int, ...]) -> Term:
     return moved if len(axes) == 1 else pd.flatten(moved, start_axis=len(kept), stop_axis=x.rank - 1)
 
 
-def _sorted_count(rows: Term, count: Term, skips_nan: bool) -> Size:
-    """How much of each row Paddle sorts, which decides the place that it reports among equal elements."""
-    length = dim(rows, -1)
-    if not skips_nan:
-        return length // 2 + 1
-    has_nan = pd.less_than(pd.min(count, []), as_tensor(length, "int64"))
-    return select(has_nan, pd.maximum(pd.max(count, []), 1), as_tensor(length // 2 + 1, "int64"))
-
-
 def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: str) -> tuple[Term, Term]:
     """The medians, and their places in the flattened axes: two places each for the mode `avg`."""
     expect_choice(mode, ("avg", "min"), "mode")
@@ -104,9 +94,9 @@ def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: s
     count = pd.sum(cast(pd.logical_not(is_nan), "int64"), [last], keepdim=True)
     lower = pd.maximum(count - 1, 0) // 2
     ranks = pd.concat([lower, count // 2], last) if mode == "avg" else lower
-    order = emit("topk", rows, _sorted_count(rows, count, skips_nan), axis=last, largest=False)[
-        1
-    ]  # NaN is last
+    # Paddle sorts this much of each row, which decides the place that it reports among equal elements.
+    wanted = pd.maximum(pd.max(count, []), 1) if skips_nan else dim(rows, -1) // 2 + 1
+    order = emit("topk", rows, wanted, axis=last, largest=False)[1]  # NaN is last
     places = pd.take_along_axis(order, ranks, axis=last)
     if not skips_nan:
         first_nan = pd.argmax(cast(is_nan, "int32"), last, keepdims=True)
