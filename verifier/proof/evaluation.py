@@ -1,5 +1,6 @@
 """Computes the nodes of the prover's graph with NumPy, from the values of any nodes below them."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ from pirtool.ops.core.symbolic import Atom, Sym
 from pirtool.ops.core.terms import emitting
 from pirtool.translator.weights import weight_array
 from pirtool.verifier.executors.legacy import LegacyExecutor
-from pirtool.verifier.proof.graph import ElementOf, Formula, Node, nodes_in
+from pirtool.verifier.proof.graph import ElementOf, Formula, Node, cone, nodes_in
 
 Watcher = Callable[[Node, Any], Any]
 """Is shown each value that is computed, and returns the value to go on with."""
@@ -36,8 +37,15 @@ class Evaluator:
         self._atoms = dict(sizes or {})
         self._sizes = sizes
         self._watch = watch
+        self._readers = Counter[Node]()
         self._outer = outer
         self._executors: dict[int, LegacyExecutor] = outer._executors if outer else {}
+
+    def sparing(self, roots: list[Node]) -> "Evaluator":
+        """From here on, let go of each value that the roots no longer need."""
+        formulas = {node.formula for node in cone(roots, self._values)[0]}
+        self._readers = Counter([*roots, *self._values, *(each for f in formulas for each in f.inputs)])
+        return self
 
     def value(self, node: Node) -> Any:
         pending = [node]  # no recursion, since a chain of ops may be long
@@ -51,10 +59,17 @@ class Evaluator:
                 pending += reversed(waiting)
             else:
                 self._keep(last.formula.results, self._compute(last.formula))
+                self._release(last.formula)
         return self._values[node]
 
     def number(self, number: Any) -> int:
         return symbolic.value_of(number, self._symbol, self._atoms)
+
+    def _release(self, formula: Formula) -> None:
+        for each in formula.inputs if self._readers else ():
+            self._readers[each] -= 1
+            if not self._readers[each]:
+                self._values.pop(each, None)
 
     def _symbol(self, symbol: Atom) -> int:
         label: Any = symbol.label

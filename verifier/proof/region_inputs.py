@@ -125,7 +125,7 @@ class RegionInputs:
     def _shape(self, pair: Pair, sizes: dict[Atom, int]) -> tuple[int, ...]:
         """A size that follows from the data stays as it was seen."""
         typed = next((node for node in pair if isinstance(node.type, TensorType)), None)
-        seen = getattr(self._seen.values.get(pair[0]), "shape", None)
+        seen = kind[1] if (kind := self._seen.kind(pair[0])) else None
         if typed is None:
             return seen or ()
 
@@ -141,10 +141,11 @@ class RegionInputs:
     ) -> Any:
         seen: Any = self._seen.values.get(pair[0])
         rng = self._rng
-        dtype = next((node.dtype for node in pair if isinstance(node.type, TensorType)), None)
-        if isinstance(seen, TensorArray) or (dtype is None and seen is None):
+        kind = self._seen.kind(pair[0])
+        dtype = next((node.dtype for node in pair if isinstance(node.type, TensorType)), kind and kind[0])
+        if isinstance(seen, TensorArray) or dtype is None:
             return seen
-        dtype, shape = dtype or seen.dtype.name, self._shape(pair, sizes)
+        shape = self._shape(pair, sizes)
         if pair[0].op == "input" and (
             ends := self._ranges.get(pair[0].formula.attrs["name"]) or self._ranges.get("")
         ):

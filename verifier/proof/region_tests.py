@@ -23,7 +23,7 @@ _MOST_ITERATIONS = 1000
 
 # Rounding is measured by moving every value by a few units in its last place. It excuses so many times
 # what that does to the result, and never more than a share of the largest value in the region.
-_NOISE_RUNS, _NOISE_MARGIN, _MOST_EXCUSED = 2, 8, 1000
+_NOISE_RUNS, _NOISE_MARGIN, _MOST_EXCUSED, _MOST_FOR_B = 2, 8, 1000, 80
 
 Limits = Callable[[str], tuple[float, float]]
 """For a dtype, the relative and the absolute tolerance."""
@@ -81,7 +81,7 @@ class RegionTester:
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
         limits = self._runtime
         with running(Runtime(limits.seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
-            return Evaluator(trial.values, trial.sizes, watch).value(node)
+            return Evaluator(trial.values, trial.sizes, watch).sparing([node]).value(node)
 
     def _gap(self, span: Span, trial: Trial, ours: list[Array], theirs: list[Array]) -> str | None:
         kinds = [", ".join(f"{each.dtype}{list(each.shape)}" for each in side) for side in (ours, theirs)]
@@ -96,16 +96,16 @@ class RegionTester:
                     error, size = np.abs(a - b), np.nan_to_num(np.abs(a), posinf=0.0)
                     allowed = atol + rtol * (size + _local(size)) + np.finfo(a.dtype).tiny
                     if (wrong := wrong & ~(error <= allowed)).any():
-                        wrong &= ~(error <= allowed + self._rounding(span, trial, position, a, rtol))
+                        wrong &= ~(error <= allowed + self._excused(span, trial, position, a, b))
             if wrong.any():
                 at = np.unravel_index(np.argmax(wrong), a.shape)
                 count = f"{int(wrong.sum()):,} of {a.size:,}"
                 return f"{count} elements differ; A has {a[at]!s} where B has {b[at]!s}"
         return None
 
-    def _rounding(self, span: Span, trial: Trial, position: int, ours: Array, rtol: float) -> Any:
-        """How far each element of A's result may be moved by rounding alone."""
-        rng, moved, largest = np.random.default_rng(0), np.zeros(ours.shape), 0.0
+    def _rounding(self, node: Node, trial: Trial, position: int, result: Array) -> tuple[Any, float]:
+        """How far rounding alone moves each element of a result, and the largest value on the way."""
+        rng, moved, largest = np.random.default_rng(0), np.zeros(result.shape), 0.0
 
         def jitter(node: Node, data: Any) -> Any:
             nonlocal largest
@@ -116,12 +116,18 @@ class RegionTester:
             return np.asarray(data * factors).astype(data.dtype)
 
         for _ in range(_NOISE_RUNS):
-            nudged = Trial({node: jitter(node, data) for node, data in trial.values.items()}, trial.sizes)
+            nudged = Trial({cut: jitter(cut, data) for cut, data in trial.values.items()}, trial.sizes)
             with suppress(PirtoolError, *KERNEL_FAULTS):
-                again = widened(_stacked(self._run(span.top[0], nudged, jitter))[position])
-                moved = np.maximum(moved, np.nan_to_num(np.abs(again - ours), posinf=0.0))
-        most = _MOST_EXCUSED * float(np.finfo(ours.dtype).eps) * largest
-        return np.minimum(_NOISE_MARGIN * (moved + _local(moved)), max(most, rtol * largest))
+                again = widened(_stacked(self._run(node, nudged, jitter))[position])
+                moved = np.maximum(moved, np.nan_to_num(np.abs(again - result), posinf=0.0))
+        return _NOISE_MARGIN * (moved + _local(moved)), largest
+
+    def _excused(self, span: Span, trial: Trial, position: int, a: Array, b: Array) -> Any:
+        """A is the reference. That B is less stable excuses no more than the last digits of 1."""
+        ours, largest = self._rounding(span.top[0], trial, position, a)
+        theirs, _ = self._rounding(span.top[1], trial, position, b)
+        unit = float(np.finfo(a.dtype).eps)
+        return np.minimum(ours, _MOST_EXCUSED * unit * largest) + np.minimum(theirs, _MOST_FOR_B * unit)
 
 
 def _local(sizes: Array) -> Any:

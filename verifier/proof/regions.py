@@ -4,13 +4,13 @@ The search starts at the outputs. While both sides apply one op in one way it go
 they do not, a region reaches down to its *cuts*: pairs of values that are proved equal or were seen to agree.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.symbolic_inference import frozen
-from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.graph import Node, cone
 from pirtool.verifier.proof.prover import Proof
 
 Pair: TypeAlias = tuple[Node, Node]
@@ -27,17 +27,6 @@ class Span:
     cuts: list[Pair]
     a: list[Node]
     b: list[Node]
-
-
-def cone(roots: Iterable[Node], stops: Collection[Node] = ()) -> tuple[list[Node], list[Node]]:
-    """The roots and all that they read, down to the stops; and the stops that were met. Both are in order."""
-    found, pending = set[Node](), list(roots)
-    while pending:
-        if (node := pending.pop()) not in found:
-            found.add(node)
-            pending += () if node in stops else node.formula.inputs
-    ordered = sorted(found, key=lambda node: node.serial)
-    return [node for node in ordered if node not in stops], [node for node in ordered if node in stops]
 
 
 class Regions:

@@ -12,14 +12,15 @@ from pirtool.ops.core.bfloat16 import widened
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.symbolic import Atom, symbols_of
-from pirtool.ops.core.types import Array
+from pirtool.ops.core.types import DTYPES, Array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS
 from pirtool.verifier.proof.evaluation import Evaluator
-from pirtool.verifier.proof.graph import Node, SizeOf
+from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.prover import Proof
 from pirtool.verifier.proof.regions import Pair, Regions
 
 _PROBED = 512
+_MOST_KEPT = 2**15
 _AGREEMENT = 1e-3
 _MOST_RIVALS = 64
 
@@ -40,23 +41,26 @@ class _Probe:
         if self.kind != other.kind:
             return False
         slack = (
-            _AGREEMENT * np.abs(self.elements).mean() if self.kind[0] in "fc" and self.elements.size else 0
+            _AGREEMENT * np.abs(self.elements).mean()
+            if DTYPES[self.kind[0]].is_differentiable and self.elements.size
+            else 0
         )
         return bool((np.abs(self.elements - other.elements) <= slack).all())
 
 
 class Sightings:
     def __init__(self, proof: Proof, regions: Regions, feeds: Mapping[str, Array], runtime: Runtime) -> None:
-        self.values: dict[Node, Any] = {proof.inputs[name]: data for name, data in feeds.items()}
+        given = {proof.inputs[name]: data for name, data in feeds.items() if name in proof.inputs}
+        self.values: dict[Node, Any] = dict(given)
+        """Of the floats, only those that are small."""
+        self._probes = {node: _probe(data) for node, data in given.items()}
         for side in (0, 1):
-            evaluator = Evaluator(self.values, watch=self._note)
+            roots = [pair[side] for pair in proof.goals.values()]
+            evaluator = Evaluator(given, watch=self._note).sparing(roots)
             with running(Runtime(runtime.seed, runtime.max_iterations, runtime.max_memory)):
-                for pair in proof.goals.values():
+                for root in roots:
                     with suppress(PirtoolError, *KERNEL_FAULTS):  # the run of the whole programs reports it
-                        evaluator.value(pair[side])
-        self._probes = {
-            node: _probe(data) for node, data in self.values.items() if isinstance(data, np.ndarray)
-        }
+                        evaluator.value(root)
         self.partners = self._paired(regions)
         """For a node that only A has, the node of B that had the same value."""
 
@@ -64,17 +68,22 @@ class Sightings:
         a, b = map(self._probes.get, pair)
         return a.agrees(b) if a and b else None
 
-    def size(self, symbol: Atom) -> int | None:
-        label = symbol.label
-        is_seen = isinstance(label, SizeOf) and label.node in self._probes
-        return self.values[label.node].shape[label.axis] if is_seen else None  # type: ignore[attr-defined]
+    def kind(self, node: Node) -> tuple[str, tuple[int, ...]] | None:
+        """The dtype and the shape, if the node was reached and is a tensor."""
+        return self._probes[node].kind if node in self._probes else None
 
     def input_sizes(self) -> dict[Atom, int]:
-        shapes = (node.shape for node in self.values if node.op == "input")
-        return {s: self.size(s) or 0 for shape in shapes for size in shape for s in symbols_of(size)}
+        inputs = [node for node in self.values if node.op == "input"]
+        pairs = (pair for node in inputs for pair in zip(node.shape, self.values[node].shape, strict=False))
+        return {symbol: size for formula, size in pairs for symbol in symbols_of(formula)}
 
     def _note(self, node: Node, data: Any) -> Any:
-        if not node.formula.arguments and node.op != "parameter":
+        if node.formula.arguments or node.op == "parameter":
+            return data
+        is_tensor = isinstance(data, np.ndarray)
+        if is_tensor:
+            self._probes[node] = _probe(data)
+        if not is_tensor or data.dtype.kind != "f" or data.size <= _MOST_KEPT:
             self.values[node] = data
         return data
 
@@ -98,10 +107,10 @@ class Sightings:
 
 
 def _probe(data: Array) -> _Probe:
-    data = widened(data)
+    kind, data = (data.dtype.name, data.shape), widened(data)
     # A stride that shares no factor with the usual sizes does not keep to one column.
     positions = (
         np.arange(min(data.size, _PROBED)) * (1 if data.size <= _PROBED else 1_000_003) % max(data.size, 1)
     )
     elements = np.asarray(data).flat[positions].astype(np.result_type(data.dtype, np.float64))
-    return _Probe((data.dtype.kind, data.shape), np.nan_to_num(elements, posinf=0.0, neginf=0.0))
+    return _Probe(kind, np.nan_to_num(elements, posinf=0.0, neginf=0.0))
