@@ -1,9 +1,12 @@
-from tests.sampling import case, fixed, floats, given, ints, pir_case, program_case, weight
+from dataclasses import replace
 
-X, SCALE = floats(2, 3, 2), weight(given([1.5]))
+from tests.sampling import case, fixed, floats, given, ints, pir_case, program_case, setting, weight
+
+# A scale counts as a constant, so it gets no gradient.
+X, SCALE = floats(2, 3, 2), setting([1.5], "float32")
 # With a scale of 127, these lie on halves and beyond both ends.
 TIES = given([-200, -127.5, -2.5, -1.5, -0.5, 0, 0.5, 1.5, 2.5, 126.5, 200])
-WHOLE = {"X": TIES, "InScale": weight(given([127]))}
+WHOLE = {"X": TIES, "InScale": setting([127], "float32")}
 TRAINING = {"X": X, "InScale": SCALE, "InAccum": weight(given([2.0])), "InState": weight(given([1.5]))}
 LEARNT = "Out OutScale OutState OutAccum"
 STORED = "Out OutScale=InScale"
@@ -13,7 +16,7 @@ AVERAGED = ("fake_quantize_moving_average_abs_max", "fake_quantize_dequantize_mo
 
 
 def scales(count):
-    return weight(floats(count, low=0.5))
+    return replace(floats(count, low=0.5), role="setting")
 
 
 def linear(x, count=1, scale=None, **more):
@@ -99,15 +102,27 @@ STRAIGHT_THROUGH = [
         fetch: [y, learnt]
         """,
         x=X,
-        s=SCALE,
+        s=weight(SCALE),
         a=STATE["InAccum"],
         n=STATE["InState"],
     ),
 ]
 
+
+def measures_scale(sample):
+    """Such a quantiser's gradient is right only together with its dequantiser: see test_quantization.py."""
+    is_training = "'is_test': False" in sample.description or "moving_rate': 0.5, 'bit" in sample.description
+    is_bare = sample.name in (AVERAGED[0], "quantize_linear")
+    return sample.name in (MEASURED[0], BY_CHANNEL[0], "training_in_place") or (is_bare and is_training)
+
+
 SAMPLES = [
     *(
-        sample.skip("gradient", why="differences cannot confirm it; tests/ops/test_quantization.py does")
+        sample.skip(
+            "gradient", why="the scale that it measures counts as a constant, and differences move it"
+        )
+        if measures_scale(sample)
+        else sample
         for sample in STRAIGHT_THROUGH
     ),
     case("stright_throuth_estimator_grad", {"Out@GRAD": X}),

@@ -28,6 +28,8 @@ def _lowered(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         return None
     x, scale, zero_point = map(as_value, rewriter.operands(op)[:3])
     axis, steps = op.attrs["quant_axis"], op.attrs["qmax"]
+    if op.attrs["only_observer"] and x.dtype == "float32":
+        return None  # either kernel only copies
     if op.attrs["only_observer"] or steps not in _BITS or scale.dtype == "float16":
         return composite_results(rewriter, op)
     if op.origin and zero_point.made_by("builtin.parameter"):
