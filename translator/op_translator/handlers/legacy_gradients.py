@@ -74,16 +74,21 @@ def derived(op: LegacyOp) -> None:
         _drop_unneeded(op, first_new)
 
 
-@forward("rnn_grad")
-def rnn_grad(op: LegacyOp) -> None:
+@forward("rnn_grad", "lstm_grad", "lstmp_grad", "gru_grad", "linear_chain_crf_grad", "warpctc_grad")
+def looping_grad(op: LegacyOp) -> None:
     """The parent is a loop, which no tape can hold, so it gets the sweep of a whole program."""
     slots, builder = _filled_slots(op), op.translator.builder
-    origin = builder.origin
-    inputs = {slot: list(map(pd.assign, op.inputs(slot))) for slot in schema_of("rnn").inputs}
+    origin, parent = builder.origin, op.type.removesuffix("_grad")
+    inputs = {slot: list(map(pd.assign, op.inputs(slot))) for slot in schema_of(parent).inputs}
     first_swept, cotangents = len(builder.block.ops), Cotangents()
-    for slot, results in _apply(op, "rnn", inputs, {"Out": 1, "State": len(inputs["PreState"])}).items():
+    counts = {
+        slot.removesuffix("@GRAD"): len(terms) for slot, terms in slots.items() if slot.endswith("@GRAD")
+    }
+    if parent == "rnn":
+        counts |= {"Out": 1, "State": len(inputs["PreState"])}
+    for slot, results in _apply(op, parent, inputs, counts).items():
         for result, cotangent in zip(results, slots.get(f"{slot}@GRAD", ()), strict=False):
-            if cotangent is not None:
+            if result is not None and cotangent is not None:
                 cotangents.add(result, cotangent)
     wanted = {slot: terms for slot, terms in inputs.items() if op.outputs(f"{slot}@GRAD")}
     sources = list(map(as_value, leaves(list(wanted.values()))))
