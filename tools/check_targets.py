@@ -2,7 +2,7 @@
 
     python -m tools.check_targets openvino [FAMILY...]     the samples, with known and with unknown sizes
     python -m tools.check_targets openvino pooling -n 100  seeded random samples, against pirtool's executor
-    python -m tools.check_targets openvino --as-it-is       files written for no target, if `check` passes them
+    python -m tools.check_targets openvino --as-it-is      written for no target, where `check` passes it
 
 A case is right, refused or broken, and one that is broken makes this fail. Given no family, it also fails
 if the table lists an op that no right case holds.

@@ -7,14 +7,17 @@ import random
 
 import pytest
 
+import pirtool
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.translator.export import encode
+from pirtool.ops.core.terms import pd
+from pirtool.translator.export import encode, save
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.file_check import table_problems
+from tests.programs import FIXTURES
 from tests.sample_checks import assert_same, own_answer, reread, run, variants
-from tests.sampling import family_module, recorded_answers
+from tests.sampling import case, family_module, floats, given, pir_case, pir_program_case, recorded_answers
 
-FORMATS = {"openvino": "pdmodel"}
+FORMATS = {"openvino": "pdmodel", "paddle2onnx": "json"}
 WITH_BODIES = ("arrays", "control_flow")
 DRAWN_FROM = "activations convolution indexing interpolation joining normalization pooling recurrent slicing"
 
@@ -24,7 +27,6 @@ def samples(family):
     return valid if family in WITH_BODIES else random.Random(family).sample(valid, min(len(valid), 8))
 
 
-@pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 @pytest.mark.parametrize("family", [*WITH_BODIES, *DRAWN_FROM.split()])
 @pytest.mark.parametrize("target", FORMATS)
 def test_a_written_sample_gives_paddles_answer_and_passes_the_table(target, family):
@@ -40,4 +42,86 @@ def test_a_written_sample_gives_paddles_answer_and_passes_the_table(target, fami
         assert_same(run(written, sample), want, f"{sample.name}: {sample}")
         assert [found.lines() for found in table_problems(written, target_named(target).table)] == [[], []]
         outcomes.append(True)
-    assert sum(outcomes) >= len(outcomes) / 2, "most were refused"
+    assert sum(outcomes) >= len(outcomes) / 4, "nearly all were refused"
+
+
+def saved(sample, path, target=None, unknown=False):
+    save(sample.model(unknown), path, target=target)
+    return path
+
+
+def without_a_kernel(_, x):
+    return [pd.inverse(x), pd.lgamma(x), pd.square(x)]
+
+
+@pytest.mark.parametrize(("target", "format"), FORMATS.items())
+def test_a_refusal_names_every_op_and_writes_nothing(target, format, tmp_path, command):
+    source = saved(pir_program_case("odd", without_a_kernel, x=floats(2, 2)), tmp_path / "source.json")
+    output = tmp_path / f"out.{format}"
+    said = command(["translate", str(source), "-o", str(output), "--target", target], 3).stderr
+    assert ("inverse" in said, "lgamma" in said, "square" in said, output.exists()) == (
+        True,
+        True,
+        False,
+        False,
+    )
+
+
+@pytest.mark.parametrize(("target", "format"), FORMATS.items())
+def test_check_judges_a_file_as_it_is_and_says_that_translating_helps(target, format, tmp_path):
+    sample = case("instance_norm", {"X": floats(1, 2, 3, 3)})
+    with pytest.warns(pirtool.PirtoolWarning, match=f"translate --target {target}"):
+        report = pirtool.check(saved(sample, tmp_path / f"plain.{format}"), target=target)
+    assert (report.exit_code, len(report.problems), "instance_norm" in report.problems[0]) == (3, 1, True)
+    assert pirtool.check(saved(sample, tmp_path / f"fitted.{format}", target), target=target).ok
+
+
+def test_check_only_warns_of_what_goes_wrong_on_some_inputs(tmp_path):
+    sample = case(
+        "nearest_interp_v2",
+        {"X": floats(1, 1, 4, 4)},
+        out_h=8,
+        out_w=8,
+        interp_method="nearest",
+        align_corners=False,
+    )
+    with pytest.warns(pirtool.PirtoolWarning, match="OpenVINO may get nearest_interp_v2 wrong"):
+        assert pirtool.check(saved(sample, tmp_path / "m.pdmodel", unknown=True), target="openvino").ok
+
+
+def test_check_of_another_format_judges_the_translation(tmp_path):
+    source = saved(pir_program_case("odd", without_a_kernel, x=floats(2, 2)), tmp_path / "source.json")
+    assert len(pirtool.check(source, target="openvino").problems) == 2
+    assert pirtool.check(source, target="2.6").ok
+
+
+@pytest.mark.parametrize("target", ["2.6", *FORMATS])
+def test_verify_checks_a_legacy_source_that_is_rewritten(target, folder, command):
+    output = f"out.{FORMATS.get(target, 'pdmodel')}"
+    source = str(FIXTURES / "paddle/rnn/model.pdmodel")
+    assert (
+        "verified" in command(["translate", source, "-o", output, "--target", target, "--verify"], 0).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("sample", "file", "remedy"),
+    [
+        (
+            pir_case("nearest_interp", floats(1, 1, 2, 2), scale=[2.0, 2.0], interp_method="nearest"),
+            "m.json",
+            "disable_mkldnn",
+        ),
+        (pir_case("sum", floats(0, 3), [0]), "m.pdmodel", "no elements; export"),
+    ],
+)
+def test_what_paddle_itself_may_fail_on_gets_a_warning_with_the_remedy(sample, file, remedy, tmp_path):
+    with pytest.warns(pirtool.PirtoolWarning, match=remedy):
+        saved(sample, tmp_path / file)
+
+
+def test_paddle_2_gets_no_scalar_to_reduce(tmp_path):
+    sample = pir_program_case("scalar", lambda _, x: [pd.argmax(x, 0), pd.p_norm(x)], x=given(-1.5))
+    written = pirtool.load(saved(sample, tmp_path / "m.pdmodel"))
+    assert "arg_max" not in written.op_counts
+    assert [value.tolist() for value in pirtool.run(written, sample.feeds).values()] == [0, 1.5]

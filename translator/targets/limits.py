@@ -24,7 +24,8 @@ def _result(op: WrittenOp) -> Shape:
 def axes_in_order(axes: Sequence[int]) -> str | None:
     """Paddle inserts new axes one after another, and others all at once."""
     return unless(
-        len(axes) <= 1 or (min(axes) >= 0 and list(axes) == sorted(set(axes))), "with axes out of order"
+        len(axes) == 1 or (axes and min(axes) >= 0 and list(axes) == sorted(set(axes))),
+        "with no axes, or axes out of order",
     )
 
 

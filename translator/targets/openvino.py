@@ -96,6 +96,9 @@ _LIMITS: dict[str, Limit] = {
     "cumsum": _cumsum,
     "prior_box": lambda op: unless(op.attrs["step_w"] == op.attrs["step_h"], "with two different steps"),
     "roi_align": lambda op: unless(op.tensor("X").shape[0] == 1, "on a batch that may not be 1"),
+    "fill_any_like": lambda op: unless(
+        op.tensor("Out").is_float or abs(op.attrs["value"]) <= 2**24, "with a large integer"
+    ),
     "fill_constant": _fill_constant,
     "set_value": _set_value,
     "strided_slice": limits.ascending,

@@ -20,6 +20,8 @@ from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
 
+_REDUCTIONS = ("max", "mean", "min", "prod", "sum")
+
 
 def _operation(op: WrittenOp) -> Operation:
     assert isinstance(op.source, Operation)
@@ -80,6 +82,12 @@ def _squeeze(op: WrittenOp) -> str | None:
     )
 
 
+def _rnn(op: WrittenOp) -> str | None:
+    return unless(
+        op.attrs["num_layers"] == 1 or "state" not in op.outputs, "for the states of several layers"
+    )
+
+
 def _suppression(op: WrittenOp) -> str | None:
     return unless(op.tensor("scores").shape[0] == 1, "on a batch that may not be 1")
 
@@ -89,7 +97,9 @@ _LIMITS: dict[str, Limit] = {
     **dict.fromkeys(("batch_norm", "batch_norm_"), limits.batch_norm),
     **dict.fromkeys(("conv2d", "conv3d", "depthwise_conv2d"), limits.convolution),
     **dict.fromkeys(("bilinear_interp", "nearest_interp"), limits.resize),
+    **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.attrs["axis"], "with no axis named")),
     "arange": _arange,
+    "rnn": _rnn,
     "expand": _expand,
     "fetch": _fetch,
     "pool2d": _pool,
@@ -100,6 +110,7 @@ _LIMITS: dict[str, Limit] = {
     "unsqueeze": lambda op: limits.axes_in_order(op.attrs["axis"]),
 }
 _DOUBTS: dict[str, Limit] = {
+    **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
     "bilinear_interp": limits.fractional_scale,
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,

@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 from pirtool.translator.formats import releases
+from pirtool.translator.ir.core import Operation
 from pirtool.translator.lod.passes import LOD_FOR_PADDLE3
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.array_order import ORDER_ARRAY_USES
@@ -17,6 +18,15 @@ from pirtool.translator.targets.target import Target
 EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PROTECT_LISTS)
 
 
+def _risk(op: Operation) -> str | None:
+    if op.name not in ("pd_op.bilinear_interp", "pd_op.nearest_interp"):
+        return None
+    return (
+        "with oneDNN on, as it is by default, the predictor of Paddle 3.3.1 fails on a resize and that of "
+        "3.0.0 may pick other pixels; call config.disable_mkldnn()"
+    )
+
+
 @cache
 def paddle3(release: str | None = None) -> Target:
     complex_kernels = complex_kernels_for(release or releases.PORTABLE, refuses=release is not None)
@@ -29,5 +39,10 @@ def paddle3(release: str | None = None) -> Target:
         *EXECUTOR_GUARDS,
     )
     return Target(
-        release or "3", "pir", rewrites, partial(obstacle, release=release), release or releases.PORTABLE
+        release or "3",
+        "pir",
+        rewrites,
+        partial(obstacle, release=release),
+        release or releases.PORTABLE,
+        risk=_risk,
     )

@@ -64,7 +64,11 @@ class Table:
         return entries
 
     def lack(self, type: str) -> str | None:
-        return None if type in self.entries else f"{self.title} lacks the op {type}"
+        return (
+            None
+            if type in self.entries
+            else f"{self.title} lacks the op {type}, or is not known to get it right"
+        )
 
     def interface_faults(self, inputs: Ports, outputs: Ports) -> Iterator[tuple[str, str]]:
         """Each with its place."""

@@ -14,15 +14,8 @@ _MOVING = (
 )
 _NARROW = ("bool", "int8", "uint8", "int16")
 _WITHOUT_SCALARS = (
-    "softmax",
-    "log_softmax",
-    "cumsum",
-    "flip",
-    "tile",
-    "expand",
-    "transpose",
-    "pow",
-    "leaky_relu",
+    "cumsum expand flip gelu hardsigmoid hardswish leaky_relu log_softmax pow relu6 silu softmax swish tile "
+    "transpose"
 )
 
 
@@ -57,7 +50,7 @@ def constant_through_int32(site: Site) -> Term:
     return cast(emit(site.op.name, **attrs)[0], site.attrs["dtype"])
 
 
-@respells(*_WITHOUT_SCALARS)
+@respells(*_WITHOUT_SCALARS.split())
 def through_rank_one(site: Site) -> Term:
     x, *others = site.operands()
     decline_unless(x.rank == 0)

@@ -225,14 +225,16 @@ def all_or_any(site: Site) -> Term:
 
 @respells("sum", "mean", "max", "min", "prod")
 def reduction_over_listed_axes(site: Site) -> Any:
-    """Each axis is named, and the input has the result's dtype."""
+    """Each axis is named, the input has the result's dtype, and a scalar comes from a reshape."""
     x, axis = site.operands()
     x = cast(x, site.op.results[0].dtype)
     if not x.rank:
         return x
     axes = _axes(x, axis, site.attrs.get("reduce_all", False))
     attrs = {"dtype": x.dtype} if "dtype" in site.attrs else {}
-    return emit(site.op.name, x, axes, keepdim=site.attrs["keepdim"], **attrs)[0]
+    if site.op.results[0].rank:
+        return emit(site.op.name, x, axes, keepdim=site.attrs["keepdim"], **attrs)[0]
+    return pd.reshape(emit(site.op.name, x, axes, keepdim=True, **attrs)[0], [])
 
 
 @lowers("logsumexp")

@@ -7,7 +7,7 @@ once the value depends on a zero that is known only when the program runs.
 
 import itertools
 
-from pirtool.ops.core.algebra import cast, dim
+from pirtool.ops.core.algebra import cast, constant, dim
 from pirtool.ops.core.errors import Unsupported, located
 from pirtool.ops.core.terms import Term, pd
 from pirtool.translator.ir.builder import Builder
@@ -28,7 +28,10 @@ def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
     for position, arg in enumerate(body.args, 1):
         first = as_value(loop.operands[position])
         if first.rank != arg.rank:
-            raise Unsupported("OpenVINO cannot run a loop in which a value changes its rank")
+            if arg.uses:
+                raise Unsupported("OpenVINO cannot run a loop in which a value changes its rank")
+            # It only held the place of what the body gives.
+            first = as_value(constant(0, arg.dtype, [size or 1 for size in arg.shape]))
         loop.set_operand(position, _with_hidden_sizes(first, [size is None for size in arg.shape], zero))
     end = body.ops.pop()
     with builder.at(body):

@@ -198,6 +198,8 @@ def linspace(start: Term, stop: Term, number: Scalar, *, dtype: str, **_: Any) -
 @lowers("full_with_tensor")
 def full_with_tensor(value: Term, shape: Ints, *, dtype: str) -> Term:
     sizes = entries(shape)
+    if value.tensor_type.is_constant:
+        value = constant((value.tensor_type.known or [0])[0] or 0, dtype, [1])
     return (
         pd.expand(pd.reshape(cast(value, dtype), [1] * len(sizes)), sizes)
         if sizes
