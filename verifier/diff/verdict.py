@@ -27,7 +27,7 @@ def verdict_of(
     for reason in filter(None, [_hidden_difference(inspection), _nothing_checked(outputs), *doubts]):
         return Verdict("unchecked", reason)
     agree = f"{len(outputs)} of {len(outputs)} outputs agree"
-    if all(output.name in inspection.proved for output in outputs):
+    if inspection.is_complete and all(output.name in inspection.proved for output in outputs):
         return Verdict("same", f"{agree}, by proof for all inputs and sizes", "proof")
     return Verdict("same", f"{agree}, by test: {_tests(trials, inspection)}", "test")
 
@@ -37,10 +37,8 @@ def verdict_of_proof(mismatch: str | None, inspection: Inspection) -> Verdict:
     if inspection.is_complete:
         return Verdict("same", "every output is equal, by proof for all inputs and sizes", "proof")
     left = len(inspection.with_status("untested"))
-    return Verdict(
-        "unchecked",
-        f"not proved: {mismatch or f'{left} ' + ('region is' if left == 1 else 'regions are') + ' left'}",
-    )
+    remaining = f"{left} {'region is' if left == 1 else 'regions are'} left"
+    return Verdict("unchecked", f"not proved: {mismatch or remaining}")
 
 
 def _hidden_difference(inspection: Inspection) -> str | None:
