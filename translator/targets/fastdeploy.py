@@ -55,7 +55,17 @@ def _nearest(op: WrittenOp) -> str | None:
 def _pool(op: WrittenOp) -> str | None:
     if op.attrs["ceil_mode"] and op.attrs["pooling_type"] == "avg" and not op.attrs["adaptive"]:
         return "as an average with ceil_mode"
-    return "both adaptive and global" if op.attrs["adaptive"] and op.attrs["global_pooling"] else None
+    if not op.attrs["adaptive"]:
+        is_narrow = max(op.attrs["paddings"]) < min(op.attrs["ksize"]) or op.attrs["global_pooling"]
+        return None if is_narrow else "with a padding as wide as its window"
+    if op.attrs["global_pooling"] or any(op.attrs["paddings"]):
+        return "as adaptive, and with other settings"
+    sizes = zip(op.tensor("X").shape[2:], op.attrs["ksize"], strict=True)
+    return (
+        None
+        if all((old or 1) >= new for old, new in sizes)
+        else "as adaptive, on an input that may be smaller"
+    )
 
 
 def _instance_norm(op: WrittenOp) -> str | None:

@@ -75,6 +75,10 @@ def _resize(op: WrittenOp) -> str | None:
     return f"with the scale {scales}, which may give a size that is not whole"
 
 
+def _pool(op: WrittenOp) -> str | None:
+    return "as an adaptive maximum" if op.attrs["adaptive"] and op.attrs["pooling_type"] == "max" else None
+
+
 def _strided_slice(op: WrittenOp) -> str | None:
     return "with a negative stride" if min(op.attrs["strides"], default=1) < 0 else None
 
@@ -101,6 +105,7 @@ _LIMITS: dict[str, Limit] = {
     "fill_constant": _constant,
     "matmul_v2": _matmul,
     "pad3d": growing_pad,
+    "pool2d": _pool,
     "reduce_sum": _sum,
     "strided_slice": _strided_slice,
     "softmax": _last_axis,  # on another, it overflows

@@ -128,7 +128,7 @@ ops:
   conv2d: &channels_first {attrs: {data_format: [NCHW]}}
   conv2d_transpose: *channels_first
   depthwise_conv2d: *channels_first
-  grid_sampler: {ranks: [4]}
+  grid_sampler: {ranks: [4], attrs: {padding_mode: [zeros, border]}}
   group_norm: {attrs: {data_layout: [NCHW]}, slots: {X: {ranks: [4]}}, needs: Scale Bias, without: Mean Variance}
   instance_norm: {slots: {X: {ranks: [4]}}, needs: Scale Bias, without: SavedMean SavedVariance}
   layer_norm: {needs: Scale Bias, without: Mean Variance}
@@ -137,7 +137,6 @@ ops:
   pool2d: *channels_first
   prelu: {attrs: {data_format: [NCHW], mode: [all, channel]}}
   rnn: {attrs: {mode: [LSTM]}, without: SequenceLength State}
-  temporal_shift: *channels_first
   unfold:
 
   # Detection

@@ -111,6 +111,7 @@ def expand_to_the_same_rank(x: Term, shape: Ints) -> Term:
 def cumsum_by_flips(site: Site) -> Term:
     (x, axis), attrs = site.operands(), site.attrs
     decline_unless(x.rank and not attrs["flatten"] and (attrs["exclusive"] or attrs["reverse"]))
+    decline_unless(x.tensor_type.size != 1)  # which Paddle hands back, even where the sum is exclusive
     axis = static_int(axis, "axis") % x.rank
     x = pd.flip(x, axis=[axis]) if attrs["reverse"] else x
     sums = _again(site, x, axis, exclusive=False, reverse=False)[0]

@@ -5,6 +5,7 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 
 _AXES = {"transpose2": "axis", "flip": "axis", "concat": "axis", "split": "axis", "gather": "axis"}
+_LONGEST_AXIS = 2**30
 _TENSOR_BOUNDS = ("StartsTensor", "EndsTensor", "StartsTensorList", "EndsTensorList")
 
 
@@ -21,6 +22,8 @@ def _respell(edit: Edit) -> None:
     elif op.type == "fill_constant" and not op.attrs["shape"] and not any(op.reads()):
         # The first value of a loop's variable, which the loop gives another rank.
         op.attrs["shape"] = [1] * edit.tensor("Out").rank
+    elif op.type == "deformable_conv":
+        op.attrs["im2col_step"] = 1  # with more, Lite mixes up the images of a batch
     elif op.type == "fill_any_like":
         op.attrs["dtype"] = edit.tensor("Out").dtype
     elif (name := _AXES.get(op.type)) and edit.variable(op.inputs["X"][0]).kind == "tensor":
@@ -40,11 +43,10 @@ def _is_identity(op: OpDesc) -> bool:
 def _plain_bounds(edit: Edit) -> None:
     attrs, x = edit.op.attrs, edit.variable(edit.op.inputs["Input"][0]).tensor_type
     attrs["infer_flags"] = [1] * len(attrs["axes"])
-    if x is not None:
-        sizes = [x.shape[axis] for axis in attrs["axes"]]
-        attrs["starts"] = [
-            max(n, -size) if size else n for n, size in zip(attrs["starts"], sizes, strict=True)
-        ]
+    # oneDNN fails on a start that lies before the first element.
+    for at, axis in enumerate(attrs["axes"] if x else ()):
+        if x and attrs["starts"][at] < -(x.shape[axis] or _LONGEST_AXIS):
+            attrs["starts"] = [*attrs["starts"][:at], 0, *attrs["starts"][at + 1 :]]
 
 
 def fetch_bools_as_integers(program: LegacyProgram) -> None:
