@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 import pirtool
+from pirtool.verifier.runtimes.known import RUNTIMES
 from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
-from tools.paddles import environment_with, paddle_python
+from tools.paddles import paddle_python, runtime_python
 
 HERE = Path(__file__).parent
 Result = tuple[str, bool]
@@ -44,19 +45,17 @@ def loaders_of_paddle_3(shared: Path, scratch: Path) -> Iterator[Result]:
 
 
 def openvino(shared: Path, scratch: Path) -> Iterator[Result]:
-    # Without its dependencies, so without its telemetry package.
-    python = environment_with("openvino", ["numpy"], ["--no-deps", "openvino"])
-    for size, task in (("mobile", "det"), ("mobile", "rec"), ("server", "det"), ("server", "rec")):
-        case = shared / f"corpus/wild/pir-ppocr-v5-{size}-{task}"
-        source, written = scratch / case.name, scratch / f"{case.name}.pdmodel"
-        subprocess.run(
-            [sys.executable, shared / "made_up_weights.py", case, source], check=True, capture_output=True
-        )
-        pirtool.save(source, written)
-        subprocess.run(
-            [python, HERE / "run_openvino.py", written, case / "inputs.npz", scratch / "out.npz"], check=True
-        )
-        yield f"{case.name} in OpenVINO", agree(arrays(scratch / "out.npz"), arrays(case / "expected.npz"))
+    """With no target: the default file is ordinary enough for these."""
+    with RUNTIMES["openvino"].worker(runtime_python("openvino")) as worker:
+        for size, task in (("mobile", "det"), ("mobile", "rec"), ("server", "det"), ("server", "rec")):
+            case = shared / f"corpus/wild/pir-ppocr-v5-{size}-{task}"
+            source, written = scratch / case.name, scratch / f"{case.name}.pdmodel"
+            subprocess.run(
+                [sys.executable, shared / "made_up_weights.py", case, source], check=True, capture_output=True
+            )
+            pirtool.save(source, written)
+            got = worker.run(written, dict(np.load(case / "inputs.npz")), "openvino")
+            yield f"{case.name} in OpenVINO", agree(got, arrays(case / "expected.npz"))
 
 
 def older_release(shared: Path, scratch: Path) -> Iterator[Result]:

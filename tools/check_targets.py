@@ -34,6 +34,15 @@ from tests.sampling import Sample, family_module, family_names, recorded_answers
 from tools.paddles import runtime_python
 
 _WITHOUT_SCALARS = ("lite", "fastdeploy")
+# The keys of samples that go wrong through their data, which no table sees. docs/deploying.md has the kinds.
+_FAULTS_OF_DATA = {
+    "openvino": {
+        "a window larger than an image of unknown size": "4acd8c7ea1 0fea1ba4e4",
+        "equal scores": "d4659cbbd6",
+        "an input beyond 32 bits": "323936ad5e",
+        "the order of NaN": "fe0357e05d 3ea98028ce ac2f390b90 75315976fb",
+    },
+}
 
 
 def difference(got: list[Array], want: list[Array], has_scalars: bool) -> str | None:
@@ -110,16 +119,21 @@ def main() -> int:
     options = parser.parse_intermixed_args()
     warnings.simplefilter("ignore")
     counts = Counter[str]()
+    excused = " ".join(_FAULTS_OF_DATA.get(options.target, {}).values()).split()
     with RUNTIMES[options.target].worker(runtime_python(options.target)) as worker:
         trials = Trials(options.target, worker)
         for family in options.families or family_names():
             for sample, want in cases(family, options):
                 for variant, model in variants(sample):
                     outcome, reason = trials.outcome(model, sample.feeds, want, options.as_it_is)
+                    outcome = "excused" if outcome == "broken" and sample.key in excused else outcome
                     counts[outcome] += 1
                     if outcome == "broken" or (reason and options.refused):
                         print(f"{outcome}: {sample} ({variant})\n    {' '.join(reason.split())}", flush=True)
-    print(f"{options.target}: " + ", ".join(f"{counts[key]} {key}" for key in ("right", "refused", "broken")))
+    print(
+        f"{options.target}: "
+        + ", ".join(f"{counts[key]} {key}" for key in ("right", "refused", "excused", "broken"))
+    )
     table = target_named(options.target).table
     is_whole = table and not options.families and options.only == "*" and not options.n
     if untried := sorted(table.entries.keys() - trials.ops_seen) if is_whole else []:

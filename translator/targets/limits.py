@@ -99,5 +99,10 @@ def picked_by_tensor(op: WrittenOp) -> str | None:
     return unless(not is_picked, "if the index is -1")
 
 
+def sum_in_its_dtype(op: WrittenOp) -> str | None:
+    dtypes = {type.dtype for types in [*op.inputs.values(), *op.outputs.values()] for type in types if type}
+    return unless(len(dtypes) == 1, "into another dtype")
+
+
 def ascending(op: WrittenOp) -> str | None:
     return unless(min(op.attrs["strides"], default=1) > 0, "with a negative stride")

@@ -100,6 +100,7 @@ _LIMITS: dict[str, Limit] = {
         op.tensor("Out").is_float or abs(op.attrs["value"]) <= 2**24, "with a large integer"
     ),
     "fill_constant": _fill_constant,
+    "reduce_sum": limits.sum_in_its_dtype,
     "set_value": _set_value,
     "strided_slice": limits.ascending,
     "take_along_axis": _take_along_axis,

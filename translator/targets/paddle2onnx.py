@@ -15,6 +15,7 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.pir_fitting import PirSite, fitting, refusal
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list
+from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.releases import obstacle
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
@@ -106,6 +107,7 @@ _LIMITS: dict[str, Limit] = {
     "scale": _scale,
     "squeeze": _squeeze,
     "strided_slice": limits.ascending,
+    "sum": lambda op: unless(op.attrs["axis"], "with no axis named") or limits.sum_in_its_dtype(op),
     "tile": _tile,
     "unsqueeze": lambda op: limits.axes_in_order(op.attrs["axis"]),
 }
@@ -133,6 +135,7 @@ TARGET = Target(
         WITHOUT_LOD,
         LOWER_DEQUANTIZERS,
         DENSE_ARRAYS,
+        GUARD_LOOP_STATE,
         fitting(_TABLE, (_fetch_a_copy, *LOWERINGS), [STACK_LISTS]),
     ),
     obstacle=lambda op: refusal(_TABLE, op),

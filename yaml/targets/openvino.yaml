@@ -71,7 +71,7 @@ ops:
   grid_sampler: {dtypes: float32, ranks: [4]}
   group_norm: {dtypes: float32, attrs: {data_layout: [NCHW]}, without: Mean Variance}
   hard_sigmoid: *float
-  hard_swish: *float
+  hard_swish: {dtypes: float32, attrs: {threshold: [6.0], scale: [6.0], offset: [3.0]}}
   index_select: {slots: {Index: {ranks: [1]}}}
   layer_norm: {dtypes: float32, without: Mean Variance}
   leaky_relu: *floats
@@ -85,6 +85,7 @@ ops:
   logical_or: *logic
   logical_xor: *logic
   lookup_table_v2:
+  matmul: *float
   matmul_v2: *float
   matrix_nms: {slots: {BBoxes: {static: [2]}}}
   multiclass_nms3: {slots: {BBoxes: {static: [2]}, Scores: {ranks: [3]}}, without: RoisNum}
@@ -130,7 +131,7 @@ ops:
   sqrt: *float
   squeeze2:
   stack:
-  strided_slice: {without: StridesTensor StridesTensorList}
+  strided_slice: {attrs: {decrease_axis: [[]]}, without: StridesTensor StridesTensorList}
   sum: *number
   swish: *float
   take_along_axis: {static: true}

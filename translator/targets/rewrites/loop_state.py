@@ -1,8 +1,8 @@
-"""Keeps OpenVINO from drawing wrong conclusions about the values that a loop carries.
+"""Keeps OpenVINO and ONNX Runtime from drawing wrong conclusions about the values that a loop carries.
 
-Where a first value's size is known and the body's may be the same, it takes the size as fixed. And where
-a body hands on one carried value in place of another, it overwrites one before it has read it. Both stop
-once the value depends on a zero that is known only when the program runs.
+Where a first value's size is known, they may take it as fixed. And where a body hands on one carried value
+in place of another, OpenVINO overwrites one before it has read it. Both stop once the value depends on a
+zero that is known only when the program runs.
 """
 
 import itertools
@@ -29,7 +29,7 @@ def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
         first = as_value(loop.operands[position])
         if first.rank != arg.rank:
             if arg.uses:
-                raise Unsupported("OpenVINO cannot run a loop in which a value changes its rank")
+                raise Unsupported("the target cannot run a loop in which a value changes its rank")
             # It only held the place of what the body gives.
             first = as_value(constant(0, arg.dtype, [size or 1 for size in arg.shape]))
         loop.set_operand(position, _with_hidden_sizes(first, [size is None for size in arg.shape], zero))
