@@ -5,10 +5,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 
 import pirtool
+from pirtool.ops.core.tables import ADDED, OPAQUE
 from tests.programs import FIXTURES, ROOT
 
 LAYERS = ["ops", "translator", "verifier", "api", "cli"]
@@ -38,6 +41,60 @@ def test_a_layer_imports_only_from_those_below(layer):
         if name.split(".")[0] == "pirtool" and layer_of(name) not in allowed and path.name != "__main__.py"
     ]
     assert upward == []
+
+
+def module_name(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(["pirtool", *(part for part in parts if part not in ("api", "__init__"))])
+
+
+@cache
+def import_graph():
+    """Each module with those that it imports, wherever in the file and if only for annotations."""
+    modules = {module_name(path): path for path in SOURCES}
+    return {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
+        & modules.keys()
+        for module, path in modules.items()
+    }
+
+
+# A folder, and what it must not import although the layers would allow it.
+APART = {
+    "ops.core": "ops.pir ops.legacy ops.numerics ops.autodiff",
+    "ops.numerics": "ops.legacy",
+    "ops.pir": "ops.legacy",
+    "translator.ir": "translator.formats translator.op_translator translator.passes translator.targets",
+    "translator.formats": "translator.op_translator translator.passes translator.targets translator.backward",
+    "translator.passes": "translator.formats translator.op_translator translator.targets",
+    "translator.op_translator": "translator.formats translator.targets",
+    "translator.backward": "translator.formats translator.targets",
+    "verifier.executors": "verifier.diff verifier.proof verifier.reports verifier.runtimes",
+    "verifier.proof": "translator.op_translator translator.passes translator.targets verifier.diff",
+    "verifier.inputs": "verifier.diff verifier.proof verifier.reports",
+}
+
+
+@pytest.mark.parametrize("folder", APART)
+def test_a_folder_keeps_to_its_job(folder):
+    forbidden = tuple(f"pirtool.{other}." for other in APART[folder].split())
+    inside = {m: names for m, names in import_graph().items() if m.startswith(f"pirtool.{folder}.")}
+    assert len(inside) > 3
+    assert [
+        (m, name) for m, names in inside.items() for name in names if f"{name}.".startswith(forbidden)
+    ] == []
+
+
+@pytest.mark.parametrize("folder", ["ops", "translator.op_translator", "translator.passes", "verifier"])
+def test_no_modules_import_each_other_in_a_circle(folder):
+    inside = {m: names for m, names in import_graph().items() if m.startswith(f"pirtool.{folder}.")}
+    assert len(list(TopologicalSorter(inside).static_order())) >= len(inside) > 3
+
+
+@pytest.mark.parametrize("folder", ["ops/pir", "ops/legacy"])
+def test_each_module_of_rules_is_a_family(folder):
+    families = {path.stem for path in (ROOT / "yaml/families").glob("*.yaml")}
+    assert {path.stem for path in (ROOT / folder).glob("*.py")} - families <= {"__init__", ADDED, OPAQUE}
 
 
 def test_the_legacy_side_imports_nothing_of_the_translation():

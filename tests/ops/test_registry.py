@@ -1,0 +1,81 @@
+"""Adding an op: by one call, and from the scaffold."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pirtool
+from pirtool.ops.core import registry, tables
+from pirtool.ops.core.terms import emit
+from tests.programs import ROOT, op, program, write
+from tests.sampling import floats, pir_program_case
+from tools import new_op
+
+
+@pytest.fixture
+def cube():
+    registry.define_op(
+        "test.cube",
+        {"operands": "x", "domains": {"x": "positive"}},
+        infer=lambda x: x,
+        kernel=lambda x: x**3,
+        gradient=lambda g, out, x: [g * x * x * 3],
+    )
+    yield
+    del (
+        registry._defined["test.cube"],
+        tables.families()["test.cube"],
+        tables.family_table(tables.ADDED)["test.cube"],
+    )
+
+
+def test_one_call_gives_an_op_that_runs_and_has_gradients(cube):
+    sample = pir_program_case("cube", lambda _, x: emit("test.cube", x), x=floats(4))
+    x = sample.feeds["x"]
+    outputs = pirtool.run(pirtool.grad(pirtool.Program(sample.model()), order=2).program, {"x": x})
+    np.testing.assert_allclose(list(outputs.values()), [x**3, 3 * x**2, 6 * x], rtol=1e-6)
+
+
+def test_an_op_cannot_be_defined_twice():
+    with pytest.raises(KeyError, match=r"pd_op\.relu"):
+        registry.define_op("pd_op.relu", {"operands": "x y"})
+
+
+def test_the_scaffold_lacks_only_the_rule(tmp_path):
+    package = tmp_path / "pirtool"
+    shutil.copytree(ROOT / "api", package)
+    for folder in ("cli", "ops", "translator", "verifier", "yaml"):
+        shutil.copytree(ROOT / folder, package / folder)
+    (package / "tests/samples").mkdir(parents=True)
+    legacy = {"inputs": ["Input"], "outputs": ["Out"], "attrs": {"gain": ["float", 2.0]}}
+    pir = {"operands": ["x"], "results": ["out"], "attrs": {"gain": ["f32", "2.0"]}}
+    paths = new_op.start(package, "louder", new_op.drafts("amplify_v2", "amplify", legacy, pir))
+    paths[1].write_text(
+        paths[1].read_text().replace(new_op.TO_BE_WRITTEN, 'return pd.sin(x) * attrs["gain"]')
+    )
+    source = write(tmp_path / "a.json", [op("amplify_v2", "y", Input="x", gain=3.0)], x=[-1])
+    same = write(tmp_path / "b.json", [op("sin", "h", X="x"), op("scale", "y", X="h", scale=3.0)], x=[-1])
+    for others in ([], [same]):
+        line = [sys.executable, "-m", "pirtool", "diff", source, *others, "--prove"]
+        subprocess.run(line, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True, cwd=tmp_path)
+
+
+def test_a_cast_to_complex_and_back_has_a_gradient_of_ones():
+    there = op("cast", "z", X="x", out_dtype="complex64")
+    source = program([there, op("cast", "y", X="z", out_dtype="float32")], x=[3])
+    outputs = pirtool.run(pirtool.grad(source).program, {"x": np.arange(3, dtype="float32")})
+    assert outputs["x@GRAD"].tolist() == [1, 1, 1]
+    assert [check.verdict for check in pirtool.check_grad(source)] == ["same"]
+
+
+@pytest.mark.parametrize("suffix", [".json", ".pir"])
+def test_the_lod_level_survives_the_way_there_and_back(suffix, tmp_path):
+    source = program([op("tanh", "y", X="x")], x={"shape": [-1, 3], "lod_level": 1})
+    pirtool.save(source, tmp_path / f"there{suffix}")
+    pirtool.save(tmp_path / f"there{suffix}", tmp_path / "back.pdmodel")
+    variables = pirtool.load(tmp_path / "back.pdmodel")._model.program.blocks[0].vars
+    assert (variables["x"].lod_level, variables["y"].lod_level) == (1, 1)
