@@ -92,7 +92,6 @@ ops:
   log:
   matmul_v2: {ranks: [2, 3, 4, 5, 6]}
   mish:
-  pow: {without: FactorTensor}
   reciprocal:
   reduce_mean: {ranks: [1, 2, 3, 4]}
   relu:
