@@ -26,11 +26,19 @@ sparse tensors and selected rows:
 other hardware than the CPU:
   "*_xpu *_float_status cudnn_lstm fp8_* flash_attn* flashmask_* *multihead_attention* llm_int8_linear moe* weight_*"
 
+the GPU, whose CPU kernel only raises an error:
+  assign_pos batch_fc bilateral_slice correlation fused_seqpool_cvm number_count rank_attention
+
+making the targets of a detector's training:
+  bipartite_match generate_mask_labels generate_proposal_labels mine_hard_examples retinanet_target_assign
+  rpn_target_assign target_assign
+
 oneDNN's own integer and layout formats:
   dequantize multi_gru onednn_to_paddle_layout quantize requantize
 
 the layout of memory, or the executor's own work:
-  check_memory_continue coalesce_tensor copy_cross_scope delete_var depend get_places shadow_* *_check_model_nan_inf
+  check_memory_continue coalesce_tensor copy_cross_scope delete_var data depend fetch_v2 get_places nop shadow_*
+  share_buffer *_check_model_nan_inf
 
 the primitives of Paddle 2's experimental autodiff:
   "*_p"

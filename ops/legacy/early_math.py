@@ -8,7 +8,7 @@ from pirtool.ops.numerics.feature_products import channel_products
 from pirtool.ops.numerics.legacy_slots import same_op
 
 
-@legacy_kernel("l1_norm", "soft_relu", "add_position_encoding", "dequantize_log")
+@legacy_kernel("l1_norm", "soft_relu", "add_position_encoding", "dequantize_log", "lookup_table_dequant")
 def same_name(op: Call) -> list[Any]:
     return same_op(op, op.type)
 

@@ -32,7 +32,7 @@ def _from_scipy(name: str, *operands: Array) -> Array:
 
 
 infer(*_BESSEL)(infer_float)
-for _name in (*_BESSEL, "gammaincc"):
+for _name in _BESSEL:
     kernel(_name)(partial(_from_scipy, _name))
 
 
@@ -68,8 +68,13 @@ def _table(values: Sequence[float], dtype: str) -> Term:
     return pd.assign_value(shape=[len(values)], dtype=dtype, values=list(values))
 
 
+@kernel("gammaincc")
+def gammaincc(order: Array, start: Array) -> Array:
+    return _from_scipy("gammaincc", np.where(order > 0, order, np.nan), start)
+
+
 @composite("gammaincc")
-def gammaincc(order: Term, start: Term) -> Term:
+def gammaincc_by_quadrature(order: Term, start: Term) -> Term:
     """The integral of t^(a-1) exp(-t) / gamma(a), on the side of x that holds less of it, with t = x e^v."""
     a, given = cast(order, "float64"), cast(start, "float64")
     a, given = a + zeros_like(given), given + zeros_like(a)
@@ -82,11 +87,13 @@ def gammaincc(order: Term, start: Term) -> Term:
     points = [math.exp(math.pi / 2 * math.sinh(t)) for t in _STEPS]
     weights = [point * math.pi / 2 * math.cosh(t) * _STEP for point, t in zip(points, _STEPS, strict=True)]
     rate, height, stride = (pd.unsqueeze(term, [a.rank]) for term in (a, x, side * width))
-    v = pd.minimum(stride * _table(points, "float64"), 50.0)  # long past where the integrand is 0
+    v = pd.clip(stride * _table(points, "float64"), -(2.0**100), 50.0)  # long past where the integrand is 0
     integral = pd.sum(pd.exp(rate * v - height * pd.expm1(v)) * _table(weights, "float64"), [-1]) * width
 
     tail = pd.exp(a * pd.log(x) - x - pd.lgamma(a)) * integral
-    return cast(select(is_zero, 1.0, select(is_endless, 0.0, (1.0 - is_upper) + side * tail)), order.dtype)
+    share = select(is_zero, 1.0, select(is_endless, 0.0, (1.0 - is_upper) + side * tail))
+    is_defined = pd.logical_and(pd.greater_than(a, 0.0), pd.greater_equal(given, 0.0))
+    return cast(select(is_defined, share, math.nan), order.dtype)
 
 
 kernel("nextafter")(numpy_function("nextafter"))

@@ -13,6 +13,9 @@ SAMPLES = [
     case("add_position_encoding", {"X": floats(1, 4, 2, dtype="float64")}),
     case("add_position_encoding", {"X": floats(1, 4, 3)}).fails("must be even"),
     case("dequantize_log", {"X": given([[0, 127, -1], [-128, 5, -77]], "int8"), "Dict": floats(128)}),
+    case(
+        "lookup_table_dequant", {"W": floats(4, 4), "Ids": given([[3], [1], [0]], "int64")}, padding_idx=1
+    ).skip("gradient", why="the table holds bytes"),
 ]
 
 

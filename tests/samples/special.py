@@ -28,6 +28,9 @@ SAMPLES = [
         doubles([0.5, 1e-3, 1e-3, 2, 40, 40, 900, 900, 3]),
         doubles([0, 1e-9, 0.9, 60, 1, 41, 880, 1000, 1e-5]),
     ).skip("gradient", why=NO_SLOPE),
+    pir_case("gammaincc", given([0, -0.5, -1, 1, 2]), given([1, 2, 0, -1, INF])).skip(
+        "gradient", why=NO_SLOPE
+    ),
     case("nextafter", {"x": floats(2, 3), "y": floats(2, 3)}),
     pir_case("nextafter", floats(2, 1, dtype="float64"), floats(3, dtype="float64")).skip(
         "paddle-3.0.0", why="it does not broadcast"

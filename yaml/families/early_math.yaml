@@ -34,3 +34,13 @@ add_position_encoding:
 
 pd_op.dequantize_log: {operands: x dict}
 dequantize_log: {inputs: X Dict, pir: pd_op.dequantize_log}
+
+pd_op.lookup_table_dequant:
+  operands: w ids
+  attrs: {padding_idx: [i64, -1]}
+  domains: {ids: {kind: index, into: w, axis: 0, ignored: padding_idx}}
+
+lookup_table_dequant:
+  inputs: W Ids
+  attrs: {padding_idx: [long, -1]}
+  pir: pd_op.lookup_table_dequant
