@@ -9,6 +9,7 @@ from pirtool.translator.legacy.program import Block
 
 _LACKING = {
     "lstmp_grad": ("Input",),
+    "sequence_pad_grad": ("PadValue",),
     "sequence_unpad_grad": ("Length",),
     "warpctc_grad": ("Label", "LogitsLength", "LabelLength"),
 }

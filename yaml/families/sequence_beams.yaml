@@ -16,6 +16,7 @@ beam_search:
     end_id: int
     is_accumulated: [bool, true]
   pir: pd_op.beam_search
+  one_way: true  # Paddle could not measure the offsets of its results, which have more sequences than rows
   note: *ties
 
 pd_op.beam_search_decode:
