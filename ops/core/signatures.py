@@ -13,7 +13,7 @@ from pirtool.ops.core.types import ITEM_SIZES, as_scalar, to_float32
 
 REQUIRED: Final = object()
 
-_PORT = re.compile(r"([\w@.]+)(\*?)(\??)(?:=(\w+))?")
+_PORT = re.compile(r"([\w@.-]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
     {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "random", "effect", "note"}
     | {"state", "domains", "lod", "moves_elements", "commutative", "rounds"}

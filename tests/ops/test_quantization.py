@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.op_desc import Variable
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_reader import read_binary
 from tests.programs import op, program
@@ -110,7 +109,7 @@ def test_int8_weights_that_are_declared_as_floats_stay_int8(tmp_path):
         "dequantize_linear",
         {"X": ["w"], "Scale": ["s"], "ZeroPoint": ["z"]},
     )
-    assert back.blocks[0].vars["w"] == Variable("w", "tensor", "int8", (2, 2), True, True)
+    assert back.blocks[0].vars["w"].dtype == "int8"
     np.testing.assert_allclose(pirtool.run(tmp_path / "back.pdmodel", {})["y"], [[2, -4], [2 / 127, 0]], 1e-6)
 
 

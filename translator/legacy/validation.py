@@ -15,6 +15,7 @@ from pirtool.translator.legacy.gradient_blocks import gradient_op_faults
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.provenance import came_with_paddle3
 from pirtool.translator.legacy.scopes import empty_arrays
+from pirtool.translator.legacy.sequence_gradients import settle_sequence_gradient
 from pirtool.translator.legacy.tool_notes import is_note
 from pirtool.translator.legacy.unknown_ops import admit, is_unknown
 
@@ -34,6 +35,7 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
         if not is_unknown(op.type):
             schema = schema_in(op.type, op.release)
             faults = [*_slot_faults(op, schema), *_settle_attributes(op, schema, ignore_attrs)]
+            faults = [*faults, *settle_sequence_gradient(block, op)]
         elif not (faults := admit(program, block, op)):
             custom[op.type] = None
         for fault in faults:

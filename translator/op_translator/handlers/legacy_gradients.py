@@ -75,20 +75,16 @@ def derived(op: LegacyOp) -> None:
 
 
 @forward("rnn_grad", "lstm_grad", "lstmp_grad", "gru_grad", "linear_chain_crf_grad", "warpctc_grad")
-def looping_grad(op: LegacyOp) -> None:
+def of_a_loop(op: LegacyOp) -> None:
     """The parent is a loop, which no tape can hold, so it gets the sweep of a whole program."""
     slots, builder = _filled_slots(op), op.translator.builder
     origin, parent = builder.origin, op.type.removesuffix("_grad")
     inputs = {slot: list(map(pd.assign, op.inputs(slot))) for slot in schema_of(parent).inputs}
     first_swept, cotangents = len(builder.block.ops), Cotangents()
-    counts = {
-        slot.removesuffix("@GRAD"): len(terms) for slot, terms in slots.items() if slot.endswith("@GRAD")
-    }
-    if parent == "rnn":
-        counts |= {"Out": 1, "State": len(inputs["PreState"])}
+    counts = {slot.removesuffix("@GRAD"): len(terms) for slot, terms in slots.items() if "@GRAD" in slot}
     for slot, results in _apply(op, parent, inputs, counts).items():
         for result, cotangent in zip(results, slots.get(f"{slot}@GRAD", ()), strict=False):
-            if result is not None and cotangent is not None:
+            if cotangent is not None:
                 cotangents.add(result, cotangent)
     wanted = {slot: terms for slot, terms in inputs.items() if op.outputs(f"{slot}@GRAD")}
     sources = list(map(as_value, leaves(list(wanted.values()))))
