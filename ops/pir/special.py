@@ -70,7 +70,9 @@ def _table(values: Sequence[float], dtype: str) -> Term:
 
 @kernel("gammaincc")
 def gammaincc(order: Array, start: Array) -> Array:
-    return _from_scipy("gammaincc", np.where(order > 0, order, np.nan), start)
+    """As in Paddle, it is 1 outside its domain, and NaN at infinity."""
+    share = _from_scipy("gammaincc", order, np.where(np.isinf(start), np.nan, start))
+    return np.where((order <= 0) | (start <= 0), 1, share)
 
 
 @composite("gammaincc")
@@ -78,8 +80,8 @@ def gammaincc_by_quadrature(order: Term, start: Term) -> Term:
     """The integral of t^(a-1) exp(-t) / gamma(a), on the side of x that holds less of it, with t = x e^v."""
     a, given = cast(order, "float64"), cast(start, "float64")
     a, given = a + zeros_like(given), given + zeros_like(a)
-    is_zero, is_endless = pd.logical_not(given), pd.isinf(given)
-    x = select(pd.logical_or(is_zero, is_endless), 1.0, given)
+    is_outside = pd.logical_or(pd.less_equal(a, 0.0), pd.less_equal(given, 0.0))
+    a, x = select(is_outside, 1.0, a), select(is_outside, 1.0, given)
     is_upper = cast(pd.greater_than(x, pd.maximum(a, 1.0)), "float64")
     side = is_upper * 2.0 - 1.0
     width = pd.rsqrt(pd.square(x - a) + pd.minimum(a, x))  # within which the integrand falls
@@ -91,9 +93,7 @@ def gammaincc_by_quadrature(order: Term, start: Term) -> Term:
     integral = pd.sum(pd.exp(rate * v - height * pd.expm1(v)) * _table(weights, "float64"), [-1]) * width
 
     tail = pd.exp(a * pd.log(x) - x - pd.lgamma(a)) * integral
-    share = select(is_zero, 1.0, select(is_endless, 0.0, (1.0 - is_upper) + side * tail))
-    is_defined = pd.logical_and(pd.greater_than(a, 0.0), pd.greater_equal(given, 0.0))
-    return cast(select(is_defined, share, math.nan), order.dtype)
+    return cast(select(is_outside, 1.0, (1.0 - is_upper) + side * tail), order.dtype)
 
 
 kernel("nextafter")(numpy_function("nextafter"))
