@@ -281,3 +281,11 @@ def test_ragged_inputs_are_generated():
     ragged = {"shape": [-1, 3], "lod_level": 1}
     a, b = (program([op("sequence_pool", "y", X="x", pooltype=how)], x=ragged) for how in ("SUM", "LAST"))
     assert [pirtool.diff(a, other).verdict for other in (None, b)] == ["same", "different"]
+
+
+@pytest.mark.filterwarnings("ignore:.*custom op")
+def test_a_custom_op_is_proved_though_it_cannot_run():
+    a, b = (
+        program([op("my_own_op", "h", X="x"), op(last, "y", X="h")], x=[3], h=[3]) for last in ("sin", "cos")
+    )
+    assert [pirtool.diff(a, other).exit_code for other in (None, b)] == [0, 3]

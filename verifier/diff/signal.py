@@ -10,6 +10,8 @@ from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import Array
 from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.lod.pinning import pinned_keeping
+from pirtool.translator.lod.usage import uses_lod
 from pirtool.verifier.diff.comparison import Tolerance, compare
 from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.inputs.maker import Feeds
@@ -17,7 +19,8 @@ from pirtool.verifier.inputs.values import generator
 
 _CLEARLY = Tolerance(outside=True)
 # How far the floats of given inputs are moved, against their own size, and what is added to the integers.
-_NUDGES = ((0.3, 0), (3.0, 0), (1.0, 1), (1.0, -1), (30.0, 0))
+# With None those stay as they are, since offsets and the like are refused once they are touched.
+_NUDGES = ((0.3, 0), (3.0, 0), (1.0, 1), (1.0, -1), (30.0, 0), (0.3, None))
 
 
 class Signal:
@@ -84,13 +87,15 @@ def _nudged(feeds: Feeds, seed: int) -> Iterator[Feeds]:
                     )
             elif step:
                 values[...] = step > 0 if array.dtype.kind == "b" else values.astype(np.int64) + step
-            else:
+            elif step is not None:
                 values[...] = rng.permutation(values.ravel()).reshape(array.shape)
         yield nudged
 
 
 def fixed_outputs(program: PirProgram) -> set[str]:
     """The outputs that no element of an input can reach. To run such a one is to know it."""
+    if uses_lod(program):  # in ordinary ops it shows which results follow from the offsets alone
+        program = pinned_keeping(program, lambda op: False)
     reached = set(program.inputs().values())
     for op in program.block.ops:
         signature = op_def(op.name).signature

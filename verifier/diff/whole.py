@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
+from pirtool.ops.core import tables
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.blame import first_wrong
 from pirtool.verifier.diff.choosing import Sides
@@ -37,9 +38,11 @@ class Diff:
                 if isinstance(self.b, RecordedSide)
                 else changed_parameters(self.a, self.b.model, options.tolerance)
             )
-            can_look_inside = isinstance(self.b, OwnSide) and self.trials.failure is None
-            self.inspection = inspect(self.a, self.b, options) if can_look_inside else Inspection()  # type: ignore[arg-type]
-            if options.prove:
+            self.inspection, is_runnable = Inspection(), True
+            if isinstance(self.b, OwnSide) and self.trials.failure is None:
+                self.inspection = inspect(self.a, self.b, options)
+                is_runnable = self._can_run(self.b)
+            if options.prove or not is_runnable:
                 self.report = self._proof_report()
                 return
             self.testing = Testing(self.trials, options, self.inspection, self.changed)
@@ -48,6 +51,15 @@ class Diff:
                 self.report = explained(
                     self.report, self.trials.feeds, self.trials.tolerance, options.run.runtime()
                 )
+
+    def _can_run(self, b: OwnSide) -> bool:
+        """A custom op has no kernel, but a proof needs none. What only a run can check is still refused."""
+        options, types = self.options, [*self.a.model.op_types(), *b.model.op_types()]
+        custom = next((type for type in types if tables.family_of(type) == tables.OPAQUE), None)
+        if custom is None or options.prove or options.grad_order or options.require_coverage:
+            return True
+        self.notes.append(f"the custom op '{custom}' cannot be run, so only a proof was tried")
+        return False
 
     @cached_property
     def pairs(self) -> list[Pair]:
