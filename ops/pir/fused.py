@@ -15,7 +15,7 @@ from pirtool.ops.core.terms import Term, current_emitter, emitting, pd
 from pirtool.ops.numerics.axis_broadcast import aligned
 from pirtool.ops.numerics.fused_faults import ADD, gradient_fault, paddle_fault, warn_of_fault
 
-_FUNCTIONS: dict[str, Callable[[Term, float], Term]] = {
+FUNCTIONS: dict[str, Callable[[Term, float], Term]] = {
     "relu": lambda x, _: pd.relu(x),
     "scale": lambda x, scale: pd.scale(x, scale),
     "tanh": lambda x, _: pd.tanh(x),
@@ -30,8 +30,8 @@ _SLOPES_FROM_OUT: dict[str, Callable[[Term, Term], Term]] = {
 
 
 def check_functors(functor_list: list[str]) -> None:
-    if len(functor_list) != 2 or not any({*functor_list} == {ADD, name} for name in _FUNCTIONS):
-        raise Invalid(f"functor_list must be {ADD} and one of {', '.join(_FUNCTIONS)}, found {functor_list}")
+    if len(functor_list) != 2 or not any({*functor_list} == {ADD, name} for name in FUNCTIONS):
+        raise Invalid(f"functor_list must be {ADD} and one of {', '.join(FUNCTIONS)}, found {functor_list}")
 
 
 def forward_functors(functor_list: list[str]) -> list[str]:
@@ -55,11 +55,11 @@ def fused_elemwise_add_activation(
     check_functors(functor_list)
     outer, inner = functor_list
     if outer == ADD:
-        intermediate = _FUNCTIONS[inner](y, scale)
+        intermediate = FUNCTIONS[inner](y, scale)
         out = pd.add(*_lined_up(x, intermediate, axis))
     else:
         intermediate = pd.add(*_lined_up(x, y, axis))
-        out = _FUNCTIONS[outer](intermediate, scale)
+        out = FUNCTIONS[outer](intermediate, scale)
     warn_of_fault(paddle_fault(x.shape, y.shape, functor_list, axis))
     return out, intermediate if save_intermediate_out else None
 
@@ -114,8 +114,8 @@ def _through(name: str, g: Term, argument: Callable[[], Term], result: Term | No
     if name == "scale":
         return pd.scale(g, scale)
     if name in _SLOPES_FROM_OUT:
-        return _SLOPES_FROM_OUT[name](g, result or _FUNCTIONS[name](argument(), scale))
-    return pulled_back(g, lambda x: _FUNCTIONS[name](x, scale), argument())
+        return _SLOPES_FROM_OUT[name](g, result or FUNCTIONS[name](argument(), scale))
+    return pulled_back(g, lambda x: FUNCTIONS[name](x, scale), argument())
 
 
 def pulled_back(g: Term, function: Callable[[Term], Term], x: Term) -> Term:

@@ -3,7 +3,7 @@
 Draws are made in float64 whatever the dtype, so that a widened program sees the same numbers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
@@ -17,6 +17,7 @@ from pirtool.ops.core.terms import Scalar, Term, pd
 from pirtool.ops.core.types import FLOATS, Array, Dim, Number, TensorType, show_shape
 
 UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
+_COMPLEX = ("complex64", "complex128")
 
 
 def seeded_generator(purpose: str, shape: Sequence[int], seed: int) -> "np.random.Generator":
@@ -34,17 +35,24 @@ def _drawn_type(shape: list[Dim], dtype: str, dtypes: Sequence[str]) -> TensorTy
 
 @infer("uniform", "gaussian")
 def infer_floats(shape: list[Dim], *bounds: Number | None, dtype: str, **_: Any) -> TensorType:
-    return _drawn_type(shape, dtype, sorted(FLOATS))
+    return _drawn_type(shape, dtype, [*sorted(FLOATS), *_COMPLEX])
+
+
+def _numbers(draw: Callable[[], Any], dtype: str) -> Array:
+    return np.asarray(draw() + 1j * draw() if dtype in _COMPLEX else draw(), dtype)
 
 
 @kernel("uniform")
 def uniform(shape: list[int], low: Number, high: Number, *, dtype: str, seed: int, **_: Any) -> Array:
-    return np.asarray(low + (high - low) * seeded_generator("uniform", shape, seed).random(shape), dtype)
+    draw = seeded_generator("uniform", shape, seed).random
+    return _numbers(lambda: low + (high - low) * draw(shape), dtype)
 
 
 @kernel("gaussian")
 def gaussian(shape: list[int], *, mean: float, std: float, dtype: str, seed: int, **_: Any) -> Array:
-    return np.asarray(mean + std * seeded_generator("gaussian", shape, seed).standard_normal(shape), dtype)
+    draw = seeded_generator("gaussian", shape, seed).standard_normal
+    spread = std * 0.5**0.5 if dtype in _COMPLEX else std  # the two parts share the variance
+    return _numbers(lambda: mean + spread * draw(shape), dtype)
 
 
 @infer("randint")

@@ -70,3 +70,9 @@ def test_a_mask_along_one_axis_drops_whole_rows():
     for drawn in draws(case("dropout_nd", {"X": full(1, 3)}, axis=[0], dropout_prob=0.25)):
         assert (drawn == drawn[:, :1]).all()
         assert drawn.mean() == pytest.approx(0.75, abs=0.03)
+
+
+def test_the_parts_of_a_complex_gaussian_share_its_variance():
+    sample = pir_case("gaussian", [SIZE], mean=1.0, std=2.0, dtype="complex64")
+    (z,) = executor_for(sample.model()).run({}, Runtime()).values()
+    assert (z.real.mean(), z.imag.mean(), z.real.var(), z.imag.var()) == pytest.approx((1, 1, 2, 2), rel=0.07)

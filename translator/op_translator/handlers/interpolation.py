@@ -10,7 +10,7 @@ The usual cases, such as doubling, need none of this and translate one op to one
 from typing import Any
 
 from pirtool.ops.core.algebra import cast, entries
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import require, warn
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import fits_float32
 from pirtool.ops.numerics.resize_settings import (
@@ -31,6 +31,20 @@ def _one_element(x: Term, places: dict[int, int]) -> Term:
     )
 
 
+def _lone_samples(resize: Resize) -> list[int]:
+    """Those that are known now. There is a warning if others may turn up."""
+    attrs, scales = resize.attrs, resize.scales() or [None] * len(resize.axes)
+    is_affected = "linear" in attrs["interp_method"] and resize.x.rank != 4
+    if is_affected and not attrs["align_corners"] and attrs["align_mode"] == 0:
+        sizes = zip(resize.old, resize.new(), scales, strict=True)
+        if any(new is None and old != 1 and (scale or 0) < 1 for old, new, scale in sizes):
+            warn(
+                f"{attrs['interp_method']}_interp: an axis that is resized to 1 takes its first element in "
+                "Paddle 2.6 and its centre in 3.3, and this size is known only at run time"
+            )
+    return resize.lone_samples()
+
+
 def _read(op: LegacyOp, scale: list[float]) -> Resize:
     attrs = {name: op.attr(name) for name in (*SIZE_ATTRS, "interp_method", "align_corners", "align_mode")}
     attrs |= {"data_format": op.attr("data_layout"), "scale": scale}
@@ -43,7 +57,7 @@ def interp_v2(op: LegacyOp) -> None:
     scale = op.attr("scale")
     resize = _read(op, [] if len(scale) == 1 and op.input("X").rank > 3 else scale)
     resize.pin_size("float32")
-    if lone := resize.lone_samples():
+    if lone := _lone_samples(resize):
         if (scales := resize.scales()) and None not in scales:
             resize.multiply_scales({i: 2 / scales[i] for i in lone})  # any scale from 1 up gives the first
         else:
@@ -65,7 +79,7 @@ def interp_v1(op: LegacyOp) -> None:
     if scales and resize.out_size is None and not is_plain:
         resize.out_size = resize.scaled_sizes("float32")
     resize.scale_tensor, resize.attrs["scale"] = None, scales if is_plain else []
-    if lone := resize.lone_samples():
+    if lone := _lone_samples(resize):
         resize.x = _one_element(resize.x, {resize.axes[i]: 0 for i in lone})
     op.by_table(**resize.overrides())
 
@@ -77,7 +91,7 @@ def interp_back(op: PirOp) -> Any:
     x, out_size, size_tensor, scale_tensor = op.operands()
     resize = Resize(x, out_size, size_tensor, scale_tensor, dict(op.attrs))
     resize.pin_size("float64")
-    if lone := resize.lone_samples():
+    if lone := _lone_samples(resize):
         return _middle_of_several(resize, lone)
     resize.out_size = resize.out_size and cast(resize.out_size, "int32")
     resize.size_tensor = size_tensor and [cast(member, "int32") for member in size_tensor]
