@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
+from tests.long_composites import apart
 from tests.sampling import case, floats, pir_case, setting
 
 NO_KERNEL = "Paddle has no kernel for every CPU"
@@ -50,7 +51,7 @@ HEADS = {"alpha": 0.3, "head_number": 2}
 PROJECTED = floats(1, 3, 4), floats(4, 3, 4, low=-1, high=1), floats(3, 4), floats(1, 2, 3, 3)
 FLASH = named("q k v attn_mask fixed_seed_offset", *triple(1), MASK, setting([1, 2], "int64"))
 
-SAMPLES = [
+SAMPLES = apart(
     pir_case("swiglu", floats(2, 4)),
     pir_case("swiglu", floats(2, 3, dtype="float64"), floats(2, 3, dtype="float64")),
     by_formula(
@@ -95,7 +96,7 @@ SAMPLES = [
     pir_case("fused_softmax_mask", floats(1, 2, 2, 3), MASK),
     by_formula(case("fused_softmax_mask_upper_triangle", {"X": floats(1, 2, 3, 3)}), causal),
     in_pir(causal, "fused_softmax_mask_upper_triangle", floats(1, 1, 3, 3)),
-]
+)
 
 
 def random_sample(rng):

@@ -1,5 +1,6 @@
 import numpy as np
 
+from tests.long_composites import apart
 from tests.samples.attention import by_formula, in_pir, named
 from tests.sampling import case, floats, ints, pir_case
 
@@ -25,7 +26,7 @@ def pairwise(*functors, **attrs):
 
 ROW = floats(3)
 
-SAMPLES = [
+SAMPLES = apart(
     pir_case("fc", floats(2, 2, 2), floats(4, 3), ROW, activation_type="relu"),
     in_pir(
         lambda x, w: x @ w[:2, :3],
@@ -102,7 +103,7 @@ SAMPLES = [
         epsilon=0.1,
         begin_norm_axis=2,
     ),
-]
+)
 
 
 def random_sample(rng):

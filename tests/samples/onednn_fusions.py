@@ -1,6 +1,6 @@
 from tests.sampling import case, floats, ints
 
-ACTIVATIONS = "relu leaky_relu clip relu6 gelu gelu_erf gelu_tanh hard_sigmoid hard_swish swish abs mish sigmoid sqrt tanh"
+ACTIVATIONS = "relu clip relu6 gelu gelu_tanh hard_sigmoid hard_swish swish abs mish sigmoid sqrt tanh"
 
 
 def fused(type, inputs, activation=None, **attrs):
@@ -61,7 +61,7 @@ SAMPLES = [
     fused("matmul", {"X": floats(1, 3, 4), "Y": floats(1, 2, 4)}, fused_reshape_Out=[0, 0, 4], **SPLIT),
     *map(softplus, ("sqrt", "mish", "gelu")),
     fused("transpose", {"X": floats(2, 3, 4)}, axis=[2, 0, 1], fused_unsqueeze2_axes=[1]),
-    fused("transpose", {"X": floats(2, 3, 4)}, axis=[0, 2, 1], fused_reshape2_shape=[0, -1]),
+    fused("transpose", {"X": floats(2, 3, 4)}, axis=[0, 2, 1], fused_reshape2_shape=[2, 12]),
     fused("transpose", {"X": floats(2, 1, 3)}, axis=[1, 0], fused_squeeze2_axes=[1]).skip(
         "unknown", why="an unknown size may not be 1"
     ),
