@@ -103,7 +103,9 @@ def _images(counts: Sequence[TensorType | None] | None) -> Dim:
     images = None
     for count in counts or [None]:
         if count is None:
-            raise Unsupported("the number of boxes in each image must be an input, since a LoD is not read")
+            raise Unsupported(
+                "the number of boxes in each image must be an input, or in a legacy program a LoD"
+            )
         expect_integer(count, "the numbers of boxes")
         images = merge_dims(images, count.size, "the numbers of images")
     return images

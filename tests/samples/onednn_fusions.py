@@ -1,3 +1,4 @@
+from tests.long_composites import apart
 from tests.sampling import case, floats, ints
 
 ACTIVATIONS = "relu clip relu6 gelu gelu_tanh hard_sigmoid hard_swish swish abs mish sigmoid sqrt tanh"
@@ -32,7 +33,7 @@ SPLIT = {f"fused_reshape_{s}": [0, 0, 2, 2] for s in "XY"} | {
 }
 FLAT = {"strides": [1] * 3, "paddings": [0] * 3, "dilations": [1] * 3}
 
-SAMPLES = [
+SAMPLES = apart(
     *map(arithmetic, ("add", "sub", "mul", "div"), ("relu", "relu6", "hard_swish", "swish")),
     convolution(2, "hard_sigmoid"),
     convolution(3, "gelu_tanh"),
@@ -68,7 +69,7 @@ SAMPLES = [
     fused("elementwise_add", {"X": ints(2, dtype="int8"), "Y": ints(2, dtype="int8")}).fails(
         "integer kernels"
     ),
-]
+)
 
 
 def random_sample(rng):

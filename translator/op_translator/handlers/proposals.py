@@ -4,6 +4,7 @@ from pirtool.ops.numerics.legacy_attrs import attrs_of
 from pirtool.ops.numerics.regions import rescaled_proposals
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
+from pirtool.translator.op_translator.plain_ops import bind_all
 
 
 @forward("generate_proposals")
@@ -12,5 +13,4 @@ def generate_proposals(op: LegacyOp) -> None:
     attrs = attrs_of(
         op, "nms_thresh min_size eta", pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN"
     )
-    for slot, result in zip(op.schema.outputs, rescaled_proposals(*operands, **attrs), strict=True):
-        op.bind(slot, result)
+    bind_all(op, "RpnRois RpnRoiProbs RpnRoisNum", rescaled_proposals(*operands, **attrs))
