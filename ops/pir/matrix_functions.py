@@ -10,7 +10,7 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.loops import item
 from pirtool.ops.core.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.core.shapes import broadcast, expect_float, expect_rank, merge_shapes
-from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import Array, TensorType, real_dtype
 from pirtool.ops.numerics.matrix_stacks import adjoint, as_column, identity, square_size
 
@@ -31,7 +31,7 @@ def matrix_power(x: Term, *, n: int) -> Term:
 
 def _rank(x: Term, hermitian: bool, atol: Term | float, rtol: Term | float | None) -> Term:
     """How many singular values exceed both tolerances. The default `rtol` allows for rounding."""
-    values = pd.abs(pd.eigh(x)) if hermitian else pd.svdvals(x)
+    values = pd.abs(pd.eigh(x)) if hermitian else emit("svd", x)[1]
     if rtol is None:
         sides = (as_tensor(algebra.dim(x, axis), values.dtype) for axis in (-2, -1))
         rtol = pd.maximum(*sides) * _EPSILON.get(values.dtype, _EPSILON["float32"])

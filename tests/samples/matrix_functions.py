@@ -23,7 +23,7 @@ SAMPLES = [
     case("matrix_rank", {"X": GRADED}),
     case("matrix_rank", {"X": GRADED}, tol=0.1, use_default_tol=False, hermitian=True),
     case("matrix_rank", {"X": GRADED, "TolTensor": given([1.0, 20.0])}, use_default_tol=False),
-    case("matrix_rank", {"X": floats(2, 4, dtype="float64")}),
+    case("matrix_rank", {"X": floats(2, 1, 2, 4, dtype="float64")}),
     pir_case("matrix_rank_atol_rtol", GRADED, given(0.01), given([0.2, 0.5])),
     pir_case("matrix_rank_atol_rtol", GRADED, given([0.01, 0.0]), None, hermitian=True),
     case("slogdeterminant", {"Input": floats(2, 3, 3)}),

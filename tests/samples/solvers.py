@@ -83,6 +83,12 @@ def random_sample(rng):
             case("cholesky_solve", {"X": x, "Y": square}, upper=flag()),
             case("lu", {"X": x}, "Out Pivots Infos"),
             case("lu_unpack", {"X": floats(rows, columns), "Pivots": pivots(swaps)}, "Pmat L U"),
-            lstsq(dominant(*batch, rows, 3, dtype=dtype), x, "Solution Residuals", driver=driver, rcond=1e-6),
+            lstsq(
+                dominant(2, rows, 3),
+                floats(2, rows, columns),
+                "Solution Residuals",
+                driver=driver,
+                rcond=1e-6,
+            ),
         ]
     )
