@@ -297,7 +297,9 @@ def main() -> int:
                 except PaddleFailed as error:
                     print(f"left out: {case.name}: {error!s:.200}", flush=True)
                     continue
-                counts += try_network(network, turn, rng, options)
+                counts += (own := try_network(network, turn, rng, options))
+            figures = ", ".join(f"{total(own, column)} {column}" for column in COLUMNS)
+            print(f"{case.name}, {'real' if is_real else 'random'} weights: {figures}", flush=True)
     print_table(counts)
     is_enough = total(counts, "different") >= LEAST_DIFFERENT * max(1, total(counts, "meaningful"))
     return 0 if is_enough and not total(counts, "same") else 1

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array
 from pirtool.translator.model import Model
 from pirtool.translator.weights import Weight, weight_array, weight_chunks, weight_type
 from pirtool.verifier.diff.comparison import Tolerance, compare
 from pirtool.verifier.diff.result import ParameterDifference
-from pirtool.verifier.diff.sides import OwnSide
 
 _MOST_ROWS = 100
 _MOST_SPANS = 4
@@ -37,10 +37,10 @@ class Changed:
         return _positions(_unequal(weight_array(self.ours), weight_array(self.theirs)), axis)
 
 
-def changed_parameters(a: OwnSide, b: Model, tolerance: Tolerance) -> list[Changed]:
+def changed_parameters(a: Model, b: Model, tolerance: Tolerance) -> list[Changed]:
     changed = []
-    for name, other in _counterparts(a.model, b):
-        ours, theirs = a.model.weights[name], b.weights[other]
+    for name, other in _counterparts(a, b):
+        ours, theirs = a.weights[name], b.weights[other]
         if not _same_bytes(ours, theirs) and (found := _difference(name, ours, theirs, tolerance)):
             changed.append(Changed(found, ours, theirs))
     return changed
@@ -56,7 +56,11 @@ def _counterparts(a: Model, b: Model) -> Iterator[tuple[str, str]]:
 
 
 def _by_first_use(model: Model) -> list[str]:
-    sources = (value.made_by("builtin.parameter") for op in model.as_pir().walk() for value in op.reads())
+    try:
+        program = model.as_pir()
+    except PirtoolError:
+        return []
+    sources = (value.made_by("builtin.parameter") for op in program.walk() for value in op.reads())
     return [name for name in dict.fromkeys(op.attrs["name"] for op in sources if op) if name in model.weights]
 
 

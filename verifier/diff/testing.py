@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array, TensorType
@@ -159,8 +160,9 @@ class Testing:
             return set()  # a recording speaks of its own inputs only
         names = set(self._a.model.output_names()) - self.trials.signal.moving - self._inspection.proved
         names -= self._inspection.varied
-        return names and names - self._fixed()
+        return names and names - self._fixed
 
+    @cached_property
     def _fixed(self) -> set[str]:
         """The outputs that no input reaches, on either side."""
         if not self._a.model.input_types():

@@ -36,7 +36,7 @@ class Diff:
             self.changed = (
                 []
                 if isinstance(self.b, RecordedSide)
-                else changed_parameters(self.a, self.b.model, options.tolerance)
+                else changed_parameters(self.a.model, self.b.model, options.tolerance)
             )
             self.inspection, is_runnable = Inspection(), True
             if isinstance(self.b, OwnSide) and self.trials.failure is None:
