@@ -7,6 +7,7 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.old_limits import (
     CONVOLUTIONS,
     constant_attributes,
+    doubts,
     growing_pad,
     inference_only,
     is_bias,
@@ -93,7 +94,7 @@ def _is_misfused(pair: Pair) -> bool:
         return not _is_dense_layer(pair)
     if user == "elementwise_add" and maker in CONVOLUTIONS:
         is_residual = pair.user.type_of(pair.other or pair.name) == pair.user.type_of(pair.name)
-        return not (is_bias(pair) or (is_residual and pair.other not in pair.constants))
+        return not (is_bias(pair) if pair.other in pair.constants else is_residual)
     if user == "matmul_v2":
         # It reads the blocked layout that a convolution leaves as if it were plain.
         return pair.user.type_of(pair.name).rank > 3 and maker not in ("assign", "reshape2", "transpose2")
@@ -135,7 +136,7 @@ TARGET = Target(
     "fastdeploy",
     "legacy",
     (WITHOUT_LOD, *paddle2.TARGET.rewrites),
-    table=Table("fastdeploy", _LIMITS),
+    table=Table("fastdeploy", _LIMITS, doubts()),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     touches=(
         fetch_bools_as_integers,

@@ -7,6 +7,7 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.old_limits import (
     CONVOLUTIONS,
     constant_attributes,
+    doubts,
     growing_pad,
     inference_only,
     is_bias,
@@ -129,7 +130,7 @@ TARGET = Target(
     "lite",
     "legacy",
     (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites),
-    table=Table("lite", _LIMITS),
+    table=Table("lite", _LIMITS, doubts(pow="where the base is negative")),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),
 )

@@ -2,6 +2,7 @@
 
 from pirtool.ops.core.op_desc import VarRef
 from pirtool.translator.targets.rewrites.barriers import Pair
+from pirtool.translator.targets.table import Limit
 from pirtool.translator.targets.written import WrittenOp
 
 CONVOLUTIONS = ("conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose", "conv3d")
@@ -19,6 +20,21 @@ def inference_only(op: WrittenOp) -> str | None:
 
 def growing_pad(op: WrittenOp) -> str | None:
     return "with a negative padding" if min(op.attrs["paddings"]) < 0 else None
+
+
+def doubts(**words: str) -> dict[str, Limit]:
+    """For ops that a runtime has, and that other people's files hold, but that pirtool writes otherwise."""
+    older = "bilinear_interp flatten2 lookup_table matmul mul multiclass_nms nearest_interp"
+    shared = dict.fromkeys(older.split(), "in some settings: only its successor was tried") | {
+        "dropout": "beside an input or an output, whose name it then loses",
+        "elementwise_floordiv": "where the quotient is negative",
+        "log_softmax": "where the inputs lie far apart",
+    }
+
+    def always(text: str) -> Limit:
+        return lambda op: text
+
+    return {type: always(text) for type, text in (shared | words).items()}
 
 
 def is_misfused_by_both(pair: Pair) -> bool:

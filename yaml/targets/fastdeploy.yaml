@@ -238,3 +238,15 @@ ops:
   roi_align: *numbers
   roi_pool: *numbers
   yolo_box: *numbers
+
+  # Run, but never written: `doubts` in translator/targets/old_limits.py says why
+  bilinear_interp: *numbers
+  dropout:
+  elementwise_floordiv: {dtypes: int32 int64}
+  flatten2: *numbers
+  log_softmax:
+  lookup_table: *numbers
+  matmul:
+  mul:
+  multiclass_nms:
+  nearest_interp: *numbers

@@ -146,3 +146,16 @@ ops:
   prior_box:
   roi_align: {slots: {RoisNum: {dtypes: int32}}, needs: RoisNum}
   yolo_box: {attrs: {iou_aware: [false]}, slots: {ImgSize: {dtypes: int32}}}
+
+  # Run, but never written: `doubts` in translator/targets/old_limits.py says why
+  bilinear_interp: *numbers
+  dropout:
+  elementwise_floordiv: {dtypes: int32 int64}
+  flatten2: *numbers
+  log_softmax:
+  lookup_table: *numbers
+  matmul:
+  mul:
+  multiclass_nms:
+  nearest_interp: *numbers
+  pow: {without: FactorTensor}
