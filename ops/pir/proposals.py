@@ -3,6 +3,7 @@
 As with suppression, the boxes do vary with the operands, so these ops have no gradient rule.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,11 +34,9 @@ def infer_generate_proposals(
     require(im_shape.shape[1] not in (0, 1), f"each image needs a height and a width, found {im_shape}")
     batch = merge_dims(scores.shape[0], deltas.shape[0], "the batch sizes of the scores and the deltas")
     batch = merge_dims(batch, im_shape.shape[0], "the batch sizes of the scores and the image shapes")
-    sizes = {"deltas": product(deltas.shape[1:]), "anchors": anchors.size, "variances": variances.size}
-    for name, size in sizes.items():
-        merge_dims(
-            product([4, *scores.shape[1:]]), size, f"four numbers a score, and the size of the {name},"
-        )
+    merge_dims(
+        product([4, *scores.shape[1:]]), product(deltas.shape[1:]), "four numbers a score and the deltas"
+    )
     return scores.with_shape((None, 4)), scores.with_shape((None, 1)), TensorType("int32", (batch,))
 
 
@@ -85,7 +84,14 @@ def _propose(
 def generate_proposals(
     scores: Array, deltas: Array, im_shape: Array, anchors: Array, variances: Array, **attrs: Any
 ) -> tuple[Array, ...]:
-    anchors, variances = anchors.reshape(-1, 4), variances.reshape(-1, 4)
+    # Paddle never checks these sizes, and exports programs in which they are wrong.
+    needed = math.prod(deltas.shape[1:])
+    found = f"found {anchors.size} and {variances.size}"
+    require(
+        min(anchors.size, variances.size) >= needed,
+        f"the anchors and variances need {needed} numbers, {found}",
+    )
+    anchors, variances = (x.ravel()[:needed].reshape(-1, 4) for x in (anchors, variances))
     found = [
         _propose(score.ravel(), variances * delta.reshape(-1, 4), shape[1::-1], anchors, attrs)
         for score, delta, shape in zip(

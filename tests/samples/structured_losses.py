@@ -2,7 +2,7 @@ import numpy as np
 from scipy.special import softmax
 
 from tests.samples.random import drawn
-from tests.sampling import case, floats, given, ints, pir_case, setting
+from tests.sampling import case, floats, given, ints, pir_case, setting, weight
 
 MARGINS = {"margin1": 1.2, "margin2": 0.3, "margin3": 0.1, "scale": 4.0, "return_softmax": True, "ring_id": 1}
 GPU_ONLY = "Paddle has no kernel for the CPU"
@@ -59,6 +59,12 @@ def table(*chances):
 
 
 SAMPLES = [
+    case(
+        "hierarchical_sigmoid",
+        {"X": floats(2, 3), "W": weight(floats(2, 3)), "Label": ints(2, 1, low=0, high=3)},
+        "Out W_Out=W",
+        num_classes=3,
+    ),
     hsigmoid(4, 6, more={"Bias": floats(5, 1)}),
     hsigmoid(2, 4, "float64", is_sparse=True),
     hsigmoid(2, 5, more=TREE),

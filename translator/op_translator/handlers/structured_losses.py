@@ -1,4 +1,4 @@
-"""Losses that become plain ops. For `nce`, that lets a gradient see the classes that were drawn."""
+"""Most of these losses become plain ops. For `nce`, that lets a gradient see the classes that were drawn."""
 
 from pirtool.ops.numerics.legacy_attrs import attrs_of
 from pirtool.ops.numerics.loss_formulas import noise_contrastive_loss
@@ -7,6 +7,13 @@ from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.plain_ops import bind_all, decomposed
 
 forward("margin_cross_entropy")(decomposed)
+
+
+@forward("hierarchical_sigmoid")
+def hierarchical_sigmoid(op: LegacyOp) -> None:
+    """W_Out names the weight itself, and Paddle 3 leaves that result unset."""
+    op.by_table()
+    op.bind("W_Out", op.input("W"))
 
 
 @forward("nce")
