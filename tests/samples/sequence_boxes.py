@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.sampling import Data, case, floats, given
+from tests.sampling import Data, case, floats, setting
 from tests.sequence_samples import divided, pooled_case, random_lengths, rows
 
 NMS = {"score_threshold": 0.3, "nms_top_k": 5, "keep_top_k": 4, "background_label": -1}
@@ -15,7 +15,7 @@ def corners(lengths, *shape):
 
 
 def clip(lengths, *shape):
-    sizes = given([[5 + 3 * n, 9 - n, 2] for n in range(len(lengths))])
+    sizes = setting([[5 + 3 * n, 9 - n, 2] for n in range(len(lengths))], "float32")
     inputs = {"Input": rows(lengths, *shape, 4, low=-2, high=6), "ImInfo": sizes}
     return case("box_clip", inputs)
 

@@ -97,7 +97,8 @@ class _Pinning(Rewriter):
     def _offsets(self, op: Operation) -> Value:
         if -op.attrs["level"] <= len(levels := self._of(op.operands[0])):
             return levels[op.attrs["level"]]
-        self.lost[stand_in := self.copy(op)[0]] = op
+        (stand_in,) = self.copy(op)
+        self.lost[stand_in] = op
         return stand_in
 
     def _attached(self, old: Value | None) -> Value | None:
