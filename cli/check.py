@@ -45,7 +45,8 @@ def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
     if report.ok:
         say(f"OK: {report.source}: {report.ops:,} ops" + (_runs_in(target) if target else ""))
     else:
-        headline = "COULD NOT CHECK" if report.exit_code == 3 else "FAILED"
+        cannot = f"NOT FOR {target}" if target else "COULD NOT CHECK"
+        headline = cannot if report.exit_code == 3 else "FAILED"
         say(f"{headline}: {report.source}: {len(report.problems)} problem{'s' * (len(report.problems) > 1)}")
     raise click.exceptions.Exit(report.exit_code)
 

@@ -67,7 +67,9 @@ def without_symbols(type: TensorType) -> TensorType:
     return replace(type, shape=_plain(type.shape), known=_plain(type.known))
 
 
-def infer_symbolic(op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any]) -> Inferred:
+def infer_symbolic(
+    op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any], most_paths: int = 128
+) -> Inferred:
     """Raises `Untraceable` if the rule gives no answer even with the symbols left out."""
     # A composite may unroll a loop over a size, and an array's type holds no symbols.
     takes_symbols = op.infer is not None and op.signature.state is None
@@ -77,20 +79,26 @@ def infer_symbolic(op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any
     ]
     for attempt in attempts if takes_symbols else ():
         try:
-            return replace(_along_paths(op, types, attrs, attempt), is_exact=attempt is attempts[0])
+            return replace(
+                _along_paths(op, types, attrs, attempt, most_paths), is_exact=attempt is attempts[0]
+            )
         except Untraceable:
             continue
     has_no_symbols = frozen([mapped(type, without_symbols) for type in types]) == frozen(types)
-    return replace(_along_paths(op, types, attrs, without_symbols), is_exact=has_no_symbols)
+    return replace(_along_paths(op, types, attrs, without_symbols, most_paths), is_exact=has_no_symbols)
 
 
 def _along_paths(
-    op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any], change: Callable[[TensorType], TensorType]
+    op: OpDef,
+    types: Sequence[Type | None],
+    attrs: dict[str, Any],
+    change: Callable[[TensorType], TensorType],
+    most: int,
 ) -> Inferred:
     given = [mapped(type, change) for type in types]
     by_rank: dict[Hashable, list[Path]] = {}
     inferred = Inferred()
-    for path in explore(lambda: infer_shapes(op, given, attrs)):
+    for path in explore(lambda: infer_shapes(op, given, attrs), most):
         if path.is_refused:
             inferred.refusals.append(path.conditions)
         else:

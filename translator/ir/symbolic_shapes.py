@@ -13,6 +13,9 @@ from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic, with_ele
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.translator.ir.core import Operation, Value
 
+# Each pair of sizes that may be broadcast multiplies the paths, and then gives no size that was there before.
+_MOST_PATHS = 8
+
 
 class SymbolicShapes:
     """It works out a value's shape when first asked, so it serves a program that is still being built."""
@@ -70,7 +73,7 @@ def _result_types(op: Operation, operands: list[Type | None]) -> list[Type | Non
     if definition.infer is None:
         return []
     try:
-        alternatives = infer_symbolic(definition, operands, op.attrs).alternatives
+        alternatives = infer_symbolic(definition, operands, op.attrs, _MOST_PATHS).alternatives
     except Untraceable:
         return []
     if len(alternatives) != 1:

@@ -68,7 +68,7 @@ class _Purifier(Rewriter):
             return copy.results
         definition = op_def(op.name)
         signature = definition.signature
-        if not signature.in_place or op in self._in_place:
+        if not signature.in_place or signature.state or op in self._in_place:
             return self.copy(op)
         results: Sequence[Any]
         if signature.pure_name != op.name:

@@ -43,7 +43,7 @@ class Evaluator:
 
     def sparing(self, roots: list[Node]) -> "Evaluator":
         """From here on, let go of each value that the roots no longer need."""
-        formulas = {node.formula for node in cone(roots, self._values)[0]}
+        formulas = {node.formula for node in cone(roots, self._values.__contains__)[0]}
         self._readers = Counter([*roots, *self._values, *(each for f in formulas for each in f.inputs)])
         return self
 

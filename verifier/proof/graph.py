@@ -1,7 +1,7 @@
 """The normal form of values. Asking twice for one formula gives one node, so equal nodes are equal values."""
 
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -113,15 +113,17 @@ def nodes_in(operands: Any) -> Iterator[Node]:
         )
 
 
-def cone(roots: Iterable[Node], stops: Collection[Node] = ()) -> tuple[list[Node], list[Node]]:
+def cone(
+    roots: Iterable[Node], is_stop: Callable[[Node], bool] = lambda node: False
+) -> tuple[list[Node], list[Node]]:
     """The roots and all that they read, down to the stops; and the stops that were met. Both are in order."""
     found, pending = set[Node](), list(roots)
     while pending:
         if (node := pending.pop()) not in found:
             found.add(node)
-            pending += () if node in stops else node.formula.inputs
+            pending += () if is_stop(node) else node.formula.inputs
     ordered = sorted(found, key=lambda node: node.serial)
-    return [node for node in ordered if node not in stops], [node for node in ordered if node in stops]
+    return [node for node in ordered if not is_stop(node)], list(filter(is_stop, ordered))
 
 
 class Graph:

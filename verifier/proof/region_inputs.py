@@ -24,6 +24,7 @@ from pirtool.verifier.proof.sightings import Sightings
 _MOST_ELEMENTS = 2**20
 _MOST_ROWS_SWEPT = 2**18
 _UNSEEN_SIZE = 3
+_MANY_NODES = 400
 _FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4  # a few elements seldom fall near a threshold
 _AMPLITUDES = (1e3, 1e-3, 1e-6)
 
@@ -71,6 +72,8 @@ class RegionInputs:
             )
         is_tiny = sum(math.prod(self._shape(pair, sizes[0])) for pair in span.cuts) <= _FEW_ELEMENTS
         rounds = _ROUNDS_FOR_FEW if is_tiny else 1
+        if len(span.a) + len(span.b) > _MANY_NODES:  # no quicker than a trial of the whole programs
+            rounds, styles, sizes = 1, styles[:2], sizes[:2]
         count = max(len(sizes), len(styles)) * rounds if span.cuts else len(sizes)
         for number in range(count):
             chosen, is_wild = sizes[number % len(sizes)], number % 3 == 2

@@ -4,7 +4,7 @@ The search starts at the outputs. While both sides apply one op in one way it go
 they do not, a region reaches down to its *cuts*: pairs of values that are proved equal or were seen to agree.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -27,6 +27,14 @@ class Span:
     cuts: list[Pair]
     a: list[Node]
     b: list[Node]
+
+
+class Partners:
+    """Pairs of a value that only A has and one that only B has, which are taken to be equal."""
+
+    def __init__(self, pairs: Iterable[Pair] = ()) -> None:
+        self.of_a = {a: b for a, b in pairs if a is not b}
+        self.of_b = {b: a for a, b in self.of_a.items()}
 
 
 class Regions:
@@ -63,9 +71,10 @@ class Regions:
         ours, theirs = ([each for each in node.formula.inputs if self.can_cut(each)] for node in top)
         if not ours or len(ours) != len(theirs) or top[0] in theirs or top[1] in ours:
             return None
-        if any(_outline(a) != _outline(b) for a, b in zip(ours, theirs, strict=True)):
+        pairs = zip(ours, theirs, strict=True)
+        if any(_outline(a) != _outline(b) or (a is not b and {a, b} & self.common) for a, b in pairs):
             return None
-        return self.span(top, dict(zip(ours, theirs, strict=True)))
+        return self.span(top, Partners(zip(ours, theirs, strict=True)))
 
     def without_guesses(self, top: Pair) -> Span | None:
         """Down to proved values of which none follows from another, if that is only a little way.
@@ -73,25 +82,29 @@ class Regions:
         Cuts get unrelated values, and a pair may have agreed by chance. Either can make equal sides differ.
         """
         banned = set[Node]()
-        while len((span := self.span(top, {}, banned)).a) + len(span.b) <= _MOST_WITHOUT_GUESSES:
+        while len((span := self.span(top, Partners(), banned)).a) + len(span.b) <= _MOST_WITHOUT_GUESSES:
             cuts = {node for node, _ in span.cuts}
             if not (dependent := {node for node in cuts if not cuts.isdisjoint(_near_ancestors(node))}):
                 return span
             banned |= dependent
         return None
 
-    def span(self, top: Pair, partners: Mapping[Node, Node], banned: Collection[Node] = ()) -> Span:
+    def span(self, top: Pair, partners: Partners, banned: Collection[Node] = ()) -> Span:
         """Both sides get one value for each cut, so a value that only one of them reads cannot be a cut."""
-        allowed = {a: b for a, b in partners.items() if a not in banned and b not in banned and (a, b) != top}
-        cuts = {a: a for a in self._proved if a not in banned or a.op == "input"} | allowed
+        dropped = {*banned, *(top if partners.of_a.get(top[0]) is top[1] else ())}
+
+        def twin(node: Node, guessed: Mapping[Node, Node]) -> Node | None:
+            other = node if node in self._proved else guessed.get(node)
+            return other if node.op == "input" or dropped.isdisjoint((node, other)) else None
+
         while True:
-            (a, met_by_a), (b, met_by_b) = cone([top[0]], cuts), cone([top[1]], set(cuts.values()))
-            reached, is_met = set(met_by_b), set(met_by_a)
-            lone = [x for x, y in cuts.items() if (x in is_met) != (y in reached) and x.op != "input"]
-            if not lone:
-                inputs = [(node, node) for node in met_by_b if node.op == "input" and node not in is_met]
-                return Span(top, [*((node, cuts[node]) for node in met_by_a), *inputs], a, b)
-            del cuts[max(lone, key=lambda node: node.serial if node in is_met else cuts[node].serial)]
+            a, met_by_a = cone([top[0]], lambda node: twin(node, partners.of_a) is not None)
+            b, met_by_b = cone([top[1]], lambda node: twin(node, partners.of_b) is not None)
+            pairs = {(x, partners.of_a.get(x, x)) for x in met_by_a}
+            others = {(partners.of_b.get(y, y), y) for y in met_by_b}
+            if not (lone := [pair for pair in pairs ^ others if pair[0].op != "input"]):
+                return Span(top, sorted(pairs | others, key=lambda pair: pair[0].serial), a, b)
+            dropped.update(max(lone, key=lambda pair: pair[0 if pair in pairs else 1].serial))
 
     def _aligned(self, ours: Any, theirs: Any) -> list[Pair] | None:
         pairs = list(_zipped(ours, theirs))

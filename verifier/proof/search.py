@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.region_tests import Result
-from pirtool.verifier.proof.regions import Pair, Regions, Span
+from pirtool.verifier.proof.regions import Pair, Partners, Regions, Span
 from pirtool.verifier.proof.sightings import Sightings
 
 # Two sides may reach one result by other steps, as softmax(x + 1) and softmax(x) do. A region that differs
 # grows by so many ops at most, since a larger one could hide a fault again.
 _MOST_GROWTH = 3
-_ENOUGH_DIFFERING = 12
+# Once a region differs the verdict is settled, and only so many small ones more are worth their time.
+_ENOUGH_DIFFERING, _SMALL = 12, 40
 
 _NOT_RUN = Result("untested", "the two sides compute this in other ways")
 
@@ -36,7 +37,8 @@ class Search:
     ) -> None:
         self._regions = regions
         self._seen = seen
-        self._test = test
+        self._tester = test
+        self._differing = 0
         self._readers: dict[Pair, list[Pair | None]] = defaultdict(list)
         """What rests on each pair. None stands for an output."""
         self._pending: list[tuple[int, int, Pair]] = []
@@ -51,10 +53,9 @@ class Search:
             if operands := self._regions.operands_to_match(pair):
                 self._push(operands, pair)
                 continue
-            if sum(each.result.status == "differs" for each in found) == _ENOUGH_DIFFERING:
-                self._test = lambda _: _NOT_RUN
             for finding in self._settled(pair):
                 found.append(finding)
+                self._differing += finding.result.status == "differs"
                 self._push(finding.span.cuts, finding.span.top)
         return found[::-1]
 
@@ -64,6 +65,11 @@ class Search:
             if not self._readers[pair]:
                 heapq.heappush(self._pending, (-pair[0].serial - pair[1].serial, next(self._order), pair))
             self._readers[pair].append(reader)
+
+    def _test(self, span: Span) -> Result:
+        is_small = len(span.a) + len(span.b) <= _SMALL
+        is_worth_it = not self._differing or (is_small and self._differing < _ENOUGH_DIFFERING)
+        return self._tester(span) if is_worth_it else _NOT_RUN
 
     def _settled(self, pair: Pair) -> list[Finding]:
         # What differs already makes all values after it differ, so there the cuts can only be guessed.
@@ -78,7 +84,7 @@ class Search:
 
     def _span(self, pair: Pair, banned: Iterable[Node]) -> Span:
         return self._regions.span(
-            pair, self._seen.partners if self._seen else {}, set(banned) - self._regions.common
+            pair, self._seen.partners if self._seen else Partners(), set(banned) - self._regions.common
         )
 
     def _grown(self, pair: Pair, banned: set[Node], steps: int) -> list[Finding] | None:

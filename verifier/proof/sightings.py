@@ -17,7 +17,7 @@ from pirtool.verifier.executors.faults import KERNEL_FAULTS
 from pirtool.verifier.proof.evaluation import Evaluator
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.prover import Proof
-from pirtool.verifier.proof.regions import Pair, Regions
+from pirtool.verifier.proof.regions import Pair, Partners, Regions
 
 _PROBED = 512
 _MOST_KEPT = 2**15
@@ -61,8 +61,7 @@ class Sightings:
                 for root in roots:
                     with suppress(PirtoolError, *KERNEL_FAULTS):  # the run of the whole programs reports it
                         evaluator.value(root)
-        self.partners = self._paired(regions)
-        """For a node that only A has, the node of B that had the same value."""
+        self.partners = Partners(self._paired(regions).items())
 
     def agree(self, pair: Pair) -> bool | None:
         a, b = map(self._probes.get, pair)
