@@ -1,13 +1,14 @@
 """Gradients of any order, their check, and clipping."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import PathLike, Program, listed, model_of
 from pirtool.ops.core.errors import InputError
 from pirtool.translator.backward import clipping
 from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
+from pirtool.translator.backward.matrices import KINDS, Form
 from pirtool.translator.backward.stops import warn_of_unused_flags
 from pirtool.translator.legacy.program import LegacyProgram
 
@@ -25,16 +26,17 @@ class Gradients:
     program: Program
     entries: list[Gradient]
 
-    def name(self, wrt: str, order: int = 1) -> str:
-        """The output that holds a gradient. Never build this name: a variable may have taken it."""
+    def name(self, wrt: str, order: int | None = None) -> str:
+        """The output that holds a derivative, by default the lowest. Never build it: it may be taken."""
         for entry in self.entries:
-            if (entry.wrt, entry.order) == (wrt, order):
+            if entry.wrt == wrt and order in (None, entry.order):
                 return entry.name
-        raise KeyError((wrt, order))
+        raise KeyError((wrt, order or 1))
 
     def pairs(self) -> list[tuple[str, str | None]]:
         """(variable, first-order gradient) pairs, with None where the target does not depend on it."""
-        return [(e.wrt, e.name if e.connected else None) for e in self.entries if e.order == 1]
+        first = [entry for entry in self.entries if entry.order == 1 and not entry.form]
+        return [(entry.wrt, entry.name if entry.connected else None) for entry in first]
 
     def to_json(self) -> dict[str, Any]:
         columns = {name: column for column, name in enumerate(self.program.outputs)}
@@ -47,6 +49,7 @@ class Gradients:
                 "fetch": columns[e.name],
                 "connected": e.connected,
             }
+            | (asdict(e.form) | {"partial": list(e.form.partial)} if e.form else {})
             for e in self.entries
         ]
         return {"version": MAP_VERSION, "gradients": entries}
@@ -62,21 +65,57 @@ def grad(
     grad_outputs: Mapping[str, str] | None = None,
     no_grad: str | Collection[str] = (),
     native: bool = False,
+    kind: str | None = None,
+    per_sample: bool = False,
+    partial: Sequence[int] = (),
+    component: int | None = None,
 ) -> Gradients:
     """Differentiate the sum of `of` (default: the float outputs) by each `wrt` (default: the float inputs).
 
     Order k is the gradient of the sum of order k-1. `grad_outputs` maps a target to the input that
     holds its cotangent, `no_grad` stops the flow at a value, and `native` prefers Paddle's named
     gradient ops.
+
+    For one `of` and one `wrt`, `kind` asks for the "jacobian", "hessian" or "laplacian" instead, and
+    `partial` for the derivative by those components of `wrt` in turn, of all of `of` or of one `component`.
+    With `per_sample`, axis 0 of both is the batch.
     """
     model = model_of(program)
-    request = Request(listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native)
+    form = _form(kind, per_sample, partial, component, order)
+    if form and (grad_outputs or native):
+        raise InputError(f"--{form.kind} cannot be combined with --grad-output or --native")
+    request = Request(
+        listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native, form
+    )
     source = model.as_pir()
     if isinstance(model.program, LegacyProgram) and not model.is_exported:
         variables = (variable for block in model.program.blocks for variable in block.vars.values())
         warn_of_unused_flags(source, {v.name for v in variables if v.stop_gradient} - {*request.no_grad})
     derived, entries = differentiate(source, request)
+    if per_sample:
+        from pirtool.verifier.gradcheck.rows import require_separate_rows
+
+        require_separate_rows(model.holding(source), request)
     return Gradients(Program(model.holding(derived)), entries)
+
+
+def _form(
+    kind: str | None, per_sample: bool, partial: Sequence[int], component: int | None, order: int
+) -> Form | None:
+    if not isinstance(partial, Sequence) or not all(isinstance(at, int) for at in [*partial, component or 0]):
+        raise InputError("`partial` must be a list of whole numbers, and `component` one")
+    kind = kind or ("partial" if partial else None)
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"`kind` must be 'jacobian', 'hessian' or 'laplacian', found {kind!r}")
+    if (kind == "partial") != bool(partial):
+        raise InputError(f"--partial and --{kind} do not go together" if partial else "`partial` is empty")
+    if component is not None and not partial:
+        raise InputError("--component needs --partial")
+    if kind is None and per_sample:
+        raise InputError("--per-sample needs --jacobian, --hessian, --laplacian or --partial")
+    if kind is not None and order != 1:
+        raise InputError(f"--{kind} has an order of its own, so it takes no --order")
+    return Form(kind, per_sample, tuple(partial), component) if kind else None
 
 
 def check_grad(
@@ -92,6 +131,10 @@ def check_grad(
     ranges: Mapping[str, tuple[float, float]] | None = None,
     seed: int = 0,
     random_params: bool = False,
+    kind: str | None = None,
+    per_sample: bool = False,
+    partial: Sequence[int] = (),
+    component: int | None = None,
 ) -> "list[GradientCheck]":
     """Hold each order against float64 finite differences, at `feeds` or at generated inputs.
 
@@ -109,7 +152,8 @@ def check_grad(
     if random_params and (missing := model.missing_weights()):
         model = model.with_weights(random_weights(pir, missing, seed, choices.max_memory, model.weights))
     model.require_weights("name their file with --params, or pass --random-params")
-    request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad))
+    form = _form(kind, per_sample, partial, component, order)
+    request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad), form=form)
     if feeds is None:
         return worst_of(check_gradients(model, request, at, seed) for at in points_to_check(model, choices))
     given, source = read_arrays(feeds, "feeds", choices.max_memory)

@@ -2,14 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.ops.core.types import compatible
 from pirtool.translator import progress
+from pirtool.translator.backward.activity import active_nodes
+from pirtool.translator.backward.directions import add_series
 from pirtool.translator.backward.marking import Marked, mark, unmark
+from pirtool.translator.backward.matrices import Form, add_form
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.backward.stops import propagate_stops
 from pirtool.translator.ir.core import PirProgram
+
+FIRST_ORDER_BY_SERIES = 3
+"""Below this, one more reverse sweep is no larger."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,8 @@ class Request:
     no_grad: Sequence[str] = ()
     named_ops: bool = False
     """Whether to use Paddle's gradient ops, such as `cos_grad`, where there is one."""
+    form: Form | None = None
+    """A Jacobian or one of its kin, in place of the gradients of the sum."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Gradient:
     """The output of the new program that holds it."""
     connected: bool
     """False if the target does not depend on the variable, so that the gradient is zeros."""
+    form: Form | None = None
 
 
 def marked_for(program: PirProgram, request: Request) -> Marked:
@@ -70,6 +80,8 @@ def _trainable(program: PirProgram) -> list[str]:
 def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, list[Gradient]]:
     """The result fetches the program's outputs, and then orders 1 to N of each variable in turn."""
     marked = marked_for(program, request)
+    if request.form:
+        return _with_form(program, marked, request.form)
     names = {
         (variable, order): marked.names.fresh(variable + "@GRAD" * order)
         for variable in marked.sources
@@ -78,14 +90,10 @@ def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, li
     derived, unconnected = _first_order(
         marked, request, {variable: names[variable, 1] for variable in marked.sources}
     )
-    for variable, order in names:
-        if order > 1:
-            # Order k of a variable is the gradient, by that variable, of the sum of its order k-1.
-            with progress.stage(f"order {order} by {variable}"):
-                below = {names[variable, order - 1]: None}
-                derived, _ = add_gradients(
-                    derived, below, {marked.sources[variable]: names[variable, order]}, request.named_ops
-                )
+    for variable, source in marked.sources.items():
+        orders = [names[variable, order] for order in range(1, request.order + 1)]
+        with progress.stage(f"higher orders by {variable}"):
+            derived = add_higher_orders(derived, source, orders, request.named_ops)
     derived = unmark(derived, marked.nudges, [*program.outputs(), *names.values()])
     propagate_stops(derived)
     of = tuple(marked.targets)
@@ -93,6 +101,37 @@ def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, li
         Gradient(of, variable, order, name, variable not in unconnected)
         for (variable, order), name in names.items()
     ]
+
+
+def add_higher_orders(
+    program: PirProgram, source: str, orders: Sequence[str], named_ops: bool = False
+) -> PirProgram:
+    """`orders` names the outputs for orders 1 to N, of which the program has the first.
+
+    Order k is the gradient of the sum of order k-1. Since derivatives commute, that is also the
+    (k-1)-th derivative of order 1 along ones, and one series gives all of those.
+    """
+    if len(orders) >= FIRST_ORDER_BY_SERIES and not named_ops:
+        derived = add_series(program, orders[0], source, None, dict(enumerate(orders[1:], 1)))
+        if derived is not None:
+            return derived
+    for below, name in pairwise(orders):
+        program, _ = add_gradients(program, {below: None}, {source: name}, named_ops)
+    return program
+
+
+def _with_form(program: PirProgram, marked: Marked, form: Form) -> tuple[PirProgram, list[Gradient]]:
+    (of, target), (wrt, source) = next(iter(marked.targets.items())), next(iter(marked.sources.items()))
+    name = marked.names.fresh(f"{of}@{form.kind.upper()}")
+    with progress.stage(f"the {form.kind}"):
+        derived = add_form(marked, form, name)
+    x = (marked.program.parameters() | marked.program.inputs())[source]
+    connected = x in active_nodes(marked.program.block.ops, [x], [marked.program.outputs()[target]])
+    if not connected:
+        warn(f"{program.source}: {of} does not depend on {wrt}, so the {form.kind} is zeros")
+    derived = unmark(derived, marked.nudges, [*program.outputs(), name])
+    propagate_stops(derived)
+    return derived, [Gradient((of,), wrt, form.order, name, connected, form)]
 
 
 def _first_order(marked: Marked, request: Request, names: Mapping[str, str]) -> tuple[PirProgram, list[str]]:

@@ -1,6 +1,7 @@
 """Gradients of any order: each order is one more sweep over the program that the last one left."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from pirtool.ops.autodiff.gradients import Cotangents
 from pirtool.ops.core.algebra import ones_like, zeros_like
@@ -10,6 +11,16 @@ from pirtool.translator.passes.cleanup import clean, rebuilt
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.purify import with_updates_last
 from pirtool.translator.passes.vectors import unpack_vectors
+
+
+@contextmanager
+def before_updates(program: PirProgram) -> Iterator[None]:
+    """Ops appended meanwhile go before the closing updates, and see the weights that the forward ops saw."""
+    updates = []
+    while program.block.ops[-1].name == "pd_op.assign_out_":
+        updates.append(program.block.ops.pop())
+    yield
+    program.block.ops += reversed(updates)
 
 
 def add_gradients(
@@ -24,14 +35,11 @@ def add_gradients(
     or to None for ones. `gradients` maps each input or parameter to the name of its gradient.
     """
     program, builder = rebuilt(with_updates_last(program), unpack_vectors)
-    updates = []  # they wait for the backward ops, which need the weights that the forward ops saw
-    while program.block.ops[-1].name == "pd_op.assign_out_":
-        updates.append(program.block.ops.pop())
     sources = program.parameters() | program.inputs()
     sweep = Sweep(program, builder, [sources[name] for name in gradients], named_ops)
-    outputs, forward = program.outputs(), list(program.block.ops)
-    with builder.at(program.block):
-        cotangents = Cotangents()
+    outputs = program.outputs()
+    with before_updates(program), builder.at(program.block):
+        forward, cotangents = list(program.block.ops), Cotangents()
         for name, feed in targets.items():
             if feed is not None and feed not in sources:
                 sources[feed] = builder.input(feed, outputs[name].tensor_type)
@@ -42,7 +50,6 @@ def add_gradients(
             gradient = cotangents.get(sources[name]) or zeros_like(sources[name])
             assert isinstance(gradient, Value)
             builder.fetch(gradient, output, col)
-    program.block.ops += reversed(updates)
     # What passed through a stack or a tape was emitted as it came.
     program = clean(program) if program.has_bodies() or builder.has_skipped else remove_dead_code(program)
     return program, [name for name in gradients if cotangents.get(sources[name]) is None]

@@ -1,6 +1,6 @@
 """Holds generated gradients against float64 finite differences, along random directions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,25 +58,29 @@ def check_orders(
     `softmax` or a transposition would go unseen.
     """
     rng = np.random.default_rng(seed)
-    program = widen(purify(program))
-    point = {name: data.astype(DTYPES[data.dtype.name].widest, copy=False) for name, data in point.items()}
+    program, point = widened(program, point)
     names = Names([*point, *program.outputs()])
     outputs = run_at(program, point, seed)
     for current in range(1, order + 1):
-        cotangents = {name: _drawn_like(outputs[name], rng) for name in of}
+        cotangents = {name: drawn_like(outputs[name], rng) for name in of}
         feeds = {name: names.fresh("cotangent") for name in of}
         gradients = {name: names.fresh("gradient") for name in wrt}
         derived, _ = add_gradients(program, feeds, gradients)
         at = point | {feeds[name]: cotangents[name] for name in of}
         outputs = run_at(derived, at, seed)
-        direction = {name: _drawn_like(point[name], rng) for name in wrt}
+        direction = {name: drawn_like(point[name], rng) for name in wrt}
         found = {name: outputs[gradients[name]] for name in wrt}
-        gap = _gap(program, point, cotangents, direction, found, seed)
+        gap = gap_of(program, point, cotangents, direction, found, seed)
         yield OrderCheck(current, *gap, program, point, cotangents, direction)
         program, point, of = derived, at, list(gradients.values())
 
 
-def _drawn_like(data: Array, rng: np.random.Generator) -> Array:
+def widened(program: PirProgram, point: Mapping[str, Array]) -> tuple[PirProgram, dict[str, Array]]:
+    wide = {name: data.astype(DTYPES[data.dtype.name].widest, copy=False) for name, data in point.items()}
+    return widen(purify(program)), wide
+
+
+def drawn_like(data: Array, rng: np.random.Generator) -> Array:
     real = np.asarray(rng.standard_normal(data.shape))
     return np.asarray(real + 1j * rng.standard_normal(data.shape)) if data.dtype.kind == "c" else real
 
@@ -144,7 +148,7 @@ def _same_shapes(
     return all(ahead[name].shape == behind[name].shape == c.shape for name, c in cotangents.items())
 
 
-def _gap(
+def gap_of(
     program: PirProgram,
     point: Mapping[str, Array],
     cotangents: Mapping[str, Array],
@@ -187,3 +191,22 @@ def _slope(
     # Measured at the first step for all of them, or the smallest step would excuse a real error.
     noise = 1e-15 * max(size**0.5, 1.0) / _STEPS[0]
     return slope / (2 * step), noise
+
+
+def summed_slopes(
+    program: PirProgram,
+    point: Mapping[str, Array],
+    terms: Callable[[], Iterable[tuple[Mapping[str, Array], Mapping[str, Array]]]],
+    seed: int,
+) -> Iterator[tuple[float, float]]:
+    """For each step, the sum of the slopes for pairs of cotangents and a direction, and its noise."""
+    barriers = _Barriers()
+    run_at(program, point, seed, barriers)
+    for step in _STEPS:
+        total = noise = 0.0
+        for cotangents, direction in terms():
+            ahead, behind = _around(program, point, direction, step, seed, barriers)
+            is_alike = _same_shapes(ahead, behind, cotangents)
+            slope, rounding = _slope(ahead, behind, cotangents, step) if is_alike else (float("nan"), 0.0)
+            total, noise = total + slope, noise + rounding
+        yield total, noise

@@ -13,6 +13,7 @@ from pirtool.ops.core.terms import leaves
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator import progress
 from pirtool.translator.backward.differentiate import Request, marked_for
+from pirtool.translator.backward.marking import Marked
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.model import Model
@@ -23,10 +24,12 @@ from pirtool.verifier.executors.execution import Outcome
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.executors.pir import PirExecutor
 from pirtool.verifier.gradcheck.differences import OrderCheck, check_orders, is_at_kink, run_at
-from pirtool.verifier.inputs.maker import Feeds, InputChoices, InputMaker
+from pirtool.verifier.gradcheck.forms import check_form, check_series
+from pirtool.verifier.inputs.maker import Aim, Feeds, InputChoices, InputMaker
+from pirtool.verifier.inputs.values import STYLES
 
-# The trials whose style has neither ties, where gradients jump, nor huge values, which saturate them.
-_SMOOTH_TRIALS = (0, 3, 4, 7, 10, 11, 14, 17, 18)
+# The styles that have neither ties, where gradients jump, nor huge values, which saturate them.
+_SMOOTH_STYLES = (STYLES[0], STYLES[3], STYLES[4])
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,9 @@ def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array
     def is_finite(_: Feeds, ran: tuple[Outcome, _Watching]) -> bool:
         return not ran[1].saw_nan and all(np.isfinite(data).all() for data in ran[0].outputs.values())
 
-    for trial in _SMOOTH_TRIALS:
+    for trial, style in enumerate(_SMOOTH_STYLES * 3):
         try:
-            feeds, (_, counts) = maker.attempt(trial, run, is_finite)
+            feeds, (_, counts) = maker.attempt(trial, run, is_finite, Aim(style))
         except UnsupportedError:
             if not points:
                 raise
@@ -99,16 +102,35 @@ def check_gradients(
 ) -> list[GradientCheck]:
     """One entry an order, up to the first that does not pass. `model` must be in PIR."""
     marked = marked_for(model.as_pir(), request)
+    point = point_of(marked, model, feeds, seed)
+    if request.form:
+        return _until_a_miss(check_form(marked, request.form, point, seed), request.form.order, seed)
+    wrt, of = list(dict.fromkeys(marked.sources.values())), list(marked.targets.values())
+    order = request.order
+    results = _until_a_miss(check_orders(marked.program, point, wrt, of, order, seed), order, seed)
+    if results[-1].verdict == "same":
+        # The sweeps have tried the rules. What is written for high orders is put together in another way.
+        for check in check_series(marked, point, order, seed):
+            if not check.passed:
+                return [*results[: check.order - 1], _judged(check, seed)]
+    return results
+
+
+def point_of(marked: Marked, model: Model, feeds: Mapping[str, Array], seed: int) -> dict[str, Array]:
+    """All that the marked program reads: the feeds, the weights, and zeros for each nudge."""
     point = {**{name: weight_array(weight) for name, weight in model.weights.items()}, **feeds}
     if marked.nudges:
         inputs = marked.program.inputs()
         flat = {name: np.zeros((), inputs[name].dtype) for name in marked.nudges}
         outputs = PirExecutor(marked.program, model.weights).run({**feeds, **flat}, Runtime(seed))
         point |= {name: np.zeros_like(outputs[exposed]) for name, exposed in marked.nudges.items()}
+    return point
+
+
+def _until_a_miss(checks: Iterable[OrderCheck], count: int, seed: int) -> list[GradientCheck]:
     results = []
-    wrt, of = list(dict.fromkeys(marked.sources.values())), list(marked.targets.values())
-    with progress.stage("checking against finite differences", request.order) as stage:
-        for check in check_orders(marked.program, point, wrt, of, request.order, seed):
+    with progress.stage("checking against finite differences", count) as stage:
+        for check in checks:
             results.append(_judged(check, seed))
             stage.done += 1
             if results[-1].verdict != "same":
