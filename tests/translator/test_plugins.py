@@ -186,3 +186,9 @@ def test_an_installed_plugin_is_found_by_its_entry_point(folder, monkeypatch):
     done = in_new_process("run", "fixtures/plugin/model.yaml", "--feed", "in.npz", "-o", "out.npz")
     assert "'broken' was not loaded" in done.stderr
     np.testing.assert_allclose(np.load("out.npz")["y"].ravel(), [(2 * np.tanh(0.5)) ** 2] * 2)
+
+
+def test_the_prover_takes_a_custom_op_for_a_function_of_its_inputs_and_attributes():
+    source = two_sided("mystery_gate", count=1)
+    assert pirtool.diff(source, pirtool.translate(source), prove=True).verdict == "same"
+    assert pirtool.diff(source, two_sided("mystery_gate", count=2), prove=True).verdict == "unchecked"

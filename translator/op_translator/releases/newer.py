@@ -5,8 +5,9 @@ from typing import Any
 
 from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.terms import pd
+from pirtool.ops.core.types import to_paddle_dims
 from pirtool.ops.numerics.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
-from pirtool.ops.numerics.resize_settings import OPS
+from pirtool.ops.numerics.resize_settings import OPS, Resize
 from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END
 from pirtool.translator.op_translator.handlers.slice_bounds import from_zero
 from pirtool.translator.op_translator.legacy_op import LegacyOp
@@ -14,7 +15,7 @@ from pirtool.translator.op_translator.name_maps import forward
 
 
 @forward.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
-@forward.newer("elementwise_heaviside", "expand_as_v2", "grid_sampler", "hard_shrink")
+@forward.newer("grid_sampler", "hard_shrink")
 @forward.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
 @forward.newer("nanmedian", "truncated_gaussian_random")
 def by_table(op: LegacyOp, _: Any) -> None:
@@ -37,7 +38,25 @@ def indexing(op: LegacyOp, usual: Any) -> None:
 
 @forward.newer("bilinear_interp", "nearest_interp", *(f"{name}_v2" for name in OPS))
 def interp(op: LegacyOp, _: Any) -> None:
-    op.by_table(scale=resize_scales(op.attr("scale"), op.input("X")))
+    x, attrs = op.input("X"), {name: op.attr(name) for name in op.schema.attrs}
+    attrs |= {"scale": resize_scales(attrs["scale"], x), "data_format": attrs.pop("data_layout")}
+    resize = Resize(x, op.optional("OutSize"), op.inputs("SizeTensor") or None, op.optional("Scale"), attrs)
+    resize.pin_size("float64" if op.desc.release >= (3, 3) else "float32")  # so that every release agrees
+    op.by_table(**resize.overrides())
+
+
+@forward.newer("elementwise_heaviside")
+def heaviside(op: LegacyOp, _: Any) -> None:
+    """Paddle 3.0 would swap the operands if x had the lower rank."""
+    x, y = op.input("X"), op.input("Y")
+    op.by_table(x=pd.unsqueeze(x, list(range(y.rank - x.rank))) if x.rank < y.rank else x)
+
+
+@forward.newer("expand_as_v2")
+def expand_as(op: LegacyOp, _: Any) -> None:
+    """Y wins over `target_shape`, which Paddle 3.0 would follow."""
+    y = op.optional("Y")
+    op.by_table(target_shape=op.attr("target_shape") if y is None else to_paddle_dims(y.shape))
 
 
 @forward.newer("histogram")
