@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from pirtool._checking import CheckReport, check
     from pirtool._comparing import diff
+    from pirtool._extending import extend, minimize
     from pirtool._gradients import Gradients, check_grad, clip_gradients, grad
     from pirtool._plugins import define_op, load_plugin, pd
     from pirtool._programs import Program, TensorSpec, load, optimize, save, translate
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "_checking": "CheckReport check",
     "_comparing": "diff",
+    "_extending": "extend minimize",
     "_gradients": "Gradients check_grad clip_gradients grad",
     "_plugins": "define_op load_plugin pd",
     "_programs": "Program TensorSpec load optimize save translate",
@@ -51,9 +53,11 @@ __all__ = [
     "clip_gradients",
     "define_op",
     "diff",
+    "extend",
     "grad",
     "load",
     "load_plugin",
+    "minimize",
     "optimize",
     "pd",
     "run",

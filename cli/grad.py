@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pirtool.cli import options
+from pirtool.cli.derivative_options import form_request, forms, row_sum_notes, what_it_is
 from pirtool.cli.terminal import columns, say
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ _LIMIT = click.FloatRange(min=0, min_open=True)
 @click.option(
     "--order", type=click.IntRange(min=1), default=1, metavar="N", help="Give orders 1 to N. Default: 1."
 )
+@forms
 @options.assignments(
     "--grad-output",
     "grad_outputs",
@@ -74,6 +76,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
       pirtool grad prog.json --order 2
       pirtool grad model.pdmodel --wrt-params --clip-global-norm 1 -o grads.json --map map.json
       pirtool grad model.pdmodel --check
+      pirtool grad model.pdmodel --of u --wrt x --laplacian --per-sample -o laplacian.json
     """
     import pirtool
     from pirtool.cli import results
@@ -93,6 +96,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     program = pirtool.load(prog, **options.how_to_read(given))
     delivery.plan.add_inputs(program._model.files)
     request = {name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad")}
+    request |= form_request(given)
     gradients = _clipped(
         pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=given["native"]), given
     )
@@ -105,9 +109,11 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
         delivery.deliver(gradients.program, program, also=the_map)
     else:
         write_files(the_map)
-    rows = [(e.name, f"order {e.order}", f"of {' + '.join(e.of)}", f"by {e.wrt}") for e in gradients.entries]
+    rows = [(e.name, what_it_is(e), f"of {' + '.join(e.of)}", f"by {e.wrt}") for e in gradients.entries]
     # Beside a printed program the map is a message, so that the program can be piped.
     say(["Gradients:", *columns(rows, "  ")], to_stderr=prints_program)
+    for note in row_sum_notes(program, gradients):
+        say(note, to_stderr=True)
 
 
 def _clipped(gradients: "Gradients", given: dict[str, Any]) -> "Gradients":
