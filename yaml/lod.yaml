@@ -1,7 +1,9 @@
 # How a LoD, the offsets that divide a tensor's rows into sequences, gets from op to op. See docs/sequences.md.
 
 # The ops of these families read the LoD of their operands, and say themselves which LoD their results have.
-families: [sequence_offsets, sequences, sequence_cells, sequence_labels, sequence_steps, sequence_beams, sequence_boxes]
+families:
+  [sequence_offsets, sequences, sequence_cells, sequence_labels, sequence_steps, sequence_beams, sequence_boxes,
+   sequence_fusions]
 
 # Of those, the ones that are written under their own name for Paddle 3, since it runs them right.
 kept: >-

@@ -1,4 +1,8 @@
-from tests.sampling import floats, given, ints, program_case, weight
+import numpy as np
+
+from pirtool.ops.core import loops
+from pirtool.ops.core.terms import emit, pd
+from tests.sampling import floats, given, ints, pir_program_case, program_case, weight
 from tests.sequence_samples import divided, op, ops_case
 
 # A language model that is one table: the probabilities of the next word, by the last one.
@@ -46,7 +50,7 @@ def decoder(first, table):
     ones = [[1] * len(first)] * 2
     ids, scores = given([[word] for word in first], "int64"), given([[0]] * len(first))
     data = {"first_ids": divided(ids, *ones), "first_scores": divided(scores, *ones), "table": weight(table)}
-    return program_case("beam_search_decode", DECODER, **data).skip("gradient", why="a search has none")
+    return program_case("beam_search_decode", DECODER, **data).skip("gradient", why="it takes too long")
 
 
 def step(previous, sources, scores, **attrs):
@@ -68,14 +72,33 @@ def step(previous, sources, scores, **attrs):
         pre_scores=divided(floats(len(previous), 1), *lod),
         ids=divided(ints(len(previous), 3, low=0, high=9), *lod),
         scores=divided(scores, *lod),
-    ).skip("gradient", why="a search has none")
+    )
+
+
+def two_steps(_, **steps):
+    arrays = {"ids": pd.create_array(dtype="int64"), "scores": pd.create_array(dtype="float32")}
+    for name, value in steps.items():
+        loops.write(arrays[name[:-1]], loops.index(int(name[-1])), value)
+    return emit("beam_search_decode", *arrays.values(), beam_size=2, end_id=1)
 
 
 SAMPLES = [
     step([3, 0, 0, 0, 5, 6, 7], [2, 2, 0, 3], floats(7, 3), level=0, beam_size=2),
-    step([1, 2], [2], given([[5, 1, 2], [3, 5, 0]]), level=0, beam_size=1),
+    step([1, 2], [2], given([[5, 1, 2], [3, 5, 0]]), level=0, beam_size=1).skip(
+        "gradient", why="the scores tie"
+    ),
     step([1, 2], [2], floats(2, 3), level=1, beam_size=4),
     decoder([2, 3, 0], given(TABLE)),
+    pir_program_case(
+        "beam_search_decode",
+        two_steps,
+        ids0=divided(given([[0]], "int64"), [1], [1]),
+        scores0=divided(given([[0]]), [1], [1]),
+        ids1=divided(given([[5], [6]], "int64"), [1], [2]),
+        scores1=divided(given([[-2], [-1]]), [1], [2]),
+    )
+    .expect(lambda *_: (np.array([0, 6, 0, 5]), np.float32([0, -1, 0, -2])), why="Paddle 3 gets ordinary ops")
+    .skip("gradient", why="it takes too long"),
 ]
 
 

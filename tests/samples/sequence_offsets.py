@@ -1,4 +1,7 @@
-from tests.sampling import floats, given, program_case
+import numpy as np
+
+from pirtool.ops.core.terms import pd
+from tests.sampling import floats, given, pir_program_case, program_case
 from tests.sequence_samples import divided, op, ops_case, pooled_case, pooling, random_lengths, rows
 
 IN_A_BRANCH = """
@@ -61,6 +64,11 @@ SAMPLES = [
         )
         for flag in (False, True)
     ),
+    pir_program_case(
+        "lod_reset",
+        lambda _, x: pd.sequence_pool(pd.lod_reset(x, target_lod=[0, 1, 3]), pooltype="SUM"),
+        x=floats(3, 2),
+    ).expect(lambda x: np.add.reduceat(x, [0, 1]), why="Paddle 3 fails on a lod_reset without y"),
     program_case("in_a_loop", IN_A_LOOP, a=rows([1, 2], 2), b=rows([2, 1], 2)),
 ]
 
