@@ -6,7 +6,7 @@ from tests.sampling import case, floats, ints, pir_case
 
 
 def normed(x, scale, bias):
-    return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 0.1) * scale + bias
+    return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 5e-4) * scale + bias
 
 
 def on_gpu(name, formula, slots, *data, **attrs):
@@ -75,7 +75,7 @@ SAMPLES = apart(
         floats(1, 2, 3),
         ROW,
         ROW,
-        epsilon=0.1,
+        epsilon=5e-4,
         begin_norm_axis=2,
     ),
     *on_gpu(
@@ -86,7 +86,7 @@ SAMPLES = apart(
         [floats(4, 3)] * 2,
         ROW,
         ROW,
-        epsilon=0.1,
+        epsilon=5e-4,
     ),
     *on_gpu(
         "fused_fc_elementwise_layernorm",
@@ -100,7 +100,7 @@ SAMPLES = apart(
         ROW,
         x_num_col_dims=2,
         activation_type="relu",
-        epsilon=0.1,
+        epsilon=5e-4,
         begin_norm_axis=2,
     ),
 )
