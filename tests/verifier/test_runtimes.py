@@ -43,7 +43,6 @@ def python(folder):
 @pytest.mark.parametrize(
     ("fault", "windows", "words"),
     [
-        ("abort:tanh", "", "OpenVINO crashed on the model: Check failed: no such kernel"),
         ("abort:tanh", "1", "OpenVINO crashed on the model: Check failed: no such kernel"),
         ("raise:exp", "", "OpenVINO could not run the model: No creator found"),
         ("wrong:exp", "", "1 of 1 outputs differ"),

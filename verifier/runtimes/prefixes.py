@@ -27,7 +27,7 @@ def _legacy_prefix(program: LegacyProgram, last: int) -> LegacyProgram:
     others = {name for name, v in main.vars.items() if v.kind != "tensor" or v.persistable}
     # A block is named by its position, and a body comes after the block that holds its op.
     numbers = {0: 0}
-    blocks = []
+    blocks: list[Block] = []
     for block in [replace(main, ops=kept), *program.blocks[1:]]:
         if block.index in numbers:
             bodies = (op.sub_block for op in block.ops if op.sub_block is not None)
