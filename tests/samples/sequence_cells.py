@@ -38,7 +38,9 @@ SAMPLES = [
     lstm([2, 0, 3], use_peepholes=False, is_reverse=True, dtype="float64").skip("gradient", **SLOW),
     lstm([2, 3, 1], starts=True, is_reverse=True, **OTHERS).skip("gradient", **SLOW),
     lstm([2, 3], projection=3, starts=True, cell_clip=0.3, proj_clip=0.1).skip("gradient", **SLOW),
-    lstm([1, 2], projection=1, use_peepholes=False, is_reverse=True, proj_activation="identity"),
+    lstm([1, 2], projection=1, use_peepholes=False, is_reverse=True, proj_activation="identity").skip(
+        "gradient", why="it is that of lstm, with one product more"
+    ),
     lstm([3], projection=3, proj_activation="sigmoid", **OTHERS).skip("gradient", **SLOW),
     case("lstm", {"Input": rows([2], 8), "Weight": small(2, 8), "Bias": small(1, 8)}).fails("the bias"),
     gru([1, 2]),
