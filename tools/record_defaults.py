@@ -28,6 +28,10 @@ def from_cpp(text: str) -> Any:
     """A default as a C++ header spells it."""
     if dtype := re.fullmatch(r"phi::DataType::(\w+)", text):
         return None if dtype[1] == "UNDEFINED" else dtype[1].lower()
+    if limit := re.fullmatch(r"INT(\d+)_MAX", text):
+        return 2 ** (int(limit[1]) - 1) - 1
+    if shift := re.fullmatch(r"\((\d+) << (\d+)\) - (\d+)", text):
+        return (int(shift[1]) << int(shift[2])) - int(shift[3])
     numbers = text if '"' in text else re.sub(r"(?<=[\d.])[fFL]+\b", "", text)
     if ratio := re.fullmatch(r"([\d.]+)/([\d.]+)", numbers):
         return float(ratio[1]) / float(ratio[2])
