@@ -1,7 +1,7 @@
-"""Compares the derivatives of the two sides of a diff."""
+"""Compares the derivatives of the two sides of a diff, with each other and with finite differences."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pirtool.ops.core.errors import InputError, PirtoolWarning
@@ -10,6 +10,7 @@ from pirtool.translator.backward.differentiate import Request, differentiate
 from pirtool.verifier.diff.comparison import Comparison, compare
 from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.diff.trials import Trials, badness
+from pirtool.verifier.gradcheck.faults import check_gradients
 from pirtool.verifier.inputs.maker import Feeds
 
 
@@ -36,7 +37,37 @@ def compare_derivatives(trials: Trials, order: int) -> list[Comparison]:
         if any(found.verdict == "different" for found in runs[-1]):
             trials.feeds = feeds
             break
-    return [max(found, key=badness) for found in zip(*runs, strict=True)]
+    worst = [max(found, key=badness) for found in zip(*runs, strict=True)]
+    if any(found.verdict == "different" for found in worst):
+        return worst
+    # Both sides use the same gradient rules, so a wrong rule would agree with itself.
+    for label, side in (("A", a), ("B", b)):
+        worst += _misses(trials, side, label, wrt, order)
+    return worst
+
+
+def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: int) -> Iterator[Comparison]:
+    """Where finite differences contradict a side's derivatives, or can judge them at none of the inputs."""
+    request = Request([side.input_names.get(name, name) for name in wrt], order=order)
+    model, doubts = side.model.holding(side.pir), []
+    for feeds in trials.covering:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", PirtoolWarning)
+            renamed = {side.input_names.get(name, name): data for name, data in feeds.items()}
+            last = check_gradients(model, request, renamed, side.settings.seed)[-1]
+        name = f"order {last.order} of {label} against finite differences"
+        if last.verdict == "different":
+            trials.feeds = feeds
+            reason = (
+                f"the rules give {last.gradient_slope:.8g}, finite differences {last.difference_slope:.8g}"
+            )
+            blame = f"; the gradient of {last.faulty_op} is at fault" if last.faulty_op else ""
+            yield Comparison(name, "different", reason + blame, [], "float64")
+            return
+        if last.verdict == "unchecked":
+            doubts.append(Comparison(name, "unchecked", last.reason, [], "float64"))
+    if len(doubts) == len(trials.covering):
+        yield from doubts[:1]
 
 
 def _derivatives(side: OwnSide, wrt: list[str], order: int) -> Callable[[Feeds], list[Array]]:

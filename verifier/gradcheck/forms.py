@@ -24,21 +24,27 @@ from pirtool.verifier.gradcheck.differences import (
 
 
 def check_series(marked: Marked, point: Mapping[str, Array], order: int, seed: int) -> Iterator[OrderCheck]:
-    """Orders 2 to `order` of each variable that gets them from a series."""
+    """Orders 2 to `order` of each variable that gets them from a series.
+
+    Cotangents and the series' direction are random. With ones, all that follows a `softmax` would cancel.
+    """
     if order < FIRST_ORDER_BY_SERIES:
         return
     rng = np.random.default_rng(seed)
     program, point = widened(marked.program, point)
+    feeds = {target: marked.names.fresh("cotangent") for target in marked.targets.values()}
+    outputs = run_at(program, point, seed)
+    point |= {feed: drawn_like(outputs[target], rng) for target, feed in feeds.items()}
     for source in marked.sources.values():
-        names = [marked.names.fresh("order") for _ in range(order)]
-        first, _ = add_gradients(program, dict.fromkeys(marked.targets.values()), {source: names[0]})
-        if derived := add_series(first, names[0], source, None, dict(enumerate(names[1:], 1))):
-            outputs = run_at(derived, point, seed)
+        along, *names = (marked.names.fresh("series") for _ in range(order + 1))
+        first, _ = add_gradients(program, feeds, {source: names[0]})
+        if derived := add_series(first, names[0], source, along, dict(enumerate(names[1:], 1))):
+            at = point | {along: drawn_like(point[source], rng)}
+            outputs = run_at(derived, at, seed)
             for k in range(1, order):
-                ones = {names[k - 1]: np.ones_like(point[source])}
-                direction = {source: drawn_like(point[source], rng)}
-                gap = gap_of(derived, point, ones, direction, {source: outputs[names[k]]}, seed)
-                yield OrderCheck(k + 1, *gap, derived, point, ones, direction)
+                below, direction = {names[k - 1]: at[along]}, {source: drawn_like(point[source], rng)}
+                gap = gap_of(derived, at, below, direction, {source: outputs[names[k]]}, seed)
+                yield OrderCheck(k + 1, *gap, derived, at, below, direction)
 
 
 def check_form(marked: Marked, form: Form, point: Mapping[str, Array], seed: int) -> Iterator[OrderCheck]:
