@@ -42,6 +42,10 @@ _FAULTS_OF_DATA = {
         "an input beyond 32 bits": "323936ad5e",
         "the order of NaN": "fe0357e05d 3ea98028ce ac2f390b90 75315976fb",
     },
+    "paddle2onnx": {
+        "a window larger than an image of unknown size": "4acd8c7ea1",
+        "a maximum of -inf": "f4c148ad8e",
+    },
 }
 
 

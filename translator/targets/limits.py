@@ -75,6 +75,8 @@ def _scales(op: WrittenOp) -> list[Any]:
 def resize(op: WrittenOp) -> str | None:
     if _scales(op) and ({"OutSize", "out_size"} & op.inputs.keys() or op.attrs["out_w"] > 0):
         return "with both a scale and a size"
+    if {"out_size", "size_tensor"} <= op.inputs.keys():
+        return "with two tensors of sizes"
     if not op.type.startswith(op.attrs["interp_method"]) or len(_scales(op)) not in (0, len(_image(op))):
         return "with the method of another op, or one scale for all axes"
     pairs = zip(_image(op), _result(op), strict=True)
@@ -95,8 +97,8 @@ def nearest_pixel(op: WrittenOp) -> str | None:
 
 def picked_by_tensor(op: WrittenOp) -> str | None:
     """`x[i]` is saved as the slice from i to i + 1, which for -1 ends at 0."""
-    is_picked = op.attrs["decrease_axis"] and {"EndsTensor", "EndsTensorList", "ends"} & op.inputs.keys()
-    return unless(not is_picked, "if the index is -1")
+    may_be_zero = {"EndsTensor", "EndsTensorList", "ends"} & op.inputs.keys() or 0 in op.attrs["ends"]
+    return unless(not (op.attrs["decrease_axis"] and may_be_zero), "if the index is -1")
 
 
 def sum_in_its_dtype(op: WrittenOp) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 from pirtool.ops.core.terms import pd
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
-from pirtool.translator.ir.core import Operation
+from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets import limits
@@ -16,6 +16,7 @@ from pirtool.translator.targets.pir_fitting import PirSite, fitting, refusal
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
 from pirtool.translator.targets.rewrites.releases import obstacle
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
@@ -36,8 +37,20 @@ def _any_op(op: WrittenOp) -> str | None:
     return obstacle(source, None) and "with attributes that Paddle's releases read differently"
 
 
+def _given_names(value: Value) -> set[str]:
+    """Those of the inputs and parameters that a value is computed from."""
+    pending, makers = [value], set()
+    while pending:
+        if (maker := pending.pop().op) and maker not in makers:
+            makers.add(maker)
+            pending += maker.reads()
+    return {maker.attrs["name"] for maker in makers if maker.name in ("pd_op.data", "builtin.parameter")}
+
+
 def _fetch(op: WrittenOp) -> str | None:
     value = as_value(_operation(op).operands[0])
+    if op.attrs["name"] in _given_names(value):
+        return "under the name of an input or a parameter"
     is_shared = sum(user.name == "pd_op.fetch" for user, _ in value.uses) > 1
     is_given = value.made_by("pd_op.data", "builtin.parameter")
     return unless(not is_shared and not is_given, "of an input, a parameter or another output")
@@ -99,6 +112,10 @@ _LIMITS: dict[str, Limit] = {
     **dict.fromkeys(("conv2d", "conv3d", "depthwise_conv2d"), limits.convolution),
     **dict.fromkeys(("bilinear_interp", "nearest_interp"), limits.resize),
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.attrs["axis"], "with no axis named")),
+    **dict.fromkeys(
+        ("while", "cf.yield"),
+        lambda op: unless(not shared_positions(_operation(op)), "with one value in two places"),
+    ),
     "arange": _arange,
     "rnn": _rnn,
     "expand": _expand,
@@ -137,6 +154,7 @@ TARGET = Target(
         DENSE_ARRAYS,
         GUARD_LOOP_STATE,
         fitting(_TABLE, (_fetch_a_copy, *LOWERINGS), [STACK_LISTS]),
+        OWN_VALUES,
     ),
     obstacle=lambda op: refusal(_TABLE, op),
     release=releases.PORTABLE,

@@ -37,7 +37,7 @@ ops:
   argmax: *position
   argmin: *position
   asin: *float
-  assign:
+  assign: {ranks: *ranks}
   assign_value: *number
   assign_value_: *number
   atan: *float

@@ -5,7 +5,7 @@ from typing import Any
 
 from pirtool.ops.core.algebra import cast, constant, dims, entries, static_ints
 from pirtool.ops.core.terms import Ints, Scalar, Term, emit, pd
-from pirtool.ops.core.types import INTEGERS
+from pirtool.ops.core.types import INTEGERS, TensorType
 from pirtool.ops.pir.slicing import end_of_pick
 from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
 
@@ -40,6 +40,12 @@ def one_axis_at_a_time(x: Term, axes: Ints) -> Term:
 @lowers("share_data", "share_data_")
 def copy(x: Term) -> Term:
     return pd.assign(x)
+
+
+@lowers("assign")
+def copy_of_a_scalar(x: Term) -> Term:
+    decline_unless(isinstance(x.type, TensorType) and x.rank == 0)
+    return pd.reshape(x, [])
 
 
 @lowers("full_like")

@@ -1,0 +1,38 @@
+"""Gives each place in a loop or a branch a value of its own.
+
+Paddle2ONNX renames what a body hands on and what a loop starts with, and so loses a value with two roles.
+"""
+
+from pirtool.ops.core.terms import pd
+from pirtool.translator.ir.builder import Builder
+from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.passes.manager import Pass
+
+
+def shared_positions(op: Operation) -> list[int]:
+    """The operands of a `while` or a `cf.yield` that stand in it twice."""
+    return [at for at, value in enumerate(op.operands) if value and value in op.operands[:at]]
+
+
+def _with_own_values(program: PirProgram) -> PirProgram:
+    for block in [program.block, *(block for op in program.walk() for block in op.blocks)]:
+        ops, block.ops = block.ops, []
+        inside = {result for op in ops for result in op.results}.union(block.args)
+        with Builder(block).at(block):
+            for op in ops:
+                positions = shared_positions(op) if op.name in ("pd_op.while", "cf.yield") else []
+                if op.name == "cf.yield":
+                    positions += [at for at, value in enumerate(op.operands) if value and value not in inside]
+                for position in sorted(set(positions)):
+                    value = as_value(op.operands[position])
+                    op.set_operand(
+                        position, as_value(pd.assign(value) if value.rank else pd.reshape(value, []))
+                    )
+                block.ops.append(op)
+    return program
+
+
+OWN_VALUES = Pass(
+    "copy shared values", _with_own_values, mutates=True, is_guard=True, applies=PirProgram.has_bodies
+)
