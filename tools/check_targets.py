@@ -45,6 +45,8 @@ _FAULTS_OF_DATA = {
     "paddle2onnx": {
         "a window larger than an image of unknown size": "4acd8c7ea1",
         "a maximum of -inf": "f4c148ad8e",
+        "floats within 1e-8": "473ccd2253 a05fc3391a",
+        "the order of NaN": "3ea98028ce",
     },
 }
 

@@ -96,6 +96,10 @@ def _squeeze(op: WrittenOp) -> str | None:
     )
 
 
+def _split(op: WrittenOp) -> str | None:
+    return unless(op.tensor("x").shape[int(op.attrs["axis"])] is not None, "along an axis of unknown size")
+
+
 def _rnn(op: WrittenOp) -> str | None:
     return unless(
         op.attrs["num_layers"] == 1 or "state" not in op.outputs, "for the states of several layers"
@@ -116,6 +120,7 @@ _LIMITS: dict[str, Limit] = {
         ("while", "cf.yield"),
         lambda op: unless(not shared_positions(_operation(op)), "with one value in two places"),
     ),
+    **dict.fromkeys(("split", "split_with_num"), _split),
     "arange": _arange,
     "rnn": _rnn,
     "expand": _expand,

@@ -117,7 +117,7 @@ ops:
   reshape:
   rnn: {slots: {x: *float}, dtypes: uint8 float32, attrs: {mode: [LSTM, GRU]}, without: sequence_length}
   round: {dtypes: float32, attrs: {decimals: [0]}}
-  scale: {dtypes: int32 int64 float32, without: scale}
+  scale: {dtypes: int32 int64 float32, ranks: *ranks, without: scale}
   scatter_nd_add: *number
   shape: {ranks: *ranks}
   shape64: {ranks: *ranks}
@@ -140,5 +140,5 @@ ops:
   topk: {slots: {x: *floats}, attrs: {sorted: [true]}}
   transpose: {ranks: *ranks, attrs: {perm: *axes}}
   unsqueeze: {without: axis}
-  where: {slots: {x: *number, y: *number}}
+  where: {ranks: *ranks, slots: {x: *number, y: *number}}
   while:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, size_product, static_ints
@@ -58,7 +58,7 @@ def _sign(x: Term) -> Term:
     return choose(pd.greater_than(x, 0), 1, choose(pd.less_than(x, 0), -1, x))
 
 
-_OF_FLOATS = {
+_OF_FLOATS: dict[str, Callable[[Term], Term]] = {
     "acos": lambda x: pd.atan2(pd.sqrt((1 - x) * (x + 1)), x),
     "acosh": lambda x: pd.log1p((x - 1) + pd.sqrt(x - 1) * pd.sqrt(x + 1)),
     "asin": lambda x: pd.atan2(x, pd.sqrt((1 - x) * (x + 1))),
@@ -83,15 +83,18 @@ _OF_FLOATS = {
     "tan": lambda x: pd.sin(x) / pd.cos(x),
     "trunc": lambda x: pd.floor(pd.abs(x)) * pd.sign(x),
 }
-_OF_NUMBERS = {"sign": _sign, "square": lambda x: x * x, "abs": lambda x: pd.maximum(x, -x)}
+_OF_NUMBERS: dict[str, Callable[[Term], Term]] = {
+    "sign": _sign,
+    "square": lambda x: x * x,
+    "abs": lambda x: pd.maximum(x, -x),
+}
 
 
 @respells(*_OF_FLOATS, *_OF_NUMBERS)
 def unary(site: Site) -> Term:
     (x,), name = site.operands(), site.definition.signature.pure_name.removeprefix("pd_op.")
     decline_unless(x.is_float or (name in _OF_NUMBERS and x.dtype in ("int32", "int64")))
-    result: Term = (_OF_FLOATS | _OF_NUMBERS)[name](x)
-    return result
+    return (_OF_FLOATS | _OF_NUMBERS)[name](x)
 
 
 @lowers("round")

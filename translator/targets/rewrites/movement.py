@@ -113,6 +113,13 @@ def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
     return parts
 
 
+@lowers("split_with_num")
+def split_evenly(x: Term, axis: Scalar, *, num: int) -> list[Term]:
+    axis = static_int(axis, "axis") % x.rank
+    size = dim(x, axis) // num
+    return [part(x, axis, at and size * at, size * (at + 1)) for at in range(num)]
+
+
 @respells("squeeze", "unsqueeze", "flatten")
 def by_reshape(site: Site) -> Term:
     """Where at most one size is unknown, the result's type says all."""

@@ -7,6 +7,7 @@ from pirtool.ops.core.terms import pd
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.manager import Pass
 
 
@@ -15,7 +16,17 @@ def shared_positions(op: Operation) -> list[int]:
     return [at for at, value in enumerate(op.operands) if value and value in op.operands[:at]]
 
 
+def _read_past_copies(program: PirProgram) -> None:
+    """ONNX Runtime removes a copy without regard to the bodies that read it."""
+    for op in program.walk():
+        for user, position in list(op.results[0].uses) if op.name == "pd_op.assign" else ():
+            if user.name != "pd_op.fetch":
+                user.set_operand(position, op.operands[0])
+    remove_dead_code(program)
+
+
 def _with_own_values(program: PirProgram) -> PirProgram:
+    _read_past_copies(program)
     for block in [program.block, *(block for op in program.walk() for block in op.blocks)]:
         ops, block.ops = block.ops, []
         inside = {result for op in ops for result in op.results}.union(block.args)

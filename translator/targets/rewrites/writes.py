@@ -12,6 +12,7 @@ from pirtool.translator.targets.rewrites.movement import counting, flat, flat_pl
 
 def _last_writers(size: Size, places: Term) -> Term:
     """For each of `size` places, the position in `places` of the last write to it, or -1."""
+    places = pd.concat([places, constant(-1, "int64", [1])], 0)  # so that there is always one to reduce over
     hits = cast(pd.equal(counting(size, 0, 2), pd.unsqueeze(places, [0])), "int64")
     return pd.max(hits * (counting(dim(places, 0), 1, 2) + 1), [1]) - 1
 
@@ -71,8 +72,7 @@ def set_value_with_tensor(
         taken = pd.strided_slice(counting(sizes[axis]), [start], [end], [step], axes=[0])
         if taken.shape == (0,):
             return x
-        # One more entry, which matches no place, keeps what follows from being empty.
-        ranges[axis], sizes[axis] = pd.concat([taken, constant(-1, "int64", [1])], 0), dim(taken, 0)
+        ranges[axis] = taken
     spread = _aligned(values, x.rank, decrease_axes, _["none_axes"])
     is_written = None
     for axis, taken in ranges.items():
