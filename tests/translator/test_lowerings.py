@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import cache
 
+import numpy as np
 import pytest
 
 from pirtool.ops.core import tables
@@ -13,7 +14,9 @@ from pirtool.translator.passes.manager import PURIFY, apply_passes
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.pir_fitting import PirSite
 from tests.sample_checks import assert_same, own_answer, run, variants
-from tests.sampling import family_module, family_names, recorded_answers
+from tests.sampling import bools, family_module, family_names, floats, pir_case, recorded_answers
+
+MORE = {"elementwise": [pir_case("where", bools(), floats(), floats()).expect(np.where, why="on scalars")]}
 
 
 def first_fetch_only(_, op):
@@ -23,7 +26,7 @@ def first_fetch_only(_, op):
 @cache
 def programs(family):
     found = []
-    for sample in family_module(family).SAMPLES if family in family_names() else ():
+    for sample in [*family_module(family).SAMPLES, *MORE.get(family, ())] if family in family_names() else ():
         if sample.error is None:
             want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
             for _, model in variants(sample):

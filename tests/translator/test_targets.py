@@ -4,6 +4,7 @@ Whether the tables are true is for tools/check_targets.py, which needs the runti
 """
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +14,7 @@ from pirtool.ops.core.terms import pd
 from pirtool.translator.export import encode, save
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.file_check import table_problems
-from tests.programs import FIXTURES
-from tests.sample_checks import assert_same, own_answer, reread, run, variants
+from tests.sample_checks import assert_same, own_answer, reread, run
 from tests.sampling import case, family_module, floats, given, pir_case, pir_program_case, recorded_answers
 
 FORMATS = {"openvino": "pdmodel", "paddle2onnx": "json"}
@@ -32,9 +32,9 @@ def samples(target, family):
 @pytest.mark.parametrize("target", FORMATS)
 def test_a_written_sample_gives_paddles_answer_and_passes_the_table(target, family):
     outcomes = []
-    for sample in samples(target, family):
+    for index, sample in enumerate(samples(target, family)):
         want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
-        *_, (_, model) = variants(sample)
+        model = sample.model(unknown=index % 2 == 0 and "unknown" not in sample.skips)
         try:
             written = reread(model, encode(model, FORMATS[target], target))
         except UnsupportedError:
@@ -99,7 +99,9 @@ def test_check_of_another_format_judges_the_translation(tmp_path):
 @pytest.mark.parametrize("target", ["2.6", *FORMATS])
 def test_verify_checks_a_legacy_source_that_is_rewritten(target, folder, command):
     output = f"out.{FORMATS.get(target, 'pdmodel')}"
-    source = str(FIXTURES / "loop.yaml")
+    source = str(
+        saved(case("instance_norm", {"X": floats(1, 2, 3, 3)}), Path("source.pdmodel"), unknown=True)
+    )
     assert (
         "verified" in command(["translate", source, "-o", output, "--target", target, "--verify"], 0).stderr
     )
