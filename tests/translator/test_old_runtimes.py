@@ -13,7 +13,7 @@ from pirtool.translator.targets import target_named
 from pirtool.translator.targets.file_check import table_problems
 from pirtool.verifier.runtimes.scalars import with_scalars_restored
 from tests.sample_checks import assert_same, own_answer, reread, run, variants
-from tests.sampling import family_module, floats, pir_case, recorded_answers
+from tests.sampling import family_module, fixed, floats, pir_case, recorded_answers
 
 TARGETS = ("lite", "fastdeploy")
 FAMILIES = (
@@ -65,6 +65,7 @@ def test_a_written_sample_gives_paddles_answer(target, family):
         (pir_case("matmul", floats(4), floats(2, 4, 3)), np.matmul),
         (pir_case("matmul", floats(2, 1, 3, 4), floats(3, 4, 2)), np.matmul),
         (pir_case("less_than", floats(3, 1), floats(2, 1, 4)), np.less),
+        (pir_case("numel", fixed(floats(2, 3))), lambda x: np.array(6)),
         (pir_case("floor_divide", floats(6), floats(6)), np.floor_divide),
         (pir_case("strided_slice", floats(7), [5], [0], [-2], axes=[0]), lambda x: x[5:0:-2]),
     ],

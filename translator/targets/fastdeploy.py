@@ -1,5 +1,6 @@
 """FastDeploy 1.0.7. Most of its limits are faults of the oneDNN kernels and fusions that it turns on."""
 
+from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
@@ -14,7 +15,7 @@ from pirtool.translator.targets.old_limits import (
     is_misfused_by_both,
 )
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
-from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
+from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
@@ -132,6 +133,34 @@ def _layer_norms_without_onednn(program: LegacyProgram) -> None:
     edit_ops(program, change)
 
 
+def _outputs_from_inputs(program: LegacyProgram) -> None:
+    """It folds a constant output away, fetch and all. So each gets a zero added that comes from an input."""
+    varying = set(program.feeds)
+    for op in program.blocks[0].ops:
+        if op.sub_block is not None or not varying.isdisjoint(op.reads()):
+            varying.update(op.writes())
+    declared = program.blocks[0].vars
+    constant = {
+        name: type
+        for name in program.fetches
+        if name not in varying and not declared[name].persistable and (type := declared[name].tensor_type)
+    }
+    if not constant or not program.feeds:
+        return
+    for name, type in constant.items():
+        convert_output(program, name, type, "elementwise_add")
+
+    def add_zero(edit: Edit) -> None:
+        if edit.op.type == "elementwise_add" and "Y" not in edit.op.inputs:
+            feed, one = program.feeds[0], TensorType("int32", (1,))
+            sizes = edit.computed(one.with_shape([edit.type_of(feed).rank]), "shape", feed)
+            first = edit.computed(one, "slice", sizes, axes=[0], starts=[0], ends=[1], infer_flags=[1])
+            zero = edit.computed(one, "elementwise_sub", first, first)
+            edit.op.inputs["Y"] = [edit.cast(zero, edit.tensor("X").dtype)]
+
+    edit_ops(program, add_zero)
+
+
 TARGET = Target(
     "fastdeploy",
     "legacy",
@@ -142,6 +171,7 @@ TARGET = Target(
         fetch_bools_as_integers,
         remove_scalars,
         respell_ops,
+        _outputs_from_inputs,
         _layer_norms_without_onednn,
         barriers(_is_misfused),
     ),

@@ -47,7 +47,7 @@ ops:
   reduce_prod: *reduction
   reduce_sum: *reduction
   scale: {<<: *numbers, without: ScaleTensor}
-  scatter_nd_add: *numbers
+  scatter_nd_add: {<<: *numbers, slots: {X: &matrices {ranks: [2, 3, 4, 5, 6]}, Index: *matrices}}
   slice: *numbers
   split: {<<: *numbers, without: AxisTensor SectionsTensorList}
   stack: *numbers

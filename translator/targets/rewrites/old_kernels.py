@@ -89,6 +89,13 @@ def softmax_along_the_last_axis(x: Term, *, axis: int) -> Term:
     return moved(pd.softmax(moved(x, axis, -1), axis=-1), -1, axis)
 
 
+@lowers("scatter_nd_add")
+def scatter_into_a_column(x: Term, index: Term, updates: Term) -> Term:
+    decline_unless(x.rank == 1 and index.rank > 1)
+    column = pd.scatter_nd_add(pd.unsqueeze(x, [1]), index, pd.unsqueeze(updates, [updates.rank]))
+    return pd.squeeze(column, [1])
+
+
 @respells("topk")
 def largest_along_the_last_axis(site: Site) -> tuple[Term, Term]:
     (x, k), largest = site.operands(), site.attrs["largest"]
