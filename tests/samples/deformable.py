@@ -1,3 +1,4 @@
+from tests.long_composites import apart
 from tests.sampling import case, floats
 
 
@@ -20,13 +21,13 @@ def deformable(shape, filter, masked=True, dtype="float32", **attrs):
 
 UNEVEN = {"strides": [2, 1], "paddings": [1, 0], "dilations": [1, 2], "groups": 2, "deformable_groups": 2}
 
-SAMPLES = [
+SAMPLES = apart(
     deformable((2, 4, 4, 5), (2, 2, 3, 2), **UNEVEN),
     deformable((1, 4, 3, 4), (4, 2, 2, 2), False, "float64", **UNEVEN),
     deformable((2, 2, 3, 3), (3, 2, 2, 2), im2col_step=2),
     deformable((2, 2, 3, 3), (3, 2, 2, 2), im2col_step=64),
     deformable((1, 3, 3, 3), (1, 3, 2, 2), deformable_groups=2).fails("2 groups do not divide"),
-]
+)
 
 
 def random_sample(rng):

@@ -36,7 +36,7 @@ FLAT = {"strides": [1] * 3, "paddings": [0] * 3, "dilations": [1] * 3}
 SAMPLES = apart(
     *map(arithmetic, ("add", "sub", "mul", "div"), ("relu", "relu6", "hard_swish", "swish")),
     convolution(2, "hard_sigmoid"),
-    convolution(3, "gelu_tanh"),
+    convolution(3, "abs"),
     fused(
         "conv2d",
         {"Input": floats(1, 3, 3, 2), "Filter": floats(3, 2, 2, 2), "Bias": floats(3)},
@@ -60,7 +60,7 @@ SAMPLES = apart(
         fused_output_scale=1.5,
     ),
     fused("matmul", {"X": floats(1, 3, 4), "Y": floats(1, 2, 4)}, fused_reshape_Out=[0, 0, 4], **SPLIT),
-    *map(softplus, ("sqrt", "mish", "gelu")),
+    *map(softplus, ("sqrt", "mish", "gelu_tanh")),
     fused("transpose", {"X": floats(2, 3, 4)}, axis=[2, 0, 1], fused_unsqueeze2_axes=[1]),
     fused("transpose", {"X": floats(2, 3, 4)}, axis=[0, 2, 1], fused_reshape2_shape=[2, 12]),
     fused("transpose", {"X": floats(2, 1, 3)}, axis=[1, 0], fused_squeeze2_axes=[1]).skip(

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from tests.long_composites import apart
 from tests.sampling import Data, case, floats, ints
 
 
@@ -27,11 +28,11 @@ def yolo_loss(batch, side, count, used, classes, scored, dtype="float32", **attr
     return case("yolov3_loss", inputs, "Loss ObjectnessMask GTMatchMask", **attrs)
 
 
-SAMPLES = [
+SAMPLES = apart(
     yolo_loss(2, 2, 6, [2, 1], 3, True, ignore_thresh=0.3, scale_x_y=1.2),
     yolo_loss(1, 3, 4, [0, 1, 2], 1, False, "float64", use_label_smooth=False),
     yolo_loss(1, 2, 2, [3], 1, False).fails("anchor_mask must pick anchors"),
-]
+)
 
 
 def random_sample(rng):
