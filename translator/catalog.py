@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import UnsupportedError
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.paddle_ops import NOT_WRITTEN, is_supported, paddle_names, reason_for_lacking, refusal
 from pirtool.ops.core.registry import op_def, stop
 from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types, schema_of
@@ -45,7 +46,9 @@ def _legacy_row(schema: Schema) -> Row:
 
 def _pir_row(signature: Signature) -> Row:
     names = find_way_back(signature.pure_name)
-    can_go_back = reverse.find(signature.pure_name) or op_def(signature.name).composite
+    can_go_back = (
+        reverse.find(signature.pure_name) or op_def(signature.name).composite or reads_lod(signature.name)
+    )
     becomes = names.legacy.type if names else "other ops" if can_go_back else "refused"
     return Row(signature.name, signature.family, becomes, _gradient(signature), signature.note)
 

@@ -29,8 +29,6 @@ changes:
 # Ops that a later release added. Older ones get the op's composite.
 added:
   pd_op.masked_fill: "3.1"
-  pd_op.fused_rms_norm_quant: "3.3"
-  pd_op.rms_norm: "3.3"
   pd_op.median: "3.2"
   pd_op.range_v2: "3.2"
   pd_op.slogdet_v2: "3.3"

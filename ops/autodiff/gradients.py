@@ -164,7 +164,9 @@ def _pull_back_composite(
     with emitting(tape):
         again = as_results(step.op, step.op.composite(*rule_operands(step.op, step.operands), **step.attrs))
     seeds = Cotangents()
-    for result, twin in zip(step.results, again, strict=True):
+    for port, result, twin in zip(step.op.signature.results, step.results, again, strict=True):
+        if twin is None and any(map(cotangents.get, leaves(result))):
+            raise Unsupported(f"there is no gradient rule for result '{port.name}'")
         for term, twin_term in zip(leaves(result), leaves(twin), strict=False):
             if gradient := cotangents.get(term):
                 seeds.add(twin_term, gradient)
