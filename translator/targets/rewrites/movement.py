@@ -42,6 +42,10 @@ def flat_places(x: Term, indices: Term, axis: int) -> Term:
     return places
 
 
+def _size(number: Scalar) -> Size:
+    return as_tensor(number, "int64") if isinstance(number, Term) else int(number)
+
+
 def _picked(x: Term, places: Term) -> Term:
     return pd.reshape(pd.gather(flat(x), flat(places), 0), dims(places))
 
@@ -176,28 +180,28 @@ def diag_embed(x: Term, *, offset: int, dim1: int, dim2: int) -> Term:
 
 @lowers("eye")
 def eye(rows: Scalar, columns: Scalar, *, dtype: str, **_: Any) -> Term:
-    height, width = entries([rows, rows if columns == -1 else columns])
+    height, width = _size(rows), _size(rows if columns == -1 else columns)
     return cast(pd.equal(counting(height, 0, 2), counting(width, 1, 2)), dtype)
 
 
 @lowers("one_hot")
 def one_hot(x: Term, classes: Scalar) -> Term:
     column = pd.reshape(cast(x, "int64"), [*dims(x), 1])
-    return cast(pd.equal(column, counting(entries([classes])[0])), "float32")
+    return cast(pd.equal(column, counting(_size(classes))), "float32")
 
 
 @lowers("sequence_mask")
 def sequence_mask(x: Term, longest: Scalar, *, out_dtype: str) -> Term:
     decline_unless(not x.is_float)
     lengths = cast(x, "int64")
-    (count,) = entries([longest if isinstance(longest, Term) or longest >= 0 else pd.max(lengths, [])])
+    count = _size(longest if isinstance(longest, Term) or longest >= 0 else pd.max(lengths, []))
     return cast(pd.less_than(counting(count), pd.reshape(lengths, [*dims(x), 1])), out_dtype)
 
 
 @lowers("linspace")
 def linspace(start: Term, stop: Term, number: Scalar, *, dtype: str, **_: Any) -> Term:
     decline_unless(dtype == "float32")
-    (count,), first = entries([number]), as_tensor(start, dtype)
+    count, first = _size(number), as_tensor(start, dtype)
     step = (as_tensor(stop, dtype) - first) / pd.maximum(as_tensor(count - 1, dtype), 1)
     return cast(counting(count), dtype) * step + first
 
