@@ -45,5 +45,5 @@ def _placed_ops(model: Model) -> Iterator[tuple[str, WrittenOp]]:
             yield block.place(op), written
     else:
         # With inferred types, which tell the constants.
-        for op, place in rewrite(model.program).places().items():
-            yield place, pir_op(op)
+        for operation, place in rewrite(model.program).places().items():
+            yield place, pir_op(operation)

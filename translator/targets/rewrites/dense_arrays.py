@@ -173,7 +173,7 @@ class _Densifier(Rewriter):
 
     def _if(self, op: Operation, condition: Value) -> list[Any]:
         outer = _written_inside(op)
-        before = {array: self._dense[array] for array in outer}
+        before: dict[Value | None, _Dense] = {array: self._dense[array] for array in outer}
 
         def arm(block: Block) -> Callable[[], list[Term]]:
             return lambda: self._dense.update(before) or self._run(block, outer)

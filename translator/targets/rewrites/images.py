@@ -130,7 +130,7 @@ def _pooled_along(x: Term, position: int, axis: PoolAxis, is_max: bool, exclusiv
 
 
 @respells("pool2d", "pool3d")
-def pool(site: Site) -> Term:
+def pool(site: Site) -> Any:
     (x, *kernel), attrs = site.operands(), dict(site.attrs)
     decline_unless(attrs["data_format"] not in CHANNELS_LAST)
     sizes = entries(kernel[0]) if kernel else attrs.pop("kernel_size")
@@ -140,7 +140,7 @@ def pool(site: Site) -> Term:
 
 
 @respells("max_pool2d_with_index", "max_pool3d_with_index")
-def max_pool_without_index(site: Site) -> Term:
+def max_pool_without_index(site: Site) -> Any:
     (x,), attrs = site.operands(), dict(site.attrs)
     if attrs["adaptive"] or attrs["global_pooling"]:
         counts = [1] * (x.rank - 2) if not attrs["adaptive"] else attrs["kernel_size"]

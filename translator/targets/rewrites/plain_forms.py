@@ -110,14 +110,15 @@ def on_floats(site: Site) -> Any:
 @respells("layer_norm", "batch_norm", "group_norm")
 def with_scale_and_bias(site: Site) -> tuple[Any, ...]:
     x, *statistics, scale, bias = site.operands()
-    like = next(filter(None, [*statistics, scale, bias]), None)
-    decline_unless(like is not None and None in (scale, bias))
+    given = [each for each in (*statistics, scale, bias) if each is not None]
+    decline_unless(given and None in (scale, bias))
+    like = given[0]
     scale, bias = scale or constant(1, x.dtype, like.sizes), bias or constant(0, x.dtype, like.sizes)
     return tuple(emit(site.definition.signature.pure_name, x, *statistics, scale, bias, **site.attrs))
 
 
 @respells("arange")
-def arange_of_known_length(site: Site) -> Term:
+def arange_of_known_length(site: Site) -> Any:
     (start, _, step), (out,) = site.operands(), site.op.results
     decline_unless(
         out.is_float and out.shape[0] and not isinstance(start, Term) and not isinstance(step, Term)
