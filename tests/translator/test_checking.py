@@ -46,8 +46,8 @@ def test_every_mismatch_is_reported_and_none_twice(tmp_path):
 
 def test_unsupported_ops_come_in_one_message_with_counts_and_places():
     with pytest.raises(pirtool.UnsupportedError) as caught:
-        program(chain("sequence_pool", "relu", "sequence_pool", "my_op"), x=[2])
-    assert "2 times: block 0, op 0 (sequence_pool); block 0, op 2 (sequence_pool)" in str(caught.value)
+        program(chain("c_allgather", "relu", "c_allgather", "my_op"), x=[2])
+    assert "2 times: block 0, op 0 (c_allgather); block 0, op 2 (c_allgather)" in str(caught.value)
     assert "block 0, op 3 (my_op)" in str(caught.value)
 
 
