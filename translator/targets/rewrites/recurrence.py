@@ -41,4 +41,5 @@ def _scan(
 
 @lowers("rnn")
 def rnn_in_a_loop(*operands: Any, **attrs: Any) -> Any:
-    return rnn_from_steps(*operands, **attrs | {"scan": _scan})
+    attrs["scan"] = _scan
+    return rnn_from_steps(*operands, **attrs)
