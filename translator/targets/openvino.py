@@ -74,6 +74,17 @@ def _take_along_axis(op: WrittenOp) -> str | None:
     return unless(all(m == n or axis == op.attrs["Axis"] for axis, (m, n) in pairs), "with a smaller index")
 
 
+def _pool(op: WrittenOp) -> str | None:
+    """An adaptive pooling whose first size is 1 is taken for a global one."""
+    is_mistaken = op.attrs["adaptive"] and op.attrs["ksize"][0] == 1 < max(op.attrs["ksize"])
+    return "into one row of several windows" if is_mistaken else limits.pooling(op)
+
+
+def _floor_divide(op: WrittenOp) -> str | None:
+    x, y = op.tensor("X"), op.tensor("Y")
+    return unless(x.shape == y.shape or (y.size == 1 and y.rank <= x.rank), "on operands of two shapes")
+
+
 def _top_k(op: WrittenOp) -> str | None:
     is_steady = op.tensor("X").is_float or "Indices" not in op.outputs
     return unless(is_steady, "on integers, where it orders equal ones otherwise")
@@ -88,12 +99,13 @@ _LIMITS: dict[str, Limit] = {
     "*": _any_op,
     **dict.fromkeys(("dropout", "share_data", "sum"), _passing_through),
     **dict.fromkeys(_RESIZES, limits.resize),
-    **dict.fromkeys(("pool2d", "pool3d"), limits.pooling),
+    **dict.fromkeys(("pool2d", "pool3d"), _pool),
     **dict.fromkeys(("conv2d", "depthwise_conv2d"), limits.convolution),
     "assign_value": _assign_value,
     "batch_norm": limits.batch_norm,
     "box_coder": lambda op: unless("PriorBoxVar" in op.inputs or op.attrs["variance"], "without variances"),
     "cumsum": _cumsum,
+    "elementwise_floordiv": _floor_divide,
     "prior_box": lambda op: unless(op.attrs["step_w"] == op.attrs["step_h"], "with two different steps"),
     "roi_align": lambda op: unless(op.tensor("X").shape[0] == 1, "on a batch that may not be 1"),
     "fill_any_like": lambda op: unless(

@@ -143,6 +143,12 @@ def remainder(x: Term, y: Term) -> Term:
     return x - (pd.floor(x / y) if x.is_float else pd.floor_divide(x, y)) * y
 
 
+@lowers("floor_divide")
+def floor_divide_in_one_shape(x: Term, y: Term) -> Term:
+    decline_unless(x.shape != y.shape)
+    return pd.floor_divide(*broadcast(x, y))
+
+
 @lowers("add_n")
 def add_n(inputs: list[Term]) -> Term:
     return functools.reduce(pd.add, inputs)
