@@ -1,7 +1,7 @@
 """Scores of the chunks, such as names, that a tagger finds in a sentence."""
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import same_op
 
 
 @legacy_kernel("chunk_eval")

@@ -3,7 +3,7 @@
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term
 from pirtool.ops.numerics.early_boxes import decoded_by_class, density_priors, overlaps
-from pirtool.ops.numerics.legacy_settings import settings
+from pirtool.ops.numerics.legacy_attrs import settings
 
 
 @legacy_kernel("density_prior_box")

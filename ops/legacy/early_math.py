@@ -5,7 +5,7 @@ from typing import Any
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.numerics.feature_products import channel_products
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import same_op
 
 
 @legacy_kernel("l1_norm", "soft_relu", "add_position_encoding", "dequantize_log", "lookup_table_dequant")

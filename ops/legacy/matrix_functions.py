@@ -2,7 +2,7 @@
 
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
-from pirtool.ops.numerics.legacy_settings import settings
+from pirtool.ops.numerics.legacy_attrs import settings
 
 
 @legacy_kernel("matrix_power", "renorm", "spectral_norm")

@@ -1,7 +1,7 @@
 """Scores of a classifier or a ranking, which gather their counts over many batches."""
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import same_op
 from pirtool.ops.numerics.scoring import confusion, ordered_pairs, precision_and_recall
 
 

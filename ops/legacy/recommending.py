@@ -1,7 +1,7 @@
 """The layers of click-through and tree-based recommendation models."""
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import same_op
 from pirtool.ops.numerics.running_sums import batch_sums, normalized_by_sums, with_counts
 
 

@@ -2,7 +2,7 @@
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import same_op
 
 
 @legacy_kernel("lstm")

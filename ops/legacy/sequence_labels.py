@@ -1,7 +1,7 @@
 """Scoring and decoding sequences of labels."""
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import same_op
 
 
 @legacy_kernel("crf_decoding", "warpctc", "ctc_align")

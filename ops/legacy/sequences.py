@@ -2,8 +2,7 @@
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
-from pirtool.ops.numerics.legacy_attrs import attrs_of
-from pirtool.ops.numerics.legacy_slots import same_op
+from pirtool.ops.numerics.legacy_attrs import attrs_of, same_op
 
 
 @legacy_kernel("sequence_pool")

@@ -2,7 +2,7 @@
 
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import emit, pd
-from pirtool.ops.numerics.legacy_settings import settings
+from pirtool.ops.numerics.legacy_attrs import settings
 from pirtool.ops.numerics.residuals import is_tall, residuals_of
 
 

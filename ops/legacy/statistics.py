@@ -5,7 +5,7 @@ from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.shapes import expect_rank
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.numerics.first_appearance import distinct_by_appearance
-from pirtool.ops.numerics.legacy_settings import settings
+from pirtool.ops.numerics.legacy_attrs import settings
 
 
 @legacy_kernel("histogram", "mode", "unique_consecutive")

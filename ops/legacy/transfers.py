@@ -3,7 +3,7 @@
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.numerics import views
-from pirtool.ops.numerics.legacy_settings import settings
+from pirtool.ops.numerics.legacy_attrs import settings
 
 
 @legacy_kernel("memcpy", "memcpy_d2h", "memcpy_h2d", "npu_identity")
