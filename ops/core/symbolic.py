@@ -180,6 +180,11 @@ def symbols_of(number: object) -> frozenset[Atom]:
     return frozenset().union(*(atom.symbols for atom in atoms))
 
 
+def is_data(number: object) -> bool:
+    """Whether a number comes from a tensor's elements. Only those symbols can be negative."""
+    return any(each.bounds[0] < 0 for each in symbols_of(number))
+
+
 def bounds(number: Integer, of_atom: Callable[[Atom], Bounds] = lambda atom: atom.bounds) -> Bounds:
     low: float = 0
     high: float = 0

@@ -207,7 +207,7 @@ def _one_element(
 ) -> Integer:
     paths = explore(lambda: function(*row, **attrs))
     # Data can be large enough to wrap around. Arithmetic on sizes is taken to stay within an int32.
-    is_data = any(symbol.bounds[0] < 0 for number in row for symbol in symbolic.symbols_of(number))
+    is_data = any(map(symbolic.is_data, row))
     if any(path.is_refused for path in paths) or (is_data and len(paths) > 1):
         raise Untraceable
     number = merged(paths, [path.result + 0 for path in paths])

@@ -1,8 +1,6 @@
 """Losses over an axis of classes."""
 
-import numpy as np
-
-from pirtool.ops.core.eager import unwrap, wrap
+from pirtool.ops.core.algebra import constant, select
 from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.core.terms import Term, emit, pd
 
@@ -24,7 +22,7 @@ def _loss(op: Call, soft_label: bool) -> Term:
     x, label = op.input("X"), op.input("Label")
     attrs = {"soft_label": soft_label, "use_softmax": False, "ignore_index": op.attr("ignore_index")}
     loss: Term = emit("cross_entropy_with_softmax", x, _label_column(op), **attrs)[1]
-    return loss if soft_label else pd.reshape(loss, label.sizes)
+    return loss if soft_label or loss.rank == label.rank else pd.reshape(loss, label.sizes)
 
 
 @legacy_kernel("cross_entropy")
@@ -34,10 +32,11 @@ def cross_entropy(op: Call) -> Term:
 
 @legacy_kernel("cross_entropy2")
 def cross_entropy2(op: Call) -> Outputs:
-    loss, x, labels = _loss(op, soft_label=False), unwrap(op.input("X")), unwrap(_label_column(op))
-    ignored = labels == op.attr("ignore_index")
-    matched = np.where(ignored, 0, np.take_along_axis(x, np.where(ignored, 0, labels), -1))
-    return {"Y": loss, "MatchX": wrap(matched), "XShape": wrap(np.empty((*x.shape, 0), x.dtype))}
+    loss, x, labels = _loss(op, soft_label=False), op.input("X"), _label_column(op)
+    ignored = pd.equal(labels, op.attr("ignore_index"))
+    matched = select(ignored, 0.0, pd.take_along_axis(x, select(ignored, 0, labels), axis=x.rank - 1))
+    record = pd.full_with_tensor(constant(0, x.dtype), [*x.sizes, 0], dtype=x.dtype)
+    return {"Y": loss, "MatchX": matched, "XShape": record}
 
 
 @legacy_kernel("nll_loss")

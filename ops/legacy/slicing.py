@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.shapes import axis_index
+from pirtool.ops.core.symbolic import is_data
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.legacy.arrays import slice_array
@@ -68,8 +69,11 @@ def slice_kernel(op: Call) -> Term:
     x, axes = op.input("Input"), op.attr("axes")
     if isinstance(x.type, ArrayType):
         return slice_array(op)
-    starts, ends, _ = _python_bounds(op, [1] * len(axes))
-    return pd.slice(x, starts, ends, axes=axes, decrease_axis=op.attr("decrease_axis"))
+    starts, ends = _bounds(op, "starts"), _bounds(op, "ends")
+    if not any(map(is_data, [*starts, *ends])):  # a proof says nothing of the values that an op refuses
+        _python_bounds(op, [1] * len(axes))  # the bounds that this lets through mean the same in PIR
+    settings = {name: op.attr(name) for name in ("infer_flags", "decrease_axis")}
+    return pd.slice(x, starts, ends, axes=axes, **settings)
 
 
 @legacy_kernel("strided_slice")
