@@ -8,6 +8,7 @@ tests/verifier/test_proof_rules.py holds each rule against the op's kernel.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -154,12 +155,19 @@ def _windows(step: Step) -> Any:
 
 
 def _matmul(step: Step) -> Any:
-    """A batch times one matrix is one product of all the batch's rows."""
-    (x, y), attrs = step.operands, step.attrs
-    if x.rank < 3 or y.rank != 2 or attrs["transpose_x"] or None in step.result.shape:
+    """A vector is a row or a column, and a batch times one matrix is one product of all the batch's rows."""
+    (x, y), view = step.operands, partial(_viewed, step.graph)
+    if None in step.result.shape:
         return None
-    rows = _viewed(step.graph, x, (math.prod(x.shape[:-1]), x.shape[-1]))
-    return _viewed(step.graph, step.again(rows)[0], step.result.shape)
+    if x.rank == 1:
+        product = step.again(view(x, (1, *x.shape)), transpose_x=False)
+    elif y.rank == 1:
+        product = step.again(x, view(y, (*y.shape, 1)), transpose_y=False)
+    elif x.rank > 2 and y.rank == 2 and not step.attrs["transpose_x"]:
+        product = step.again(view(x, (math.prod(x.shape[:-1]), x.shape[-1])))
+    else:
+        return None
+    return view(product[0], step.result.shape)
 
 
 def _embedding(step: Step) -> Any:
