@@ -72,12 +72,7 @@ def main(name: str, folder: Path, orders: list[int]) -> None:
     seconds = {}
     for order in orders:
         run = {"jet": jet, "written": written, "paddle": paddles_own}[name](folder, order)
-        try:
-            seconds[order], found = least_time(run)
-        except (RuntimeError, ValueError):
-            if name != "paddle":
-                raise
-            break  # its chain of gradient ops has ended
+        seconds[order], found = least_time(run)
         np.save(folder / f"{name}{order}.npy", np.asarray(found))
     (folder / f"{name}.json").write_text(json.dumps(seconds))
 

@@ -19,6 +19,7 @@ from benchmarks.order_jobs import least_time
 from tools.paddles import environment_with, paddle_python
 
 ORDERS = (2, 4, 8, 12)
+PADDLES_ORDERS = (2, 4)  # at order 8 its own gradients fill more than 7 GB
 WIDTHS = (1, 64, 64, 64, 64, 1)
 POINTS = 1024
 
@@ -45,9 +46,10 @@ def write_network(folder: Path) -> pirtool.Program:
 
 
 def job(python: Path, name: str, folder: Path) -> dict[str, float]:
-    """The seconds for each order that the job can do."""
+    """The seconds for each order."""
     script = Path(__file__).with_name("order_jobs.py")
-    subprocess.run([python, script, name, folder, *map(str, ORDERS)], check=True, capture_output=True)
+    orders = PADDLES_ORDERS if name == "paddle" else ORDERS
+    subprocess.run([python, script, name, folder, *map(str, orders)], check=True, capture_output=True)
     seconds: dict[str, float] = json.loads((folder / f"{name}.json").read_text())
     return seconds
 
@@ -79,7 +81,7 @@ def main() -> None:
                 np.testing.assert_allclose(
                     np.load(path), want, atol=1e-9 * np.abs(want).max(), err_msg=path.name
                 )
-            times = [f"{each[str(order)]:.3f}" if str(order) in each else "cannot" for each in columns]
+            times = [f"{each[str(order)]:.3f}" if str(order) in each else "not run" for each in columns]
             print(" | ".join([row, *times]), "|")
 
 
