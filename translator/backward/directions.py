@@ -39,10 +39,10 @@ def add_series(
         along = ones_like(x) if direction is None else sources[direction]
         series = Series(builder, x, along, (value for value in values if value not in varying))
         try:
-            # In the program's order, so that no request recurses far.
-            for order in range(1, max(outputs) + 1):
-                for value in filter(needed.__contains__, values):
-                    builder.origin = value.op and value.op.origin
+            # Value by value, so that no request recurses far, and a run can free each series early.
+            for value in filter(needed.__contains__, values):
+                builder.origin = value.op and value.op.origin
+                for order in range(1, max(outputs) + 1):
                     series.coefficient(value, order)
         except RULE_ERRORS:
             return None
