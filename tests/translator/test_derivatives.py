@@ -180,6 +180,27 @@ def test_a_series_agrees_with_sweeps(monkeypatch):
     np.testing.assert_allclose(last(source, {"x": POINTS}, order=4), want, rtol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("step", "rowwise"),
+    [
+        (op("matmul_v2", "h", X="x", Y="w"), True),
+        (op("elementwise_mul", "h", X="x", Y="w"), True),
+        (op("concat", "h", X=["x", "x"], axis=-1), True),
+        (op("concat", "h", X=["x", "x"], axis=0), False),
+        (op("matmul_v2", "h", X="x", Y="x", trans_y=True), False),
+        (op("matmul_v2", "h", X="x", Y="w", trans_x=True, trans_y=True), False),
+        (op("softmax", "h", X="x", axis=0), False),
+    ],
+)
+def test_one_number_a_row_takes_a_shorter_series_to_the_same_values(monkeypatch, step, rowwise):
+    w = [[0.5, -1.0, 2.0]]
+    source = program([step, op("tanh", "y", X="h")], dtype="float64", x=[3, 1], w={"value": w})
+    assert differentiate.is_rowwise(source._model.as_pir(), "y", "x") == rowwise
+    found = last(source, {"x": POINTS[:, :1]}, order=4)
+    monkeypatch.setattr(differentiate, "add_series", lambda *_: None)
+    assert_close(found, last(source, {"x": POINTS[:, :1]}, order=4))
+
+
 def test_the_size_of_a_series_is_quadratic_in_the_order():
     source = program(chain("tanh", "sin", "sigmoid", "sqrt"), x=[-1])
     six, twelve = (op_count(pirtool.grad(source, order=order).program) for order in (6, 12))

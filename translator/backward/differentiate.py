@@ -12,6 +12,7 @@ from pirtool.translator.backward.directions import add_series
 from pirtool.translator.backward.marking import Marked, mark, unmark
 from pirtool.translator.backward.matrices import Form, add_form
 from pirtool.translator.backward.orders import add_gradients
+from pirtool.translator.backward.rowwise import is_rowwise
 from pirtool.translator.backward.stops import propagate_stops
 from pirtool.translator.ir.core import PirProgram
 
@@ -93,7 +94,7 @@ def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, li
     for variable, source in marked.sources.items():
         orders = [names[variable, order] for order in range(1, request.order + 1)]
         with progress.stage(f"higher orders by {variable}"):
-            derived = add_higher_orders(derived, source, orders, request.named_ops)
+            derived = _higher_orders(derived, list(marked.targets.values()), source, orders, request)
     derived = unmark(derived, marked.nudges, [*program.outputs(), *names.values()])
     propagate_stops(derived)
     of = tuple(marked.targets)
@@ -103,20 +104,24 @@ def differentiate(program: PirProgram, request: Request) -> tuple[PirProgram, li
     ]
 
 
-def add_higher_orders(
-    program: PirProgram, source: str, orders: Sequence[str], named_ops: bool = False
+def _higher_orders(
+    program: PirProgram, targets: Sequence[str], source: str, orders: Sequence[str], request: Request
 ) -> PirProgram:
     """`orders` names the outputs for orders 1 to N, of which the program has the first.
 
     Order k is the gradient of the sum of order k-1. Since derivatives commute, that is also the
-    (k-1)-th derivative of order 1 along ones, and one series gives all of those.
+    (k-1)-th derivative of order 1 along ones, and one series gives all of those. Where each row has one
+    number to vary with, a series of the target itself does, which spares that of the backward ops.
     """
-    if len(orders) >= FIRST_ORDER_BY_SERIES and not named_ops:
-        derived = add_series(program, orders[0], source, None, dict(enumerate(orders[1:], 1)))
+    if len(orders) >= FIRST_ORDER_BY_SERIES and not request.named_ops:
+        if len(targets) == 1 and not request.grad_outputs and is_rowwise(program, targets[0], source):
+            derived = add_series(program, targets[0], source, None, dict(enumerate(orders[1:], 2)), True)
+        else:
+            derived = add_series(program, orders[0], source, None, dict(enumerate(orders[1:], 1)))
         if derived is not None:
             return derived
     for below, name in pairwise(orders):
-        program, _ = add_gradients(program, {below: None}, {source: name}, named_ops)
+        program, _ = add_gradients(program, {below: None}, {source: name}, request.named_ops)
     return program
 
 

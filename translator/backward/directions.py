@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from pirtool.ops.core.algebra import ones_like, zeros_like
+from pirtool.ops.core.algebra import cast, ones_like, sum_like, zeros_like
 from pirtool.ops.core.errors import RULE_ERRORS
 from pirtool.translator.backward.activity import active_nodes
 from pirtool.translator.backward.marking import unmark
@@ -18,12 +18,18 @@ from pirtool.translator.passes.vectors import unpack_vectors
 
 
 def add_series(
-    program: PirProgram, target: str, source: str, direction: str | None, outputs: Mapping[int, str]
+    program: PirProgram,
+    target: str,
+    source: str,
+    direction: str | None,
+    outputs: Mapping[int, str],
+    summed: bool = False,
 ) -> PirProgram | None:
     """A program that also fetches derivatives of the output `target`, under the names in `outputs` by order.
 
     `direction` is an input, which is added if it is new, or None for ones. Returns None where a series
     cannot pass, as through a loop. Reverse sweeps may, and if they cannot either, they say where.
+    With `summed`, each derivative is summed down to the shape of the source.
     """
     program, builder = rebuilt(with_updates_last(program), unpack_vectors)
     sources, fetched = program.parameters() | program.inputs(), program.outputs()
@@ -41,7 +47,7 @@ def add_series(
         try:
             # Value by value, so that no request recurses far, and a run can free each series early.
             for value in filter(needed.__contains__, values):
-                builder.origin = value.op and value.op.origin
+                builder.origin = value.op.origin if value.op else None
                 for order in range(1, max(outputs) + 1):
                     series.coefficient(value, order)
         except RULE_ERRORS:
@@ -50,6 +56,7 @@ def add_series(
         for column, (order, name) in enumerate(outputs.items(), len(fetched)):
             found = series.coefficient(y, order)
             derivative = found * float(math.factorial(order)) if found else zeros_like(y)
+            derivative = cast(sum_like(derivative, x), x.dtype) if summed else derivative
             builder.fetch(as_value(derivative), name, column)
     return clean(program)
 

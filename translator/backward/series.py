@@ -14,7 +14,7 @@ from pirtool.ops.autodiff.complex_rules import holds_complex
 from pirtool.ops.autodiff.gradients import Application, Cotangents, Tape, pull_back
 from pirtool.ops.core.algebra import broadcast_like, cast, zeros_like
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.registry import op_def, stop
+from pirtool.ops.core.registry import OpDef, op_def, stop
 from pirtool.ops.core.terms import Term, as_results, emitting, leaves, pd, rule_operands
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.passes.cleanup import SimplifyingBuilder
@@ -27,6 +27,13 @@ _LINEAR_IN_THE_FIRST = """
 _LINEAR = dict.fromkeys(_LINEAR_IN_THE_FIRST.split(), (0,)) | {"where": (1, 2)}
 _PRODUCTS = ("multiply", "matmul", "conv2d", "conv2d_transpose", "depthwise_conv2d", "conv3d")
 _POINTWISE_FAMILIES = ("math", "activations")
+
+
+def is_pointwise(op: OpDef) -> bool:
+    """Whether it is a function of one tensor, element by element."""
+    signature = op.signature
+    is_unary = len(signature.operands) == 1 and signature.pure_name != "pd_op.maxout"
+    return is_unary and signature.family in _POINTWISE_FAMILIES
 
 
 class Series:
@@ -159,7 +166,7 @@ class Series:
             twins = as_results(op, op.composite(*rule_operands(op, step.operands), **step.attrs))
             for result, twin in zip(step.results, twins, strict=True):
                 self._twins.update(zip(leaves(result), leaves(twin), strict=False))
-        elif op.signature.family in _POINTWISE_FAMILIES and len(step.operands) == 1:
+        elif is_pointwise(op):
             # The Jacobian is diagonal, and so its own transpose.
             seed = Cotangents({step.results[0]: self._handle(moving[0])})
             parts = pull_back(step, seed, moving.__contains__)
