@@ -16,7 +16,7 @@ Run = Callable[[], Any]
 def least_time(run: Run) -> tuple[float, Any]:
     """CPU seconds of all threads, after a run that warms up."""
     found, seconds = run(), []
-    for _ in range(5):
+    for _ in range(10):
         start = time.process_time()
         run()
         seconds.append(time.process_time() - start)
