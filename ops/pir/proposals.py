@@ -86,10 +86,10 @@ def generate_proposals(
 ) -> tuple[Array, ...]:
     # Paddle never checks these sizes, and exports programs in which they are wrong.
     needed = math.prod(deltas.shape[1:])
-    found = f"found {anchors.size} and {variances.size}"
+    sizes = f"{anchors.size} and {variances.size}"
     require(
         min(anchors.size, variances.size) >= needed,
-        f"the anchors and variances need {needed} numbers, {found}",
+        f"the anchors and variances need {needed} numbers, found {sizes}",
     )
     anchors, variances = (x.ravel()[:needed].reshape(-1, 4) for x in (anchors, variances))
     found = [

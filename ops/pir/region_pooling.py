@@ -44,7 +44,7 @@ def roi_pool(x: Array, boxes: Array, boxes_num: Array, **attrs: Any) -> tuple[Ar
     counts = attrs["pooled_height"], attrs["pooled_width"]
     corners = _rounded(boxes * attrs["spatial_scale"]).astype(np.float64)
     starts, lengths = corners[:, 1::-1], np.maximum(corners[:, :1:-1] - corners[:, 1::-1] + 1, 1)
-    steps = lengths.astype(np.float32) / np.float32(counts)
+    steps = lengths.astype(np.float32) / np.array(counts, np.float32)
     pooled = np.zeros((len(boxes), x.shape[1], *counts), x.dtype)
     places = np.full(pooled.shape, -1, np.int64)
     plane = np.arange(x.shape[2] * x.shape[3]).reshape(x.shape[2:])

@@ -46,7 +46,7 @@ def beam_search(
     scores, earlier = _side_by_side(seq.column(scores)), seq.column(seq.flat(with_lod(pre_scores, [])))
     scores = scores if is_accumulated else earlier + pd.log(scores)
 
-    # No more than the best `beam_size` of a row can be chosen. A hypothesis that has ended only repeats its end.
+    # Only the best `beam_size` of a row can be chosen. A hypothesis that has ended only repeats its end.
     size = dim(scores, 1)
     width = min(size, beam_size) if isinstance(size, int) else pd.minimum(size, beam_size)
     best, words = emit("topk", scores, width, axis=1)
@@ -79,7 +79,7 @@ def beam_search(
 
 @composite("beam_search_decode")
 def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) -> tuple[Term, Term]:
-    """Each source has `beam_size` sentences, the best first. Those that it has no hypothesis for are empty."""
+    """Each source has `beam_size` sentences, the best first. Those with no hypothesis are empty."""
     require(
         isinstance(ids.type, ArrayType) and isinstance(scores.type, ArrayType), "expected two tensor arrays"
     )

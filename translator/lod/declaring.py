@@ -35,7 +35,8 @@ def _needs(op: Operation, of_results: list[int]) -> list[tuple[Value, int]]:
     elif level and op.name.startswith("pd_op.") and op.operands and not op.regions:
         types = types_of(op.operands), types_of(op.results)
         source, shared = shared_results(op_def(op.name).signature, types[0], op.attrs, types[1])
-        levels = {source: of_results[position] for position in shared if of_results[position]}
+        found = [of_results[position] for position in shared if of_results[position]]
+        levels = {source: found[-1]} if found else {}
     else:
         levels = {}
     return [(operand, n) for position, n in levels.items() if (operand := op.operands[position])]
