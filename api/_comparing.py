@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from pirtool._programs import PathLike, Program, model_of
 from pirtool._running import Arrays, read_arrays
@@ -60,7 +61,9 @@ def diff(
         raise InputError(
             "--prove runs nothing, so it does not go with options for inputs, tolerances or runs"
         )
-    each_feeds = [] if feeds is None else list(feeds) if isinstance(feeds, list | tuple) else [feeds]
+    each_feeds: list[Any] = (
+        [] if feeds is None else list(feeds) if isinstance(feeds, list | tuple) else [feeds]
+    )
     if feeds is not None and not each_feeds:
         raise InputError("feeds: the list is empty; leave it out to have inputs generated")
     options = DiffOptions(

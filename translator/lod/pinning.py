@@ -95,8 +95,9 @@ class _Pinning(Rewriter):
         return self._levels.get(old, [])
 
     def _offsets(self, op: Operation) -> Value:
-        if -op.attrs["level"] <= len(levels := self._of(op.operands[0])):
-            return levels[op.attrs["level"]]
+        level: int = op.attrs["level"]
+        if -level <= len(levels := self._of(op.operands[0])):
+            return levels[level]
         (stand_in,) = self.copy(op)
         self.lost[stand_in] = op
         return stand_in

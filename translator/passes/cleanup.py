@@ -50,10 +50,13 @@ class SimplifyingBuilder(Builder):
     def _simplest(self, op: Operation) -> list[Value]:
         """The op was appended to get its types. It stays only if nothing can stand for it."""
         self.block.ops.pop()
-        results = folded(op, op.operands) or [self._simplifier.simpler(op, self.block)]
-        if results[0] is None:
-            self.block.ops.append(op)
-            return op.results
+        results = folded(op, op.operands)
+        if not results:
+            simpler = self._simplifier.simpler(op, self.block)
+            if simpler is None:
+                self.block.ops.append(op)
+                return op.results
+            results = [simpler]
         op.drop_uses()
         return list(map(as_value, results))
 

@@ -12,7 +12,7 @@ from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.weights import Weights, byte_size
 from pirtool.verifier.diff.comparison import Comparison, Tolerance
 from pirtool.verifier.diff.matching import narrower_shapes
-from pirtool.verifier.diff.options import DiffOptions
+from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.parameters import Changed
 from pirtool.verifier.diff.result import Inspection
 from pirtool.verifier.diff.sides import OwnSide, RecordedSide
@@ -60,7 +60,7 @@ class Testing:
         return list(map(self._judged, self.trials.outputs.values()))
 
     def _run_given(self) -> None:
-        for arrays, source in self._options.feeds or [({}, "feeds")]:
+        for arrays, source in self._options.feeds or [Given({}, "feeds")]:
             with checked_feeds(arrays, self._a.model, source) as feeds:
                 if not self.trials.differs:
                     self.trials.run_given(feeds)

@@ -133,7 +133,8 @@ class Trials:
         updated = sorted({*ours.updated, *theirs.updated}) if isinstance(self.b, OwnSide) else []
 
         @cache
-        def rerun(side: Side, number: int) -> dict[str, Array]:
+        def rerun(which: int, number: int) -> dict[str, Array]:
+            side = (self.a, self.b)[which]
             if not isinstance(side, OwnSide):
                 return {}
             return _results(side, run_scrambled(side, feeds, number), list(ours.outputs), updated)
@@ -143,7 +144,7 @@ class Trials:
         for name in sorted(left.keys() ^ right.keys()):
             parameter = name.removesuffix(" (updated)")
             self.failure = f"parameter '{parameter}' is updated on one side and missing on the other"
-        reruns = (lambda number: rerun(self.a, number), lambda number: rerun(self.b, number))
+        reruns = (partial(rerun, 0), partial(rerun, 1))
         tolerances = {name: self._tolerance_for(name, left[name]) for name in left if name in right}
         found = [
             lod_difference(name, left[name], right[name])

@@ -76,7 +76,7 @@ class Diff:
     def trace(self) -> Trace:
         if not isinstance(self.b, OwnSide) or not self.trials.count:
             return Trace({}, None)
-        follow = partial(trace, *self.runs, tolerance=self.trials.tolerance)
+        follow = partial(trace, self.runs[0], self.runs[1], tolerance=self.trials.tolerance)
         found = follow(self.pairs, isolate=self.options.isolate)
         if self.trials.differs:
             found.first = first_wrong(found, (self.a, self.b), self.pairs, self.inspection, follow)

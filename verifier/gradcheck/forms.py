@@ -125,7 +125,7 @@ class _Ladder:
         return array.reshape(self._rows, -1, *last) if array.size else np.zeros((self._rows, 0, *last))
 
     def _unit(self, at: int) -> Array:
-        return np.tile(np.eye(1, self._width, at), (self._rows, 1))
+        return np.asarray(np.tile(np.eye(1, self._width, at), (self._rows, 1)))
 
     def _held(self, order: int, below: _Rung, cotangent: Array, way: Array, gradient: Array) -> OrderCheck:
         program, name, _ = below

@@ -126,9 +126,9 @@ class InputMaker:
     def _draws(self, trial: int, shapes: Shapes, aim: Aim) -> Iterator[tuple[Feeds, bool]]:
         """Each with whether it is only worth a try when all before it were refused."""
         feeds = self._feeds(trial, shapes, aim.style or self.styles[trial % len(self.styles)], None)
-        for name, integers in aim.integers.items():
+        for name, aimed in aim.integers.items():
             if not self.choices.ranges.keys() & {"", name} and rows_name(name) not in feeds:
-                feeds[name].flat[: len(integers)] = integers[: feeds[name].size].astype(feeds[name].dtype)
+                feeds[name].flat[: len(aimed)] = aimed[: feeds[name].size].astype(feeds[name].dtype)
         yield feeds, False
         for floats, integers in NARROWER if self._inputs else ():
             yield self._feeds(trial, shapes, floats, integers), False
