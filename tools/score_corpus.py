@@ -3,7 +3,8 @@
 python -m tools.score_corpus ../shared/score.py convert 'api2/*' [--sample 100]
 
 The script and its judgement are unchanged. Each command that it gives runs in a fork of this process,
-which has pirtool imported. `--sample N` scores a seeded sample of the cases that the patterns match.
+which has pirtool imported. `--sample N` scores a seeded sample of the cases that the patterns match,
+and each `--without CASE` leaves one out.
 """
 
 import argparse
@@ -51,10 +52,11 @@ def command(words):
     return code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode()
 
 
-def sampled(words, corpus, count):
+def sampled(words, corpus, count, left_out):
     patterns = [word for word in words if "*" in word]
     cases = sorted({str(case.relative_to(corpus)) for pattern in patterns for case in corpus.glob(pattern)})
-    chosen = random.Random(0).sample(cases, min(count, len(cases)))
+    cases = [case for case in cases if case not in left_out]
+    chosen = random.Random(0).sample(cases, min(count, len(cases))) if count else cases
     return [*(word for word in words if word not in patterns), *chosen]
 
 
@@ -62,10 +64,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("script", type=Path)
     parser.add_argument("--sample", type=int)
+    parser.add_argument("--without", action="append", default=[])
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args, words = parser.parse_known_args()
-    if args.sample:
-        words = sampled(words, args.script.parent / "corpus", args.sample)
+    if args.sample or args.without:
+        words = sampled(words, args.script.parent / "corpus", args.sample, args.without)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     preload()
     with concurrent.futures.ProcessPoolExecutor(args.jobs, multiprocessing.get_context("fork")) as pool:
