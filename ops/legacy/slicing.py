@@ -89,7 +89,11 @@ def strided_slice(op: Call) -> Term:
 
 @legacy_kernel("set_value")
 def set_value(op: Call) -> Term:
-    x, bounds = op.input("Input"), _python_bounds(op, _bounds(op, "steps"))
+    x, bounds = op.input("Input"), [_bounds(op, name) for name in ("starts", "ends", "steps")]
+    starts, ends, steps = bounds
+    # As for `slice`: going forwards, the bounds that are not refused mean the same in PIR.
+    if not any(map(is_data, [*starts, *ends])) or any(step <= 0 for step in steps):
+        bounds = _python_bounds(op, steps)
     attrs = {name: op.attr(name) for name in ("axes", "decrease_axes", "none_axes")}
     if (value := op.optional("ValueTensor")) is not None:
         return pd.set_value_with_tensor(x, value, *bounds, **attrs)
