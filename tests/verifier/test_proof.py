@@ -222,3 +222,21 @@ def test_the_command_proves_without_weights_and_lists_the_regions_left(command):
         assert json.load(file)["evidence"] == "proof"
     assert "B: block 0, op 1 (relu6)" in command("diff a.json b.json --prove", 3).output
     command("diff a.json b.json --prove --trials 3", 2)
+
+
+def test_a_write_at_a_position_that_is_data_is_proved():
+    """A decoder stores each step's result so, and its loop is slow to test."""
+    write_step = op(
+        "set_value",
+        "y",
+        Input="x",
+        ValueTensor="row",
+        StartsTensorList="step",
+        EndsTensorList="next",
+        axes=[1],
+        steps=[1],
+        decrease_axes=[1],
+    )
+    inputs = {"x": [-1, 501, 4], "row": [-1, 4], "step": {"shape": [1], "dtype": "int64"}}
+    decoder = program([op("scale", "next", X="step", bias=1.0), write_step], **inputs)
+    assert pirtool.diff(decoder, prove=True).verdict == "same"
