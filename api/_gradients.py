@@ -26,12 +26,12 @@ class Gradients:
     program: Program
     entries: list[Gradient]
 
-    def name(self, wrt: str, order: int | None = None) -> str:
-        """The output that holds a derivative, by default the lowest. Never build it: it may be taken."""
+    def name(self, wrt: str, order: int = 1) -> str:
+        """The output that holds a derivative. Never build this name: a variable may have taken it."""
         for entry in self.entries:
-            if entry.wrt == wrt and order in (None, entry.order):
+            if entry.wrt == wrt and entry.order == order:
                 return entry.name
-        raise KeyError((wrt, order or 1))
+        raise KeyError((wrt, order))
 
     def pairs(self) -> list[tuple[str, str | None]]:
         """(variable, first-order gradient) pairs, with None where the target does not depend on it."""

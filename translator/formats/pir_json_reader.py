@@ -130,7 +130,8 @@ def _read_notes(entry: dict[str, Any], op: Operation) -> None:
     for result, stopped in zip(op.results, notes.get("stop_gradient", ()), strict=False):
         result.stop_gradient = bool(stopped)
     origin, names = entry.get(ORIGIN_KEY, (None, ()))
-    op.origin = origin and Origin(int(origin[0]), int(origin[1]), str(origin[2]), stored_notes(origin[3:]))
+    if origin is not None:
+        op.origin = Origin(int(origin[0]), int(origin[1]), str(origin[2]), stored_notes(origin[3:]))
     for result, name in zip(op.results, names, strict=False):
         result.name = str(name) if name else None
 

@@ -151,7 +151,8 @@ class Graph:
             formula.results = [self._result(formula, (at,), type) for at, type in enumerate(types)]
             if op == "argument":
                 formula.arguments |= {formula.results[0]}
-        return self._formulas[key].results
+        # A copy, since a kernel may put something else in the place of one result.
+        return [list(each) if isinstance(each, list) else each for each in self._formulas[key].results]
 
     def one(
         self, op: str, operands: Sequence[Any], attrs: dict[str, Any], type: Any, detail: Any = None
