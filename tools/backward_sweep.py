@@ -25,6 +25,7 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.errors import UnsupportedError
+from pirtool.ops.core.op_desc import BASELINE
 from pirtool.ops.core.types import Array
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats.proto_reader import read_binary
@@ -45,8 +46,6 @@ PADDLE_FAULTS = {
     "cholesky": "it shares the gradient between both triangles, though the op reads only one",
     "cholesky_solve": "it reads the triangle that the op does not",
     "cumprod": "wrong for complex numbers",
-    "cvm": "the first two columns get the counts",
-    "data_norm": "the sums get the statistics of the batch",
     "eig": "the op is not told whether X was real",
     "eigh": "it shares the gradient between both triangles, though the op reads only one",
     "eigvalsh": "it shares the gradient between both triangles, though the op reads only one",
@@ -71,8 +70,10 @@ PADDLE_FAULTS = {
     "set_value": "with none_axes, a broadcast value's gradient is summed over the wrong axis",
     "shuffle_channel": "it does not undo the shuffle",
     "sigmoid_cross_entropy_with_logits": "it is not the slope of the loss with pos_weight",
+    "soft_relu": "it holds Out to the threshold, where the op holds X to it",
     "softmax_with_cross_entropy": "it takes soft labels to sum to 1",
     "spectral_norm": "it is not the slope of the op",
+    "unpool": "an element that a later one overwrites still gets a gradient",
 } | {f"{name}_interp_v2": "with a size and a scale, it follows another than the op" for name in _RESIZES}
 """Ops whose gradient in Paddle 2.6.2 is not the mathematical one on some sample.
 
@@ -81,6 +82,10 @@ Where it differs, pirtool's own gradient is the reference, which the test suite 
 
 # Paddle sends a gradient to a value that a later op has overwritten.
 BUILT_WRONGLY = ("select_output", "copied")
+# Their gradient ops carry counts and statistics by design, so they are run as Paddle runs them.
+NOT_SLOPES = ("cvm", "data_norm")
+# pirtool refuses the gradient ops that Paddle writes for these samples.
+NOT_RUN = ("fused_softmax_mask", "fused_elemwise_activation", "shuffle_batch", "warprnnt")
 # The same, where the two values have different shapes, so that Paddle reads past the end of one.
 WITHOUT_ANSWER = ("overwritten",)
 
@@ -106,6 +111,13 @@ def write_job(job: Path, sample: Sample, answers: list[Array], order: int) -> bo
     model = sample.model()
     program = model.program
     if not isinstance(program, LegacyProgram) or len(program.blocks) > 1:
+        return False
+    # The worker is Paddle 2.6, so it would give another release's ops its own meaning. It feeds no LoD.
+    if any(op.release != BASELINE or op.type.startswith("sequence_") for _, op in program.all_ops()):
+        return False
+    if any(hasattr(array, "lod") for array in sample.arrays.values()):
+        return False
+    if any(op.attrs.get("norm_by_times") for _, op in program.all_ops()):  # refused in a gradient op
         return False
     wrt, of = gradient_ends(sample, model.as_pir()) or ([], [])
     wrt = [name for name in wrt if sample.arrays[name].size]  # Paddle leaves an empty one's gradient unset
@@ -135,7 +147,7 @@ def write_jobs(folder: Path, options: argparse.Namespace) -> dict[Path, Sample]:
         answers = recorded_answers(family)
         for sample in family_module(family).SAMPLES:
             is_chosen = any(fnmatch.fnmatch(sample.name, pattern) for pattern in options.only or ["*"])
-            is_chosen &= not sample.name.endswith("_grad") and sample.name not in WITHOUT_ANSWER
+            is_chosen &= not sample.name.endswith("_grad") and sample.name not in WITHOUT_ANSWER + NOT_RUN
             if is_chosen and sample.key in answers and taken[sample.name] < options.per_op:
                 job, fed = folder / f"{len(jobs):05}", without_weights(sample)
                 if write_job(job, fed, answers[sample.key], options.order):
@@ -186,11 +198,14 @@ def own_gradients(forward: Sample, backward: Backward) -> list[Array]:
 
 def reference(forward: Sample, backward: Backward, order: int) -> list[Array] | None:
     """Paddle's answers, unless they show a known fault. None if there is then nothing to compare with."""
-    if forward.name in PADDLE_FAULTS:
+    fault = PADDLE_FAULTS.get(forward.name)
+    if order > 1 and any(array.dtype.kind == "c" for array in forward.arrays.values()):
+        fault = "its higher orders leave out the complex conjugate"
+    if fault:
         try:
             check_run(backward.sample, backward.answers)
         except (AssertionError, UnsupportedError) as error:
-            print(f"known fault in {backward.sample}\n    {PADDLE_FAULTS[forward.name]}")
+            print(f"known fault in {backward.sample}\n    {fault}")
             is_comparable = order == 1 and isinstance(error, AssertionError)
             return own_gradients(forward, backward) if is_comparable else None
     return backward.answers
@@ -200,7 +215,7 @@ def checks(forward: Sample, backward: Backward, order: int, stock: Paddles | Non
     sample, want = backward.sample, backward.answers
     yield "run", partial(check_run, sample, want)
     yield "translation", partial(check_translation, sample, want)
-    if order == 1 and forward.name not in BUILT_WRONGLY:
+    if order == 1 and forward.name not in BUILT_WRONGLY + NOT_SLOPES:
         yield "grad", lambda: assert_same(own_gradients(forward, backward), want, "pirtool's gradient")
     if stock and "paddle-3.3.1" not in sample.skips:
         yield "3.3.1", lambda: assert_same(stock.run("3.3.1", translated(sample.model()), sample), want, "")

@@ -88,6 +88,17 @@ def _residual(op: GradientOp) -> Found:
     return {"X": zeros_like(op.input("Residual")), "Y": op.input("Residual")}
 
 
+def _before_margin(op: GradientOp) -> Found:
+    """The margin is X times the label's sign."""
+    return {"X": op.input("IntermediateVal") * (op.input("Y") * 2.0 - 1.0)}
+
+
+def _from_saved_result(op: GradientOp) -> Found:
+    raise Unsupported(
+        "it needs a by-product of Paddle's forward kernel; `pirtool grad` differentiates that op"
+    )
+
+
 def _matched(op: GradientOp) -> Found:
     """The loss reads only the labelled element of each row."""
     return {"X": broadcast_like(op.input("MatchX"), op.input("XShape"))}
@@ -175,6 +186,7 @@ _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "huber_loss_grad": _residual,
     "imag_grad": _complex_whole,
     "instance_norm_grad": _channel_bias,
+    "modified_huber_loss_grad": _before_margin,
     "pad3d_double_grad": _like_the_result,
     "pad_grad": _unpadded,
     "pixel_shuffle_grad": _unshuffled,
@@ -184,8 +196,10 @@ _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "reshape2_grad": _target_shape,
     "rsqrt_grad_grad": _before_rsqrt,
     "selu_grad": _side_of_zero,
+    "shuffle_batch_grad": _from_saved_result,
     "soft_relu_grad": _before_soft_relu,
     "sqrt_grad_grad": _before_sqrt,
     "top_k_grad": _count,
     "unstack_grad": _stacked,
+    "warprnnt_grad": _from_saved_result,
 }

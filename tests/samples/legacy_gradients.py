@@ -189,6 +189,15 @@ FIRST_ORDER = [
     from_cotangent("pixel_unshuffle_grad", 1, 1, 2, 4, downscale_factor=2, data_format="NHWC"),
     case("unstack_grad", {"Y@GRAD": [floats(2, 3)] * 2}, "X@GRAD", axis=1, num=2),
     case("huber_loss_grad", {"Residual": floats(4, 1), "Out@GRAD": floats(4, 1)}, "X@GRAD Y@GRAD", delta=1.0),
+    case(
+        "modified_huber_loss_grad",
+        {
+            "Y": given([[0.0], [1.0], [1.0], [0.0]]),
+            "IntermediateVal": given([[-2.0], [0.25], [1.5], [-0.5]]),
+            "Out@GRAD": floats(4, 1),
+        },
+        "X@GRAD",
+    ).skip("gradient", why="Y is a label"),
     case("crop_tensor_grad", {"X": floats(3, 4), "Out@GRAD": floats(2, 2)}, "X@GRAD", offsets=[1, 2]),
     case(
         "bilinear_tensor_product_grad",
