@@ -4,21 +4,32 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pirtool._programs import PathLike, Program, model_of
+from pirtool._programs import PathLike, Program, load
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.ragged import flattened
 from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array
 from pirtool.translator.formats.npz import read_npz
 from pirtool.verifier.diff.sides import OwnSide, RunSettings
+from pirtool.verifier.executors.plans import Plan, plan_for
 from pirtool.verifier.inputs.feeds import checked_feeds
 
 Arrays: TypeAlias = Mapping[str, ArrayLike] | PathLike
 """Arrays by name, or the path of an `.npz` that holds them."""
+
+_plans: WeakKeyDictionary[Program, tuple[int, Plan]] = WeakKeyDictionary()
+
+
+def _plan(program: Program, max_memory: int) -> Plan:
+    """Kept with the program, which makes later runs quicker. What it repeats was held to one limit."""
+    if program not in _plans or _plans[program][0] != max_memory:
+        _plans[program] = max_memory, plan_for(program._model.program)
+    return _plans[program][1]
 
 
 def read_arrays(arrays: Arrays, label: str, max_memory: int) -> tuple[dict[str, Array], str]:
@@ -65,10 +76,12 @@ def train(
     """
     if steps < 1:
         raise InputError(f"steps must be at least 1, found {steps}")
-    model = model_of(program)
+    program = program if isinstance(program, Program) else load(program)
+    model = program._model
     model.require_weights()
     given, source = read_arrays({} if feeds is None else feeds, model.source, max_memory)
     side = OwnSide(model, model.source, RunSettings(seed, steps, max_iterations, max_memory))
+    side.plan = _plan(program, max_memory)
     with checked_feeds(given, model, source) as checked:
         outcome = side.run(checked)
     # A kernel may return a view of a feed or of the mapped weights, which the caller must not get.

@@ -19,6 +19,7 @@ from pirtool.translator.ir.verification import verify
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.verifier.executors.execution import executor_for
 from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.executors.plans import plan_for
 from pirtool.verifier.gradcheck.differences import check_orders
 from pirtool.verifier.proof.evaluation import Evaluator
 from pirtool.verifier.proof.prover import prove
@@ -88,6 +89,39 @@ class TypeWatcher(Observer):
 
 def check_run(sample, want):
     assert_same(run(sample.model(), sample), want, "run in its own IR")
+
+
+def other_feeds(feeds, seed):
+    """Of the same shapes: each array shuffled or shifted, or else left as it is."""
+    rng = np.random.default_rng(seed)
+
+    def changed(array):
+        if type(array) is not np.ndarray or rng.random() < 0.4:
+            return array
+        if array.size > 1:
+            return rng.permutation(array.ravel()).reshape(array.shape)
+        return np.asarray(~array if array.dtype == bool else array + 1, array.dtype)
+
+    return {name: changed(array) for name, array in feeds.items()}
+
+
+def outcome(model, feeds, plan=None):
+    try:
+        return list(executor_for(model, plan=plan).run(feeds, Runtime(max_iterations=50)).values())
+    except PirtoolError as error:
+        return str(error)
+
+
+def check_replay(sample, want):
+    """Calls that were recorded on some data must give, on other data, what a first run gives there."""
+    model = sample.model()
+    for each in (model, model.holding(model.as_pir())):
+        plan = plan_for(each.program)
+        for _ in range(4):
+            results = list(executor_for(each, plan=plan).run(sample.feeds, Runtime()).values())
+        assert_same(results, want, "replayed")
+        for feeds in (other_feeds(sample.feeds, seed) for seed in range(2)):
+            np.testing.assert_equal(outcome(each, feeds, plan), outcome(each, feeds))
 
 
 def check_translation(sample, want):
@@ -189,6 +223,7 @@ def check_refusal(sample):
 
 CHECKS = {
     "run": check_run,
+    "replay": check_replay,
     "translation": check_translation,
     "files": check_files,
     "way_back": check_way_back,

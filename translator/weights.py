@@ -18,6 +18,8 @@ _CHUNK = 1 << 20
 _HUGE_PAGE = 1 << 21
 # A diff reads each weight once for each side. What is read more often is in a loop, or being run again.
 _READS_BEFORE_KEEPING = 2
+_MOST_KEPT = 1 << 29
+"""Bytes, for each file. The rest are read anew each time."""
 
 
 class WeightsFile:
@@ -26,7 +28,8 @@ class WeightsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.kept: dict[int, Array] = {}
-        """By offset, the arrays that are read often."""
+        """By offset, copies of the arrays that are read often."""
+        self.kept_bytes = 0
         self._absolute = path.absolute()
         self.mapped: bytes | mmap.mmap
         with path.open("rb") as file:
@@ -73,7 +76,6 @@ class WeightsFile:
             copy.flush()
             shared, self.mapped = self.mapped, mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
         _mapped_files.discard(self)
-        self.kept.clear()
         assert isinstance(shared, mmap.mmap)
         with suppress(BufferError):  # an array still uses it, and it closes when that array goes
             shared.close()
@@ -119,18 +121,21 @@ class StoredTensor:
 
     def array(self) -> Array:
         """The values, aligned: a record may start at any byte, and NumPy is slow on such data."""
-        self.file.check_readable()
-        if self.offset in self.file.kept:
-            return self.file.kept[self.offset]
-        flat = np.frombuffer(self.file.mapped, numpy_dtype(self.type.dtype), self.type.size or 0, self.offset)
-        if not flat.flags.aligned:
+        file = self.file
+        if (kept := file.kept.get(self.offset)) is not None:
+            return kept
+        file.check_readable()
+        flat = np.frombuffer(file.mapped, numpy_dtype(self.type.dtype), self.type.size or 0, self.offset)
+        self._reads += 1
+        keeps = self._reads > _READS_BEFORE_KEEPING and file.kept_bytes + flat.nbytes <= _MOST_KEPT
+        if keeps or not flat.flags.aligned:
             flat = flat.view(np.uint8).copy().view(flat.dtype)
             flat.flags.writeable = False
-            self.file.release(self.offset, flat.nbytes)
+            file.release(self.offset, flat.nbytes)
         array = flat.reshape([dim or 0 for dim in self.type.shape])
-        self._reads += 1
-        if self._reads > _READS_BEFORE_KEEPING:
-            self.file.kept[self.offset] = array
+        if keeps:
+            file.kept[self.offset] = array
+            file.kept_bytes += flat.nbytes
         return array
 
     def chunks(self) -> Iterator[memoryview]:
@@ -141,9 +146,19 @@ Weight: TypeAlias = Array | StoredTensor
 Weights: TypeAlias = dict[str, Weight]
 
 
+def _files(weights: Iterable[Weight]) -> set[WeightsFile]:
+    return {weight.file for weight in weights if isinstance(weight, StoredTensor)}
+
+
+def check_readable(weights: Iterable[Weight]) -> None:
+    """Before a run, which may find all that it needs among the arrays that were kept."""
+    for file in _files(weights):
+        file.check_readable()
+
+
 def check_unchanged(weights: Iterable[Weight]) -> None:
     """Before a result is given: it must be true of the files as they now are."""
-    for file in {weight.file for weight in weights if isinstance(weight, StoredTensor)}:
+    for file in _files(weights):
         file.check_unchanged()
 
 

@@ -42,10 +42,10 @@ def widened(data: Any) -> Any:
 
 
 def is_among(types: Sequence[Type | None]) -> bool:
-    return any(
-        is_among(type.members) if isinstance(type, VectorType) else getattr(type, "dtype", None) == NAME
-        for type in types
-    )
+    for type in types:
+        if is_among(type.members) if isinstance(type, VectorType) else getattr(type, "dtype", None) == NAME:
+            return True
+    return False
 
 
 def run_widened(

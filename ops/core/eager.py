@@ -26,7 +26,7 @@ from pirtool.ops.core.types import (
 
 
 @cache
-def _dtype_name(dtype: "np.dtype[Any]") -> str:
+def dtype_name(dtype: "np.dtype[Any]") -> str:
     """NumPy works the name out anew each time it is asked."""
     return dtype.name
 
@@ -60,7 +60,7 @@ def type_of(data: Any) -> Type | None:
     """The type of run-time data, or of the plain numbers given for a mutable operand."""
     if isinstance(data, np.ndarray):
         known = tuple(data.ravel().tolist()) if data.size <= MAX_KNOWN else None
-        return TensorType(_dtype_name(data.dtype), data.shape, known, len(getattr(data, "lod", ())))
+        return TensorType(dtype_name(data.dtype), data.shape, known, len(getattr(data, "lod", ())))
     if isinstance(data, list | tuple):
         return VectorType(tuple(map(type_of, data)))
     if isinstance(data, TensorArray):
@@ -110,34 +110,45 @@ def evaluate(op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> list[
 
 
 def has_lod(operands: Iterable[Any]) -> bool:
-    return any(has_lod(o) if isinstance(o, list) else getattr(o, "lod", None) for o in operands)
+    for operand in operands:  # a generator would cost as much as a small op
+        if has_lod(operand) if type(operand) is list else getattr(operand, "lod", None):
+            return True
+    return False
 
 
 def _evaluate(op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> list[Any]:
-    arguments = list(map(_argument, op.signature.operands, operands))
-    types: list[Type | None] = []
-    inferred: list[Type | None] = []
-    if op.infer is not None:
-        given = [
-            a if p.mutable else o for p, a, o in zip(op.signature.operands, arguments, operands, strict=True)
-        ]
-        types = list(map(type_of, given))
-        inferred = infer_shapes(op, types, attrs)
-        for result in inferred:
-            _reserve(result)
-    if op.kernel is not None:
-        if bfloat16.is_among([*types, *inferred]):
-            returned = bfloat16.run_widened(op.kernel, arguments, attrs, inferred)
-        else:
-            returned = op.kernel(*arguments, **attrs)
-        return list(map(_as_data, as_results(op, returned)))
+    arguments = list(map(kernel_argument, op.signature.operands, operands))
+    types = list(map(type_of, arguments)) if op.infer else []
+    inferred = checked_results(op, types, attrs)
+    if op.kernel is None:
+        with emitting(EAGER):
+            return list(map(unwrap, expanded(op, list(map(wrap, arguments)), attrs)))
+    if bfloat16.is_among(types + inferred):
+        return as_data(op, bfloat16.run_widened(op.kernel, arguments, attrs, inferred))
+    return as_data(op, op.kernel(*arguments, **attrs))
+
+
+def checked_results(op: OpDef, types: list[Type | None], attrs: dict[str, Any]) -> list[Type | None]:
+    """The result types, once the operands are seen to fit and the results to be within the limit."""
+    inferred = infer_shapes(op, types, attrs) if op.infer else []
+    for result in inferred:
+        if isinstance(result, TensorType):
+            current_runtime().reserve((result.size or 0) * ITEM_SIZES[result.dtype], result)
+    return inferred
+
+
+def expanded(op: OpDef, arguments: list[Any], attrs: dict[str, Any]) -> list[Any]:
     if op.composite is None:
         raise Unsupported(f"{op.signature.name} has no kernel")
-    with emitting(EAGER):
-        return list(map(unwrap, as_results(op, op.composite(*map(wrap, arguments), **attrs))))
+    return as_results(op, op.composite(*arguments, **attrs))
 
 
-def _argument(port: Port, operand: Any) -> Any:
+def as_data(op: OpDef, returned: Any) -> list[Any]:
+    """What a kernel returned, as one entry a result."""
+    return list(map(_without_scalars, as_results(op, returned)))
+
+
+def kernel_argument(port: Port, operand: Any) -> Any:
     if operand is None:
         if port.optional:
             return None
@@ -162,12 +173,7 @@ def one_number(data: Any, name: str) -> Any:
     return data.item()
 
 
-def _as_data(result: Any) -> Any:
+def _without_scalars(result: Any) -> Any:
     if isinstance(result, list):
-        return list(map(_as_data, result))
+        return list(map(_without_scalars, result))
     return np.asarray(result) if isinstance(result, np.generic) else result
-
-
-def _reserve(result: Type | None) -> None:
-    if isinstance(result, TensorType):
-        current_runtime().reserve((result.size or 0) * ITEM_SIZES[result.dtype], result)

@@ -31,6 +31,10 @@ class Runtime:
         self._draws[key] += 1
         return np.random.default_rng([self.seed, zlib.crc32(key.encode()), self._draws[key]])
 
+    @property
+    def draw_count(self) -> int:
+        return self._draws.total()
+
     def reserve(self, size: int, what: object) -> None:
         if size > self.max_memory:
             raise Unsupported(

@@ -6,7 +6,6 @@ runs kernels, and the type emitter only infers.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeAlias
 
@@ -113,13 +112,19 @@ def current_emitter() -> Emitter:
     return _current.get()
 
 
-@contextmanager
-def emitting(emitter: Emitter) -> Iterator[None]:
-    token = _current.set(emitter)
-    try:
-        yield
-    finally:
-        _current.reset(token)
+class emitting:  # named as a function: a generator would do the same at three times the cost
+    """Make this the current emitter for the length of a `with`."""
+
+    __slots__ = ("_emitter", "_token")
+
+    def __init__(self, emitter: Emitter) -> None:
+        self._emitter = emitter
+
+    def __enter__(self) -> None:
+        self._token = _current.set(self._emitter)
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self._token)
 
 
 def emit(name: str, /, *operands: Any, **attrs: Any) -> list[Any]:
@@ -130,10 +135,13 @@ def emit(name: str, /, *operands: Any, **attrs: Any) -> list[Any]:
     """
     op = op_def(name if "." in name else f"pd_op.{name}")
     ports = op.signature.operands
-    given = [*operands, *[None] * (len(ports) - len(operands))]
-    for index, (port, operand) in enumerate(zip(ports, given, strict=True)):
-        if isinstance(operand, int | float) and not port.mutable:
+    given = list(operands)
+    given += [None] * (len(ports) - len(given))
+    for index, operand in enumerate(operands):
+        if isinstance(operand, (int, float)) and not ports[index].mutable:
             given[index] = pd.full(shape=[], value=operand, dtype=_dtype_among(operands))
+    if len(given) > len(ports):
+        raise ValueError(f"{name} takes {len(ports)} operands, found {len(given)}")
     return _current.get().emit(op, given, op.signature.complete(attrs))
 
 
@@ -167,9 +175,12 @@ def leaves(operands: Any) -> Iterator[Term]:
     """Every term in an operand, or in a nested list of them."""
     if isinstance(operands, Term):
         yield operands
-    elif isinstance(operands, list | tuple):
+    elif isinstance(operands, (list, tuple)):
         for operand in operands:
-            yield from leaves(operand)
+            if isinstance(operand, Term):
+                yield operand
+            else:
+                yield from leaves(operand)
 
 
 def simplest(operand: Any, kind: str) -> Any:

@@ -26,10 +26,9 @@ _VALUE_LISTS = (
 )
 
 
-def _ranges(op: Call, steps: list[int]) -> Iterator[tuple[int, int, int, int]]:
+def _ranges(op: Call, starts: list[int], ends: list[int], steps: list[int]) -> Iterator[tuple[int, ...]]:
     """For each axis: its size, and the start, end and step as they are given."""
     x, axes = op.input("Input"), op.attr("axes")
-    starts, ends = _bounds(op, "starts"), _bounds(op, "ends")
     for name, bounds in {"starts": starts, "ends": ends, "steps": steps}.items():
         require(len(bounds) == len(axes), f"expected {len(axes)} {name} for axes {axes}, found {len(bounds)}")
     require(x.rank or not axes, "a 0-D tensor has no axis to slice")
@@ -48,8 +47,15 @@ def _bounds(op: Call, name: str) -> list[int]:
 
 def _python_bounds(op: Call, steps: list[int]) -> list[list[int]]:
     """The starts, ends and steps that select the same elements in Python."""
+    starts, ends = _bounds(op, "starts"), _bounds(op, "ends")
+    # Going forwards, bounds that are not refused stay as they are, and a proof says nothing of refused data.
+    is_forward = all(step > 0 for step in steps) and not (
+        op.type == "strided_slice" and op.attr("decrease_axis")
+    )
+    if is_forward and any(map(is_data, [*starts, *ends])):
+        return [starts, ends, steps]
     found: list[list[int]] = [[], [], []]
-    for size, start, end, step in _ranges(op, steps):
+    for size, start, end, step in _ranges(op, starts, ends, steps):
         first = max(start + size, 0) if start < 0 else start
         stop = end
         if end < 0 and (end, step < 0) != (-1, True):
@@ -69,11 +75,9 @@ def slice_kernel(op: Call) -> Term:
     x, axes = op.input("Input"), op.attr("axes")
     if isinstance(x.type, ArrayType):
         return slice_array(op)
-    starts, ends = _bounds(op, "starts"), _bounds(op, "ends")
-    if not any(map(is_data, [*starts, *ends])):  # a proof says nothing of the values that an op refuses
-        _python_bounds(op, [1] * len(axes))  # the bounds that this lets through mean the same in PIR
+    _python_bounds(op, [1] * len(axes))  # the bounds that this lets through mean the same in PIR
     settings = {name: op.attr(name) for name in ("infer_flags", "decrease_axis")}
-    return pd.slice(x, starts, ends, axes=axes, **settings)
+    return pd.slice(x, _bounds(op, "starts"), _bounds(op, "ends"), axes=axes, **settings)
 
 
 @legacy_kernel("strided_slice")
@@ -89,11 +93,7 @@ def strided_slice(op: Call) -> Term:
 
 @legacy_kernel("set_value")
 def set_value(op: Call) -> Term:
-    x, bounds = op.input("Input"), [_bounds(op, name) for name in ("starts", "ends", "steps")]
-    starts, ends, steps = bounds
-    # As for `slice`: going forwards, the bounds that are not refused mean the same in PIR.
-    if not any(map(is_data, [*starts, *ends])) or any(step <= 0 for step in steps):
-        bounds = _python_bounds(op, steps)
+    x, bounds = op.input("Input"), _python_bounds(op, _bounds(op, "steps"))
     attrs = {name: op.attr(name) for name in ("axes", "decrease_axes", "none_axes")}
     if (value := op.optional("ValueTensor")) is not None:
         return pd.set_value_with_tensor(x, value, *bounds, **attrs)

@@ -21,6 +21,7 @@ from pirtool.verifier.executors.coverage import Counting
 from pirtool.verifier.executors.execution import Outcome, run_steps
 from pirtool.verifier.executors.listing import Entry, listing
 from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.executors.plans import Plan, plan_for
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,13 @@ class OwnSide:
         with progress.stage(f"translating {self.model.source}"):
             return self.model.as_pir()
 
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_for(self.model.program)
+
     def with_weights(self, weights: Weights) -> "OwnSide":
         other = copy.copy(self)
+        vars(other).pop("plan", None)  # it may be run with other rounding
         other.model = self.model.with_weights(weights)
         return other
 
@@ -73,7 +79,9 @@ class OwnSide:
         total = len(self.entries) * self.settings.steps if progress.is_watched else None
         with progress.stage(f"running {self.label}", total):
             observer = observer or (Counting() if progress.is_watched else None)
-            return run_steps(self.model, renamed, self.settings.runtime(), self.settings.steps, observer)
+            return run_steps(
+                self.model, renamed, self.settings.runtime(), self.settings.steps, observer, self.plan
+            )
 
     def state(self, outcome: Outcome, name: str) -> Array | None:
         """A parameter after the run, whether or not the run changed it."""

@@ -60,7 +60,9 @@ def _nothing_checked(outputs: list[Comparison]) -> str | None:
 
 def _tests(trials: Trials, inspection: Inspection) -> str:
     runs = f"{trials.count:,} run{'s' * (trials.count != 1)} of the whole programs"
-    ops = Counter(region.status for region in inspection.regions for _ in region.a or region.b)
+    # An op with several results is in several regions, and counts by the weakest of them.
+    ranked = sorted(inspection.regions, key=lambda region: region.status == "untested")
+    ops = Counter({(bool(r.a), op.block, op.index): r.status for r in ranked for op in r.a or r.b}.values())
     words = {"proved": "proved", "tested": "tested alone", "untested": "tested only in those"}
     parts = [f"{ops[status]:,} {word}" for status, word in words.items() if ops[status]]
     return f"{runs}; of the ops, {', '.join(parts)}" if parts else runs

@@ -8,12 +8,12 @@ import numpy as np
 from pirtool.ops.core.errors import UnsupportedError
 from pirtool.ops.core.runtime import Runtime
 from pirtool.ops.core.types import Array
-from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
-from pirtool.translator.weights import Weights, same_values
+from pirtool.translator.weights import Weights, check_readable, same_values
 from pirtool.verifier.executors.legacy import LegacyExecutor
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.executors.pir import PirExecutor
+from pirtool.verifier.executors.plans import LegacyPlan, Plan, plan_for
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,13 @@ class Outcome:
     """The parameters that the program changed."""
 
 
-def executor_for(model: Model, observer: Observer | None = None) -> LegacyExecutor | PirExecutor:
-    if isinstance(model.program, LegacyProgram):
-        return LegacyExecutor(model.program, model.weights, observer)
-    return PirExecutor(model.program, model.weights, observer)
+def executor_for(
+    model: Model, observer: Observer | None = None, plan: Plan | None = None
+) -> LegacyExecutor | PirExecutor:
+    plan = plan or plan_for(model.program)
+    if isinstance(plan, LegacyPlan):
+        return LegacyExecutor(plan.program, model.weights, observer, plan)
+    return PirExecutor(plan.program, model.weights, observer, plan)
 
 
 def run_steps(
@@ -36,9 +39,11 @@ def run_steps(
     runtime: Runtime,
     steps: int = 1,
     observer: Observer | None = None,
+    plan: Plan | None = None,
 ) -> Outcome:
     """Run on the same feeds `steps` times, each from the parameters that the step before left."""
-    executor = executor_for(model, observer)
+    check_readable(model.weights.values())
+    executor = executor_for(model, observer, plan)
     outputs: dict[str, Array] = {}
     for _ in range(steps):
         outputs = executor.run(feeds, runtime)

@@ -1,117 +1,100 @@
 """Runs a PIR program with NumPy."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pirtool.ops.core.eager import Stack, TensorArray, evaluate, one_number
+from pirtool.ops.core.eager import Stack, TensorArray, one_number
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, located
 from pirtool.ops.core.ragged import fed
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import Array
-from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.ir.core import Block, Operation, PirProgram
 from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS, as_rule_error
 from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.executors.plans import PirPlan, PirStep
 
-
-@dataclass
-class _Step:
-    op: Operation
-    run: Callable[["PirExecutor", Operation, list[Any]], list[Any]]
-    frees: list[Value]
+_FAULTS = (*RULE_ERRORS, *KERNEL_FAULTS)
 
 
 class PirExecutor:
-    """An in-place op's result shares its operand's cell, so later readers of either see the new data."""
-
-    def __init__(self, program: PirProgram, weights: Weights, observer: Observer | None = None) -> None:
+    def __init__(
+        self,
+        program: PirProgram,
+        weights: Weights,
+        observer: Observer | None = None,
+        plan: PirPlan | None = None,
+    ) -> None:
         self.program = program
         self.weights = dict(weights)
         """The parameters. A run that updates one puts the new value here."""
         self.observer = observer
-        self._cell: dict[Value, Value] = {}
-        for op in program.walk():
-            for result, operand in op_def(op.name).signature.in_place.items():
-                if (overwritten := op.operands[operand]) is not None:
-                    self._cell[op.results[result]] = self._cell.get(overwritten, overwritten)
-        self._plans: dict[Block, list[_Step]] = {}
-        self._data: dict[Value, Any] = {}
+        self._plan = plan or PirPlan(program)
+        self._data: list[Any] = []
         self._feeds: Mapping[str, Array] = {}
         self._fetched: dict[str, Any] = {}
         self._runtime = Runtime()
 
     def run(self, feeds: Mapping[str, Array], runtime: Runtime) -> dict[str, Any]:
         self._feeds, self._runtime, self._fetched = fed(feeds), runtime, {}
+        self._data = [None] * self._plan.slot_count
         try:
             with running(runtime):
                 self._run_block(self.program.block, [])
         finally:
-            self._data.clear()
-        return {name: self._fetched[name] for name in self.program.outputs()}
+            self._data = []
+        return {name: self._fetched[name] for name in self._plan.outputs}
 
-    def _run_block(self, block: Block, args: list[Any]) -> list[Any]:
-        self._data.update(zip(block.args, args, strict=True))
-        results: list[Any] = []
-        for step in self._plan(block):
-            results = self._run_step(step)
-            for value in step.frees:
-                self._data.pop(value, None)
+    def _run_block(self, block: Block, args: Sequence[Any]) -> Sequence[Any]:
+        data, observer = self._data, self.observer
+        first, steps = self._plan.blocks[block]
+        data[first : first + len(args)] = args
+        results: Sequence[Any] = ()
+        for step in steps:
+            operands = step.operands(data)
+            if step.parameters:
+                operands = self._with_parameters(step, operands)
+            if observer:
+                observer.before(step.op, dict(zip(step.op.operands, operands, strict=True)))
+            try:
+                results = step.repeated(operands) or self._compute(step, operands)
+            except _FAULTS as error:
+                place = f"{self.program.source}: {self.program.place(step.op)}"
+                raise located(as_rule_error(error), place) from None
+            if step.only_result and not observer:
+                data[step.only_result] = results[0]
+            else:
+                self._write(step, results)
+            for slot in step.frees:
+                data[slot] = None
         return results
 
-    def _run_step(self, step: _Step) -> list[Any]:
-        op = step.op
-        operands = list(map(self._read, op.operands))
-        if self.observer:
-            self.observer.before(op, dict(zip(op.operands, operands, strict=True)))
-        try:
-            results = step.run(self, op, operands)
-        except (*RULE_ERRORS, *KERNEL_FAULTS) as error:
-            raise located(as_rule_error(error), f"{self.program.source}: {self.program.place(op)}") from None
-        produced = dict(zip(op.results, results, strict=False))
-        if self.observer:
-            self.observer.after(op, produced)
-        for value, data in produced.items():
-            self._write(value, data)
-        return results
-
-    def _read(self, value: Value | None) -> Any:
-        if value is None or value.type is None:
-            return None
-        cell = self._cell.get(value, value)
-        if parameter := cell.made_by("builtin.parameter"):
-            return self._parameter(parameter)
-        return self._data.get(cell)
-
-    def _parameter(self, op: Operation) -> Array | None:
+    def _with_parameters(self, step: PirStep, operands: Sequence[Any]) -> list[Any]:
         """Read at each use, so that a weight is in memory only while an op works on it."""
-        weight = self.weights.get(op.attrs["name"])
-        return None if weight is None else weight_array(weight)
+        filled = list(operands)
+        for position, name in step.parameters:
+            filled[position] = None if (weight := self.weights.get(name)) is None else weight_array(weight)
+        return filled
 
-    def _write(self, value: Value, data: Any) -> None:
-        cell = self._cell.get(value, value)
-        if cell is not value and data is None:
-            return
-        if parameter := cell.made_by("builtin.parameter"):
-            self.weights[parameter.attrs["name"]] = data
-        else:
-            self._data[cell] = data
+    def _compute(self, step: PirStep, operands: Sequence[Any]) -> Sequence[Any]:
+        op = step.op
+        if structural := _STRUCTURAL.get(op.name):
+            return structural(self, op, list(operands))
+        return step.evaluate(op_def(op.name), operands, op.attrs)
 
-    def _plan(self, block: Block) -> list[_Step]:
-        """The block's ops, each with the block's own values that nothing needs after it."""
-        if block not in self._plans:
-            own = {*block.args, *(result for op in block.ops for result in op.results)}
-            steps = []
-            for op in reversed(block.ops):
-                touched = {self._cell.get(value, value) for value in [*op.reads(), *op.results]} & own
-                own -= touched
-                steps.append(_Step(op, _STRUCTURAL.get(op.name, PirExecutor._kernel), list(touched)))
-            self._plans[block] = steps[::-1]
-        return self._plans[block]
-
-    def _kernel(self, op: Operation, operands: list[Any]) -> list[Any]:
-        return evaluate(op_def(op.name), operands, op.attrs)
+    def _write(self, step: PirStep, results: Sequence[Any]) -> None:
+        produced = dict(zip(step.op.results, results, strict=False))
+        if self.observer:
+            self.observer.after(step.op, produced)
+        for value, data in produced.items():
+            cell = self._plan.cell(value)
+            if cell is not value and data is None:
+                continue
+            if parameter := cell.made_by("builtin.parameter"):
+                self.weights[parameter.attrs["name"]] = data
+            else:
+                self._data[self._plan.slots[cell]] = data
 
     def _fetch(self, op: Operation, operands: list[Any]) -> list[Any]:
         self._fetched[op.attrs["name"]] = operands[0]
@@ -120,7 +103,7 @@ class PirExecutor:
     def _enter(self, op: Operation, body: int, args: list[Any]) -> list[Any]:
         if self.observer:
             self.observer.entered(op, body)
-        return self._run_block(op.blocks[body], args)
+        return list(self._run_block(op.regions[body].blocks[0], args))
 
     def _if(self, op: Operation, operands: list[Any]) -> list[Any]:
         return self._enter(op, 0 if one_number(operands[0], "the condition") else 1, [])

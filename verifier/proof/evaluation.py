@@ -1,15 +1,16 @@
 """Computes the nodes of the prover's graph with NumPy, from the values of any nodes below them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from pirtool.ops.core import symbolic
-from pirtool.ops.core.eager import EAGER, TensorArray, evaluate, one_number
+from pirtool.ops.core.eager import EAGER, TensorArray, one_number
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.replay import Repeatable
 from pirtool.ops.core.runtime import current_runtime
 from pirtool.ops.core.symbolic import Atom, Sym
 from pirtool.ops.core.terms import emitting
@@ -21,6 +22,14 @@ Watcher = Callable[[Node, Any], Any]
 """Is shown each value that is computed, and returns the value to go on with."""
 
 
+class Runners:
+    """Evaluators that share these repeat the calls that an op made before, which is quicker."""
+
+    def __init__(self) -> None:
+        self.of_formulas: dict[Formula, Repeatable] = defaultdict(Repeatable)
+        self.of_programs: dict[int, LegacyExecutor] = {}
+
+
 class Evaluator:
     """It computes only what is asked for, so an arm that is not taken stays untouched."""
 
@@ -30,6 +39,7 @@ class Evaluator:
         sizes: Mapping[Atom, int] | None = None,
         watch: Watcher = lambda node, data: data,
         outer: "Evaluator | None" = None,
+        runners: Runners | None = None,
     ) -> None:
         """`sizes` holds symbols whose nodes are not given. With `outer`, this is one iteration of a loop."""
         self._values = dict(given)
@@ -39,7 +49,7 @@ class Evaluator:
         self._watch = watch
         self._readers = Counter[Node]()
         self._outer = outer
-        self._executors: dict[int, LegacyExecutor] = outer._executors if outer else {}
+        self._runners: Runners = outer._runners if outer else runners or Runners()
 
     def sparing(self, roots: list[Node]) -> "Evaluator":
         """From here on, let go of each value that the roots no longer need."""
@@ -134,8 +144,9 @@ class Evaluator:
             case "legacy":
                 return self._legacy(operands, *formula.detail)
         definition = op_def(formula.op)
+        runner, given = self._runners.of_formulas[formula], operands[: len(definition.signature.operands)]
         with emitting(EAGER):
-            return evaluate(definition, operands[: len(definition.signature.operands)], formula.attrs)
+            return list(runner.repeated(given) or runner.evaluate(definition, given, formula.attrs))
 
     def _loop(self, first: Any, again: Node, result: Node, steps: list[list[Node]]) -> Any:
         state = {argument: self._values[argument.formula.operands[0]] for argument, _ in steps}
@@ -151,9 +162,9 @@ class Evaluator:
     def _legacy(
         self, operands: list[Any], program: Any, block: Any, op: Any, reads: list[str], writes: list[str]
     ) -> list[Any]:
-        if id(program) not in self._executors:
-            self._executors[id(program)] = LegacyExecutor(program, {})
-        executor = self._executors[id(program)]
+        if id(program) not in self._runners.of_programs:
+            self._runners.of_programs[id(program)] = LegacyExecutor(program, {})
+        executor = self._runners.of_programs[id(program)]
         executor.scope = {name: data for name, data in zip(reads, operands, strict=False) if data is not None}
         with emitting(EAGER):
             executor.run_op(block, op)

@@ -45,8 +45,8 @@ _RESIZINGS: tuple[Callable[[int], int], ...] = (
 class Trial:
     values: dict[Node, Any]
     sizes: dict[Atom, int]
-    has_wild_integers: bool = False
-    """Whether an integer is beyond those that were seen, so that a refusal says little."""
+    may_not_occur: bool = False
+    """Whether an integer is beyond those that were seen, or a size was guessed. A refusal then says little."""
 
 
 class RegionInputs:
@@ -84,7 +84,7 @@ class RegionInputs:
             yield Trial(
                 {node: data for pair, data in zip(span.cuts, values, strict=True) for node in pair},
                 chosen,
-                is_wild,
+                is_wild or self._has_guesses(span, chosen),
             )
         yield from self._sweeps(span)
 
@@ -126,18 +126,33 @@ class RegionInputs:
         return count <= _MOST_ELEMENTS or sizes is self._sizes
 
     def _shape(self, pair: Pair, sizes: dict[Atom, int]) -> tuple[int, ...]:
-        """A size that follows from the data stays as it was seen."""
-        typed = next((node for node in pair if isinstance(node.type, TensorType)), None)
+        """A size that has no formula follows an input's that it was seen to equal, or stays as it was."""
         seen = kind[1] if (kind := self._seen.kind(pair[0])) else None
-        if typed is None:
+        if (formulas := self._formulas(pair)) is None:
             return seen or ()
+        alike = {self._sizes[symbol]: size for symbol, size in sizes.items()}
 
         def size(axis: int, formula: Any) -> int:
-            if symbols_of(formula) <= sizes.keys():
+            if formula is not None:
                 return value_of(formula, sizes.__getitem__, {})
-            return _UNSEEN_SIZE if seen is None else int(seen[axis])
+            if seen is None:
+                return _UNSEEN_SIZE
+            return alike.get(seen[axis], seen[axis]) if seen[axis] > 1 else seen[axis]
 
-        return tuple(itertools.starmap(size, enumerate(typed.shape)))
+        return tuple(itertools.starmap(size, enumerate(formulas)))
+
+    def _formulas(self, pair: Pair) -> list[Any] | None:
+        """For each axis, its size in terms of the inputs' sizes, or None. None if no side has a type."""
+        shapes = [node.shape for node in pair if isinstance(node.type, TensorType)]
+        if not shapes:
+            return None
+        axes = zip(*(shape for shape in shapes if len(shape) == len(shapes[0])), strict=True)
+        return [next((f for f in both if symbols_of(f) <= self._sizes.keys()), None) for both in axes]
+
+    def _has_guesses(self, span: Span, sizes: dict[Atom, int]) -> bool:
+        """Whether the cuts may have sizes that never go together."""
+        shapes = (self._formulas(pair) or [None] * len(self._shape(pair, sizes)) for pair in span.cuts)
+        return sizes != self._sizes and any(formula is None for shape in shapes for formula in shape)
 
     def _value(
         self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool

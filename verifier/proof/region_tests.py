@@ -14,12 +14,14 @@ from pirtool.ops.core.errors import PirtoolError, UnsupportedError
 from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import Array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS
-from pirtool.verifier.proof.evaluation import Evaluator, Watcher
+from pirtool.verifier.proof.evaluation import Evaluator, Runners, Watcher
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.region_inputs import RegionInputs, Trial
 from pirtool.verifier.proof.regions import Span
 
 _MOST_ITERATIONS = 1000
+# A region that holds a long loop is as costly as the whole programs, and gets about as many trials.
+_MOST_VALUES, _FEWEST_TRIALS = 50_000, 2
 
 # Rounding is measured by moving every value by a few units in its last place. It excuses so many times
 # what that does to the result, and never more than a share of the largest value in the region.
@@ -44,16 +46,21 @@ class RegionTester:
         self._inputs = inputs
         self._limits = limits
         self._runtime = runtime
+        self._runners = Runners()
 
     def test(self, span: Span) -> Result:
         reached: set[Node] = set()
-        telling, extremes = 0, set[Any]()
+        telling, computed, extremes = 0, 0, set[Any]()
 
         def note(node: Node, data: Any) -> Any:
+            nonlocal computed
+            computed += 1
             reached.add(node)
             return data
 
-        for trial in self._inputs.trials(span):
+        for number, trial in enumerate(self._inputs.trials(span)):
+            if computed > _MOST_VALUES and number >= _FEWEST_TRIALS:
+                break
             try:
                 ours = self._run(span.top[0], trial, note)
             except (PirtoolError, *KERNEL_FAULTS):
@@ -61,7 +68,7 @@ class RegionTester:
             try:
                 theirs = self._run(span.top[1], trial, note)
             except (PirtoolError, *KERNEL_FAULTS) as error:
-                if trial.has_wild_integers or isinstance(error, UnsupportedError):
+                if trial.may_not_occur or isinstance(error, UnsupportedError):
                     continue
                 return Result("differs", f"B fails on {_shown(span, trial)}, which A accepts: {error}")
             if gap := self._gap(span, trial, _stacked(ours), _stacked(theirs)):
@@ -81,7 +88,8 @@ class RegionTester:
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
         limits = self._runtime
         with running(Runtime(limits.seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
-            return Evaluator(trial.values, trial.sizes, watch).sparing([node]).value(node)
+            evaluator = Evaluator(trial.values, trial.sizes, watch, runners=self._runners)
+            return evaluator.sparing([node]).value(node)
 
     def _gap(self, span: Span, trial: Trial, ours: list[Array], theirs: list[Array]) -> str | None:
         kinds = [", ".join(f"{each.dtype}{list(each.shape)}" for each in side) for side in (ours, theirs)]

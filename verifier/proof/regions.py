@@ -89,8 +89,13 @@ class Regions:
             banned |= dependent
         return None
 
-    def span(self, top: Pair, partners: Partners, banned: Collection[Node] = ()) -> Span:
-        """Both sides get one value for each cut, so a value that only one of them reads cannot be a cut."""
+    def span(
+        self, top: Pair, partners: Partners, banned: Collection[Node] = (), idle: Collection[Node] = ()
+    ) -> Span:
+        """Both sides get one value for each cut, so a value that only one of them reads cannot be a cut.
+
+        Those in `idle` can, since the side that reads them is thought to make no use of them.
+        """
         dropped = {*banned, *(top if partners.of_a.get(top[0]) is top[1] else ())}
 
         def twin(node: Node, guessed: Mapping[Node, Node]) -> Node | None:
@@ -102,7 +107,8 @@ class Regions:
             b, met_by_b = cone([top[1]], lambda node: twin(node, partners.of_b) is not None)
             pairs = {(x, partners.of_a.get(x, x)) for x in met_by_a}
             others = {(partners.of_b.get(y, y), y) for y in met_by_b}
-            if not (lone := [pair for pair in pairs ^ others if pair[0].op != "input"]):
+            lone = [(x, y) for x, y in pairs ^ others if x.op != "input" and x not in idle and y not in idle]
+            if not lone:
                 return Span(top, sorted(pairs | others, key=lambda pair: pair[0].serial), a, b)
             dropped.update(max(lone, key=lambda pair: pair[0 if pair in pairs else 1].serial))
 

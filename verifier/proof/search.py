@@ -74,6 +74,8 @@ class Search:
     def _settled(self, pair: Pair) -> list[Finding]:
         # What differs already makes all values after it differ, so there the cuts can only be guessed.
         is_guess = self._seen is None or self._seen.agree(pair) is False
+        if not is_guess and (found := self._around_untraced_op(pair)):
+            return [found]
         span = (is_guess and self._regions.shallow(pair)) or self._span(pair, ())
         result = self._test(span)
         wider = self._regions.without_guesses(pair) if result.status == "differs" else None
@@ -81,6 +83,14 @@ class Search:
             return [Finding(wider, again)]
         grown = self._grown(pair, {*pair}, _MOST_GROWTH) if result.status == "differs" else None
         return grown or [Finding(span, result)]
+
+    def _around_untraced_op(self, pair: Pair) -> Finding | None:
+        """Such an op seems to need all its inputs for each result, though Adam's powers need no gradient."""
+        idle = {each for node in pair if node.op == "legacy" for each in node.formula.inputs}
+        if not idle or self._seen is None:
+            return None
+        span = self._regions.span(pair, self._seen.partners, idle=idle)
+        return Finding(span, result) if (result := self._test(span)).status == "tested" else None
 
     def _span(self, pair: Pair, banned: Iterable[Node]) -> Span:
         return self._regions.span(

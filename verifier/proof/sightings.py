@@ -10,12 +10,12 @@ import numpy as np
 
 from pirtool.ops.core.bfloat16 import widened
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.runtime import Runtime, running
+from pirtool.ops.core.runtime import Runtime, current_runtime, running
 from pirtool.ops.core.symbolic import Atom, symbols_of
 from pirtool.ops.core.types import DTYPES, Array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS
 from pirtool.verifier.proof.evaluation import Evaluator
-from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.graph import Formula, Node, nodes_in
 from pirtool.verifier.proof.prover import Proof
 from pirtool.verifier.proof.regions import Pair, Partners, Regions
 
@@ -54,13 +54,17 @@ class Sightings:
         self.values: dict[Node, Any] = dict(given)
         """Of the floats, only those that are small."""
         self._probes = {node: _probe(data) for node, data in given.items()}
+        self._drew: dict[Formula, bool] = {}
+        """For each legacy op that could not be traced and was reached, whether it drew random numbers."""
         for side in (0, 1):
+            self._draws = 0
             roots = [pair[side] for pair in proof.goals.values()]
             evaluator = Evaluator(given, watch=self._note).sparing(roots)
             with running(Runtime(runtime.seed, runtime.max_iterations, runtime.max_memory)):
                 for root in roots:
                     with suppress(PirtoolError, *KERNEL_FAULTS):  # the run of the whole programs reports it
                         evaluator.value(root)
+        _bypass({formula for formula, drew in self._drew.items() if not drew}, regions.a + regions.b)
         self.partners = Partners(self._paired(regions).items())
 
     def agree(self, pair: Pair) -> bool | None:
@@ -77,6 +81,9 @@ class Sightings:
         return {symbol: size for formula, size in pairs for symbol in symbols_of(formula)}
 
     def _note(self, node: Node, data: Any) -> Any:
+        before, self._draws = self._draws, current_runtime().draw_count
+        if node.op == "legacy":
+            self._drew[node.formula] = self._drew.get(node.formula) or self._draws != before
         if node.formula.arguments or node.op == "parameter":
             return data
         is_tensor = isinstance(data, np.ndarray)
@@ -103,6 +110,18 @@ class Sightings:
                 del rivals[: max(0, rivals.index(partner) - _MOST_RIVALS // 2)]
                 rivals.remove(partner)
         return partners
+
+
+def _bypass(quiet: set[Formula], nodes: list[Node]) -> None:
+    """To the prover an op that it cannot trace may draw numbers, and so follows all such ops before it.
+
+    Those that drew none leave that chain here, or each region would reach back through all of them.
+    """
+    for formula in dict.fromkeys(node.formula for node in sorted(nodes, key=lambda node: node.serial)):
+        last = formula.operands[-1] if formula.operands else None
+        if isinstance(last, Node) and last.formula in quiet and last is last.formula.results[-1]:
+            formula.operands = [*formula.operands[:-1], last.formula.operands[-1]]
+            formula.inputs = tuple(dict.fromkeys(nodes_in([formula.operands, list(formula.attrs.values())])))
 
 
 def _probe(data: Array) -> _Probe:
