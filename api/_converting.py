@@ -1,6 +1,6 @@
 """Writing a program only after the very bytes to be written were seen to agree with their source."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -36,9 +36,10 @@ def format_read_by(target: str | None) -> str:
     return "pdmodel" if target and target_named(target).ir == "legacy" else "json"
 
 
-def encoded(program: Program, destination: Destination) -> bytes:
+def encoded(program: Program, destination: Destination) -> Iterable[bytes]:
+    """In pieces, for one reading."""
     with progress.stage(f"translating {program._model.source}"):
-        return export.encode(program._model, destination.format, destination.target)
+        return export.encoded_pieces(program._model, destination.format, destination.target)
 
 
 def verify(
@@ -59,10 +60,12 @@ def verify(
     return replace(report, notes=[*notes, *report.notes])
 
 
-def planned_files(program: Program, data: bytes, path: Path, plan: OutputPlan) -> dict[Path, Content]:
+def planned_files(
+    program: Program, pieces: Iterable[bytes], format: str, path: Path, plan: OutputPlan
+) -> dict[Path, Content]:
     """The program's file and those that go with it. The plan must have the path already."""
     plan.add_inputs(program._model.files)
-    return saving.files_beside_program(program._model, path, data, plan) | {path: [data]}
+    return saving.files_beside_program(program._model, path, format == "pdmodel", plan) | {path: pieces}
 
 
 def write(program: Program, files: Mapping[Path, Content]) -> None:

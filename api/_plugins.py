@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pirtool._programs import PathLike, TensorSpec
-from pirtool.ops.core import plugins, registry, tables, terms
+from pirtool.ops.core import plugins, registry, symbolic, tables, terms
 from pirtool.ops.core.custom import PIR_KINDS, free_name
 from pirtool.ops.core.eager import type_of
 from pirtool.ops.core.errors import InputError, Invalid, PirtoolError, Unsupported, require, suggestion
@@ -111,6 +111,8 @@ class _Rules:
         except (PirtoolError, MemoryError):
             raise
         except Exception as error:
+            if symbolic.decider.get():  # in a proof, where it may only be that the rule takes no symbols
+                raise symbolic.Untraceable from None
             raise Invalid(
                 f"the plugin's {rule} for '{self._name}' raised {plugins.described(error)}"
             ) from None

@@ -43,7 +43,10 @@ def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
     report = pirtool.check(prog, target=target, strict=strict, **reading)
     say((f"error: {report.source}: {problem}" for problem in report.problems), to_stderr=True)
     if report.ok:
-        say(f"OK: {report.source}: {report.ops:,} ops" + (_runs_in(target) if target else ""))
+        say(
+            f"OK: {report.source}: {report.ops:,} op{'s' * (report.ops != 1)}"
+            + (_runs_in(target) if target else "")
+        )
     else:
         cannot = f"NOT FOR {target}" if target else "COULD NOT CHECK"
         headline = cannot if report.exit_code == 3 else "FAILED"

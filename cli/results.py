@@ -43,8 +43,10 @@ class Delivery:
 
     def deliver(self, program: Program, source: Program, also: Mapping[Path, Content] = {}) -> None:
         """Print or write a program, and write `also`. If its verification fails, nothing is delivered."""
-        data = _converting.encoded(program, self._where)
-        files = {} if self.path is None else _converting.planned_files(program, data, self.path, self.plan)
+        pieces, format = _converting.encoded(program, self._where), self._where.format
+        if self._verification is not None or self.path is None:
+            pieces = [data := b"".join(pieces)]
+        files = _converting.planned_files(program, pieces, format, self.path, self.plan) if self.path else {}
         if self._verification is not None:
             label = str(self.path or "the result")
             report = _converting.verify(source, data, label, self._where.target, self._verification)

@@ -1,6 +1,7 @@
 """From a model to the bytes of a file. This is the one place where a target's rewrites are applied."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, Problems
@@ -29,22 +30,27 @@ def check_target(format: str, name: str | None) -> Target | None:
 
 def encode(model: Model, format: str, target: str | None = None) -> bytes:
     """The bytes of the program's file, translated if the format is of the other IR."""
+    return b"".join(encoded_pieces(model, format, target))
+
+
+def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iterable[bytes]:
+    """The same, for one reading. The program is translated at once, and a `.json` spelt out as it is read."""
     chosen = check_target(format, target)
     if format == "pir":
         from pirtool.translator.formats.pir_text import write_text
 
-        return write_text(model.as_pir()).encode()
+        return [write_text(model.as_pir()).encode()]
     if format != "json" and _can_stay(model, format, chosen):
-        return _encode_legacy(model, model.as_legacy(), format)
+        return [_encode_legacy(model, model.as_legacy(), format)]
     chosen = chosen or _default_target(format)
     program, problems = fitted(model, chosen)
     problems.raise_any()
     if isinstance(program, LegacyProgram):
-        return _encode_legacy(model, program, format)
-    from pirtool.translator.formats.pir_json_writer import write_json
+        return [_encode_legacy(model, program, format)]
+    from pirtool.translator.formats.pir_json_writer import json_chunks
 
     assert chosen.release is not None
-    return write_json(program, chosen.release)
+    return json_chunks(program, chosen.release)
 
 
 def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:

@@ -85,8 +85,8 @@ class TranslateJob(Job):
         plan = OutputPlan(task.named_files(), self.force)
         plan.add_program(output)
         program = load(task.model, **task.reading())
-        data = _converting.encoded(program, where)
-        files = _converting.planned_files(program, data, output, plan)
+        data = b"".join(_converting.encoded(program, where))
+        files = _converting.planned_files(program, [data], where.format, output, plan)
         outcome = Outcome("translated", f"wrote {output}", str(task.model), str(output))
         if self.verify:
             choices = DiffChoices(task, program.inputs)
@@ -113,6 +113,8 @@ class CheckJob(Job):
         report = check(task.model, target=task.setting("target"), strict=self.strict, **task.reading())
         verdict = {0: "ok", 1: "failed", 3: "unchecked"}[report.exit_code]
         more = f"; and {len(report.problems) - 1} more" if len(report.problems) > 1 else ""
-        reason = report.problems[0] + more if report.problems else f"{report.ops:,} ops"
+        reason = (
+            report.problems[0] + more if report.problems else f"{report.ops:,} op{'s' * (report.ops != 1)}"
+        )
         fields = {"ops": report.ops, "problems": report.problems, "target": task.setting("target")}
         return Outcome(verdict, reason, report.source, lines=report.problems, fields=fields)

@@ -28,7 +28,7 @@ class GradientOp:
     """Applies another op type with this op's attributes."""
 
     def input(self, slot: str) -> Term:
-        if (term := next(leaves(self.slots.get(slot)), None)) is None:
+        if (term := next(iter(leaves(self.slots.get(slot))), None)) is None:
             raise Invalid(f"input slot '{slot}' is missing")
         return term
 

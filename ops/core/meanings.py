@@ -124,4 +124,6 @@ class LegacyRules(RuleTable):
             is_older = release < BASELINE
             importlib.import_module(f"{self._revisions}.{'older' if is_older else 'newer'}")
             return without_scalars(self._revised[op.type, is_older](op, usual), op.desc)
-        return without_scalars(usual(op), op.desc) if usual else op.by_table()
+        if usual is None:
+            return op.by_table()
+        return usual(op) if release >= FIRST_WITH_SCALARS else without_scalars(usual(op), op.desc)

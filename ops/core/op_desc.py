@@ -1,8 +1,8 @@
 """One legacy op as a file states it, and the variables that it names."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from pirtool.ops.core.types import Shape, TensorType
 
@@ -22,7 +22,7 @@ class VarRef:
     is_list: bool
 
 
-@dataclass
+@dataclass(slots=True)
 class Variable:
     name: str
     kind: str = "tensor"  # or array, step_scopes, selected_rows, ...
@@ -41,7 +41,36 @@ class Variable:
         return TensorType(self.dtype, self.shape, lod_level=self.lod_level)
 
 
-@dataclass
+class SharedAttrs(dict[str, Any]):
+    """Attributes that many ops of a file have alike. They cannot change, so what follows from them is kept.
+
+    `|=` gives an op attributes of its own.
+    """
+
+    __slots__ = ("memo",)
+
+    def __init__(self, attrs: Mapping[str, Any] = {}) -> None:
+        super().__init__(attrs)
+        self.memo: dict[Hashable, Any] = {}
+
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise TypeError("these attributes are shared with other ops; use |=")
+
+    __setitem__ = __delitem__ = pop = popitem = setdefault = update = clear = _refuse
+
+    def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
+        return {**self, **other}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def memo_of(attrs: dict[str, Any]) -> dict[Hashable, Any]:
+    """Where to keep what follows from these attributes. For an op's own, nothing is kept."""
+    return attrs.memo if isinstance(attrs, SharedAttrs) else {}
+
+
+@dataclass(slots=True)
 class OpDesc:
     type: str
     inputs: dict[str, list[str]] = field(default_factory=dict)
@@ -54,20 +83,27 @@ class OpDesc:
     release: Release = BASELINE
     """The Paddle that wrote the op, which decides what it computes."""
 
-    def reads(self) -> Iterator[str]:
-        for names in self.inputs.values():
-            yield from (name for name in names if name != EMPTY)
-        for value in self.attrs.values():
-            if isinstance(value, VarRef):
-                yield from value.names
+    def reads(self) -> list[str]:
+        found = _names_in(self.inputs)
+        if VarRef in map(type, self.attrs.values()):
+            found += [
+                name for value in self.attrs.values() if isinstance(value, VarRef) for name in value.names
+            ]
         if self.type == "fake_channel_wise_quantize_abs_max" and self.attrs.get("is_test"):
-            yield from self.outputs.get("OutScale", ())  # it reads its scales from there
+            found += self.outputs.get("OutScale", ())  # it reads its scales from there
+        return found
 
-    def writes(self) -> Iterator[str]:
-        for names in self.outputs.values():
-            yield from (name for name in names if name != EMPTY)
+    def writes(self) -> list[str]:
+        return _names_in(self.outputs)
 
     @property
     def sub_block(self) -> int | None:
         index = self.attrs.get("sub_block")
         return index if isinstance(index, int) else None
+
+
+def _names_in(slots: dict[str, list[str]]) -> list[str]:
+    found: list[str] = []
+    for names in slots.values():
+        found += names
+    return [name for name in found if name != EMPTY] if EMPTY in found else found

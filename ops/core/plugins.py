@@ -1,7 +1,6 @@
 """Finds and loads the Python code that defines users' ops."""
 
 import runpy
-import traceback
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +27,8 @@ def load_file(path: Path) -> None:
     try:
         runpy.run_path(str(file), run_name="pirtool_plugin")
     except (Exception, SystemExit) as error:
+        import traceback
+
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
         ]

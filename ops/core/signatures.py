@@ -1,8 +1,9 @@
 """The signature of a PIR op, as yaml/ declares it. docs/adding-an-op.md explains the notation."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import Any, Final
 
 from pirtool.ops.core import tables
@@ -81,15 +82,22 @@ class Signature:
             if name not in self.attrs:
                 raise Invalid(f"unknown attribute '{name}'{suggestion(name, self.attrs)}")
         completed = {}
-        for name, attribute in self.attrs.items():
-            value = attrs.get(name, attribute.default)
-            if value is REQUIRED:
+        for name, convert in self._converters:
+            if (value := attrs.get(name, self.attrs[name].default)) is REQUIRED:
                 raise Invalid(f"attribute '{name}' is missing")
             try:
-                completed[name] = _as_kind(value, attribute.kind)
+                completed[name] = convert(value)
             except (TypeError, ValueError, OverflowError):
-                raise Invalid(f"attribute '{name}' must be {attribute.kind}, found {value!r}") from None
+                raise Invalid(
+                    f"attribute '{name}' must be {self.attrs[name].kind}, found {value!r}"
+                ) from None
         return completed
+
+    @cached_property
+    def _converters(self) -> list[tuple[str, Callable[[Any], Any]]]:
+        return [
+            (name, _CONVERTERS.get(a.kind) or partial(_as_list, a.kind)) for name, a in self.attrs.items()
+        ]
 
 
 def parse_ports(text: str) -> tuple[Port, ...]:
@@ -183,7 +191,7 @@ def _overwritten(
 
 
 def whole_number(value: Any, bits: int) -> int:
-    if isinstance(value, str) or int(value) != value or not -(2 ** (bits - 1)) <= value < 2 ** (bits - 1):
+    if isinstance(value, str) or int(value) != value or not -(limit := 1 << bits - 1) <= value < limit:
         raise ValueError(value)
     return int(value)
 
@@ -208,7 +216,7 @@ def _dtype(value: Any) -> str | None:
 
 
 _CONVERTERS: dict[str, Any] = {
-    "bool": lambda value: bool(whole_number(value, 2)),
+    "bool": lambda value: value if value is True or value is False else bool(whole_number(value, 2)),
     "i32": lambda value: whole_number(value, 32),
     "i64": lambda value: whole_number(value, 64),
     "f32": lambda value: to_float32(_number(value)),
@@ -227,9 +235,7 @@ def element_kind(kind: str) -> str | None:
     return kind[:-1] if kind.endswith("s") else None
 
 
-def _as_kind(value: Any, kind: str) -> Any:
-    if convert := _CONVERTERS.get(kind):
-        return convert(value)
+def _as_list(kind: str, value: Any) -> list[Any]:
     if not isinstance(value, list | tuple):
         raise TypeError(value)
     return list(map(_CONVERTERS[str(element_kind(kind))], value))

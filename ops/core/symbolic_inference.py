@@ -37,7 +37,9 @@ class Inferred:
 
 def frozen(node: Any) -> Hashable:
     """A hashable form of types, attributes and operands, equal only where they are the same for certain."""
-    if isinstance(node, list | tuple):
+    if node is None or type(node) in (int, str, bool):
+        return node
+    if isinstance(node, (list, tuple)):
         return tuple(map(frozen, node))
     if isinstance(node, float):
         return node if node == node and (node or math.copysign(1, node) > 0) else repr(node)

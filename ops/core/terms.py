@@ -5,13 +5,13 @@ What that does is up to the current emitter: the IR builder appends operations, 
 runs kernels, and the type emitter only infers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeAlias
 
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.types import FLOATS, Number, Shape, TensorType, Type, fits_float32
+from pirtool.ops.core.types import DIFFERENTIABLE, FLOATS, Number, Shape, TensorType, Type, fits_float32
 
 
 class Term:
@@ -23,21 +23,21 @@ class Term:
 
     @property
     def tensor_type(self) -> TensorType:
-        if not isinstance(self.type, TensorType):
-            raise Invalid(f"expected a tensor, found {self.type or 'nothing'}")
-        return self.type
+        if not isinstance(type := self.type, TensorType):
+            raise Invalid(f"expected a tensor, found {type or 'nothing'}")
+        return type
 
     @property
     def dtype(self) -> str:
-        return self.tensor_type.dtype
+        return (type if isinstance(type := self.type, TensorType) else self.tensor_type).dtype
 
     @property
     def shape(self) -> Shape:
-        return self.tensor_type.shape
+        return (type if isinstance(type := self.type, TensorType) else self.tensor_type).shape
 
     @property
     def rank(self) -> int:
-        return len(self.tensor_type.shape)
+        return len((type if isinstance(type := self.type, TensorType) else self.tensor_type).shape)
 
     @property
     def is_float(self) -> bool:
@@ -45,7 +45,7 @@ class Term:
 
     @property
     def is_differentiable(self) -> bool:
-        return isinstance(self.type, TensorType) and self.type.is_differentiable
+        return isinstance(self.type, TensorType) and self.type.dtype in DIFFERENTIABLE
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -134,15 +134,19 @@ def emit(name: str, /, *operands: Any, **attrs: Any) -> list[Any]:
     may be plain numbers, and a number given for a tensor becomes a 0-D constant.
     """
     op = op_def(name if "." in name else f"pd_op.{name}")
-    ports = op.signature.operands
-    given = list(operands)
-    given += [None] * (len(ports) - len(given))
+    if (missing := len(op.signature.operands) - len(operands)) < 0:
+        raise ValueError(f"{name} takes {len(op.signature.operands)} operands, found {len(operands)}")
+    return apply(op, [*operands, *[None] * missing], op.signature.complete(attrs))
+
+
+def apply(op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+    """`emit`, for an operand in each place and a full set of attributes."""
+    given = operands
     for index, operand in enumerate(operands):
-        if isinstance(operand, (int, float)) and not ports[index].mutable:
-            given[index] = pd.full(shape=[], value=operand, dtype=_dtype_among(operands))
-    if len(given) > len(ports):
-        raise ValueError(f"{name} takes {len(ports)} operands, found {len(given)}")
-    return _current.get().emit(op, given, op.signature.complete(attrs))
+        if isinstance(operand, (int, float)) and not op.signature.operands[index].mutable:
+            constant = pd.full(shape=[], value=operand, dtype=_dtype_among(operands))
+            given = [*given[:index], constant, *given[index + 1 :]]
+    return _current.get().emit(op, given, attrs)
 
 
 def _dtype_among(operands: Sequence[Any]) -> str:
@@ -171,16 +175,15 @@ def as_results(op: OpDef, returned: Any) -> list[Any]:
     return results + [None] * (len(op.signature.results) - len(results))
 
 
-def leaves(operands: Any) -> Iterator[Term]:
+def leaves(operands: Any) -> list[Term]:
     """Every term in an operand, or in a nested list of them."""
-    if isinstance(operands, Term):
-        yield operands
-    elif isinstance(operands, (list, tuple)):
-        for operand in operands:
-            if isinstance(operand, Term):
-                yield operand
-            else:
-                yield from leaves(operand)
+    found: list[Term] = []
+    for operand in operands if isinstance(operands, (list, tuple)) else (operands,):
+        if isinstance(operand, Term):
+            found.append(operand)
+        elif isinstance(operand, (list, tuple)):
+            found += leaves(operand)
+    return found
 
 
 def simplest(operand: Any, kind: str) -> Any:

@@ -56,6 +56,7 @@ DTYPES = {
 ITEM_SIZES = {name: dtype.size for name, dtype in DTYPES.items()}
 FLOATS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "float")
 COMPLEX = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "complex")
+DIFFERENTIABLE = FLOATS | COMPLEX
 INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "integer")
 
 # Tensors up to this size have their elements followed through a program: enough for any shape.
@@ -85,7 +86,7 @@ class TensorType:
 
     @property
     def is_differentiable(self) -> bool:
-        return DTYPES[self.dtype].is_differentiable
+        return self.dtype in DIFFERENTIABLE
 
     @property
     def is_constant(self) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from pirtool.ops.core.errors import warn
 from pirtool.ops.core.registry import op_def, stop
-from pirtool.ops.core.types import TensorType
+from pirtool.ops.core.types import DIFFERENTIABLE, TensorType, VectorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
 # Paddle's Python API flags the results of these whatever their operands, though they have gradients.
@@ -78,27 +78,31 @@ def _sources(result: Value) -> list[Value]:
         found = []
     else:
         found = op.operands[1:] if op.name == "pd_op.full_like" else op.operands
-    return [member for value in found if value for member in _members(value) if member and _can_vary(member)]
-
-
-def _members(value: Value) -> list[Value | None]:
-    combine = value.made_by("builtin.combine")
-    return combine.operands if combine else [value]
+    sources: list[Value] = []
+    for value in filter(None, found):
+        if combine := isinstance(value.type, VectorType) and value.made_by("builtin.combine"):
+            sources += filter(_can_vary, filter(None, combine.operands))
+        elif _can_vary(value):
+            sources.append(value)
+    return sources
 
 
 def _can_vary(value: Value) -> bool:
-    return value.is_differentiable or (value.type is not None and not isinstance(value.type, TensorType))
+    return (
+        value.type.dtype in DIFFERENTIABLE if isinstance(value.type, TensorType) else value.type is not None
+    )
 
 
 def propagate_stops(program: PirProgram) -> None:
     """Set every computed value's flag from those of the inputs and parameters."""
     for op in program.walk():
-        for value in [
-            *(op.results if op.name not in _SOURCES else ()),
-            *(a for b in op.blocks for a in b.args),
-        ]:
-            # What a stack or an array holds is not followed, so it may always vary.
-            value.stop_gradient = op.name not in ("cf.stack_create", "pd_op.create_array")
+        # What a stack or an array holds is not followed, so it may always vary.
+        is_stopped = op.name not in ("cf.stack_create", "pd_op.create_array")
+        for value in op.results if op.name not in _SOURCES else ():
+            value.stop_gradient = is_stopped
+        for body in op.blocks:
+            for value in body.args:
+                value.stop_gradient = True
     # A flag only ever comes off, and a loop may need several rounds to carry that to its arguments.
     while _release(program.block):
         continue
@@ -113,8 +117,8 @@ def _release(block: Block) -> bool:
             changed |= _release(body)
             changed |= _release_arguments(body, body.yielded[1:])
         for result in op.results if _passes_gradients(op) else ():
-            sources = _sources(result) if _can_vary(result) else []
-            result.stop_gradient &= all(source.stop_gradient for source in sources)
+            for source in _sources(result) if result.stop_gradient and _can_vary(result) else ():
+                result.stop_gradient &= source.stop_gradient
     return changed
 
 

@@ -1,8 +1,11 @@
 """Writes a PIR program as Paddle 3's `.json`."""
 
+import itertools
 import json
 import math
+from collections.abc import Iterator
 from functools import lru_cache
+from json.encoder import encode_basestring as _quoted
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
@@ -15,85 +18,113 @@ from pirtool.translator.formats.pir_json_codes import (
     ORIGIN_KEY,
     UNDEFINED_DTYPE,
 )
-from pirtool.translator.ir.core import Block, Operation, PirProgram, Region, Value
+from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
 
 _encode = json.JSONEncoder(
     separators=(",", ":"), allow_nan=False, check_circular=False, ensure_ascii=False
 ).encode
+_OPS_IN_A_CHUNK = 1000
+_STOPS = ('{"#":"0.a_bool","D":false}', '{"#":"0.a_bool","D":true}')
 
 
-def write_json(program: PirProgram, release: str = releases.PORTABLE) -> bytes:
+def write_json(program: PirProgram) -> bytes:
+    return b"".join(json_chunks(program, releases.PORTABLE))
+
+
+def json_chunks(program: PirProgram, release: str) -> Iterator[bytes]:
+    """The file in pieces, so that a long one need not be in memory."""
     writer = _Writer(release)
     # `trainable: false` would tell Paddle not to load the parameters.
-    base = {"magic": "pir", "trainable": True, "version": releases.file_version(release)}
-    frame = _encode({"base_code": base, "program": {"regions": [writer.region(Region([Block()]))]}})
-    before, _, after = frame.rpartition('"ops":[')
-    # Op by op, since the whole program as dicts would take many times the memory of its text.
-    ops = ",".join(_encode(writer.op(op)) for op in program.block.ops)
-    return f'{before}"ops":[{ops}{after}'.encode()
+    base = _encode({"magic": "pir", "trainable": True, "version": releases.file_version(release)})
+    before, _, after = writer.region(Region([Block()])).rpartition('"ops":[')
+    yield f'{{"base_code":{base},"program":{{"regions":[{before}"ops":['.encode()
+    for start in range(0, len(ops := program.block.ops), _OPS_IN_A_CHUNK):
+        yield ("," * bool(start) + ",".join(map(writer.op, ops[start : start + _OPS_IN_A_CHUNK]))).encode()
+    yield f"{after}]}}}}".encode()
 
 
 class _Writer:
+    """It joins text, since most of an op is the same as in many others, and is encoded once."""
+
     def __init__(self, release: str) -> None:
         self._release = release
         self._ids: dict[Value | None, int] = {None: 0}
-        self._counts = {"region": 0, "block": 0, "result": 1, "argument": 1}
+        self._regions, self._blocks = itertools.count(), itertools.count()
+        self._results, self._arguments = itertools.count(1), itertools.count(-1, -1)
+        self._heads: dict[tuple[str, str], str] = {}
 
-    def region(self, region: Region) -> dict[str, Any]:
-        return {"#": f"region_{self._next('region')}", "blocks": list(map(self._block, region.blocks))}
+    def region(self, region: Region) -> str:
+        return (
+            f'{{"#":"region_{next(self._regions)}","blocks":[{",".join(map(self._block, region.blocks))}]}}'
+        )
 
-    def _block(self, block: Block) -> dict[str, Any]:
-        label = f"block_{self._next('block')}"
-        self._ids.update((arg, -self._next("argument")) for arg in block.args)
-        args = [{"#": self._ids[arg], "TT": _type(arg.type)} for arg in block.args]
-        return {"#": label, "args": args, "ops": list(map(self.op, block.ops))}
+    def _block(self, block: Block) -> str:
+        number = next(self._blocks)
+        self._ids.update(zip(block.args, self._arguments, strict=False))
+        args = ",".join(f'{{"#":{self._ids[arg]},"TT":{_type_text(arg.type)}}}' for arg in block.args)
+        return f'{{"#":"block_{number}","args":[{args}],"ops":[{",".join(map(self.op, block.ops))}]}}'
 
-    def op(self, op: Operation) -> dict[str, Any]:
-        self._ids.update((result, self._next("result")) for result in op.results)
-        results = [{"%": self._ids[result], "TT": _type(result.type)} for result in op.results]
+    def op(self, op: Operation) -> str:
+        ids, operands, results, stops, names = self._ids, [], [], [], []
+        for result in op.results:
+            ids[result] = number = next(self._results)
+            results.append(f'{{"%":{number},"TT":{_type_text(result.type)}}}')
+            stops.append(_STOPS[result.stop_gradient])
+            names.append("null" if result.name is None else _quoted(result.name))
         if op.name == "builtin.parameter":
             return _parameter(op, results[0])
-        dialect, _, name = op.name.partition("#")[0].partition(".")
-        kinds = releases.attribute_kinds(op.name, self._release)
-        entry: dict[str, Any] = {
-            "#": f"{DIALECT_CODES[dialect]}.{name}",
-            "A": [{"AT": _attribute(op.attrs[attr], kind), "N": attr} for attr, kind in kinds.items()],
-            "I": [{"%": self._ids[operand]} for operand in op.operands],
-            "O": results,
-            "OA": [{"AT": _attribute([r.stop_gradient for r in op.results], "bools"), "N": "stop_gradient"}],
-        }
-        names = [result.name for result in op.results]
-        if op.origin or any(names):
-            entry[ORIGIN_KEY] = [
-                op.origin and [op.origin.block, op.origin.index, op.origin.type, *op.origin.notes],
-                names,
-            ]
+        for operand in op.operands:
+            operands.append(f'{{"%":{ids[operand]}}}')
+        text = (
+            f'{self._head(op)},"I":[{",".join(operands)}],"O":[{",".join(results)}],'
+            f'"OA":[{{"AT":{{"#":"0.a_array","D":[{",".join(stops)}]}},"N":"stop_gradient"}}]'
+        )
+        if op.origin or any(result.name for result in op.results):
+            text += f',"{ORIGIN_KEY}":[{_origin(op.origin)},[{",".join(names)}]]'
         if op.regions:
-            entry["regions"] = list(map(self.region, op.regions))
-        return entry
+            text += f',"regions":[{",".join(map(self.region, op.regions))}]'
+        return text + "}"
 
-    def _next(self, counter: str) -> int:
-        self._counts[counter] += 1
-        return self._counts[counter] - 1
+    def _head(self, op: Operation) -> str:
+        """The name and the attributes."""
+        if (head := self._heads.get(key := (op.name, repr(op.attrs) if op.attrs else ""))) is None:
+            dialect, _, name = op.name.partition("#")[0].partition(".")
+            kinds = releases.attribute_kinds(op.name, self._release).items()
+            attrs = [{"AT": _attribute(op.attrs[attr], kind), "N": attr} for attr, kind in kinds]
+            head = self._heads[key] = _encode({"#": f"{DIALECT_CODES[dialect]}.{name}", "A": attrs})[:-1]
+        return head
 
 
-def _parameter(op: Operation, result: dict[str, Any]) -> dict[str, Any]:
+def _origin(origin: Origin | None) -> str:
+    if origin is None or origin.notes:
+        return _encode(origin and [origin.block, origin.index, origin.type, *origin.notes])
+    return f"[{origin.block},{origin.index},{_quoted(origin.type)}]"
+
+
+def _parameter(op: Operation, result: str) -> str:
     flags = [op.attrs["persistable"], op.results[0].stop_gradient, op.attrs["trainable"]]
-    attrs = [0, 1, int(op.attrs["need_clip"]), op.attrs["name"]]
-    return {"#": "p", "A": attrs, "DA": [], "O": result, "OA": list(map(int, flags)), "QA": []}
+    attrs = _encode([0, 1, int(op.attrs["need_clip"]), op.attrs["name"]])
+    return f'{{"#":"p","A":{attrs},"DA":[],"O":{result},"OA":{_encode(list(map(int, flags)))},"QA":[]}}'
+
+
+def _type_text(type: Type | None) -> str:
+    if isinstance(type, TensorType):
+        return _tensor_text(type.dtype, type.shape, type.lod_level)
+    return _encode(_type(type))
 
 
 @lru_cache(maxsize=1024)
-def _tensor_type(dtype: str, shape: Shape, lod_level: int) -> dict[str, Any]:
-    lod: list[list[int]] = [[]] * lod_level  # the offsets come with the data
-    return {"#": "0.t_dtensor", "D": [{"#": ELEMENT_CODES[dtype]}, to_paddle_dims(shape), "NCHW", lod, 0]}
+def _tensor_text(dtype: str, shape: Shape, lod_level: int) -> str:
+    return _encode(_type(TensorType(dtype, shape, lod_level=lod_level)))
 
 
 def _type(type: Type | None) -> dict[str, Any]:
     if type is None:
         return {"#": "NULL"}
     if isinstance(type, TensorType):
-        return _tensor_type(type.dtype, type.shape, type.lod_level)
+        lod: list[list[int]] = [[]] * type.lod_level  # the offsets come with the data
+        element = {"#": ELEMENT_CODES[type.dtype]}
+        return {"#": "0.t_dtensor", "D": [element, to_paddle_dims(type.shape), "NCHW", lod, 0]}
     if isinstance(type, VectorType):
         return {"#": "0.t_vec", "D": list(map(_type, type.members))}
     if isinstance(type, ArrayType):

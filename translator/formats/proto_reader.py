@@ -1,15 +1,18 @@
 """Reads a ProgramDesc: binary (`.pdmodel`, `__model__`), protobuf JSON, or protobuf text."""
 
+import itertools
 import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
-from pirtool.ops.core.types import from_paddle_dims
+from pirtool.ops.core.op_desc import OpDesc, SharedAttrs, Variable, VarRef
+from pirtool.ops.core.types import Shape, from_paddle_dims
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_KINDS, SCALAR_FIELDS, VAR_KINDS
-from pirtool.translator.formats.proto_schema import new_program_desc
+from pirtool.translator.formats.proto_schema import new_program_desc, parser
 from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram
 from pirtool.translator.legacy.provenance import read_release
 from pirtool.translator.legacy.unfolding import unfold
@@ -23,6 +26,8 @@ _RENAMED = {
     "legacy_lod_level": "lod_level",
     "legacyLodLevel": "lodLevel",
 }
+# How this attribute starts. It is often most of the file, and of no use without the source.
+_CALL_STACK = b"\n\x0cop_callstack"
 _WORD_OR_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|\w+')
 # `to_string(True, True)` adds these lines, which are not in the schema.
 _DETAIL_LINE = re.compile(
@@ -31,21 +36,21 @@ _DETAIL_LINE = re.compile(
 
 
 def read_binary(data: bytes) -> LegacyProgram:
-    desc = new_program_desc()
     try:
-        desc.ParseFromString(data)
+        return _program(parser("ShallowProgram")(data))
     except DecodeError:
         raise InputError(
             "not a whole ProgramDesc: the file is cut short, damaged, or no Paddle program"
         ) from None
-    return _program(desc)
 
 
 def read_json(document: dict[str, Any]) -> LegacyProgram:
     from google.protobuf import json_format
 
     try:
-        return _program(json_format.ParseDict(_with_old_names(document), new_program_desc(), True))
+        return read_binary(
+            json_format.ParseDict(_with_old_names(document), new_program_desc(), True).SerializeToString()
+        )
     except (json_format.ParseError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"not valid ProgramDesc JSON: {str(error).splitlines()[0]:.200}") from None
 
@@ -63,7 +68,9 @@ def read_text(text: str) -> LegacyProgram:
 
     text = _WORD_OR_STRING.sub(lambda word: _RENAMED.get(word[0], word[0]), _DETAIL_LINE.sub("", text))
     try:
-        return _program(text_format.Parse(text, new_program_desc(), allow_unknown_field=True))
+        return read_binary(
+            text_format.Parse(text, new_program_desc(), allow_unknown_field=True).SerializeToString()
+        )
     except (text_format.ParseError, ValueError) as error:
         raise InputError(f"not valid ProgramDesc text: line {str(error).splitlines()[0]:.200}") from None
 
@@ -71,27 +78,63 @@ def read_text(text: str) -> LegacyProgram:
 def _program(desc: Any) -> LegacyProgram:
     if not desc.blocks:
         raise InputError("not a Paddle program: it has no blocks")
-    blocks = [_block(index, block) for index, block in enumerate(desc.blocks)]
+    reader = _Reader()
+    blocks = [reader.block(index, block) for index, block in enumerate(desc.blocks)]
     program = LegacyProgram(blocks, *blocks[0].take_feeds_and_fetches())
     program.feeds = program.feeds or program.implied_feeds()
-    for declared in desc.blocks[0].vars:
-        if declared.name in program.feeds and declared.name in blocks[0].vars:
-            blocks[0].vars[declared.name].need_check_feed = declared.need_check_feed
+    feeds = set(program.feeds)
+    for variable in (variable for block in blocks for variable in block.vars.values()):
+        variable.need_check_feed |= variable.name not in feeds
     unfold(program)
     op_versions = {_text(pair.op_name): pair.op_version.version for pair in desc.op_version_map.pair}
     read_release(program, desc.version.version, op_versions)
     return program
 
 
-def _block(index: int, desc: Any) -> Block:
-    has_forward = desc.HasField("forward_block_idx") and desc.forward_block_idx >= 0
-    return Block(
-        index=index,
-        parent=desc.parent_idx if index else None,
-        vars={variable.name: variable for variable in map(_variable, desc.vars)},
-        ops=[_op(position, op) for position, op in enumerate(desc.ops)],
-        forward_block=desc.forward_block_idx if has_forward else None,
-    )
+class _Reader:
+    """A long program says the same few things over and over, and each is read and kept once."""
+
+    def __init__(self) -> None:
+        self._text = cache(_text)
+        self._type = cache(_variable_type)
+        self._attributes = cache(partial(_attributes, cache(_named_attribute)))
+
+    def block(self, index: int, desc: Any) -> Block:
+        has_forward = desc.HasField("forward_block_idx") and desc.forward_block_idx >= 0
+        variables = map(self._variable, map(parser("ShallowVar"), desc.vars))
+        return Block(
+            index=index,
+            parent=desc.parent_idx if index else None,
+            vars={variable.name: variable for variable in variables},
+            ops=list(map(self._op, itertools.count(), map(parser("ShallowOp"), desc.ops))),
+            forward_block=desc.forward_block_idx if has_forward else None,
+        )
+
+    def _variable(self, desc: Any) -> Variable:
+        kind, dtype, shape, lod_level = self._type(desc.type)
+        flags = desc.persistable, desc.stop_gradient, True, desc.need_check_feed
+        return Variable(self._text(desc.name), kind, dtype, shape, *flags, lod_level)
+
+    def _op(self, index: int, desc: Any) -> OpDesc:
+        stored = [attr for attr in desc.attrs[:] if not attr.startswith(_CALL_STACK)]
+        attrs, kinds = self._attributes(*stored)
+        return OpDesc(
+            self._text(desc.type), self._slots(desc.inputs), self._slots(desc.outputs), attrs, index, kinds
+        )
+
+    def _slots(self, slots: Any) -> dict[str, list[str]]:
+        found, text = {}, self._text
+        for slot in slots[:]:
+            if names := slot.arguments[:]:
+                found[text(slot.parameter)] = [text(names[0])] if len(names) == 1 else list(map(text, names))
+        return found
+
+
+def _attributes(read: Callable[[bytes], tuple[str, str, Any]], *stored: bytes) -> tuple[SharedAttrs, ...]:
+    """The values and the kinds."""
+    found = [each for each in map(read, stored) if each[0] != "op_callstack"]
+    values, kinds = {name: value for name, _, value in found}, {name: kind for name, kind, _ in found}
+    return SharedAttrs(values), SharedAttrs(kinds)
 
 
 def _text(value: str | bytes) -> str:
@@ -99,31 +142,25 @@ def _text(value: str | bytes) -> str:
     return value if isinstance(value, str) else value.decode(errors="backslashreplace")
 
 
-def _variable(desc: Any) -> Variable:
-    kind = VAR_KINDS[desc.type.type]
-    variable = Variable(
-        _text(desc.name), kind, persistable=desc.persistable, stop_gradient=desc.stop_gradient
+def _variable_type(data: bytes) -> tuple[str, str | None, Shape | None, int]:
+    """The kind, the dtype, the shape and the level of LoD."""
+    desc = parser("VarType")(data)
+    kind = VAR_KINDS[desc.type]
+    holder = {"tensor": desc.lod_tensor, "array": desc.tensor_array}.get(kind)
+    if holder is None or not holder.HasField("tensor"):
+        return kind, None, None, 0
+    return (
+        kind,
+        DTYPE_NAMES.get(holder.tensor.data_type),
+        from_paddle_dims(holder.tensor.dims),
+        holder.lod_level,
     )
-    holder = {"tensor": desc.type.lod_tensor, "array": desc.type.tensor_array}.get(kind)
-    if holder is not None and holder.HasField("tensor"):
-        variable.dtype = DTYPE_NAMES.get(holder.tensor.data_type)
-        variable.shape = from_paddle_dims(holder.tensor.dims)
-        variable.lod_level = holder.lod_level
-    return variable
 
 
-def _op(index: int, desc: Any) -> OpDesc:
-    op = OpDesc(_text(desc.type), _slots(desc.inputs), _slots(desc.outputs), index=index)
-    for attr in desc.attrs:
-        name = _text(attr.name)
-        if name != "op_callstack":  # often most of the file, and of no use without the source
-            op.kinds[name] = kind = ATTR_KINDS[attr.type]
-            op.attrs[name] = _attribute(kind, getattr(attr, ATTR_FIELDS[kind]))
-    return op
-
-
-def _slots(slots: Any) -> dict[str, list[str]]:
-    return {_text(slot.parameter): list(map(_text, slot.arguments)) for slot in slots if slot.arguments}
+def _named_attribute(data: bytes) -> tuple[str, str, Any]:
+    desc = parser("Attr")(data)
+    kind = ATTR_KINDS[desc.type]
+    return _text(desc.name), kind, _attribute(kind, getattr(desc, ATTR_FIELDS[kind]))
 
 
 def _attribute(kind: str, stored: Any) -> Any:

@@ -1,5 +1,6 @@
 """The ProgramDesc protobuf schema, in a private pool so that it cannot clash with Paddle's own."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -42,6 +43,14 @@ _MESSAGES = {
     "LoDTensorDesc": "1 tensor TensorDesc, 2 lod_level int32",
     "ReaderDesc": "1 lod_tensor* LoDTensorDesc",
     "Tuple": "1 element_type* Type",
+    # The same file with its parts left as bytes. The reader takes those that repeat only once, and the
+    # others one at a time, since the whole file as messages would take ten times its size.
+    "ShallowProgram": "1 blocks* ShallowBlock, 4 version Version, 5 op_version_map OpVersionMap",
+    "ShallowBlock": "2 parent_idx int32, 3 vars* bytes, 4 ops* bytes, 5 forward_block_idx int32",
+    "ShallowOp": "1 inputs* Slot, 2 outputs* Slot, 3 type string, 4 attrs* bytes",
+    "ShallowVar": (
+        "1 name string, 2 type bytes, 3 persistable bool, 4 need_check_feed bool, 6 stop_gradient bool"
+    ),
 }
 
 # Each enum sits in a message of its own, since values share their parent's name space.
@@ -95,3 +104,8 @@ def _message_classes() -> dict[str, Any]:
 
 def new_program_desc() -> Any:
     return _message_classes()[f"{_PACKAGE}.ProgramDesc"]()
+
+
+def parser(message: str) -> Callable[[bytes], Any]:
+    parse: Callable[[bytes], Any] = _message_classes()[f"{_PACKAGE}.{message}"].FromString
+    return parse

@@ -31,10 +31,11 @@ def write_model(model: Model, data: bytes, path: Path, force: bool) -> None:
     """Write an encoded program, and the model's weights under the same stem."""
     plan = OutputPlan(model.files, force)
     plan.add_program(path)
-    write_files(files_beside_program(model, path, data, plan) | {path: [data]})
+    is_pdmodel = data.startswith(b"\n")  # the tag of a ProgramDesc's first block
+    write_files(files_beside_program(model, path, is_pdmodel, plan) | {path: [data]})
 
 
-def files_beside_program(model: Model, path: Path, data: bytes, plan: OutputPlan) -> dict[Path, Content]:
+def files_beside_program(model: Model, path: Path, is_pdmodel: bool, plan: OutputPlan) -> dict[Path, Content]:
     """What must be written with a new program: its weights and its frozen flags, unless they are there."""
     if is_stream(path):
         return {}
@@ -52,7 +53,6 @@ def files_beside_program(model: Model, path: Path, data: bytes, plan: OutputPlan
         plan.add_weights(weights_path, path)
     else:
         plan.reserve(weights_path)
-    is_pdmodel = data.startswith(b"\n")  # the tag of a ProgramDesc's first block
     if is_pdmodel and (flags := flags_content(model, path)) is not None:
         plan.add_weights(flags_path(path), path)
         files[flags_path(path)] = [flags]

@@ -1,8 +1,8 @@
 """Appends operations to a block and infers their types. It is the emitter that builds programs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.inference import infer_results
@@ -13,12 +13,16 @@ from pirtool.ops.core.types import TensorType, Type, VectorType, fits_float32, t
 from pirtool.translator.ir.control_flow import build_branch, build_loop, control_flow_result_types
 from pirtool.translator.ir.core import Block, Operation, Origin, Region, Value
 
+_Inferred: TypeAlias = tuple[Sequence[Type | None], tuple[int, ...]]
+"""The result types, and the positions of those that have no gradient."""
+
 
 class Builder:
     def __init__(self, block: Block) -> None:
         self.block = block
         self.origin: Origin | None = None
         """Given to each new operation."""
+        self._inferred: dict[Hashable, _Inferred] = {}
 
     @contextmanager
     def at(self, block: Block) -> Iterator[None]:
@@ -40,22 +44,45 @@ class Builder:
     ) -> Operation:
         """Append one operation exactly as given, inferring its types unless they are given too."""
         attrs = attrs or {}
-        if types is None:
-            types = result_types(name, operands, attrs, blocks)
-        op = Operation(name, operands, attrs, types, [Region([block]) for block in blocks], self.origin)
-        stopped = all(value.stop_gradient for value in op.reads())
-        for result in op.results:
-            result.stop_gradient = stopped or (
-                isinstance(result.type, TensorType) and not result.is_differentiable
+        if types is None and not blocks:
+            types, stops = self._infer(name, operands, attrs)
+        else:
+            types, stops = _with_stops(
+                result_types(name, operands, attrs, blocks) if types is None else types
             )
+        regions = [Region([block]) for block in blocks] if blocks else ()
+        op = Operation(name, operands, attrs, types, regions, self.origin)
+        stopped = True
+        for value in op.reads() if blocks else operands:
+            if value is not None and not value.stop_gradient:
+                stopped = False
+        if stopped or stops:
+            for position, result in enumerate(op.results):
+                result.stop_gradient = stopped or position in stops
         self.block.ops.append(op)
         return op
 
+    def _infer(self, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> _Inferred:
+        """A long program asks the same few questions again and again."""
+        key: list[Any] = [name, repr(attrs) if attrs else ""]  # `repr` tells 0.0 from -0.0, and 1 from 1.0
+        for operand in operands:
+            type = operand and operand.type
+            if isinstance(type, TensorType):
+                key.append((type.dtype, type.shape, type.lod_level, type.known and repr(type.known)))
+            elif type is None:
+                key.append(None)
+            else:
+                return _with_stops(result_types(name, operands, attrs))
+        if (found := self._inferred.get(question := tuple(key))) is None:
+            found = self._inferred[question] = _with_stops(result_types(name, operands, attrs))
+        return found
+
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
-        values = [
-            self._operand(o, port.mutable) for port, o in zip(op.signature.operands, operands, strict=True)
-        ]
-        return [self.unpack(result) for result in self.apply(op.signature.name, values, attrs)]
+        values = list(operands)
+        for position, operand in enumerate(operands):
+            if operand is not None and not isinstance(operand, Value):
+                values[position] = self._operand(operand, op.signature.operands[position].mutable)
+        return list(map(self.unpack, self.apply(op.signature.name, values, attrs)))
 
     def apply(self, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> list[Value]:
         """The results of an op. A builder that simplifies may give values that are there already."""
@@ -129,6 +156,12 @@ class Builder:
         value.name = name
         value.stop_gradient = stop_gradient or not value.is_differentiable
         return value
+
+
+def _with_stops(types: Sequence[Type | None]) -> _Inferred:
+    return types, tuple(
+        at for at, t in enumerate(types) if isinstance(t, TensorType) and not t.is_differentiable
+    )
 
 
 def result_types(

@@ -1,14 +1,18 @@
 """Values, operations, blocks, regions and programs. These classes know no particular op."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.terms import Term
 from pirtool.ops.core.types import Type
 
+Use: TypeAlias = tuple["Operation", int]
+"""A user, and the position of its operand."""
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one takes three times as long to make
 class Origin:
     """The legacy op that an operation came from."""
 
@@ -25,16 +29,37 @@ class Origin:
 class Value(Term):
     """The result of an operation or the argument of a block. An absent result has no type."""
 
-    __slots__ = ("name", "owner", "stop_gradient", "type", "uses")
+    __slots__ = ("_uses", "name", "owner", "stop_gradient", "type")
 
     def __init__(self, type: Type | None, owner: "Operation | Block") -> None:
         self.type = type
         self.owner = owner
-        self.uses: dict[tuple[Operation, int], None] = {}
-        """Each user with the position of its operand: a dict, to keep order and remove quickly."""
+        self._uses: dict[Use, None] | Operation | None = None
+        """A dict keeps order and removes quickly. Most values have one use, and hold only its user."""
         self.stop_gradient = False
         self.name: str | None = None
         """The legacy variable that it stands for."""
+
+    @property
+    def uses(self) -> Collection[Use]:
+        if isinstance(self._uses, Operation):
+            return ((self._uses, self._uses.operands.index(self)),)
+        return self._uses or ()
+
+    def add_use(self, user: "Operation", position: int) -> None:
+        """Just before the value becomes that operand."""
+        if self._uses is None:
+            self._uses = user
+            return
+        if isinstance(self._uses, Operation):
+            self._uses = dict.fromkeys(self.uses)
+        self._uses[user, position] = None
+
+    def remove_use(self, user: "Operation", position: int) -> None:
+        if isinstance(self._uses, dict):
+            del self._uses[user, position]
+        else:
+            self._uses = None
 
     @property
     def op(self) -> "Operation | None":
@@ -67,29 +92,34 @@ class Operation:
         self.name = name
         self.operands = list(operands)
         self.attrs = attrs
-        self.results = [Value(type, self) for type in result_types]
-        self.regions = list(regions)
+        if len(result_types) == 1:  # a list that is filled by a loop reserves room for four
+            self.results = [Value(result_types[0], self)]
+        else:
+            self.results = [Value(type, self) for type in result_types]
+        self.regions = tuple(regions)
         self.origin = origin
         for position, operand in enumerate(self.operands):
             if operand is not None:
-                operand.uses[self, position] = None
+                operand.add_use(self, position)
 
     @property
     def blocks(self) -> list["Block"]:
-        return [block for region in self.regions for block in region.blocks]
+        return [block for region in self.regions for block in region.blocks] if self.regions else []
 
     def set_operand(self, position: int, value: Value | None) -> None:
         if (old := self.operands[position]) is not None:
-            del old.uses[self, position]
-        self.operands[position] = value
+            old.remove_use(self, position)
         if value is not None:
-            value.uses[self, position] = None
+            value.add_use(self, position)
+        self.operands[position] = value
 
     def drop_uses(self) -> None:
         """Let go of every operand, inside the regions too, when the operation is being removed."""
-        for op in [self, *(inner for block in self.blocks for inner in block.walk())]:
-            for position in range(len(op.operands)):
-                op.set_operand(position, None)
+        for position in range(len(self.operands)):
+            self.set_operand(position, None)
+        for block in self.blocks:
+            for op in block.ops:
+                op.drop_uses()
 
     def reads(self) -> list[Value]:
         """The operands, and the outer values that the regions use."""
@@ -116,6 +146,12 @@ class Block:
 
     def walk(self) -> Iterator[Operation]:
         """Every operation, each before those inside it."""
+        return self._walk_into_bodies() if self.has_bodies() else iter(self.ops)
+
+    def has_bodies(self) -> bool:
+        return any(map(attrgetter("regions"), self.ops))
+
+    def _walk_into_bodies(self) -> Iterator[Operation]:
         for op in self.ops:
             yield op
             for region in op.regions:
@@ -147,8 +183,17 @@ class PirProgram:
     def walk(self) -> Iterator[Operation]:
         return self.block.walk()
 
+    def op_names(self) -> set[str]:
+        """A quick look at whether some work is needed at all."""
+        return set(map(attrgetter("name"), self.walk()))
+
+    def ops_where(self, is_wanted: Callable[[str], object]) -> list[Operation]:
+        """The operations whose names pass a test, which is made once for each name."""
+        names = set(filter(is_wanted, self.op_names()))
+        return [op for op in self.walk() if op.name in names] if names else []
+
     def has_bodies(self) -> bool:
-        return any(op.regions for op in self.block.ops)
+        return self.block.has_bodies()
 
     def inputs(self) -> dict[str, Value]:
         return {op.attrs["name"]: op.results[0] for op in self._top_level("pd_op.data")}

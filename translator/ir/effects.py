@@ -23,4 +23,5 @@ def has_effect(op: Operation) -> bool:
 
 def overwritten_values(program: PirProgram) -> set[Value]:
     """Values that an in-place op changes after they are made."""
-    return {value for op in program.walk() for value in overwritten_operands(op)}
+    ops = program.ops_where(lambda name: (signature := find_signature(name)) and signature.in_place)
+    return {value for op in ops for value in overwritten_operands(op)}

@@ -70,7 +70,7 @@ class Rewriter:
             )
             blocks = [body]
         else:
-            blocks = [self._body(block, []) for block in op.blocks]
+            blocks = [self._body(block, []) for block in op.blocks] if op.regions else []
         if op.name in ELEMENT_READS:
             _assume_declared_elements(op, operands[0])
         self.builder.origin = op.origin
@@ -94,7 +94,8 @@ class Rewriter:
         return new
 
     def _bind(self, op: Operation, results: Sequence[Any]) -> None:
-        for old, result in zip(op.results, [*results, *[None] * len(op.results)], strict=False):
+        for position, old in enumerate(op.results):
+            result = results[position] if position < len(results) else None
             if isinstance(result, list) and isinstance(old.type, VectorType):
                 result = self.builder.combine(result)
             if result is None:

@@ -4,11 +4,11 @@ Each unknown size is a formula over symbols, and a size that no rule gives is a 
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.symbolic import LARGEST_SIZE, Untraceable, symbol
+from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, Untraceable, symbol
 from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic, with_elements
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.translator.ir.core import Operation, Value
@@ -17,42 +17,67 @@ from pirtool.translator.ir.core import Operation, Value
 _MOST_PATHS = 8
 
 
+@dataclass(slots=True, eq=False)
+class _Kind:
+    """A type with symbols. Equal ones are one object, and equal shapes have one number."""
+
+    type: Type | None
+    shape: int
+
+
 class SymbolicShapes:
     """It works out a value's shape when first asked, so it serves a program that is still being built."""
 
     def __init__(self) -> None:
-        self._types: dict[Value, Type | None] = {}
+        self._of_values: dict[Value | None, _Kind] = {None: _Kind(None, -1)}
+        self._kinds: dict[Hashable, _Kind] = {}
+        self._shapes: dict[Hashable, int] = {}
         self._inferred: dict[Hashable, list[Type | None]] = {}
+        self._by_declared: dict[Hashable, tuple[Type | None, _Kind]] = {}
 
-    def of(self, value: Value) -> tuple[Hashable, ...]:
-        """For each axis of a tensor, something that is equal only for sizes that always are."""
-        type = self._type(value)
+    def of(self, value: Value) -> int:
+        """For a tensor, a number that is equal only for shapes that always are."""
+        return (self._of_values.get(value) or self._worked_out(value)).shape
+
+    def sizes(self, value: Value) -> tuple[Hashable, ...]:
+        """The same for each axis."""
+        type = (self._of_values.get(value) or self._worked_out(value)).type
         assert isinstance(type, TensorType)
         return tuple(map(frozen, type.shape))
 
     def same(self, a: Value, b: Value) -> bool:
         return isinstance(a.type, TensorType) and isinstance(b.type, TensorType) and self.of(a) == self.of(b)
 
-    def _type(self, value: Value) -> Type | None:
-        pending = [value]  # no recursion, since a chain of ops may be long
+    def _worked_out(self, value: Value) -> _Kind:
+        known, pending = self._of_values, [value]  # no recursion, since a chain of ops may be long
         while pending:
             last = pending[-1]
-            sources = last.op.operands if last.op and _may_gain(last.type) else ()
-            if waiting := [source for source in sources if source is not None and source not in self._types]:
+            op = last.op if _may_gain(last.type) else None
+            if op and (waiting := [source for source in op.operands if source and source not in known]):
                 pending += waiting
-            elif pending.pop() not in self._types:
-                self._types[last] = _settled(last.type, self._from_operands(last) if sources else None, last)
-        return self._types[value]
+            elif pending.pop() not in known:
+                known[last] = self._kind_of(last, op if op and op.operands else None)
+        return known[value]
 
-    def _from_operands(self, value: Value) -> Type | None:
-        op = value.op
-        assert op is not None
-        operands = [None if operand is None else self._types[operand] for operand in op.operands]
-        key = op.name, frozen(operands), frozen(op.attrs)
-        if key not in self._inferred:
-            self._inferred[key] = _result_types(op, operands)
-        results, position = self._inferred[key], op.results.index(value)
-        return results[position] if position < len(results) else None
+    def _kind_of(self, value: Value, op: Operation | None) -> _Kind:
+        """`op` is the one that made the value, if its operands can tell more than the value's own type."""
+        question = op and (op.name, repr(op.attrs), *map(self._of_values.__getitem__, op.operands))
+        position = op.results.index(value) if op else 0
+        # Builders share their types, so the identity of one is a quick key. The entry keeps it alive.
+        if remembered := self._by_declared.get(key := (question, position, id(value.type))):
+            return remembered[1]
+        if op and question not in self._inferred:
+            self._inferred[question] = _result_types(op, [self._of_values[x].type for x in op.operands])
+        results = self._inferred[question] if op else []
+        new_symbols: list[Sym] = []
+        type = _settled(
+            value.type, results[position] if position < len(results) else None, value, new_symbols
+        )
+        shape = self._shapes.setdefault(frozen(getattr(type, "shape", None)), len(self._shapes))
+        kind = self._kinds.setdefault(frozen(type), _Kind(type, shape))
+        if not new_symbols:
+            self._by_declared[key] = value.type, kind
+        return kind
 
 
 def _may_gain(type: Type | None) -> bool:
@@ -82,13 +107,13 @@ def _result_types(op: Operation, operands: list[Type | None]) -> list[Type | Non
     return [with_elements(definition, operands, op.attrs, first), *others]
 
 
-def _settled(plain: Type | None, found: Type | None, label: Hashable) -> Type | None:
+def _settled(plain: Type | None, found: Type | None, label: Hashable, new: list[Sym]) -> Type | None:
     """The plain type, with what was found where it knows nothing, and new symbols where neither does."""
     if isinstance(plain, VectorType):
         members: Sequence[Any] = found.members if isinstance(found, VectorType) else ()
         members = members if len(members) == len(plain.members) else [None] * len(plain.members)
         pairs = enumerate(zip(plain.members, members, strict=True))
-        return VectorType(tuple(_settled(member, other, (label, at)) for at, (member, other) in pairs))
+        return VectorType(tuple(_settled(member, other, (label, at), new) for at, (member, other) in pairs))
     if not isinstance(plain, TensorType):
         return plain
     if not isinstance(found, TensorType) or found.rank != plain.rank:
@@ -99,6 +124,7 @@ def _settled(plain: Type | None, found: Type | None, label: Hashable) -> Type | 
     for axis, size in enumerate(shape):
         if size is None:
             shape[axis] = symbol((label, axis), (1 if is_input else 0, LARGEST_SIZE))
+            new.append(shape[axis])
     return replace(
         plain, shape=tuple(shape), known=plain.known if plain.is_constant else found.known or plain.known
     )

@@ -1,5 +1,6 @@
 """The legacy program model. It holds what a file said; `validation` decides whether that makes sense."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from pirtool.translator.legacy.readers import without_readers
 
 _FEED_OPS = ("feed", "data")
 _FETCH_OPS = ("fetch", "fetch_v2")
+_END_OPS = frozenset(_FEED_OPS + _FETCH_OPS)
 
 DTYPE_NUMBERS = {
     "bool": 0,
@@ -42,13 +44,14 @@ class Block:
     def take_feeds_and_fetches(self) -> tuple[list[str], list[str]]:
         """Remove the feed and fetch ops, and return their variables in the order of `col`."""
         self.ops = without_readers(self.ops, self.vars)
-        feeds = [op for op in self.ops if op.type in _FEED_OPS]
-        fetches = [op for op in self.ops if op.type in _FETCH_OPS]
-        last_write = {name: op.index for op in self.ops for name in op.writes()}
+        ends = [op for op in self.ops if op.type in _END_OPS]
+        feeds, fetches = ([op for op in ends if op.type in types] for types in (_FEED_OPS, _FETCH_OPS))
+        first = min((op.index for op in fetches), default=math.inf)
+        last_write = {name: op.index for op in self.ops if op.index > first for name in op.writes()}
         for op in fetches:
             if any(last_write.get(name, 0) > op.index for name in op.reads()):
                 raise InputError(f"{self.place(op)}: its variable is written again after it is fetched")
-        self.ops = [op for op in self.ops if op.type not in _FEED_OPS + _FETCH_OPS]
+        self.ops = [op for op in self.ops if op.type not in _END_OPS]
         self.vars = {n: v for n, v in self.vars.items() if v.kind not in ("feed_minibatch", "fetch_list")}
 
         def column(op: OpDesc) -> int:
@@ -77,8 +80,9 @@ class LegacyProgram:
         return next((op.release for _, op in self.all_ops() if op.release != BASELINE), BASELINE)
 
     def set_release(self, release: Release) -> None:
-        for _, op in self.all_ops():
-            op.release = release
+        for block in self.blocks:
+            for op in block.ops:
+                op.release = release
 
     def find_var(self, block: Block, name: str) -> Variable | None:
         """The declaration that `name` refers to in `block`, if there is one."""
@@ -104,6 +108,10 @@ class LegacyProgram:
         for block in self.blocks:
             for op in block.ops:
                 yield block, op
+
+    def op_types(self) -> set[str]:
+        """A quick look at whether some work is needed at all."""
+        return {op.type for block in self.blocks for op in block.ops}
 
     def implied_feeds(self) -> list[str]:
         """For a program that lists no feeds: the declared tensors that are read and never written."""

@@ -11,7 +11,8 @@ def local_names(block: Block) -> list[str]:
 def empty_arrays(program: LegacyProgram, block: Block) -> dict[str, str]:
     """The dtype of each tensor array that is empty when the block starts. No op makes these."""
     arrays = {name: v.dtype or "float32" for name, v in block.vars.items() if v.kind == "array"}
-    for inner, op in program.all_ops() if block.parent is None else ():
+    has_writes = block.parent is None and "write_to_array" in program.op_types()
+    for inner, op in program.all_ops() if has_writes else ():
         if op.type == "write_to_array":
             arrays.update((name, "float32") for name in op.writes() if not program.find_var(inner, name))
     return arrays

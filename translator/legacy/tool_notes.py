@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.core.op_desc import OpDesc, memo_of
 from pirtool.ops.core.schemas import find_schema
 from pirtool.translator.legacy.attributes import as_kind
 
@@ -43,6 +43,14 @@ def kind_by_value(value: Any) -> str | None:
 
 
 def tool_notes(op: OpDesc) -> tuple[Note, ...]:
+    memo, key = memo_of(op.attrs), ("notes", op.type)
+    if key not in memo:
+        memo[key] = _notes(op)
+    notes: tuple[Note, ...] = memo[key]
+    return notes
+
+
+def _notes(op: OpDesc) -> tuple[Note, ...]:
     notes = [(name, value) for name, value in op.attrs.items() if is_note(name) and value is not False]
     if not notes or (schema := find_schema(op.type)) is None:
         return ()

@@ -12,6 +12,7 @@ from pirtool.ops.core.op_desc import OpDesc
 from pirtool.translator.legacy.program import Block, LegacyProgram
 
 _CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d")
+_WRAPPERS = frozenset({*_CONVOLUTIONS, "pylayer"})
 # For each `fuse_activation`: the op, and which of its attributes take `fuse_alpha` and `fuse_beta`.
 _ACTIVATIONS: dict[str, tuple[str, ...]] = {
     "clip": ("clip", "min", "max"),
@@ -31,6 +32,8 @@ _ACTIVATIONS: dict[str, tuple[str, ...]] = {
 def unfold(program: LegacyProgram) -> None:
     """An op that cannot be unfolded stays, and validation refuses it."""
     for block in reversed(program.blocks):  # a body comes after the block that holds its op
+        if not any(op.type in _WRAPPERS for op in block.ops):
+            continue
         end = max((op.index for op in block.ops), default=0) + len(program.fetches) + 1
         ops = []
         for op in block.ops:

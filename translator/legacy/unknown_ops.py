@@ -1,7 +1,6 @@
 """Tells a custom op from a mistyped one, and from one of Paddle's that pirtool lacks."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from functools import cache
 
 from pirtool.ops.core import plugins, tables
@@ -34,6 +33,8 @@ def is_paddles(type: str) -> bool:
 
 
 def _edits(typed: str, meant: str) -> int:
+    from difflib import SequenceMatcher
+
     if sorted(typed) == sorted(meant) and sum(map(str.__ne__, typed, meant)) == 2:
         return 1  # two letters are swapped
     changes = SequenceMatcher(None, typed, meant).get_opcodes()
@@ -74,4 +75,4 @@ def _obstacles(program: LegacyProgram, block: Block, op: OpDesc) -> Iterator[str
         if kind is None or kind not in PIR_KINDS or name == "sub_block":
             yield f"attribute '{name}' is no number, string or list of them"
         else:
-            op.kinds[name], op.attrs[name] = kind, as_kind(value, kind)
+            op.kinds, op.attrs = op.kinds | {name: kind}, op.attrs | {name: as_kind(value, kind)}

@@ -7,7 +7,7 @@ from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion, warn
 from pirtool.ops.core.meanings import schema_in
-from pirtool.ops.core.op_desc import EMPTY, OpDesc
+from pirtool.ops.core.op_desc import EMPTY, OpDesc, SharedAttrs, memo_of
 from pirtool.ops.core.schemas import Schema, find_schema
 from pirtool.ops.core.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
@@ -30,12 +30,13 @@ def validate(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> None
 def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> Problems:
     problems = Problems(program.source)
     custom: dict[str, None] = {}
+    unknown, ignored = set(filter(is_unknown, program.op_types())), frozenset(ignore_attrs)
     for block, op in program.all_ops():
         faults: Sequence[Fault]
-        if not is_unknown(op.type):
-            schema = schema_in(op.type, op.release)
-            faults = [*_slot_faults(op, schema), *_settle_attributes(op, schema, ignore_attrs)]
-            faults = [*faults, *settle_sequence_gradient(block, op)]
+        if op.type not in unknown:
+            faults = _settle(op, ignored)
+            if op.type.endswith("_grad"):
+                faults = [*faults, *settle_sequence_gradient(block, op)]
         elif not (faults := admit(program, block, op)):
             custom[op.type] = None
         for fault in faults:
@@ -44,6 +45,18 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
         warn(f"{program.source}: '{type}' is taken for a custom op; without --plugin it cannot be run")
     _Definitions(program, problems).check()
     return problems
+
+
+def _settle(op: OpDesc, ignore_attrs: frozenset[str]) -> list[Fault]:
+    """Give the op its full set of attributes. Ops that shared theirs are checked once, and go on sharing."""
+    slots = *op.inputs, None, *op.outputs, *map(len, op.inputs.values()), *map(len, op.outputs.values())
+    memo, key = memo_of(op.attrs), (op.type, op.release, ignore_attrs, slots)
+    if (found := memo.get(key)) is None:
+        schema, attrs = schema_in(op.type, op.release), dict(op.attrs)
+        faults = [*_slot_faults(op, schema), *_settle_attributes(attrs, schema, ignore_attrs)]
+        found = memo[key] = SharedAttrs(attrs) if isinstance(op.attrs, SharedAttrs) else attrs, faults
+    op.attrs, faults = found
+    return faults
 
 
 def _slot_faults(op: OpDesc, schema: Schema) -> Iterator[Fault]:
@@ -68,16 +81,16 @@ def _side_faults(
             yield Invalid(f"{side} slot '{slot}' takes one variable, found {len(names)}")
 
 
-def _settle_attributes(op: OpDesc, schema: Schema, ignore_attrs: Collection[str]) -> list[Fault]:
+def _settle_attributes(attrs: dict[str, Any], schema: Schema, ignore_attrs: Collection[str]) -> list[Fault]:
     faults: list[Fault] = []
-    for name in [name for name in op.attrs if name not in schema.attrs and name not in schema.ignored]:
+    for name in [name for name in attrs if name not in schema.attrs and name not in schema.ignored]:
         if name in ignore_attrs:
-            del op.attrs[name]
-        elif fault := _undeclared_attribute_fault(name, op.attrs[name], schema):
+            del attrs[name]
+        elif fault := _undeclared_attribute_fault(name, attrs[name], schema):
             faults.append(fault)
     for name in schema.attrs:
         try:
-            op.attrs[name] = settled_value(schema, name, op.attrs)
+            attrs[name] = settled_value(schema, name, attrs)
         except RULE_ERRORS as fault:
             faults.append(fault)
     return faults
@@ -126,17 +139,22 @@ class _Definitions:
 
     def _check_block(self, block: Block) -> None:
         for op in block.ops:
-            for name in self._needed(op):
-                self._check_read(block.place(op), name)
-            if has_gradient_block(op):
-                self._check_gradient_op(block, op)
-            elif op.sub_block is not None:
-                self._keepers[scopes_name(op)] = op
-            if op.type == "recurrent" and isinstance(states := op.attrs.get("ex_states"), list):
-                self.defined.update(map(str, states))  # its block gets them from the op
-            if op.sub_block is not None:
-                self._check_block(self.program.blocks[op.sub_block])
+            if not self.defined.issuperset(op.reads()):
+                for name in self._needed(op):
+                    self._check_read(block.place(op), name)
+            if "sub_block" in op.attrs or has_gradient_block(op):
+                self._check_control_flow(block, op)
             self.defined.update(op.writes())
+
+    def _check_control_flow(self, block: Block, op: OpDesc) -> None:
+        if has_gradient_block(op):
+            self._check_gradient_op(block, op)
+        elif op.sub_block is not None:
+            self._keepers[scopes_name(op)] = op
+        if op.type == "recurrent" and isinstance(states := op.attrs.get("ex_states"), list):
+            self.defined.update(map(str, states))  # its block gets them from the op
+        if op.sub_block is not None:
+            self._check_block(self.program.blocks[op.sub_block])
 
     def _check_gradient_op(self, block: Block, op: OpDesc) -> None:
         for fault in gradient_op_faults(self.program, block, op, self._keepers.get(scopes_name(op))):

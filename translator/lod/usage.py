@@ -9,8 +9,13 @@ from pirtool.translator.legacy.program import LegacyProgram
 
 def uses_lod(program: LegacyProgram | PirProgram) -> bool:
     if isinstance(program, PirProgram):
-        return any(reads_lod(op.name) for op in program.walk())
-    return any(reads_lod(op.type) or _counts_by_lod(program, op) for _, op in program.all_ops())
+        return any(map(reads_lod, program.op_names()))
+    types = program.op_types()
+    counting = {type for type in types if counted_slots(OpDesc(type), "inputs")}
+    return any(map(reads_lod, types)) or any(
+        op.type in counting and _counts_by_lod(program, op)
+        for _, op in (program.all_ops() if counting else ())
+    )
 
 
 def _counts_by_lod(program: LegacyProgram, op: OpDesc) -> bool:

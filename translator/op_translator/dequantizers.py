@@ -10,7 +10,6 @@ from typing import Any
 
 from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.terms import Term, emit, pd
-from pirtool.ops.numerics.quantizing import linear_range
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
@@ -46,6 +45,8 @@ def _was_linear(op: Operation) -> bool:
 
 
 def _restored(program: PirProgram) -> PirProgram:
+    from pirtool.ops.numerics.quantizing import linear_range  # which few programs need
+
     parameters = program.parameters()
 
     def restore(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
@@ -79,7 +80,7 @@ LOWER_DEQUANTIZERS = Pass(
     "lower dequantize_linear",
     lambda program: rewrite(program, _lowered),
     needs=(PURIFY,),
-    applies=lambda program: any(op.name.startswith(f"pd_op.{_LINEAR}") for op in program.walk()),
+    applies=lambda program: any(name.startswith(f"pd_op.{_LINEAR}") for name in program.op_names()),
 )
 RESTORE_DEQUANTIZERS = Pass(
     "restore dequantize_linear", _restored, applies=lambda program: any(map(_was_linear, program.walk()))

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.errors import Invalid, Unsupported
-from pirtool.ops.core.meanings import schema_in, without_scalars
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
-from pirtool.ops.core.terms import Term, emit, simplest
+from pirtool.ops.core.meanings import FIRST_WITH_SCALARS, without_scalars
+from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef, memo_of
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import Term, apply, emit, simplest
 from pirtool.translator.legacy.program import Block
 from pirtool.translator.op_translator.name_maps import NameMap, find_name_map
 from pirtool.translator.op_translator.pir_writer import PirWriter
@@ -18,9 +19,8 @@ class LegacyOp:
         self.block = block
         self.desc = desc
         self.type = desc.type
-        self.schema = schema_in(desc.type, desc.release)
-        self.consulted: set[str] = set()
-        """The attributes and input slots that were looked at. A test holds that none is passed over."""
+        self.schema = translator.schema_in(desc.type, desc.release)
+        self.consulted = translator.consulted[desc.type]
         self.bound: dict[str, Term] = {}
 
     def inputs(self, slot: str) -> list[Term]:
@@ -28,7 +28,11 @@ class LegacyOp:
         return [self.translator.read(name) for name in self.desc.inputs.get(slot, ()) if name != EMPTY]
 
     def optional(self, slot: str) -> Term | None:
-        return next(iter(self.inputs(slot)), None)
+        names = self.desc.inputs.get(slot)
+        if names is None or len(names) != 1 or names[0] == EMPTY:
+            return next(iter(self.inputs(slot)), None)
+        self.consulted.add(slot)
+        return self.translator.read(names[0])
 
     def input(self, slot: str) -> Term:
         if (value := self.optional(slot)) is None:
@@ -37,10 +41,12 @@ class LegacyOp:
 
     def attr(self, name: str) -> Any:
         """An attribute's value. One that names variables must turn out to be a constant."""
-        value = self.first_given(name)
-        if not isinstance(self.desc.attrs[name], VarRef):
+        self.consulted.add(name)
+        if not isinstance(value := self.desc.attrs[name], VarRef):
             return value
-        value = simplest(value, "ints" if self.schema.attrs[name].kind.endswith("s") else "f32")
+        value = simplest(
+            self.first_given(name), "ints" if self.schema.attrs[name].kind.endswith("s") else "f32"
+        )
         if isinstance(value, Term) or (isinstance(value, list) and any(isinstance(m, Term) for m in value)):
             raise Unsupported(f"attribute '{name}' must be known before the program runs")
         return value
@@ -55,8 +61,10 @@ class LegacyOp:
                     return value
                 values = [self.translator.read(name) for name in value.names]
                 return values if value.is_list else values[0]
-            if found := self.inputs(source):
-                return found if self.schema.inputs[source].is_list else found[0]
+            if source in self.desc.inputs:
+                read = self.inputs if self.schema.inputs[source].is_list else self.optional
+                if found := read(source):
+                    return found
         return None
 
     def operand(self, name: str) -> Any:
@@ -68,12 +76,16 @@ class LegacyOp:
 
     def bind(self, slot: str, result: Term | Sequence[Term | None] | None) -> None:
         """Say what an output slot holds. A slot left unbound is refused if anything reads it."""
-        names = self.outputs(slot)
-        result = without_scalars(result, self.desc) if names else result
+        if not (names := self.desc.outputs.get(slot)):
+            return
+        if self.desc.release < FIRST_WITH_SCALARS:
+            result = without_scalars(result, self.desc)
         values = [result] if result is None or isinstance(result, Term) else result
-        if names and len(names) != len(values):
+        if len(names) != len(values):
             raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(values)} results")
-        self.bound.update((n, v) for n, v in zip(names, values, strict=False) if v is not None and n != EMPTY)
+        for position, value in enumerate(values):
+            if value is not None and names[position] != EMPTY:
+                self.bound[names[position]] = value
 
     def by_table(self, pir_op: str | None = None, /, **overrides: Any) -> list[Any]:
         """Translate as yaml/ says, bind the outputs, and return the results.
@@ -81,15 +93,30 @@ class LegacyOp:
         Overrides go by PIR operand or attribute name. `pir_op` swaps in an op with the same names.
         """
         names = self._name_map()
-        operands = [
-            overrides.pop(name) if name in overrides else self.operand(name) for name in names.operands
-        ]
-        attrs = {name: self.attr(source) for name, source in names.attrs.items() if name not in overrides}
-        results = emit(pir_op or names.pir.name, *operands, **(attrs | names.fixed | overrides))
-        for port, result in zip(names.pir.results, results, strict=False):
-            if port.name in names.results:
-                self.bind(names.results[port.name], result)
+        operands = []
+        for name, sources in names.operands.items():
+            operands.append(overrides.pop(name) if name in overrides else self.first_given(*sources))
+        if overrides or pir_op or (attrs := self._usual_attributes(names)) is None:
+            results = emit(pir_op or names.pir.name, *operands, **self._attributes(names, overrides))
+        else:
+            results = apply(op_def(names.pir.name), operands, attrs.copy())
+        for position, slot in names.result_slots:
+            if position < len(results):
+                self.bind(slot, results[position])
         return results
+
+    def _attributes(self, names: NameMap, overrides: dict[str, Any]) -> dict[str, Any]:
+        attrs = {name: self.attr(source) for name, source in names.attrs.items() if name not in overrides}
+        return attrs | names.fixed | overrides
+
+    def _usual_attributes(self, names: NameMap) -> dict[str, Any] | None:
+        """Worked out once for all ops that share theirs. None if some name variables."""
+        memo, key = memo_of(self.desc.attrs), ("in PIR", self.type)
+        if key in memo:
+            self.consulted.update(names.attrs.values())
+        elif VarRef not in map(type, self.desc.attrs.values()):
+            memo[key] = names.pir.complete(self._attributes(names, {}))
+        return memo.get(key)
 
     def _name_map(self) -> NameMap:
         if (names := find_name_map(self.type)) is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from pirtool.ops.core import tables
@@ -30,6 +30,15 @@ class NameMap:
     fixed: dict[str, Any]
     """PIR attributes that always have one value for this legacy op."""
     results: dict[str, str]
+
+    @cached_property
+    def result_slots(self) -> list[tuple[int, str]]:
+        """The same as `results`, by position."""
+        return [
+            (at, self.results[port.name])
+            for at, port in enumerate(self.pir.results)
+            if port.name in self.results
+        ]
 
 
 def _entry(type: str) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """The PIR program that a translation is building, and the value that each legacy name has in it."""
 
 from abc import ABC, abstractmethod
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
 from pirtool.ops.core.errors import Problems, Unsupported
+from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import OpDesc
 from pirtool.ops.core.terms import pd
 from pirtool.translator.ir.builder import Builder
@@ -15,9 +17,18 @@ from pirtool.translator.ir.core import PirProgram, Value
 from pirtool.translator.legacy.gradient_blocks import copied_inputs
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import local_names
-from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, Missing, XShape
+from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, XShape
 from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope
 from pirtool.translator.op_translator.steps import Steps
+
+
+class _Scope(ChainMap[str, Binding]):
+    def get(self, name: str, default: Any = None) -> Any:
+        """The inherited one takes several times as long."""
+        for layer in self.maps:
+            if name in layer:
+                return layer[name]
+        return default
 
 
 class PirWriter(ABC):
@@ -27,10 +38,13 @@ class PirWriter(ABC):
         self.legacy = program
         self.pir = PirProgram(program.source)
         self.builder = Builder(self.pir.block)
-        self.scope: ChainMap[str, Binding] = ChainMap()
+        self.scope: ChainMap[str, Binding] = _Scope()
         self.problems = Problems(program.source)
         self.mismatches = Problems(program.source)
         """Declared types that contradict the inferred ones. Paddle runs such programs."""
+        self.consulted: dict[str, set[str]] = defaultdict(set)
+        """By op type, the attributes and input slots that were looked at. A test holds that all are."""
+        self.schema_in = cache(schema_in)
         self.steps = Steps(program)
         self.kept: dict[str, KeptScope] = {}
         """By the scopes variable of each branch or loop that has a gradient op."""
@@ -84,14 +98,14 @@ class PirWriter(ABC):
             self.problems, self.mismatches = kept
 
     def read(self, name: str) -> Value:
-        binding = self.scope.get(name) or Missing(f"variable '{name}' has no value here")
+        if isinstance(binding := self.scope.get(name), Value):
+            return binding
         if isinstance(binding, XShape):
             made = pd.full(shape=[0, *binding.of.sizes], value=0, dtype=binding.of.dtype)
             assert isinstance(made, Value)
             return made
-        if isinstance(binding, Missing):
-            raise Unsupported(binding.reason) if binding.reason else AlreadyReported
-        return binding
+        reason = binding.reason if binding else f"variable '{name}' has no value here"
+        raise Unsupported(reason) if reason else AlreadyReported
 
     def read_if_set(self, name: str) -> Value | None:
         return self.read(name) if self.scope.get(name) else None

@@ -1,8 +1,9 @@
 """Legacy to PIR. Each variable name stands for the value last written to it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
 from pirtool.ops.core.legacy_lod import handed_on, with_counts
@@ -30,9 +31,9 @@ class ToPir(PirWriter):
 
     def __init__(self, program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> None:
         super().__init__(program)
-        self.consulted: dict[str, set[str]] = defaultdict(set)
         self._parameter_types = parameter_types
-        self._write_counts = Counter(name for _, op in program.all_ops() for name in op.writes())
+        self._write_counts = Counter(chain.from_iterable(op.writes() for b in program.blocks for op in b.ops))
+        self._handler = cache(lambda type: forward.find(type) or LegacyOp.by_table)
         self._glue: set[Operation] = set()
         self._uses_lod = uses_lod(program)
 
@@ -85,14 +86,13 @@ class ToPir(PirWriter):
         self._glue.update(value.op for value in made if isinstance(value, Value) and value.op)
         for name, value in results.items():
             self.scope[name], value.name = value, value.name or name
-        self.consulted[desc.type] |= op.consulted
 
     def translate_op(self, block: Block, desc: OpDesc) -> None:
         self.builder.origin = Origin(block.index, desc.index, desc.type, tool_notes(desc))
-        op = LegacyOp(self, block, self._with_counts(desc))
+        op = LegacyOp(self, block, self._with_counts(desc) if self._uses_lod else desc)
         before = {name: self._held(name) for name in desc.reads()} if self._uses_lod else {}
         try:
-            (forward.find(desc.type) or LegacyOp.by_table)(op)
+            self._handler(desc.type)(op)
         except (AlreadyReported, *RULE_ERRORS) as error:
             if isinstance(error, RULE_ERRORS):
                 self.problems.add(block.place(desc), error)
@@ -101,14 +101,11 @@ class ToPir(PirWriter):
             self._bind_outputs(op)
             if self._uses_lod:
                 self._hand_on_lod(op, before)
-        self.consulted[desc.type] |= op.consulted
 
     def _held(self, name: str) -> Value | None:
         return binding if isinstance(binding := self.scope.get(name), Value) else None
 
     def _with_counts(self, desc: OpDesc) -> OpDesc:
-        if not self._uses_lod:
-            return desc
         desc, counts = with_counts(desc, self._held)
         self.scope.update((name, as_value(term)) for name, term in counts.items())
         return desc
@@ -138,11 +135,13 @@ class ToPir(PirWriter):
         return parameters
 
     def _bind_outputs(self, op: LegacyOp) -> None:
-        shape_source = op.optional("X") if op.outputs("XShape") else None
+        shape_source = op.optional("X") if op.desc.outputs.get("XShape") else None
         for slot, names in op.desc.outputs.items():
             for name in names:
                 if isinstance(value := op.bound.get(name), Value):
-                    self.scope[name] = value = self._apart_from_updates(name, value)
+                    if value.name is not None:
+                        value = self._apart_from_updates(name, value)
+                    self.scope[name] = value
                     self._adopt_declaration(op, slot, name, value)
                 elif slot == "XShape" and shape_source is not None:
                     self.scope[name] = XShape(shape_source)
@@ -193,8 +192,10 @@ class ToPir(PirWriter):
 def _contradicts(variable: Variable, value: Value) -> bool:
     if variable.kind != "tensor" or not isinstance(value.type, TensorType):
         return False
-    if variable.dtype not in (None, value.dtype):
+    if variable.dtype not in (None, value.type.dtype):
         return True
+    if variable.shape == value.type.shape:
+        return False
     # Paddle declares no dims for a shape that it did not infer, and before 2.5 declared a scalar [1].
     if not variable.shape or (variable.shape == (1,) and value.rank == 0):
         return False

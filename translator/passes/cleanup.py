@@ -4,12 +4,11 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.types import TensorType, VectorType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Pattern, Rewriter
-from pirtool.translator.passes.cse import identity, is_plain
+from pirtool.translator.passes.cse import CHANGING, identity, is_plain
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.fold import folded
 from pirtool.translator.passes.simplify import Simplifier
@@ -31,21 +30,15 @@ class SimplifyingBuilder(Builder):
 
     def apply(self, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> list[Value]:
         signature = op_def(name).signature
-        if (
-            signature.effect
-            or signature.in_place
-            or signature.random
-            or not all(map(self._is_fixed, operands))
-        ):
+        if signature.effect or signature.in_place or signature.random:
             return super().apply(name, operands, attrs)
+        for operand in operands:
+            if operand is not None and (operand in self.overwritten or isinstance(operand.type, CHANGING)):
+                return super().apply(name, operands, attrs)
         key = identity(self.block, name, operands, attrs)
-        if key not in self._seen:
-            self._seen[key] = self._simplest(self.create(name, operands, attrs))
-        return self._seen[key]
-
-    def _is_fixed(self, operand: Value | None) -> bool:
-        is_data = operand is None or operand.type is None or isinstance(operand.type, TensorType | VectorType)
-        return is_data and operand not in self.overwritten
+        if (results := self._seen.get(key)) is None:
+            results = self._seen[key] = self._simplest(self.create(name, operands, attrs))
+        return results
 
     def _simplest(self, op: Operation) -> list[Value]:
         """The op was appended to get its types. It stays only if nothing can stand for it."""

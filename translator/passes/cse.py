@@ -4,18 +4,23 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.types import TensorType, VectorType
+from pirtool.ops.core.types import ArrayType, StackType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-from pirtool.translator.ir.effects import has_effect
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
+
+CHANGING = (ArrayType, StackType)
+"""The types whose values change as the program runs."""
 
 
 def is_plain(rewriter: Rewriter, op: Operation) -> bool:
     """Whether the op's results follow from its operands alone, and stay what they are."""
-    if op.regions or has_effect(op) or op_def(op.name).signature.random:
+    signature = op_def(op.name).signature
+    if op.regions or signature.effect or signature.in_place or signature.random:
         return False
-    values = [value for value in [*op.operands, *op.results] if value is not None and value.type is not None]
-    return all(isinstance(v.type, TensorType | VectorType) and v not in rewriter.overwritten for v in values)
+    for value in op.operands + op.results:
+        if value and (isinstance(value.type, CHANGING) or (value in rewriter.overwritten and value.type)):
+            return False
+    return True
 
 
 def identity(block: Block, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> Hashable:
@@ -24,7 +29,7 @@ def identity(block: Block, name: str, operands: Sequence[Value | None], attrs: d
         block,
         name,
         frozenset(operands) if op_def(name).signature.commutative else tuple(operands),
-        repr(attrs),
+        repr(attrs) if attrs else "",
     )
 
 

@@ -13,12 +13,29 @@ _ALWAYS = "what the program is for"
 
 def remove_dead_code(program: PirProgram) -> PirProgram:
     """Changes the program itself. Inputs and parameters stay, so that feeds and weights still fit."""
+    if not program.has_bodies() and not program.ops_where(
+        lambda name: getattr(find_signature(name), "state", 0)
+    ):
+        _prune(program.block, _live_in_straight_line(program.block))
+        return program
     needs: dict[Node, list[Node]] = defaultdict(list)
     for node, needed in _needs(program.block, None):
         if needed is not None:
             needs[node].append(needed)
     _prune(program.block, reachable([_ALWAYS], needs))
     return program
+
+
+def _live_in_straight_line(block: Block) -> set[Node]:
+    """Without bodies, arrays and stacks, one pass from the end finds all."""
+    names = {op.name for op in block.ops}
+    kept = {name for name in names if not (s := find_signature(name)) or s.effect or s.in_place}
+    live = set[Node]()
+    for op in reversed(block.ops):
+        if op in live or op.name in kept:
+            live.add(op)
+            live.update([operand.owner for operand in op.operands if operand is not None])
+    return live
 
 
 def _needs(block: Block, parent: Operation | None) -> Iterator[tuple[Node, Node]]:

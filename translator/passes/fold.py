@@ -28,7 +28,7 @@ def _fold(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
 
 def folded(op: Operation, operands: Sequence[Value | None]) -> list[Term] | None:
     """The results of a pure op as constants, if they are that."""
-    if op.name in CONSTANT_OPS or reads_lod(op.name) or not all(map(_is_foldable, op.results)):
+    if op.name in CONSTANT_OPS or not all(map(_is_foldable, op.results)) or reads_lod(op.name):
         return None
     if all(result.tensor_type.is_constant for result in op.results):
         return [_constant(np.array(r.tensor_type.known, r.dtype).reshape(r.sizes)) for r in op.results]
@@ -44,7 +44,9 @@ def folded(op: Operation, operands: Sequence[Value | None]) -> list[Term] | None
 
 def _is_foldable(value: Value) -> bool:
     type = value.type
-    return isinstance(type, TensorType) and type.dtype in _WRITABLE and 0 < (type.size or 0) <= _MOST_ELEMENTS
+    if not isinstance(type, TensorType) or None in type.shape:
+        return False
+    return type.dtype in _WRITABLE and 0 < (type.size or 0) <= _MOST_ELEMENTS
 
 
 def _is_constant(value: Value | None) -> bool:

@@ -192,7 +192,7 @@ class _Finder:
         """The shape, with a symbol for each unknown size. Sizes that must be equal have one symbol."""
         if None not in value.shape:
             return list(value.shape)
-        formulas = zip(value.shape, self._shapes.of(value), strict=True)
+        formulas = zip(value.shape, self._shapes.sizes(value), strict=True)
         return [size if size is not None else ("unknown", formula) for size, formula in formulas]
 
 

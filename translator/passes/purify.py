@@ -8,7 +8,7 @@ from pirtool.ops.core.terms import as_results, pd
 from pirtool.ops.core.types import TensorType, Type
 from pirtool.translator.ir.control_flow import as_value, settled_loop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-from pirtool.translator.ir.effects import overwritten_operands
+from pirtool.translator.ir.effects import overwritten_operands, overwritten_values
 from pirtool.translator.ir.guards import barrier_ops, drop_keep_alive_result, keep_alive_loop
 from pirtool.translator.ir.rewriter import Rewriter
 
@@ -20,7 +20,7 @@ def purify(program: PirProgram) -> PirProgram:
 
 def with_updates_last(program: PirProgram) -> PirProgram:
     """The same, but a parameter keeps its contents until an `assign_out_` among the last ops."""
-    if not program.has_bodies() and not any(map(overwritten_operands, program.block.ops)):
+    if not program.has_bodies() and not overwritten_values(program):
         return program
     purifier = _Purifier(program, parameters_too=True)
     pure = purifier.run()

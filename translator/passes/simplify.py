@@ -15,12 +15,13 @@ from pirtool.translator.ir.symbolic_shapes import SymbolicShapes
 _IDLE_IF_SAME_TYPE = ("assign", "cast", "expand", "expand_as", "flatten", "reduce_as", "reshape")
 # Given the same number in every element, these return it in every element.
 _MOVERS = ("expand", "expand_as", "flatten", "flip", "reshape", "squeeze", "tile", "transpose", "unsqueeze")
+_MOVED = frozenset(_IDLE_IF_SAME_TYPE + _MOVERS)
 
 
 class Simplifier:
     def __init__(self) -> None:
         self._shapes = SymbolicShapes()
-        self._first_of_shape: dict[tuple[Any, ...], Value] = {}
+        self._first_of_shape: dict[tuple[Block, int], Value] = {}
         self._block: Block
         self._rules: dict[str, Callable[[Operation, Any], Term | None]] = {
             "add": self._add,
@@ -37,9 +38,7 @@ class Simplifier:
         self._block = block
         self._note_shapes(op)
         name = op.name.removeprefix("pd_op.")
-        if (name not in self._rules and name not in _IDLE_IF_SAME_TYPE + _MOVERS) or not op.results[
-            0
-        ].is_float:
+        if (name not in self._rules and name not in _MOVED) or not op.results[0].is_float:
             return None
         return (
             self._rules[name](op, op.operands)
@@ -49,7 +48,7 @@ class Simplifier:
 
     def _note_shapes(self, op: Operation) -> None:
         for value in op.operands:
-            if value is not None and isinstance(value.type, TensorType) and None in value.shape:
+            if value is not None and isinstance(value.type, TensorType) and None in value.type.shape:
                 self._first_of_shape.setdefault((self._block, self._shapes.of(value)), value)
 
     def _keeps(self, op: Operation, position: int) -> bool:
@@ -124,10 +123,10 @@ def _number(value: Value | None) -> float | None:
 
 def _uniform(value: Value) -> float | None:
     """The number in every element of a constant."""
-    if full := value.made_by("pd_op.full"):
-        return float(full.attrs["value"]) if value.is_float else None
-    like = value.made_by("pd_op.full_like")
-    return _number(like.operands[1]) if like and value.is_float else None
+    fill = value.made_by("pd_op.full", "pd_op.full_like")
+    if fill is None or not value.is_float:
+        return None
+    return _number(fill.operands[1]) if fill.operands else float(fill.attrs["value"])
 
 
 def _scaled(value: Value) -> tuple[Value, float]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.core.types import Array, TensorType, show_shape
 from pirtool.translator import progress
 from pirtool.verifier.diff.matching import narrower_shapes
 from pirtool.verifier.diff.options import DiffOptions
@@ -31,15 +31,15 @@ def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
         inputs=replace(options.inputs, shapes={**narrower_shapes(a.model, b), **options.inputs.shapes}),
     )
     with progress.stage("proving"):
-        proof = prove(a.model, b.model, _input_types(a, options), b.input_names)
+        types = _input_types(a, options)
+        proof = prove(a.model, b.model, types, b.input_names)
     proved = frozenset(filter(proof.proves, proof.goals))
     if proof.holds or proof.obstacle:
         status, reason = (
             ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.obstacle))
         )
-        return Inspection(
-            proved, proof.holds, [Region(status, reason, _places(a.entries), _places(b.entries))]
-        )
+        whole = Region(status, reason, _places(a.entries), _places(b.entries))
+        return Inspection(proved, proof.holds, [whole], scope=_scope(a.model.input_types(), types))
     with progress.stage("testing where the proof stops"):
         cases = [case for case in [proof, *proof.other_cases] if not case.obstacle]
         found = [
@@ -67,6 +67,16 @@ def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:
                     n if n == m else None for n, m in zip(shapes[name], array.shape, strict=True)
                 )
     return {name: replace(type, shape=shapes[name]) for name, type in types.items()}
+
+
+def _scope(declared: Mapping[str, TensorType], covered: Mapping[str, TensorType]) -> str:
+    narrowed = [
+        f"{name} {show_shape(type.shape)}"
+        for name, type in covered.items()
+        if type.rank != declared[name].rank
+        or any(size not in (None, own) for size, own in zip(type.shape, declared[name].shape, strict=True))
+    ]
+    return f"all inputs of the shapes {', '.join(narrowed)}" if narrowed else Inspection.scope
 
 
 def _search(proof: Proof, a: OwnSide, options: DiffOptions) -> Search:

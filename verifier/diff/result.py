@@ -60,6 +60,8 @@ class Inspection:
     """Why outputs that agree would not be enough."""
     varied: frozenset[str] = frozenset()
     """The outputs that end a tested region, in which they were seen to follow the inputs."""
+    scope: str = "all inputs and sizes"
+    """What a proof covers. It is less where B or the user fixes a size that A leaves open."""
 
     def with_status(self, status: str) -> list[Region]:
         return [region for region in self.regions if region.status == status]

@@ -28,14 +28,14 @@ def verdict_of(
         return Verdict("unchecked", reason)
     agree = f"{len(outputs)} of {len(outputs)} outputs agree"
     if inspection.is_complete and all(output.name in inspection.proved for output in outputs):
-        return Verdict("same", f"{agree}, by proof for all inputs and sizes", "proof")
+        return Verdict("same", f"{agree}, by proof for {inspection.scope}", "proof")
     return Verdict("same", f"{agree}, by test: {_tests(trials, inspection)}", "test")
 
 
 def verdict_of_proof(mismatch: str | None, inspection: Inspection) -> Verdict:
     """Where nothing was run. What is not proved may still be equal, so it is never `different`."""
     if inspection.is_complete:
-        return Verdict("same", "every output is equal, by proof for all inputs and sizes", "proof")
+        return Verdict("same", f"every output is equal, by proof for {inspection.scope}", "proof")
     left = len(inspection.with_status("untested"))
     remaining = f"{left} {'region is' if left == 1 else 'regions are'} left"
     return Verdict("unchecked", f"not proved: {mismatch or remaining}")

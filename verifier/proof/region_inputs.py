@@ -46,7 +46,7 @@ class Trial:
     values: dict[Node, Any]
     sizes: dict[Atom, int]
     may_not_occur: bool = False
-    """Whether an integer is beyond those that were seen, or a size was guessed. A refusal then says little."""
+    """Whether an integer is beyond those seen, or a size was guessed. A refusal then says little."""
 
 
 class RegionInputs:

@@ -36,6 +36,9 @@ class _Parent(LegacyOp):
     def inputs(self, slot: str) -> list[Term]:
         return [term for term in self.slots.get(slot, ()) if term is not None]
 
+    def optional(self, slot: str) -> Term | None:
+        return next(iter(self.inputs(slot)), None)
+
 
 def _filled_slots(op: LegacyOp) -> Slots:
     def read(name: str) -> Term | None:

@@ -28,13 +28,16 @@ def _is_complex(type: Type | None) -> bool:
 def complex_kernels_for(release: str, refuses: bool = True) -> Pass:
     """Without `refuses`, an op that cannot be rewritten stays, for the later releases that read the file."""
 
+    def has_no_kernel(name: str) -> bool:
+        return name.removeprefix("pd_op.").removesuffix("_") in _lacking(release)
+
     def is_lacking(op: Operation) -> bool:
-        return op.name.removeprefix("pd_op.").removesuffix("_") in _lacking(release) and any(
+        return has_no_kernel(op.name) and any(
             _is_complex(value.type) for value in (*op.operands, *op.results) if value is not None
         )
 
     def applies(program: PirProgram) -> bool:
-        return any(map(is_lacking, program.walk()))
+        return any(map(is_lacking, program.ops_where(has_no_kernel)))
 
     def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         if not is_lacking(op):

@@ -30,7 +30,7 @@ def through_int32(site: Site) -> Any:
     """For ops that only move or compare elements, and so give the same in a wider dtype."""
     operands, ports = site.operands(), site.definition.signature.operands
     data = [at for at, port in enumerate(ports) if port.name in ("x", "y", "input")]
-    dtype = next(leaves([operands[at] for at in data])).dtype
+    dtype = leaves([operands[at] for at in data])[0].dtype
     decline_unless(dtype in _NARROW)
     for at in data:
         operands[at] = _each(operands[at], lambda x: cast(x, "int32"))

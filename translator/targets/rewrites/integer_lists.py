@@ -78,7 +78,7 @@ def _respelling(name: str, maker: str, needs: tuple[Pass, ...] = ()) -> Pass:
         return program
 
     def applies(program: PirProgram) -> bool:
-        return any(any(_lists(op, maker)) for op in program.walk())
+        return maker in program.op_names() and any(any(_lists(op, maker)) for op in program.walk())
 
     return Pass(name, run, needs, mutates=True, applies=applies)
 

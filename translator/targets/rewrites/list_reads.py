@@ -40,7 +40,7 @@ def _exposed(block: Block) -> dict[Operation, list[int]]:
 
 
 def _has_exposed(program: PirProgram) -> bool:
-    return any(map(_exposed, _blocks(program)))
+    return "builtin.combine" in program.op_names() and any(map(_exposed, _blocks(program)))
 
 
 PROTECT_LISTS = Pass("protect lists", _protect, mutates=True, is_guard=True, applies=_has_exposed)

@@ -1,6 +1,7 @@
 """Rewrites what a Paddle 3 release would not load, or would load with another meaning."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from pirtool.ops.core.registry import op_def
@@ -15,13 +16,16 @@ from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.array_concat import concatenate_in_a_loop, may_be_uneven
 from pirtool.translator.targets.rewrites.gradient_kernels import is_miscomputed
 
+_NEEDING_CARE = ("pd_op.array_to_tensor", "pd_op.cumsum", "pd_op.cumsum_", "pd_op.trace")
+
 
 def lowering_for(release: str | None) -> Pass:
     """For one release or, given None, for one file that every release runs."""
     needs_care = (may_be_uneven, _is_backward_trace, _is_unsafe_scan)
 
     def applies(program: PirProgram) -> bool:
-        return any(obstacle(op, release) or any(test(op) for test in needs_care) for op in program.walk())
+        ops = program.ops_where(lambda name: name in _NEEDING_CARE or _may_be_obstacle(name, release))
+        return any(obstacle(op, release) or any(test(op) for test in needs_care) for op in ops)
 
     def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         can_lower = obstacle(op, release) and not op_def(op.name).signature.in_place
@@ -64,8 +68,23 @@ def _turn_scan(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     return [pd.flip(total, axis=list(range(total.rank)))]
 
 
+@cache
+def _may_be_obstacle(name: str, release: str | None) -> bool:
+    """False for the many ops that every release takes as they are."""
+    signature, oldest = op_def(name).signature, release or releases.PORTABLE
+    return (
+        releases.attribute_kinds(name, oldest) != {name: each.kind for name, each in signature.attrs.items()}
+        or releases.lacks(name, oldest)
+        or releases.means_otherwise(name, oldest)
+        or signature.gradient_of is not None
+        or not releases.is_upgraded(name)
+    )
+
+
 def obstacle(op: Operation, release: str | None) -> str | None:
     """Why the op cannot be written for the release as it is."""
+    if not _may_be_obstacle(op.name, release):
+        return None
     signature = op_def(op.name).signature
     oldest = release or releases.PORTABLE
     kinds = releases.attribute_kinds(op.name, oldest)

@@ -49,7 +49,7 @@ def _run(program: PirProgram) -> PirProgram:
 
 
 def _shares(program: PirProgram) -> bool:
-    return any(op.name in _SHARING for op in program.walk())
+    return not program.op_names().isdisjoint(_SHARING)
 
 
 COPY_SHARED_VALUES = Pass("copy shared values", _run, mutates=True, is_guard=True, applies=_shares)
