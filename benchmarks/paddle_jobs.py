@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -31,16 +30,6 @@ def diff(model: Path, out: Path) -> None:
         np.testing.assert_allclose(runner(out / "model", model)()[0], before[0], rtol=1e-4, atol=1e-4)
 
 
-def warm(model: Path, out: Path) -> None:
-    """Prints the seconds that one run takes, each time a line comes in."""
-    translate(model, out)
-    run = runner(out / "model", model)
-    for _ in sys.stdin:
-        start = time.perf_counter()
-        run()
-        print(time.perf_counter() - start, flush=True)
-
-
 if __name__ == "__main__":
     paddle.enable_static()
-    {"translate": translate, "diff": diff, "warm": warm}[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
+    {"translate": translate, "diff": diff}[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))

@@ -1,153 +1,113 @@
-"""Times pirtool beside Paddle 3.3.1, turn and turn about, and prints medians and ratios.
+"""Times pirtool beside Paddle 3.3.1 and OpenVINO, turn and turn about, and prints medians and ratios.
 
-    python -m benchmarks.run [whole] [warm] [scaling] [weights] [--repeats 5]
+    python -m benchmarks.run [whole] [grad] [memory] [scaling] [warm] [loop] [--repeats 5] [--most-ops 500000]
 
-The first run installs two Paddle releases and builds the networks, under build/benchmarks.
+The first run installs OpenVINO and two Paddle releases, and builds the programs under build/benchmarks.
+They take 6 GB there.
 """
 
 import argparse
 import compileall
-import json
-import os
-import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
+from benchmarks import warm
+from benchmarks.timing import HERE, OUT, PIRTOOL, WORK, Command, interleaved, row, table
 from tools.paddles import paddle_python
 
-HERE = Path(__file__).parent
-WORK = HERE.parent / "build" / "benchmarks"
-OUT = WORK / "out"
-NETWORKS = ("resnet50", "mobilenet_v2", "bert_base")
-PIRTOOL = [sys.executable, "-m", "pirtool"]
-
-Cost = tuple[float, float]
-"""Seconds, and peak memory in MiB."""
+HEAVY_LAYERS = 36  # 2.4 GB
 
 
-def empty_output_folder() -> None:
-    shutil.rmtree(OUT, ignore_errors=True)
-    OUT.mkdir(parents=True)
-
-
-def cost(command: Sequence[object]) -> Cost:
-    """This process stays small until `warm`, since a child's peak memory starts from its parent's."""
-    empty_output_folder()
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def interleaved(commands: Sequence[Sequence[object]], repeats: int) -> list[Cost]:
-    rounds = [list(map(cost, commands)) for _ in range(repeats)]
-    return [(median(c[0] for c in costs), median(c[1] for c in costs)) for costs in zip(*rounds, strict=True)]
-
-
-def shown(costs: Cost) -> str:
-    return f"{costs[0]:.2f} s, {costs[1]:.0f} MiB"
-
-
-def table(*header: str) -> None:
-    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-
-
-def paddle_job(job: str, network: str) -> list[object]:
-    return [paddle_python("3.3.1"), HERE / "paddle_jobs.py", job, WORK / network, OUT]
+def generated(kind: str, count: int) -> Path:
+    folder = WORK / f"{kind}{count}"
+    if not (folder / "pir" / "model.json").exists():
+        subprocess.run([sys.executable, "-m", "benchmarks.programs", kind, str(count), folder], check=True)
+    return folder
 
 
 def whole(repeats: int) -> None:
-    table("Whole process, ResNet-50", "Paddle 3.3.1", "pirtool", "Times faster")
-    model = WORK / "resnet50" / "model.pdmodel"
-    ours = {"translate": ["-o", OUT / "model.json"], "diff": ["--feed", model.with_name("inputs.npz")]}
-    for job, arguments in ours.items():
-        theirs, own = interleaved([paddle_job(job, "resnet50"), [*PIRTOOL, job, model, *arguments]], repeats)
-        print(f"| `{job}` | {shown(theirs)} | {shown(own)} | {theirs[0] / own[0]:.1f} |", flush=True)
+    def in_paddle(job: str, folder: Path) -> Command:
+        return [paddle_python("3.3.1"), HERE / "paddle_jobs.py", job, folder, OUT]
+
+    table("Whole process", "Paddle 3.3.1", "pirtool", "Times faster")
+    resnet = WORK / "resnet50"
+    for title, folder in (("ResNet-50", resnet), ("a chain of 50,000 ops", generated("chain", 50_000))):
+        ours = [*PIRTOOL, "translate", folder / "model.pdmodel", "-o", OUT / "model.json"]
+        theirs, own = interleaved([in_paddle("translate", folder), ours], repeats)
+        row(f"`translate` {title}", theirs, own, f"{theirs.seconds / own.seconds:.1f}")
+    diff = [*PIRTOOL, "diff", resnet / "model.pdmodel"]
+    commands = [in_paddle("diff", resnet), [*diff, "--feed", resnet / "inputs.npz"], [*diff, "--prove"]]
+    theirs, *costs = interleaved(commands, repeats)
+    for title, own in zip(("`diff`", "`diff --prove`"), costs, strict=True):
+        row(f"{title} ResNet-50", theirs, own, f"{theirs.seconds / own.seconds:.1f}")
 
 
-def weights(repeats: int) -> None:
-    table("`translate`", "Weights", "pirtool")
-    for network in NETWORKS:
-        size = (WORK / network / "model.pdiparams").stat().st_size / 2**20
-        (own,) = interleaved([[*PIRTOOL, "translate", WORK / network, "-o", OUT / "model.json"]], repeats)
-        print(f"| {network} | {size:.0f} MiB | {shown(own)} |", flush=True)
+def grad(repeats: int) -> None:
+    table("Whole process", "`translate`", "`grad`", "Times as long")
+    arguments = generated("chain", 5000) / "model.pdmodel", "-o", OUT / "model.json"
+    plain, derived = interleaved([[*PIRTOOL, job, *arguments] for job in ("translate", "grad")], repeats)
+    row("A chain of 5,000 ops", plain, derived, f"{derived.seconds / plain.seconds:.1f}")
 
 
-def write_chain(path: Path, count: int) -> None:
-    """A residual chain, in which one input is also read all the way along."""
-    steps = [("tanh", {}), ("elementwise_add", {"Y": "x"}), ("scale", {}), ("elementwise_mul", {"Y": "w"})]
-    variables = {"x": {"shape": [-1, 4], "dtype": "float32"}, "w": {"value": [0.5, -0.4, 0.3, 0.6]}}
-    with path.open("w") as file:
-        file.write(f'{{"vars": {json.dumps(variables)}, "feed": ["x"], "fetch": ["v{count}"], "ops": [')
-        for i in range(count):
-            type, others = steps[i % len(steps)]
-            op = {
-                "type": type,
-                "inputs": {"X": f"v{i}" if i else "x", **others},
-                "outputs": {"Out": f"v{i + 1}"},
-            }
-            file.write(
-                "," * (i > 0) + json.dumps(op | ({"attrs": {"scale": 0.9}} if type == "scale" else {}))
-            )
-        file.write("]}")
+def memory(repeats: int) -> None:
+    table("Whole process", "Weights", "pirtool", "Memory over weights")
+    folder = generated("heavy", HEAVY_LAYERS)
+    model, size = folder / "model.pdmodel", (folder / "model.pdiparams").stat().st_size / 2**20
+    commands = {
+        "`translate`": ["translate", model, "-o", OUT / "model.json"],
+        "`diff` with the saved translation": ["diff", model, folder / "pir" / "model.json"],
+        "The same with `--trials 6`": ["diff", model, folder / "pir" / "model.json", "--trials", 6],
+    }
+    for title, arguments in commands.items():
+        (own,) = interleaved([[*PIRTOOL, *arguments]], 1)
+        row(title, f"{size:,.0f} MiB", own, f"{own.mebibytes / size:.2f}")
 
 
-def scaling(repeats: int) -> None:
-    table("Command", "10,000 ops", "100,000 ops", "Time ratio", "Memory ratio")
-    chains = [WORK / f"chain{count}.json" for count in (10_000, 100_000)]
-    for path in chains:
-        write_chain(path, int(path.stem.removeprefix("chain")))
-    for job in ("translate", "check", "grad", "diff"):
-        arguments = ["-o", OUT / "model.json"] if job in ("translate", "grad") else []
-        small, large = interleaved([[*PIRTOOL, job, path, *arguments] for path in chains], min(repeats, 3))
-        ratios = f"{large[0] / small[0]:.1f} | {large[1] / small[1]:.1f}"
-        print(f"| `{job}` | {shown(small)} | {shown(large)} | {ratios} |", flush=True)
+def scaling_commands(folder: Path) -> dict[str, Command]:
+    legacy, pir, feed = folder / "model.pdmodel", folder / "pir" / "model.json", folder / "inputs.npz"
+    return {
+        "`show`": ["show", legacy],
+        "`check`": ["check", legacy],
+        "`translate` to PIR": ["translate", legacy, "-o", OUT / "model.json"],
+        "`translate` to legacy": ["translate", pir, "-o", OUT / "model.pdmodel"],
+        "`run`": ["run", legacy, "--feed", feed],
+        "`opt`": ["opt", legacy, "--pass", "cse,fold,dce", "-o", OUT / "model.json"],
+        "`grad`": ["grad", legacy, "-o", OUT / "model.json"],
+        "`diff --prove`": ["diff", legacy, pir, "--prove"],
+        "`diff`": ["diff", legacy, pir],
+    }
 
 
-def warm(repeats: int) -> None:
-    import numpy as np
-
-    import pirtool
-
-    table("One warm run", "Paddle 3.3.1", "pirtool", "Share of Paddle's time")
-    for network in NETWORKS:
-        empty_output_folder()
-        program = pirtool.translate(WORK / network / "model.pdmodel")
-        feeds = dict(np.load(WORK / network / "inputs.npz"))
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        theirs, own = [], []
-        with subprocess.Popen(list(map(str, paddle_job("warm", network))), text=True, **pipes) as paddle:
-            for _ in range(2 + 2 * repeats):
-                # BLAS threads spin for a while after their work, and would slow the other side down.
-                time.sleep(0.3)
-                print(file=paddle.stdin, flush=True)
-                theirs.append(float(paddle.stdout.readline()))
-                time.sleep(0.3)
-                start = time.perf_counter()
-                pirtool.run(program, feeds)
-                own.append(time.perf_counter() - start)
-        a, b = median(theirs[2:]), median(own[2:])
-        print(f"| {network} | {a:.3f} s | {b:.3f} s | {b / a:.2f} |", flush=True)
+def scaling(most_ops: int) -> None:
+    """One run each, since the long ones take minutes."""
+    counts = most_ops // 10, most_ops
+    table("Command", *(f"{count:,} ops" for count in counts), "Time ratio", "Memory ratio")
+    short, long = (scaling_commands(generated("chain", count)) for count in counts)
+    for title in short:
+        small, large = interleaved([[*PIRTOOL, *commands[title]] for commands in (short, long)], 1)
+        row(title, small, large, *(f"{b / a:.1f}" for a, b in zip(small, large, strict=True)))
 
 
 def main() -> None:
+    # The last two import NumPy, after which this process is too large to measure the memory of others.
     parts: dict[str, Callable[[int], None]] = {
         "whole": whole,
-        "weights": weights,
-        "scaling": scaling,
-        "warm": warm,
+        "grad": grad,
+        "memory": memory,
+        "scaling": lambda _: scaling(options.most_ops),
+        "warm": warm.networks,
+        "loop": warm.small_ops,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--most-ops", type=int, default=500_000)
     options = parser.parse_args()
-    if not (WORK / NETWORKS[-1] / "inputs.npz").exists():
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"there is no part {min(unknown)}; choose from {', '.join(parts)}")
+    if not all((WORK / network / "inputs.npz").exists() for network in warm.NETWORKS):
         subprocess.run([paddle_python("2.6.2"), HERE / "build_models.py", WORK], check=True)
     # As an install leaves it: an editable one may have no compiled files, and would compile on every run.
     for layer in ("api", "cli", "ops", "translator", "verifier"):

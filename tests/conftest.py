@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -8,6 +9,12 @@ from tests.programs import FIXTURES
 
 # Before click 8.2, a runner mixes standard error into standard output unless it is told not to.
 APART = {"mix_stderr": False} if hasattr(CliRunner(), "mix_stderr") else {}
+
+
+def pytest_collection_finish():
+    """The samples live to the end, and walking them at each collection would take a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

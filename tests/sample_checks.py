@@ -1,6 +1,7 @@
 """What every sample must satisfy. The test suite and the random sweep both run these."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -23,6 +24,9 @@ from pirtool.verifier.executors.plans import plan_for
 from pirtool.verifier.gradcheck.differences import check_orders
 from pirtool.verifier.proof.evaluation import Evaluator
 from pirtool.verifier.proof.prover import prove
+
+# With THOROUGH=1, as in CI, the checks of each sample go further and take three times as long.
+THOROUGH = bool(os.environ.get("THOROUGH"))
 
 RELATIVE_TOLERANCE = {
     "float16": 2e-3,
@@ -115,12 +119,12 @@ def outcome(model, feeds, plan=None):
 def check_replay(sample, want):
     """Calls that were recorded on some data must give, on other data, what a first run gives there."""
     model = sample.model()
-    for each in (model, model.holding(model.as_pir())):
+    for each in [model, model.holding(model.as_pir())] if THOROUGH else [model]:
         plan = plan_for(each.program)
         for _ in range(4):
             results = list(executor_for(each, plan=plan).run(sample.feeds, Runtime()).values())
         assert_same(results, want, "replayed")
-        for feeds in (other_feeds(sample.feeds, seed) for seed in range(2)):
+        for feeds in (other_feeds(sample.feeds, seed) for seed in range(4 if THOROUGH else 1)):
             np.testing.assert_equal(outcome(each, feeds, plan), outcome(each, feeds))
 
 
@@ -156,6 +160,8 @@ def check_way_back(sample, want):
             model.output_names(),
         )
         assert_same(run(once, sample), want, f"way back, {variant}")
+        if not THOROUGH and variant != "known shapes":
+            continue
         twice = way_back(once)
         assert_same(run(twice, sample), want, f"second trip, {variant}")
         first, second = ([op.type for _, op in trip.program.all_ops()] for trip in (once, twice))
@@ -205,11 +211,18 @@ def is_auxiliary(value):
     )
 
 
+def order_to_check(sample, variant):
+    """Each order is several times the last. A gradient op is a derivative already."""
+    if THOROUGH:
+        return 3
+    return 2 if variant == "known shapes" and "_grad" not in sample.name else 1
+
+
 def check_gradient(sample, want):
     for variant, model in variants(sample):
         program = model.as_pir()
         if ends := gradient_ends(sample, program):
-            for check in check_orders(program, sample.arrays, *ends, order=3):
+            for check in check_orders(program, sample.arrays, *ends, order=order_to_check(sample, variant)):
                 slopes = f"gradient gives {check.analytic}, differences {check.numeric}"
                 assert check.passed, f"order {check.order}, {variant}: {slopes}"
 

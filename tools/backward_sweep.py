@@ -106,19 +106,27 @@ def without_weights(sample: Sample) -> Sample:
     return replace(sample, data={n: replace(data, role=roles[n]) for n, data in sample.data.items()})
 
 
-def write_job(job: Path, sample: Sample, answers: list[Array], order: int) -> bool:
-    """False if the sample has nothing for Paddle 2.6 to differentiate."""
-    model = sample.model()
-    program = model.program
+def is_comparable(sample: Sample) -> bool:
+    """Whether Paddle 2.6 can build the sample's backward program, and means the same by it."""
+    if sample.name.endswith("_grad") or sample.name in WITHOUT_ANSWER + NOT_RUN:
+        return False
+    program = sample.model().program
     if not isinstance(program, LegacyProgram) or len(program.blocks) > 1:
         return False
-    # The worker is Paddle 2.6, so it would give another release's ops its own meaning. It feeds no LoD.
-    if any(op.release != BASELINE or op.type.startswith("sequence_") for _, op in program.all_ops()):
+    if any(hasattr(array, "lod") for array in sample.arrays.values()):  # the worker feeds no LoD
         return False
-    if any(hasattr(array, "lod") for array in sample.arrays.values()):
-        return False
-    if any(op.attrs.get("norm_by_times") for _, op in program.all_ops()):  # refused in a gradient op
-        return False
+    # The worker would give another release's ops its own meaning, and pirtool refuses `norm_by_times`.
+    return not any(
+        op.release != BASELINE or op.type.startswith("sequence_") or op.attrs.get("norm_by_times")
+        for _, op in program.all_ops()
+    )
+
+
+def write_job(job: Path, sample: Sample, answers: list[Array], order: int) -> bool:
+    """False if the sample has nothing to differentiate."""
+    model = sample.model()
+    program = model.program
+    assert isinstance(program, LegacyProgram)
     wrt, of = gradient_ends(sample, model.as_pir()) or ([], [])
     wrt = [name for name in wrt if sample.arrays[name].size]  # Paddle leaves an empty one's gradient unset
     targets = {
@@ -147,10 +155,9 @@ def write_jobs(folder: Path, options: argparse.Namespace) -> dict[Path, Sample]:
         answers = recorded_answers(family)
         for sample in family_module(family).SAMPLES:
             is_chosen = any(fnmatch.fnmatch(sample.name, pattern) for pattern in options.only or ["*"])
-            is_chosen &= not sample.name.endswith("_grad") and sample.name not in WITHOUT_ANSWER + NOT_RUN
             if is_chosen and sample.key in answers and taken[sample.name] < options.per_op:
                 job, fed = folder / f"{len(jobs):05}", without_weights(sample)
-                if write_job(job, fed, answers[sample.key], options.order):
+                if is_comparable(fed) and write_job(job, fed, answers[sample.key], options.order):
                     jobs[job] = fed
                     taken[sample.name] += 1
     return jobs

@@ -52,7 +52,7 @@ def command(words):
     return code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode()
 
 
-def sampled(words, corpus, count, left_out):
+def with_chosen_cases(words, corpus, count, left_out):
     patterns = [word for word in words if "*" in word]
     cases = sorted({str(case.relative_to(corpus)) for pattern in patterns for case in corpus.glob(pattern)})
     cases = [case for case in cases if case not in left_out]
@@ -68,7 +68,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args, words = parser.parse_known_args()
     if args.sample or args.without:
-        words = sampled(words, args.script.parent / "corpus", args.sample, args.without)
+        words = with_chosen_cases(words, args.script.parent / "corpus", args.sample, args.without)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     preload()
     with concurrent.futures.ProcessPoolExecutor(args.jobs, multiprocessing.get_context("fork")) as pool:

@@ -35,7 +35,8 @@ class Range:
 class Path:
     """One run: the decisions that it took, and what it returned."""
 
-    def __init__(self, answers: Sequence[bool], untried: list[list[bool]]) -> None:
+    def __init__(self, answers: Sequence[bool], untried: list[list[bool]], trusts_broadcasts: bool) -> None:
+        self.trusts_broadcasts = trusts_broadcasts
         self.result: Any = None
         self.is_refused = False
         """Whether the code raised `Invalid`."""
@@ -100,14 +101,16 @@ class Path:
         return self._answers[self._asked - 1]
 
 
-def explore(function: Callable[[], Any], most: int = _MOST_PATHS) -> list[Path]:
+def explore(
+    function: Callable[[], Any], most: int = _MOST_PATHS, trusts_broadcasts: bool = False
+) -> list[Path]:
     """Every path through `function`. Some may be impossible, but no possible one is left out."""
     paths: list[Path] = []
     untried: list[list[bool]] = [[]]
     while untried:
         if len(paths) == most:
             raise Untraceable
-        paths.append(path := Path(untried.pop(), untried))
+        paths.append(path := Path(untried.pop(), untried, trusts_broadcasts))
         token = symbolic.decider.set(path)
         try:
             path.result = function()
@@ -122,6 +125,8 @@ def explore(function: Callable[[], Any], most: int = _MOST_PATHS) -> list[Path]:
 
 def merged(paths: Sequence[Path], numbers: Sequence[Integer]) -> Integer:
     """One expression for a number that each path gives in its own way."""
+    if len(paths) == 1 and not paths[0].conditions:
+        return numbers[0]
     pairs = list(zip(paths, numbers, strict=True))
     limits = [path.bounds(number) for path, number in pairs]
     low, high = min(low for low, _ in limits), max(high for _, high in limits)

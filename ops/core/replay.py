@@ -84,8 +84,11 @@ class Repeatable:
         if not all(map(_is_plain, operands)):
             return None
         recorder = Recorder(operands)
-        with emitting(recorder):
-            terms = formula(recorder)
+        try:
+            with emitting(recorder):
+                terms = formula(recorder)
+        finally:
+            recorder.operands = []  # they refer to it in turn, which would keep their data in memory
         self._replay = recorder.finished(forms, terms)
         self._recordings = self._recordings + 1 if self._replay else _MOST_RECORDINGS
         if self._replay:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.symbolic import Sym, broadcast_size, broadcasts_are_trusted
 from pirtool.ops.core.types import INTEGERS, Dim, Shape, TensorType, shapes_compatible, show_shape
 
 
@@ -44,11 +45,23 @@ def broadcast(*shapes: Sequence[Dim]) -> Shape:
         for axis, dim in enumerate(shape, rank - len(shape)):
             if dim is result[axis] or (isinstance(dim, int) and dim == 1):
                 continue  # spares a symbolic size the comparisons below
-            if result[axis] == 1 or (result[axis] is None and dim != 1):
+            if (
+                Sym in (type(dim), type(result[axis]))
+                and (both := broadcast_size(dim, result[axis])) is not None
+            ):
+                result[axis] = both  # type: ignore[assignment]
+            elif result[axis] == 1 or (result[axis] is None and dim != 1):
                 result[axis] = dim
             elif dim not in (None, 1, result[axis]):
                 raise Invalid(f"shapes {' and '.join(map(show_shape, shapes))} do not broadcast")
     return tuple(result)
+
+
+def stretches(size: Dim, wanted: Dim) -> bool:
+    """Whether a size may be broadcast to another."""
+    if wanted is None or (Sym in (type(size), type(wanted)) and broadcasts_are_trusted()):
+        return True
+    return size in (None, 1, wanted)
 
 
 def same_dtype(*types: TensorType | None) -> str:

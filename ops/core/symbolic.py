@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -65,6 +66,9 @@ def _new_atom(label: Hashable, limits: Bounds, compute: Compute | None) -> Atom:
 
 
 class Decider(Protocol):
+    trusts_broadcasts: bool
+    """Whether sizes that are broadcast together are taken to fit, so that nothing is asked of them."""
+
     def is_at_least(self, terms: Terms, number: int) -> bool: ...
 
     def is_exactly(self, terms: Terms, number: int) -> bool: ...
@@ -83,11 +87,17 @@ class Sym:
         self.terms = terms
 
     def __add__(self, other: Any) -> Any:
+        if type(other) is int:  # the commonest case, which needs no sorting
+            atoms, constant = self.terms[0]
+            total, varying = (other, self.terms) if atoms else (other + constant, self.terms[1:])
+            return Sym((((), total), *varying) if total else varying)
         return from_terms([*self.terms, *terms_of(other)]) if _is_integer(other) else NotImplemented
 
     def __mul__(self, other: Any) -> Any:
         if not _is_integer(other):
             return NotImplemented
+        if type(other) is int:
+            return Sym(tuple([(atoms, factor * other) for atoms, factor in self.terms])) if other else 0
         return from_terms(
             (tuple(sorted(left + right, key=_serial)), a * b)
             for left, a in self.terms
@@ -122,6 +132,8 @@ class Sym:
         return other - other // self * self
 
     def __eq__(self, other: object) -> bool:
+        if isinstance(other, Sym) and other.terms == self.terms:
+            return True
         return other is not None and _is_zero(self - other)  # None is how a rule spells "not known"
 
     def __ge__(self, other: Any) -> bool:
@@ -189,10 +201,12 @@ def bounds(number: Integer, of_atom: Callable[[Atom], Bounds] = lambda atom: ato
     low: float = 0
     high: float = 0
     for atoms, factor in terms_of(number):
-        ends: list[float] = [factor]
+        least: float = factor
+        most: float = factor
         for each in atoms:
-            ends = [a * b if a and b else 0 for a in (min(ends), max(ends)) for b in of_atom(each)]
-        low, high = low + min(ends), high + max(ends)
+            ends = [a * b if a and b else 0 for b in of_atom(each) for a in (least, most)]
+            least, most = min(ends), max(ends)
+        low, high = low + least, high + most
     return low, high
 
 
@@ -216,6 +230,41 @@ def split_off_constant(number: Sym) -> tuple[Terms, int, int]:
     varying = number.terms[1:] if constant else number.terms
     factor = math.gcd(*(factor for _, factor in varying)) * (1 if varying[0][1] > 0 else -1)
     return tuple((atoms, each // factor) for atoms, each in varying), factor, constant
+
+
+@dataclass(frozen=True, slots=True)
+class _Broadcast:
+    """The label of the size that some sizes give together. Their order and their grouping do not count."""
+
+    sizes: frozenset[Terms]
+
+
+def broadcasts_are_trusted() -> bool:
+    return (current := decider.get()) is not None and current.trusts_broadcasts
+
+
+def broadcast_size(a: "Integer | None", b: "Integer | None") -> "Integer | None":
+    """None unless both are numbers and the current decider trusts broadcasts."""
+    if a is None or b is None or not broadcasts_are_trusted():
+        return None
+    for size, other in ((a, b), (b, a)):
+        if same(other, 1) or (not same(size, 1) and (isinstance(size, int) or bounds(size)[0] > 1)):
+            return size
+    sizes = _broadcast_parts(a) | _broadcast_parts(b)
+    if len(sizes) == 1:
+        return a
+    parts = list(map(Sym, sizes))
+    limits = max(min(bounds(a)[0], bounds(b)[0]), 0), max(bounds(a)[1], bounds(b)[1])
+    return derived(
+        _Broadcast(sizes), limits, parts, lambda value: min(map(value, parts), key=lambda n: n == 1)
+    )
+
+
+def _broadcast_parts(size: Integer) -> frozenset[Terms]:
+    match terms := terms_of(size):
+        case [[[Atom(label=_Broadcast(sizes))], 1]]:
+            return sizes
+    return frozenset([terms])
 
 
 def _current_decider() -> Decider:

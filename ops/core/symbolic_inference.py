@@ -6,8 +6,9 @@ Each op's own rule is run along every path, so no op needs a second rule for sym
 import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from pirtool.ops.core import symbolic
 from pirtool.ops.core.errors import Unsupported
@@ -18,6 +19,8 @@ from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.symbolic import Integer, Sym, Untraceable
 from pirtool.ops.core.terms import as_results
 from pirtool.ops.core.types import MAX_KNOWN, ArrayType, TensorType, Type, VectorType, product
+
+Explorer: TypeAlias = Callable[[Callable[[], Any]], list[Path]]
 
 INTEGER_LIMITS = {"bool": (0, 1), "int32": (-(2**31), 2**31 - 1), "int64": (-(2**63), 2**63 - 1)}
 """The dtypes whose elements are followed."""
@@ -70,37 +73,27 @@ def without_symbols(type: TensorType) -> TensorType:
 
 
 def infer_symbolic(
-    op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any], most_paths: int = 128
+    op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any], explorer: Explorer = explore
 ) -> Inferred:
     """Raises `Untraceable` if the rule gives no answer even with the symbols left out."""
     # A composite may unroll a loop over a size, and an array's type holds no symbols.
-    takes_symbols = op.infer is not None and op.signature.state is None
-    attempts: list[Callable[[TensorType], TensorType]] = [
-        lambda type: type,
-        lambda type: replace(type, known=_plain(type.known)),
-    ]
-    for attempt in attempts if takes_symbols else ():
-        try:
-            return replace(
-                _along_paths(op, types, attrs, attempt, most_paths), is_exact=attempt is attempts[0]
-            )
-        except Untraceable:
-            continue
-    has_no_symbols = frozen([mapped(type, without_symbols) for type in types]) == frozen(types)
-    return replace(_along_paths(op, types, attrs, without_symbols, most_paths), is_exact=has_no_symbols)
+    if op.infer is not None and op.signature.state is None:
+        with suppress(Untraceable):
+            return _along_paths(op, types, attrs, explorer)
+        sizes_only = [mapped(type, lambda type: replace(type, known=_plain(type.known))) for type in types]
+        if frozen(sizes_only) != frozen(types):
+            with suppress(Untraceable):
+                return replace(_along_paths(op, sizes_only, attrs, explorer), is_exact=False)
+    plain = [mapped(type, without_symbols) for type in types]
+    return replace(_along_paths(op, plain, attrs, explorer), is_exact=frozen(plain) == frozen(types))
 
 
 def _along_paths(
-    op: OpDef,
-    types: Sequence[Type | None],
-    attrs: dict[str, Any],
-    change: Callable[[TensorType], TensorType],
-    most: int,
+    op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any], explorer: Explorer
 ) -> Inferred:
-    given = [mapped(type, change) for type in types]
     by_rank: dict[Hashable, list[Path]] = {}
     inferred = Inferred()
-    for path in explore(lambda: infer_shapes(op, given, attrs), most):
+    for path in explorer(lambda: infer_shapes(op, types, attrs)):
         if path.is_refused:
             inferred.refusals.append(path.conditions)
         else:

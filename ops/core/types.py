@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -63,13 +63,13 @@ INTEGERS = frozenset(name for name, dtype in DTYPES.items() if dtype.kind == "in
 MAX_KNOWN = 32
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes three times as long to make
 class TensorType:
-    dtype: str
-    shape: Shape
-    known: tuple[Number | None, ...] | None = field(default=None, compare=False)
+    dtype: Final[str]
+    shape: Final[Shape]
+    known: Final[tuple[Number | None, ...] | None] = field(default=None, compare=False)
     """The elements in row-major order, as far as they are known before the program runs."""
-    lod_level: int = field(default=0, compare=False)
+    lod_level: Final[int] = field(default=0, compare=False)
     """How many levels of offsets divide the rows into sequences (Paddle's LoD, level of detail)."""
 
     @property

@@ -8,7 +8,7 @@ from pirtool.ops.core.algebra import dims, entries, reshape_like
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.registry import gradient, infer, kernel
-from pirtool.ops.core.shapes import broadcast, expect_rank, same_dtype
+from pirtool.ops.core.shapes import broadcast, expect_rank, same_dtype, stretches
 from pirtool.ops.core.terms import Ints, Size, Term, pd
 from pirtool.ops.core.types import Array, Dim, Shape, TensorType, product, show_shape
 
@@ -26,7 +26,7 @@ def _expanded(old: Shape, wanted: Sequence[Dim]) -> list[Any]:
         have = old[axis - added] if axis >= added else 1
         if axis >= added and (size == -1 or (size is None and have != 1)):
             size = have
-        if size is not None and (size < 0 or have not in (1, None, size)):
+        if size is not None and (size < 0 or not stretches(have, size)):
             break
         new.append(size)
     if added < 0 or len(new) < len(wanted):

@@ -6,10 +6,10 @@ from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.algebra import as_tensor, broadcast_like, cast, dim, size_product
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.registry import composite, gradient, infer, kernel, no_gradient
-from pirtool.ops.core.shapes import expect_float
+from pirtool.ops.core.shapes import expect_float, stretches
 from pirtool.ops.core.terms import Ints, Term, pd
 from pirtool.ops.core.types import Array, Dim, TensorType, show_shape
 from pirtool.ops.numerics.reduced_axes import aligned, reduced_axes, reduced_shape, static_axes
@@ -44,10 +44,8 @@ def sum_grad(g: Term, out: Term, x: Term, axis: Ints, **_: Any) -> Gradients:
 @infer("reduce_as")
 def infer_reduce_as(x: TensorType, target: TensorType) -> TensorType:
     pairs = zip(reversed(x.shape), reversed(target.shape), strict=False)
-    require(
-        x.rank >= target.rank and all(size is None or wanted in (None, 1, size) for size, wanted in pairs),
-        f"the target must broadcast to {show_shape(x.shape)}, found {show_shape(target.shape)}",
-    )
+    if x.rank < target.rank or not all(stretches(wanted, size) for size, wanted in pairs):
+        raise Invalid(f"the target must broadcast to {show_shape(x.shape)}, found {show_shape(target.shape)}")
     return TensorType(_sum_dtype(x.dtype), target.shape)
 
 

@@ -274,7 +274,7 @@ def test_weights_that_were_not_fetched_stop_only_what_needs_them(command, name, 
 
 def translating_to(monkeypatch, text):
     """Stands for a translator that writes this, since the real one's work is proved right."""
-    monkeypatch.setattr(_converting, "encoded", lambda program, destination: text.encode())
+    monkeypatch.setattr(_converting, "encoded", lambda program, destination: [text.encode()])
 
 
 @pytest.mark.parametrize("line", ["fixtures/branch.yaml -o out/branch.yaml", "--all few -o out --to yaml"])

@@ -4,11 +4,13 @@ import itertools
 import operator
 import random
 
+import numpy as np
 import pytest
 
 from pirtool.ops.core import symbolic
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.paths import explore, merged
+from pirtool.ops.core.shapes import broadcast
 from pirtool.ops.core.symbolic import Untraceable, same, symbol, value_of
 
 N, M, K = symbol("n", (1, 6)), symbol("m", (0, 4)), symbol("k", (-3, 3))
@@ -64,3 +66,26 @@ def test_a_refused_path_keeps_its_condition():
 def test_code_that_needs_the_number_itself_is_untraceable(use):
     with pytest.raises(Untraceable):
         explore(lambda: use(N))
+
+
+@pytest.mark.parametrize("sizes", list(itertools.product([N, M, N + 1, 2 * M, 1, 3], repeat=3))[::5])
+def test_a_trusted_broadcast_is_numpys_wherever_the_sizes_fit(sizes):
+    def both(a, b):
+        return explore(lambda: broadcast([a], [b])[0], trusts_broadcasts=True)[0].result
+
+    a, b, c = sizes
+    formula = both(both(a, b), c)
+    low, high = symbolic.bounds(formula)
+    for n, m in itertools.product(range(1, 7), range(5)):
+        *given, found = (_at(size, n, m) for size in (*sizes, formula))
+        if len(set(given) - {1}) < 2:
+            assert low <= found == np.broadcast_shapes(*([size] for size in given))[0] <= high
+
+
+def _at(size, n, m):
+    return value_of(size, lambda each: {"n": n, "m": m}[each.label], {})
+
+
+def test_the_order_of_trusted_broadcasts_does_not_count():
+    (path,) = explore(lambda: (broadcast([N], [M], [N]), broadcast([M], [N])), trusts_broadcasts=True)
+    assert same(path.result[0][0], path.result[1][0])

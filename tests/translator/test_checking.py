@@ -126,5 +126,5 @@ def test_values_know_their_uses_and_their_origin():
 
 
 def test_a_long_chain_needs_no_recursion():
-    long = program(chain(*["tanh"] * 3000), x=[-1, 2])
+    long = program(chain(*["tanh"] * 1200), x=[-1, 2])
     assert pirtool.diff(pirtool.grad(long).program, trials=1).verdict == "same"

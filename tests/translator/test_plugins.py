@@ -177,6 +177,13 @@ def test_the_manuals_example(folder):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
+def test_an_op_with_a_shape_rule_and_a_kernel_is_proved(folder):
+    done = in_new_process(
+        "diff", "fixtures/plugin/model.yaml", "--plugin", "fixtures/plugin/gap.py", "--prove"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def test_an_installed_plugin_is_found_by_its_entry_point(folder, monkeypatch):
     (info := folder / "fixtures/plugin/gap-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: gap\nVersion: 1\n")

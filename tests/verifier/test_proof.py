@@ -240,3 +240,38 @@ def test_a_write_at_a_position_that_is_data_is_proved():
     inputs = {"x": [-1, 501, 4], "row": [-1, 4], "step": {"shape": [1], "dtype": "int64"}}
     decoder = program([op("scale", "next", X="step", bias=1.0), write_step], **inputs)
     assert pirtool.diff(decoder, prove=True).verdict == "same"
+
+
+@pytest.mark.parametrize(
+    ("declared_by_b", "shapes", "scope"),
+    [
+        ([-1, 3], None, "all inputs and sizes"),
+        ([2, 3], None, "all inputs of the shapes x [2, 3]"),
+        ([-1, 3], {"x": [5, 3]}, "all inputs of the shapes x [5, 3]"),
+    ],
+)
+@pytest.mark.parametrize("prove", [False, True])
+def test_a_proof_says_which_sizes_it_covers(declared_by_b, shapes, scope, prove):
+    a, b = (program([op("tanh", "y", X="x")], x=shape) for shape in ([-1, 3], declared_by_b))
+    assert pirtool.diff(a, b, shapes=shapes, prove=prove).reason.endswith(f"by proof for {scope}")
+
+
+def backward_chain(layers, changed=None):
+    """Gradient ops, which the prover cannot trace, each beside the forward op that it belongs to."""
+    ops, gradient = [op("tanh", "h0", X="x")], "g"
+    for n in range(layers):
+        inputs = {"Out": "h0", "Out@GRAD": gradient}
+        type = "sigmoid_grad" if n == changed else "tanh_grad"
+        ops.append({"type": type, "inputs": inputs, "outputs": {"X@GRAD": (gradient := f"g{n}")}})
+    return program(ops, [gradient], x=[-1, 3], g=[-1, 3])
+
+
+def test_an_untraced_op_is_a_region_without_the_untraced_ops_before_it():
+    report = pirtool.diff(backward_chain(6))
+    assert report.verdict == "same"
+    assert [len(region.a) for region in report.regions if region.status == "tested"] == [1] * 6
+
+
+def test_a_wrong_gradient_op_is_found_among_untraced_ones():
+    report = pirtool.diff(backward_chain(6), pirtool.translate(backward_chain(6, changed=3)))
+    assert (report.verdict, report.first_divergence.a.index) == ("different", 4)

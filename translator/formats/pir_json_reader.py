@@ -1,6 +1,7 @@
 """Reads Paddle 3's `.json`, versions 1 to 4. Attributes take their signature's kinds, whatever the file's."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pirtool.ops.core.custom import DIALECT
@@ -145,16 +146,22 @@ def _as_data_op(op: Operation) -> None:
     op.name, op.attrs = "pd_op.data", {"name": op.attrs["name"], "shape": shape, "dtype": value.dtype}
 
 
-def _dims(dims: list[int]) -> tuple[int | None, ...]:
+def _dims(dims: Sequence[int]) -> tuple[int | None, ...]:
     if not all(type(dim) is int for dim in dims):
         raise TypeError
     return from_paddle_dims(dims)
 
 
+@lru_cache(maxsize=1024, typed=True)
+def _tensor_type(element: str, lod_level: int, *dims: int) -> TensorType:
+    return TensorType(ELEMENTS[element], _dims(dims), lod_level=lod_level)
+
+
 def _type(entry: dict[str, Any]) -> Type | None:
     code = entry["#"]
     if code == "0.t_dtensor":
-        return TensorType(ELEMENTS[entry["D"][0]["#"]], _dims(entry["D"][1]), lod_level=len(entry["D"][3]))
+        element, dims, _, lod = entry["D"][:4]
+        return _tensor_type(element["#"], len(lod), *dims)
     if code == "0.t_vec":
         return VectorType(tuple(map(_type, entry["D"])))
     if code == "1.t_dense_tensor_array":

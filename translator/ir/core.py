@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from pirtool.ops.core.terms import Term
 from pirtool.ops.core.types import Type
@@ -12,14 +12,14 @@ Use: TypeAlias = tuple["Operation", int]
 """A user, and the position of its operand."""
 
 
-@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one takes three times as long to make
+@dataclass(slots=True, unsafe_hash=True)  # a frozen one takes three times as long to make
 class Origin:
     """The legacy op that an operation came from."""
 
-    block: int
-    index: int
-    type: str
-    notes: tuple[tuple[str, str, Any], ...] = field(default=(), compare=False)
+    block: Final[int]
+    index: Final[int]
+    type: Final[str]
+    notes: Final[tuple[tuple[str, str, Any], ...]] = field(default=(), compare=False)
     """Attributes that tools left on the legacy op, as name, kind and value. The way back restores them."""
 
     def __str__(self) -> str:

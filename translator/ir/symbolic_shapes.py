@@ -5,16 +5,18 @@ Each unknown size is a formula over symbols, and a size that no rule gives is a 
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from pirtool.ops.core.paths import explore
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, Untraceable, symbol
 from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic, with_elements
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.translator.ir.core import Operation, Value
 
-# Each pair of sizes that may be broadcast multiplies the paths, and then gives no size that was there before.
-_MOST_PATHS = 8
+# A rule with many paths gives no size that was there before. Nothing here asks what an op would refuse.
+_EXPLORER = partial(explore, most=8, trusts_broadcasts=True)
 
 
 @dataclass(slots=True, eq=False)
@@ -98,7 +100,7 @@ def _result_types(op: Operation, operands: list[Type | None]) -> list[Type | Non
     if definition.infer is None:
         return []
     try:
-        alternatives = infer_symbolic(definition, operands, op.attrs, _MOST_PATHS).alternatives
+        alternatives = infer_symbolic(definition, operands, op.attrs, _EXPLORER).alternatives
     except Untraceable:
         return []
     if len(alternatives) != 1:

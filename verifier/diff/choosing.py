@@ -10,6 +10,7 @@ from pirtool.translator.model import Model
 from pirtool.translator.weights import weight_type
 from pirtool.verifier.diff.matching import matched_inputs
 from pirtool.verifier.diff.options import DiffOptions
+from pirtool.verifier.diff.parameters import sharing_equal_weights
 from pirtool.verifier.diff.sides import OwnSide, PaddleSide, RecordedSide, RunningSide, Side
 from pirtool.verifier.inputs.weights import random_weights
 
@@ -75,7 +76,10 @@ class Sides(ExitStack):
             return self.enter_context(RuntimeSide(self.a.model, b.model if b else None, self.options.runtime))
         if self.options.paddle:
             return self.enter_context(PaddleSide((b or self.a).model, self.options.paddle))
-        return b or self._translation()
+        if b is None:
+            return self._translation()
+        b.model = sharing_equal_weights(self.a.model, b.model)
+        return b
 
     def _translation(self) -> OwnSide:
         """A's translation as a user would get it: saved, and read again."""

@@ -1,7 +1,7 @@
 """Compares the weights of two models. A few wrong elements may be in a row that no usual input reads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,16 @@ def changed_parameters(a: Model, b: Model, tolerance: Tolerance) -> list[Changed
         if not _same_bytes(ours, theirs) and (found := _difference(name, ours, theirs, tolerance)):
             changed.append(Changed(found, ours, theirs))
     return changed
+
+
+def sharing_equal_weights(a: Model, b: Model) -> Model:
+    """B on A's own weights wherever the bytes are the same, so that those are read and kept only once."""
+    equal = {
+        other: a.weights[name]
+        for name, other in _counterparts(a, b)
+        if _same_bytes(a.weights[name], b.weights[other])
+    }
+    return replace(b, weights=b.weights | equal)
 
 
 def _counterparts(a: Model, b: Model) -> Iterator[tuple[str, str]]:
