@@ -10,7 +10,7 @@ demo: $(BIN)/pirtool
 	$(BIN)/pirtool grad fixtures/cnn.yaml --order 2 --check
 
 test: .venv/test
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto
 
 # mypy cannot follow an editable install whose folders are mapped, so it gets a built copy.
 lint: .venv/lint

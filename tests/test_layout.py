@@ -18,7 +18,12 @@ LAYERS = ["ops", "translator", "verifier", "api", "cli"]
 SOURCES = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
 
 
+@cache
 def imports(path):
+    return list(_imports(path))
+
+
+def _imports(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)

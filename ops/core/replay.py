@@ -6,9 +6,7 @@ then repeated only for operands of the same dtypes and shapes, with the same byt
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +16,7 @@ from pirtool.ops.core.eager import EAGER, Concrete, unwrap
 from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.runtime import current_runtime
+from pirtool.ops.core.script import Script
 from pirtool.ops.core.terms import emitting, leaves
 from pirtool.ops.core.types import MAX_KNOWN, Array, TensorType, Type, VectorType
 
@@ -30,39 +29,25 @@ _RUNS_BEFORE_RECORDING = 2
 
 Formula: TypeAlias = Callable[["Recorder"], Sequence[Any]]
 """Computes one op's results, as terms, from the recorder's operands. It is the current emitter."""
-_Call: TypeAlias = tuple[Callable[..., Any], Callable[[list[Any]], Sequence[Any]], int]
-"""A function, what picks its arguments from the slots, and the slot for its result."""
+Replay: TypeAlias = Callable[[Sequence[Any]], Sequence[Any] | None]
+"""From an op's operands its results, or None if they are not like those that were recorded."""
+
+
+def _declines(operands: Sequence[Any]) -> None:
+    return None
 
 
 class Repeatable:
     """One op of a program, which is recorded once it has run twice on alike operands."""
 
-    __slots__ = ("_forms", "_recordings", "_replay", "_replays", "_runs")
+    __slots__ = ("_forms", "_recordings", "_replays", "_runs", "repeated")
 
     def __init__(self) -> None:
-        self._forms: list[Any] | None = None
-        self._replay: Replay | None = None
+        self.repeated: Replay = _declines
+        """The replay that was used last."""
+        self._forms: tuple[Any, ...] | None = None
         self._replays: dict[tuple[Any, ...], Replay] | None = None
         self._recordings = self._runs = 0
-
-    def repeated(self, operands: Sequence[Any]) -> Sequence[Any] | None:
-        """The results, if these operands are like those of the last recording that was used."""
-        replay = self._replay
-        if replay is None:
-            return None
-        for operand, (dtype, shape) in zip(operands, replay.forms):  # noqa: B905 (this is the hottest loop)
-            if operand.__class__ is np.ndarray:
-                if operand.dtype is not dtype or operand.shape != shape:
-                    return None
-            elif _form(operand) != (dtype, shape):
-                return None
-        for position, data in replay.guards:
-            if _bytes(operands[position]) != data:
-                return None
-        slots = [*operands, *replay.slots]
-        for function, arguments, target in replay.calls:
-            slots[target] = function(*arguments(slots))
-        return replay.results(slots)
 
     def evaluate(self, op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> Sequence[Any]:
         """For when `repeated` declines, and this is a PIR op."""
@@ -73,49 +58,41 @@ class Repeatable:
         """For when `repeated` declines. None if the op is not worth recording, and must be run as usual."""
         if self._recordings == _MOST_RECORDINGS and not self._replays:
             return None
-        forms = list(map(_form, operands))
-        if self._replays and (other := self._replays.get(tuple(forms))) not in (None, self._replay):
-            self._replay = other
-            if (results := self.repeated(operands)) is not None:
+        forms = tuple(map(_form, operands))
+        if self._replays and (other := self._replays.get(forms, self.repeated)) is not self.repeated:
+            self.repeated = other
+            if (results := other(operands)) is not None:
                 return results
         self._runs, self._forms = self._runs + 1 if forms == self._forms else 0, forms
         if self._runs < _RUNS_BEFORE_RECORDING or self._recordings == _MOST_RECORDINGS:
             return None
-        if not all(map(_is_plain, operands)):
-            return None
+        return self._recorded(operands, forms, formula) if all(map(_is_plain, operands)) else None
+
+    def _recorded(self, operands: Sequence[Any], forms: tuple[Any, ...], formula: Formula) -> list[Any]:
         recorder = Recorder(operands)
         try:
             with emitting(recorder):
                 terms = formula(recorder)
         finally:
             recorder.operands = []  # they refer to it in turn, which would keep their data in memory
-        self._replay = recorder.finished(forms, terms)
-        self._recordings = self._recordings + 1 if self._replay else _MOST_RECORDINGS
-        if self._replay:
-            self._replays = {**(self._replays or {}), tuple(forms): self._replay}
+        if replay := recorder.finished(terms):
+            self.repeated, self._replays = replay, {**(self._replays or {}), forms: replay}
+        self._recordings = self._recordings + 1 if replay else _MOST_RECORDINGS
         return list(map(_held, terms))
 
 
-@dataclass(slots=True, eq=False)
-class Replay:
-    forms: list[Any]
-    guards: list[tuple[int, Any]]
-    """The position and the bytes of each operand whose elements were looked at."""
-    slots: list[Any]
-    """Those after the operands: constants, and room for results."""
-    calls: list[_Call]
-    results: Callable[[list[Any]], Sequence[Any]]
-
-
 class _Watched(Concrete):
-    """A tensor during a recording. `sources` are the positions of the operands that it follows from."""
+    """A tensor during a recording. `name` is its expression in the script.
 
-    __slots__ = ("held", "is_sized_by_data", "recorder", "slot", "sources")
+    `sources` are the positions of the operands that it follows from.
+    """
+
+    __slots__ = ("held", "is_sized_by_data", "name", "recorder", "sources")
 
     def __init__(
-        self, recorder: "Recorder", held: Array, slot: int, sources: frozenset[int], is_sized_by_data: bool
+        self, recorder: "Recorder", held: Array, name: str, sources: frozenset[int], is_sized_by_data: bool
     ) -> None:
-        self.recorder, self.held, self.slot, self.sources = recorder, held, slot, sources
+        self.recorder, self.held, self.name, self.sources = recorder, held, name, sources
         self.is_sized_by_data = is_sized_by_data
 
     @property
@@ -157,11 +134,13 @@ class Recorder:
         self.is_spoilt = False
         """Whether something happened that a replay would not repeat."""
         self._given = operands
-        self._slots: list[Any] = [None] * len(operands)
-        self._calls: list[_Call] = []
+        self._script = Script(len(operands))
         self._bytes = 0
         self._draws = current_runtime().draw_count
-        self.operands = [self._term(data, at, frozenset([at]), None) for at, data in enumerate(operands)]
+        self.operands = [
+            self._term(data, self._script.operands[at], frozenset([at]), None)
+            for at, data in enumerate(operands)
+        ]
 
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         signature = op.signature
@@ -180,15 +159,21 @@ class Recorder:
             return self._unrecorded(op, operands, attrs)
         return self._call(op, arguments, attrs, inferred)
 
-    def finished(self, forms: list[Any], results: Sequence[Any]) -> Replay | None:
-        slots = list(map(self._slot_of, results))
+    def finished(self, results: Sequence[Any]) -> Replay | None:
         seen = [self._given[position] for position in self.looked_at]
         if self.is_spoilt or self._draws != current_runtime().draw_count or not all(map(_is_small, seen)):
             return None
         if not _is_plain(_held(results)):
             return None
-        guards = [(position, _bytes(self._given[position])) for position in self.looked_at]
-        return Replay(forms, guards, self._slots[len(forms) :], self._calls, picker(slots))
+        script = self._script
+        for position, (name, data) in enumerate(zip(script.operands, self._given, strict=True)):
+            if isinstance(data, np.ndarray):
+                script.expect_tensor(name, data)
+            else:
+                script.expect(_form, name, data)
+            if position in self.looked_at:
+                script.expect(_bytes, name, data)
+        return script.function(list(map(self._name_of, results)))
 
     def _unrecorded(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         self.is_spoilt = True
@@ -202,58 +187,45 @@ class Recorder:
         returned = kernel(*map(_held, arguments))
         results = eager.as_data(op, returned)
         sources = frozenset().union(*(t.sources for t in leaves(arguments) if isinstance(t, _Watched)))
-        self._bytes += _size(results) if self._calls else 0
+        self._bytes += _size(results) if self._script.call_count else 0
         self.is_spoilt |= (
-            not _is_plain(results) or self._bytes > _MOST_BYTES or len(self._calls) > _MOST_CALLS
+            not _is_plain(results) or self._bytes > _MOST_BYTES or self._script.call_count > _MOST_CALLS
         )
         if self.is_spoilt or (not sources and op.signature.known_elements and _size(results) <= _MOST_FOLDED):
             return list(map(eager.wrap, results))
-        slots, inferred = list(map(self._slot_of, arguments)), inferred or [None] * len(results)
+        names, inferred = list(map(self._name_of, arguments)), inferred or [None] * len(results)
         if len(results) == 1 and returned is results[0] and getattr(inferred[0], "shape", None):
-            return [self._term(returned, self._append(kernel, slots), sources, inferred[0] or False)]
-        slot = self._append(lambda *data: eager.as_data(op, kernel(*data)), slots)
-        return self._members(results, slot, sources, [type or False for type in inferred])
+            return [self._term(returned, self._script.call(kernel, names), sources, inferred[0] or False)]
+        name = self._script.call(lambda *data: eager.as_data(op, kernel(*data)), names)
+        return self._members(results, name, sources, [type or False for type in inferred])
 
-    def _term(self, data: Any, slot: int, sources: frozenset[int], inferred: Any) -> Any:
+    def _term(self, data: Any, name: str, sources: frozenset[int], inferred: Any) -> Any:
         """`inferred` is None for an operand, and False for a result of which infermeta says nothing."""
         if isinstance(data, list):
             is_typed = isinstance(inferred, VectorType) and len(inferred.members) == len(data)
             types = inferred.members if is_typed else [None if inferred is None else False] * len(data)
             if inferred is not None and not is_typed:
                 self.looked_at |= sources  # they decide how many there are
-            return self._members(data, slot, sources, types)
+            return self._members(data, name, sources, types)
         is_sized_by_data = inferred is not None and getattr(inferred, "shape", None) != np.shape(data)
-        return _Watched(self, data, slot, sources, is_sized_by_data) if isinstance(data, np.ndarray) else data
+        return _Watched(self, data, name, sources, is_sized_by_data) if isinstance(data, np.ndarray) else data
 
     def _members(
-        self, data: list[Any], slot: int, sources: frozenset[int], types: Sequence[Any]
+        self, data: list[Any], name: str, sources: frozenset[int], types: Sequence[Any]
     ) -> list[Any]:
         return [
-            self._term(member, self._append(itemgetter(at), [slot]), sources, type)
+            self._term(member, f"{name}[{at}]", sources, type)
             if isinstance(member, np.ndarray | list)
             else member
             for at, (member, type) in enumerate(zip(data, types, strict=True))
         ]
 
-    def _slot_of(self, operand: Any) -> int:
+    def _name_of(self, operand: Any) -> str:
         if isinstance(operand, _Watched):
-            return operand.slot
+            return operand.name
         if any(isinstance(term, _Watched) for term in leaves(operand)):
-            return self._append(lambda *members: list(members), list(map(self._slot_of, operand)))
-        self._slots.append(unwrap(operand))
-        return len(self._slots) - 1
-
-    def _append(self, function: Callable[..., Any], arguments: list[int]) -> int:
-        self._calls.append((function, picker(arguments), len(self._slots)))
-        self._slots.append(None)
-        return len(self._slots) - 1
-
-
-def picker(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:
-    """`itemgetter` gives a sequence only for a slice, or for two positions and more."""
-    if len(slots) > 1:
-        return itemgetter(*slots)
-    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
+            return f"[{', '.join(map(self._name_of, operand))}]"
+        return self._script.constant(unwrap(operand))
 
 
 def _form(data: Any) -> tuple[Any, Any]:
@@ -301,6 +273,6 @@ def _renewed(operand: Any) -> Any:
         return list(map(_renewed, operand))
     if isinstance(operand, _Watched):
         return _Watched(
-            operand.recorder, operand.held, operand.slot, operand.sources, operand.is_sized_by_data
+            operand.recorder, operand.held, operand.name, operand.sources, operand.is_sized_by_data
         )
     return eager.wrap(unwrap(operand))

@@ -27,6 +27,12 @@ def result_array(out: Array, like: Array, data_format: str = "NCHW") -> Array:
     return (np.moveaxis(out, 1, -1) if data_format in CHANNELS_LAST else out).astype(like.dtype, copy=False)
 
 
+def for_blas(x: Array) -> Array:
+    """NumPy falls back on a slow loop for matrices with gaps along both axes, or negative strides."""
+    strides = x.strides[-2:]
+    return x if min(strides) == x.itemsize else np.ascontiguousarray(x)
+
+
 def _at_end(*indices: int | slice) -> Any:
     """An index for the last axes of an array."""
     return ..., *indices
@@ -90,7 +96,7 @@ def convolve(x: Array, filter: Array, axes: Sequence[Sliding], counts: Sequence[
     x = x.reshape(batch, groups, filter.shape[1], *x.shape[2:])
     matrices = filter.reshape(groups, channels // groups, depth)
     if all(axis.is_pointwise for axis in axes):
-        out = matrices @ np.ascontiguousarray(x).reshape(batch, groups, depth, positions)
+        out = matrices @ for_blas(x.reshape(batch, groups, depth, positions))
     elif math.prod(filter.shape[2:]) > max(positions, _MAX_ORDINARY_TAPS):
         out = _convolve_with_large_filter(x, matrices, axes, counts)
     else:

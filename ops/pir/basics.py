@@ -23,6 +23,8 @@ _PLAIN_CONVERSIONS: dict[str, Callable[[Number], Number]] = {
 
 def converted(numbers: Any, dtype: Any) -> Array:
     """Numbers as a C++ cast would give them: a fraction is cut off, and an integer wraps."""
+    if type(numbers) is float and np.dtype(dtype).kind == "f":
+        return np.array(numbers, dtype)
     given = np.asarray(numbers)
     return (given if np.dtype(dtype).kind in "cb" else given.real).astype(dtype)
 
@@ -157,9 +159,9 @@ def infer_scale(x: TensorType, scale: Number | None, **_: Any) -> TensorType:
 @kernel("scale")
 def scale(x: Array, scale: Number, *, bias: float, bias_after_scale: bool) -> Array:
     # Paddle casts both numbers to the tensor's dtype first, so an integer times 0.5 is 0.
-    factor, offset = converted(scale, x.dtype), converted(bias, x.dtype)
     if not bias:
-        return x if scale == 1 else np.asarray(x * factor)
+        return x if scale == 1 else np.asarray(x * converted(scale, x.dtype))
+    factor, offset = converted(scale, x.dtype), converted(bias, x.dtype)
     return np.asarray(x * factor + offset if bias_after_scale else (x + offset) * factor)
 
 

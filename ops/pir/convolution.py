@@ -16,6 +16,7 @@ from pirtool.ops.numerics.convolution_adjoints import (
     image_from,
     with_fixed_padding,
 )
+from pirtool.ops.numerics.depthwise import convolve_depthwise, suits_depthwise
 from pirtool.ops.numerics.window_arrays import convolve, convolve_transposed, result_array, working_array
 from pirtool.ops.numerics.windows import (
     CHANNELS_FIRST,
@@ -59,6 +60,8 @@ def conv(x: Array, filter: Array, *, groups: int, data_format: str, **attrs: Any
     image = working_array(x, data_format)
     axes = slidings(image.shape[2:], filter.shape[2:], **attrs)
     counts: list[Extent] = list(map(Sliding.count, axes, image.shape[2:]))
+    if suits_depthwise(image, filter, groups):
+        return result_array(convolve_depthwise(image, working_array(filter), axes, counts), x, data_format)
     return result_array(convolve(image, working_array(filter), axes, counts, groups), x, data_format)
 
 

@@ -11,6 +11,7 @@ from pirtool.ops.core.registry import composite, infer, kernel
 from pirtool.ops.core.shapes import expect_choice, expect_float, expect_rank, merge_dims
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, Dim, TensorType, product
+from pirtool.ops.numerics.pointwise import BLOCK
 from pirtool.ops.numerics.window_arrays import result_array, working_array
 from pirtool.ops.numerics.windows import from_channels_first, split_shape, to_channels_first
 
@@ -19,6 +20,7 @@ Arrays: TypeAlias = tuple[Array, ...]
 Terms: TypeAlias = tuple[Term, ...]
 
 _LAYOUTS = ("NCHW", "NHWC")  # whatever the rank
+_LARGE_PLANE = 512
 
 
 def _statistics_dtype(dtype: str) -> str:
@@ -107,12 +109,10 @@ def batch_norm(
     **mode: bool,
 ) -> Arrays:
     data, reserve = working_array(x, data_format), np.empty(0, np.uint8)
-    along = (-1, *[1] * (x.ndim - 2))
     if uses_running_statistics(**mode):
         centre, inverse = working_array(mean), 1 / np.sqrt(working_array(variance) + epsilon)
         factor = inverse if scale is None else inverse * scale
-        out = data * factor.reshape(along)
-        out += (-centre * factor if bias is None else bias - centre * factor).reshape(along)
+        out = _by_channel(data, factor, -centre * factor if bias is None else bias - centre * factor)
         return result_array(out, x, data_format), mean, variance, centre, inverse, reserve
     if data.size == len(mean):  # Paddle passes a lone sample through
         return x, mean, variance, *np.zeros((2, len(mean)), data.dtype), reserve
@@ -125,6 +125,27 @@ def batch_norm(
         for old, new in ((mean, centre), (variance, spread))
     )
     return out, *running, centre, inverse, reserve
+
+
+def _by_channel(data: Array, factor: Array, shift: Array) -> Array:
+    """`data * factor + shift`. Large planes go a few at a time, so that the sum finds them in the cache."""
+    along, plane = (-1, *[1] * (data.ndim - 2)), math.prod(data.shape[2:])
+    factor, shift = factor.reshape(along), shift.reshape(along)
+    if plane < _LARGE_PLANE:
+        out = data * factor
+        out += shift
+        return out
+    out, step = np.empty(data.shape, data.dtype), max(1, 2 * BLOCK // plane)
+    # NumPy would copy planes into its buffer to make its loops longer, which here takes longer than they do.
+    usual = np.setbufsize(_LARGE_PLANE)
+    try:
+        for start in range(0, len(factor), step):
+            channels = slice(start, start + step)
+            part = np.multiply(data[:, channels], factor[channels], out[:, channels])
+            part += shift[channels]
+    finally:
+        np.setbufsize(usual)
+    return out
 
 
 def _scale_and_shift(rows: Array, inverse: Array, scale: Array | None, bias: Array | None) -> None:

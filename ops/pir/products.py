@@ -11,6 +11,7 @@ from pirtool.ops.core.shapes import axis_index, broadcast, expect_rank, merge_di
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, Shape, TensorType, product, show_shape
 from pirtool.ops.numerics.complex_parts import promoted_dtype
+from pirtool.ops.numerics.window_arrays import for_blas
 
 _FIRST_AXIS_OF_THREE = 9
 """The `axis` with which `cross` takes the first axis whose size is 3."""
@@ -41,13 +42,7 @@ def matmul(x: Array, y: Array, *, transpose_x: bool, transpose_y: bool) -> Array
     if x.ndim > 2 and y.ndim == 2:  # one large product in place of one for each matrix in the batch
         rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
         return np.asarray(rows @ y, dtype).reshape(*x.shape[:-1], y.shape[1])
-    return np.asarray(_for_blas(x) @ _for_blas(y), dtype)
-
-
-def _for_blas(x: Array) -> Array:
-    """NumPy falls back on a slow loop for matrices with gaps along both axes, or negative strides."""
-    strides = x.strides[-2:]
-    return x if min(strides) == x.itemsize else np.ascontiguousarray(x)
+    return np.asarray(for_blas(x) @ for_blas(y), dtype)
 
 
 @gradient("matmul")

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from pirtool.ops.numerics import window_arrays
+from pirtool.ops.numerics import depthwise, window_arrays
 from pirtool.ops.numerics.windows import Sliding
 from pirtool.translator.backward.orders import add_gradients
 from tests.sample_checks import run
@@ -40,6 +40,38 @@ def test_the_block_size_does_not_change_a_convolution(monkeypatch, axis, groups,
     features = rng.normal(size=out.shape)
     image = window_arrays.convolve_transposed(features, filter, [axis] * 2, [size] * 2, groups)
     assert np.vdot(image, x) == pytest.approx(np.vdot(features, out))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_both_depthwise_kernels_follow_the_definition(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(depthwise, "_BLOCK_BYTES", int(rng.choice([1, 3_000, 10**6])))
+    axes = [Sliding(*rng.integers([1, 1, 1, 0, 0], [5, 4, 3, 4, 4]).tolist()) for _ in range(2)]
+    # The least of these lets a window overhang.
+    sizes = [max(1, a.reach - a.before - a.after - a.stride + 1) + int(rng.integers(8)) for a in axes]
+    x, filter = rng.normal(size=(2, 5, *sizes)), rng.normal(size=(5, *(axis.kernel for axis in axes)))
+    counts = list(map(Sliding.count, axes, sizes))
+    padded = np.pad(x, [(0, 0), (0, 0), *((axis.before, axis.after + axis.stride) for axis in axes)])
+    want = np.zeros((2, 5, *counts))
+    for at in np.ndindex(*counts):
+        window = (
+            slice(n * a.stride, n * a.stride + a.reach, a.dilation) for n, a in zip(at, axes, strict=True)
+        )
+        want[(..., *at)] = (padded[(..., *window)] * filter).sum((2, 3))
+    for kernel in (depthwise._along_channels, depthwise._along_planes):
+        np.testing.assert_allclose(kernel(x, filter, axes, counts), want, atol=1e-12)
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+def test_batch_norm_of_large_planes_follows_its_formula(layout):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2, 70, 33, 35) if layout == "NCHW" else (2, 33, 35, 70))
+    mean, variance, scale, bias = vectors = rng.uniform(0.5, 2, (4, 70, *[1, 1] * (layout == "NCHW")))
+    inputs = zip(["X", "Mean", "Variance", "Scale", "Bias"], [x, *vectors.reshape(4, 70)], strict=True)
+    data = {slot: given(array, "float64") for slot, array in inputs}
+    sample = case("batch_norm", data, is_test=True, epsilon=0.25, data_layout=layout)
+    want = (x - mean) / np.sqrt(variance + 0.25) * scale + bias
+    np.testing.assert_allclose(run(sample.model(), sample)[0], want, atol=1e-12)
 
 
 @pytest.mark.parametrize("unknown", [False, True])

@@ -25,6 +25,9 @@ from pirtool.verifier.proof.search import Finding, Search
 from pirtool.verifier.proof.sightings import Sightings
 
 
+_GIVEN = ("input", "parameter", "argument", "no draws")
+
+
 def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
     options = replace(
         options,
@@ -128,7 +131,7 @@ def _makers(traced: Traced, entries: list[Entry]) -> dict[Node, Entry]:
     for entry in entries:
         pending = list(traced.results.get(id(entry.op), ()))
         while pending:
-            if (node := pending.pop()) not in makers and node.op not in ("input", "parameter", "argument"):
+            if (node := pending.pop()) not in makers and node.op not in _GIVEN:
                 makers[node] = entry
                 pending += node.formula.inputs
     return makers

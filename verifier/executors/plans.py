@@ -4,14 +4,15 @@ A plan also holds each op's recorded calls, so runs that share one get quicker. 
 limit on memory and the same rounding, and the program must not change meanwhile.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from operator import itemgetter
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.legacy_lod import counted_slots
 from pirtool.ops.core.op_desc import OpDesc
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.replay import Repeatable, picker
+from pirtool.ops.core.replay import Repeatable
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.legacy import program as legacy
 from pirtool.translator.legacy.gradient_blocks import gradient_reads
@@ -21,6 +22,13 @@ _NOTHING = 0
 """The slot that always holds None."""
 
 
+def _picker(slots: list[int]) -> Callable[[list[Any]], Sequence[Any]]:
+    """`itemgetter` gives a sequence only for a slice, or for two positions and more."""
+    if len(slots) > 1:
+        return itemgetter(*slots)
+    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
+
+
 class PirStep(Repeatable):
     __slots__ = ("frees", "only_result", "op", "operands", "parameters")
 
@@ -28,7 +36,7 @@ class PirStep(Repeatable):
         super().__init__()
         self.op = op
         cells = [plan.cell(value) if value and value.type is not None else None for value in op.operands]
-        self.operands = picker([plan.slots[cell] if cell else _NOTHING for cell in cells])
+        self.operands = _picker([plan.slots[cell] if cell else _NOTHING for cell in cells])
         sources = enumerate(cell and cell.made_by("builtin.parameter") for cell in cells)
         self.parameters = tuple((position, source.attrs["name"]) for position, source in sources if source)
         """The position and the name of each operand that is one."""
