@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pirtool.verifier.diff.result import DiffReport
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Destination:
     format: str
     target: str | None = None

@@ -14,7 +14,6 @@ from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.ragged import flattened
 from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array
-from pirtool.translator.formats.npz import read_npz
 from pirtool.verifier.diff.sides import OwnSide, RunSettings
 from pirtool.verifier.executors.plans import Plan, plan_for
 from pirtool.verifier.inputs.feeds import checked_feeds
@@ -39,6 +38,8 @@ def read_arrays(arrays: Arrays, label: str, max_memory: int) -> tuple[dict[str, 
     if not isinstance(arrays, str | os.PathLike):
         found = type(arrays).__name__
         raise InputError(f"{label}: expected arrays by name, or the path of an .npz; found {found}")
+    from pirtool.translator.formats.npz import read_npz
+
     return read_npz(Path(arrays), max_memory), str(arrays)
 
 

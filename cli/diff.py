@@ -99,7 +99,6 @@ def _diff_one(
     from pirtool import _converting
     from pirtool._programs import load_sides
     from pirtool.cli.reports import ReportFiles
-    from pirtool.verifier.reports.html_page import failure_page
     from pirtool.verifier.reports.outcome import failure_verdict, report_on_one
     from pirtool.verifier.reports.wording import report_lines
 
@@ -115,6 +114,8 @@ def _diff_one(
         report = pirtool.diff(first, second, html=chosen["html"], **keywords)
         _converting.require_unchanged(first, second)
     except pirtool.PirtoolError as error:
+        from pirtool.verifier.reports.html_page import failure_page
+
         # This is a verdict too, and CI must not find an older report in its place.
         report = pirtool.DiffReport(
             failure_verdict(error), " ".join(str(error).split()), str(a), str(b or "")

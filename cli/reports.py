@@ -13,7 +13,6 @@ from pirtool.ops.core.errors import InputError, PirtoolError
 from pirtool.translator.formats.atomic import write_files
 from pirtool.translator.formats.output_plan import OutputPlan
 from pirtool.verifier.reports.folder_pages import html_pages, html_places
-from pirtool.verifier.reports.junit import junit_xml
 from pirtool.verifier.reports.outcome import FolderReport
 
 _PRINTED = Path("-")
@@ -50,6 +49,8 @@ class ReportFiles:
             document = report.to_json() if self._is_folder else report.outcomes[0].fields
             files[self._json] = (json.dumps(document, indent=2) + "\n").encode()
         if self._junit is not None:
+            from pirtool.verifier.reports.junit import junit_xml
+
             files[self._junit] = junit_xml(report)
         if self._html is not None:
             pages = html_pages(report, self._html) if self._is_folder else {self._html: page} if page else {}

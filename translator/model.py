@@ -11,7 +11,7 @@ from pirtool.translator.names import distinct
 from pirtool.translator.weights import Weights, weight_type
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     program: LegacyProgram | PirProgram
     weights: Weights = field(default_factory=dict)

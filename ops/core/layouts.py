@@ -11,7 +11,7 @@ from typing import Any
 LAYOUT_KEYS = frozenset({"gradient_of", "parent_values", "cotangents", "gradients", "shaped_like"})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layout:
     parent: str
     parent_values: dict[str, str]

@@ -10,7 +10,7 @@ from pirtool.ops.core.signatures import Signature
 from pirtool.ops.core.types import TensorType, Type, VectorType, product
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sharing:
     source: str | None = None
     """None stands for the first operand, and no `targets` for the first result."""

@@ -82,7 +82,7 @@ def no_gradient(*names: str) -> None:
     gradient(*names)(stop)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class OpDef:
     signature: Signature
     infer: Rule | None

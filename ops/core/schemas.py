@@ -16,7 +16,7 @@ ENTRY_KEYS = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Schema:
     type: str
     family: str

@@ -39,7 +39,7 @@ class Attribute:
     default: Any
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Signature:
     name: str
     family: str

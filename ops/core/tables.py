@@ -1,5 +1,6 @@
 """Finds and parses the files in yaml/. A family's file is parsed only when one of its ops is used."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import yaml
 
 _FOLDER = Path(__file__).resolve().parent.parent.parent / "yaml"
-_TOP_LEVEL_KEY = re.compile(r"^([\w.]+):", re.MULTILINE)
+_TOP_LEVEL_KEY = re.compile(r"\n([\w.]+):")  # several times as quick to find as with ^
 
 ADDED = "added"
 """The family of the entries that come from no file."""
@@ -35,11 +36,12 @@ def family_table(family: str) -> dict[str, Any]:
 @cache
 def families() -> dict[str, str]:
     """The family of every entry. Names with a dot are PIR ops; the others are legacy op types."""
-    return {
-        name: path.stem
-        for path in sorted((_FOLDER / "families").glob("*.yaml"))
-        for name in _TOP_LEVEL_KEY.findall(path.read_text(encoding="utf-8"))
-    }
+    found = {}
+    for file in sorted(os.listdir(_FOLDER / "families")):
+        if file.endswith(".yaml"):
+            names = _TOP_LEVEL_KEY.findall("\n" + (_FOLDER / "families" / file).read_text(encoding="utf-8"))
+            found.update(dict.fromkeys(names, file.removesuffix(".yaml")))
+    return found
 
 
 def add_entry(name: str, entry: dict[str, Any], family: str = ADDED) -> None:

@@ -18,7 +18,7 @@ Shape: TypeAlias = tuple[Dim, ...]
 Number: TypeAlias = bool | int | float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class DType:
     """What is known of an element type. Types and attributes refer to one by its name."""
 

@@ -7,14 +7,14 @@ from pirtool.ops.core.terms import Term
 from pirtool.translator.ir.core import Value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class XShape:
     """The extra output of `reshape2` and its kin, which only records its input's shape."""
 
     of: Term
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Missing:
     """A variable with no value, and why. No reason means that the fault is already reported."""
 

@@ -20,7 +20,7 @@ reverse = RuleTable("pirtool.translator.op_translator.handlers", "pd_op.")
 """handler(op: PirOp) -> results, by PIR op. Several results come as a tuple."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class NameMap:
     legacy: Schema
     pir: Signature

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pirtool.translator.targets.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Target:
     name: str
     ir: Literal["pir", "legacy"]

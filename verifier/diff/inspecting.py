@@ -1,31 +1,16 @@
 """Looks inside two programs before they are run whole: proves what can be proved, and tests the rest."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.types import Array, TensorType, show_shape
+from pirtool.ops.core.types import TensorType, show_shape
 from pirtool.translator import progress
 from pirtool.verifier.diff.matching import narrower_shapes
 from pirtool.verifier.diff.options import DiffOptions
-from pirtool.verifier.diff.result import Inspection, OpPlace, Region
+from pirtool.verifier.diff.result import Inspection, Region, places_of
 from pirtool.verifier.diff.sides import OwnSide
-from pirtool.verifier.executors.listing import Entry
-from pirtool.verifier.inputs.feeds import checked_feeds
-from pirtool.verifier.inputs.maker import InputMaker
 from pirtool.verifier.inputs.shapes import declared_shapes
-from pirtool.verifier.proof.graph import Node
-from pirtool.verifier.proof.prover import Proof, Traced, prove
-from pirtool.verifier.proof.region_inputs import RegionInputs
-from pirtool.verifier.proof.region_tests import RegionTester
-from pirtool.verifier.proof.regions import Regions
-from pirtool.verifier.proof.search import Finding, Search
-from pirtool.verifier.proof.sightings import Sightings
-
-
-_GIVEN = ("input", "parameter", "argument", "no draws")
+from pirtool.verifier.proof.prover import prove
 
 
 def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
@@ -41,22 +26,11 @@ def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
         status, reason = (
             ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.obstacle))
         )
-        whole = Region(status, reason, _places(a.entries), _places(b.entries))
+        whole = Region(status, reason, places_of(a.entries), places_of(b.entries))
         return Inspection(proved, proof.holds, [whole], scope=_scope(a.model.input_types(), types))
-    with progress.stage("testing where the proof stops"):
-        cases = [case for case in [proof, *proof.other_cases] if not case.obstacle]
-        found = [
-            (case, each) for case in cases for each in _search(case, a, options).findings(case.goals.values())
-        ]
-    is_unreached = any(finding.result.is_partly_unreached for _, finding in found)
-    doubt = (
-        "the programs are not proved equal in an arm or a loop that no input reached"
-        if is_unreached
-        else None
-    )
-    tops = {finding.span.top for _, finding in found if finding.result.follows_inputs}
-    varied = frozenset(name for name, pair in proof.goals.items() if pair in tops)
-    return Inspection(proved, False, _regions(found, a, b), doubt, varied)
+    from pirtool.verifier.diff.unproved import inspect_unproved  # which most diffs do without
+
+    return inspect_unproved(proof, proved, a, b, options)
 
 
 def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:
@@ -80,65 +54,3 @@ def _scope(declared: Mapping[str, TensorType], covered: Mapping[str, TensorType]
         or any(size not in (None, own) for size, own in zip(type.shape, declared[name].shape, strict=True))
     ]
     return f"all inputs of the shapes {', '.join(narrowed)}" if narrowed else Inspection.scope
-
-
-def _search(proof: Proof, a: OwnSide, options: DiffOptions) -> Search:
-    regions = Regions(proof)
-    if options.prove or (feeds := _first_feeds(a, options)) is None:
-        return Search(regions)
-
-    def limits(dtype: str) -> tuple[float, float]:
-        return options.tolerance.for_dtype(dtype)[0], options.tolerance.atol or 0.0
-
-    runtime = options.run.runtime()
-    seen = Sightings(proof, regions, feeds, runtime)
-    tester = RegionTester(
-        RegionInputs(seen, proof.a.refusals | proof.excluded, options.inputs), limits, runtime
-    )
-    return Search(regions, seen, tester.test)
-
-
-def _first_feeds(a: OwnSide, options: DiffOptions) -> Mapping[str, Array] | None:
-    """None if there are none that A takes, which the run of the whole programs will report."""
-    with suppress(PirtoolError):
-        if not options.feeds:
-            return InputMaker(a.pir, options.inputs).attempt(0, a.run, lambda feeds, outcome: True)[0]
-        with checked_feeds(options.feeds[0].arrays, a.model, options.feeds[0].source) as feeds:
-            return feeds
-    return None
-
-
-def _regions(found: list[tuple[Proof, Finding]], a: OwnSide, b: OwnSide) -> list[Region]:
-    cases = {id(case): case for case, _ in found}
-    makers = {key: (_makers(case.a, a.entries), _makers(case.b, b.entries)) for key, case in cases.items()}
-    regions, left = [], set[Entry]()
-    for case, finding in found:
-        shared = set(finding.span.a) & set(finding.span.b)
-        sides = [
-            list(dict.fromkeys(made[node] for node in nodes if node in made and node not in shared))
-            for nodes, made in zip((finding.span.a, finding.span.b), makers[id(case)], strict=True)
-        ]
-        left.update(*sides)
-        region = Region(finding.result.status, finding.result.reason, *map(_places, sides))
-        regions += [] if region in regions else [region]
-    rest = [_places(entry for entry in side.entries if entry not in left) for side in (a, b)]
-    return [*regions, Region("proved", "equal if the other regions are", *rest)] if any(rest) else regions
-
-
-def _makers(traced: Traced, entries: list[Entry]) -> dict[Node, Entry]:
-    """For each node, the first op that needed it."""
-    makers: dict[Node, Entry] = {}
-    for entry in entries:
-        pending = list(traced.results.get(id(entry.op), ()))
-        while pending:
-            if (node := pending.pop()) not in makers and node.op not in _GIVEN:
-                makers[node] = entry
-                pending += node.formula.inputs
-    return makers
-
-
-def _places(entries: Iterable[Entry]) -> list[OpPlace]:
-    def variable(results: dict[Any, str | None]) -> str | None:
-        return next(iter(results.values()), None)
-
-    return [OpPlace(entry.type, entry.block, entry.index, variable(entry.results)) for entry in entries]

@@ -17,7 +17,7 @@ class Given(NamedTuple):
     source: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class DiffOptions:
     feeds: Sequence[Given] = ()
     """One trial each. Without any, inputs are generated."""

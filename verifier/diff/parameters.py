@@ -16,7 +16,7 @@ _MOST_ROWS = 100
 _MOST_SPANS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Changed:
     """A parameter of A, and the other values that B has for it."""
 

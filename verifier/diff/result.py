@@ -1,11 +1,13 @@
 """The result of a diff. `to_json` is a stored format: fields may be added, never changed or removed."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.executors.coverage import Coverage
+from pirtool.verifier.executors.listing import Entry
 
 REPORT_VERSION = 1
 EXIT_CODES = {"same": 0, "different": 1, "unreadable": 2, "unchecked": 3}
@@ -128,3 +130,10 @@ def _strict(node: Any) -> Any:
     if isinstance(node, list):
         return list(map(_strict, node))
     return str(node) if isinstance(node, float) and not math.isfinite(node) else node
+
+
+def places_of(entries: Iterable[Entry]) -> list[OpPlace]:
+    def variable(results: dict[Any, str | None]) -> str | None:
+        return next(iter(results.values()), None)
+
+    return [OpPlace(entry.type, entry.block, entry.index, variable(entry.results)) for entry in entries]

@@ -1,7 +1,6 @@
 """The things that a diff can compare: a model run by pirtool, recorded outputs, and real Paddle."""
 
 import copy
-import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.executors.plans import Plan, plan_for
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunSettings:
     seed: int = 0
     steps: int = 1
@@ -126,6 +125,8 @@ class PaddleSide(ExitStack):
 
     def _model_file(self) -> Path:
         """The file itself where Paddle can read it as it is, and otherwise a copy that it can."""
+        import tempfile
+
         from pirtool.translator.export import save
 
         model = self.model

@@ -27,7 +27,7 @@ def badness(comparison: Comparison) -> tuple[int, float]:
     return ("unchecked", "same", "different").index(comparison.verdict), comparison.max_abs_error or 0.0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Trials:
     a: OwnSide
     b: Side

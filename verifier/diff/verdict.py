@@ -8,7 +8,7 @@ from pirtool.verifier.diff.result import Inspection
 from pirtool.verifier.diff.trials import Trials
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Verdict:
     verdict: str
     reason: str

@@ -3,24 +3,26 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from pirtool.ops.core import tables
 from pirtool.translator.model import Model
-from pirtool.verifier.diff.blame import first_wrong
 from pirtool.verifier.diff.choosing import Sides
 from pirtool.verifier.diff.comparison import Comparison
-from pirtool.verifier.diff.divergence import Finding, Trace, trace
 from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
-from pirtool.verifier.diff.pairing import Definition, Pair, pair_values, share_origin
 from pirtool.verifier.diff.parameters import changed_parameters
 from pirtool.verifier.diff.result import DiffReport, Divergence, Inspection, OpPlace
 from pirtool.verifier.diff.sides import OwnSide, RecordedSide
-from pirtool.verifier.diff.testing import Testing
 from pirtool.verifier.diff.trials import Trials
 from pirtool.verifier.diff.verdict import verdict_of, verdict_of_proof
 from pirtool.verifier.executors.observer import Observer
+
+# A proof needs none of these, nor does a run in which all agrees, and their import is a tenth of either.
+if TYPE_CHECKING:
+    from pirtool.verifier.diff.divergence import Finding, Trace
+    from pirtool.verifier.diff.pairing import Definition, Pair
 
 
 class Diff:
@@ -45,6 +47,8 @@ class Diff:
             if options.prove or not is_runnable:
                 self.report = self._proof_report()
                 return
+            from pirtool.verifier.diff.testing import Testing
+
             self.testing = Testing(self.trials, options, self.inspection, self.changed)
             self.report = self._report()
             if explained := getattr(self.b, "explained", None):
@@ -62,7 +66,9 @@ class Diff:
         return False
 
     @cached_property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> "list[Pair]":
+        from pirtool.verifier.diff.pairing import pair_values
+
         return pair_values(self.a.entries, self.b.entries) if isinstance(self.b, OwnSide) else []
 
     @cached_property
@@ -73,7 +79,10 @@ class Diff:
         )
 
     @cached_property
-    def trace(self) -> Trace:
+    def trace(self) -> "Trace":
+        from pirtool.verifier.diff.blame import first_wrong
+        from pirtool.verifier.diff.divergence import Trace, trace
+
         if not isinstance(self.b, OwnSide) or not self.trials.count:
             return Trace({}, None)
         follow = partial(trace, self.runs[0], self.runs[1], tolerance=self.trials.tolerance)
@@ -119,11 +128,13 @@ class Diff:
             parameters=[each.difference for each in self.changed],
         )
 
-    def _wrong_ops(self) -> tuple[Finding | None, list[Finding]]:
+    def _wrong_ops(self) -> "tuple[Finding | None, list[Finding]]":
         """The first value that differs, and with --isolate each that differs on equal inputs."""
         differs, isolate = self.trials.differs, self.options.isolate
         if not differs and not isolate:
             return None, []
+        from pirtool.verifier.diff.pairing import share_origin
+
         first, worst = self.trace.first, self.trace.worst.values()
         isolated = [finding for finding in worst if isolate and finding.comparison.verdict == "different"]
         if not differs and not all(share_origin(*finding.pair) for finding in isolated):
@@ -155,12 +166,12 @@ class Diff:
         if self.options.require_coverage and not all(c.complete for c in self.trials.coverage().values()):
             yield "the outputs agree, but an arm or a loop body never ran"
 
-    def _divergence(self, finding: Finding) -> Divergence:
+    def _divergence(self, finding: "Finding") -> Divergence:
         a, b = map(_op_place, finding.pair)
         telling, comparison = a if finding.pair[1].is_operand else b, finding.comparison
         return Divergence(telling.op, comparison.name, a, b, finding.visit, self.options.isolate, comparison)
 
 
-def _op_place(definition: Definition) -> OpPlace:
+def _op_place(definition: "Definition") -> OpPlace:
     entry = definition.entry
     return OpPlace(entry.type, entry.block, entry.index, definition.name)

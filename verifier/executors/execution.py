@@ -16,7 +16,7 @@ from pirtool.verifier.executors.pir import PirExecutor
 from pirtool.verifier.executors.plans import LegacyPlan, Plan, plan_for
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
     outputs: dict[str, Array]
     """The fetches of the last step."""

@@ -28,7 +28,7 @@ from pirtool.verifier.executors.plans import LegacyPlan, LegacyStep
 _FAULTS = (*RULE_ERRORS, *KERNEL_FAULTS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Scopes:
     """What a branch or a loop leaves for its gradient op: the variables of each pass over its block."""
 

@@ -25,7 +25,7 @@ _MOST_CASES = 16
 _MOST_EXPANSIONS = 4
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Traced:
     """One program in the graph."""
 
@@ -39,7 +39,7 @@ class Traced:
     composites: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Proof:
     a: Traced = field(default_factory=Traced)
     b: Traced = field(default_factory=Traced)
@@ -80,7 +80,7 @@ def prove(
             return Proof(obstacle=str(reason))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Prover:
     a: Model
     b: Model

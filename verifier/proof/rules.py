@@ -26,7 +26,7 @@ from pirtool.ops.pir.normalization import uses_running_statistics
 from pirtool.verifier.proof.graph import Graph, Node
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Step:
     """One call, whose operands are in normal form."""
 

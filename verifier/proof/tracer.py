@@ -48,7 +48,7 @@ class Cases:
         return self.choices[number]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Traced:
     results: list[Any]
     draws: Node
