@@ -25,7 +25,7 @@ from pirtool.verifier.gradcheck.differences import check_orders
 from pirtool.verifier.proof.evaluation import Evaluator
 from pirtool.verifier.proof.prover import prove
 
-# With THOROUGH=1, as in CI, the checks of each sample go further and take three times as long.
+# With THOROUGH=1, as in CI, the checks of each sample go further and take twice as long.
 THOROUGH = bool(os.environ.get("THOROUGH"))
 
 RELATIVE_TOLERANCE = {
@@ -137,7 +137,7 @@ def check_translation(sample, want):
 
 def check_files(sample, want):
     model = sample.model()
-    files = {f"json {release}": encode(model, "json", release) for release in (None, "3.3")}
+    files = {f"json {release}": encode(model, "json", release) for release in (None, "3.3")[: 1 + THOROUGH]}
     files["text"] = write_text(model.as_pir()).encode()
     assert write_text(reread(model, files["text"]).program).encode() == files["text"]
     if isinstance(model.program, LegacyProgram):
@@ -160,7 +160,7 @@ def check_way_back(sample, want):
             model.output_names(),
         )
         assert_same(run(once, sample), want, f"way back, {variant}")
-        if not THOROUGH and variant != "known shapes":
+        if not THOROUGH:
             continue
         twice = way_back(once)
         assert_same(run(twice, sample), want, f"second trip, {variant}")

@@ -1,6 +1,6 @@
 """Runs every check on every sample, and holds that the table covers every op.
 
-FAMILIES=a,b in the environment limits it to those families.
+FAMILIES=a,b in the environment limits it to those families, and THOROUGH=1 takes each check further.
 """
 
 import os
@@ -28,13 +28,13 @@ def chosen(names):
     return [name for name in names if not ONLY or tables.families()[name] in ONLY]
 
 
-@pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize(("family", "sample"), VALID)
-def test_sample(family, sample, check):
+def test_sample(family, sample):
     want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family).get(sample.key)
     assert want is not None, f"no recorded answer: run `python -m tools.samples record {family}`"
     print(sample)
-    CHECKS[check](sample, want)
+    for check in CHECKS.values():
+        check(sample, want)
 
 
 @pytest.mark.parametrize("sample", INVALID)
