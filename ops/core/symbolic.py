@@ -14,6 +14,7 @@ from typing import Any, NoReturn, Protocol, TypeAlias
 from weakref import WeakValueDictionary
 
 LARGEST_SIZE = 2**31 - 1
+_MOST_BROADCAST = 64  # or the sizes that go into one would grow with the program
 
 Bounds: TypeAlias = tuple[float, float]
 Monomial: TypeAlias = tuple["Atom", ...]
@@ -253,8 +254,10 @@ def broadcast_size(a: "Integer | None", b: "Integer | None") -> "Integer | None"
     sizes = _broadcast_parts(a) | _broadcast_parts(b)
     if len(sizes) == 1:
         return a
-    parts = list(map(Sym, sizes))
     limits = max(min(bounds(a)[0], bounds(b)[0]), 0), max(bounds(a)[1], bounds(b)[1])
+    if len(sizes) > _MOST_BROADCAST:
+        return symbol("a broadcast", limits)
+    parts = list(map(Sym, sizes))
     return derived(
         _Broadcast(sizes), limits, parts, lambda value: min(map(value, parts), key=lambda n: n == 1)
     )
