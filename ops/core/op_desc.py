@@ -62,7 +62,7 @@ class SharedAttrs(dict[str, Any]):
         return {**self, **other}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
+        return SharedAttrs, (dict(self),)
 
 
 def memo_of(attrs: dict[str, Any]) -> dict[Hashable, Any]:

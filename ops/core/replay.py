@@ -122,6 +122,12 @@ class _Elements(Sequence[Any]):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._term.data.ravel().tolist())
 
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == other
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
     def __contains__(self, number: object) -> bool:
         return number is not None and number in tuple(self)
 

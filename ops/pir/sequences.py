@@ -205,7 +205,8 @@ def sequence_unpad(x: Term, length: Term) -> Term:
 def sequence_scatter(x: Term, ids: Term, updates: Term) -> Term:
     expect_integer(ids.tensor_type, "ids")
     columns, offsets = seq.one_level(ids, "ids")
-    _same_count(offsets, dim(x, 0), "ids", "x")
+    if (ends := offsets.shape[0]) is not None and (rows := x.shape[0]) is not None:
+        require(ends - 1 <= rows, f"ids has {ends - 1} sequences, but x has only {rows} rows")
     index = pd.stack([seq.owners(offsets, dim(ids, 0)), cast(seq.flat(columns), "int64")], axis=1)
     table = pd.reshape(x, [dim(x, 0), size_product(dims(x)[1:])])
     return with_lod(pd.reshape(pd.scatter_nd_add(table, index, seq.flat(updates)), dims(x)), [])

@@ -60,6 +60,7 @@ SAMPLES = [
     case("sequence_unpad", {"X": floats(2, 3), "Length": given([1, 3], "int64")}),
     case("sequence_unpad", {"X": floats(2, 3), "Length": given([1, 4], "int64")}).fails("from 0 to 3"),
     case("sequence_scatter", {"X": floats(3, 3), "Ids": words(L, 3), "Updates": rows(L, 1)}),
+    case("sequence_scatter", {"X": floats(5, 3), "Ids": words(L, 3), "Updates": rows(L, 1)}),
     pooled_case("sequence_erase", {"X": words([5, 2, 4])}, tokens=[0, 2], is_integer=True),
     case("sequence_erase", {"X": divided(ints(6, 1, low=0, high=3, dtype="int32"), *NESTED)}, tokens=[1]),
     pooled_case("sequence_enumerate", {"X": words(L, 9)}, win_size=3, pad_value=-1, is_integer=True),

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import pirtool
-from tests.programs import FIXTURES, chain, op, program, write
+from pirtool.verifier.proof import region_tests
+from tests.programs import FIXTURES, chain, op, parsed, program, write
 from tests.sampling import floats, given
 from tests.scripts import script_case
 
@@ -275,3 +276,55 @@ def test_an_untraced_op_is_a_region_without_the_untraced_ops_before_it():
 def test_a_wrong_gradient_op_is_found_among_untraced_ones():
     report = pirtool.diff(backward_chain(6), pirtool.translate(backward_chain(6, changed=3)))
     assert (report.verdict, report.first_divergence.a.index) == ("different", 4)
+
+
+def test_a_region_like_an_earlier_one_but_for_a_constant_is_tested_anew():
+    def clipped(limits):
+        ops = [op("scale", "h0", X="x", scale=1e-4)]
+        for n, limit in enumerate(limits):
+            kind = (
+                {"type": "clip", "min": 0.0, "max": 6.0}
+                if limit is None
+                else {"type": "brelu", "t_max": limit}
+            )
+            ops += [op(kind.pop("type"), f"c{n}", X=f"h{n}", **kind), op("sin", f"h{n + 1}", X=f"c{n}")]
+        return program(ops, x=[-1, 4])
+
+    assert pirtool.diff(clipped([None] * 3), clipped([6.0] * 3)).verdict == "same"
+    report = pirtool.diff(clipped([None] * 3), clipped([6.0, 7.0, 6.0]), trials=1)
+    assert [region.b[0].index for region in report.regions if region.status == "differs"] == [3]
+
+
+def long_loop(activation, trips=60):
+    body = [op(activation, "r", X="h"), op("elementwise_add", "t", X="y", Y="r"), op("sin", "y", X="t")]
+    again = op("less_than", "more", X="i", Y="n")
+    loop = {"type": "while", "inputs": {"Condition": "more"}, "outputs": {"Out": ["y", "i", "more"]}}
+    counters = [
+        op("fill_constant", name, shape=[1], dtype="int64", value=n) for name, n in (("i", 0), ("n", trips))
+    ]
+    main = [op("scale", "h", X="x", scale=1e-4), op("assign", "y", X="h"), *counters, again]
+    blocks = [
+        {
+            "vars": {"x": {"shape": [4], "dtype": "float64"}},
+            "ops": [*main, loop | {"attrs": {"sub_block": 1}}],
+        },
+        {"parent": 0, "ops": [*body, op("increment", "i", X="i"), again]},
+    ]
+    return parsed(json.dumps({"blocks": blocks, "feed": ["x"], "fetch": ["y"]}))
+
+
+def test_a_costly_loop_still_meets_the_values_at_which_it_differs(monkeypatch):
+    monkeypatch.setattr(region_tests, "_MANY_VALUES", 100)
+    report = pirtool.diff(long_loop("relu"), long_loop("relu6"), trials=1)
+    assert report.verdict != "same"
+    assert "differs" in [region.status for region in report.regions]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_size_that_only_happens_to_equal_the_batch_raises_no_alarm(count):
+    mask = op("assign_value", "m", shape=[6], dtype="bool", bool_values=[1] * count + [0] * (6 - count))
+    select = {"type": "masked_select", "inputs": {"X": "s", "Mask": "m"}, "outputs": {"Y": "picked"}}
+    start = [mask, op("reduce_sum", "s", X="x", dim=[0]), select]
+    mean = [op("reduce_mean", "y", X="picked", dim=[0])]
+    share = [op("reduce_sum", "t", X="picked", dim=[0]), op("scale", "y", X="t", scale=1 / count)]
+    assert pirtool.diff(*(program(start + end, x=[-1, 6]) for end in (mean, share))).verdict == "same"

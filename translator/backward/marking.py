@@ -55,9 +55,9 @@ def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Co
     rewriter = Rewriter(program, [marker])
     marked = rewriter.run()
     outputs = program.outputs()
-    targets = {}
+    targets, candidates = {}, values | outputs
     for name in of:
-        value = _float_value(values | outputs, name, "--of")
+        value = _float_value(candidates, name, "--of")
         targets[name] = name if name in outputs else marker.expose(rewriter, rewriter.values[value])
     sources = marked.parameters() | marked.inputs()
     for name in marker.inputs.values():

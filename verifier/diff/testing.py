@@ -1,10 +1,10 @@
 """Decides which trials a diff runs, and finds out what they could not have shown."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array, TensorType
@@ -57,7 +57,8 @@ class Testing:
 
     def outputs(self) -> list[Comparison]:
         """Each at its worst trial. One that agrees but could hardly have failed to is unchecked."""
-        return list(map(self._judged, self.trials.outputs.values()))
+        unmoved, differs = cache(self._unmoved), self.trials.differs
+        return [self._judged(output, set if differs else unmoved) for output in self.trials.outputs.values()]
 
     def _run_given(self) -> None:
         for arrays, source in self._options.feeds or [Given({}, "feeds")]:
@@ -176,14 +177,14 @@ class Testing:
             return fixed
         return set()
 
-    def _judged(self, output: Comparison) -> Comparison:
+    def _judged(self, output: Comparison, unmoved: Callable[[], set[str]]) -> Comparison:
         if output.verdict == "different":
             return output
         if output.verdict == "unchecked" and output.name in self._inspection.proved:
             return replace(output, verdict="same", reason=f"proved; on these inputs {output.reason}")
         if output.verdict == "unchecked" and self._selects_nothing(output, self.trials.feeds):
             output = replace(output, verdict="same", reason="both sides select nothing")
-        if output.verdict == "same" and not self.trials.differs and output.name in self._unmoved():
+        if output.verdict == "same" and output.name in unmoved():
             state = "selects nothing" if 0 in output.shape else "is constant or saturated"
             return replace(output, verdict="unchecked", reason=f"it {state} on every input that was tried")
         return output

@@ -1,5 +1,6 @@
 """Computes the nodes of the prover's graph with NumPy, from the values of any nodes below them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -40,8 +41,12 @@ class Evaluator:
         watch: Watcher = lambda node, data: data,
         outer: "Evaluator | None" = None,
         runners: Runners | None = None,
+        most_trips: float = math.inf,
     ) -> None:
-        """`sizes` holds symbols whose nodes are not given. With `outer`, this is one iteration of a loop."""
+        """`sizes` holds symbols whose nodes are not given. With `outer`, this is one iteration of a loop.
+
+        A loop stops after `most_trips` as if its condition had failed.
+        """
         self._values = dict(given)
         self._variables = frozenset(given if outer else ())
         self._atoms = dict(sizes or {})
@@ -49,6 +54,7 @@ class Evaluator:
         self._watch = watch
         self._readers = Counter[Node]()
         self._outer = outer
+        self._most_trips = most_trips
         self._runners: Runners = outer._runners if outer else runners or Runners()
 
     def sparing(self, roots: list[Node]) -> "Evaluator":
@@ -151,10 +157,10 @@ class Evaluator:
     def _loop(self, first: Any, again: Node, result: Node, steps: list[list[Node]]) -> Any:
         state = {argument: self._values[argument.formula.operands[0]] for argument, _ in steps}
         holds, trips = self.number(first), 0
-        while holds:
+        while holds and trips < self._most_trips:
             trips += 1
             current_runtime().check_trips(trips)
-            body = Evaluator(state, self._sizes, self._watch, self)
+            body = Evaluator(state, self._sizes, self._watch, self, most_trips=self._most_trips)
             holds = one_number(body.value(again), "the condition")
             state = {argument: body.value(following) for argument, following in steps}
         return state[result]

@@ -47,9 +47,9 @@ class LegacyTrace:
         program: LegacyProgram,
         scope: Scope,
         given: Mapping[str, Node],
-        note: Callable[[Any, list[Node]], None],
+        note: Callable[[Any, list[tuple[str | None, Any]]], None],
     ) -> None:
-        """`given` holds the inputs and parameters. `note` is told what each op gives."""
+        """`given` holds the inputs and parameters. `note` is told what each op gives, with the names."""
         self._program = program
         self._scope = scope
         self._given = given
@@ -80,7 +80,7 @@ class LegacyTrace:
         flow = {"conditional_block": self._branch, "while": self._loop, "select_input": self._select}
         for op in block.ops:
             flow.get(op.type, self._compute)(op)
-            self._note(op, [node for name in op.writes() if name in self._used and (node := self.read(name))])
+            self._note(op, [(name, self.read(name)) for name in op.writes() if name in self._used])
         self._block = outer
 
     def _body(self, op: OpDesc) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.symbolic import Untraceable
-from pirtool.ops.core.terms import leaves
 from pirtool.ops.core.types import ArrayType, StackType, VectorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.verifier.proof.graph import Node, Unprovable
@@ -20,9 +19,9 @@ class PirTrace:
         program: PirProgram,
         scope: Scope,
         given: Mapping[str, Node],
-        note: Callable[[Any, list[Any]], None],
+        note: Callable[[Any, list[tuple[str | None, Any]]], None],
     ) -> None:
-        """`given` holds the inputs and parameters. `note` is told what each op gives."""
+        """`given` holds the inputs and parameters. `note` is told what each op gives, with the names."""
         self._program = program
         self._scope = scope
         self._given = given
@@ -75,7 +74,7 @@ class PirTrace:
             elif op.name != "pd_op.select_input" or not self._select(op):
                 for value, result in zip(op.results, self._results(op), strict=False):
                     self._write(value, result)
-            self._note(op, list(leaves([self._read(value) for value in op.results if value.uses])))
+            self._note(op, [(value.name, self._read(value)) for value in op.results if value.uses])
 
     def _results(self, op: Operation) -> list[Any]:
         operands = list(map(self._read, op.operands))

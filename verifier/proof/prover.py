@@ -9,7 +9,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import PirtoolWarning
 from pirtool.ops.core.paths import Conditions
-from pirtool.ops.core.terms import emitting
+from pirtool.ops.core.terms import emitting, leaves
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.lod.usage import uses_lod
@@ -35,6 +35,8 @@ class Traced:
     parameters: dict[str, Node] = field(default_factory=dict)
     results: dict[int, list[Node]] = field(default_factory=dict)
     """What each op of the program gives, by the op's `id`."""
+    named: dict[str, Node] = field(default_factory=dict)
+    """The last value of each variable."""
     refusals: set[Conditions] = field(default_factory=set)
     composites: list[str] = field(default_factory=list)
 
@@ -157,8 +159,9 @@ class _Prover:
             attrs = {"identity": identity, "type": type}
             traced.parameters[name] = tracer.graph.one("parameter", (), attrs, type, weight)
 
-        def note(op: Any, nodes: list[Node]) -> None:
-            traced.results[id(op)] = nodes
+        def note(op: Any, results: list[tuple[str | None, Any]]) -> None:
+            traced.results[id(op)] = leaves([result for _, result in results])  # type: ignore[assignment]
+            traced.named.update((name, node) for name, node in results if name and isinstance(node, Node))
 
         program, given = model.program, {**traced.parameters, **inputs}
         with emitting(tracer):

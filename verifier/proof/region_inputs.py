@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from pirtool.ops.core.eager import TensorArray
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.paths import Conditions, Range
 from pirtool.ops.core.symbolic import LARGEST_SIZE, Atom, Sym, symbols_of, value_of
+from pirtool.ops.core.symbolic_inference import frozen
 from pirtool.ops.core.types import DTYPES, Array, TensorType
 from pirtool.verifier.inputs.constants import integers_around, styles_around
 from pirtool.verifier.inputs.maker import InputChoices, drawn_between
@@ -45,8 +46,9 @@ _RESIZINGS: tuple[Callable[[int], int], ...] = (
 class Trial:
     values: dict[Node, Any]
     sizes: dict[Atom, int]
-    may_not_occur: bool = False
-    """Whether an integer is beyond those seen, or a size was guessed. A refusal then says little."""
+    has_wild_integers: bool = False
+    """Whether an integer is beyond those that were seen, so that a refusal says little."""
+    most_trips: float = math.inf
 
 
 class RegionInputs:
@@ -84,9 +86,42 @@ class RegionInputs:
             yield Trial(
                 {node: data for pair, data in zip(span.cuts, values, strict=True) for node in pair},
                 chosen,
-                is_wild or self._has_guesses(span, chosen),
+                is_wild,
             )
         yield from self._sweeps(span)
+
+    def pattern(self, span: Span) -> Hashable | None:
+        """Equal for regions that compute alike from alike floats. Integers are drawn from those seen."""
+        kinds = [self._seen.kind(a) for a, _ in span.cuts]
+        if not all(kind and DTYPES[kind[0]].is_differentiable for kind in kinds):
+            return None
+        if self._ranges and any(a.op == "input" for a, _ in span.cuts):
+            return None
+        numbers = {node: ("cut", at) for at, pair in enumerate(span.cuts) for node in pair}
+        numbers |= {node: ("node", at) for at, node in enumerate([*span.a, *span.b]) if node not in numbers}
+
+        def local(operand: Any) -> Any:
+            if isinstance(operand, list | tuple):
+                return list(map(local, operand))
+            return numbers.get(operand, operand) if isinstance(operand, Node) else operand
+
+        steps = [[n.op, n.place, local(n.formula.operands), n.formula.attrs] for n in [*span.a, *span.b]]
+        return frozen([local(span.top), steps, kinds, list(map(self._formulas, span.cuts))])
+
+    def can_occur(self, span: Span, trial: Trial, is_refused: bool) -> bool:
+        """For a trial on which the sides differ: whether the sizes that were guessed for it are right.
+
+        A size that was left as it was seen may follow from the data, and is doubted only after a refusal.
+        """
+        for pair in span.cuts if trial.sizes != self._sizes else ():
+            shape, kind = getattr(trial.values[pair[0]], "shape", ()), self._seen.kind(pair[0])
+            guessed = [at for at, f in enumerate(self._formulas(pair) or [None] * len(shape)) if f is None]
+            if not guessed or kind is None or len(kind[1]) != len(shape):
+                continue
+            is_as_seen = all(shape[axis] == kind[1][axis] for axis in guessed)
+            if (is_refused or not is_as_seen) and self._seen.shapes_at(trial.sizes).get(pair[0]) != shape:
+                return False
+        return True
 
     @cached_property
     def _varied(self) -> list[dict[Atom, int]]:
@@ -148,11 +183,6 @@ class RegionInputs:
             return None
         axes = zip(*(shape for shape in shapes if len(shape) == len(shapes[0])), strict=True)
         return [next((f for f in both if symbols_of(f) <= self._sizes.keys()), None) for both in axes]
-
-    def _has_guesses(self, span: Span, sizes: dict[Atom, int]) -> bool:
-        """Whether the cuts may have sizes that never go together."""
-        shapes = (self._formulas(pair) or [None] * len(self._shape(pair, sizes)) for pair in span.cuts)
-        return sizes != self._sizes and any(formula is None for shape in shapes for formula in shape)
 
     def _value(
         self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool

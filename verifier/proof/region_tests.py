@@ -1,8 +1,10 @@
 """Runs the two sides of one region on the same inputs. No later layer can hide a difference there."""
 
-from collections.abc import Callable
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -20,8 +22,8 @@ from pirtool.verifier.proof.region_inputs import RegionInputs, Trial
 from pirtool.verifier.proof.regions import Span
 
 _MOST_ITERATIONS = 1000
-# A region that holds a long loop is as costly as the whole programs, and gets about as many trials.
-_MOST_VALUES, _FEWEST_TRIALS = 50_000, 2
+# Once a region has computed this many values, its further trials stop each loop after a few iterations.
+_MANY_VALUES, _FEW_TRIPS = 50_000, 8
 
 # Rounding is measured by moving every value by a few units in its last place. It excuses so many times
 # what that does to the result, and never more than a share of the largest value in the region.
@@ -47,8 +49,20 @@ class RegionTester:
         self._limits = limits
         self._runtime = runtime
         self._runners = Runners()
+        self._passed: dict[Hashable, Result] = {}
 
     def test(self, span: Span) -> Result:
+        """A network repeats its layers. A region like one that passed gets only its own first trial."""
+        pattern = self._inputs.pattern(span)
+        if (earlier := self._passed.get(pattern)) is None:
+            result = self._tested(span, self._inputs.trials(span))
+            if pattern is not None and result.status == "tested":
+                self._passed[pattern] = result
+            return result
+        result = self._tested(span, itertools.islice(self._inputs.trials(span), 1))
+        return result if result.status == "differs" else earlier
+
+    def _tested(self, span: Span, trials: Iterable[Trial]) -> Result:
         reached: set[Node] = set()
         telling, computed, extremes = 0, 0, set[Any]()
 
@@ -58,25 +72,16 @@ class RegionTester:
             reached.add(node)
             return data
 
-        for number, trial in enumerate(self._inputs.trials(span)):
-            if computed > _MOST_VALUES and number >= _FEWEST_TRIALS:
-                break
-            try:
-                ours = self._run(span.top[0], trial, note)
-            except (PirtoolError, *KERNEL_FAULTS):
-                continue
-            try:
-                theirs = self._run(span.top[1], trial, note)
-            except (PirtoolError, *KERNEL_FAULTS) as error:
-                if trial.may_not_occur or isinstance(error, UnsupportedError):
-                    continue
-                return Result("differs", f"B fails on {_shown(span, trial)}, which A accepts: {error}")
-            if gap := self._gap(span, trial, _stacked(ours), _stacked(theirs)):
-                return Result("differs", f"on {_shown(span, trial)}, {gap}")
-            telling += any(np.isfinite(widened(each)).any() for each in _stacked(ours))
-            extremes.update(
-                end(each).item() for each in _stacked(ours) if each.size for end in (np.min, np.max)
+        for trial in trials:
+            ours, gap = (
+                self._compared(span, trial, note, _FEW_TRIPS) if computed > _MANY_VALUES else ([], None)
             )
+            if gap or not ours:  # loops that are cut short may differ only because they are
+                ours, gap = self._compared(span, trial, note, math.inf)
+            if gap:
+                return Result("differs", gap)
+            telling += any(np.isfinite(widened(each)).any() for each in ours)
+            extremes.update(end(each).item() for each in ours if each.size for end in (np.min, np.max))
         if not telling:
             return Result("untested", "no input that was tried gives a finite number")
         if any(node not in reached for node in set(span.a) ^ set(span.b) if node.op != "argument"):
@@ -85,10 +90,31 @@ class RegionTester:
             "tested", f"equal on {telling} inputs", follows_inputs=len({n for n in extremes if n == n}) > 1
         )
 
+    def _compared(
+        self, span: Span, trial: Trial, watch: Watcher, trips: float
+    ) -> tuple[list[Array], str | None]:
+        """A's result, and how B's differs. There is neither if the trial says nothing."""
+        trial = replace(trial, most_trips=trips)
+        try:
+            ours = _stacked(self._run(span.top[0], trial, watch))
+        except (PirtoolError, *KERNEL_FAULTS):
+            return [], None
+        try:
+            theirs = _stacked(self._run(span.top[1], trial, watch))
+        except (PirtoolError, *KERNEL_FAULTS) as error:
+            says_little = trial.has_wild_integers or isinstance(error, UnsupportedError)
+            if says_little or not self._inputs.can_occur(span, trial, is_refused=True):
+                return [], None
+            return ours, f"B fails on {_shown(span, trial)}, which A accepts: {error}"
+        if (gap := self._gap(span, trial, ours, theirs)) is None:
+            return ours, None
+        is_real = self._inputs.can_occur(span, trial, is_refused=False)
+        return (ours, f"on {_shown(span, trial)}, {gap}") if is_real else ([], None)
+
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
         limits = self._runtime
         with running(Runtime(limits.seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
-            evaluator = Evaluator(trial.values, trial.sizes, watch, runners=self._runners)
+            evaluator = Evaluator(trial.values, trial.sizes, watch, None, self._runners, trial.most_trips)
             return evaluator.sparing([node]).value(node)
 
     def _gap(self, span: Span, trial: Trial, ours: list[Array], theirs: list[Array]) -> str | None:
@@ -124,7 +150,7 @@ class RegionTester:
             return np.asarray(data * factors).astype(data.dtype)
 
         for _ in range(_NOISE_RUNS):
-            nudged = Trial({cut: jitter(cut, data) for cut, data in trial.values.items()}, trial.sizes)
+            nudged = replace(trial, values={cut: jitter(cut, data) for cut, data in trial.values.items()})
             with suppress(PirtoolError, *KERNEL_FAULTS):
                 again = widened(_stacked(self._run(node, nudged, jitter))[position])
                 moved = np.maximum(moved, np.nan_to_num(np.abs(again - result), posinf=0.0))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from pirtool.ops.core.signatures import find_signature
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.region_tests import Result
 from pirtool.verifier.proof.regions import Pair, Partners, Regions, Span
@@ -24,6 +25,12 @@ _NOT_RUN = Result("untested", "the two sides compute this in other ways")
 class Finding:
     span: Span
     result: Result
+
+
+def _stays_whole(node: Node) -> bool:
+    """A legacy op that cannot be traced, or one of Paddle's gradient ops."""
+    signature = find_signature(node.op)
+    return node.op == "legacy" or (signature is not None and signature.gradient_of is not None)
 
 
 class Search:
@@ -74,7 +81,7 @@ class Search:
     def _settled(self, pair: Pair) -> list[Finding]:
         # What differs already makes all values after it differ, so there the cuts can only be guessed.
         is_guess = self._seen is None or self._seen.agree(pair) is False
-        if not is_guess and (found := self._around_untraced_op(pair)):
+        if not is_guess and (found := self._with_idle_inputs(pair)):
             return [found]
         span = (is_guess and self._regions.shallow(pair)) or self._span(pair, ())
         result = self._test(span)
@@ -84,9 +91,9 @@ class Search:
         grown = self._grown(pair, {*pair}, _MOST_GROWTH) if result.status == "differs" else None
         return grown or [Finding(span, result)]
 
-    def _around_untraced_op(self, pair: Pair) -> Finding | None:
-        """Such an op seems to need all its inputs for each result, though Adam's powers need no gradient."""
-        idle = {each for node in pair if node.op == "legacy" for each in node.formula.inputs}
+    def _with_idle_inputs(self, pair: Pair) -> Finding | None:
+        """An op that stays whole seems to need every input, though Adam's powers need no gradient."""
+        idle = {each for node in pair if _stays_whole(node) for each in node.formula.inputs}
         if not idle or self._seen is None:
             return None
         span = self._regions.span(pair, self._seen.partners, idle=idle)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ import numpy as np
 from pirtool.ops.core.bfloat16 import widened
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.runtime import Runtime, current_runtime, running
-from pirtool.ops.core.symbolic import Atom, symbols_of
+from pirtool.ops.core.symbolic import Atom, symbols_of, value_of
 from pirtool.ops.core.types import DTYPES, Array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS
-from pirtool.verifier.proof.evaluation import Evaluator
+from pirtool.verifier.proof.evaluation import Evaluator, Watcher
 from pirtool.verifier.proof.graph import Formula, Node, nodes_in
 from pirtool.verifier.proof.prover import Proof
 from pirtool.verifier.proof.regions import Pair, Partners, Regions
@@ -54,18 +54,16 @@ class Sightings:
         self.values: dict[Node, Any] = dict(given)
         """Of the floats, only those that are small."""
         self._probes = {node: _probe(data) for node, data in given.items()}
+        self._given, self._runtime = given, runtime
+        self._roots = [a for a, _ in proof.goals.values()]
+        self._resized: dict[tuple[int, ...], dict[Node, Any]] = {}
         self._drew: dict[Formula, bool] = {}
         """For each legacy op that could not be traced and was reached, whether it drew random numbers."""
         for side in (0, 1):
             self._draws = 0
-            roots = [pair[side] for pair in proof.goals.values()]
-            evaluator = Evaluator(given, watch=self._note).sparing(roots)
-            with running(Runtime(runtime.seed, runtime.max_iterations, runtime.max_memory)):
-                for root in roots:
-                    with suppress(PirtoolError, *KERNEL_FAULTS):  # the run of the whole programs reports it
-                        evaluator.value(root)
+            self._run([pair[side] for pair in proof.goals.values()], given, self._note)
         _bypass({formula for formula, drew in self._drew.items() if not drew}, regions.a + regions.b)
-        self.partners = Partners(self._paired(regions).items())
+        self.partners = Partners(self._paired(proof, regions).items())
 
     def agree(self, pair: Pair) -> bool | None:
         a, b = map(self._probes.get, pair)
@@ -80,6 +78,29 @@ class Sightings:
         pairs = (pair for node in inputs for pair in zip(node.shape, self.values[node].shape, strict=False))
         return {symbol: size for formula, size in pairs for symbol in symbols_of(formula)}
 
+    def shapes_at(self, sizes: dict[Atom, int]) -> dict[Node, Any]:
+        """The shape of each of A's nodes, in a run on the same elements at other sizes."""
+        if (key := tuple(sizes.values())) not in self._resized:
+            shapes = self._resized[key] = {}
+
+            def note(node: Node, data: Any) -> Any:
+                shapes[node] = getattr(data, "shape", None)
+                return data
+
+            given = {
+                node: np.resize(data, [value_of(size, sizes.__getitem__, {}) for size in node.shape])
+                for node, data in self._given.items()
+            }
+            self._run(self._roots, given, note)
+        return self._resized[key]
+
+    def _run(self, roots: list[Node], given: Mapping[Node, Any], watch: Watcher) -> None:
+        evaluator = Evaluator(given, watch=watch).sparing(roots)
+        with running(replace(self._runtime)):
+            for root in roots:
+                with suppress(PirtoolError, *KERNEL_FAULTS):  # the run of the whole programs reports it
+                    evaluator.value(root)
+
     def _note(self, node: Node, data: Any) -> Any:
         before, self._draws = self._draws, current_runtime().draw_count
         if node.op == "legacy":
@@ -93,15 +114,22 @@ class Sightings:
             self.values[node] = data
         return data
 
-    def _paired(self, regions: Regions) -> dict[Node, Node]:
+    def _paired(self, proof: Proof, regions: Regions) -> dict[Node, Node]:
+        def is_own(node: Node) -> bool:
+            return node in self._probes and node not in regions.common and regions.can_cut(node)
+
+        # Deep in a network, values may vanish or repeat. Only their names then tell which belong together.
+        twins = ((node, proof.b.named.get(name)) for name, node in proof.a.named.items())
+        by_name = {b: a for a, b in twins if b and is_own(a) and is_own(b) and self.agree((a, b))}
+        partners = {a: b for b, a in by_name.items()}
+        taken = {*partners, *partners.values()}
+
         def own(nodes: list[Node]) -> list[Node]:
-            seen = (node for node in nodes if node in self._probes and node not in regions.common)
-            return [node for node in seen if regions.can_cut(node) and self._probes[node].tells]
+            return [node for node in nodes if is_own(node) and node not in taken and self._probes[node].tells]
 
         waiting: dict[Any, list[Node]] = defaultdict(list)
         for node in own(regions.b):
             waiting[self._probes[node].kind].append(node)
-        partners = {}
         for node in own(regions.a):
             rivals = waiting[self._probes[node].kind]
             if partner := next((b for b in rivals[:_MOST_RIVALS] if self.agree((node, b))), None):
