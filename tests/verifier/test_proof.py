@@ -278,21 +278,17 @@ def test_a_wrong_gradient_op_is_found_among_untraced_ones():
     assert (report.verdict, report.first_divergence.a.index) == ("different", 4)
 
 
-def test_a_region_like_an_earlier_one_but_for_a_constant_is_tested_anew():
-    def clipped(limits):
-        ops = [op("scale", "h0", X="x", scale=1e-4)]
-        for n, limit in enumerate(limits):
-            kind = (
-                {"type": "clip", "min": 0.0, "max": 6.0}
-                if limit is None
-                else {"type": "brelu", "t_max": limit}
-            )
-            ops += [op(kind.pop("type"), f"c{n}", X=f"h{n}", **kind), op("sin", f"h{n + 1}", X=f"c{n}")]
+@pytest.mark.parametrize("wrong", range(3))
+def test_a_region_like_another_but_for_a_constant_is_tested_anew(wrong):
+    def limited(type, limits, **attrs):
+        name = "max" if type == "clip" else "t_max"
+        ops = [op("scale", f"h{n}", X="x", scale=1e-4 * (n + 1)) for n in range(3)]
+        ops += [op(type, f"y{n}", X=f"h{n}", **{name: limit}, **attrs) for n, limit in enumerate(limits)]
         return program(ops, x=[-1, 4])
 
-    assert pirtool.diff(clipped([None] * 3), clipped([6.0] * 3)).verdict == "same"
-    report = pirtool.diff(clipped([None] * 3), clipped([6.0, 7.0, 6.0]), trials=1)
-    assert [region.b[0].index for region in report.regions if region.status == "differs"] == [3]
+    changed = limited("brelu", [7.0 if n == wrong else 6.0 for n in range(3)])
+    report = pirtool.diff(limited("clip", [6.0] * 3, min=0.0), changed, trials=1)
+    assert [region.b[0].index for region in report.regions if region.status == "differs"] == [3 + wrong]
 
 
 def long_loop(activation, trips=60):
