@@ -86,7 +86,7 @@ def finish(family: str) -> None:
     with (ROOT / "docs/ops.md").open("wb") as page:
         run("pirtool", "ops", "--markdown", stdout=page)
     tests = ("tests/ops/test_samples.py", "tests/ops/test_defaults.py")
-    run("pytest", "-q", *tests, env=os.environ | {"FAMILIES": family})
+    run("pytest", "-q", *tests, env=os.environ | {"FAMILIES": family, "THOROUGH": "1"})
 
 
 def main() -> None:

@@ -56,7 +56,7 @@ class SharedAttrs(dict[str, Any]):
     def _refuse(self, *_: Any) -> NoReturn:
         raise TypeError("these attributes are shared with other ops; use |=")
 
-    __setitem__ = __delitem__ = pop = popitem = setdefault = update = clear = _refuse
+    __setitem__ = __delitem__ = pop = popitem = setdefault = update = clear = _refuse  # type: ignore[assignment]
 
     def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
         return {**self, **other}

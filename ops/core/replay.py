@@ -96,7 +96,7 @@ class _Watched(Concrete):
         self.is_sized_by_data = is_sized_by_data
 
     @property
-    def data(self) -> Array:  # type: ignore[override]
+    def data(self) -> Array:
         self.recorder.looked_at |= self.sources
         return self.held
 
@@ -144,7 +144,7 @@ class Recorder:
         self._bytes = 0
         self._draws = current_runtime().draw_count
         self.operands = [
-            self._term(data, self._script.operands[at], frozenset([at]), None)
+            self._term(data, self._script.operands[at], frozenset([at]), eager.type_of(data))
             for at, data in enumerate(operands)
         ]
 
@@ -201,30 +201,26 @@ class Recorder:
             return list(map(eager.wrap, results))
         names, inferred = list(map(self._name_of, arguments)), inferred or [None] * len(results)
         if len(results) == 1 and returned is results[0] and getattr(inferred[0], "shape", None):
-            return [self._term(returned, self._script.call(kernel, names), sources, inferred[0] or False)]
+            return [self._term(returned, self._script.call(kernel, names), sources, inferred[0])]
         name = self._script.call(lambda *data: eager.as_data(op, kernel(*data)), names)
-        return self._members(results, name, sources, [type or False for type in inferred])
+        return self._members(results, name, sources, inferred)
 
-    def _term(self, data: Any, name: str, sources: frozenset[int], inferred: Any) -> Any:
-        """`inferred` is None for an operand, and False for a result of which infermeta says nothing."""
-        if isinstance(data, list):
-            is_typed = isinstance(inferred, VectorType) and len(inferred.members) == len(data)
-            types = inferred.members if is_typed else [None if inferred is None else False] * len(data)
-            if inferred is not None and not is_typed:
-                self.looked_at |= sources  # they decide how many there are
-            return self._members(data, name, sources, types)
-        is_sized_by_data = inferred is not None and getattr(inferred, "shape", None) != np.shape(data)
-        return _Watched(self, data, name, sources, is_sized_by_data) if isinstance(data, np.ndarray) else data
+    def _term(self, data: Any, name: str, sources: frozenset[int], inferred: Type | None) -> Any:
+        """What `inferred` does not say of the data's shape follows from the elements of the sources."""
+        if not isinstance(data, np.ndarray | list):
+            return data
+        if isinstance(data, np.ndarray):
+            is_sized_by_data = getattr(inferred, "shape", None) != data.shape
+            return _Watched(self, data, name, sources, is_sized_by_data)
+        if isinstance(inferred, VectorType) and len(inferred.members) == len(data):
+            return self._members(data, name, sources, inferred.members)
+        self.looked_at |= sources
+        return self._members(data, name, sources, [None] * len(data))
 
     def _members(
         self, data: list[Any], name: str, sources: frozenset[int], types: Sequence[Any]
     ) -> list[Any]:
-        return [
-            self._term(member, f"{name}[{at}]", sources, type)
-            if isinstance(member, np.ndarray | list)
-            else member
-            for at, (member, type) in enumerate(zip(data, types, strict=True))
-        ]
+        return [self._term(member, f"{name}[{at}]", sources, types[at]) for at, member in enumerate(data)]
 
     def _name_of(self, operand: Any) -> str:
         if isinstance(operand, _Watched):

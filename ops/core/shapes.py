@@ -37,6 +37,10 @@ def merge_shapes(a: Sequence[Dim], b: Sequence[Dim], what: str = "shapes") -> Sh
     return tuple(n if m is None else m for m, n in zip(a, b, strict=True))
 
 
+def _has_symbol(a: object, b: object) -> bool:
+    return type(a) is Sym or type(b) is Sym
+
+
 def broadcast(*shapes: Sequence[Dim]) -> Shape:
     """NumPy's broadcasting. An unknown size that meets a known one above 1 must be that size, or 1."""
     rank = max(map(len, shapes))
@@ -45,10 +49,7 @@ def broadcast(*shapes: Sequence[Dim]) -> Shape:
         for axis, dim in enumerate(shape, rank - len(shape)):
             if dim is result[axis] or (isinstance(dim, int) and dim == 1):
                 continue  # spares a symbolic size the comparisons below
-            if (
-                Sym in (type(dim), type(result[axis]))
-                and (both := broadcast_size(dim, result[axis])) is not None
-            ):
+            if _has_symbol(dim, result[axis]) and (both := broadcast_size(dim, result[axis])) is not None:
                 result[axis] = both  # type: ignore[assignment]
             elif result[axis] == 1 or (result[axis] is None and dim != 1):
                 result[axis] = dim
@@ -59,7 +60,7 @@ def broadcast(*shapes: Sequence[Dim]) -> Shape:
 
 def stretches(size: Dim, wanted: Dim) -> bool:
     """Whether a size may be broadcast to another."""
-    if wanted is None or (Sym in (type(size), type(wanted)) and broadcasts_are_trusted()):
+    if wanted is None or (_has_symbol(size, wanted) and broadcasts_are_trusted()):
         return True
     return size in (None, 1, wanted)
 

@@ -40,8 +40,9 @@ class Inferred:
 
 def frozen(node: Any) -> Hashable:
     """A hashable form of types, attributes and operands, equal only where they are the same for certain."""
+    hashable: Hashable = node
     if node is None or type(node) in (int, str, bool):
-        return node
+        return hashable
     if isinstance(node, (list, tuple)):
         return tuple(map(frozen, node))
     if isinstance(node, float):
@@ -54,7 +55,6 @@ def frozen(node: Any) -> Hashable:
         return node.dtype, frozen(node.shape), frozen(node.known), node.lod_level
     if isinstance(node, VectorType):
         return "vector", frozen(node.members)
-    hashable: Hashable = node
     return hashable
 
 

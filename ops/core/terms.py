@@ -29,15 +29,18 @@ class Term:
 
     @property
     def dtype(self) -> str:
-        return (type if isinstance(type := self.type, TensorType) else self.tensor_type).dtype
+        own = self.type
+        return (own if isinstance(own, TensorType) else self.tensor_type).dtype
 
     @property
     def shape(self) -> Shape:
-        return (type if isinstance(type := self.type, TensorType) else self.tensor_type).shape
+        own = self.type
+        return (own if isinstance(own, TensorType) else self.tensor_type).shape
 
     @property
     def rank(self) -> int:
-        return len((type if isinstance(type := self.type, TensorType) else self.tensor_type).shape)
+        own = self.type
+        return len((own if isinstance(own, TensorType) else self.tensor_type).shape)
 
     @property
     def is_float(self) -> bool:

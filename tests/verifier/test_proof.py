@@ -284,7 +284,7 @@ def test_a_region_like_another_but_for_a_constant_is_tested_anew(wrong):
         name = "max" if type == "clip" else "t_max"
         ops = [op("scale", f"h{n}", X="x", scale=1e-4 * (n + 1)) for n in range(3)]
         ops += [op(type, f"y{n}", X=f"h{n}", **{name: limit}, **attrs) for n, limit in enumerate(limits)]
-        return program(ops, x=[-1, 4])
+        return program(ops, ["y0", "y1", "y2"], x=[-1, 4])
 
     changed = limited("brelu", [7.0 if n == wrong else 6.0 for n in range(3)])
     report = pirtool.diff(limited("clip", [6.0] * 3, min=0.0), changed, trials=1)

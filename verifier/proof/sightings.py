@@ -87,10 +87,10 @@ class Sightings:
                 shapes[node] = getattr(data, "shape", None)
                 return data
 
-            given = {
-                node: np.resize(data, [value_of(size, sizes.__getitem__, {}) for size in node.shape])
-                for node, data in self._given.items()
-            }
+            def resized(data: Array, formulas: Any) -> Array:
+                return np.resize(data, [value_of(size, sizes.__getitem__, {}) for size in formulas])
+
+            given = {node: resized(data, node.shape) for node, data in self._given.items()}
             self._run(self._roots, given, note)
         return self._resized[key]
 
