@@ -146,6 +146,16 @@ def test_a_network_is_translated_without_numpy(tmp_path):
     assert "numpy" not in modules_loaded_by(code)
 
 
+def test_no_family_imports_numpy_before_one_of_its_kernels_runs():
+    folders = {"ops.pir": "ops/pir", "translator.op_translator.handlers": "translator/op_translator/handlers"}
+    names = [
+        f"pirtool.{package}.{path.stem}"
+        for package, at in folders.items()
+        for path in (ROOT / at).glob("[a-z]*.py")
+    ]
+    assert "numpy" not in modules_loaded_by(f"import {', '.join(names)}")
+
+
 def test_only_the_worker_imports_paddle():
     assert [
         path.name for path in SOURCES if any(name.split(".")[0] == "paddle" for name in imports(path))

@@ -76,6 +76,11 @@ class Signature:
         """Of an operand by position. In a variadic op, the last port stands for all that follow."""
         return self.domains[self.operands[min(position, len(self.operands) - 1)].name]
 
+    @cached_property
+    def read_for_shape(self) -> frozenset[int]:
+        """The positions of the operands of which only the shape counts."""
+        return frozenset(at for at in range(len(self.operands)) if self.domain(at).kind == "shape")
+
     def complete(self, attrs: dict[str, Any]) -> dict[str, Any]:
         """All attributes in the declared order and kinds, with defaults for those left out."""
         for name in attrs:

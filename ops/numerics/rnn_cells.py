@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.terms import emit, pd
 from pirtool.ops.core.types import Array
 
@@ -27,7 +27,9 @@ def _split_columns(x: Array, count: int) -> list[Array]:
     return [x[:, part * width : (part + 1) * width] for part in range(count)]
 
 
-ON_ARRAYS = Arithmetic(lambda x: 1 / (1 + np.exp(-x)), np.tanh, lambda x: np.maximum(x, 0), _split_columns)
+ON_ARRAYS = Arithmetic(
+    lambda x: 1 / (1 + np.exp(-x)), numpy_function("tanh"), lambda x: np.maximum(x, 0), _split_columns
+)
 ON_TERMS = Arithmetic(
     pd.sigmoid, pd.tanh, pd.relu, lambda x, count: emit("split_with_num", x, 1, num=count)[0]
 )

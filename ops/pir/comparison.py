@@ -3,7 +3,7 @@
 from typing import Any
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.registry import infer, kernel, no_gradient
 from pirtool.ops.core.shapes import broadcast, merge_shapes, same_dtype
 from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
@@ -17,23 +17,23 @@ def _equal(x: Array, y: Array) -> Any:
 _PREDICATES: dict[str, Any] = {
     "equal": _equal,
     "not_equal": lambda x, y: ~_equal(x, y),
-    "less_than": np.less,
-    "less_equal": np.less_equal,
-    "greater_than": np.greater,
-    "greater_equal": np.greater_equal,
-    "isfinite": np.isfinite,
-    "isinf": np.isinf,
-    "isnan": np.isnan,
-    "logical_and": np.logical_and,
-    "logical_or": np.logical_or,
-    "logical_xor": np.logical_xor,
-    "logical_not": np.logical_not,
+    "less_than": numpy_function("less"),
+    "less_equal": numpy_function("less_equal"),
+    "greater_than": numpy_function("greater"),
+    "greater_equal": numpy_function("greater_equal"),
+    "isfinite": numpy_function("isfinite"),
+    "isinf": numpy_function("isinf"),
+    "isnan": numpy_function("isnan"),
+    "logical_and": numpy_function("logical_and"),
+    "logical_or": numpy_function("logical_or"),
+    "logical_xor": numpy_function("logical_xor"),
+    "logical_not": numpy_function("logical_not"),
 }
 _BITWISE = {
-    "bitwise_and": np.bitwise_and,
-    "bitwise_or": np.bitwise_or,
-    "bitwise_xor": np.bitwise_xor,
-    "bitwise_not": np.invert,
+    "bitwise_and": numpy_function("bitwise_and"),
+    "bitwise_or": numpy_function("bitwise_or"),
+    "bitwise_xor": numpy_function("bitwise_xor"),
+    "bitwise_not": numpy_function("invert"),
 }
 for _name, _function in (_PREDICATES | _BITWISE).items():
     kernel(_name)(_function)

@@ -94,20 +94,20 @@ def mean_all(x: Term) -> Term:
     return pd.mean(x, [])
 
 
-def _extreme(pick: np.ufunc) -> Callable[..., Array]:
+def _extreme(pick: str) -> Callable[..., Array]:
     def extreme(x: Array, axis: list[int], *, keepdim: bool) -> Array:
         axes = reduced_axes(axis, x.ndim)
         if not x.size:
             shape = [size or 0 for size in reduced_shape(x.shape, axis, keepdim)]
             require(0 in shape, f"an extreme needs an element, found shape {list(x.shape)} and axes {axis}")
             return np.empty(shape, x.dtype)
-        return np.asarray(pick.reduce(x, axes, keepdims=keepdim))
+        return np.asarray(getattr(np, pick).reduce(x, axes, keepdims=keepdim))
 
     return extreme
 
 
-kernel("max", "amax")(_extreme(np.maximum))
-kernel("min", "amin")(_extreme(np.minimum))
+kernel("max", "amax")(_extreme("maximum"))
+kernel("min", "amin")(_extreme("minimum"))
 
 
 def _winners(x: Term, out: Term, axis: Ints) -> Term:

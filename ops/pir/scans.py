@@ -14,7 +14,7 @@ from pirtool.ops.core.types import Array, TensorType
 _TO_THE_END = 2**31 - 1
 
 
-def _scan(step: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bool, start: Any) -> Array:
+def _scan(step: "np.ufunc", x: Array, axis: int, exclusive: bool, reverse: bool, start: Any) -> Array:
     """`start` is what an exclusive scan gives where nothing comes before."""
     lines = np.atleast_1d(x).swapaxes(axis, -1)
     out = np.empty_like(lines)
@@ -150,11 +150,11 @@ def infer_running_extreme(x: TensorType, *, axis: int, dtype: str) -> tuple[Tens
     return x, x.with_dtype(dtype)
 
 
-def _running_extreme(pick: np.ufunc) -> Callable[..., tuple[Array, Array]]:
+def _running_extreme(pick: str) -> Callable[..., tuple[Array, Array]]:
     def running_extreme(x: Array, *, axis: int, dtype: str) -> tuple[Array, Array]:
         """The index is that of the latest element to equal the extreme, and a NaN beats any number."""
         lines = np.atleast_1d(x).swapaxes(axis, -1)
-        values = pick.accumulate(lines, -1)
+        values = getattr(np, pick).accumulate(lines, -1)
         places = np.where((lines == values) | (lines != lines), np.arange(lines.shape[-1]), 0)
         indices = np.maximum.accumulate(places, -1).astype(dtype)
         return values.swapaxes(axis, -1).reshape(x.shape), indices.swapaxes(axis, -1).reshape(x.shape)
@@ -162,8 +162,8 @@ def _running_extreme(pick: np.ufunc) -> Callable[..., tuple[Array, Array]]:
     return running_extreme
 
 
-kernel("cummax")(_running_extreme(np.maximum))
-kernel("cummin")(_running_extreme(np.minimum))
+kernel("cummax")(_running_extreme("maximum"))
+kernel("cummin")(_running_extreme("minimum"))
 
 
 @gradient("cummax", "cummin")

@@ -42,13 +42,14 @@ from pirtool.ops.numerics.indices import (
     row_index_shape,
 )
 
-_COMBINERS: dict[str, np.ufunc] = {
-    "add": np.add,
-    "mean": np.add,
-    "mul": np.multiply,
-    "multiply": np.multiply,
-    "amax": np.maximum,
-    "amin": np.minimum,
+# By their names in NumPy.
+_COMBINERS = {
+    "add": "add",
+    "mean": "add",
+    "mul": "multiply",
+    "multiply": "multiply",
+    "amax": "maximum",
+    "amin": "minimum",
 }
 
 
@@ -154,7 +155,7 @@ def put_along_axis(
     if reduce == "assign":
         out[targets] = values
         return out
-    combiner = _COMBINERS[reduce]
+    combiner = getattr(np, _COMBINERS[reduce])
     if not include_self:
         # A maximum or minimum has no neutral element, but may start from any of its own values.
         out[targets] = values if combiner.identity is None else combiner.identity

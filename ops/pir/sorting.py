@@ -1,5 +1,6 @@
 """Ops that order the elements along an axis, or pick by that order. Ties fall as in Paddle."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -42,7 +43,7 @@ def infer_arg_extreme(
 
 
 def _arg_extreme(
-    find: Callable[..., Array],
+    method: str,
     worst: float,
     x: Array,
     axis: int,
@@ -53,12 +54,13 @@ def _arg_extreme(
 ) -> Array:
     if x.dtype.kind == "f" and np.isnan(x).any():
         x = np.where(np.isnan(x), worst, x)  # Paddle passes over NaN, where NumPy would pick it
+    find = getattr(np, method)
     found = find(x, keepdims=keepdims) if flatten else find(np.atleast_1d(x), axis, keepdims=keepdims)
     return np.asarray(found, dtype or "int64")
 
 
-kernel("argmax")(partial(_arg_extreme, np.argmax, -np.inf))
-kernel("argmin")(partial(_arg_extreme, np.argmin, np.inf))
+kernel("argmax")(partial(_arg_extreme, "argmax", -math.inf))
+kernel("argmin")(partial(_arg_extreme, "argmin", math.inf))
 no_gradient("argmax", "argmin")
 
 

@@ -11,6 +11,8 @@ from pirtool.translator.ir.dataflow import PASSING, Node, passed_values, reachab
 
 def active_nodes(ops: Sequence[Operation], sources: Iterable[Node], targets: Iterable[Node]) -> set[Node]:
     """The active values and stack slots, and the ops that a sweep must visit for their sake."""
+    if not any(op.regions or op_def(op.name).signature.state or op.name in PASSING for op in ops):
+        return _active_in_straight_line(ops, sources, targets)
     forward: dict[Node, list[Node]] = defaultdict(list)
     backward: dict[Node, list[Node]] = defaultdict(list)
     for op in walk(ops):
@@ -21,6 +23,30 @@ def active_nodes(ops: Sequence[Operation], sources: Iterable[Node], targets: Ite
     active = reachable(sources, forward) & reachable(targets, backward)
     _add_ops(ops, active)
     return active
+
+
+def _active_in_straight_line(
+    ops: Sequence[Operation], sources: Iterable[Node], targets: Iterable[Node]
+) -> set[Node]:
+    """Without bodies, arrays and stacks, one pass in each direction finds all."""
+    varying, reached = set(sources), []
+    for op in ops:
+        if flowing := [x for x in _flowing_operands(op) if x in varying and _can_vary(x)]:
+            varying.update(filter(_can_vary, op.results))
+            reached.append((op, flowing))
+    active = varying.intersection(targets)
+    for op, flowing in reversed(reached):
+        if any(result in active and _can_vary(result) for result in op.results):
+            active.update([op, *flowing])
+    return active
+
+
+def _flowing_operands(op: Operation) -> Sequence[Value | None]:
+    """Those that a gradient can reach through the op."""
+    if (definition := op_def(op.name)).gradient is stop:
+        return ()
+    skipped = definition.signature.read_for_shape
+    return [x for at, x in enumerate(op.operands) if at not in skipped] if skipped else op.operands
 
 
 def walk(ops: Sequence[Operation]) -> Iterator[Operation]:
@@ -36,8 +62,7 @@ def _flows(op: Operation) -> Iterator[tuple[Node, Node]]:
     elif op.name == "pd_op.array_write_":
         yield op.operands[1], op.operands[0]
     elif op_def(op.name).gradient is not stop:
-        signature = op_def(op.name).signature
-        yield from ((x, op) for at, x in enumerate(op.operands) if signature.domain(at).kind != "shape")
+        yield from ((x, op) for x in _flowing_operands(op))
         yield from ((op, result) for result in op.results)
 
 

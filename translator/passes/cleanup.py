@@ -35,6 +35,8 @@ class SimplifyingBuilder(Builder):
         for operand in operands:
             if operand is not None and (operand in self.overwritten or isinstance(operand.type, CHANGING)):
                 return super().apply(name, operands, attrs)
+        if self._simplifier.is_idle(name, operands):
+            return [as_value(operands[0])]
         key = identity(self.block, name, operands, attrs)
         if (results := self._seen.get(key)) is None:
             results = self._seen[key] = self._simplest(self.create(name, operands, attrs))

@@ -46,6 +46,12 @@ class Simplifier:
             else self._moved(name, op, op.operands[0])
         )
 
+    def is_idle(self, name: str, operands: Any) -> bool:
+        """Every gradient of a broadcast asks for a `reduce_as`, and most need not even be made."""
+        if name != "pd_op.reduce_as" or not operands[0].is_float:
+            return False
+        return self._shapes.same(*operands)
+
     def _note_shapes(self, op: Operation) -> None:
         for value in op.operands:
             if value is not None and isinstance(value.type, TensorType) and None in value.type.shape:
