@@ -1,9 +1,11 @@
 """Finds the program that a path means, recognises its format by content, and reads it."""
 
+import gc
 import json
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -98,7 +100,8 @@ def read_model(path: Path, written_by: str | None = None) -> Model:
 
 def parse_model(data: bytes, source: str, files: tuple[Path, ...] = ()) -> Model:
     try:
-        model = _parse(data)
+        with _collector_paused():
+            model = _parse(data)
         if isinstance(model.program, LegacyProgram):
             check_nesting(model.program)
     except InputError as error:
@@ -109,6 +112,18 @@ def parse_model(data: bytes, source: str, files: tuple[Path, ...] = ()) -> Model
         raise InputError(f"{source}: the file is nested too deeply") from None
     model.program.source = source
     return replace(model, files=files)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A long document is millions of dicts that hold no cycle, and are gone by the end of the reading."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _parse(data: bytes) -> Model:
