@@ -21,7 +21,7 @@ import numpy as np
 
 with atheris.instrument_imports(include=["pirtool"]):
     from pirtool.ops.core.errors import PirtoolError
-    from pirtool.translator import checking
+    from pirtool.translator import checking, export
     from pirtool.translator.formats import (  # noqa: F401 (imported here to be instrumented)
         loading,
         npz,
@@ -43,7 +43,7 @@ def try_program(data: bytes, scratch: Path) -> None:
     model = loading.parse_model(data, "fuzzed")
     loading.check_structure(model)
     if not checking.type_problems(model):
-        saving.encode(model, saving.FORMATS[len(data) % len(saving.FORMATS)])
+        export.encode(model, saving.FORMATS[len(data) % len(saving.FORMATS)])
 
 
 def try_weights(data: bytes, scratch: Path) -> None:
@@ -62,9 +62,9 @@ def program_seed(path: Path, reader: str) -> bytes:
 
     model = loading.load(path)
     if reader in saving.FORMATS:
-        return path.read_bytes() if path.suffix == f".{reader}" == ".yaml" else saving.encode(model, reader)
+        return path.read_bytes() if path.suffix == f".{reader}" == ".yaml" else export.encode(model, reader)
     desc = new_program_desc()
-    desc.ParseFromString(saving.encode(model, "pdmodel"))
+    desc.ParseFromString(export.encode(model, "pdmodel"))
     desc.ClearField("op_version_map")
     return (json.dumps(json_format.MessageToDict(desc)) if reader == "proto-json" else str(desc)).encode()
 
@@ -78,7 +78,7 @@ def seeds(reader: str) -> list[bytes]:
         np.savez(plain, **arrays)
         np.savez_compressed(packed, **arrays)
         return [plain.getvalue(), packed.getvalue()]
-    return [program_seed(path, reader) for path in sorted(FIXTURES.glob("*.*"))]
+    return [program_seed(path, reader) for path in sorted(FIXTURES.iterdir()) if loading.is_program(path)]
 
 
 def reporting(attempt: Callable[[bytes, Path], None], scratch: Path, reader: str) -> Callable[[bytes], None]:
