@@ -6,6 +6,7 @@ import os
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -87,6 +88,18 @@ class WeightsFile:
             yield memoryview(self.mapped)[start : start + length]
             self.release(start, length)
         self.check_readable()
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the values are still those of the file at the path, and of no copy."""
+        return self in _mapped_files and self.is_at(self._absolute)
+
+    def whole(self) -> Iterator[bytes]:
+        """The bytes of a file that is still in place. Reading them takes half as long as mapping them."""
+        with self._absolute.open("rb") as file:
+            yield from iter(partial(file.read, _CHUNK // 4), b"")
+        if not self.is_in_place:
+            raise self._changed()
 
     def _differs(self, now: os.stat_result) -> bool:
         return (now.st_size, now.st_mtime_ns) != (self._opened.st_size, self._opened.st_mtime_ns)

@@ -87,9 +87,28 @@ def _varint(number: int) -> bytes:
 
 
 def encode(weights: Mapping[str, Weight]) -> Iterator[bytes | memoryview]:
-    for name in sorted(weights):
-        type = weight_type(weights[name])
-        descriptor = b"\x08" + _varint(DTYPE_NUMBERS[type.dtype])
-        descriptor += b"".join(b"\x10" + _varint(dim or 0) for dim in type.shape)
-        yield struct.pack("<IQIi", 0, 0, 0, len(descriptor)) + descriptor
-        yield from weight_chunks(weights[name])
+    records = [(_header(weight_type(weights[name])), weights[name]) for name in sorted(weights)]
+    if (file := _file_of_just(records)) and file.is_in_place:
+        yield from file.whole()
+        return
+    for header, weight in records:
+        yield header
+        yield from weight_chunks(weight)
+
+
+def _header(type: TensorType) -> bytes:
+    descriptor = b"\x08" + _varint(DTYPE_NUMBERS[type.dtype])
+    descriptor += b"".join(b"\x10" + _varint(dim or 0) for dim in type.shape)
+    return struct.pack("<IQIi", 0, 0, 0, len(descriptor)) + descriptor
+
+
+def _file_of_just(records: list[tuple[bytes, Weight]]) -> WeightsFile | None:
+    """The file that the weights were read from, if it has these records in this order, and nothing else."""
+    file, end = None, 0
+    for header, weight in records:
+        if not isinstance(weight, StoredTensor) or weight.file is not (file or weight.file):
+            return None
+        if weight.offset != end + len(header):
+            return None
+        file, end = weight.file, weight.offset + byte_size(weight.type)
+    return file if file and end == len(file.mapped) else None

@@ -15,6 +15,10 @@ from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.executors.pir import PirExecutor
 from pirtool.verifier.executors.plans import LegacyPlan, Plan, plan_for
 
+# glibc returns free memory to the system once there is twice as much as the largest block ever freed, and
+# the next op then waits for fresh pages. Freeing the largest block that counts, untouched, raises that bound.
+np.empty(2**25 - 2**16, np.uint8)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
