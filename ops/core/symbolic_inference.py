@@ -14,6 +14,7 @@ from pirtool.ops.core import symbolic
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.inference import infer_shapes, rule_arguments
 from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.paths import Conditions, Path, explore, merged
 from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.symbolic import Integer, Sym, Untraceable
@@ -92,32 +93,36 @@ def _along_paths(
     op: OpDef, types: Sequence[Type | None], attrs: dict[str, Any], explorer: Explorer
 ) -> Inferred:
     by_rank: dict[Hashable, list[Path]] = {}
-    inferred = Inferred()
+    inferred, sets_lod = Inferred(), reads_lod(op.signature.name)
+
+    def outline(type: TensorType) -> TensorType:
+        return TensorType(type.dtype, (None,) * type.rank, lod_level=type.lod_level if sets_lod else 0)
+
     for path in explorer(lambda: infer_shapes(op, types, attrs)):
         if path.is_refused:
             inferred.refusals.append(path.conditions)
         else:
-            outline = [mapped(type, lambda t: TensorType(t.dtype, (None,) * t.rank)) for type in path.result]
-            by_rank.setdefault(frozen(outline), []).append(path)
+            by_rank.setdefault(frozen([mapped(type, outline) for type in path.result]), []).append(path)
     for paths in by_rank.values():
         columns = zip(*(path.result for path in paths), strict=True)
         inferred.cases.append(frozenset(path.conditions for path in paths))
-        inferred.alternatives.append([_merged_type(paths, column) for column in columns])
+        inferred.alternatives.append([_merged_type(paths, column, sets_lod) for column in columns])
     return inferred
 
 
-def _merged_type(paths: list[Path], types: Sequence[Any]) -> Type | None:
+def _merged_type(paths: list[Path], types: Sequence[Any], sets_lod: bool) -> Type | None:
+    """Only the rule of a sequence op says which LoD a result has."""
     first: Type | None = types[0]
     if isinstance(first, VectorType):
         columns = zip(*(type.members for type in types), strict=True)
-        return VectorType(tuple(_merged_type(paths, column) for column in columns))
+        return VectorType(tuple(_merged_type(paths, column, sets_lod) for column in columns))
     if isinstance(first, ArrayType):
         return replace(first, shape=_plain(first.shape))
     if not isinstance(first, TensorType):
         return first
     axes = zip(*(type.shape for type in types), strict=True)
     shape: Any = (None if any(size is None for size in sizes) else merged(paths, sizes) for sizes in axes)
-    return TensorType(first.dtype, tuple(shape))
+    return TensorType(first.dtype, tuple(shape), lod_level=first.lod_level if sets_lod else 0)
 
 
 def has_few_integers(type: Type | None) -> bool:

@@ -166,6 +166,20 @@ def test_the_rows_that_differ_are_named_and_looked_up(name):
     assert "rows 12345 to 12346" in found["reason"]
 
 
+@pytest.mark.parametrize("padding", [0, 1, 777, 19_999])
+@pytest.mark.parametrize("lod_level", [0, 1])
+def test_an_id_that_only_one_side_treats_apart_is_looked_up(padding, lod_level):
+    def padded(padding):
+        lookup = op("lookup_table_v2", "h", Ids="ids", W="w", padding_idx=padding)
+        last = op("sequence_pool" if lod_level else "tanh", "y", X="h")
+        ids = {"shape": [-1], "dtype": "int64", "lod_level": lod_level}
+        return program([lookup, last], ids=ids, w=stored(normal(20_000, 1)))
+
+    sides = padded(-1), padded(padding)
+    assert pirtool.diff(*sides).verdict == "different"
+    assert pirtool.diff(*sides, feeds={"ids": [5, 6, 7, 8], "ids.lod0": [0, 4]}).verdict == "unchecked"
+
+
 def test_each_feed_is_tried_and_rows_that_none_reads_are_no_pass():
     weights = normal(9, 2)
     sides = table(weights), table(np.where(np.arange(9)[:, None] == 7, 0, weights))

@@ -1,8 +1,10 @@
 """Looks inside two programs before they are run whole: proves what can be proved, and tests the rest."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from pirtool.ops.core.ragged import flattened, rows_name
 from pirtool.ops.core.types import TensorType, show_shape
 from pirtool.translator import progress
 from pirtool.verifier.diff.matching import narrower_shapes
@@ -34,12 +36,17 @@ def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
 
 
 def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:
-    """A size that a feed takes beyond its declaration is unknown, so that the proof covers it too."""
-    types = a.model.input_types()
+    """A size that a feed takes beyond its declaration is unknown, so that the proof covers it too.
+
+    Many files declare no LoD for an input that takes one, so a feed's levels count instead.
+    """
+    types = dict(a.model.input_types())
     shapes = declared_shapes(types, options.inputs.shapes)
     for given in options.feeds:
+        levels = Counter(map(rows_name, flattened(given.arrays)))
         for name, array in given.arrays.items():
             if name in shapes and array.ndim == len(shapes[name]):
+                types[name] = types[name].with_lod(levels[name])
                 shapes[name] = tuple(
                     n if n == m else None for n, m in zip(shapes[name], array.shape, strict=True)
                 )

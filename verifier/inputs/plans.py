@@ -11,11 +11,12 @@ from pirtool.ops.core.types import Array
 from pirtool.verifier.inputs.constants import Constants, integers_around, styles_around
 from pirtool.verifier.inputs.maker import Aim, InputMaker
 from pirtool.verifier.inputs.shapes import Shapes
-from pirtool.verifier.inputs.uses import is_unrestricted
+from pirtool.verifier.inputs.uses import integer_range, is_unrestricted
 from pirtool.verifier.inputs.values import STYLES, Draw, generator, picture, styles_for
 from pirtool.verifier.inputs.variations import random_shapes, varied_shapes
 
 _AMPLITUDES = (3.0, 100.0, 0.3, 10.0, 1e3, 1e-3, 1.0, 1e4, 1e-5, 1e6)
+_MOST_FOR_INDICES = 8
 
 
 class Plan:
@@ -45,6 +46,7 @@ class Plan:
     def search(self) -> Iterator[Aim]:
         """Endless, for when the programs are known to differ inside: far more sizes and amplitudes."""
         maker = self.maker
+        yield from itertools.islice(self._named_indices(), _MOST_FOR_INDICES)
         for trial, amplitude in enumerate(itertools.cycle(_AMPLITUDES)):
             rng = generator(maker.choices.seed, trial, "search")
             shapes = random_shapes(maker.program, maker.declared, maker.first_shapes, rng)
@@ -59,6 +61,14 @@ class Plan:
         room = math.prod(shapes[name]) or 1
         for start in range(0, len(indices), room):
             yield Aim(self.styles[0], shapes, {name: np.resize(indices[start : start + room], room)})
+
+    def _named_indices(self) -> Iterator[Aim]:
+        """Either program may treat an index apart that it names, as its padding id."""
+        named = [0, 1, *(int(number) for number in self._constants.numbers if number.is_integer())]
+        for name, value in self.maker.program.inputs().items():
+            if value.dtype in ("int32", "int64") and not is_unrestricted(value):
+                low, high = integer_range(value)
+                yield from self.sweep(name, np.array([n for n in named if low <= n <= high]))
 
     def _shapes(self) -> Iterator[Shapes]:
         """The first comes again early, since only equal sizes show that an output follows the values."""

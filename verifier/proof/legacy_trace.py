@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
+from pirtool.ops.core.legacy_lod import COUNTS, handed_on, with_counts
 from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
 from pirtool.ops.core.symbolic import Untraceable
@@ -15,6 +16,7 @@ from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays, local_names
 from pirtool.translator.names import distinct
 from pirtool.verifier.proof.graph import Node, Unprovable
+from pirtool.verifier.proof.lod_tracer import LodTracer
 from pirtool.verifier.proof.scope import Scope
 
 
@@ -108,16 +110,27 @@ class LegacyTrace:
     def _compute(self, op: OpDesc) -> None:
         if op.sub_block is not None or op.type == "select_output":
             raise Unprovable(f"the prover does not follow {op.type}")
+        follows_lod = isinstance(self._scope.tracer, LodTracer)
         try:
-            written = self._scope.tracer.agreed(lambda: self._through_kernel(op))
+            written = self._scope.tracer.agreed(
+                lambda: self._with_lod(op) if follows_lod else self._through_kernel(op, {})
+            )
         except Untraceable:
+            if follows_lod:
+                raise Unprovable(f"the prover does not follow sequences (LoD) through {op.type}") from None
             self._opaque(op)
         else:
             for name, node in written.items():
                 self._scope.write(name, node)
 
-    def _through_kernel(self, op: OpDesc) -> dict[str, Node]:
-        values = {name: self._scope.read(name) for name in op.reads()}
+    def _with_lod(self, op: OpDesc) -> dict[str, Any]:
+        counting, counts = with_counts(op, self.read)
+        results = self._through_kernel(counting, counts)
+        written = {**results, **handed_on(counting, self.read, results)}
+        return {name: node for name, node in written.items() if not name.endswith(COUNTS)}
+
+    def _through_kernel(self, op: OpDesc, made_up: Mapping[str, Any]) -> dict[str, Node]:
+        values = {name: made_up.get(name) or self._scope.read(name) for name in op.reads()}
         kernel = legacy_kernel.find(op.type)
         if kernel is None or any(node.type is None for node in values.values()):
             raise Untraceable

@@ -17,12 +17,16 @@ from pirtool.translator.model import Model
 from pirtool.translator.weights import Weight, weight_chunks, weight_type
 from pirtool.verifier.proof.graph import AtLeast, Graph, Node, Unprovable
 from pirtool.verifier.proof.legacy_trace import LegacyTrace
+from pirtool.verifier.proof.lod_tracer import LodTracer, rows_of
 from pirtool.verifier.proof.pir_trace import PirTrace
 from pirtool.verifier.proof.scope import Scope
 from pirtool.verifier.proof.tracer import Cases, Tracer
 
 _MOST_CASES = 16
 _MOST_EXPANSIONS = 4
+_CONTROL_FLOW = frozenset(
+    {"conditional_block", "select_input", "while", "pd_op.if", "pd_op.select_input", "pd_op.while"}
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -72,12 +76,13 @@ def prove(
 
     A parameter that has no value stands for any value, the same in both programs where its name is.
     """
-    if uses_lod(a.program) or uses_lod(b.program):
-        return Proof(obstacle="the prover does not follow sequences (LoD)")
+    follows_lod = uses_lod(a.program) or uses_lod(b.program)
+    if follows_lod and not _CONTROL_FLOW.isdisjoint([*a.op_types(), *b.op_types()]):
+        return Proof(obstacle="the prover does not follow sequences (LoD) through branches and loops")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PirtoolWarning)  # running or translating says the same
         try:
-            return _Prover(a, b, input_types, names_in_b or {}).best_attempt()
+            return _Prover(a, b, input_types, names_in_b or {}, follows_lod).best_attempt()
         except Unprovable as reason:
             return Proof(obstacle=str(reason))
 
@@ -88,6 +93,7 @@ class _Prover:
     b: Model
     input_types: Mapping[str, TensorType]
     names_in_b: Mapping[str, str]
+    follows_lod: bool
     _digests: dict[int, bytes] = field(default_factory=dict)
 
     def best_attempt(self) -> Proof:
@@ -120,13 +126,16 @@ class _Prover:
         return replace(first, other_cases=others)
 
     def _attempt(self, cases: Cases, by_name: bool, expanded: Collection[str]) -> Proof:
-        tracer = Tracer(Graph(), cases, expanded)
+        tracer = (LodTracer if self.follows_lod else Tracer)(Graph(), cases, expanded)
         inputs = {name: _input(tracer.graph, name, type) for name, type in self.input_types.items()}
-        renamed = {self.names_in_b.get(name, name): node for name, node in inputs.items()}
+        given = (
+            {n: tracer.taken_apart(x) for n, x in inputs.items()} if isinstance(tracer, LodTracer) else inputs
+        )
+        renamed = {self.names_in_b.get(name, name): node for name, node in given.items()}
         if not renamed.keys() >= self.b.input_types().keys():
             raise Unprovable("the programs have different inputs")
         start = tracer.draws
-        a = self._trace(self.a, tracer, inputs, by_name)
+        a = self._trace(self.a, tracer, given, by_name)
         tracer.draws = start
         b = self._trace(self.b, tracer, renamed, by_name)
         if len(a.outputs) != len(b.outputs) or not a.outputs:
@@ -145,6 +154,8 @@ class _Prover:
         proof = Proof(a, b, inputs, goals, excluded=cases.excluded())
         if any(node.op == "unset" for pair in goals.values() for node in pair):
             proof.obstacle = "an output is never set"
+        elif self.follows_lod and any(node.type is None for pair in goals.values() for node in pair):
+            proof.obstacle = "it is not known whether an output has a LoD"
         elif proof.holds and not all(_is_covered(refusal, a.refusals) for refusal in b.refusals):
             proof.obstacle = "B may refuse sizes that A accepts"
         return proof
@@ -161,7 +172,8 @@ class _Prover:
 
         def note(op: Any, results: list[tuple[str | None, Any]]) -> None:
             traced.results[id(op)] = leaves([result for _, result in results])  # type: ignore[assignment]
-            traced.named.update((name, node) for name, node in results if name and isinstance(node, Node))
+            named = ((name, node) for name, node in results if name and isinstance(node, Node))
+            traced.named.update((name, rows_of(node) if self.follows_lod else node) for name, node in named)
 
         program, given = model.program, {**traced.parameters, **inputs}
         with emitting(tracer):

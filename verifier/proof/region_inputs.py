@@ -11,7 +11,10 @@ import numpy as np
 
 from pirtool.ops.core.eager import TensorArray
 from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.lod import ATTACH, OFFSETS
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.paths import Conditions, Range
+from pirtool.ops.core.ragged import ragged
 from pirtool.ops.core.symbolic import LARGEST_SIZE, Atom, Sym, symbols_of, value_of
 from pirtool.ops.core.symbolic_inference import frozen
 from pirtool.ops.core.types import DTYPES, Array, TensorType
@@ -26,6 +29,7 @@ _MOST_ELEMENTS = 2**20
 _MOST_ROWS_SWEPT = 2**18
 _UNSEEN_SIZE = 3
 _MANY_NODES = 400
+_MOST_SINGLED = 4
 _FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4  # a few elements seldom fall near a threshold
 _AMPLITUDES = (1e3, 1e-3, 1e-6)
 
@@ -64,7 +68,8 @@ class RegionInputs:
         """The first has the values that were seen."""
         numbers = _numbers(span)
         styles = [*STYLES, *styles_around(numbers), *(_amplified(each) for each in _AMPLITUDES)]
-        sizes = [*self._varied, *self._reaching(numbers)] if _has_symbols(span) else self._varied[:1]
+        is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
+        sizes = [*self._varied, *self._reaching(numbers)] if is_resized else self._varied[:1]
         sizes = [each for each in sizes if self._fits(span, each)]
         if not sizes:
             return
@@ -82,12 +87,9 @@ class RegionInputs:
             style = styles[
                 (number + number // len(sizes)) % len(styles) if rounds > 1 else number % len(styles)
             ]
-            values = [self._value(pair, chosen, style, numbers, is_wild) for pair in span.cuts]
-            yield Trial(
-                {node: data for pair, data in zip(span.cuts, values, strict=True) for node in pair},
-                chosen,
-                is_wild,
-            )
+            values = {pair: self._value(pair, chosen, style, numbers, is_wild) for pair in span.cuts}
+            yield self._trial(values, chosen, is_wild)
+        yield from self._single_integers(span, numbers)
         yield from self._sweeps(span)
 
     def pattern(self, span: Span) -> Hashable | None:
@@ -184,6 +186,14 @@ class RegionInputs:
         axes = zip(*(shape for shape in shapes if len(shape) == len(shapes[0])), strict=True)
         return [next((f for f in both if symbols_of(f) <= self._sizes.keys()), None) for both in axes]
 
+    def _trial(self, values: dict[Pair, Any], sizes: dict[Atom, int], is_wild: bool) -> Trial:
+        given = {pair: self._with_lod(pair[0], data) for pair, data in values.items()}
+        return Trial({node: data for pair, data in given.items() for node in pair}, sizes, is_wild)
+
+    def _with_lod(self, node: Node, data: Any) -> Any:
+        lod = self._seen.lods.get(node)
+        return ragged(data, lod) if lod and lod[-1][-1] == len(data) else data
+
     def _value(
         self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool
     ) -> Any:
@@ -191,7 +201,7 @@ class RegionInputs:
         rng = self._rng
         kind = self._seen.kind(pair[0])
         dtype = next((node.dtype for node in pair if isinstance(node.type, TensorType)), kind and kind[0])
-        if isinstance(seen, TensorArray) or dtype is None:
+        if isinstance(seen, TensorArray) or dtype is None or pair[0].op == OFFSETS:
             return seen
         shape = self._shape(pair, sizes)
         if pair[0].op == "input" and (
@@ -209,6 +219,18 @@ class RegionInputs:
             if seen.shape == shape and rng.random() < 0.5
             else np.asarray(rng.choice(seen.ravel(), shape))
         )
+
+    def _single_integers(self, span: Span, numbers: list[float]) -> Iterator[Trial]:
+        """One id or label may be treated apart. Among wild ones, another would have the trial refused."""
+        own = [int(n) for n in numbers[:_MOST_SINGLED] if n.is_integer() and n < LARGEST_SIZE]
+        singles = dict.fromkeys([0, 1, *own, -1, *(near for n in own for near in (n - 1, n + 1, -n))])
+        cuts = [pair for pair in span.cuts if _holds_integers(pair[0], self._seen.values.get(pair[0]))]
+        is_long = len(span.a) + len(span.b) > _MANY_NODES
+        for chosen, number in itertools.product(cuts[:2], list(singles)[: 4 if is_long else None]):
+            values = {pair: self._value(pair, self._sizes, STYLES[0], numbers, False) for pair in span.cuts}
+            values[chosen] = np.array(self._seen.values[chosen[0]])
+            values[chosen].flat[::2] = np.array(number).astype(values[chosen].dtype)
+            yield self._trial(values, self._sizes, True)
 
     def _sweeps(self, span: Span) -> Iterator[Trial]:
         """Where the sides look up tables of their own, every row."""
@@ -234,6 +256,20 @@ def _amplified(amplitude: float) -> Draw:
         return np.asarray(amplitude * rng.standard_normal(shape))
 
     return style
+
+
+def _holds_integers(node: Node, seen: Any) -> bool:
+    return isinstance(seen, np.ndarray) and seen.dtype.kind in "iu" and seen.size > 0 and node.op != OFFSETS
+
+
+def _reads_lod(span: Span) -> bool:
+    return any(
+        reads_lod(node.op) for node in [*span.a, *span.b, *(a for a, _ in span.cuts)] if not _is_rows(node)
+    )
+
+
+def _is_rows(node: Node) -> bool:
+    return node.op == ATTACH and not node.formula.operands[1]
 
 
 def _has_symbols(span: Span) -> bool:

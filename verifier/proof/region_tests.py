@@ -13,6 +13,7 @@ import numpy as np
 from pirtool.ops.core.bfloat16 import widened
 from pirtool.ops.core.eager import TensorArray
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import Array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS
@@ -96,17 +97,17 @@ class RegionTester:
         """A's result, and how B's differs. There is neither if the trial says nothing."""
         trial = replace(trial, most_trips=trips)
         try:
-            ours = _stacked(self._run(span.top[0], trial, watch))
+            ours = _stacked(a := self._run(span.top[0], trial, watch))
         except (PirtoolError, *KERNEL_FAULTS):
             return [], None
         try:
-            theirs = _stacked(self._run(span.top[1], trial, watch))
+            theirs = _stacked(b := self._run(span.top[1], trial, watch))
         except (PirtoolError, *KERNEL_FAULTS) as error:
             says_little = trial.has_wild_integers or isinstance(error, UnsupportedError)
             if says_little or not self._inputs.can_occur(span, trial, is_refused=True):
                 return [], None
             return ours, f"B fails on {_shown(span, trial)}, which A accepts: {error}"
-        if (gap := self._gap(span, trial, ours, theirs)) is None:
+        if (gap := self._gap(span, trial, ours, theirs) or _lod_gap(span, a, b)) is None:
             return ours, None
         is_real = self._inputs.can_occur(span, trial, is_refused=False)
         return (ours, f"on {_shown(span, trial)}, {gap}") if is_real else ([], None)
@@ -162,6 +163,14 @@ class RegionTester:
         theirs, _ = self._rounding(span.top[1], trial, position, b)
         unit = float(np.finfo(a.dtype).eps)
         return np.minimum(ours, _MOST_EXCUSED * unit * largest) + np.minimum(theirs, _MOST_FOR_B * unit)
+
+
+def _lod_gap(span: Span, a: Any, b: Any) -> str | None:
+    """A LoD that the prover does not follow is one that nothing reads."""
+    if not any(reads_lod(node.op) for node in span.top):
+        return None
+    ours, theirs = ([level.tolist() for level in getattr(data, "lod", ())] for data in (a, b))
+    return None if ours == theirs else f"A has the LoD {ours!s:.60} and B has {theirs!s:.60}"
 
 
 def _local(sizes: Array) -> Any:

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pirtool.ops.core.inference import operand_type
+from pirtool.ops.core.lod import ATTACH, lod_of, with_lod
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, same
 from pirtool.ops.core.symbolic_inference import frozen
@@ -70,6 +71,11 @@ def _viewed(graph: Graph, x: Node, shape: Any) -> Any:
 
 def _view(step: Step) -> Any:
     return None if None in step.result.shape else _viewed(step.graph, step.operands[0], step.result.shape)
+
+
+def _transpose(step: Step) -> Any:
+    x = step.operands[0]
+    return x if step.attrs["perm"] == list(range(x.rank)) else None
 
 
 def _filled(graph: Graph, scalar: Node, shape: Any) -> Any:
@@ -171,7 +177,10 @@ def _matmul(step: Step) -> Any:
 
 
 def _embedding(step: Step) -> Any:
+    """`sparse` says only how the gradient is stored."""
     ids = step.operands[0]
+    if step.attrs["sparse"]:
+        return step.again(sparse=False)
     if ids.rank == 1 or None in step.result.shape:
         return None
     return _viewed(
@@ -308,6 +317,49 @@ def _empty_array(step: Step) -> Any:
     return step.again(dtype="float32")
 
 
+def _source(node: Node | None, op: str) -> Any:
+    """The first operand, if the node is the first result of that op."""
+    return node.formula.operands[0] if node and node.op == op and node.place == (0,) else None
+
+
+def _is_all(node: Node | None, number: int) -> bool:
+    node = _source(node, "fill") or node
+    return node is not None and node.op == "constant" and bool((node.data == number).all())
+
+
+def _attach(step: Step) -> Any:
+    """Offsets count rows, so they lose nothing on their way through int32."""
+
+    def as_before(offsets: Node) -> Node:
+        wide = _source(narrow := _source(offsets, "pd_op.cast"), "pd_op.cast")
+        return wide if wide and (wide.dtype, narrow.dtype) == ("int64", "int32") else offsets
+
+    return step.again(step.operands[0], list(map(as_before, step.operands[1])))
+
+
+def _sequence_pool(step: Step) -> Any:
+    """There is one row for each sequence, and the outer levels stay."""
+    x, (out, index) = step.operands[0], step.again(is_test=True)
+    *outer, offsets = lod_of(x)
+    rows: Any = with_lod(out, [])
+    return with_lod(_viewed(step.graph, rows, (offsets.sizes[0] - 1, *x.shape[1:])), outer), index
+
+
+def _counted_offsets(step: Step) -> Any:
+    """Paddle has no op that gives offsets. A 0, then the running total of ones pooled by sequence, does."""
+    parts = _source(step.operands[0], "pd_op.concat") or ()
+    is_plain = not (step.attrs["exclusive"] or step.attrs["reverse"]) and step.operands[0].dtype == "int64"
+    if not is_plain or len(parts) != 2 or not _is_all(parts[0], 0) or frozen(parts[0].shape) != (1,):
+        return None
+    counts = _source(_source(parts[1], "pd_op.cast"), "view")
+    counts = _source(counts, ATTACH) or counts  # without its outer levels
+    ones = _source(counts, "pd_op.sequence_pool")
+    if not _is_all(_source(ones, ATTACH), 1) or ones.dtype != "float32" or frozen(ones.shape[1:]) != (1,):
+        return None
+    pooling = counts.formula.attrs
+    return lod_of(ones)[-1] if (pooling["pooltype"], pooling["pad_value"]) == ("SUM", 0) else None
+
+
 MOST_FOLDED = 1024
 """Constants up to this size are written out, as `opt --pass fold` does."""
 
@@ -315,6 +367,7 @@ _TABLE: dict[Rule, str] = {
     _copy: "assign assign_array share_data share_data_",
     _cast: "cast",
     _view: "reshape flatten squeeze unsqueeze",
+    _transpose: "transpose",
     _fill: "full full_like full_with_tensor full_batch_size_like",
     _expand: "expand expand_as",
     _broadcasting: "add subtract multiply divide floor_divide remainder elementwise_pow maximum minimum "
@@ -339,5 +392,10 @@ _TABLE: dict[Rule, str] = {
     _resize: " ".join(RESIZES),
     _recurrent: "rnn",
     _empty_array: "create_array",
+    _attach: ATTACH,
+    _sequence_pool: "sequence_pool",
+    _counted_offsets: "cumsum",
 }
-RULES = {f"pd_op.{name}": rule for rule, names in _TABLE.items() for name in names.split()}
+RULES = {
+    name if "." in name else f"pd_op.{name}": rule for rule, names in _TABLE.items() for name in names.split()
+}

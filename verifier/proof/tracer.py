@@ -11,6 +11,7 @@ import numpy as np
 from pirtool.ops.core.eager import Concrete, evaluate
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
 from pirtool.ops.core.inference import operand_type
+from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.paths import Conditions, explore
 from pirtool.ops.core.registry import OpDef, op_def
 from pirtool.ops.core.signatures import Port
@@ -202,7 +203,9 @@ class Tracer:
         flat = [member for each in operands for member in (each if isinstance(each, list) else [each])]
         if any(isinstance(each, Sym) or (isinstance(each, Node) and each.op != "constant") for each in flat):
             return None
-        inferred = None if op.signature.random or op.signature.state else self._infer(op, operands, attrs)
+        # A constant has no LoD, so an op that may give one is not folded either.
+        stays = op.signature.random or op.signature.state or reads_lod(op.signature.name)
+        inferred = None if stays else self._infer(op, operands, attrs)
         if (
             not inferred
             or len(inferred.alternatives) != 1
