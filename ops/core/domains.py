@@ -12,7 +12,7 @@ KINDS = {
     "index": "A position in the operand or result `into`, along `axis`.",
     "row_counts": "Counts that add up to the number of rows of `into`.",
     "boxes": "Corners in order: left, top, right, bottom.",
-    "not_finite": "The op does something only for infinities or NaN.",
+    "not_finite": "The op treats infinities or NaN apart.",
     "gain": "A weight that is positive and near 1, such as a variance or the scale of a normalization.",
     "table": "A weight whose rows are looked up, not summed over.",
     "shape": "Only its shape is read, never its elements.",

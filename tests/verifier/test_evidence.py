@@ -180,6 +180,45 @@ def test_an_id_that_only_one_side_treats_apart_is_looked_up(padding, lod_level):
     assert pirtool.diff(*sides, feeds={"ids": [5, 6, 7, 8], "ids.lod0": [0, 4]}).verdict == "unchecked"
 
 
+def closeness(type, **attrs):
+    return program([op(type, "y", Input="x", Other="z", **attrs)], x=[2], z=[2])
+
+
+def sharding(count):
+    ids = {"shape": [2, 1], "dtype": "int64"}
+    return program([op("shard_index", "y", X="x", index_num=2000, nshards=count, shard_id=0)], x=ids)
+
+
+def ignoring(label):
+    loss = op("sigmoid_cross_entropy_with_logits", "y", X="x", Label="z", ignore_index=label)
+    return program([loss], x=[1], z=[1])
+
+
+def dropping(low):
+    ops = [
+        op("uniform_random", "u", shape=[2], dtype="float32", min=low, max=1.0),
+        op("round", "kept", X="u"),
+    ]
+    return program([*ops, op("elementwise_mul", "y", X="x", Y="kept")], x=[2])
+
+
+RARELY_DIFFERENT = {
+    "a tolerance": lambda: (closeness("isclose", rtol="1e-5"), closeness("isclose", rtol="5e-6")),
+    "whether NaN equals NaN": lambda: (closeness("allclose"), closeness("allclose", equal_nan=True)),
+    "a divisor of a few integers": lambda: (sharding(1), sharding(2)),
+    "one float that is passed over": lambda: (ignoring(-100), ignoring(-99)),
+    "the range of a few draws": lambda: (dropping(0.0), dropping(0.25)),
+}
+
+
+@pytest.mark.parametrize("name", RARELY_DIFFERENT)
+@pytest.mark.parametrize("seed", range(3))
+def test_programs_that_differ_on_few_values_are_never_the_same(name, seed):
+    report = pirtool.diff(*RARELY_DIFFERENT[name](), seed=seed)
+    assert report.verdict != "same"
+    assert any(region.status == "differs" for region in report.regions)
+
+
 def test_each_feed_is_tried_and_rows_that_none_reads_are_no_pass():
     weights = normal(9, 2)
     sides = table(weights), table(np.where(np.arange(9)[:, None] == 7, 0, weights))

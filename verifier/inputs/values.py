@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from pirtool.ops.core.bfloat16 import numpy_dtype
 from pirtool.ops.core.errors import UnsupportedError
 from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.signatures import Signature
 from pirtool.ops.core.types import FLOATS, ITEM_SIZES, Array, TensorType
 from pirtool.translator.ir.core import PirProgram
 
@@ -38,13 +39,15 @@ STYLES: tuple[Draw, ...] = (
 
 
 def _not_finite(rng: Generator, shape: Sizes) -> Array:
-    return np.asarray(rng.choice([np.nan, np.inf, -np.inf, -1.5, 0.5, 2.0], shape))
+    values = np.asarray(rng.choice([np.nan, np.inf, -np.inf, -1.5, 0.5, 2.0], shape))
+    values.flat[1:2] = np.nan  # or a few elements may hold none
+    return values
 
 
 def _boxes(rng: Generator, shape: Sizes) -> Array:
-    """Corners in order, and close enough to overlap. Anything else is taken for scores."""
-    values = rng.uniform(0.0, 1.0, shape)
-    return values * 0.5 + [0, 0, 0.5, 0.5] if shape[-1:] == (4,) else values
+    """Corners in order that overlap, in fractions or in pixels. Anything else is taken for scores."""
+    values, side = rng.uniform(0.0, 1.0, shape), rng.choice([1, 1, 30, 400])
+    return side * (values * 0.5 + [0, 0, 0.5, 0.5]) if shape[-1:] == (4,) else values
 
 
 def picture(rng: Generator, shape: Sizes) -> Array:
@@ -64,9 +67,13 @@ def picture(rng: Generator, shape: Sizes) -> Array:
 
 def styles_for(program: PirProgram, usual_styles: Sequence[Draw] = STYLES) -> list[Draw]:
     """The usual styles, taking turns with those that some ops need before they do anything."""
-    kinds = {domain.kind for op in program.walk() for domain in op_def(op.name).signature.domains.values()}
-    needed = [style for kind, style in (("not_finite", _not_finite), ("boxes", _boxes)) if kind in kinds]
+    needed = needed_styles(op_def(op.name).signature for op in program.walk())
     return [style for usual in usual_styles for style in (usual, *needed)]
+
+
+def needed_styles(ops: Iterable[Signature]) -> list[Draw]:
+    kinds = {domain.kind for op in ops for domain in op.domains.values()}
+    return [style for kind, style in (("not_finite", _not_finite), ("boxes", _boxes)) if kind in kinds]
 
 
 NARROWER: tuple[tuple[Draw, tuple[int, int]], ...] = (

@@ -15,13 +15,15 @@ from pirtool.ops.core.lod import ATTACH, OFFSETS
 from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.paths import Conditions, Range
 from pirtool.ops.core.ragged import ragged
-from pirtool.ops.core.symbolic import LARGEST_SIZE, Atom, Sym, symbols_of, value_of
+from pirtool.ops.core.signatures import find_signature
+from pirtool.ops.core.symbolic import Atom, Sym, symbols_of, value_of
 from pirtool.ops.core.symbolic_inference import frozen
 from pirtool.ops.core.types import DTYPES, Array, TensorType
 from pirtool.verifier.inputs.constants import integers_around, styles_around
 from pirtool.verifier.inputs.maker import InputChoices, drawn_between
-from pirtool.verifier.inputs.values import STYLES, Draw, Generator, draw
+from pirtool.verifier.inputs.values import STYLES, Draw, Generator, draw, needed_styles
 from pirtool.verifier.proof.graph import Node, SizeOf
+from pirtool.verifier.proof.region_numbers import Numbers, leaves
 from pirtool.verifier.proof.regions import Pair, Span
 from pirtool.verifier.proof.sightings import Sightings
 
@@ -29,7 +31,6 @@ _MOST_ELEMENTS = 2**20
 _MOST_ROWS_SWEPT = 2**18
 _UNSEEN_SIZE = 3
 _MANY_NODES = 400
-_MOST_SINGLED = 4
 _FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4  # a few elements seldom fall near a threshold
 _AMPLITUDES = (1e3, 1e-3, 1e-6)
 
@@ -53,6 +54,8 @@ class Trial:
     has_wild_integers: bool = False
     """Whether an integer is beyond those that were seen, so that a refusal says little."""
     most_trips: float = math.inf
+    seed_offset: int = 0
+    """Random ops draw anew in each trial."""
 
 
 class RegionInputs:
@@ -63,13 +66,14 @@ class RegionInputs:
         self._refusals = [each for each in refusals if each and all(map(self._is_on_inputs, each))]
         self._rng = np.random.default_rng(choices.seed)
         self._ranges = choices.ranges
+        self._serials = itertools.count(1)
 
     def trials(self, span: Span) -> Iterator[Trial]:
         """The first has the values that were seen."""
-        numbers = _numbers(span)
-        styles = [*STYLES, *styles_around(numbers), *(_amplified(each) for each in _AMPLITUDES)]
+        numbers = Numbers(span)
+        styles = [*STYLES, *styles_around(numbers.all), *map(_amplified, _AMPLITUDES), *_needed_styles(span)]
         is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
-        sizes = [*self._varied, *self._reaching(numbers)] if is_resized else self._varied[:1]
+        sizes = [*self._varied, *self._reaching(numbers.whole)] if is_resized else self._varied[:1]
         sizes = [each for each in sizes if self._fits(span, each)]
         if not sizes:
             return
@@ -79,7 +83,9 @@ class RegionInputs:
             )
         is_tiny = sum(math.prod(self._shape(pair, sizes[0])) for pair in span.cuts) <= _FEW_ELEMENTS
         rounds = _ROUNDS_FOR_FEW if is_tiny else 1
-        if len(span.a) + len(span.b) > _MANY_NODES:  # no quicker than a trial of the whole programs
+        if (
+            is_long := len(span.a) + len(span.b) > _MANY_NODES
+        ):  # no quicker than a trial of the whole programs
             rounds, styles, sizes = 1, styles[:2], sizes[:2]
         count = max(len(sizes), len(styles)) * rounds if span.cuts else len(sizes)
         for number in range(count):
@@ -87,9 +93,11 @@ class RegionInputs:
             style = styles[
                 (number + number // len(sizes)) % len(styles) if rounds > 1 else number % len(styles)
             ]
-            values = {pair: self._value(pair, chosen, style, numbers, is_wild) for pair in span.cuts}
+            wild = [0, 1, 5, *numbers.whole] if is_wild else None
+            values = {pair: self._value(pair, chosen, style, wild) for pair in span.cuts}
             yield self._trial(values, chosen, is_wild)
-        yield from self._single_integers(span, numbers)
+        if self._sizes in self._varied:
+            yield from itertools.islice(self._aimed(span, numbers), 4 if is_long else None)
         yield from self._sweeps(span)
 
     def pattern(self, span: Span) -> Hashable | None:
@@ -97,7 +105,7 @@ class RegionInputs:
         kinds = [self._seen.kind(a) for a, _ in span.cuts]
         if not all(kind and DTYPES[kind[0]].is_differentiable for kind in kinds):
             return None
-        if self._ranges and any(a.op == "input" for a, _ in span.cuts):
+        if any(self._range_of(a) for a, _ in span.cuts):
             return None
         numbers = {node: ("cut", at) for at, pair in enumerate(span.cuts) for node in pair}
         numbers |= {node: ("node", at) for at, node in enumerate([*span.a, *span.b]) if node not in numbers}
@@ -134,9 +142,9 @@ class RegionInputs:
         distinct = {tuple(each.values()): each for each in [self._sizes, *together, *singly]}
         return list(filter(self._is_accepted, distinct.values()))
 
-    def _reaching(self, numbers: list[float]) -> Iterator[dict[Atom, int]]:
+    def _reaching(self, numbers: list[int]) -> Iterator[dict[Atom, int]]:
         """A bound that a region has built in shows only at a size beyond it."""
-        beyond = [int(n) + 2 for n in numbers if n.is_integer() and 8 < n < _MOST_ELEMENTS][:3]
+        beyond = [n + 2 for n in numbers if 8 < n < _MOST_ELEMENTS][:3]
         for symbol, size in itertools.product(list(self._sizes)[:4], beyond):
             changed = {s: size if old == self._sizes[symbol] else old for s, old in self._sizes.items()}
             yield from filter(self._is_accepted, [changed])
@@ -188,15 +196,15 @@ class RegionInputs:
 
     def _trial(self, values: dict[Pair, Any], sizes: dict[Atom, int], is_wild: bool) -> Trial:
         given = {pair: self._with_lod(pair[0], data) for pair, data in values.items()}
-        return Trial({node: data for pair, data in given.items() for node in pair}, sizes, is_wild)
+        by_node = {node: data for pair, data in given.items() for node in pair}
+        return Trial(by_node, sizes, is_wild, seed_offset=next(self._serials))
 
     def _with_lod(self, node: Node, data: Any) -> Any:
         lod = self._seen.lods.get(node)
         return ragged(data, lod) if lod and lod[-1][-1] == len(data) else data
 
-    def _value(
-        self, pair: Pair, sizes: dict[Atom, int], style: Draw, numbers: list[float], is_wild: bool
-    ) -> Any:
+    def _value(self, pair: Pair, sizes: dict[Atom, int], style: Draw, wild: list[int] | None) -> Any:
+        """With `wild`, integers are about those numbers, and otherwise among those that were seen."""
         seen: Any = self._seen.values.get(pair[0])
         rng = self._rng
         kind = self._seen.kind(pair[0])
@@ -204,15 +212,12 @@ class RegionInputs:
         if isinstance(seen, TensorArray) or dtype is None or pair[0].op == OFFSETS:
             return seen
         shape = self._shape(pair, sizes)
-        if pair[0].op == "input" and (
-            ends := self._ranges.get(pair[0].formula.attrs["name"]) or self._ranges.get("")
-        ):
+        if ends := self._range_of(pair[0]):
             return draw(rng, shape, dtype, *drawn_between(*ends))
         if DTYPES[dtype].kind != "integer" or seen is None or not seen.size:
             return draw(rng, shape, dtype, style, (0, 3))
-        if is_wild:
-            near = [0, 1, 5, *(int(n) for n in numbers if n.is_integer() and n < LARGEST_SIZE)]
-            return integers_around(rng, near, math.prod(shape)).reshape(shape).astype(dtype)
+        if wild:
+            return integers_around(rng, wild, math.prod(shape)).reshape(shape).astype(dtype)
         # A few integers are often sizes or counts, which fit together only as they are.
         return (
             seen
@@ -220,17 +225,16 @@ class RegionInputs:
             else np.asarray(rng.choice(seen.ravel(), shape))
         )
 
-    def _single_integers(self, span: Span, numbers: list[float]) -> Iterator[Trial]:
-        """One id or label may be treated apart. Among wild ones, another would have the trial refused."""
-        own = [int(n) for n in numbers[:_MOST_SINGLED] if n.is_integer() and n < LARGEST_SIZE]
-        singles = dict.fromkeys([0, 1, *own, -1, *(near for n in own for near in (n - 1, n + 1, -n))])
-        cuts = [pair for pair in span.cuts if _holds_integers(pair[0], self._seen.values.get(pair[0]))]
-        is_long = len(span.a) + len(span.b) > _MANY_NODES
-        for chosen, number in itertools.product(cuts[:2], list(singles)[: 4 if is_long else None]):
-            values = {pair: self._value(pair, self._sizes, STYLES[0], numbers, False) for pair in span.cuts}
-            values[chosen] = np.array(self._seen.values[chosen[0]])
-            values[chosen].flat[::2] = np.array(number).astype(values[chosen].dtype)
-            yield self._trial(values, self._sizes, True)
+    def _aimed(self, span: Span, numbers: Numbers) -> Iterator[Trial]:
+        free = [pair for pair in span.cuts if pair[0].op != OFFSETS and not self._range_of(pair[0])]
+        for style in [STYLES[0], *_needed_styles(span)]:
+            usual = {pair: self._value(pair, self._sizes, style, None) for pair in span.cuts}
+            for pair, data in numbers.aims({pair: usual[pair] for pair in free}):
+                yield self._trial(usual | {pair: data}, self._sizes, True)
+
+    def _range_of(self, node: Node) -> tuple[float, float] | None:
+        is_input = node.op == "input" or (_is_rows(node) and (node := node.formula.operands[0]).op == "input")
+        return self._ranges.get(node.formula.attrs["name"]) or self._ranges.get("") if is_input else None
 
     def _sweeps(self, span: Span) -> Iterator[Trial]:
         """Where the sides look up tables of their own, every row."""
@@ -258,8 +262,9 @@ def _amplified(amplitude: float) -> Draw:
     return style
 
 
-def _holds_integers(node: Node, seen: Any) -> bool:
-    return isinstance(seen, np.ndarray) and seen.dtype.kind in "iu" and seen.size > 0 and node.op != OFFSETS
+def _needed_styles(span: Span) -> list[Draw]:
+    signatures = (find_signature(node.op) for node in [*span.a, *span.b])
+    return needed_styles(signature for signature in signatures if signature)
 
 
 def _reads_lod(span: Span) -> bool:
@@ -278,30 +283,4 @@ def _has_symbols(span: Span) -> bool:
         *(getattr(node.type, "shape", None) for node in nodes),
         *(node.formula.operands for node in nodes),
     ]
-    return any(isinstance(s.label, SizeOf) for number in _leaves(settings) for s in symbols_of(number))
-
-
-def _leaves(tree: Any) -> Iterator[Any]:
-    if isinstance(tree, list | tuple | dict):
-        for branch in tree.values() if isinstance(tree, dict) else tree:
-            yield from _leaves(branch)
-    else:
-        yield tree
-
-
-def _numbers(span: Span) -> list[float]:
-    """The numbers written into the region, without their signs. Those that only one side has come first."""
-
-    def written(nodes: list[Node]) -> set[float]:
-        settings = [
-            node.numbers if node.op == "constant" else [node.formula.operands, node.formula.attrs]
-            for node in nodes
-        ]
-        found = (
-            abs(float(n)) for n in _leaves(settings) if isinstance(n, int | float) and not isinstance(n, bool)
-        )
-        return {number for number in found if 1e-12 <= number <= 1e12 and number != LARGEST_SIZE}
-
-    ours, theirs = written(span.a), written(span.b)
-    moderate = {number for number in ours & theirs if 1e-4 <= number <= 1e4}
-    return [*sorted(ours ^ theirs, reverse=True), *sorted(moderate, reverse=True)][:16]
+    return any(isinstance(s.label, SizeOf) for number in leaves(settings) for s in symbols_of(number))

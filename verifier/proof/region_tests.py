@@ -114,7 +114,8 @@ class RegionTester:
 
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
         limits = self._runtime
-        with running(Runtime(limits.seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
+        seed = limits.seed + trial.seed_offset
+        with running(Runtime(seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
             evaluator = Evaluator(trial.values, trial.sizes, watch, None, self._runners, trial.most_trips)
             return evaluator.sparing([node]).value(node)
 

@@ -347,7 +347,7 @@ def _sequence_pool(step: Step) -> Any:
 
 def _counted_offsets(step: Step) -> Any:
     """Paddle has no op that gives offsets. A 0, then the running total of ones pooled by sequence, does."""
-    parts = _source(step.operands[0], "pd_op.concat") or ()
+    parts: Any = _source(step.operands[0], "pd_op.concat") or []
     is_plain = not (step.attrs["exclusive"] or step.attrs["reverse"]) and step.operands[0].dtype == "int64"
     if not is_plain or len(parts) != 2 or not _is_all(parts[0], 0) or frozen(parts[0].shape) != (1,):
         return None

@@ -53,7 +53,7 @@ class Sightings:
         given = {proof.inputs[name]: data for name, data in feeds.items() if name in proof.inputs}
         self.values: dict[Node, Any] = dict(given)
         """Of the floats, only those that are small."""
-        self.lods = {node: data.lod for node, data in given.items() if getattr(data, "lod", ())}
+        self.lods: dict[Node, Any] = {node: getattr(data, "lod", ()) for node, data in given.items()}
         self._probes = {node: _probe(data) for node, data in given.items()}
         self._given, self._runtime = given, runtime
         self._roots = [a for a, _ in proof.goals.values()]
@@ -111,8 +111,7 @@ class Sightings:
         is_tensor = isinstance(data, np.ndarray)
         if is_tensor:
             self._probes[node] = _probe(data)
-        if lod := getattr(data, "lod", ()):
-            self.lods[node] = lod
+            self.lods[node] = getattr(data, "lod", ())
         if not is_tensor or data.dtype.kind != "f" or data.size <= _MOST_KEPT:
             self.values[node] = data
         return data

@@ -73,6 +73,7 @@ equal_all:
 pd_op.isclose:
   operands: x y rtol=f64 atol=f64
   attrs: {equal_nan: [bool, false]}
+  domains: {x: not_finite}
 
 isclose:
   inputs: Input Other Rtol? Atol?
@@ -86,6 +87,7 @@ isclose:
 pd_op.allclose:
   operands: x y rtol=f64 atol=f64
   attrs: {equal_nan: [bool, false]}
+  domains: {x: not_finite}
 
 allclose:
   inputs: Input Other Rtol? Atol?
