@@ -38,21 +38,27 @@ def infer_floats(shape: list[Dim], *bounds: Number | None, dtype: str, **_: Any)
     return _drawn_type(shape, dtype, [*sorted(FLOATS), *_COMPLEX])
 
 
-def _numbers(draw: Callable[[], Any], dtype: str) -> Array:
-    return np.asarray(draw() + 1j * draw() if dtype in _COMPLEX else draw(), dtype)
+def _numbers(draw: Callable[[list[int]], Any], shape: list[int], dtype: str) -> Array:
+    """Complex ones are drawn as pairs, as their translation for Paddle 2.6 draws them."""
+    return np.asarray(draw([*shape, 2]) @ np.array([1, 1j]) if dtype in _COMPLEX else draw(shape), dtype)
 
 
 @kernel("uniform")
 def uniform(shape: list[int], low: Number, high: Number, *, dtype: str, seed: int, **_: Any) -> Array:
-    draw = seeded_generator("uniform", shape, seed).random
-    return _numbers(lambda: low + (high - low) * draw(shape), dtype)
+    def draw(sizes: list[int]) -> Any:
+        return low + (high - low) * seeded_generator("uniform", sizes, seed).random(sizes)
+
+    return _numbers(draw, shape, dtype)
 
 
 @kernel("gaussian")
 def gaussian(shape: list[int], *, mean: float, std: float, dtype: str, seed: int, **_: Any) -> Array:
-    draw = seeded_generator("gaussian", shape, seed).standard_normal
     spread = std * 0.5**0.5 if dtype in _COMPLEX else std  # the two parts share the variance
-    return _numbers(lambda: mean + spread * draw(shape), dtype)
+
+    def draw(sizes: list[int]) -> Any:
+        return mean + spread * seeded_generator("gaussian", sizes, seed).standard_normal(sizes)
+
+    return _numbers(draw, shape, dtype)
 
 
 @infer("randint")

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+import pirtool
 from pirtool.ops.core.runtime import Runtime
 from pirtool.verifier.executors.execution import executor_for
-from tests.sampling import case, given
+from tests.sampling import case, given, pir_case
 
 SIZE = 20_000
 ONES = given(np.ones(SIZE))
@@ -24,6 +25,12 @@ def test_uniform_fills_its_interval():
 def test_gaussian_has_its_mean_and_spread():
     (x,) = draw(case("gaussian_random", {}, shape=[SIZE], mean=3.0, std=0.5))
     assert (x.mean(), x.std(), np.mean(abs(x - 3) < 0.5)) == pytest.approx((3, 0.5, 0.683), abs=0.015)
+
+
+@pytest.mark.parametrize(("name", "bounds"), [("gaussian", []), ("uniform", [0.0, 1.0])])
+def test_complex_draws_are_those_of_their_translation(name, bounds):
+    sample = pir_case(name, [3, 2], *bounds, dtype="complex64")
+    assert pirtool.diff(pirtool.Program(sample.model())).verdict == "same"
 
 
 def test_randint_leaves_out_its_upper_bound():

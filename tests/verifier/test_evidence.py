@@ -219,6 +219,15 @@ def test_programs_that_differ_on_few_values_are_never_the_same(name, seed):
     assert any(region.status == "differs" for region in report.regions)
 
 
+def test_a_length_beyond_a_constant_is_tried_only_where_it_takes_little_memory():
+    def longest(op):
+        candidate = pirtool.translate(program([op], x=[-1, 2]))._model.program
+        return max(shapes["x"][0] for shapes in shapes_to_try(candidate, [10_000]))
+
+    assert longest(op("tanh", "y", X="x")) == 10_001
+    assert longest(op("matmul_v2", "y", X="x", Y="x", trans_y=True)) == 300
+
+
 def test_each_feed_is_tried_and_rows_that_none_reads_are_no_pass():
     weights = normal(9, 2)
     sides = table(weights), table(np.where(np.arange(9)[:, None] == 7, 0, weights))

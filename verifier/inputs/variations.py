@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from pirtool.ops.core.types import Shape
+from pirtool.ops.core.types import Shape, TensorType
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, with_sizes
 from pirtool.verifier.inputs.values import Generator
@@ -17,6 +17,8 @@ _SIDE = 32
 _LARGE = (300, 288, 72)
 _MOST_ELEMENTS = 2**18
 _MOST_SIZES_REACHED = 3
+LARGEST_VALUE = 2**24
+"""The elements that other sizes may give one tensor inside a program."""
 
 
 def shapes_to_try(program: PirProgram, sizes: Sequence[int] = ()) -> list[Shapes]:
@@ -90,6 +92,12 @@ def _accepted(
     program: PirProgram, declared: Mapping[str, Shape], first: Shapes, groups: Iterable[Iterable[Change]]
 ) -> Iterator[Shapes]:
     seen, most = [first], max(_MOST_ELEMENTS, 3 * _elements(first))
+
+    def is_affordable(sized: PirProgram) -> bool:
+        """Attention grows with the square of a length, so small inputs may take gigabytes."""
+        largest = _largest_value(sized)
+        return largest <= LARGEST_VALUE or largest <= 4 * _largest_value(with_sizes(program, first) or sized)
+
     for group in groups:
         for change in group:
             shapes = {
@@ -101,9 +109,15 @@ def _accepted(
             }
             if shapes not in seen and _elements(shapes) <= most:
                 seen.append(shapes)
-                if with_sizes(program, shapes):
+                if (sized := with_sizes(program, shapes)) and is_affordable(sized):
                     yield shapes
                     break
+
+
+def _largest_value(program: PirProgram) -> int:
+    computed = (op for op in program.walk() if op.name != "builtin.parameter")
+    types = (value.type for op in computed for value in op.results)
+    return max((type.size or 0 for type in types if isinstance(type, TensorType)), default=0)
 
 
 def _elements(shapes: Shapes) -> int:

@@ -22,6 +22,7 @@ from pirtool.ops.core.types import DTYPES, Array, TensorType
 from pirtool.verifier.inputs.constants import integers_around, styles_around
 from pirtool.verifier.inputs.maker import InputChoices, drawn_between
 from pirtool.verifier.inputs.values import STYLES, Draw, Generator, draw, needed_styles
+from pirtool.verifier.inputs.variations import LARGEST_VALUE
 from pirtool.verifier.proof.graph import Node, SizeOf
 from pirtool.verifier.proof.region_numbers import Numbers, leaves
 from pirtool.verifier.proof.regions import Pair, Span
@@ -73,7 +74,8 @@ class RegionInputs:
         numbers = Numbers(span)
         styles = [*STYLES, *styles_around(numbers.all), *map(_amplified, _AMPLITUDES), *_needed_styles(span)]
         is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
-        sizes = [*self._varied, *self._reaching(numbers.whole)] if is_resized else self._varied[:1]
+        reaching = (each for each in self._reaching(numbers.whole) if self._is_affordable(span, each))
+        sizes = [*self._varied, *reaching] if is_resized else self._varied[:1]
         sizes = [each for each in sizes if self._fits(span, each)]
         if not sizes:
             return
@@ -169,6 +171,13 @@ class RegionInputs:
         except Invalid:
             return False
         return count <= _MOST_ELEMENTS or sizes is self._sizes
+
+    def _is_affordable(self, span: Span, sizes: dict[Atom, int]) -> bool:
+        computed = (node for node in [*span.a, *span.b] if node.op != "parameter")
+        try:
+            return all(math.prod(self._shape((node, node), sizes)) <= LARGEST_VALUE for node in computed)
+        except Invalid:
+            return False
 
     def _shape(self, pair: Pair, sizes: dict[Atom, int]) -> tuple[int, ...]:
         """A size that has no formula follows an input's that it was seen to equal, or stays as it was."""
