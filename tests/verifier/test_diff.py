@@ -136,6 +136,17 @@ def test_inputs_follow_the_seed_shape_and_range(tmp_path):
     assert 4 <= chosen.min() < 4.2 < 4.8 < chosen.max() <= 5
 
 
+def test_a_large_program_that_is_proved_is_run_again_for_its_arms_only_when_asked(tmp_path):
+    text = (FIXTURES / "branch.yaml").read_text().replace("[-1, 3]", "[1, 5000000]")
+    (tmp_path / "large.yaml").write_text(text)
+    once, covering = (
+        pirtool.diff(tmp_path / "large.yaml", require_coverage=asked) for asked in (False, True)
+    )
+    assert (once.trials, once.evidence) == (1, "proof")
+    assert covering.trials > 1
+    assert covering.verdict == "same"
+
+
 def test_coverage_counts_arms_and_trips():
     ones = {"x": np.ones((1, 3), np.float32)}
     report = pirtool.diff(FIXTURES / "branch.yaml", feeds=ones)

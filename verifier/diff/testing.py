@@ -84,10 +84,11 @@ class Testing:
         least, is_small = (1, True) if trials.differs else self._least_trials(plan)
         trials.run_generated(plan.maker, itertools.islice(aims, least - 1))
         if not trials.differs and any(hasattr(array, "lod") for array in trials.feeds.values()):
-            trials.signal.probe(
-                self._a, trials.feeds, self._unmoved()
-            )  # two trials seldom have equal lengths
-        more = itertools.islice(aims, max(0, _WHILE_UNSEEN - least))
+            # Two trials seldom have equal lengths.
+            trials.signal.probe(self._a, trials.feeds, self._unmoved())
+        # A proof covers every arm, so a large program is not run again and again to reach them.
+        is_settled = self._inspection.is_complete and not is_small and not self._options.require_coverage
+        more = itertools.islice(aims, 0 if is_settled else max(0, _WHILE_UNSEEN - least))
         trials.run_generated(plan.maker, itertools.takewhile(lambda _: self._has_more_to_see(), more))
         unswept = self._sweep_rows(plan)
         self.doubt = self._unseen_weights() or unswept
