@@ -3,7 +3,7 @@
     python -m benchmarks.run [whole] [grad] [memory] [scaling] [warm] [loop] [--repeats 5] [--most-ops 500000]
 
 The first run installs OpenVINO and two Paddle releases, and builds the programs under build/benchmarks.
-They take 5 GB there.
+They take 6 GB there.
 """
 
 import argparse
