@@ -199,3 +199,11 @@ def test_the_prover_takes_a_custom_op_for_a_function_of_its_inputs_and_attribute
     source = two_sided("mystery_gate", count=1)
     assert pirtool.diff(source, pirtool.translate(source), prove=True).verdict == "same"
     assert pirtool.diff(source, two_sided("mystery_gate", count=2), prove=True).verdict == "unchecked"
+
+
+def test_a_custom_op_may_read_the_lod_of_its_input():
+    def divided(offsets):
+        ops = [op("lod_reset", "r", X="x", target_lod=offsets), op("mystery_pool", "y", X="r")]
+        return program(ops, x=[4, 2], y=[2, 2])
+
+    assert pirtool.diff(divided([0, 1, 4]), divided([0, 2, 4]), prove=True).verdict == "unchecked"

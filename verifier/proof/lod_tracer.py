@@ -6,6 +6,7 @@ An ordinary op sees the rows alone, so every rule holds for it as it does elsewh
 
 from typing import Any
 
+from pirtool.ops.core import tables
 from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.lod import ATTACH, OFFSETS
 from pirtool.ops.core.lod_sharing import first_member, is_ragged, reads_lod, shared_results
@@ -26,6 +27,8 @@ class LodTracer(Tracer):
         name = op.signature.name
         if op.signature.state or any(term.type is None for term in leaves(operands)):
             raise Untraceable  # nothing says whether an array's elements, or such a value, have a LoD
+        if op.signature.family == tables.OPAQUE:
+            raise Untraceable  # an op that nothing defines may read a LoD, or give one
         if name == OFFSETS:
             return [_level(operands[0], attrs["level"])]
         if name == ATTACH:

@@ -85,9 +85,8 @@ class RegionInputs:
             )
         is_tiny = sum(math.prod(self._shape(pair, sizes[0])) for pair in span.cuts) <= _FEW_ELEMENTS
         rounds = _ROUNDS_FOR_FEW if is_tiny else 1
-        if (
-            is_long := len(span.a) + len(span.b) > _MANY_NODES
-        ):  # no quicker than a trial of the whole programs
+        is_long = len(span.a) + len(span.b) > _MANY_NODES
+        if is_long:  # no quicker than a trial of the whole programs
             rounds, styles, sizes = 1, styles[:2], sizes[:2]
         count = max(len(sizes), len(styles)) * rounds if span.cuts else len(sizes)
         for number in range(count):
@@ -242,8 +241,11 @@ class RegionInputs:
                 yield self._trial(usual | {pair: data}, self._sizes, True)
 
     def _range_of(self, node: Node) -> tuple[float, float] | None:
-        is_input = node.op == "input" or (_is_rows(node) and (node := node.formula.operands[0]).op == "input")
-        return self._ranges.get(node.formula.attrs["name"]) or self._ranges.get("") if is_input else None
+        """What `--range` says of an input, or of its rows."""
+        source = node.formula.operands[0] if _is_rows(node) else node
+        if source.op != "input":
+            return None
+        return self._ranges.get(source.formula.attrs["name"]) or self._ranges.get("")
 
     def _sweeps(self, span: Span) -> Iterator[Trial]:
         """Where the sides look up tables of their own, every row."""
