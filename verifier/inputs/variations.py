@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from pirtool.ops.core.types import Shape, TensorType
@@ -93,10 +94,14 @@ def _accepted(
 ) -> Iterator[Shapes]:
     seen, most = [first], max(_MOST_ELEMENTS, 3 * _elements(first))
 
+    @cache
+    def largest_at_first() -> int | None:
+        return _largest_value(sized) if (sized := with_sizes(program, first)) else None
+
     def is_affordable(sized: PirProgram) -> bool:
         """Attention grows with the square of a length, so small inputs may take gigabytes."""
         largest = _largest_value(sized)
-        return largest <= LARGEST_VALUE or largest <= 4 * _largest_value(with_sizes(program, first) or sized)
+        return largest <= LARGEST_VALUE or (usual := largest_at_first()) is None or largest <= 4 * usual
 
     for group in groups:
         for change in group:

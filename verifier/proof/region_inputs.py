@@ -71,8 +71,8 @@ class RegionInputs:
 
     def trials(self, span: Span) -> Iterator[Trial]:
         """The first has the values that were seen."""
-        numbers = Numbers(span)
-        styles = [*STYLES, *styles_around(numbers.all), *map(_amplified, _AMPLITUDES), *_needed_styles(span)]
+        numbers, needed = Numbers(span), _needed_styles(span)
+        styles = [*STYLES, *styles_around(numbers.all), *map(_amplified, _AMPLITUDES), *needed]
         is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
         reaching = (each for each in self._reaching(numbers.whole) if self._is_affordable(span, each))
         sizes = [*self._varied, *reaching] if is_resized else self._varied[:1]
@@ -98,7 +98,7 @@ class RegionInputs:
             values = {pair: self._value(pair, chosen, style, wild) for pair in span.cuts}
             yield self._trial(values, chosen, is_wild)
         if self._sizes in self._varied:
-            yield from itertools.islice(self._aimed(span, numbers), 4 if is_long else None)
+            yield from itertools.islice(self._aimed(span, numbers, needed), 4 if is_long else None)
         yield from self._sweeps(span)
 
     def pattern(self, span: Span) -> Hashable | None:
@@ -208,7 +208,7 @@ class RegionInputs:
         return Trial(by_node, sizes, is_wild, seed_offset=next(self._serials))
 
     def _with_lod(self, node: Node, data: Any) -> Any:
-        lod = self._seen.lods.get(node)
+        lod = self._seen.lod(node)
         return ragged(data, lod) if lod and lod[-1][-1] == len(data) else data
 
     def _value(self, pair: Pair, sizes: dict[Atom, int], style: Draw, wild: list[int] | None) -> Any:
@@ -233,9 +233,9 @@ class RegionInputs:
             else np.asarray(rng.choice(seen.ravel(), shape))
         )
 
-    def _aimed(self, span: Span, numbers: Numbers) -> Iterator[Trial]:
+    def _aimed(self, span: Span, numbers: Numbers, needed: list[Draw]) -> Iterator[Trial]:
         free = [pair for pair in span.cuts if pair[0].op != OFFSETS and not self._range_of(pair[0])]
-        for style in [STYLES[0], *_needed_styles(span)]:
+        for style in [STYLES[0], *needed]:
             usual = {pair: self._value(pair, self._sizes, style, None) for pair in span.cuts}
             for pair, data in numbers.aims({pair: usual[pair] for pair in free}):
                 yield self._trial(usual | {pair: data}, self._sizes, True)

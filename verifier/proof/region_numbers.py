@@ -22,10 +22,11 @@ class Numbers:
 
     def __init__(self, span: Span) -> None:
         ours, theirs = _written(span.a), _written(span.b)
-        self.own = sorted(ours ^ theirs, reverse=True)[:_MOST_AIMED_AT]
+        own = sorted(ours ^ theirs, reverse=True)
+        self.own = own[:_MOST_AIMED_AT]
         """Those that only one side has."""
         moderate = sorted((number for number in ours & theirs if 1e-4 <= number <= 1e4), reverse=True)
-        self.all = [*sorted(ours ^ theirs, reverse=True), *moderate][:_MOST]
+        self.all = [*own, *moderate][:_MOST]
         self.whole = [int(n) for n in self.all if n.is_integer() and n < LARGEST_SIZE]
 
     def aims(self, usual: Mapping[Pair, Any]) -> Iterator[tuple[Pair, Array]]:
@@ -62,7 +63,8 @@ def _holding_each(arrays: Mapping[Pair, Array], numbers: list[Any]) -> Iterator[
 
 def _written(nodes: list[Node]) -> set[float]:
     settings = [n.numbers if n.op == "constant" else [n.formula.operands, n.formula.attrs] for n in nodes]
-    numbers = [*leaves(settings), *_in_formulas(filter(is_data, leaves(settings)))]
+    plain = list(leaves(settings))
+    numbers = [*plain, *_in_formulas(filter(is_data, plain))]
     found = (abs(float(n)) for n in numbers if isinstance(n, int | float) and not isinstance(n, bool))
     return {number for number in found if 1e-12 <= number <= 1e12 and number != LARGEST_SIZE}
 

@@ -31,6 +31,7 @@ class _Probe:
 
     kind: tuple[str, tuple[int, ...]]
     elements: Array
+    lod: tuple[Array, ...]
 
     @property
     def tells(self) -> bool:
@@ -53,7 +54,6 @@ class Sightings:
         given = {proof.inputs[name]: data for name, data in feeds.items() if name in proof.inputs}
         self.values: dict[Node, Any] = dict(given)
         """Of the floats, only those that are small."""
-        self.lods: dict[Node, Any] = {node: getattr(data, "lod", ()) for node, data in given.items()}
         self._probes = {node: _probe(data) for node, data in given.items()}
         self._given, self._runtime = given, runtime
         self._roots = [a for a, _ in proof.goals.values()]
@@ -73,6 +73,9 @@ class Sightings:
     def kind(self, node: Node) -> tuple[str, tuple[int, ...]] | None:
         """The dtype and the shape, if the node was reached and is a tensor."""
         return self._probes[node].kind if node in self._probes else None
+
+    def lod(self, node: Node) -> tuple[Array, ...]:
+        return self._probes[node].lod if node in self._probes else ()
 
     def input_sizes(self) -> dict[Atom, int]:
         inputs = [node for node in self.values if node.op == "input"]
@@ -111,7 +114,6 @@ class Sightings:
         is_tensor = isinstance(data, np.ndarray)
         if is_tensor:
             self._probes[node] = _probe(data)
-            self.lods[node] = getattr(data, "lod", ())
         if not is_tensor or data.dtype.kind != "f" or data.size <= _MOST_KEPT:
             self.values[node] = data
         return data
@@ -155,10 +157,10 @@ def _bypass(quiet: set[Formula], nodes: list[Node]) -> None:
 
 
 def _probe(data: Array) -> _Probe:
-    kind, data = (data.dtype.name, data.shape), widened(data)
+    kind, lod, data = (data.dtype.name, data.shape), getattr(data, "lod", ()), widened(data)
     # A stride that shares no factor with the usual sizes does not keep to one column.
     positions = (
         np.arange(min(data.size, _PROBED)) * (1 if data.size <= _PROBED else 1_000_003) % max(data.size, 1)
     )
     elements = np.asarray(data).flat[positions].astype(np.result_type(data.dtype, np.float64))
-    return _Probe(kind, np.nan_to_num(elements, posinf=0.0, neginf=0.0))
+    return _Probe(kind, np.nan_to_num(elements, posinf=0.0, neginf=0.0), lod)
