@@ -56,7 +56,9 @@ def verify(
     keywords = {**keywords, "random_params": True}
     report = diff(source, Program(restored), **{k: v for k, v in keywords.items() if k != "runtime"})
     if report and "runtime" in keywords:
-        report = diff(source, Program(written), **keywords)
+        # A runtime is tested only by running, so an arm that never ran there is not verified.
+        is_generated = not keywords.get("feeds")
+        report = diff(source, Program(written), **keywords, require_coverage=is_generated)
     return replace(report, notes=[*notes, *report.notes])
 
 

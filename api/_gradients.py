@@ -1,7 +1,7 @@
 """Gradients of any order, their check, and clipping."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import PathLike, Program, listed, model_of
@@ -9,8 +9,10 @@ from pirtool.ops.core.errors import InputError
 from pirtool.translator.backward import clipping
 from pirtool.translator.backward.differentiate import Gradient, Request, differentiate
 from pirtool.translator.backward.matrices import KINDS, Form
-from pirtool.translator.backward.stops import warn_of_unused_flags
+from pirtool.translator.backward.stops import flags_set_by_hand
+from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.model import Model
 
 if TYPE_CHECKING:
     from pirtool._running import Arrays
@@ -69,6 +71,9 @@ def grad(
     per_sample: bool = False,
     partial: Sequence[int] = (),
     component: int | None = None,
+    feeds: "Arrays | None" = None,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
 ) -> Gradients:
     """Differentiate the sum of `of` (default: the float outputs) by each `wrt` (default: the float inputs).
 
@@ -78,7 +83,8 @@ def grad(
 
     For one `of` and one `wrt`, `kind` asks for the "jacobian", "hessian" or "laplacian" instead, and
     `partial` for the derivative by those components of `wrt` in turn, of all of `of` or of one `component`.
-    With `per_sample`, axis 0 of both is the batch.
+    With `per_sample`, axis 0 of both is the batch. That its rows stay apart is tested at `feeds`, or at
+    inputs that are generated with `shapes` and `ranges`.
     """
     model = model_of(program)
     form = _form(kind, per_sample, partial, component, order)
@@ -88,15 +94,42 @@ def grad(
         listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native, form
     )
     source = model.as_pir()
-    if isinstance(model.program, LegacyProgram) and not model.is_exported:
-        variables = (variable for block in model.program.blocks for variable in block.vars.values())
-        warn_of_unused_flags(source, {v.name for v in variables if v.stop_gradient} - {*request.no_grad})
-    derived, entries = differentiate(source, request)
+    derived, entries = differentiate(source, _obeying_flags(request, model, source))
     if per_sample:
-        from pirtool.verifier.gradcheck.rows import require_separate_rows
-
-        require_separate_rows(model.holding(source), request)
+        _require_separate_rows(model.holding(source), request, feeds, shapes or {}, ranges or {})
     return Gradients(Program(model.holding(derived)), entries)
+
+
+def _obeying_flags(request: Request, model: Model, source: PirProgram) -> Request:
+    """Add to the request's stops the variables that a person has flagged in a short form."""
+    if model.is_exported or not isinstance(model.program, LegacyProgram):
+        return request
+    variables = [variable for block in model.program.blocks for variable in block.vars.values()]
+    flagged = {variable.name for variable in variables if variable.stop_gradient}
+    declared = {variable.name for variable in variables if variable.shape is not None}
+    stops = [name for name in flags_set_by_hand(source, flagged, declared) if name not in request.wrt]
+    return replace(request, no_grad=[*request.no_grad, *stops])
+
+
+def _require_separate_rows(
+    model: Model,
+    request: Request,
+    feeds: "Arrays | None",
+    shapes: Mapping[str, Sequence[int | None]],
+    ranges: Mapping[str, tuple[float, float]],
+) -> None:
+    from pirtool._running import read_arrays
+    from pirtool.verifier.gradcheck.rows import require_separate_rows
+    from pirtool.verifier.inputs.feeds import checked_feeds
+    from pirtool.verifier.inputs.maker import InputChoices
+
+    choices = InputChoices(0, shapes, ranges)
+    if feeds is None:
+        require_separate_rows(model, request, None, choices)
+        return
+    given, source = read_arrays(feeds, "feeds", choices.max_memory)
+    with checked_feeds(given, model, source) as point:
+        require_separate_rows(model, request, point, choices)
 
 
 def _form(
@@ -141,21 +174,22 @@ def check_grad(
     Returns one entry an order, and stops after the first whose verdict is not "same".
     """
     from pirtool._running import read_arrays
-    from pirtool.verifier.gradcheck.faults import check_gradients, points_to_check, worst_of
+    from pirtool.verifier.gradcheck.faults import check_at_generated_inputs, check_gradients
     from pirtool.verifier.inputs.feeds import checked_feeds
     from pirtool.verifier.inputs.maker import InputChoices
     from pirtool.verifier.inputs.weights import random_weights
 
-    model = model_of(program)
+    original = model_of(program)
     choices = InputChoices(seed, shapes or {}, ranges or {})
-    model = model.holding(pir := model.as_pir())
+    model = original.holding(pir := original.as_pir())
     if random_params and (missing := model.missing_weights()):
         model = model.with_weights(random_weights(pir, missing, seed, choices.max_memory, model.weights))
     model.require_weights("name their file with --params, or pass --random-params")
     form = _form(kind, per_sample, partial, component, order)
     request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad), form=form)
+    request = _obeying_flags(request, original, pir)
     if feeds is None:
-        return worst_of(check_gradients(model, request, at, seed) for at in points_to_check(model, choices))
+        return check_at_generated_inputs(model, request, choices)
     given, source = read_arrays(feeds, "feeds", choices.max_memory)
     with checked_feeds(given, model, source) as point:
         return check_gradients(model, request, point, seed)

@@ -108,7 +108,9 @@ def load_sides(
         with progress.stage(f"reading {path}"):
             return Program(loading.load(path, params, reading["ignore_attrs"], written_by, needs_weights))
 
-    return side(a, reading["params"], reading["written_by"]), side(b, None, None) if b else None
+    # Taking the legacy form of B might compare A with itself.
+    second = b if b is None or str(b) == "-" else loading.find_program(b, must_be_alone=True)
+    return side(a, reading["params"], reading["written_by"]), side(second, None, None) if second else None
 
 
 def save(

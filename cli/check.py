@@ -20,6 +20,7 @@ from pirtool.cli.terminal import say
 @click.option("--strict", is_flag=True, help="Fail on stale declared types in Paddle's own files too.")
 @options.reading
 @options.folders
+@options.forcing
 def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
     """Check a program's structure, shapes and dtypes.
 
@@ -39,7 +40,7 @@ def check(prog: Path, target: str | None, strict: bool, **given: Any) -> None:
         from pirtool.cli.folders import run_folder
 
         job = CheckJob(strict=strict)
-        run_folder(lambda run: run.each(job, prog), "ok", prog, chosen, reading | {"target": target})
+        run_folder(lambda run: run.each(job, prog), "ok", [prog], chosen, reading | {"target": target})
     report = pirtool.check(prog, target=target, strict=strict, **reading)
     say((f"error: {report.source}: {problem}" for problem in report.problems), to_stderr=True)
     if report.ok:

@@ -1,12 +1,15 @@
 """pirtool diff"""
 
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from pirtool.cli import options
 from pirtool.cli.terminal import say
+
+if TYPE_CHECKING:
+    from pirtool import DiffReport
 
 _REPRO_FILES = ("a.yaml", "a.pir", "b.yaml", "b.pir", "inputs.npz")
 
@@ -58,6 +61,7 @@ _REPRO_FILES = ("a.yaml", "a.pir", "b.yaml", "b.pir", "inputs.npz")
 @options.running
 @options.reading
 @options.folders
+@options.forcing
 def diff(a: Path, b: Path | None, **keywords: Any) -> None:
     """Run two programs on the same inputs, and compare.
 
@@ -72,6 +76,7 @@ def diff(a: Path, b: Path | None, **keywords: Any) -> None:
       pirtool diff --all models converted -j 4 --junit report.xml
     """
     reading, chosen = options.how_to_read(keywords), options.folder_choices(keywords, reports_alone=True)
+    del keywords["force"]
     (_diff_folders if chosen["all"] else _diff_one)(a, b, reading, chosen, options.chosen_only(keywords))
 
 
@@ -86,7 +91,11 @@ def _diff_folders(
     )
     job = DiffJob(bool(chosen["html"]))
     run_folder(
-        lambda run: run.pairs(job, a, b) if b else run.each(job, a), "same", a, chosen, reading | keywords
+        lambda run: run.pairs(job, a, b) if b else run.each(job, a),
+        "same",
+        [a, b] if b else [a],
+        chosen,
+        reading | keywords,
     )
 
 
@@ -98,30 +107,36 @@ def _diff_one(
     import pirtool
     from pirtool import _converting
     from pirtool._programs import load_sides
-    from pirtool.cli.reports import ReportFiles
+    from pirtool.cli.reports import UNFINISHED, ReportFiles
     from pirtool.verifier.reports.outcome import failure_verdict, report_on_one
     from pirtool.verifier.reports.wording import report_lines
 
     began = time.perf_counter()
     read = [a, b, *keywords.get("feeds", ()), reading["params"], keywords.get("expected")]
-    files = ReportFiles(chosen, read, is_folder=False)
+    files = ReportFiles(chosen, read)
     files.plan.add_files(keywords.get("save_inputs"))
     for name in _REPRO_FILES if "repro" in keywords else ():
         files.plan.reserve(keywords["repro"] / name)
+    unfinished = pirtool.DiffReport("unchecked", UNFINISHED, str(a), str(b or ""))
+    files.replace_older(report_on_one(unfinished, 0), lambda: _failure_page(unfinished))
     try:
         first, second = load_sides(a, b, reading, needs_weights=not keywords["prove"])
         files.plan.add_inputs(file for program in (first, second) if program for file in program._model.files)
         report = pirtool.diff(first, second, html=chosen["html"], **keywords)
         _converting.require_unchanged(first, second)
     except pirtool.PirtoolError as error:
-        from pirtool.verifier.reports.html_page import failure_page
-
         # This is a verdict too, and CI must not find an older report in its place.
         report = pirtool.DiffReport(
             failure_verdict(error), " ".join(str(error).split()), str(a), str(b or "")
         )
-        files.write_after_failure(report_on_one(report, time.perf_counter() - began), failure_page(report))
+        files.write_after_failure(report_on_one(report, time.perf_counter() - began), _failure_page(report))
         raise
     files.write(report_on_one(report, time.perf_counter() - began))
     say(report_lines(report), to_stderr=files.is_printed)
     raise click.exceptions.Exit(report.exit_code)
+
+
+def _failure_page(report: "DiffReport") -> str:
+    from pirtool.verifier.reports.html_page import failure_page
+
+    return failure_page(report)

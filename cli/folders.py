@@ -1,7 +1,7 @@
 """`--all`: what translate, check and diff share when they take a whole folder."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -9,7 +9,7 @@ import click
 
 from pirtool._folders.runs import Run
 from pirtool.cli import options
-from pirtool.cli.reports import ReportFiles
+from pirtool.cli.reports import UNFINISHED, ReportFiles
 from pirtool.cli.terminal import say
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.verifier.reports.outcome import FolderReport, Outcome, failure_verdict
@@ -18,14 +18,17 @@ from pirtool.verifier.reports.outcome import FolderReport, Outcome, failure_verd
 def run_folder(
     start: Callable[[Run], Iterable[Outcome]],
     good: str,
-    folder: Path,
+    folders: Sequence[Path],
     chosen: Mapping[str, Any],
     defaults: Mapping[str, Any],
 ) -> NoReturn:
     """`chosen` has the values of `options.folders`, and `defaults` what holds for every model."""
     options.refuse_with("with --all; the settings file can name it for each model", params=defaults["params"])
     command, began = str(click.get_current_context().command.name), time.perf_counter()
-    files = ReportFiles(chosen, [chosen["settings"], *defaults.get("feeds", ())], is_folder=True)
+    files = ReportFiles(chosen, [chosen["settings"], *defaults.get("feeds", ())], folders)
+    folder = folders[0]
+    unfinished = Outcome("unchecked", UNFINISHED, str(folder), is_model=False)
+    files.replace_older(FolderReport(command, good, [unfinished]))
     how = {name: chosen[name] for name in ("settings", "jobs", "shard", "cache", "redo")}
     run = Run(options.chosen_only(defaults), files.plan, files.paths, **how)
     outcomes = []

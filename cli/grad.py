@@ -83,27 +83,28 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     from pirtool.translator.formats.atomic import write_files
 
     if not check:
-        options.refuse_with(
-            "without --check",
-            feed=given["feed"],
-            shape=given["shapes"],
-            range=given["ranges"],
-            random_params=given["random_params"],
-        )
+        options.refuse_with("without --check", random_params=given["random_params"])
+    if not (check or given["per_sample"]):
+        inputs = {"feed": given["feed"], "shape": given["shapes"], "range": given["ranges"]}
+        options.refuse_with("without --check or --per-sample", **inputs)
     delivery = results.Delivery(given | {"output": output})
     delivery.plan.add_inputs([given["feed"]])
     delivery.plan.add_files(map_file)
     program = pirtool.load(prog, **options.how_to_read(given))
     delivery.plan.add_inputs(program._model.files)
     request = {name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad")}
-    request |= form_request(given)
+    request |= form_request(given) | {
+        "feeds": given["feed"],
+        "shapes": given["shapes"],
+        "ranges": given["ranges"],
+    }
     gradients = _clipped(
         pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=given["native"]), given
     )
     prints_program = results.is_printed(output) and not (check and output is None)
     if check:
-        choices = {name: given[name] for name in ("shapes", "ranges", "seed", "random_params")}
-        _say_checks(pirtool.check_grad(program, **request, feeds=given["feed"], **choices), prints_program)
+        choices = {name: given[name] for name in ("seed", "random_params")}
+        _say_checks(pirtool.check_grad(program, **request, **choices), prints_program)
     the_map = {map_file: [(json.dumps(gradients.to_json(), indent=2) + "\n").encode()]} if map_file else {}
     if output is not None or not check:
         delivery.deliver(gradients.program, program, also=the_map)

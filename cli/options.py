@@ -158,10 +158,13 @@ def writing(command: F) -> F:
             help="Write for this runtime: 3.0 to 3.3 or paddle2onnx (.json); 2.6, openvino, lite or "
             "fastdeploy (.pdmodel). Default: any Paddle that reads the format.",
         ),
-        click.option(
-            "--force", is_flag=True, help="Allow overwriting an input, or another program's weights."
-        ),
+        forcing,
     )(command)
+
+
+def forcing(command: F) -> F:
+    explanation = "Allow overwriting an input, or a file that pirtool did not write."
+    return click.option("--force", is_flag=True, help=explanation)(command)
 
 
 def feeding(command: F) -> F:
@@ -326,7 +329,7 @@ def folder_choices(given: dict[str, Any], reports_alone: bool = False) -> dict[s
     others = {name: given.pop(name) for name in ("settings", "shard", "cache", "redo")}
     if not given["all"]:
         refuse_with("without --all", **others, **({} if reports_alone else reports))
-    return reports | others | {name: given.pop(name) for name in ("all", "jobs")}
+    return reports | others | {"force": given["force"]} | {name: given.pop(name) for name in ("all", "jobs")}
 
 
 def refuse_with(flag: str, **given: Any) -> None:

@@ -71,5 +71,3 @@ def _say_verdict(report: "DiffReport", where: str) -> None:
         raise click.exceptions.Exit(report.exit_code)
     notes = "".join(f"; {note}" for note in report.notes)
     tell(f"verified{where}: {report.reason}{notes}")
-    if report.evidence != "proof" and not all(coverage.complete for coverage in report.coverage.values()):
-        tell("warning: an arm or a loop body never ran, so is not verified; `pirtool diff` says which")

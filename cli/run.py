@@ -26,7 +26,7 @@ from pirtool.cli.terminal import say, tell
 @click.option(
     "--keep-lod", is_flag=True, help="Give the offsets of a ragged output too, as NAME.lod0, NAME.lod1."
 )
-@click.option("--force", is_flag=True, help="Allow overwriting an input.")
+@options.forcing
 @options.running
 @options.reading
 def run(

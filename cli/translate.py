@@ -1,5 +1,6 @@
 """pirtool translate"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,6 +15,9 @@ from pirtool.cli import options
 @options.verifying
 @options.reading
 @options.folders
+@click.option(
+    "--follow-links", is_flag=True, help="With --all: also copy files that links bring in from outside."
+)
 def translate(prog: Path, **given: Any) -> None:
     """Translate between the legacy IR and PIR.
 
@@ -33,6 +37,7 @@ def translate(prog: Path, **given: Any) -> None:
     reading, verification = options.how_to_read(given), options.how_to_verify(given)
     if (chosen := options.folder_choices(given))["all"]:
         _translate_folder(prog, chosen, given, reading, verification)
+    options.refuse_with("without --all", follow_links=given["follow_links"])
     delivery = results.Delivery(given, verification)
     program = load(prog, **reading)
     delivery.deliver(program, program)
@@ -47,8 +52,10 @@ def _translate_folder(
 ) -> NoReturn:
     from pirtool._converting import Destination, format_read_by
     from pirtool._folders.jobs import TranslateJob
+    from pirtool._folders.runs import Run
     from pirtool.cli.folders import run_folder
     from pirtool.cli.results import is_printed
+    from pirtool.verifier.reports.outcome import Outcome
 
     output, format, target = given["output"], given["format"], given["target"]
     if is_printed(output):
@@ -56,7 +63,11 @@ def _translate_folder(
     Destination(format or format_read_by(target), target).check(
         None if chosen["settings"] else (verification or {}).get("runtime")
     )
-    job = TranslateJob(bool(chosen["html"]), format, verification is not None, given["force"])
     defaults = reading | (verification or {}) | {"target": target}
-    good = "same" if job.verify else "translated"
-    run_folder(lambda run: run.translations(job, folder, output), good, folder, chosen, defaults)
+
+    def start(run: Run) -> Iterator[Outcome]:
+        into = run.output_folder(output, given["force"])
+        job = TranslateJob(bool(chosen["html"]), format, verification is not None, output=into)
+        return run.translations(job, folder, given["follow_links"])
+
+    run_folder(start, "translated" if verification is None else "same", [folder], chosen, defaults)

@@ -41,6 +41,12 @@ def write(path, ops, fetch=None, dtype="float32", **variables):
     return path
 
 
+def scaling(path, weight=2):
+    """Saves y = x * w."""
+    write("source.json", [op("elementwise_mul", "y", X="x", Y="w")], x=[-1], w={"value": [weight]})
+    pirtool.save("source.json", path, force=True)
+
+
 def chain(*types):
     """Unary ops from x, through v0, v1 and so on."""
     return [op(type, f"v{i}", X=f"v{i - 1}" if i else "x") for i, type in enumerate(types)]

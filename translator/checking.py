@@ -52,11 +52,8 @@ def target_problems(model: Model, name: str) -> Problems:
             reason = f"it means something else in Paddle 2.6 than in {show_release(model.program.release)}"
             problems.add(f"op {type}", Unsupported(reason))
     if target.table is not None:
-        faults, doubts = table_problems(model, target.table)
-        problems.extend(faults)
-        for line in doubts.lines():
-            warn(f"{model.source}: {line}")
-        if (faults or doubts) and not _refusal(model, target):
+        problems.extend(faults := table_problems(model, target.table))
+        if faults and not _refusal(model, target):
             warn(f"`pirtool translate --target {target.name}` writes this program in a form that runs there")
     if not problems and isinstance(model.program, PirProgram):
         target.warn_of_risks(model.program)

@@ -22,6 +22,8 @@ class Model:
     """Whether the format is one that Paddle writes, as against one that a person does."""
     is_as_read: bool = True
     """Whether those files still say what this model does."""
+    unfetched: tuple[bytes, ...] = ()
+    """The Git LFS or git-annex pointers that stand where its weights should be."""
 
     @property
     def source(self) -> str:

@@ -1,6 +1,6 @@
 """Unique names."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class Names:
@@ -28,3 +28,10 @@ def distinct(names: list[str]) -> list[str]:
         result.append(pool.fresh(name) if name in seen else name)
         seen.add(name)
     return result
+
+
+def paired_names(ours: Collection[str], theirs: Collection[str]) -> dict[str, str]:
+    """Pair two equally long lists of names: each with itself if both have it, and the others in order."""
+    shared = set(ours) & set(theirs)
+    others = (name for name in theirs if name not in shared)
+    return {name: name if name in shared else next(others) for name in ours}

@@ -63,15 +63,20 @@ class Cache:
         self.folder = folder
         self.reuse = reuse
         self.code = own_code()
+        self._module_digests: dict[str, str | None] = {}
+
+    def module_digests(self, files: Iterable[str]) -> dict[str, str | None]:
+        """Return the digests of modules that plugins import. Each is read once in a run."""
+        for file in (files := list(files)):
+            if file not in self._module_digests:
+                self._module_digests[file] = digest(Path(file))
+        return {file: self._module_digests[file] for file in files}
 
     def _file(self, kind: str, path: Path) -> Path:
         return self.folder / f"{fingerprint(kind, os.path.normpath(path))[:32]}.record"
 
     def recall(self, kind: str, path: Path) -> dict[str, Any]:
-        with suppress(OSError, ValueError, RecursionError):
-            if isinstance(record := json.loads(self._file(kind, path).read_bytes()), dict):
-                return record
-        return {}
+        return _read_record(self._file(kind, path))
 
     def remember(self, kind: str, path: Path, record: dict[str, Any]) -> None:
         try:
@@ -86,3 +91,18 @@ class Cache:
         """What an earlier run made this file from, if it made it and nobody has changed it since."""
         record = self.recall("written", path)
         return Path(str(record.get("source"))) if record and record.get("digest") == digest(path) else None
+
+    def written_digests(self) -> frozenset[str]:
+        """Return the digests of all the files that earlier runs wrote."""
+        found: list[object] = []
+        for record in map(_read_record, self.folder.glob("*.record")):
+            written = record.get("written")
+            found += [record.get("digest"), *(written.values() if isinstance(written, dict) else ())]
+        return frozenset(each for each in found if isinstance(each, str))
+
+
+def _read_record(file: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(record := json.loads(file.read_bytes()), dict):
+            return record
+    return {}

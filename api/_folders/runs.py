@@ -1,20 +1,25 @@
 """A whole run over a folder: finds the models, makes a task of each, and gives their outcomes."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pirtool._folders import carrying, places, workers
+from pirtool._folders import places, workers
 from pirtool._folders.cache import Cache
+from pirtool._folders.carrying import Carrier
 from pirtool._folders.jobs import Job, TranslateJob
+from pirtool._folders.outputs import OutputFolder
 from pirtool._folders.settings import Rule, read_settings
-from pirtool._folders.tasks import Task
+from pirtool._folders.tasks import DiffChoices, Task
 from pirtool._folders.tree import Tree, scan
-from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.core.errors import InputError, PirtoolError, warn
+from pirtool.translator.formats.listings import listings_kept
+from pirtool.translator.formats.loading import read_model
 from pirtool.translator.formats.output_plan import OutputPlan
 from pirtool.translator.formats.saving import SUFFIXES
-from pirtool.verifier.reports.outcome import Outcome
+from pirtool.verifier.reports.outcome import Outcome, failure_verdict
 
 DEFAULT_CACHE = ".pirtool-cache"
 
@@ -43,10 +48,13 @@ class Run:
         tasks = [_pair_task(old, a, new, b, rules) for a, b in places.paired(old, new)]
         return self._outcomes(job, tasks, self._cache())
 
-    def translations(self, job: TranslateJob, folder: Path, output: Path) -> Iterator[Outcome]:
+    def output_folder(self, output: Path, force: bool) -> OutputFolder:
         if output.exists() and not output.is_dir():
             raise InputError(f"{output}: with --all, the output is a folder")
-        cache = Cache(self.cache or output / DEFAULT_CACHE, not self.redo)
+        return OutputFolder(output, Cache(self.cache or output / DEFAULT_CACHE, not self.redo), force)
+
+    def translations(self, job: TranslateJob, folder: Path, follows_links: bool) -> Iterator[Outcome]:
+        output, cache = job.output.root, job.output.cache
         tree = self._scan(folder, output)
         # In a folder that is translated into itself, what an earlier run wrote is no source.
         sources = set(tree.models)
@@ -56,7 +64,8 @@ class Run:
         outputs = places.output_paths(
             tree, output, {t.model: SUFFIXES[job.destination(t).format] for t in tasks}
         )
-        tasks = [replace(task, other=outputs[task.model]) for task in tasks]
+        siblings = places.siblings(tree, outputs)
+        tasks = [replace(task, other=outputs[task.model], siblings=siblings[task.model]) for task in tasks]
         written = {path for task in tasks for path in job.writes(task)}
         for path in [*written, *(output / tree.place(file) for file in tree.other_files)]:
             self.plan.check_distinct(path)
@@ -64,9 +73,10 @@ class Run:
         for outcome in self._outcomes(job, tasks, cache):
             translated += [Path(outcome.a)] * (outcome.verdict in ("same", "translated"))
             yield outcome
-        for file in carrying.files_to_carry(tree, translated):
-            if (copy := output / tree.place(file)) not in written:
-                yield from _carried(file, copy, cache, job.force)
+        programs = {task.model: outputs[task.model] for task in tasks if not task.settled}
+        with listings_kept({}):
+            faults = list(_carried(Carrier(tree, job.output, programs, follows_links), translated, written))
+        yield from {fault.reason: fault for fault in faults}.values()
 
     def _own_files(self) -> list[Path | None]:
         return [*self.reports, self.cache]
@@ -86,8 +96,10 @@ class Run:
 
     def _outcomes(self, job: Job, tasks: list[Task], cache: Cache | None) -> Iterator[Outcome]:
         self.plan.add_inputs(dict.fromkeys(file for task in tasks for file in task.named_files()))
+        other_shards: list[Task] = []
         if self.shard:
             index, count = self.shard
+            other_shards = [task for at, task in enumerate(tasks) if at % count != index - 1]
             if index > len(tasks):
                 warn(f"shard {index}/{count} is empty: there are only {len(tasks)} models")
             tasks = tasks[index - 1 :: count]
@@ -98,9 +110,7 @@ class Run:
             }
             yield outcome
         for offer in [offer for offer, is_taken in was_taken.items() if not is_taken]:
-            if self.shard:
-                warn(f"{offer}: this fits the inputs of no model in this shard")
-            else:
+            if not any(_takes(task, offer) for task in other_shards):
                 yield Outcome("unreadable", "this fits the inputs of no model", offer, is_model=False)
 
 
@@ -122,10 +132,27 @@ def _pair_task(old: Tree, a: Path | None, new: Tree, b: Path | None, rules: Sequ
     return replace(task, settled=task.settled or ("different", f"{other.root} has no model at this place"))
 
 
-def _carried(file: Path, copy: Path, cache: Cache, force: bool) -> Iterator[Outcome]:
-    """Nothing, or what went wrong."""
+def _takes(task: Task, offer: str) -> bool:
+    """Return whether a model has the inputs that an option names. One that cannot be read is let pass."""
     try:
-        carrying.carry(file, copy, cache, force)
-    except (InputError, OSError) as error:
-        reason = f"{file}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        yield Outcome("unreadable", f"not carried over: {reason}", str(file), is_model=False)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            inputs = read_model(task.model, task.setting("written_by")).input_types()
+        return not task.settled and DiffChoices(task, inputs).offers.get(offer, False)
+    except PirtoolError:
+        return not task.settled  # its own shard fails
+
+
+def _carried(carrier: Carrier, translated: Collection[Path], written: Collection[Path]) -> Iterator[Outcome]:
+    """Carry the other files and the links over, and yield what goes wrong."""
+    tree = carrier.tree
+    for path in [*carrier.files(translated), *tree.aliases]:
+        try:
+            if (copy := carrier.output.root / tree.place(path)) not in written:
+                (carrier.link if path in tree.aliases else carrier.carry)(path, copy)
+        except PirtoolError as error:
+            yield Outcome(failure_verdict(error), f"not carried over: {error}", str(path), is_model=False)
+        except OSError as error:
+            yield Outcome(
+                "unreadable", f"not carried over: {path}: {error.strerror}", str(path), is_model=False
+            )

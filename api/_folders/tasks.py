@@ -1,6 +1,6 @@
 """One model of a folder, and what the command line and the settings together choose for it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ class Task:
     """The program to compare with, or the one to write."""
     settled: tuple[str, str] | None = None
     """The verdict and its reason, if they are known without any work."""
+    siblings: Sequence[Path] = ()
+    """Where a run for another format would have written the model."""
 
     def setting(self, key: str) -> Any:
         return next((rule.values[key] for rule in reversed(self.rules) if key in rule.values), None)

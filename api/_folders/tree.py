@@ -2,20 +2,15 @@
 
 import os
 import warnings
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, PirtoolError
-from pirtool.translator.formats.loading import PROGRAM_SUFFIXES, is_program, read_model
-from pirtool.translator.formats.weight_files import (
-    PointerError,
-    files_beside,
-    refuse_broken_link,
-    refuse_pointers,
-)
-
-_LONGEST_POINTER = 1024
+from pirtool.translator.formats import recognition
+from pirtool.translator.formats.loading import read_model
+from pirtool.translator.formats.weight_search import named_after, weights_files
 
 
 @dataclass
@@ -26,28 +21,48 @@ class Tree:
     faults: dict[Path, str] = field(default_factory=dict)
     """For each folder that cannot be listed and each link to nothing, the reason."""
     other_files: list[Path] = field(default_factory=list)
+    folders: dict[str, Path] = field(default_factory=dict)
+    """By its real path, the one place at which each folder was entered."""
+    aliases: dict[Path, Path] = field(default_factory=dict)
+    """For each link to a folder that was entered at another place, that place."""
 
     def place(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
+    def without_aliases(self, place: str) -> str:
+        """Return the place at which the scan met a file that is also at this one."""
+        path = self.root / place
+        return self.place(self.folders.get(os.path.realpath(path.parent), path.parent) / path.name)
+
+    def link_leading_out(self, file: Path) -> Path | None:
+        """Return the link that brings a file in from outside the tree, or from a hidden place in it."""
+        real, root = Path(os.path.realpath(file)), os.path.realpath(self.root)
+        if real.is_relative_to(root) and not any(part[0] == "." for part in real.relative_to(root).parts):
+            return None
+        steps = (step for step in (file, *file.parents) if self.root in step.parents)
+        return next(filter(Path.is_symlink, steps), file)
+
 
 def scan(root: Path, leave_out: Iterable[Path | None] = ()) -> Tree:
-    """Links are followed. Hidden folders, such as .git, are not entered."""
+    """List a tree. Links are followed, each folder is entered once, and hidden ones such as .git are not."""
     if not root.is_dir():
         raise InputError(f"{root}: --all needs a folder")
     tree = Tree(root)
     left_out = {os.path.realpath(path) for path in leave_out if path}
-    waiting = [(root, {os.path.realpath(root)})]
+    waiting = deque([root])
     while waiting:
-        folder, ancestors = waiting.pop()
+        folder = waiting.popleft()
+        if (entered := tree.folders.setdefault(os.path.realpath(folder), folder)) != folder:
+            tree.aliases[folder] = entered
+            continue
         for path in _listed(folder, tree):
-            real = os.path.realpath(path)
-            if real in left_out or real in ancestors:
+            if os.path.realpath(path) in left_out:
                 continue
             if not os.path.isdir(path):
                 _sort_in(path, tree)
             elif not path.name.startswith("."):
-                waiting.append((path, ancestors | {real}))
+                # Links come last, so that a folder is entered under its own name if it has one here.
+                (waiting.append if path.is_symlink() else waiting.appendleft)(path)
     tree.models = sorted([*tree.models, *tree.faults])
     tree.other_files.sort()
     return tree
@@ -55,7 +70,7 @@ def scan(root: Path, leave_out: Iterable[Path | None] = ()) -> Tree:
 
 def _listed(folder: Path, tree: Tree) -> list[Path]:
     try:
-        return list(folder.iterdir())
+        return sorted(path for path in folder.iterdir() if not recognition.is_resource_fork(path))
     except OSError as error:
         tree.faults[folder] = f"{folder}: cannot look into this folder: {error.strerror}"
         return []
@@ -65,8 +80,10 @@ def _sort_in(file: Path, tree: Tree) -> None:
     try:
         # A broken link that is named like neither a program nor a folder is told of by what needs it.
         suffix = file.suffix.lower()
-        if not file.name.startswith(".") and (suffix in PROGRAM_SUFFIXES or not suffix[1:].isalpha()):
-            refuse_broken_link(file)
+        if not file.name.startswith(".") and (
+            suffix in recognition.PROGRAM_SUFFIXES or not suffix[1:].isalpha()
+        ):
+            recognition.refuse_broken_link(file)
         (tree.models if _may_be_program(file) else tree.other_files).append(file)
     except InputError as error:
         tree.faults[file] = str(error)
@@ -76,32 +93,25 @@ def _sort_in(file: Path, tree: Tree) -> None:
 
 def _may_be_program(file: Path) -> bool:
     """A damaged model must be reported, not passed over, so a telling name or weights file counts too."""
-    is_model_json = file.suffix.lower() == ".json" and (
-        file.stem in ("model", "inference") or os.path.lexists(file.with_suffix(".pdiparams"))
+    suffix = file.suffix.lower()
+    is_model_json = suffix == ".json" and (
+        file.stem in ("model", "inference", "__model__") or os.path.lexists(file.with_suffix(".pdiparams"))
     )
     return (
-        is_model_json or is_program(file) or (file.suffix.lower() in PROGRAM_SUFFIXES and _is_pointer(file))
+        is_model_json
+        or recognition.is_program(file)
+        or (not file.name.startswith(".") and recognition.starts_like_program_desc(file))
+        or (suffix in recognition.PROGRAM_SUFFIXES and recognition.is_pointer(file))
     )
-
-
-def _is_pointer(file: Path) -> bool:
-    try:
-        refuse_pointers(
-            file.read_bytes() if file.is_file() and file.stat().st_size < _LONGEST_POINTER else b""
-        )
-    except PointerError:
-        return True
-    return False
 
 
 def weights_of(model: Path) -> list[Path]:
-    """Where a model's weights are, or would be. Only the layouts of Paddle 1.x need the program read."""
-    usual = model.with_suffix(".pdiparams")
-    if os.path.lexists(usual) or model.suffix.lower() not in ("", ".pdmodel"):
+    """Return the files of a model's weights. The program is read only if none is named after it."""
+    if usual := named_after(model):
         return [usual]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return [usual, *files_beside(read_model(model))]
+            return weights_files(read_model(model))
     except (PirtoolError, OSError):
-        return [usual]
+        return []

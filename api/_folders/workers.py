@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -10,18 +10,21 @@ from pathlib import Path
 
 from pirtool._folders.cache import Cache, digests, fingerprint
 from pirtool._folders.jobs import Job
+from pirtool._folders.pool import in_processes
 from pirtool._folders.tasks import Task
 from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
 from pirtool.translator import progress
+from pirtool.translator.formats.listings import Listing, listings_kept
 from pirtool.verifier.reports.outcome import Outcome, failure_verdict
 
 
 def outcomes(job: Job, tasks: Sequence[Task], workers: int, cache: Cache | None) -> Iterator[Outcome]:
     """In the order of the tasks."""
-    work = partial(_attempt, job, cache)
+    work = partial(_attempt, job, cache, {})
+    killed = partial(_plain, verdict="unchecked", reason="its process was killed, perhaps for lack of memory")
     with progress.stage("models", len(tasks)) as stage:
-        for outcome in map(work, tasks) if workers == 1 else _in_processes(work, tasks, workers):
+        for outcome in map(work, tasks) if workers == 1 else in_processes(work, tasks, workers, killed):
             stage.done += 1
             yield outcome
 
@@ -30,13 +33,14 @@ def _plain(task: Task, verdict: str, reason: str) -> Outcome:
     return Outcome(verdict, " ".join(reason.split()), str(task.model), str(task.other or ""))
 
 
-def _attempt(job: Job, cache: Cache | None, task: Task) -> Outcome:
+def _attempt(job: Job, cache: Cache | None, listings: dict[Path, Listing], task: Task) -> Outcome:
     if task.settled:
         return _plain(task, *task.settled)
     start = time.perf_counter()
     # An outside runtime can change without a trace in any file that is known here.
     is_outside = task.setting("runtime") or task.setting("paddle")
-    outcome = _guarded(job, task) if cache is None or is_outside else _cached(job, task, cache)
+    with listings_kept(listings):
+        outcome = _guarded(job, task) if cache is None or is_outside else _cached(job, task, cache)
     return replace(outcome, seconds=round(time.perf_counter() - start, 3))
 
 
@@ -47,13 +51,17 @@ def _cached(job: Job, task: Task, cache: Cache) -> Outcome:
     record = cache.recall(kind, task.model) if cache.reuse else {}
     if record.get("key") == key and record.get("written") == digests(job.writes(task)):
         with suppress(KeyError, TypeError):
-            return replace(Outcome(**record["outcome"]), reused=True)
+            if record["modules"] == cache.module_digests(record["modules"]):
+                return replace(Outcome(**record["outcome"]), reused=True)
     outcome = _guarded(job, task)
     if not outcome.exit_code:
-        written = digests(job.writes(task))
-        cache.remember(kind, task.model, {"key": key, "written": written, "outcome": asdict(outcome)})
-        for program in job.writes(task)[:1]:
-            cache.note_written(program, task.model)
+        record = {
+            "key": key,
+            "written": digests(job.writes(task)),
+            "modules": cache.module_digests(plugins.imported_files()),
+            "outcome": asdict(outcome),
+        }
+        cache.remember(kind, task.model, record)
     return outcome
 
 
@@ -74,34 +82,3 @@ def _guarded(job: Job, task: Task) -> Outcome:
     if outcome.exit_code and (old := [path for path in job.writes(task)[:1] if path.is_file()]):
         notes.append(f"{old[0]} is left as it was before this run")
     return replace(outcome, notes=list(dict.fromkeys([*outcome.notes, *notes])))
-
-
-def _load_plugins(files: Sequence[Path]) -> None:
-    """A worker that is spawned, not forked, starts without them."""
-    for file in files:
-        plugins.load_file(file)
-
-
-def _in_processes(work: Callable[[Task], Outcome], tasks: Sequence[Task], workers: int) -> Iterator[Outcome]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    done = 0
-    while done < len(tasks):
-        # A process that is killed takes its pool with it.
-        # The next model then runs alone, to see if it was the cause.
-        for is_alone in (False, True):
-            pool = ProcessPoolExecutor(
-                1 if is_alone else workers, None, _load_plugins, (plugins.loaded_files(),)
-            )
-            try:
-                for outcome in pool.map(work, tasks[done : done + 1] if is_alone else tasks[done:]):
-                    done += 1
-                    yield outcome
-            except BrokenProcessPool:
-                if is_alone:
-                    yield _plain(
-                        tasks[done], "unchecked", "its process was killed, perhaps for lack of memory"
-                    )
-                    done += 1
-            finally:
-                pool.shutdown(cancel_futures=True)

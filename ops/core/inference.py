@@ -94,10 +94,7 @@ def _argument(port: Port, type: Type | None) -> Any:
         return _int_list(port.name, type)
     if port.mutable:
         return _scalar(port.name, type)
-    if port.is_list != isinstance(type, VectorType):
-        raise Invalid(
-            f"operand '{port.name}' must be {'a list' if port.is_list else 'one value'}, found {type}"
-        )
+    port.check_kind(type)
     return list(type.members) if isinstance(type, VectorType) else type
 
 

@@ -10,7 +10,7 @@ from pirtool.ops.core import tables
 from pirtool.ops.core.domains import Domain, parse_domain
 from pirtool.ops.core.errors import Invalid, suggestion
 from pirtool.ops.core.layouts import LAYOUT_KEYS, Layout, read_layout
-from pirtool.ops.core.types import ITEM_SIZES, as_scalar, to_float32
+from pirtool.ops.core.types import ITEM_SIZES, Type, VectorType, as_scalar, to_float32
 
 REQUIRED: Final = object()
 
@@ -31,6 +31,12 @@ class Port:
     optional: bool
     mutable: str | None
     """For an operand that stands for an attribute, its kind: ints, i32, i64, f32 or f64."""
+
+    def check_kind(self, type: Type) -> None:
+        """Refuse a list where one value belongs, and the reverse. Integers may come in either form."""
+        if self.mutable != "ints" and self.is_list != isinstance(type, VectorType):
+            wanted = "a list" if self.is_list else "one value"
+            raise Invalid(f"operand '{self.name}' must be {wanted}, found {type}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,8 @@ from typing import Any, NoReturn, Protocol, TypeAlias
 from weakref import WeakValueDictionary
 
 LARGEST_SIZE = 2**31 - 1
+# Squaring doubles each of these, so a short program could otherwise ask for a polynomial without end.
+_MOST_TERMS, _HIGHEST_DEGREE, _LARGEST_FACTOR = 256, 24, 2**64
 _MOST_BROADCAST = 64  # or the sizes that go into one would grow with the program
 
 Bounds: TypeAlias = tuple[float, float]
@@ -97,6 +99,7 @@ class Sym:
     def __mul__(self, other: Any) -> Any:
         if not _is_integer(other):
             return NotImplemented
+        _check_product(self.terms, terms_of(other))
         if type(other) is int:
             return Sym(tuple([(atoms, factor * other) for atoms, factor in self.terms])) if other else 0
         return from_terms(
@@ -158,6 +161,16 @@ class Sym:
     def __repr__(self) -> str:
         shown = ("*".join([str(factor), *(f"s{a.serial}" for a in atoms)]) for atoms, factor in self.terms)
         return " + ".join(term.removeprefix("1*") for term in shown)
+
+
+def _check_product(left: Terms, right: Terms) -> None:
+    """Raise `Untraceable` if the product of two polynomials would be too large to work with."""
+    if len(left) * len(right) > _MOST_TERMS:
+        raise Untraceable
+    for atoms, a in left:
+        for others, b in right:
+            if len(atoms) + len(others) > _HIGHEST_DEGREE or abs(a * b) > _LARGEST_FACTOR:
+                raise Untraceable
 
 
 def _is_integer(number: object) -> bool:

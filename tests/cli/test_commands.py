@@ -286,22 +286,16 @@ def test_a_wrong_translation_is_not_written(command, monkeypatch, line):
     assert not Path("out/branch.yaml").exists()
 
 
-def test_verify_says_when_an_arm_never_ran(command, monkeypatch):
+def test_verify_tests_an_arm_that_the_feed_does_not_take(command, monkeypatch):
     np.savez("ones.npz", x=np.ones((1, 3), np.float32))
-    line = "translate fixtures/branch.yaml --verify"
-    assert "never ran" not in command(f"{line} --feed ones.npz").stderr  # a proof covers every arm
-    product, power = "elementwise_mul, inputs: {X: x, Y: x}", "pow, attrs: {factor: 2}, inputs: {X: x}"
-    translating_to(monkeypatch, Path("fixtures/branch.yaml").read_text().replace(product, power))
-    assert "never ran" in command(f"{line} --feed ones.npz").stderr
-    assert "never ran" not in command(line).stderr
-
-
-@pytest.mark.parametrize(("closed", "exit_code"), [(0, 2), (1, 0), (2, 0)])
-def test_a_closed_standard_stream(folder, closed, exit_code):
-    line = [*PIRTOOL, "translate", "fixtures/prog.json" if closed else "-"]
-    assert (
-        subprocess.run(line, preexec_fn=lambda: os.close(closed), capture_output=True).returncode == exit_code
-    )
+    line = "translate fixtures/branch.yaml --verify --feed ones.npz"
+    for factor, exit_code in ((2, 0), (3, 3)):
+        product, power = (
+            "elementwise_mul, inputs: {X: x, Y: x}",
+            f"pow, attrs: {{factor: {factor}}}, inputs: {{X: x}}",
+        )
+        translating_to(monkeypatch, Path("fixtures/branch.yaml").read_text().replace(product, power))
+        command(line, exit_code)
 
 
 def test_a_model_without_weights_can_be_proved_and_have_its_gradients_checked(command):

@@ -14,14 +14,9 @@ import pytest
 import yaml
 
 import pirtool
-from tests.programs import ROOT, chain, op, write
+from tests.programs import ROOT, chain, op, scaling, write
 
 ANNEX = "annex/objects/SHA256E-s7--00.json"
-
-
-def scaling(path, weight=2):
-    write("source.json", [op("elementwise_mul", "y", X="x", Y="w")], x=[-1], w={"value": [weight]})
-    pirtool.save("source.json", path, force=True)
 
 
 @pytest.fixture

@@ -230,11 +230,19 @@ def test_no_grad_stops_every_write_of_a_variable():
     np.testing.assert_array_equal(orders(source, {"x": X}, no_grad="h")[0], np.ones(4))
 
 
-def test_a_hand_set_flag_that_is_no_barrier_is_pointed_out():
+def test_a_flag_that_was_set_by_hand_is_obeyed_though_its_operand_has_one():
     ops = [op("sin", "h", X="x"), op("cos", "k", X="x"), op("elementwise_mul", "y", X="h", Y="k")]
     flagged = {"shape": [4], "stop_gradient": True}
-    with pytest.warns(pirtool.PirtoolWarning, match="stop_gradient on h .* --no-grad"):
-        pirtool.grad(program(ops, x=flagged, h=flagged))
+    source = program(ops, dtype="float64", x=flagged, h=flagged)
+    np.testing.assert_allclose(orders(source, {"x": X})[0], -(np.sin(X) ** 2))
+    assert pirtool.check_grad(source)[0].verdict == "same"
+
+
+def test_the_flags_of_an_export_are_no_barrier_in_its_short_form():
+    ops = [op("sin", "h", X="x"), op("elementwise_mul", "y", X="h", Y="w")]
+    flagged = {"shape": [4], "stop_gradient": True}
+    source = program(ops, dtype="float64", x=flagged, h=flagged, y=[4], w={"value": [2]})
+    np.testing.assert_allclose(orders(source, {"x": X})[0], 2 * np.cos(X))
 
 
 def test_the_check_takes_an_op_that_always_gives_float32():

@@ -42,7 +42,7 @@ def holds(target, sample, want):
         return False
     variables = [v for block in written.program.blocks for v in block.vars.values() if not v.persistable]
     assert [v.name for v in variables if v.tensor_type and v.shape == () and v.name in reads(written)] == []
-    assert table_problems(written, target_named(target).table)[0].lines() == []
+    assert table_problems(written, target_named(target).table).lines() == []
     assert_same(run(with_scalars_restored(model, written, target)[0], sample), want, str(sample))
     return True
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import pirtool
+from pirtool.translator.formats.pickles import read_plain_data
 from tests.programs import op, program
 
 TRAINED = ["batch_norm1d_0.b_0", "batch_norm1d_0.w_0", "linear_1.b_0", "linear_1.w_0"]
@@ -57,9 +58,19 @@ def test_a_model_does_not_inherit_the_flags_of_the_one_that_it_replaces(command,
         (b"cos\nmkdir\n(Vran\ntR.", "it names os.mkdir"),
         (pickle.dumps({"w": {"trainable": True}})[:-9], "cannot read which parameters are frozen"),
         (pickle.dumps([1]), "not a dict of dicts"),
-        (b"\x80\x02}r\xff\xff\xff\x7f.", "it is damaged"),
+        (b"\x80\x02}j\xff\xff\xff\x7f.", "it is damaged"),
+        (b"\x80\x02})" + b"2\x86" * 60 + b"}s.", "more than plain data"),
+        (b"\x80\x02})" + b"q\x00h\x00\x86" * 60 + b"}s.", "a key that is no string"),
+        (b"\x80\x02})" + b"\x85" * 500_000 + b"}s.", "a key that is no string"),
+        (
+            b"\x80\x02}Vw\n}Vtrainable\n)" + b"q\x00h\x00\x86" * 60 + b"ss.",
+            "it holds more than 2,000,000 values",
+        ),
+        (b"\x80\x02}Vw\n}Vtrainable\n)" + b"\x85" * 500_000 + b"ss.", "nested more than 32 deep"),
+        (b"\x80\x02}q\x00Vw\nh\x00s.", "nested more than 32 deep"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_flags_that_cannot_be_read_are_an_error_and_run_nothing(command, info, data, message):
     info.write_bytes(data)
@@ -78,3 +89,10 @@ def test_clipping_that_touches_nothing_says_so():
     gradients = pirtool.grad(source, wrt_params=True)
     with pytest.warns(pirtool.PirtoolWarning, match="nothing is clipped"):
         pirtool.clip_gradients(gradients.program, gradients.pairs(), pirtool.ClipGradByNorm(0.5))
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_plain_data_is_read_as_python_reads_it(protocol):
+    shared = {"trainable": False, "name": "wé"}
+    data = {"a": shared, "b": shared, "c": [1, -300, 2**40, 0.5, None, True, (), (1,), (1, 2, 3, 4)], "d": {}}
+    assert read_plain_data(pickle.dumps(data, protocol)) == data

@@ -41,7 +41,7 @@ def test_a_written_sample_gives_paddles_answer_and_passes_the_table(target, fami
             outcomes.append(False)
             continue
         assert_same(run(written, sample), want, f"{sample.name}: {sample}")
-        assert [found.lines() for found in table_problems(written, target_named(target).table)] == [[], []]
+        assert table_problems(written, target_named(target).table).lines() == []
         outcomes.append(True)
     assert any(outcomes), "all were refused"
 
@@ -77,7 +77,7 @@ def test_check_judges_a_file_as_it_is_and_says_that_translating_helps(target, fo
     assert pirtool.check(saved(sample, tmp_path / f"fitted.{format}", target), target=target).ok
 
 
-def test_check_only_warns_of_what_goes_wrong_on_some_inputs(tmp_path):
+def test_check_fails_on_what_goes_wrong_on_some_inputs(tmp_path):
     sample = case(
         "nearest_interp_v2",
         {"X": floats(1, 1, 4, 4)},
@@ -86,8 +86,9 @@ def test_check_only_warns_of_what_goes_wrong_on_some_inputs(tmp_path):
         interp_method="nearest",
         align_corners=False,
     )
-    with pytest.warns(pirtool.PirtoolWarning, match="OpenVINO may get nearest_interp_v2 wrong"):
-        assert pirtool.check(saved(sample, tmp_path / "m.pdmodel", unknown=True), target="openvino").ok
+    report = pirtool.check(saved(sample, tmp_path / "m.pdmodel", unknown=True), target="openvino")
+    assert report.exit_code == 3
+    assert "OpenVINO may get nearest_interp_v2 wrong" in report.problems[0]
 
 
 def test_check_of_another_format_judges_the_translation(tmp_path):

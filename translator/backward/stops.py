@@ -7,7 +7,6 @@ explain was set on purpose, and is a barrier.
 
 from collections.abc import Collection
 
-from pirtool.ops.core.errors import warn
 from pirtool.ops.core.registry import op_def, stop
 from pirtool.ops.core.types import DIFFERENTIABLE, TensorType, VectorType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -41,16 +40,20 @@ def deliberate_stops(program: PirProgram) -> set[Value]:
     }
 
 
-def warn_of_unused_flags(program: PirProgram, flagged: Collection[str]) -> None:
-    """A person who flags a variable in a short form may mean it, even where its operands are flagged too."""
+def flags_set_by_hand(program: PirProgram, flagged: Collection[str], declared: Collection[str]) -> list[str]:
+    """Return the computed variables among `flagged`, unless the short form was made from an export.
+
+    An export declares every variable, and has the flag wherever all of an op's operands have it. One that
+    was frozen has it even on its outputs.
+    """
     ops = [op for op in program.walk() if _passes_gradients(op) and op.name not in _PLUMBING]
-    named = [v for op in ops for v in op.results if v.name in flagged and v.is_differentiable and _sources(v)]
-    barriers = deliberate_stops(program) if named else set()
-    if unused := [str(value.name) for value in named if value not in barriers]:
-        warn(
-            f"{program.source}: stop_gradient on {', '.join(unused[:5])} is taken for that of an exported "
-            "model, and is no barrier; --no-grad makes it one"
-        )
+    computed = [v for op in ops for v in op.results if v.name and v.is_differentiable and _sources(v)]
+    unflagged = (value for value in computed if value.name not in flagged)
+    has_spread = not any(all(source.name in flagged for source in _sources(value)) for value in unflagged)
+    is_frozen = all(value.name in flagged for value in program.outputs().values() if value.is_differentiable)
+    if is_frozen or (has_spread and all(value.name in declared for value in computed)):
+        return []
+    return list(dict.fromkeys(str(value.name) for value in computed if value.name in flagged))
 
 
 def _is_frozen(program: PirProgram, flagged: int, computed: int) -> bool:

@@ -3,12 +3,12 @@
 It is a pickle of plain dicts: variable name to `stop_gradient`, `trainable` and `structured_name`.
 """
 
-import io
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.errors import InputError
-from pirtool.translator.formats.weight_files import refuse_pointers
+from pirtool.translator.formats.pickles import read_plain_data
+from pirtool.translator.formats.recognition import refuse_pointers
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
@@ -47,29 +47,14 @@ def read_entries(path: Path) -> Entries:
         data = stream.read(_MAX_BYTES)
     refuse_pointers(data, f"{path}: ")
     try:
-        entries = _plain_data(data)
+        entries = read_plain_data(data)
         if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
-            raise ValueError("it is not a dict of dicts")
-    except Exception as error:  # a damaged pickle may raise anything
+            raise InputError("it is not a dict of dicts")
+    except InputError as error:
         raise InputError(
             f"{path}: cannot read which parameters are frozen: {error}; remove the file to go on without"
         ) from None
     return entries
-
-
-def _plain_data(data: bytes) -> Any:
-    import pickle
-    import pickletools
-
-    class Unpickler(pickle.Unpickler):
-        def find_class(self, module: str, name: str) -> NoReturn:
-            raise ValueError(f"it names {module}.{name}, and pirtool runs no code from a pickle")
-
-    # The unpickler allocates what a length or a memo index claims, before it looks at the data.
-    for code, argument, _ in pickletools.genops(data):
-        if code.name.endswith(("PUT", "FRAME")) and isinstance(argument, int) and argument > len(data):
-            raise ValueError("it is damaged")
-    return Unpickler(io.BytesIO(data), encoding="utf-8").load()
 
 
 def flags_content(model: Model, program_path: Path) -> bytes | None:

@@ -1,7 +1,7 @@
 """Finds the program that a path means, recognises its format by content, and reads it."""
 
 import gc
-import json
+import os
 import re
 import sys
 from collections.abc import Collection, Iterator
@@ -12,13 +12,19 @@ from typing import Any
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.translator.formats import documents
-from pirtool.translator.formats.frozen_flags import apply_flags
-from pirtool.translator.formats.weight_files import (
+from pirtool.translator.formats.frozen_flags import apply_flags, flags_path, read_entries
+from pirtool.translator.formats.listings import listing
+from pirtool.translator.formats.recognition import (
+    PIR_TEXT,
+    PROTO_TEXT,
     PointerError,
-    find_weights,
+    is_program,
     refuse_broken_link,
     refuse_stand_ins,
+    starts_like_program_desc,
 )
+from pirtool.translator.formats.weight_files import find_weights
+from pirtool.translator.formats.weight_search import weights_files
 from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy import validation
@@ -28,20 +34,6 @@ from pirtool.translator.legacy.provenance import choose_release
 from pirtool.translator.model import Model
 
 MAX_PROGRAM_BYTES = 256 * 2**20
-
-_MODEL_SUFFIXES = (".pdmodel", ".pir", ".pbtxt", ".prototxt")
-_DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
-PROGRAM_SUFFIXES = _MODEL_SUFFIXES + _DOCUMENT_SUFFIXES
-_MODEL_NAMES = ("__model__", "model")
-# A model's folder also holds files such as inference.yml, which are told apart by their keys.
-_PROGRAM_KEY = re.compile(
-    r'"(ops|blocks|vars)"\s*:\s*[\[{]|(^|^\{.*)\b(ops|blocks|vars)\s*:\s*($|[\[{#&])',
-    re.MULTILINE,
-)
-_REPORT = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"verdict"')
-_COMMENTS = r"(?:[ \t]*(?:(?:#|//)[^\n]*)?\n)*[ \t]*"
-_PROTO_TEXT = re.compile(_COMMENTS + r"blocks\s*:?\s*[{<]\s*(idx|parent_idx|vars\s*\{|ops\s*\{)")
-_PIR_TEXT = re.compile(_COMMENTS + r"pir \d")
 
 
 def load(
@@ -66,11 +58,23 @@ def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:
 
 def with_weights(model: Model, params: Path | None) -> Model:
     try:
-        weights, files = find_weights(model, params)
+        weights, files = find_weights(model, params, _shared_names)
         files += apply_flags(model)
     except OSError as error:
         raise InputError(f"{error.filename or params}: {error.strerror}") from None
     return replace(model, weights=model.weights | weights, files=(*model.files, *files))
+
+
+def _shared_names(model: Model) -> Iterator[list[str]]:
+    """Yield the names that a weights file may hold after `paddle.jit.save` with `combine_params`.
+
+    That saves each function of a layer as NAME.FUNCTION.json, and the weights of them all in one file.
+    """
+    for file in model.files[:1]:
+        alike = listing(file.parent).alike(file.name)
+        functions = [each for each in alike if each.suffix == file.suffix and is_program(each)]
+        yield sorted({name for each in functions for name in read_model(each).parameter_types()})
+        yield from (sorted(read_entries(flags)) for flags in map(flags_path, functions) if flags.is_file())
 
 
 def with_any_weights(model: Model, params: Path | None) -> Model:
@@ -81,7 +85,15 @@ def with_any_weights(model: Model, params: Path | None) -> Model:
         if params is not None:
             raise
         warn(str(error))
-        return model
+        return replace(model, unfetched=tuple(map(_pointer, weights_files(model))))
+
+
+def _pointer(file: Path) -> bytes:
+    """Return what stands for a file that was not fetched. It holds a digest of the contents."""
+    if not file.exists():
+        return os.fsencode(os.path.basename(os.path.realpath(file)))
+    with file.open("rb") as stream:
+        return b" ".join(stream.read(1024).split())
 
 
 def read_model(path: Path, written_by: str | None = None) -> Model:
@@ -144,12 +156,12 @@ def _parse(data: bytes) -> Model:
 
 
 def _parse_text(text: str) -> Model:
-    if _PIR_TEXT.match(text):
+    if PIR_TEXT.match(text):
         from pirtool.translator.formats.pir_text_reader import read_text as read_pir_text
 
         documents.refuse_lone_surrogates(text)
         return Model(read_pir_text(text))
-    if _PROTO_TEXT.match(text):
+    if PROTO_TEXT.match(text):
         from pirtool.translator.formats.proto_reader import read_text
 
         return Model(read_text(text), is_exported=True)
@@ -186,19 +198,22 @@ def _from_document(document: Any) -> Model:
     return Model(*read_short_form(document))
 
 
-def find_program(path: Path) -> Path:
-    """The file that a file name, a folder or a path prefix stands for."""
+def find_program(path: Path, must_be_alone: bool = False) -> Path:
+    """Return the file that a file name, a folder or a path prefix stands for.
+
+    Of several forms of one model it takes the legacy one, unless `must_be_alone`.
+    """
     if path.exists() and not path.is_dir():
         return path
     refuse_broken_link(path)
-    folder = path if path.is_dir() else path.parent
-    beside = sorted(folder.iterdir()) if folder.is_dir() else []
-    found = [file for file in beside if (path.is_dir() or file.stem == path.name) and is_program(file)]
+    beside = listing(path if path.is_dir() else path.parent).files
+    named = [file for file in beside if path.is_dir() or file.stem == path.name]
+    found = list(filter(is_program, named)) or list(filter(starts_like_program_desc, named))
     if not found and path.is_dir():
         raise InputError(f"{path}: this folder holds no program (.pdmodel, __model__, .json, .yaml or .pir)")
     if not found:
         raise InputError(f"{path}: no such file{suggestion(path.name, (file.name for file in beside))}")
-    if len({file.stem for file in found}) > 1:
+    if len({file.name if must_be_alone else file.stem for file in found}) > 1:
         raise InputError(
             f"{path}: this holds several programs; name one of {', '.join(f.name for f in found)}"
         )
@@ -207,16 +222,3 @@ def find_program(path: Path) -> Path:
     if others:
         warn(f"{path}: using {first.name}, not {' or '.join(file.name for file in others)}")
     return first
-
-
-def is_program(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    if file.name in _MODEL_NAMES or file.suffix.lower() in _MODEL_SUFFIXES:
-        return True
-    if file.suffix.lower() not in _DOCUMENT_SUFFIXES:
-        return False
-    with file.open("rb") as stream:
-        start = stream.read(1 << 16)
-    text = start.decode(json.detect_encoding(start), errors="ignore").replace("\r", "\n")
-    return bool(_PROGRAM_KEY.search(text)) and not _REPORT.match(text)

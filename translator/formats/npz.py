@@ -1,6 +1,8 @@
 """Named arrays in NumPy's `.npz`, for feeds, results and weights. Nothing is ever unpickled."""
 
+import lzma
 import math
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -16,6 +18,10 @@ from pirtool.ops.core.types import ITEM_SIZES, Array
 _DAMAGED = (
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
+    tokenize.TokenError,  # from a header that is cut short
+    TypeError,
+    LookupError,
     EOFError,
     ValueError,
     NotImplementedError,

@@ -5,21 +5,29 @@ None may be an input, a part of another model, or another of the outputs.
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import InputError, PirtoolError
 from pirtool.translator.formats.atomic import is_among, is_stream, real_path
-from pirtool.translator.formats.loading import is_program, read_model
-from pirtool.translator.formats.weight_files import files_beside, starts_like_records
+from pirtool.translator.formats.listings import listing
+from pirtool.translator.formats.loading import read_model
+from pirtool.translator.formats.recognition import is_program, starts_like_records
+from pirtool.translator.formats.weight_search import weights_files
 
 _WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams", ".pdiparams.info")
 
 
 class OutputPlan:
-    def __init__(self, inputs: Iterable[Path | None] = (), force: bool | None = None) -> None:
-        """`force` allows all but two outputs in one place. It is None for a command without the option."""
+    def __init__(
+        self, inputs: Iterable[Path | None] = (), force: bool | None = None, outdated: Collection[Path] = ()
+    ) -> None:
+        """`force` allows all but two outputs in one place. It is None for a command without the option.
+
+        `outdated` are an earlier run's outputs, which are going to be replaced or removed.
+        """
+        self._outdated = outdated
         self._force = force
         self._inputs = list(plugins.loaded_files())
         self._outputs: dict[Path, Path] = {}
@@ -62,12 +70,12 @@ class OutputPlan:
         if is_program(path) or _is_configuration(path):
             self.refuse(path, "this file is part of a model")
         for reader in _readers_of(path):
-            is_replaced = program is not None and real_path(reader) == real_path(program)
+            is_replaced = is_among(reader, [*filter(None, [program]), *self._outdated])
             # A source whose weights were named with --params is not harmed by finding them beside it.
             if not is_replaced and (path.exists() or not is_among(reader, self._inputs)):
                 how = "holds" if path.exists() else "would be taken for"
                 self.refuse(path, f"this {how} the weights of {reader.name}, and the new ones differ")
-        if program is not None and path.exists() and not is_program(program):
+        if program is not None and path.exists() and not is_program(program) and path not in self._outdated:
             self.refuse(path, f"this holds other weights than those of the new {program.name}")
 
     def reserve(self, path: Path) -> None:
@@ -117,26 +125,23 @@ def _is_configuration(path: Path) -> bool:
     """Such as the inference.yml that is published beside a program."""
     if path.suffix.lower() not in (".yml", ".yaml") or not path.is_file() or is_program(path):
         return False
-    return b":" in path.read_bytes() and any(map(is_program, path.parent.iterdir()))
+    return b":" in path.read_bytes() and bool(listing(path.parent).programs)
 
 
 def _readers_of(weights: Path) -> list[Path]:
     """The programs that read this file, or would: those beside it, and beside what it links to."""
     place = real_path(weights)
-    folders = {folder for folder in (real_path(weights.parent), place.parent) if folder.is_dir()}
-    return [
-        file
-        for folder in sorted(folders)
-        for file in sorted(folder.iterdir())
-        if _may_read(file, place) and is_program(file) and _reads(file, place)
-    ]
+    found = set[Path]()
+    for files in map(listing, {real_path(weights.parent), place.parent}):
+        for name in (place, *files.links_by_target.get(str(place), ())):
+            found.update(file for file in files.alike(name.name) if _is_named_after(name, file))
+        if place.exists() and place.suffix != ".pdiparams":
+            found.update(files.bare_programs)
+    return [file for file in sorted(found) if is_program(file) and _reads(file, place)]
 
 
-def _may_read(file: Path, place: Path) -> bool:
-    """By names alone, so that a folder of many models is not read whole."""
-    if os.path.realpath(file.with_suffix(".pdiparams")).casefold() == str(place).casefold():
-        return True
-    return file.suffix.lower() in ("", ".pdmodel") and place.exists() and place.suffix != ".pdiparams"
+def _is_named_after(weights: Path, program: Path) -> bool:
+    return program.with_suffix(".pdiparams").name.casefold() == weights.name.casefold()
 
 
 def _reads(program: Path, place: Path) -> bool:
@@ -144,6 +149,6 @@ def _reads(program: Path, place: Path) -> bool:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             model = read_model(program)
-        return bool(model.missing_weights()) and (not place.exists() or is_among(place, files_beside(model)))
+        return bool(model.missing_weights()) and (not place.exists() or is_among(place, weights_files(model)))
     except PirtoolError:
         return True  # Paddle may read what pirtool cannot

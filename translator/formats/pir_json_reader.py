@@ -111,7 +111,8 @@ class _Reader:
         regions = [self.region(region, depth + 1) for region in entry.get("regions", ())]
         op = Operation(f"{DIALECTS[code]}.{name}", operands, attrs, types, regions)
         self._define([result["%"] for result in entry["O"]], op.results)
-        _read_notes(entry, op)
+        notes = {attr["N"]: _attribute(attr["AT"]) for attr in entry.get("OA", ())}
+        _read_notes(entry, notes, op)
         if op.name.startswith(DIALECT) or find_signature(op.name) is None:
             define_if_custom(op, self.place, {str(attr["N"]): _kind(attr["AT"]) for attr in entry["A"]})
         self.is_ours |= ORIGIN_KEY in entry
@@ -123,11 +124,12 @@ class _Reader:
             _as_data_op(op)
         if op.name == "pd_op.data":
             op.results[0].name = str(attrs["name"])
+            if any(notes.get("persistable", ())):
+                _as_parameter(op)
         return op
 
 
-def _read_notes(entry: dict[str, Any], op: Operation) -> None:
-    notes = {attr["N"]: _attribute(attr["AT"]) for attr in entry.get("OA", ())}
+def _read_notes(entry: dict[str, Any], notes: dict[str, Any], op: Operation) -> None:
     for result, stopped in zip(op.results, notes.get("stop_gradient", ()), strict=False):
         result.stop_gradient = bool(stopped)
     origin, names = entry.get(ORIGIN_KEY, (None, ()))
@@ -144,6 +146,12 @@ def _as_data_op(op: Operation) -> None:
         raise TypeError
     shape = [-1 if dim is None else dim for dim in value.shape]
     op.name, op.attrs = "pd_op.data", {"name": op.attrs["name"], "shape": shape, "dtype": value.dtype}
+
+
+def _as_parameter(op: Operation) -> None:
+    """Make a stored value of a persistable `data` op, which Paddle loads from the weights file."""
+    op.name = "builtin.parameter"
+    op.attrs = {"name": op.attrs["name"], "persistable": True, "trainable": False, "need_clip": False}
 
 
 def _dims(dims: Sequence[int]) -> tuple[int | None, ...]:

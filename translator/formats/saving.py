@@ -7,6 +7,7 @@ from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.atomic import Content, is_stream, write_files
 from pirtool.translator.formats.frozen_flags import flags_content, flags_path
 from pirtool.translator.formats.output_plan import OutputPlan
+from pirtool.translator.formats.weight_files import refuse_to_leave_weights
 from pirtool.translator.model import Model
 from pirtool.translator.weights import StoredTensor, Weights, weight_array
 
@@ -46,6 +47,7 @@ def files_beside_program(model: Model, path: Path, is_pdmodel: bool, plan: Outpu
         if weights_path.exists():
             reason = f"{model.source} has no weights, and this file would be taken for them"
             plan.refuse(weights_path, f"{reason}; name it with --params if it is theirs")
+        refuse_to_leave_weights(model)
         warn(f"{model.source}: no weights were found for {len(missing)} parameters, so none are written")
     elif weights and not _already_holds(weights_path, weights):
         files[weights_path] = pdiparams.encode(weights)

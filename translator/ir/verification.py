@@ -77,6 +77,8 @@ def _check_arity(op: Operation, signature: Signature) -> None:
         for port, operand in zip(signature.operands, op.operands, strict=True):
             if not port.optional and (operand is None or operand.type is None):
                 raise Invalid(f"operand '{port.name}' is missing")
+            if operand is not None and operand.type is not None:
+                port.check_kind(operand.type)
     elif len(op.operands) < sum(not port.is_list for port in signature.operands):
         raise Invalid(f"operand '{signature.operands[0].name}' is missing")
     if op.name not in _VARIADIC_RESULTS and len(op.results) != len(signature.results):

@@ -12,18 +12,16 @@ from pirtool.translator.targets.table import Table
 from pirtool.translator.targets.written import WrittenOp, legacy_interface, legacy_ops, pir_op
 
 
-def table_problems(model: Model, table: Table) -> tuple[Problems, Problems]:
-    """The ops that cannot run, and those that may go wrong on some inputs."""
-    problems, doubts = Problems(model.source), Problems(model.source)
+def table_problems(model: Model, table: Table) -> Problems:
+    """Return the ops that cannot run, and those that go wrong on some inputs."""
+    problems = Problems(model.source)
     for place, op in _placed_ops(model):
-        if reason := table.obstacle(op):
+        if reason := table.obstacle(op) or table.doubt(op):
             problems.add(place, Unsupported(reason))
-        elif reason := table.doubt(op):
-            doubts.add(place, Unsupported(reason))
     if isinstance(model.program, LegacyProgram):
         for place, reason in table.interface_faults(*legacy_interface(model.program)):
             problems.add(place, Unsupported(reason))
-    return problems, doubts
+    return problems
 
 
 def lacking_ops(model: Model, table: Table) -> Problems:

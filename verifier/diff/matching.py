@@ -7,11 +7,12 @@ from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.types import TensorType, compatible, to_paddle_dims
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
+from pirtool.translator.names import paired_names
 from pirtool.verifier.diff.sides import RecordedSide, Side
 
 
 def matched_inputs(a: Model, b: Model) -> dict[str, str]:
-    """B's name for each input of A: the same one, or else the one in the same position."""
+    """B's name for each input of A: of those that it lacks by name, the one in the same position."""
     ours, theirs = _data_inputs(a), _data_inputs(b)
     if set(theirs) <= set(ours):
         return {}
@@ -19,8 +20,10 @@ def matched_inputs(a: Model, b: Model) -> dict[str, str]:
         raise InputError(
             f"{b.source} takes inputs {', '.join(theirs)}, but {a.source} takes {', '.join(ours) or 'none'}"
         )
-    warn(f"the inputs of {a.source} and {b.source} have different names, and are matched in order")
-    return dict(zip(ours, theirs, strict=True))
+    renamed = {name: other for name, other in paired_names(ours, theirs).items() if name != other}
+    shown = ", ".join(f"{name} is {other}" for name, other in renamed.items())
+    warn(f"inputs of {a.source} and {b.source} have different names, and are matched in order: {shown}")
+    return renamed
 
 
 def _data_inputs(model: Model) -> list[str]:

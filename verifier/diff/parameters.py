@@ -46,6 +46,11 @@ def changed_parameters(a: Model, b: Model, tolerance: Tolerance) -> list[Changed
     return changed
 
 
+def unfetched_weights_differ(a: Model, b: Model) -> bool:
+    """Return whether either has only pointers for weights, and the other has not the same pointers."""
+    return all(model.unfetched or model.weights for model in (a, b)) and a.unfetched != b.unfetched
+
+
 def sharing_equal_weights(a: Model, b: Model) -> Model:
     """B on A's own weights wherever the bytes are the same, so that those are read and kept only once."""
     equal = {

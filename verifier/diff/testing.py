@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.names import paired_names
 from pirtool.translator.weights import Weights, byte_size
 from pirtool.verifier.diff.comparison import Comparison, Tolerance
 from pirtool.verifier.diff.matching import narrower_shapes
@@ -172,8 +173,8 @@ class Testing:
         names, fixed = self._a.model.output_names(), set(self._a.model.output_names())
         with suppress(PirtoolError):
             for program, _ in self._programs():
-                own = list(program.outputs())
-                twins = dict(zip(own, own if set(own) == set(names) else names, strict=False))
+                own = program.outputs()
+                twins = paired_names(own, names) if len(own) == len(names) else {}
                 fixed &= {twins.get(name, "") for name in fixed_outputs(program)}
             return fixed
         return set()

@@ -10,6 +10,7 @@ import numpy as np
 from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
 from pirtool.ops.core.ragged import plain
 from pirtool.ops.core.types import Array
+from pirtool.translator.names import paired_names
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare, lod_difference
 from pirtool.verifier.diff.free_choices import allowing_for_choices, has_free_choices
 from pirtool.verifier.diff.rounding import allowing_for_rounding, has_steps, run_scrambled
@@ -127,7 +128,7 @@ class Trials:
             how = (
                 "in another order, and are matched by name"
                 if ours.outputs.keys() == theirs.outputs.keys()
-                else "named otherwise, and are matched in order"
+                else "named otherwise, and are matched in order where the names differ"
             )
             self.notes[f"the outputs of B are {how}"] = None
         updated = sorted({*ours.updated, *theirs.updated}) if isinstance(self.b, OwnSide) else []
@@ -184,8 +185,7 @@ class Trials:
 def _results(side: Side, outcome: Outcome, names: list[str], updated: list[str]) -> dict[str, Array]:
     """A side's outputs under A's names: by name where those are the same, and otherwise in order."""
     outputs = outcome.outputs
-    own = names if outputs.keys() == set(names) else outputs
-    results = {name: outputs[other] for name, other in zip(names, own, strict=True)}
+    results = {name: outputs[other] for name, other in paired_names(names, outputs).items()}
     for name in updated:
         if isinstance(side, OwnSide) and (state := side.state(outcome, name)) is not None:
             results[f"{name} (updated)"] = state

@@ -12,11 +12,11 @@ from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
-from pirtool.verifier.diff.parameters import changed_parameters
+from pirtool.verifier.diff.parameters import changed_parameters, unfetched_weights_differ
 from pirtool.verifier.diff.result import DiffReport, Divergence, Inspection, OpPlace
 from pirtool.verifier.diff.sides import OwnSide, RecordedSide
 from pirtool.verifier.diff.trials import Trials
-from pirtool.verifier.diff.verdict import verdict_of, verdict_of_proof
+from pirtool.verifier.diff.verdict import Verdict, verdict_of, verdict_of_proof
 from pirtool.verifier.executors.observer import Observer
 
 # A proof needs none of these, nor does a run in which all agrees, and their import is a tenth of either.
@@ -117,6 +117,8 @@ class Diff:
 
     def _proof_report(self) -> DiffReport:
         verdict = verdict_of_proof(self.trials.failure, self.inspection)
+        if isinstance(self.b, OwnSide) and unfetched_weights_differ(self.a.model, self.b.model):
+            verdict = Verdict("unchecked", "the weights are not fetched, and their pointers differ")
         return DiffReport(
             verdict.verdict,
             verdict.reason,
@@ -163,8 +165,9 @@ class Diff:
         yield from filter(None, [self.inspection.doubt, self.testing.doubt])
         if self.options.isolate and self.trace.shortfall:
             yield "the outputs agree, but not every op could be isolated"
-        if self.options.require_coverage and not all(c.complete for c in self.trials.coverage().values()):
-            yield "the outputs agree, but an arm or a loop body never ran"
+        needs_coverage = self.options.require_coverage or self.inspection.with_status("untested")
+        if needs_coverage and not all(c.complete for c in self.trials.coverage().values()):
+            yield "the outputs agree, but an arm or a loop body never ran; --feed can reach it"
 
     def _divergence(self, finding: "Finding") -> Divergence:
         a, b = map(_op_place, finding.pair)

@@ -1,12 +1,12 @@
 """What `pirtool grad --check` does: the finite-difference check, and the search for the op at fault."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.errors import UnsupportedError, warn
+from pirtool.ops.core.errors import UnsupportedError
 from pirtool.ops.core.registry import op_def, stop
 from pirtool.ops.core.runtime import Runtime
 from pirtool.ops.core.terms import leaves
@@ -57,8 +57,11 @@ class _Watching(Counting):
         self.saw_nan |= any(data.dtype.kind in "fc" and np.isnan(data).any() for data in arrays)
 
 
-def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array]]:
-    """Generated inputs with finite outputs: one set, and one more for each arm or loop that it misses."""
+def points_to_check(model: Model, choices: InputChoices) -> tuple[list[Feeds], bool]:
+    """Generate inputs with finite outputs: one set, and one more for each arm or loop that it misses.
+
+    Also returns whether they reach every arm and loop.
+    """
     maker = InputMaker(model.as_pir(), choices)
     side = OwnSide(model, model.source, RunSettings(choices.seed))
     seen = Counting()
@@ -82,12 +85,20 @@ def points_to_check(model: Model, choices: InputChoices) -> list[dict[str, Array
             points.append(feeds)
             seen.add(counts)
         if seen.coverage(side.entries).complete:
-            return points
-    warn(f"{model.source}: no generated input reached every arm and loop, so not all gradients are checked")
-    return points
+            return points, True
+    return points, False
 
 
-def worst_of(runs: Iterable[list[GradientCheck]]) -> list[GradientCheck]:
+def check_at_generated_inputs(model: Model, request: Request, choices: InputChoices) -> list[GradientCheck]:
+    """Return one entry an order, up to the first that does not pass."""
+    points, is_complete = points_to_check(model, choices)
+    checks = _worst_of(check_gradients(model, request, point, choices.seed) for point in points)
+    if is_complete or checks[-1].verdict != "same":
+        return checks
+    return [replace(checks[0], verdict="unchecked", reason="an arm or a loop body never ran")]
+
+
+def _worst_of(runs: Iterable[list[GradientCheck]]) -> list[GradientCheck]:
     """The first run that does not pass, or else each order at its largest error."""
     passed = []
     for checks in runs:

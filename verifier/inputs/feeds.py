@@ -23,7 +23,9 @@ def checked_feeds(given: Mapping[str, Any], model: Model, source: str) -> Iterat
     inputs = model.input_types()
     given = flattened({name: np.asanyarray(array) for name, array in given.items()})
     extra = [name for name in given if name not in inputs and rows_name(name) not in inputs]
-    faults, feeds = [], {}
+    stored = model.parameter_types() if extra else {}
+    faults = [f"'{name}' is a parameter, so give it with --params" for name in extra if name in stored]
+    feeds = {}
     for name, type in inputs.items():
         if name not in given:
             faults.append(f"input '{name}' ({type}) is missing{suggestion(name, extra)}")
@@ -66,8 +68,12 @@ def _fault(name: str, array: Array, type: TensorType, is_loose: bool) -> str | N
             f"input '{name}' has shape {list(array.shape)}, but the program declares {show_shape(type.shape)}"
         )
     wanted = bfloat16.numpy_dtype(type.dtype)
-    if array.dtype == wanted or (array.dtype.kind in "fiu" and wanted.kind in "fcV"):
+    if array.dtype == wanted:
         return None
+    if array.dtype.kind in "fiu" and wanted.kind in "fcV":
+        with np.errstate(over="ignore"):
+            lost = array[np.isfinite(array) & ~np.isfinite(array.astype(wanted))]
+        return f"input '{name}' holds {lost[0]:g}, too large for its {type.dtype}" if lost.size else None
     if array.dtype.kind in "iu" and wanted.kind in "iu" and np.array_equal(array.astype(wanted), array):
         return None
     return f"input '{name}' is {array.dtype}, but the program declares {type.dtype}"

@@ -14,6 +14,7 @@ from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
+from pirtool.translator.names import paired_names
 from pirtool.translator.weights import Weight, weight_chunks, weight_type
 from pirtool.verifier.proof.graph import AtLeast, Graph, Node, Unprovable
 from pirtool.verifier.proof.legacy_trace import LegacyTrace
@@ -140,10 +141,8 @@ class _Prover:
         b = self._trace(self.b, tracer, renamed, by_name)
         if len(a.outputs) != len(b.outputs) or not a.outputs:
             raise Unprovable("the programs have no outputs, or not equally many")
-        others = a.outputs if a.outputs.keys() == b.outputs.keys() else b.outputs
-        goals = {
-            name: (a.outputs[name], b.outputs[other]) for name, other in zip(a.outputs, others, strict=True)
-        }
+        pairs = paired_names(a.outputs, b.outputs).items()
+        goals = {name: (a.outputs[name], b.outputs[other]) for name, other in pairs}
         for name in sorted({*a.updates, *b.updates}):
             if name not in a.parameters or name not in b.parameters:
                 raise Unprovable(f"parameter '{name}' is updated on one side and missing on the other")
