@@ -1,6 +1,6 @@
 """Static checks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +35,7 @@ def check(
     strict: bool = False,
     ignore_attrs: str | Collection[str] = (),
     written_by: str | None = None,
+    slots: Mapping[str, str] | None = None,
 ) -> CheckReport:
     """Check structure, then shapes and dtypes, and report every fault. It needs no weights.
 
@@ -42,7 +43,11 @@ def check(
     With `target`, also whether the file as it is runs in that Paddle release or runtime. Only input
     that cannot be read raises an error.
     """
-    model = program._model if isinstance(program, Program) else loading.read_model(Path(program), written_by)
+    model = (
+        program._model
+        if isinstance(program, Program)
+        else loading.read_model(Path(program), written_by, slots)
+    )
     problems: Problems = checking.structure_problems(model, listed(ignore_attrs))
     if not problems:
         if not isinstance(program, Program):

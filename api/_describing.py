@@ -1,7 +1,7 @@
 """What a model holds."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,14 @@ from pirtool.translator.weights import byte_size
 
 
 def summary(
-    path: Path, params: Path | None, ignore_attrs: Collection[str], written_by: str | None
+    path: Path,
+    params: Path | None,
+    ignore_attrs: Collection[str],
+    written_by: str | None,
+    slots: Mapping[str, str],
 ) -> dict[str, Any]:
     """It describes even a program that cannot be translated, which is when it is most needed."""
-    model = loading.with_any_weights(loading.read_model(path, written_by), params)
+    model = loading.with_any_weights(loading.read_model(path, written_by, slots), params)
     problems = checking.structure_problems(model, ignore_attrs)
     is_pir = isinstance(model.program, PirProgram)
     counts = Counter(model.op_types())

@@ -73,10 +73,12 @@ def minimize(
     learning_rate: float = 0.001,
     clip: Clip | None = None,
     parameters: str | Sequence[str] = (),
+    pylayer_forward: bool = False,
 ) -> Program:
     """A training program: each run gives the same outputs, and then takes one step against the sum of `loss`.
 
-    `optimizer` is "adam" or "sgd". `parameters` defaults to the trainable ones.
+    `optimizer` is "adam" or "sgd". `parameters` defaults to the trainable ones. `pylayer_forward` is
+    that of `grad`.
     """
     if optimizer not in OPTIMIZERS:
         raise InputError(f"`optimizer` must be 'adam' or 'sgd', found {optimizer!r}")
@@ -87,7 +89,9 @@ def minimize(
     for name in listed(parameters):
         if name not in known:
             raise InputError(f"`parameters`: '{name}' is not a parameter{suggestion(name, known)}")
-    gradients = grad(Program(model), parameters, loss, wrt_params=not parameters)
+    gradients = grad(
+        Program(model), parameters, loss, wrt_params=not parameters, pylayer_forward=pylayer_forward
+    )
     clipped, pairs = clip_gradients(gradients.program, gradients.pairs(), clip)
     if not pairs:
         raise InputError(f"{model.source}: '{loss}' depends on none of the parameters")

@@ -69,12 +69,13 @@ def grad(
     per_sample: bool = False,
     partial: Sequence[int] = (),
     component: int | None = None,
+    pylayer_forward: bool = False,
 ) -> Gradients:
     """Differentiate the sum of `of` (default: the float outputs) by each `wrt` (default: the float inputs).
 
     Order k is the gradient of the sum of order k-1. `grad_outputs` maps a target to the input that
     holds its cotangent, `no_grad` stops the flow at a value, and `native` prefers Paddle's named
-    gradient ops.
+    gradient ops. A gradient through a `pylayer` needs `pylayer_forward`, and is that of its forward ops.
 
     For one `of` and one `wrt`, `kind` asks for the "jacobian", "hessian" or "laplacian" instead, and
     `partial` for the derivative by those components of `wrt` in turn, of all of `of` or of one `component`.
@@ -85,7 +86,15 @@ def grad(
     if form and (grad_outputs or native):
         raise InputError(f"--{form.kind} cannot be combined with --grad-output or --native")
     request = Request(
-        listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native, form
+        listed(wrt),
+        listed(of),
+        order,
+        wrt_params,
+        grad_outputs or {},
+        listed(no_grad),
+        native,
+        form,
+        pylayer_forward,
     )
     source = model.as_pir()
     if isinstance(model.program, LegacyProgram) and not model.is_exported:
@@ -135,6 +144,7 @@ def check_grad(
     per_sample: bool = False,
     partial: Sequence[int] = (),
     component: int | None = None,
+    pylayer_forward: bool = False,
 ) -> "list[GradientCheck]":
     """Hold each order against float64 finite differences, at `feeds` or at generated inputs.
 
@@ -153,7 +163,15 @@ def check_grad(
         model = model.with_weights(random_weights(pir, missing, seed, choices.max_memory, model.weights))
     model.require_weights("name their file with --params, or pass --random-params")
     form = _form(kind, per_sample, partial, component, order)
-    request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad), form=form)
+    request = Request(
+        listed(wrt),
+        listed(of),
+        order,
+        wrt_params,
+        no_grad=listed(no_grad),
+        form=form,
+        pylayer_forward=pylayer_forward,
+    )
     if feeds is None:
         return worst_of(check_gradients(model, request, at, seed) for at in points_to_check(model, choices))
     given, source = read_arrays(feeds, "feeds", choices.max_memory)

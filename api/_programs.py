@@ -84,17 +84,23 @@ def load(
     params: PathLike | None = None,
     ignore_attrs: str | Collection[str] = (),
     written_by: str | None = None,
+    slots: Mapping[str, str] | None = None,
 ) -> Program:
     """Read a file, a folder or a path prefix in any format, and check the program's structure.
 
     Weights are found beside it, or read from `params`: a `.pdiparams`, an `.npz` or a folder.
     `ignore_attrs` lets attributes through that no schema declares. `written_by` gives a legacy
-    program the meaning of a Paddle release such as "1.8", whatever its file says.
+    program the meaning of a Paddle release such as "1.8", whatever its file says. `slots` names a custom
+    op's inputs and outputs in their order, as in `{"my_op": "X,Weight:Out"}`.
     """
     with progress.stage(f"reading {os.fspath(path)}"):
         return Program(
             loading.load(
-                Path(path), None if params is None else Path(params), listed(ignore_attrs), written_by
+                Path(path),
+                None if params is None else Path(params),
+                listed(ignore_attrs),
+                written_by,
+                slots=slots,
             )
         )
 
@@ -102,11 +108,15 @@ def load(
 def load_sides(
     a: Path, b: Path | None, reading: Mapping[str, Any], needs_weights: bool
 ) -> tuple[Program, Program | None]:
-    """The two programs of a diff. Of `reading`, the keywords of `load`, only `ignore_attrs` is about B."""
+    """The two programs of a diff. Of `reading`, the keywords of `load`, B gets `ignore_attrs` and `slots`."""
 
     def side(path: Path, params: Path | None, written_by: str | None) -> Program:
         with progress.stage(f"reading {path}"):
-            return Program(loading.load(path, params, reading["ignore_attrs"], written_by, needs_weights))
+            return Program(
+                loading.load(
+                    path, params, reading["ignore_attrs"], written_by, needs_weights, reading["slots"]
+                )
+            )
 
     return side(a, reading["params"], reading["written_by"]), side(b, None, None) if b else None
 

@@ -41,6 +41,9 @@ _LIMIT = click.FloatRange(min=0, min_open=True)
     help="Take NAME's cotangent from the input FEED, not ones.",
 )
 @click.option("--no-grad", multiple=True, metavar="NAME", help="Stop the gradient at this variable.")
+@click.option(
+    "--pylayer-forward", is_flag=True, help="Differentiate a pylayer's forward ops, in place of its backward."
+)
 @click.option("--native", is_flag=True, help="Use Paddle's named gradient ops as far as they go.")
 @click.option("--clip-norm", type=_LIMIT, metavar="X", help="Shrink each gradient to this L2 norm.")
 @click.option(
@@ -95,7 +98,9 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     delivery.plan.add_files(map_file)
     program = pirtool.load(prog, **options.how_to_read(given))
     delivery.plan.add_inputs(program._model.files)
-    request = {name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad")}
+    request = {
+        name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad", "pylayer_forward")
+    }
     request |= form_request(given)
     gradients = _clipped(
         pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=given["native"]), given

@@ -109,13 +109,20 @@ def reading(command: F) -> F:
             metavar="RELEASE",
             help="Give a legacy PROG the meaning of this Paddle, such as 1.8. Default: as its file says.",
         ),
+        click.option(
+            "--slots",
+            multiple=True,
+            metavar="OP=IN,...:OUT,...",
+            callback=_parsed_by(_assignment, "my_op=X,Weight:Out"),
+            help="The slots of a custom op that no plugin defines, in their order.",
+        ),
         plugins,
     )(command)
 
 
 def how_to_read(given: dict[str, Any]) -> dict[str, Any]:
     """Takes the values of `reading` out of `given`, as keywords for `pirtool.load`."""
-    return {name: given.pop(name) for name in ("params", "ignore_attrs", "written_by")}
+    return {name: given.pop(name) for name in ("params", "ignore_attrs", "written_by", "slots")}
 
 
 def _load_plugins(context: click.Context, parameter: click.Parameter, paths: Iterable[Path]) -> None:

@@ -22,6 +22,7 @@ import numpy as np
 
 import pirtool
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
+from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.types import Array
 from pirtool.translator.export import save
 from pirtool.translator.formats.loading import read_model
@@ -83,11 +84,14 @@ class Trials:
                 return "refused", str(refusal)
             if as_it_is and (complaints := self._complaints(path)):
                 return "refused", complaints[0]
-            ops = {type.removeprefix("pd_op.") for type in read_model(path).op_types()}
+            written = read_model(path)
+            ops, names = {type.removeprefix("pd_op.") for type in written.op_types()}, written.output_names()
             try:
                 got = self.worker.run(path, feeds, self.name)
             except RuntimeFailed as failure:
                 return "broken", str(failure)
+        if ragged := sum(rows_name(name) in names for name in names):
+            got = got[:-ragged]  # a recorded answer has no offsets
         if fault := difference(got, want, self.name not in _WITHOUT_SCALARS):
             return "broken", fault
         self.ops_seen |= ops

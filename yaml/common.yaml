@@ -11,6 +11,7 @@ irrelevant:
   - op_namescope
   - op_role
   - op_role_var
+  - pirtool.slots
   - skip_eager_deletion_vars
   - struct_name
   - with_quant_attr
@@ -56,6 +57,7 @@ tool_notes:
   - activation_bits
   - bit_length
   - enable_int8
+  - in_pylayer  # pirtool's own, on the forward ops of a pylayer
   - input_scale
   - input_threshold
   - out_scale

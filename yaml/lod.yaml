@@ -77,3 +77,6 @@ counted:
   multiclass_nms: {inputs: {BBoxes: RoisNum}, outputs: {Out: NmsRoisNum}}
   multiclass_nms2: {inputs: {BBoxes: RoisNum}, outputs: {Out: NmsRoisNum, Index: NmsRoisNum}}
   multiclass_nms3: {inputs: {BBoxes: RoisNum}}
+
+# Of those, the ones whose boxes no longer have a LoD in Paddle 2.6.2, so that no output is given one for them.
+bare_in_2.6: [generate_proposals_v2]

@@ -131,6 +131,10 @@ def _ranges(value: Any) -> dict[str, tuple[float, float]]:
     return {name: _checked((_number(low), _number(high)), low <= high) for name, (low, high) in named.items()}
 
 
+def _slots(value: Any) -> dict[str, str]:
+    return {_text(op): _text(text) for op, text in value.items()}
+
+
 def _target(value: Any) -> str:
     target_named(name := str(value))  # YAML reads 3.0 as a number
     return name
@@ -147,6 +151,7 @@ _SETTINGS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "params": (_text, '"{folder}/best.pdiparams"'),
     "ignore_attrs": (_texts, "[my_attribute]"),
     "written_by": (str, "1.8"),
+    "slots": (_slots, '{my_op: "X,Weight:Out"}'),
     "target": (_target, "3.0"),
     "skip": (_text, "the reason"),
 }

@@ -8,7 +8,7 @@ from typing import Any
 from pirtool._folders.settings import Rule
 
 _FOR_GENERATED_INPUTS = ("shapes", "ranges", "trials")
-_NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "target", "skip")
+_NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "slots", "target", "skip")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Task:
             "params": params[-1] if params else None,
             "ignore_attrs": [name for rule in self.rules for name in rule.values.get("ignore_attrs", ())],
             "written_by": self.setting("written_by"),
+            "slots": {op: text for rule in self.rules for op, text in rule.values.get("slots", {}).items()},
         }
 
     def named_files(self) -> list[Path]:

@@ -19,6 +19,10 @@ from pirtool.ops.core.types import ITEM_SIZES, TensorType, Type, VectorType, fro
 
 DIALECT = "custom_op."
 DECLARED = "pirtool.declared"
+SLOT_ORDER = "pirtool.slots"
+"""The attribute in which a legacy op keeps the order of its slots, as `Slots` spells it."""
+OUR_ATTRIBUTES = (SLOT_ORDER, "in_pylayer")
+"""What pirtool notes on a legacy op."""
 
 _ELEMENT_KINDS = {
     "bool": "bool",
@@ -34,6 +38,39 @@ PIR_KINDS = _ELEMENT_KINDS | {f"{legacy}s": f"{pir}s" for legacy, pir in _ELEMEN
 _BOOKKEEPING = ("op_callstack", "op_device", "op_namescope", "op_role", "op_role_var", "with_quant_attr")
 
 _names: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Slots:
+    """The names of an op's inputs and outputs, in the order of its `PD_BUILD_OP`."""
+
+    inputs: list[str]
+    outputs: list[str]
+
+    def __str__(self) -> str:
+        return f"{','.join(self.inputs)}:{','.join(self.outputs)}"
+
+    @property
+    def has_several(self) -> bool:
+        return len(self.inputs) > 1 or len(self.outputs) > 1
+
+    @staticmethod
+    def parse(text: object) -> "Slots":
+        sides = [side.replace(",", " ").split() for side in str(text).split(":")]
+        if len(sides) != 2 or any(len(set(side)) < len(side) for side in sides):
+            raise Invalid(f"expected slots such as X,Weight:Out, each named once, found {text!r}")
+        return Slots(*sides)
+
+    @staticmethod
+    def of(op: OpDesc) -> "Slots":
+        """In the order that was stated for the op, or else in that of their names."""
+        if SLOT_ORDER not in op.attrs:
+            return Slots(sorted(op.inputs), sorted(op.outputs))
+        slots = Slots.parse(op.attrs[SLOT_ORDER])
+        for side, stated in ((op.inputs, slots.inputs), (op.outputs, slots.outputs)):
+            if left_out := [slot for slot in side if side[slot] and slot not in stated]:
+                raise Invalid(f"the slots {slots} leave out {', '.join(left_out)}")
+        return slots
 
 
 @dataclass(frozen=True)
@@ -117,25 +154,29 @@ def _refuse_to_run(type: str, /, *_: Any, **__: Any) -> None:
 
 
 def own_attributes(op: OpDesc) -> dict[str, Any]:
-    return {name: value for name, value in op.attrs.items() if name not in _BOOKKEEPING}
+    return {name: value for name, value in op.attrs.items() if name not in (*_BOOKKEEPING, *OUR_ATTRIBUTES)}
 
 
 def apply_opaque(
     op: OpDesc, inputs: Callable[[str], list[Term]], declaration: Callable[[str], Variable | None]
 ) -> Mapping[str, Any]:
     """Emit a validated legacy op as an opaque one, and return what each output slot holds."""
-    reads, writes = (sorted(slot for slot in side if side[slot]) for side in (op.inputs, op.outputs))
-    operands = [_one_or_list(slot, inputs(slot)) for slot in reads]
+    slots = Slots.of(op)
+    reads, writes = slots.inputs, slots.outputs
+    operands = [_one_or_list(slot, inputs(slot) if op.inputs.get(slot) else []) for slot in reads]
     types: list[Type | None] = []
     for slot in writes:
-        variables = (None if name == EMPTY else declaration(name) for name in op.outputs[slot])
+        variables = (None if name == EMPTY else declaration(name) for name in op.outputs.get(slot, ()))
         found = _one_or_list(slot, [variable and variable.tensor_type for variable in variables])
         types.append(VectorType(tuple(found)) if isinstance(found, list) else found)
     attrs = own_attributes(op)
     declared = Declared(reads, writes, {name: op.kinds[name] for name in attrs}, types)
     name = opaque_op(op.type, [isinstance(operand, list) for operand in operands], declared)
-    return dict(zip(writes, emit(name, *operands, **attrs, **{DECLARED: declared.encode()}), strict=True))
+    results = emit(name, *operands, **attrs, **{DECLARED: declared.encode()})
+    return {slot: result for slot, result in zip(writes, results, strict=True) if op.outputs.get(slot)}
 
 
 def _one_or_list(slot: str, members: list[Any]) -> Any:
+    if not members:
+        return None
     return members[0] if len(members) == 1 and "@VECTOR" not in slot else members

@@ -3,9 +3,10 @@
 Whoever runs, traces or translates an op calls `with_counts` before it, and `handed_on` after it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any, TypeAlias
 
 from pirtool.ops.core import tables
@@ -24,6 +25,7 @@ COUNTS = "@COUNTS"
 """Ends the names that `with_counts` makes up. They are of no use after `handed_on`."""
 
 _PASSING = frozenset({"read_from_array", "select_input", "select_output", "while", "conditional_block"})
+_MOVING = frozenset({"read_from_array", "write_to_array", "select_input", "select_output"})
 
 
 def counted_slots(op: OpDesc, side: str) -> dict[str, str]:
@@ -64,6 +66,27 @@ def handed_on(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, 
     }
 
 
+def lod_ways(op: OpDesc, declared: Callable[[str], TensorType | None]) -> Iterator[tuple[str, str]]:
+    """Each input whose LoD the op may hand on, with an output that gets it, as far as declarations tell."""
+    if op.type in _MOVING:
+        yield from product(op.inputs.get("X", ()), op.writes())
+    elif sharing := _sharing(op):
+        sources, names = _shared_between(op, sharing)
+        for source, name in product(sources[:1], names):
+            before, after = declared(source), declared(name)
+            if not (before and after) or sharing.holds(before, after, partial(_axes, op)):
+                yield source, name
+            elif op.type == "concat":  # along the rows it puts the LoDs end to end
+                yield from product(sources, [name])
+
+
+def _shared_between(op: OpDesc, sharing: Sharing) -> tuple[list[str], list[str]]:
+    schema = schema_of(op.type)
+    slots = sharing.targets or list(schema.outputs)[:1]
+    sources = op.inputs.get(sharing.source or next(iter(schema.inputs)), [])
+    return sources, [name for slot in slots for name in op.outputs.get(slot, ())]
+
+
 def _level(x: Term | None) -> int:
     return x.type.lod_level if x is not None and isinstance(x.type, TensorType) else 0
 
@@ -80,12 +103,10 @@ def _from_counts(op: OpDesc, results: Mapping[str, Term]) -> dict[str, Lod]:
 def _from_input(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, Lod]:
     if (sharing := _sharing(op)) is None:
         return {}
-    schema = schema_of(op.type)
-    sources = [read(name) for name in op.inputs.get(sharing.source or next(iter(schema.inputs)), ())]
+    inputs, outputs = _shared_between(op, sharing)
+    sources, names = list(map(read, inputs)), [name for name in outputs if name in results]
     if not sources or (source := sources[0]) is None or not _level(source):
         return {}
-    slots = sharing.targets or list(schema.outputs)[:1]
-    names = [name for slot in slots for name in op.outputs.get(slot, ()) if name in results]
     if op.type == "concat" and op.attrs["axis"] in (0, -source.rank) and not op.inputs.get("AxisTensor"):
         is_alike = all(_level(x) == _level(source) for x in sources)
         return dict.fromkeys(names, _end_to_end([lod_of(x) for x in sources if x])) if is_alike else {}

@@ -7,7 +7,7 @@ import pytest
 
 import pirtool
 from pirtool.ops.core.op_desc import OpDesc, Variable
-from pirtool.ops.core.ragged import flattened
+from pirtool.ops.core.ragged import flattened, joined
 from pirtool.translator.export import encode
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.lod.usage import uses_lod
@@ -43,7 +43,11 @@ def test_rows_and_offsets_as_plain_inputs_give_paddles_answer(sample, want):
     assert not uses_lod(plain.program)
     assert not any(type.lod_level for type in plain.input_types().values())
     feeds = {name: flattened(sample.feeds)[name] for name in plain.input_types()}
-    assert_same(list(pirtool.run(pirtool.Program(plain), feeds).values()), want, "without LoD")
+    outputs = joined(pirtool.run(pirtool.Program(plain), feeds))
+    assert_same(list(outputs.values()), want, "without LoD")
+    source = pirtool.run(pirtool.Program(model), flattened(sample.feeds), keep_lod=True)
+    for name in plain.output_names()[len(outputs) :]:
+        assert flattened(outputs)[name].tolist() == source[name].tolist()
 
 
 @pytest.mark.parametrize(("sample", "want"), list(first_samples("sequences", "sequence_labels")))

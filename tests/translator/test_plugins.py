@@ -12,7 +12,7 @@ import pirtool
 from pirtool import TensorSpec, pd
 from pirtool.ops.core import plugins, tables
 from pirtool.translator.formats.proto_reader import read_binary
-from tests.programs import FIXTURES, ROOT, op, program
+from tests.programs import FIXTURES, ROOT, op, program, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 
@@ -29,9 +29,12 @@ def unlisted_afterwards():
     plugins.pir_names.clear()
 
 
-def two_sided(type, **attrs):
+ORDER = {"pirtool.slots": "Value,Gate:Sum,Product"}
+
+
+def two_sided(type, order=ORDER, **attrs):
     custom = {"type": type, "inputs": {"Value": "x", "Gate": "g"}, "outputs": {"Sum": "s", "Product": "p"}}
-    ops = [op("exp", "g", X="x"), custom | {"attrs": attrs}]
+    ops = [op("exp", "g", X="x"), custom | {"attrs": attrs | order}]
     return program(ops, ["s", "p"], x=[-1, 3], s=[-1], p=[-1, 3])
 
 
@@ -42,7 +45,7 @@ def test_a_custom_op_comes_back_as_it_was(middle, tmp_path):
     pirtool.save(tmp_path / middle, tmp_path / "back.pdmodel")
     back = read_binary((tmp_path / "back.pdmodel").read_bytes())
     custom = back.blocks[0].ops[1]
-    assert (custom.type, custom.attrs) == ("mystery_gate", attrs)
+    assert (custom.type, custom.attrs) == ("mystery_gate", attrs | ORDER)
     assert (custom.inputs, custom.outputs) == (
         {"Value": ["x"], "Gate": ["g"]},
         {"Sum": ["s"], "Product": ["p"]},
@@ -52,6 +55,69 @@ def test_a_custom_op_comes_back_as_it_was(middle, tmp_path):
         "long",
         (None,),
     )
+
+
+def weighted(path):
+    ops = [op("mystery_scale", "y", X="x", Weight="w")]
+    return write(path, ops, x=[2, 3], w=[3], y=[2, 3])
+
+
+def operand_names(path):
+    (custom,) = (op for op in pirtool.load(path)._model.program.walk() if "mystery" in op.name)
+    return [operand and operand.name for operand in custom.operands]
+
+
+@pytest.mark.parametrize("line", ["translate m.yaml -o m.json --verify", "diff m.yaml", "check m.yaml"])
+def test_the_order_of_several_slots_is_asked_for(line, command):
+    weighted("m.yaml")
+    done = command(line, 3)
+    assert "--slots" in done.stdout + done.stderr
+    command(f"{line} --slots mystery_scale=X,Weight:Out")
+
+
+@pytest.mark.parametrize(
+    ("order", "operands"),
+    [("X,Weight", ["x", "w"]), ("Weight,X", ["w", "x"]), ("X,Bias,Weight", ["x", None, "w"])],
+)
+def test_operands_come_in_the_stated_order_and_stay_so(order, operands, command):
+    weighted("m.yaml")
+    command(f"translate m.yaml -o m.json --verify --slots mystery_scale={order}:Out")
+    command("translate m.json -o back.pdmodel --verify")
+    command("translate back.pdmodel -o again.json --verify")
+    assert operand_names("m.json") == operand_names("again.json") == operands
+
+
+@pytest.mark.parametrize(
+    ("slots", "message"),
+    [("X:Out", "leave out Weight"), ("X,X,Weight:Out", "named once"), ("X,Weight", "such as")],
+)
+def test_slots_that_do_not_fit_are_bad_input(slots, message, tmp_path):
+    with pytest.raises(pirtool.InputError, match=message):
+        pirtool.load(weighted(tmp_path / "m.yaml"), slots={"mystery_scale": slots})
+
+
+def test_the_names_of_slots_are_asked_for(command, folder):
+    pirtool.save(pirtool.load(weighted("m.yaml"), slots={"mystery_scale": "X,Weight:Out"}), "m.json")
+    document = json.loads((folder / "m.json").read_text())
+    for each in document["program"]["regions"][0]["blocks"][0]["ops"]:
+        each["A"] = [attr for attr in each["A"] if attr["N"] != "pirtool.declared"]
+    (folder / "paddles.json").write_text(json.dumps(document))
+    line = "translate paddles.json -o back.pdmodel --verify"
+    assert "--slots" in command(line, 3).stderr
+    assert "has 2 inputs" in command(f"{line} --slots mystery_scale=A:C", 2).stderr
+    command(f"{line} --slots mystery_scale=B,A:C")
+    (custom,) = read_binary((folder / "back.pdmodel").read_bytes()).blocks[0].ops
+    assert (custom.inputs, custom.outputs) == ({"B": ["x"], "A": ["w"]}, {"C": ["y"]})
+
+
+def test_the_settings_of_a_folder_give_slots(command, folder):
+    weighted("models/a/m.yaml")
+    line = "translate --all models -o new --verify"
+    command(line, 3)
+    for order, operands in (("X,Weight", ["x", "w"]), ("Weight,X", ["w", "x"])):
+        (folder / "s.yaml").write_text(f'models: {{a: {{slots: {{mystery_scale: "{order}:Out"}}}}}}')
+        command(f"{line} --settings s.yaml")
+        assert operand_names("new/a/m.json") == operands
 
 
 def test_each_layout_of_a_name_is_written_in_the_custom_dialect(tmp_path):
@@ -89,7 +155,7 @@ def test_its_results_must_be_declared():
 
 
 def test_a_plugin_takes_its_operands_by_name_from_a_file_written_without_it(tmp_path):
-    pirtool.save(two_sided("late_gate"), tmp_path / "m.json")
+    pirtool.save(two_sided("late_gate", {"pirtool.slots": "Gate,Value:Product,Sum"}), tmp_path / "m.json")
     pirtool.define_op(
         "late_gate",
         inputs="Value Gate Bias?",

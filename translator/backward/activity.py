@@ -16,10 +16,9 @@ def active_nodes(ops: Sequence[Operation], sources: Iterable[Node], targets: Ite
     forward: dict[Node, list[Node]] = defaultdict(list)
     backward: dict[Node, list[Node]] = defaultdict(list)
     for op in walk(ops):
-        for source, target in _flows(op):
-            if _can_vary(source) and _can_vary(target):
-                forward[source].append(target)
-                backward[target].append(source)
+        for source, target in gradient_flows(op):
+            forward[source].append(target)
+            backward[target].append(source)
     active = reachable(sources, forward) & reachable(targets, backward)
     _add_ops(ops, active)
     return active
@@ -54,6 +53,11 @@ def walk(ops: Sequence[Operation]) -> Iterator[Operation]:
         yield op
         for block in op.blocks:
             yield from block.walk()
+
+
+def gradient_flows(op: Operation) -> Iterator[tuple[Node, Node]]:
+    """Each pair of nodes of which the op makes the second vary with the first."""
+    return ((source, target) for source, target in _flows(op) if _can_vary(source) and _can_vary(target))
 
 
 def _flows(op: Operation) -> Iterator[tuple[Node, Node]]:

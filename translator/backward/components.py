@@ -6,10 +6,10 @@ from typing import Any
 
 from pirtool.ops.core import loops
 from pirtool.ops.core.algebra import broadcast_like, cast, dims, size_product, zeros_like
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType
+from pirtool.translator.backward.draws import Draws, is_random
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
@@ -27,12 +27,13 @@ class Repeater:
         inputs = program.inputs()
         self._seeds = {name: inputs[name] for name in seeds}
         self._piece = program.outputs()[piece]
-        self._rewriter = Rewriter(program, [self._left_open])
-        self.program = self._rewriter.run()
         repeated = _repeated(program, set(self._seeds.values()))
         self._stacks = _block_of([op for op in repeated if op.name == "cf.stack_create"])
         self._rest = _block_of([op for op in repeated if op.name != "cf.stack_create"])
-        self.draws_again = any(op_def(op.name).signature.random for op in self._rest.walk())
+        self._draws = Draws(filter(is_random, self._rest.walk()))
+        self._rewriter = Rewriter(program, [self._left_open, self._draws])
+        self._draws.record(self._rewriter)
+        self.program = self._rewriter.run()
 
     def _left_open(self, rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         """In the first copy a seed is a value that nothing defines. All that reads it there is dead."""
@@ -71,6 +72,7 @@ class Repeater:
 
     def _with(self, seeds: Mapping[str, Term]) -> Term:
         self._rewriter.values.update((self._seeds[name], as_value(seed)) for name, seed in seeds.items())
+        self._draws.rewind()
         self._copy(self._rest)
         return self._rewriter.values[self._piece]
 
@@ -88,6 +90,7 @@ def _block_of(ops: list[Operation]) -> Block:
 def _repeated(program: PirProgram, seeds: set[Value]) -> list[Operation]:
     """What reads a seed. A stack or an array that it touches is used up, so must be filled again as well."""
     ops = [op for op in program.block.ops if op.name not in ("pd_op.fetch", "pd_op.assign_out_")]
+    ops = [op for op in ops if not is_random(op)]  # no seed reaches one, so its first draw serves
     reads = {op: op.reads() for op in ops}
     makers = {op for op in ops if (found := find_signature(op.name)) and found.state}
     chosen: set[Operation] = set()

@@ -32,6 +32,8 @@ class Request:
     """Whether to use Paddle's gradient ops, such as `cos_grad`, where there is one."""
     form: Form | None = None
     """A Jacobian or one of its kin, in place of the gradients of the sum."""
+    pylayer_forward: bool = False
+    """Whether the forward ops of a `pylayer` may stand in for its backward function."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def marked_for(program: PirProgram, request: Request) -> Marked:
             "parameter" if request.wrt_params else "input; name a parameter with --wrt, or pass --wrt-params"
         )
         raise InputError(f"{program.source}: there is no float {what}")
-    return mark(program, list(dict.fromkeys(wrt)), list(dict.fromkeys(of)), request.no_grad)
+    return mark(
+        program, list(dict.fromkeys(wrt)), list(dict.fromkeys(of)), request.no_grad, request.pylayer_forward
+    )
 
 
 def _trainable(program: PirProgram) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from pirtool.ops.core.algebra import zeros_like
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.ops.core.terms import pd
+from pirtool.translator.backward.pylayers import refuse_pylayers
 from pirtool.translator.backward.stops import deliberate_stops, propagate_stops
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
@@ -38,7 +39,13 @@ def named_values(program: PirProgram) -> dict[str, Value]:
     return found | program.outputs() | program.parameters() | program.inputs()
 
 
-def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Collection[str]) -> Marked:
+def mark(
+    program: PirProgram,
+    wrt: Sequence[str],
+    of: Sequence[str],
+    no_grad: Collection[str],
+    pylayer_forward: bool = False,
+) -> Marked:
     values = named_values(program)
     everywhere = {r.name: r for op in program.walk() for r in op.results if r.name} | values
     flagged = deliberate_stops(program)
@@ -59,6 +66,9 @@ def mark(program: PirProgram, wrt: Sequence[str], of: Sequence[str], no_grad: Co
     for name in of:
         value = _float_value(candidates, name, "--of")
         targets[name] = name if name in outputs else marker.expose(rewriter, rewriter.values[value])
+    if not pylayer_forward:
+        stops = every_write | {value for value in flagged if not (value.op and value.op.is_in_pylayer)}
+        refuse_pylayers(program, [values[name] for name in wrt], [candidates[name] for name in of], stops)
     sources = marked.parameters() | marked.inputs()
     for name in marker.inputs.values():
         sources[name].stop_gradient = False

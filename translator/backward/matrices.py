@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from pirtool.ops.core import loops
 from pirtool.ops.core.algebra import cast, dims, size_product
-from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.translator.backward.components import Repeater, unit
 from pirtool.translator.backward.directions import add_derivative
@@ -146,8 +146,6 @@ class _Maker:
 
     def _repeater(self, program: PirProgram, seeds: list[str], piece: str) -> tuple[Repeater, Term, Term]:
         repeater = Repeater(program, seeds, piece)
-        if repeater.draws_again:
-            warn(f"{program.source}: a random op in a branch or a loop draws anew for each component")
         return repeater, *self._ends(repeater.program)
 
     def _shaped(self, pieces: Term, place: int, y: Term, variables: list[Term]) -> Term:

@@ -1,15 +1,26 @@
 """Gives each custom op that a PIR file holds its definition: a plugin's, or else an opaque one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pirtool.ops.core import plugins
-from pirtool.ops.core.custom import DECLARED, DIALECT, PIR_KINDS, Declared, opaque_op, type_of
-from pirtool.ops.core.errors import RULE_ERRORS, InputError, Unsupported
+from pirtool.ops.core.custom import (
+    DECLARED,
+    DIALECT,
+    PIR_KINDS,
+    SLOT_ORDER,
+    Declared,
+    Slots,
+    opaque_op,
+    type_of,
+)
+from pirtool.ops.core.errors import RULE_ERRORS, InputError, Invalid, Unsupported
 from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.tables import table
 from pirtool.ops.core.types import VectorType
-from pirtool.translator.ir.core import Operation
+from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.tool_notes import kind_by_value
+from pirtool.translator.legacy.unknown_ops import is_unknown
 
 _LEGACY_KINDS = {pir: legacy for legacy, pir in PIR_KINDS.items()}
 
@@ -30,17 +41,55 @@ def define_if_custom(op: Operation, place: str, stored_kinds: Mapping[str, str])
         raise InputError(f"{place} ({op.name}): {error}") from None
 
 
+def state_slots(program: LegacyProgram | PirProgram, slots: Mapping[str, str]) -> None:
+    """Give custom ops that no plugin defines the slots that the user states, by the op's type."""
+    for type, text in slots.items():
+        try:
+            if isinstance(program, PirProgram):
+                _name_slots(program, type, Slots.parse(text))
+            else:
+                _order_slots(program, type, Slots.parse(text))
+        except RULE_ERRORS as error:
+            raise InputError(f"{program.source}: --slots {type}: {error}") from None
+
+
+def _order_slots(program: LegacyProgram, type: str, slots: Slots) -> None:
+    for _, op in program.all_ops():
+        if op.type == type and is_unknown(type):
+            op.attrs, op.kinds = op.attrs | {SLOT_ORDER: str(slots)}, op.kinds | {SLOT_ORDER: "string"}
+            Slots.of(op)  # which checks them against the op's own
+
+
+def _name_slots(program: PirProgram, type: str, slots: Slots) -> None:
+    for op in program.walk():
+        if DECLARED not in op.attrs or type_of(op.name) != type:
+            continue
+        stated = Declared.decode(op.attrs.pop(DECLARED))
+        if not (set(stated.inputs) <= set(slots.inputs) and set(stated.outputs) <= set(slots.outputs)):
+            raise Invalid(f"the file names the slots {Slots(stated.inputs, stated.outputs)}, found {slots}")
+        _reorder(op, stated, slots.inputs, slots.outputs)
+        if (len(slots.inputs), len(slots.outputs)) != (len(op.operands), len(op.results)):
+            raise Invalid(
+                f"the op has {len(op.operands)} inputs and {len(op.results)} outputs, found {slots}"
+            )
+        _make_opaque(op, type, Declared(slots.inputs, slots.outputs, stated.kinds, []), {})
+
+
 def _in_plugin_order(op: Operation, type: str, stated: Declared) -> None:
-    """A file that was written without the plugin has the slots in the order of their names."""
     op.name, schema = plugins.pir_names[type], schema_of(type)
-    if len(stated.inputs) == len(op.operands) and set(stated.inputs) <= schema.inputs.keys():
+    _reorder(op, stated, list(schema.inputs), list(schema.outputs))
+
+
+def _reorder(op: Operation, stated: Declared, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+    """Where the file names the slots, its order yields to the one that is given now."""
+    if len(stated.inputs) == len(op.operands) and set(stated.inputs) <= set(inputs):
         by_slot = dict(zip(stated.inputs, op.operands, strict=True))
         op.drop_uses()
-        op.operands = [None] * len(schema.inputs)
-        for position, slot in enumerate(schema.inputs):
+        op.operands = [None] * len(inputs)
+        for position, slot in enumerate(inputs):
             op.set_operand(position, by_slot.get(slot))
-    if len(stated.outputs) == len(op.results) and set(stated.outputs) == schema.outputs.keys():
-        op.results = [op.results[stated.outputs.index(slot)] for slot in schema.outputs]
+    if len(stated.outputs) == len(op.results) and set(stated.outputs) == set(outputs):
+        op.results = [op.results[stated.outputs.index(slot)] for slot in outputs]
 
 
 def _make_opaque(op: Operation, type: str, stated: Declared, stored_kinds: Mapping[str, str]) -> None:

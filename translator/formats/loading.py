@@ -4,7 +4,7 @@ import gc
 import json
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import InputError, suggestion, warn
 from pirtool.translator.formats import documents
+from pirtool.translator.formats.custom_ops import state_slots
 from pirtool.translator.formats.frozen_flags import apply_flags
 from pirtool.translator.formats.weight_files import (
     PointerError,
@@ -50,9 +51,10 @@ def load(
     ignore_attrs: Collection[str] = (),
     written_by: str | None = None,
     needs_weights: bool = True,
+    slots: Mapping[str, str] | None = None,
 ) -> Model:
     """Read a program, check its structure, and attach its weights if there are any."""
-    model = read_model(path, written_by)
+    model = read_model(path, written_by, slots)
     check_structure(model, ignore_attrs)
     return (with_weights if needs_weights else with_any_weights)(model, params)
 
@@ -84,7 +86,7 @@ def with_any_weights(model: Model, params: Path | None) -> Model:
         return model
 
 
-def read_model(path: Path, written_by: str | None = None) -> Model:
+def read_model(path: Path, written_by: str | None = None, slots: Mapping[str, str] | None = None) -> Model:
     """The program as its file states it, unchecked, with only the weights that it holds inline."""
     is_stdin = str(path) == "-"
     try:
@@ -95,6 +97,7 @@ def read_model(path: Path, written_by: str | None = None) -> Model:
         raise InputError(f"{path}: {error.strerror}") from None
     model = parse_model(data, "standard input" if is_stdin else str(file), () if is_stdin else (file,))
     choose_release(model.program, written_by)
+    state_slots(model.program, slots or {})
     return model
 
 

@@ -11,7 +11,16 @@ from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, Vecto
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
-from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
+from pirtool.translator.ir.core import (
+    IN_PYLAYER,
+    PIR_PYLAYER,
+    Block,
+    Operation,
+    Origin,
+    PirProgram,
+    Region,
+    Value,
+)
 from pirtool.translator.legacy.nesting import MAX_BLOCK_DEPTH
 from pirtool.translator.legacy.tool_notes import stored_notes
 
@@ -68,19 +77,23 @@ class _Reader:
         for index, op in enumerate(entry["ops"]):
             self.place = f"block {number}, op {index}"
             if op["#"] == "1.pylayer":
-                block.ops += self._inlined(op, depth)
+                block.ops += self._inlined(op, depth, Origin(number, index, PIR_PYLAYER, (IN_PYLAYER,)))
             else:
                 block.ops.append(self._parameter(op) if op["#"] == "p" else self._op(op, depth))
         return block
 
-    def _inlined(self, entry: dict[str, Any], depth: int) -> list[Operation]:
+    def _inlined(self, entry: dict[str, Any], depth: int, origin: Origin) -> list[Operation]:
         """A `pylayer` wraps its forward ops. Its backward function is Python code, which no file holds."""
         (region,) = entry["regions"]
         (body,) = self.region(region, depth + 1).blocks
         if (end := body.ops.pop()).name != "cf.yield":
             raise ValueError
-        self._define([result["%"] for result in entry["O"]], end.operands)
+        made = {result for op in body.ops for result in op.results}
+        results = [x if x in made else _copied(x, body) for x in end.operands]
+        self._define([result["%"] for result in entry["O"]], results)
         end.drop_uses()
+        for op in body.walk():
+            op.origin = origin
         return body.ops
 
     def _define(self, ids: list[int], values: Sequence[Value | None]) -> None:
@@ -124,6 +137,15 @@ class _Reader:
         if op.name == "pd_op.data":
             op.results[0].name = str(attrs["name"])
         return op
+
+
+def _copied(value: Value | None, body: Block) -> Value | None:
+    """A `pylayer` that hands its input on needs an op all the same, to bear its note."""
+    if value is None or not isinstance(value.type, TensorType):
+        return value
+    body.ops.append(copy := Operation("pd_op.assign", [value], {}, [value.type]))
+    copy.results[0].stop_gradient = value.stop_gradient
+    return copy.results[0]
 
 
 def _read_notes(entry: dict[str, Any], op: Operation) -> None:

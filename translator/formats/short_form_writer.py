@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.custom import own_attributes
+from pirtool.ops.core.custom import OUR_ATTRIBUTES, own_attributes
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.meanings import schema_in, show_release
 from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
@@ -60,6 +60,7 @@ def op_entry(op: OpDesc) -> dict[str, Any]:
     attrs |= {name: _attribute(value, kind) for name, kind, value in tool_notes(op)}
     if schema and schema.family == tables.OPAQUE:
         attrs = {name: _attribute(value, op.kinds[name]) for name, value in own_attributes(op).items()}
+        attrs |= {name: op.attrs[name] for name in OUR_ATTRIBUTES if name in op.attrs}
     sides = {"inputs": op.inputs, "outputs": op.outputs}
     parts = {
         side: {slot: list(names) for slot, names in slots.items() if names} for side, slots in sides.items()

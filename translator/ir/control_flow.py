@@ -1,15 +1,16 @@
 """Builds and types `pd_op.if` and `pd_op.while`, whose values may change shape from path to path."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.inference import infer_results
 from pirtool.ops.core.joins import join
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
 from pirtool.translator.ir.core import Block, Operation, Value
+from pirtool.translator.ir.stand_ins import can_stand_in, cast_stand_in
 
 if TYPE_CHECKING:
     from pirtool.ops.core.loops import Arm, Body
@@ -107,10 +108,13 @@ def _reached_by_gradients(loop: Operation) -> set[Value]:
     return flowing
 
 
-def settled_loop(initial: Sequence[Value], make: BodyMaker) -> tuple[list[Value], Block]:
+def settled_loop(
+    initial: Sequence[Value], make: BodyMaker, unseen: Container[int] = ()
+) -> tuple[list[Value], Block]:
     """Build a loop's body, again with wider argument types until they cover what the body yields.
 
     Also returns the first values, of which some may have been cast by the current emitter.
+    `unseen` has the positions of those that cannot come out of the loop as they went in.
     """
     initial = list(initial)
     types = [without_values(value.type) for value in initial]
@@ -118,12 +122,14 @@ def settled_loop(initial: Sequence[Value], make: BodyMaker) -> tuple[list[Value]
         body = make(types)
         wider: list[Type | None] = []
         for position, (arg, last) in enumerate(zip(body.args, yielded_types(body)[1:], strict=True)):
-            if isinstance(last, TensorType) and _can_start_as(arg, last.dtype):
-                initial[position] = as_value(pd.cast(initial[position], dtype=last.dtype))
+            if isinstance(last, TensorType) and _is_only_cast(arg, last.dtype):
+                initial[position] = _restarted(initial[position], last.dtype, position in unseen)
                 wider.append(arg.tensor_type.with_dtype(last.dtype))
             else:
                 wider.append(join(types[position], last))
         if wider == types and not any(_outdated_reads(body)):
+            for arg, dtype in body.presumed:
+                raise Unsupported(f"one path gives {arg.type} and the other {dtype}; their dtypes must agree")
             for first, type in zip(initial, types, strict=True):
                 if isinstance(type, ArrayType):
                     first.type = type  # Paddle's predictor wants them equal, even for an empty array
@@ -132,9 +138,28 @@ def settled_loop(initial: Sequence[Value], make: BodyMaker) -> tuple[list[Value]
         types = wider
 
 
-def _can_start_as(arg: Value, dtype: str) -> bool:
-    """Paddle lets one number of another dtype start a variable: a placeholder, or Python's `total = 0`.
-    Casting it before the loop changes nothing if the body only casts it too."""
+def unseen_starts(condition: Term | None, results: Sequence[Value]) -> set[int]:
+    """The positions at which a loop surely makes a trip, or nothing reads what it gives."""
+    return {at for at, result in enumerate(results) if makes_a_trip(condition) or not result.uses}
+
+
+def makes_a_trip(condition: Term | None) -> bool:
+    return bool(condition is not None and (known := condition.tensor_type.known) and known[0])
+
+
+def _restarted(first: Value, dtype: str, is_unseen: bool) -> Value:
+    if is_unseen:
+        return as_value(pd.cast(first, dtype=dtype))
+    if not can_stand_in(first, dtype):
+        raise Unsupported(
+            f"a loop variable starts as {first.type} and the body makes it {dtype}, so its dtype depends on "
+            "whether the loop makes a trip; give both one dtype, and export the model again"
+        )
+    return as_value(cast_stand_in(first, dtype))
+
+
+def _is_only_cast(arg: Value, dtype: str) -> bool:
+    """Whether the body would see no change if this one number had the dtype from the start."""
     if not isinstance(arg.type, TensorType) or arg.dtype == dtype or arg.type.size != 1:
         return False
     return all(user.name == "pd_op.cast" and user.attrs["dtype"] == dtype for user, _ in arg.uses)

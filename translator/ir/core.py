@@ -11,10 +11,14 @@ from pirtool.ops.core.types import Type
 Use: TypeAlias = tuple["Operation", int]
 """A user, and the position of its operand."""
 
+IN_PYLAYER = ("in_pylayer", "bool", True)
+"""The note on each forward op of a `pylayer`. The gradient of these ops need not be the layer's."""
+PIR_PYLAYER = "pd_op.pylayer"
+
 
 @dataclass(slots=True, unsafe_hash=True)  # a frozen one takes three times as long to make
 class Origin:
-    """The legacy op that an operation came from."""
+    """The legacy op that an operation came from, or the PIR `pylayer` that held it."""
 
     block: Final[int]
     index: Final[int]
@@ -103,6 +107,14 @@ class Operation:
                 operand.add_use(self, position)
 
     @property
+    def is_from_legacy(self) -> bool:
+        return self.origin is not None and self.origin.type != PIR_PYLAYER
+
+    @property
+    def is_in_pylayer(self) -> bool:
+        return self.origin is not None and IN_PYLAYER in self.origin.notes
+
+    @property
     def blocks(self) -> list["Block"]:
         return [block for region in self.regions for block in region.blocks] if self.regions else []
 
@@ -133,11 +145,13 @@ class Operation:
 
 
 class Block:
-    __slots__ = ("args", "ops")
+    __slots__ = ("args", "ops", "presumed")
 
     def __init__(self, arg_types: Sequence[Type | None] = ()) -> None:
         self.args = [Value(type, self) for type in arg_types]
         self.ops: list[Operation] = []
+        self.presumed: tuple[tuple[Value, str], ...] = ()
+        """While a loop's body is built: arguments that were taken for stand-ins, and cast to a dtype."""
 
     @property
     def yielded(self) -> list[Value | None]:
@@ -214,7 +228,8 @@ class PirProgram:
     def places(self) -> dict[Operation, str]:
         blocks = [self.block, *(block for op in self.walk() for block in op.blocks)]
         return {
-            op: f"block {number}, op {index} ({op.name})" + (f" from legacy {op.origin}" if op.origin else "")
+            op: f"block {number}, op {index} ({op.name})"
+            + (f" from legacy {op.origin}" if op.is_from_legacy else "")
             for number, block in enumerate(blocks)
             for index, op in enumerate(block.ops)
         }

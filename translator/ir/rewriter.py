@@ -9,7 +9,7 @@ from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import rule_operands
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, without_values
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop
+from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop, unseen_starts
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_values
 
@@ -66,7 +66,9 @@ class Rewriter:
         operands = self.operands(op)
         if op.name == "pd_op.while":
             operands[1:], body = settled_loop(
-                list(map(as_value, operands[1:])), partial(self._body, op.blocks[0])
+                list(map(as_value, operands[1:])),
+                partial(self._body, op.blocks[0]),
+                unseen_starts(operands[0], op.results),
             )
             blocks = [body]
         else:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from pirtool.ops.core import tables
 from pirtool.ops.core.op_desc import OpDesc, memo_of
 from pirtool.ops.core.schemas import find_schema
+from pirtool.translator.ir.core import IN_PYLAYER
 from pirtool.translator.legacy.attributes import as_kind
 
 Note: TypeAlias = tuple[str, str, Any]
@@ -71,6 +72,8 @@ def stored_notes(entries: Iterable[Any]) -> tuple[Note, ...]:
 
 def restore_notes(type: str, notes: Sequence[Note], written: Sequence[OpDesc]) -> None:
     """Put the notes of a legacy op on the one that does its work, among those that were written for it."""
+    for op in written if IN_PYLAYER in notes else ():  # a gradient can pass through any of them
+        name, op.kinds[name], op.attrs[name] = IN_PYLAYER
     own = [op for op in written if op.type == type]
     for op in (own or [op for op in written if op.type not in _PLUMBING] or written)[-1:]:
         schema = find_schema(op.type)

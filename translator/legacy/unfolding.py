@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.core.errors import warn
 from pirtool.ops.core.op_desc import OpDesc
+from pirtool.translator.ir.core import IN_PYLAYER
 from pirtool.translator.legacy.program import Block, LegacyProgram
 
 _CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d")
@@ -45,7 +45,7 @@ def unfold(program: LegacyProgram) -> None:
 
 
 def _inlined(program: LegacyProgram, block: Block, op: OpDesc) -> list[OpDesc]:
-    """A `pylayer` holds its forward block, and perhaps a backward one."""
+    """A `pylayer` holds its forward block, and perhaps a backward one, which only `pylayer_grad` runs."""
     indices = op.attrs.get("blocks") if op.type == "pylayer" else None
     later = range(block.index + 1, len(program.blocks))
     if (
@@ -61,12 +61,19 @@ def _inlined(program: LegacyProgram, block: Block, op: OpDesc) -> list[OpDesc]:
     for inner in program.blocks:
         if inner.parent == body.index:
             inner.parent = block.index
-    if any(each.ops for each in backward):
-        warn(f"{block.place(op)}: its backward block is left out, so a gradient follows the forward one")
+    _note_as_forward(program, body)
     ops = body.ops
     for emptied in (body, *backward):
         emptied.ops, emptied.vars = [], {}
     return ops
+
+
+def _note_as_forward(program: LegacyProgram, body: Block) -> None:
+    name, kind, value = IN_PYLAYER
+    for op in body.ops:
+        op.attrs, op.kinds = op.attrs | {name: value}, op.kinds | {name: kind}
+        if op.sub_block in range(body.index + 1, len(program.blocks)):
+            _note_as_forward(program, program.blocks[op.attrs["sub_block"]])
 
 
 def _unfused(program: LegacyProgram, block: Block, op: OpDesc) -> list[OpDesc]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from pirtool.ops.core import plugins, tables
-from pirtool.ops.core.custom import PIR_KINDS, own_attributes
+from pirtool.ops.core.custom import OUR_ATTRIBUTES, PIR_KINDS, own_attributes
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.op_desc import EMPTY, OpDesc
 from pirtool.ops.core.paddle_ops import paddle_names, refusal
@@ -70,7 +70,9 @@ def _obstacles(program: LegacyProgram, block: Block, op: OpDesc) -> Iterator[str
     for name in op.writes():
         if name != EMPTY and not ((variable := program.find_var(block, name)) and variable.tensor_type):
             yield f"'{name}' is not declared with a shape and a dtype"
-    for name, value in own_attributes(op).items():
+    for name, value in (
+        own_attributes(op) | {n: op.attrs[n] for n in OUR_ATTRIBUTES if n in op.attrs}
+    ).items():
         kind = op.kinds.get(name) or kind_by_value(value)
         if kind is None or kind not in PIR_KINDS or name == "sub_block":
             yield f"attribute '{name}' is no number, string or list of them"

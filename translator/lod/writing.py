@@ -13,6 +13,7 @@ from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType
 from pirtool.ops.numerics.sequence_rows import filled, flat
+from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
@@ -40,8 +41,12 @@ def for_paddle2(program: PirProgram) -> PirProgram:
 
 
 def without_lod(program: PirProgram) -> PirProgram:
-    """Rows and offsets in ordinary ops. The offsets that it needs of an input become inputs."""
+    """Rows and offsets in ordinary ops. The offsets that it needs of an input become inputs.
+
+    Those that it computes for an output become outputs, after the others.
+    """
     program = pinned_keeping(program, lambda op: False)
+    _fetch_offsets(program)
     added: list[str] = []
 
     def plain(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
@@ -59,10 +64,27 @@ def without_lod(program: PirProgram) -> PirProgram:
     # The first sweep frees the offsets that only a fetch had a use for.
     unattached = rewrite(program, lambda rewriter, op: plain(rewriter, op) if op.name == ATTACH else None)
     result = remove_dead_code(rewrite(remove_dead_code(unattached), plain))
-    if added:
-        shown = ", ".join(added[:3]) + (", ..." if len(added) > 3 else "")
-        warn(f"{program.source}: the target has no LoD, so offsets are added as int64 inputs: {shown}")
+    _say_added(program, "inputs", added)
     return result
+
+
+def _fetch_offsets(program: PirProgram) -> None:
+    """Changes the pinned program itself. The caller has the LoD of an input already."""
+    builder, outputs, added = Builder(program.block), program.outputs(), list[str]()
+    for name, value in outputs.items():
+        if (attach := value.made_by(ATTACH)) is None or not is_ragged(value.type):
+            continue
+        levels = builder.unpack(attach.operands[1])
+        for number, offsets in enumerate(() if all(x.made_by(OFFSETS) for x in levels) else levels):
+            builder.fetch(offsets, f"{name}.lod{number}", len(outputs) + len(added))
+            added.append(f"{name}.lod{number}")
+    _say_added(program, "outputs", added)
+
+
+def _say_added(program: PirProgram, side: str, names: Sequence[str]) -> None:
+    if names:
+        shown = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
+        warn(f"{program.source}: the target has no LoD, so offsets are added as int64 {side}: {shown}")
 
 
 def _with_lod_reset(program: PirProgram, origin: Callable[[Value], Value]) -> PirProgram:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
-from pirtool.ops.core.algebra import cast
-from pirtool.ops.core.errors import Invalid, Problems
+from pirtool.ops.core.algebra import constant
+from pirtool.ops.core.errors import Invalid, Problems, Unsupported
+from pirtool.ops.core.lod import offsets_of, part, with_lod
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
 from pirtool.translator.ir.control_flow import (
@@ -13,9 +14,11 @@ from pirtool.translator.ir.control_flow import (
     create_if,
     create_while,
     discard,
+    makes_a_trip,
     settled_loop,
 )
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
+from pirtool.translator.ir.stand_ins import can_stand_in, cast_stand_in
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.pir_writer import PirWriter
 from pirtool.translator.op_translator.steps import Branch, Loop
@@ -46,6 +49,8 @@ def translate_branch(op: LegacyOp, branch: Branch) -> dict[str, Value]:
                     if _yields_to(own.get(name), other[name])
                 }
             )
+            for name in filter(translator.lod_carriers.__contains__, other):
+                own[name] = _as_ragged_as(own[name], other[name])
             builder.finish_block([own[name] for name in names])
     return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
 
@@ -87,7 +92,7 @@ def translate_loop(op: LegacyOp, loop: Loop) -> dict[str, Value]:
     check_condition(condition.type)
     maker = _LoopBody(translator, loop)
     try:
-        initial, body = maker.settled()
+        initial, body = maker.settled(makes_a_trip(condition))
     finally:
         translator.problems.extend(maker.problems)
         translator.mismatches.extend(maker.mismatches)
@@ -107,17 +112,26 @@ class _LoopBody:
         self._final: dict[str, Value] = {}
         self.problems = self.mismatches = Problems(translator.legacy.source)
 
-    def settled(self) -> tuple[list[Value], Block]:
+    def settled(self, makes_trip: bool) -> tuple[list[Value], Block]:
         trial = [self._make([without_values(value.type) for value in self.initial.values()])]
         unset = {
             name: made_to_fit(self.initial.get(name), last.type)
             for name, last in self._final.items()
             if name not in self.initial or type(self.initial[name].type) is not type(last.type)
         }
-        if unset:
-            self.initial |= unset
+        self.initial |= unset
+        ragged = {
+            name: _as_ragged_as(first, self._final[name])
+            for name, first in self.initial.items()
+            if name in self._translator.lod_carriers and name in self._final
+        }
+        if unset or any(first is not self.initial[name] for name, first in ragged.items()):
+            self.initial |= ragged
             discard(trial.pop())
-        return settled_loop(list(self.initial.values()), lambda t: trial.pop() if trial else self._make(t))
+        unseen = range(len(self.initial) if makes_trip else 0)
+        return settled_loop(
+            list(self.initial.values()), lambda t: trial.pop() if trial else self._make(t), unseen
+        )
 
     def _make(self, types: Sequence[Type | None]) -> Block:
         translator, block = self._translator, Block(types)
@@ -128,8 +142,24 @@ class _LoopBody:
                 translator.scope[name], arg.name = arg, name
             translator.translate_body(self._loop.op, [condition, *self._loop.results])
             self._final = {name: v for name in self._loop.results if (v := translator.read_if_set(name))}
+            for name, arg in zip(self.initial, block.args, strict=True):
+                if name in translator.lod_carriers and name in self._final:
+                    self._final[name] = _as_ragged_as(self._final[name], arg)
             translator.builder.finish_block([translator.read(condition), *map(self._final.get, self.initial)])
         return block
+
+
+def _as_ragged_as(value: Value, other: Value) -> Value:
+    """So that an output keeps the LoD that another path gives it, this path gives it one sequence."""
+    if not isinstance(value.type, TensorType) or not isinstance(other.type, TensorType):
+        return value
+    own, wanted = value.type.lod_level, other.type.lod_level
+    if own and wanted and own != wanted:
+        raise Unsupported(f"an output has {own} levels of LoD on one path, and {wanted} on another")
+    if own or not wanted or not value.rank:
+        return value
+    outer = [offsets_of(constant(1, "int64", [1])) for _ in range(wanted - 1)]
+    return as_value(with_lod(value, [*outer, offsets_of(part(pd.shape(value), 0, 1))]))
 
 
 def made_to_fit(value: Value | None, other: Type | None) -> Value:
@@ -137,7 +167,7 @@ def made_to_fit(value: Value | None, other: Type | None) -> Value:
 
     Paddle's exports stand a one-element float constant in for a variable that is not set yet.
     """
-    if value is not None and not _may_be_placeholder(value):
+    if value is not None and not _may_be_placeholder(value, other):
         return value
     if isinstance(other, ArrayType):
         return as_value(pd.create_array(dtype=other.dtype))
@@ -145,16 +175,18 @@ def made_to_fit(value: Value | None, other: Type | None) -> Value:
     if value is None:
         shape = [1 if size is None else size for size in other.shape]
         return as_value(pd.full(shape=shape, value=0, dtype=other.dtype))
-    return as_value(cast(value, other.dtype))
+    return as_value(cast_stand_in(value, other.dtype))
 
 
 def _yields_to(own: Value | None, other: Value) -> bool:
     """Of two values that could both be placeholders, the float is the one."""
-    return own is None or own.is_float or not _may_be_placeholder(other)
+    return own is None or own.is_float or not _may_be_placeholder(other, own.type)
 
 
-def _may_be_placeholder(value: Value) -> bool:
+def _may_be_placeholder(value: Value, wanted: Type | None) -> bool:
     """One number that is constant, or that a loop around this place was started with."""
+    if isinstance(wanted, TensorType) and not can_stand_in(value, wanted.dtype):
+        return False
     is_number = isinstance(value.type, TensorType) and value.type.size == 1
     return is_number and (value.tensor_type.is_constant or value.op is None)
 
@@ -188,7 +220,7 @@ def _trailing_copies(block: Block) -> set[Operation]:
 def _skip_copies(op: Operation, position: int, array_copies: set[Operation]) -> list[Operation]:
     skipped = []
     while (value := op.operands[position]) and len(value.uses) == 1 and (copy := value.made_by(*_COPIES)):
-        if copy.name == "pd_op.assign_array" and copy not in array_copies:
+        if copy.is_in_pylayer or (copy.name == "pd_op.assign_array" and copy not in array_copies):
             break
         op.set_operand(position, copy.operands[0])
         copy.drop_uses()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import Any
@@ -46,6 +46,8 @@ class PirWriter(ABC):
         """By op type, the attributes and input slots that were looked at. A test holds that all are."""
         self.schema_in = cache(schema_in)
         self.steps = Steps(program)
+        self.lod_carriers: Container[object] = ()
+        """The variables whose LoD must get through branches and loops, since an output may have it."""
         self.kept: dict[str, KeptScope] = {}
         """By the scopes variable of each branch or loop that has a gradient op."""
         self.body_pairs: list[BodyPair] = []

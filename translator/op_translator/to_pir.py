@@ -15,7 +15,7 @@ from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays
 from pirtool.translator.legacy.tool_notes import tool_notes
-from pirtool.translator.lod.usage import uses_lod
+from pirtool.translator.lod.usage import lod_carriers, uses_lod
 from pirtool.translator.names import distinct
 from pirtool.translator.op_translator.bindings import AlreadyReported, Missing, XShape
 from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
@@ -36,6 +36,8 @@ class ToPir(PirWriter):
         self._handler = cache(lambda type: forward.find(type) or LegacyOp.by_table)
         self._glue: set[Operation] = set()
         self._uses_lod = uses_lod(program)
+        if self._uses_lod and len(program.blocks) > 1:
+            self.lod_carriers = lod_carriers(program)
 
     def run(self) -> PirProgram:
         main = self.legacy.blocks[0]
@@ -72,7 +74,7 @@ class ToPir(PirWriter):
 
     def _translate_control_flow(self, block: Block, step: Branch | Loop) -> None:
         desc = step.then if isinstance(step, Branch) else step.op
-        self.builder.origin = Origin(block.index, desc.index, desc.type)
+        self.builder.origin = Origin(block.index, desc.index, desc.type, tool_notes(desc))
         op = LegacyOp(self, block, desc)
         try:
             results = translate_branch(op, step) if isinstance(step, Branch) else translate_loop(op, step)

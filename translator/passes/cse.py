@@ -17,6 +17,8 @@ def is_plain(rewriter: Rewriter, op: Operation) -> bool:
     signature = op_def(op.name).signature
     if op.regions or signature.effect or signature.in_place or signature.random:
         return False
+    if op.is_in_pylayer:  # even an idle one stands for a backward function
+        return False
     for value in op.operands + op.results:
         if value and (isinstance(value.type, CHANGING) or (value in rewriter.overwritten and value.type)):
             return False

@@ -6,7 +6,7 @@ from typing import Any
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import as_results, pd
 from pirtool.ops.core.types import TensorType, Type
-from pirtool.translator.ir.control_flow import as_value, settled_loop
+from pirtool.translator.ir.control_flow import as_value, settled_loop, unseen_starts
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands, overwritten_values
 from pirtool.translator.ir.guards import barrier_ops, drop_keep_alive_result, keep_alive_loop
@@ -119,7 +119,9 @@ class _Purifier(Rewriter):
 
         if op.name == "pd_op.while":
             initial = [*map(as_value, operands[1:]), *before]
-            operands[1:], settled = settled_loop(initial, lambda types: body(op.blocks[0], types))
+            operands[1:], settled = settled_loop(
+                initial, lambda types: body(op.blocks[0], types), unseen_starts(operands[0], op.results)
+            )
             blocks = [settled]
         else:
             blocks = [body(block, []) for block in op.blocks]

@@ -46,9 +46,14 @@ def compare_derivatives(trials: Trials, order: int) -> list[Comparison]:
     return worst
 
 
+def _request(side: OwnSide, wrt: list[str], order: int) -> Request:
+    """What is compared is the slope of what each side computes, which a pylayer's forward ops give."""
+    return Request([side.input_names.get(name, name) for name in wrt], order=order, pylayer_forward=True)
+
+
 def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: int) -> Iterator[Comparison]:
     """Where finite differences contradict a side's derivatives, or can judge them at none of the inputs."""
-    request = Request([side.input_names.get(name, name) for name in wrt], order=order)
+    request = _request(side, wrt, order)
     model, doubts = side.model.holding(side.pir), []
     for feeds in trials.covering:
         with warnings.catch_warnings():
@@ -73,7 +78,7 @@ def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: in
 def _derivatives(side: OwnSide, wrt: list[str], order: int) -> Callable[[Feeds], list[Array]]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PirtoolWarning)
-        request = Request([side.input_names.get(name, name) for name in wrt], order=order)
+        request = _request(side, wrt, order)
         program, gradients = differentiate(side.model.as_pir(), request)
     derived = OwnSide(side.model.holding(program), f"the derivatives of {side.label}", side.settings)
     derived.input_names = side.input_names

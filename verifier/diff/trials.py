@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
-from pirtool.ops.core.ragged import plain
+from pirtool.ops.core.ragged import joined, plain
 from pirtool.ops.core.types import Array
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare, lod_difference
 from pirtool.verifier.diff.free_choices import allowing_for_choices, has_free_choices
@@ -119,6 +119,7 @@ class Trials:
         return sum(len(counts.entries) for counts in self._counts)
 
     def _compare(self, feeds: Feeds, ours: Outcome, theirs: Outcome) -> None:
+        theirs = replace(theirs, outputs=_outputs(theirs, len(ours.outputs)))
         if len(ours.outputs) != len(theirs.outputs):
             counts = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
             self.failure = f"{counts}: {', '.join(ours.outputs)} against {', '.join(theirs.outputs)}"
@@ -181,9 +182,14 @@ class Trials:
             self.notes[note] = None
 
 
+def _outputs(outcome: Outcome, count: int) -> dict[str, Array]:
+    """A program for a runtime without LoD gives offsets as outputs of their own, which make it longer."""
+    return joined(outcome.outputs) if len(outcome.outputs) > count else outcome.outputs
+
+
 def _results(side: Side, outcome: Outcome, names: list[str], updated: list[str]) -> dict[str, Array]:
     """A side's outputs under A's names: by name where those are the same, and otherwise in order."""
-    outputs = outcome.outputs
+    outputs = _outputs(outcome, len(names))
     own = names if outputs.keys() == set(names) else outputs
     results = {name: outputs[other] for name, other in zip(names, own, strict=True)}
     for name in updated:

@@ -4,6 +4,7 @@ A ragged value is always `lod.attach` of rows that have no LoD, and of one vecto
 An ordinary op sees the rows alone, so every rule holds for it as it does elsewhere.
 """
 
+from itertools import count, takewhile
 from typing import Any
 
 from pirtool.ops.core import tables
@@ -54,6 +55,16 @@ class LodTracer(Tracer):
             for level in range(-node.type.lod_level, 0)
         ]
         return self._attached(rows, levels)
+
+    def joined(self, outputs: dict[str, Any]) -> dict[str, Any]:
+        """The outputs of a program for a runtime without LoD, each NAME with NAME.lod0 and so on attached."""
+        found, taken = {}, set[str]()
+        for name, rows in outputs.items():
+            levels = list(takewhile(outputs.__contains__, (f"{name}.lod{level}" for level in count())))
+            if all(getattr(outputs[level].type, "dtype", None) == "int64" for level in levels):
+                found[name] = self._attached(rows, [outputs[level] for level in levels])
+                taken.update(levels)
+        return {name: found.get(name, outputs[name]) for name in outputs if name not in taken}
 
     def _attached(self, rows: Node, levels: list[Node]) -> Node:
         if any(level.dtype != "int64" for level in levels):

@@ -138,6 +138,8 @@ class _Prover:
         a = self._trace(self.a, tracer, given, by_name)
         tracer.draws = start
         b = self._trace(self.b, tracer, renamed, by_name)
+        if isinstance(tracer, LodTracer) and len(b.outputs) > len(a.outputs):
+            b.outputs = tracer.joined(b.outputs)
         if len(a.outputs) != len(b.outputs) or not a.outputs:
             raise Unprovable("the programs have no outputs, or not equally many")
         others = a.outputs if a.outputs.keys() == b.outputs.keys() else b.outputs

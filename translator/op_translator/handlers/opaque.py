@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.custom import DECLARED, Declared, apply_opaque, type_of
-from pirtool.ops.core.errors import Unsupported, warn
+from pirtool.ops.core.custom import DECLARED, SLOT_ORDER, Declared, Slots, apply_opaque, type_of
+from pirtool.ops.core.errors import Unsupported
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -13,12 +13,11 @@ from pirtool.translator.op_translator.pir_op import PirOp
 
 @forward.for_the_rest(tables.OPAQUE)
 def opaque(op: LegacyOp) -> None:
-    for side in (op.desc.inputs, op.desc.outputs):
-        if len(side) > 1:
-            warn(
-                f"custom op '{op.type}': the file does not give the order of its slots, so PIR gets them as "
-                f"{', '.join(sorted(side))}; a plugin can state the order"
-            )
+    if SLOT_ORDER not in op.desc.attrs and (slots := Slots.of(op.desc)).has_several:
+        raise Unsupported(
+            "the file does not give the order of this custom op's slots; define the op with --plugin, "
+            f"or pass --slots '{op.type}={slots}' with the names in the order of its PD_BUILD_OP"
+        )
     for slot, result in apply_opaque(
         op.desc, op.inputs, partial(op.translator.legacy.find_var, op.block)
     ).items():
@@ -30,10 +29,10 @@ def opaque_back(op: PirOp) -> Any:
     type, declared, operands = type_of(op.op.name), Declared.decode(op.attrs[DECLARED]), op.operands()
     inputs, outputs = declared.inputs, declared.outputs
     if (len(inputs), len(outputs)) != (len(operands), len(declared.types)):
-        inputs, outputs = _numbered("X", len(operands)), _numbered("Out", len(declared.types))
-        warn(
-            f"custom op '{type}': the file does not name its slots, so they are called "
-            f"{', '.join([*inputs, *outputs])}; a plugin can name them"
+        example = Slots(_numbered("X", len(operands)), _numbered("Out", len(declared.types)))
+        raise Unsupported(
+            "the file does not name this custom op's slots; define the op with --plugin, "
+            f"or pass --slots '{type}={example}' with the names that its PD_BUILD_OP gives them"
         )
     tables.opaque_types.add(type)
     if tables.family_of(type) != tables.OPAQUE:
@@ -43,6 +42,8 @@ def opaque_back(op: PirOp) -> Any:
     )
     written = op.writer.block.ops[-1]
     written.attrs, written.kinds = {name: op.attrs[name] for name in declared.kinds}, dict(declared.kinds)
+    if (slots := Slots(inputs, outputs)).has_several:
+        written.attrs[SLOT_ORDER], written.kinds[SLOT_ORDER] = str(slots), "string"
     return results
 
 

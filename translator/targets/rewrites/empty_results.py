@@ -18,7 +18,7 @@ def _gives_nothing(op: Operation) -> bool:
         return False
     # What came from the legacy IR ran there.
     is_plain = op.name.startswith("pd_op.") and not op.regions and not op_def(op.name).signature.effect
-    return is_plain and op.origin is None and bool(op.operands) and op.name != "pd_op.fetch"
+    return is_plain and not op.is_from_legacy and bool(op.operands) and op.name != "pd_op.fetch"
 
 
 def _as_constant(_: Rewriter, op: Operation) -> Sequence[Any] | None:

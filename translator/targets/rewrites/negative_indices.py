@@ -37,7 +37,8 @@ def _with_indices_from_start(program: PirProgram) -> PirProgram:
     indexing = [
         op
         for op in program.walk()
-        if op.name in _INDEXING and (op.origin is None or COUNTS_FROM_END in op.origin.notes)
+        if op.name in _INDEXING
+        and (not op.is_from_legacy or (op.origin and COUNTS_FROM_END in op.origin.notes))
     ]
     safe = _never_negative(program) if indexing else set()
     doubtful = {op for op in indexing if op.operands[1] not in safe}

@@ -11,7 +11,7 @@ from pirtool.translator.passes.manager import PURIFY, Pass
 
 
 def _reduces_a_scalar(op: Operation) -> bool:
-    is_listed = op.name in ("pd_op.argmax", "pd_op.argmin", "pd_op.p_norm") and op.origin is None
+    is_listed = op.name in ("pd_op.argmax", "pd_op.argmin", "pd_op.p_norm") and not op.is_from_legacy
     return is_listed and op.operands[0] is not None and op.operands[0].rank == 0
 
 
