@@ -29,6 +29,10 @@ def dropped(s, x, size):
     return s("dropout", x, out=outputs, dropout_prob=0.25)["Out"]
 
 
+def exponential(s, x, size):
+    return s("elementwise_mul", x, s("exponential", s.constant(0, "float32", [size])))
+
+
 def in_branch(s, draw):
     return s.if_else("flag", lambda: draw(s("square", "x")), lambda: s("exp", "x"))
 
@@ -45,7 +49,7 @@ def in_loop(s, draw):
 
 
 @pytest.mark.parametrize("size", [8, 20])  # unrolled, and in a loop
-@pytest.mark.parametrize("draw", [noisy, dropped])
+@pytest.mark.parametrize("draw", [noisy, dropped, exponential])
 @pytest.mark.parametrize("build", [in_branch, after_branch, in_loop])
 @pytest.mark.parametrize("kind", ["jacobian", "hessian", "laplacian"])
 def test_every_component_sees_the_draw_of_the_output(kind, build, draw, size):

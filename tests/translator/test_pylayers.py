@@ -84,6 +84,14 @@ def test_it_is_refused_also_after_translation(make, forward, suffix, tmp_path):
     assert pirtool.diff(source, written).verdict == "same"
 
 
+@pytest.mark.parametrize("inner", [0, 1])
+def test_fusion_does_not_hide_it(inner):
+    ops = [op("elementwise_add", "h", X="x", Y="w"), op("relu", "y", X="h")]
+    ops[inner]["attrs"]["in_pylayer"] = True
+    with pytest.raises(pirtool.UnsupportedError, match="pylayer"):
+        pirtool.grad(pirtool.optimize(program(ops, **VARIABLES), "fuse-add-act"), "x")
+
+
 @pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 def test_a_custom_op_in_it_gets_no_attribute_more():
     source = in_legacy([op("mystery_forward", "y", X="h")], y={"shape": [2], "dtype": "float32"})

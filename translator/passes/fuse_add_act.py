@@ -52,7 +52,11 @@ class _Fusion:
 
 
 def fuse_add_and_activation(program: PirProgram) -> PirProgram:
-    fusions = _Finder(program).fusions()
+    fusions = {  # a pylayer keeps its edges, which a gradient must not pass unnoticed
+        op: fusion
+        for op, fusion in _Finder(program).fusions().items()
+        if not (op.is_in_pylayer or fusion.activation.op.is_in_pylayer)
+    }
     absorbed = {op for fusion in fusions.values() for op in _absorbed(fusion.activation)}
     made: dict[Value, Value] = {}
 
