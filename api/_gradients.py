@@ -74,12 +74,13 @@ def grad(
     feeds: "Arrays | None" = None,
     shapes: Mapping[str, Sequence[int | None]] | None = None,
     ranges: Mapping[str, tuple[float, float]] | None = None,
+    pylayer_forward: bool = False,
 ) -> Gradients:
     """Differentiate the sum of `of` (default: the float outputs) by each `wrt` (default: the float inputs).
 
     Order k is the gradient of the sum of order k-1. `grad_outputs` maps a target to the input that
     holds its cotangent, `no_grad` stops the flow at a value, and `native` prefers Paddle's named
-    gradient ops.
+    gradient ops. A gradient through a `pylayer` needs `pylayer_forward`, and is that of its forward ops.
 
     For one `of` and one `wrt`, `kind` asks for the "jacobian", "hessian" or "laplacian" instead, and
     `partial` for the derivative by those components of `wrt` in turn, of all of `of` or of one `component`.
@@ -91,7 +92,15 @@ def grad(
     if form and (grad_outputs or native):
         raise InputError(f"--{form.kind} cannot be combined with --grad-output or --native")
     request = Request(
-        listed(wrt), listed(of), order, wrt_params, grad_outputs or {}, listed(no_grad), native, form
+        listed(wrt),
+        listed(of),
+        order,
+        wrt_params,
+        grad_outputs or {},
+        listed(no_grad),
+        native,
+        form,
+        pylayer_forward,
     )
     source = model.as_pir()
     derived, entries = differentiate(source, _obeying_flags(request, model, source))
@@ -168,6 +177,7 @@ def check_grad(
     per_sample: bool = False,
     partial: Sequence[int] = (),
     component: int | None = None,
+    pylayer_forward: bool = False,
 ) -> "list[GradientCheck]":
     """Hold each order against float64 finite differences, at `feeds` or at generated inputs.
 
@@ -186,7 +196,15 @@ def check_grad(
         model = model.with_weights(random_weights(pir, missing, seed, choices.max_memory, model.weights))
     model.require_weights("name their file with --params, or pass --random-params")
     form = _form(kind, per_sample, partial, component, order)
-    request = Request(listed(wrt), listed(of), order, wrt_params, no_grad=listed(no_grad), form=form)
+    request = Request(
+        listed(wrt),
+        listed(of),
+        order,
+        wrt_params,
+        no_grad=listed(no_grad),
+        form=form,
+        pylayer_forward=pylayer_forward,
+    )
     request = _obeying_flags(request, original, pir)
     if feeds is None:
         return check_at_generated_inputs(model, request, choices)
