@@ -168,8 +168,8 @@ def test_every_public_name_can_be_imported():
 
 def test_a_wheel_holds_every_file_under_the_one_name(tmp_path):
     for name in [*LAYERS, "yaml"]:
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__", "compiled.json"))
+    for name in ("pyproject.toml", "setup.py", "README.md"):
         shutil.copy(ROOT / name, tmp_path)
     wanted = {
         "pirtool/" + path.relative_to(tmp_path).as_posix().removeprefix("api/")
@@ -180,5 +180,5 @@ def test_a_wheel_holds_every_file_under_the_one_name(tmp_path):
     build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)
     with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
-        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == {*wanted, "pirtool/yaml/compiled.json"}
     assert not list((ROOT / "yaml").rglob("*.py")), "a Python file there would shadow PyYAML"

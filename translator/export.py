@@ -59,9 +59,9 @@ def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Pr
     target.warn_of_risks(program)
     if target.ir == "pir":
         return program, problems
-    from pirtool.translator.targets.legacy_fitting import fitted_legacy
+    from pirtool.translator.targets.legalize import legalized
 
-    legacy, refused = fitted_legacy(program, target)
+    legacy, refused = legalized(program, target)
     problems.extend(refused)
     return legacy, problems
 

@@ -15,10 +15,10 @@ from pirtool.ops.core.signatures import pir_layout
 from pirtool.ops.core.terms import (
     Emitter,
     Term,
-    as_results,
     current_emitter,
     emit,
     emitting,
+    expand,
     leaves,
     rule_operands,
 )
@@ -162,7 +162,7 @@ def _pull_back_composite(
         raise Unsupported(f"{step.op.signature.name} has no gradient rule")
     tape = Tape(current_emitter())
     with emitting(tape):
-        again = as_results(step.op, step.op.composite(*rule_operands(step.op, step.operands), **step.attrs))
+        again = expand(step.op, step.operands, step.attrs)
     seeds = Cotangents()
     for port, result, twin in zip(step.op.signature.results, step.results, again, strict=True):
         if twin is None and any(map(cotangents.get, leaves(result))):

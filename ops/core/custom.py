@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from pirtool.ops.core import tables
+from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.core.registry import define_op
@@ -37,7 +38,7 @@ PIR_KINDS = _ELEMENT_KINDS | {f"{legacy}s": f"{pir}s" for legacy, pir in _ELEMEN
 
 _BOOKKEEPING = ("op_callstack", "op_device", "op_namescope", "op_role", "op_role_var", "with_quant_attr")
 
-_names: dict[str, str] = {}
+_names: dict[tuple[str, Attrs], str] = {}
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ def opaque_op(type: str, operands_are_lists: Sequence[bool], declared: Declared)
         "attrs": {name: PIR_KINDS[kind] for name, kind in sorted(declared.kinds.items())} | {DECLARED: "str"},
         "effect": True,  # for all we know
     }
-    if (key := repr((type, entry))) not in _names:
+    if (key := (type, Attrs(entry))) not in _names:
         _names[key] = name = free_name(type)
         tables.add_entry(name, entry, tables.OPAQUE)
         define_op(name, entry, infer=_declared_types, kernel=partial(_refuse_to_run, type))

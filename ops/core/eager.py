@@ -5,14 +5,14 @@ from functools import cache
 from typing import Any
 
 from pirtool.ops.core import bfloat16
-from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.inference import infer_shapes
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.lod_sharing import first_member, reads_lod, shared_results
 from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.runtime import current_runtime
 from pirtool.ops.core.signatures import Port
-from pirtool.ops.core.terms import Term, as_results, emitting
+from pirtool.ops.core.terms import Term, as_results, emitting, expand
 from pirtool.ops.core.types import (
     ITEM_SIZES,
     MAX_KNOWN,
@@ -122,7 +122,7 @@ def _evaluate(op: OpDef, operands: Sequence[Any], attrs: dict[str, Any]) -> list
     inferred = checked_results(op, types, attrs)
     if op.kernel is None:
         with emitting(EAGER):
-            return list(map(unwrap, expanded(op, list(map(wrap, arguments)), attrs)))
+            return list(map(unwrap, expand(op, list(map(wrap, arguments)), attrs)))
     if bfloat16.is_among(types + inferred):
         return as_data(op, bfloat16.run_widened(op.kernel, arguments, attrs, inferred))
     return as_data(op, op.kernel(*arguments, **attrs))
@@ -135,12 +135,6 @@ def checked_results(op: OpDef, types: list[Type | None], attrs: dict[str, Any]) 
         if isinstance(result, TensorType):
             current_runtime().reserve((result.size or 0) * ITEM_SIZES[result.dtype], result)
     return inferred
-
-
-def expanded(op: OpDef, arguments: list[Any], attrs: dict[str, Any]) -> list[Any]:
-    if op.composite is None:
-        raise Unsupported(f"{op.signature.name} has no kernel")
-    return as_results(op, op.composite(*arguments, **attrs))
 
 
 def as_data(op: OpDef, returned: Any) -> list[Any]:

@@ -1,25 +1,29 @@
-"""NumPy, imported on first use. Most translations never use it, and its import is a third of their time."""
+"""NumPy and PyYAML, imported on first use. Most translations use neither, and each import would slow them."""
 
 import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["np", "numpy_function"]
+__all__ = ["np", "numpy_function", "yaml"]
 
 
-class _LazyNumpy:
+class _LazyModule:
+    def __init__(self, module: str) -> None:
+        self._module = module
+
     def __getattr__(self, name: str) -> Any:
-        found = getattr(importlib.import_module("numpy"), name)
+        found = getattr(importlib.import_module(self._module), name)
         setattr(self, name, found)  # from now on as quick as a module's attribute
         return found
 
 
 if TYPE_CHECKING:
     import numpy as np
+    import yaml
 else:
-    np = _LazyNumpy()
+    np, yaml = _LazyModule("numpy"), _LazyModule("yaml")
 
 
 def numpy_function(name: str) -> Callable[..., Any]:
-    """For a table of kernels, which is built on import."""
+    """Return a NumPy function without importing NumPy yet, for a table of kernels."""
     return lambda *operands: getattr(np, name)(*operands)

@@ -7,13 +7,16 @@ translator's name maps or handlers, or a wrong translation would agree with itse
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
-from pirtool.ops.core.eager import int_list, one_number, unwrap
-from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.eager import int_list, one_number, unwrap, wrap
+from pirtool.ops.core.errors import Invalid, Unsupported
+from pirtool.ops.core.lazy import np
 from pirtool.ops.core.meanings import LegacyRules, schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
+from pirtool.ops.core.schemas import Schema
 from pirtool.ops.core.terms import Term, pd
 
-Outputs: TypeAlias = Mapping[str, Term | Sequence[Term | None] | None]
+Slot: TypeAlias = Term | Sequence[Term | None] | None
+Outputs: TypeAlias = Mapping[str, Slot]
 
 legacy_kernel = LegacyRules("pirtool.ops.legacy", "pirtool.ops.releases")
 """kernel(op: Call) -> the contents of the op's first output slot, or `Outputs`."""
@@ -105,3 +108,36 @@ class Call:
         if name not in self.values:
             raise Invalid(f"variable '{name}' has no value: the op or branch that writes it gave none")
         return self.values[name]
+
+    def shape_record(self) -> Term | None:
+        """Return what the output `XShape` holds: no elements, and the shape of X behind a 0."""
+        x = self.input("X")
+        record: Term = wrap(np.empty((0, *x.sizes), x.dtype))
+        return record
+
+    def results(self) -> dict[str, Term]:
+        """Run the op's kernel, and return what each variable that it writes comes to hold."""
+        if (kernel := legacy_kernel.find(self.type)) is None:
+            raise Unsupported(f"op '{self.type}' has no legacy kernel")
+        slots = by_slot(self.schema, kernel(self))
+        if self.outputs("XShape") and "XShape" not in slots:
+            slots["XShape"] = self.shape_record()
+        results: dict[str, Term] = {}
+        for slot, terms in slots.items():
+            results |= by_variable(self.desc, slot, terms)
+        return results
+
+
+def by_slot(schema: Schema, returned: Outputs | Slot) -> dict[str, Slot]:
+    """Return what a rule gave by output slot. A rule that gives no mapping gives the first slot."""
+    return dict(returned) if isinstance(returned, Mapping) else {next(iter(schema.outputs)): returned}
+
+
+def by_variable(op: OpDesc, slot: str, terms: Slot) -> dict[str, Term]:
+    """Pair the variables that an output slot names with its terms."""
+    names, listed = op.outputs.get(slot, ()), terms if isinstance(terms, Sequence) else [terms]
+    if names and len(names) != len(listed):
+        raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(listed)} results")
+    return {
+        name: term for name, term in zip(names, listed, strict=False) if term is not None and name != EMPTY
+    }

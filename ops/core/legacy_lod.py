@@ -1,7 +1,4 @@
-"""What a legacy op does with LoD, apart from what its kernel computes. yaml/lod.yaml has the facts.
-
-Whoever runs, traces or translates an op calls `with_counts` before it, and `handed_on` after it.
-"""
+"""What a legacy op does with LoD, apart from what its kernel computes. yaml/lod.yaml has the facts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -21,11 +18,24 @@ from pirtool.ops.core.types import TensorType
 Read: TypeAlias = Callable[[str], Term | None]
 """What a variable held before the op, if anything."""
 
+Compute: TypeAlias = Callable[[OpDesc, Mapping[str, Term]], Mapping[str, Term]]
+"""Gives an op's results by variable. It is also given the values of variables that were made up for it."""
+
 COUNTS = "@COUNTS"
-"""Ends the names that `with_counts` makes up. They are of no use after `handed_on`."""
 
 _PASSING = frozenset({"read_from_array", "select_input", "select_output", "while", "conditional_block"})
 _MOVING = frozenset({"read_from_array", "write_to_array", "select_input", "select_output"})
+
+
+def applied_with_lod(op: OpDesc, read: Read, compute: Compute) -> dict[str, Term]:
+    """Apply an op, and return each variable that it writes with the LoD that it has in Paddle.
+
+    Running, tracing and translating all go through here, each with its own `compute`.
+    """
+    counting, counts = _with_counts(op, read)
+    results = compute(counting, counts)
+    written = {**results, **_handed_on(counting, read, results)}
+    return {name: term for name, term in written.items() if not name.endswith(COUNTS)}
 
 
 def counted_slots(op: OpDesc, side: str) -> dict[str, str]:
@@ -37,7 +47,7 @@ def counted_slots(op: OpDesc, side: str) -> dict[str, str]:
     return slots
 
 
-def with_counts(op: OpDesc, read: Read) -> tuple[OpDesc, dict[str, Term]]:
+def _with_counts(op: OpDesc, read: Read) -> tuple[OpDesc, dict[str, Term]]:
     """The op with a variable in each slot of counts, and the values of the inputs among those."""
     inputs, outputs, values = {}, {}, {}
     for slot, counts in counted_slots(op, "inputs").items():
@@ -53,7 +63,7 @@ def with_counts(op: OpDesc, read: Read) -> tuple[OpDesc, dict[str, Term]]:
     return replace(op, inputs=op.inputs | inputs, outputs=op.outputs | outputs), values
 
 
-def handed_on(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, Term]:
+def _handed_on(op: OpDesc, read: Read, results: Mapping[str, Term]) -> dict[str, Term]:
     """Each tensor that the op writes, with the LoD that it has in Paddle."""
     if op.type.endswith("_grad"):
         lods = _of_gradients(op, read)

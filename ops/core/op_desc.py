@@ -1,8 +1,7 @@
 """One legacy op as a file states it, and the variables that it names."""
 
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
 from pirtool.ops.core.types import Shape, TensorType
 
@@ -41,36 +40,7 @@ class Variable:
         return TensorType(self.dtype, self.shape, lod_level=self.lod_level)
 
 
-class SharedAttrs(dict[str, Any]):
-    """Attributes that many ops of a file have alike. They cannot change, so what follows from them is kept.
-
-    `|=` gives an op attributes of its own.
-    """
-
-    __slots__ = ("memo",)
-
-    def __init__(self, attrs: Mapping[str, Any] = {}) -> None:
-        super().__init__(attrs)
-        self.memo: dict[Hashable, Any] = {}
-
-    def _refuse(self, *_: Any) -> NoReturn:
-        raise TypeError("these attributes are shared with other ops; use |=")
-
-    __setitem__ = __delitem__ = pop = popitem = setdefault = update = clear = _refuse  # type: ignore[assignment]
-
-    def __ior__(self, other: Any) -> Any:  # type: ignore[misc]
-        return {**self, **other}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SharedAttrs, (dict(self),)
-
-
-def memo_of(attrs: dict[str, Any]) -> dict[Hashable, Any]:
-    """Where to keep what follows from these attributes. For an op's own, nothing is kept."""
-    return attrs.memo if isinstance(attrs, SharedAttrs) else {}
-
-
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class OpDesc:
     type: str
     inputs: dict[str, list[str]] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.registry import OpDef
 from pirtool.ops.core.runtime import current_runtime
 from pirtool.ops.core.script import Script
-from pirtool.ops.core.terms import emitting, leaves
+from pirtool.ops.core.terms import emitting, expand, leaves
 from pirtool.ops.core.types import MAX_KNOWN, Array, TensorType, Type, VectorType
 
 # A replay holds all its values until it ends. Beyond these, the checks cost little beside the arithmetic.
@@ -160,7 +160,7 @@ class Recorder:
         inferred = eager.checked_results(op, types, attrs)
         if op.kernel is None:
             with emitting(self):
-                return list(map(_renewed, eager.expanded(op, arguments, attrs)))
+                return list(map(_renewed, expand(op, arguments, attrs)))
         if bfloat16.is_among(inferred):
             return self._unrecorded(op, operands, attrs)
         return self._call(op, arguments, attrs, inferred)

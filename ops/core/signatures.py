@@ -1,16 +1,26 @@
 """The signature of a PIR op, as yaml/ declares it. docs/adding-an-op.md explains the notation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any, Final
 
 from pirtool.ops.core import tables
+from pirtool.ops.core.attributes import Attrs, as_attrs
 from pirtool.ops.core.domains import Domain, parse_domain
-from pirtool.ops.core.errors import Invalid, suggestion
+from pirtool.ops.core.errors import Invalid, Unsupported, suggestion
 from pirtool.ops.core.layouts import LAYOUT_KEYS, Layout, read_layout
-from pirtool.ops.core.types import ITEM_SIZES, Type, VectorType, as_scalar, to_float32
+from pirtool.ops.core.types import (
+    ITEM_SIZES,
+    MAX_KNOWN,
+    Dim,
+    TensorType,
+    Type,
+    VectorType,
+    as_scalar,
+    to_float32,
+)
 
 REQUIRED: Final = object()
 
@@ -32,11 +42,42 @@ class Port:
     mutable: str | None
     """For an operand that stands for an attribute, its kind: ints, i32, i64, f32 or f64."""
 
+    def argument(self, type: Type | None) -> Any:
+        """Return an operand of this type as an infermeta rule takes it."""
+        if type is None:
+            if self.optional:
+                return None
+            raise Invalid(f"operand '{self.name}' is missing")
+        if self.mutable:
+            return _int_list(self.name, type) if self.mutable == "ints" else _scalar(self.name, type)
+        self.check_kind(type)
+        return list(type.members) if isinstance(type, VectorType) else type
+
     def check_kind(self, type: Type) -> None:
         """Refuse a list where one value belongs, and the reverse. Integers may come in either form."""
         if self.mutable != "ints" and self.is_list != isinstance(type, VectorType):
             wanted = "a list" if self.is_list else "one value"
             raise Invalid(f"operand '{self.name}' must be {wanted}, found {type}")
+
+
+def _scalar(name: str, type: Type | None) -> Any:
+    if not isinstance(type, TensorType) or type.size not in (1, None):
+        raise Invalid(f"operand '{name}' must hold one number, found {type}")
+    return type.known[0] if type.known else None
+
+
+def _int_list(name: str, type: Type) -> list[Dim]:
+    if isinstance(type, VectorType):
+        numbers = [_scalar(name, member) for member in type.members]
+    elif not isinstance(type, TensorType) or type.rank > 1:
+        raise Invalid(f"operand '{name}' must be a list of integers, found {type}")
+    elif type.size is None:
+        raise Unsupported(f"the length of '{name}' must be known before the program runs")
+    elif type.size > MAX_KNOWN and type.known is None:
+        raise Unsupported(f"'{name}' has {type.size} entries that are not known before the program runs")
+    else:
+        numbers = list(type.known or [None] * type.size)
+    return [int(number) if isinstance(number, float | bool) else number for number in numbers]
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +128,7 @@ class Signature:
         """The positions of the operands of which only the shape counts."""
         return frozenset(at for at in range(len(self.operands)) if self.domain(at).kind == "shape")
 
-    def complete(self, attrs: dict[str, Any]) -> dict[str, Any]:
+    def complete(self, attrs: Mapping[str, Any]) -> Attrs:
         """All attributes in the declared order and kinds, with defaults for those left out."""
         for name in attrs:
             if name not in self.attrs:
@@ -102,7 +143,7 @@ class Signature:
                 raise Invalid(
                     f"attribute '{name}' must be {self.attrs[name].kind}, found {value!r}"
                 ) from None
-        return completed
+        return as_attrs(completed)
 
     @cached_property
     def _converters(self) -> list[tuple[str, Callable[[Any], Any]]]:

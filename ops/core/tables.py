@@ -1,15 +1,11 @@
-"""Finds and parses the files in yaml/. A family's file is parsed only when one of its ops is used."""
+"""The tables in yaml/. Each is decoded when it is first used."""
 
-import os
-import re
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-_FOLDER = Path(__file__).resolve().parent.parent.parent / "yaml"
-_TOP_LEVEL_KEY = re.compile(r"\n([\w.]+):")  # several times as quick to find as with ^
+from pirtool.ops.core.table_files import read_tables
 
 ADDED = "added"
 """The family of the entries that come from no file."""
@@ -20,12 +16,15 @@ _added: dict[str, dict[str, Any]] = {ADDED: {}, OPAQUE: {}}
 opaque_types: set[str] = set()
 """The legacy ops of that family. They have no entry, since each may have any slots and attributes."""
 
-SafeLoader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+@cache
+def _texts() -> dict[str, str]:
+    return read_tables(Path(__file__).resolve().parents[2] / "yaml")
 
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    entries: dict[str, Any] = yaml.load((_FOLDER / f"{name}.yaml").read_bytes(), SafeLoader)
+    entries: dict[str, Any] = json.loads(_texts()[name])
     return entries
 
 
@@ -36,12 +35,7 @@ def family_table(family: str) -> dict[str, Any]:
 @cache
 def families() -> dict[str, str]:
     """The family of every entry. Names with a dot are PIR ops; the others are legacy op types."""
-    found = {}
-    for file in sorted(os.listdir(_FOLDER / "families")):
-        if file.endswith(".yaml"):
-            names = _TOP_LEVEL_KEY.findall("\n" + (_FOLDER / "families" / file).read_text(encoding="utf-8"))
-            found.update(dict.fromkeys(names, file.removesuffix(".yaml")))
-    return found
+    return table("families")
 
 
 def add_entry(name: str, entry: dict[str, Any], family: str = ADDED) -> None:

@@ -5,7 +5,7 @@ What that does is up to the current emitter: the IR builder appends operations, 
 runs kernels, and the type emitter only infers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeAlias
 
@@ -199,6 +199,16 @@ def simplest(operand: Any, kind: str) -> Any:
     if kind == "ints":
         return [int(number or 0) for number in known]
     return known[0] if len(known) == 1 else operand
+
+
+def expand(op: OpDef, operands: Sequence[Any], attrs: Mapping[str, Any]) -> list[Any]:
+    """Apply an op's composite in its place, and return one entry for each result.
+
+    Raises `Unsupported` if it has none, or if that does not hold for these attributes.
+    """
+    if op.composite is None:
+        raise Unsupported(f"{op.signature.name} cannot be written in other ops")
+    return as_results(op, op.composite(*rule_operands(op, operands), **attrs))
 
 
 def rule_operands(op: OpDef, operands: Sequence[Any]) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Final, Literal, TypeAlias
 
@@ -91,6 +91,11 @@ class TensorType:
     @property
     def is_constant(self) -> bool:
         return self.known is not None and None not in self.known
+
+    @property
+    def exact_key(self) -> Hashable:
+        """Equal only for types that also agree in what `==` leaves out: the elements and the LoD."""
+        return self.dtype, self.shape, self.lod_level, self.known and repr(self.known)
 
     def with_shape(self, shape: Iterable[Dim]) -> "TensorType":
         return TensorType(self.dtype, tuple(shape))

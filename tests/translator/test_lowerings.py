@@ -1,5 +1,7 @@
 """Every lowering gives Paddle's recorded answers, on each sample of an op that it takes."""
 
+from pirtool.ops.core.terms import as_results
+from pirtool.translator.passes.lowering import decline_unless
 from contextlib import suppress
 from functools import cache
 
@@ -12,7 +14,7 @@ from pirtool.ops.core.registry import op_def
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.manager import PURIFY, apply_passes
 from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.pir_fitting import PirSite
+from pirtool.translator.passes.legalize import PirSite
 from tests.sample_checks import assert_same, own_answer, run, variants
 from tests.sampling import bools, family_module, family_names, floats, pir_case, recorded_answers
 
@@ -44,7 +46,10 @@ def lowered(program, lowering):
     def pattern(rewriter, op):
         if op_def(op.name).signature.pure_name in lowering.names:
             with suppress(Unsupported):
-                taken.append(lowering.results(PirSite(rewriter, op)))
+                site = PirSite(rewriter.builder, op, rewriter.operands(op), None)
+                results = as_results(site.definition, lowering.rule(site))
+                decline_unless(all(new for old, new in zip(op.results, results, strict=True) if old.uses))
+                taken.append(results)
                 return taken[-1]
         return None
 

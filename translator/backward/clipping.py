@@ -103,7 +103,7 @@ def clip_gradients(
         if op.name == "builtin.parameter" and op.attrs["name"] in no_clip:
             (copy,) = rewriter.copy(op)
             assert copy.op is not None
-            copy.op.attrs["need_clip"] = False
+            copy.op.set_attrs(need_clip=False)
             return [copy]
         return [None] if op.name == "pd_op.fetch" else None
 

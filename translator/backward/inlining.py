@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pirtool.ops.core.errors import RULE_ERRORS
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import as_results, rule_operands
+from pirtool.ops.core.terms import expand
 from pirtool.ops.core.types import ArrayType
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import discard
@@ -30,8 +30,7 @@ def expansion(op: Operation) -> Expansion | None:
     builder.origin = op.origin
     try:
         with builder.at(block):
-            operands = rule_operands(definition, list(map(builder.unpack, op.operands)))
-            results = as_results(definition, definition.composite(*operands, **op.attrs))
+            results = expand(definition, list(map(builder.unpack, op.operands)), op.attrs)
         if any(map(_needs_a_program, block.ops)):
             return Expansion(block, results)
     except RULE_ERRORS:

@@ -15,7 +15,7 @@ from pirtool.ops.autodiff.gradients import Application, Cotangents, Tape, pull_b
 from pirtool.ops.core.algebra import broadcast_like, cast, zeros_like
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.registry import OpDef, op_def, stop
-from pirtool.ops.core.terms import Term, as_results, emitting, leaves, pd, rule_operands
+from pirtool.ops.core.terms import Term, emitting, expand, leaves, pd
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.passes.cleanup import SimplifyingBuilder
 
@@ -163,7 +163,7 @@ class Series:
         """Express the results of an op, or their slopes, in other ops."""
         op = step.op
         if op.gradient is None and op.composite is not None:
-            twins = as_results(op, op.composite(*rule_operands(op, step.operands), **step.attrs))
+            twins = expand(op, step.operands, step.attrs)
             for result, twin in zip(step.results, twins, strict=True):
                 self._twins.update(zip(leaves(result), leaves(twin), strict=False))
         elif is_pointwise(op):

@@ -32,7 +32,7 @@ def define_if_custom(op: Operation, place: str, stored_kinds: Mapping[str, str])
         return
     type = type_of(op.name)
     try:
-        stated = Declared.decode(op.attrs.pop(DECLARED)) if DECLARED in op.attrs else Declared([], [], {}, [])
+        stated = Declared.decode(op.take_attr(DECLARED)) if DECLARED in op.attrs else Declared([], [], {}, [])
         if type in plugins.pir_names:
             _in_plugin_order(op, type, stated)
         else:
@@ -64,7 +64,7 @@ def _name_slots(program: PirProgram, type: str, slots: Slots) -> None:
     for op in program.walk():
         if DECLARED not in op.attrs or type_of(op.name) != type:
             continue
-        stated = Declared.decode(op.attrs.pop(DECLARED))
+        stated = Declared.decode(op.take_attr(DECLARED))
         if not (set(stated.inputs) <= set(slots.inputs) and set(stated.outputs) <= set(slots.outputs)):
             raise Invalid(f"the file names the slots {Slots(stated.inputs, stated.outputs)}, found {slots}")
         _reorder(op, stated, slots.inputs, slots.outputs)
@@ -100,5 +100,5 @@ def _make_opaque(op: Operation, type: str, stated: Declared, stored_kinds: Mappi
             raise Unsupported(f"attribute '{name}' is no number, string or list of them")
         kinds[name] = kind
     declared = Declared(stated.inputs, stated.outputs, kinds, [result.type for result in op.results])
-    op.attrs[DECLARED] = declared.encode()
+    op.set_attrs(**{DECLARED: declared.encode()})
     op.name = opaque_op(type, [isinstance(x and x.type, VectorType) for x in op.operands], declared)

@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import yaml
-
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.tables import SafeLoader
+from pirtool.ops.core.lazy import yaml
 
 MAX_NESTING = 100
 MAX_ALIASED_NODES = 5_000_000
@@ -101,7 +99,7 @@ def parse_yaml(text: str) -> Any:
     """YAML with the scalars of version 1.2, no tags, no repeated keys, and bounded aliases."""
     composer = _Composer()
     try:
-        for event in yaml.parse(text, SafeLoader):
+        for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             composer.take(event)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.custom import DIALECT
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.signatures import find_signature
@@ -55,7 +56,7 @@ def _restore_need_clip(program: PirProgram) -> None:
     parameters = [op for op in program.walk() if op.name == "builtin.parameter"]
     if not any(op.attrs["need_clip"] for op in parameters):
         for op in parameters:
-            op.attrs["need_clip"] = True
+            op.set_attrs(need_clip=True)
 
 
 class _Reader:
@@ -167,13 +168,13 @@ def _as_data_op(op: Operation) -> None:
     if not isinstance(value.type, TensorType):
         raise TypeError
     shape = [-1 if dim is None else dim for dim in value.shape]
-    op.name, op.attrs = "pd_op.data", {"name": op.attrs["name"], "shape": shape, "dtype": value.dtype}
+    op.name, op.attrs = "pd_op.data", Attrs({"name": op.attrs["name"], "shape": shape, "dtype": value.dtype})
 
 
 def _as_parameter(op: Operation) -> None:
     """Make a stored value of a persistable `data` op, which Paddle loads from the weights file."""
     op.name = "builtin.parameter"
-    op.attrs = {"name": op.attrs["name"], "persistable": True, "trainable": False, "need_clip": False}
+    op.attrs = Attrs({"name": op.attrs["name"], "persistable": True, "trainable": False, "need_clip": False})
 
 
 def _dims(dims: Sequence[int]) -> tuple[int | None, ...]:

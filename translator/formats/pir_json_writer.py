@@ -8,6 +8,7 @@ from functools import lru_cache
 from json.encoder import encode_basestring as _quoted
 from typing import Any
 
+from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.signatures import element_kind
 from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, to_float32, to_paddle_dims
@@ -51,7 +52,7 @@ class _Writer:
         self._ids: dict[Value | None, int] = {None: 0}
         self._regions, self._blocks = itertools.count(), itertools.count()
         self._results, self._arguments = itertools.count(1), itertools.count(-1, -1)
-        self._heads: dict[tuple[str, str], str] = {}
+        self._heads: dict[tuple[str, Attrs], str] = {}
 
     def region(self, region: Region) -> str:
         return (
@@ -87,7 +88,7 @@ class _Writer:
 
     def _head(self, op: Operation) -> str:
         """The name and the attributes."""
-        if (head := self._heads.get(key := (op.name, repr(op.attrs) if op.attrs else ""))) is None:
+        if (head := self._heads.get(key := (op.name, op.attrs))) is None:
             dialect, _, name = op.name.partition("#")[0].partition(".")
             kinds = releases.attribute_kinds(op.name, self._release).items()
             attrs = [{"AT": _attribute(op.attrs[attr], kind), "N": attr} for attr, kind in kinds]

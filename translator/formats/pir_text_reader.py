@@ -57,7 +57,7 @@ class _Parser:
             raise self._error(f"{len(labels)} results have {len(types)} types")
         origin = self._origin() if self._take("from") else None
         op = Operation(name, operands, attrs, types, self._regions(depth + 1), origin)
-        stops = attrs.pop("stop_gradient", None) or implied_stops(op)
+        stops = op.take_attr("stop_gradient") or implied_stops(op)
         if not isinstance(stops, list) or len(stops) != len(labels):
             raise self._error("stop_gradient needs one flag for each result")
         for label, result, stopped in zip(labels, op.results, stops, strict=True):

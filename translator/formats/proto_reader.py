@@ -8,8 +8,9 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
+from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.op_desc import OpDesc, SharedAttrs, Variable, VarRef
+from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
 from pirtool.ops.core.types import Shape, from_paddle_dims
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_KINDS, SCALAR_FIELDS, VAR_KINDS
 from pirtool.translator.formats.proto_schema import new_program_desc, parser
@@ -130,11 +131,11 @@ class _Reader:
         return found
 
 
-def _attributes(read: Callable[[bytes], tuple[str, str, Any]], *stored: bytes) -> tuple[SharedAttrs, ...]:
+def _attributes(read: Callable[[bytes], tuple[str, str, Any]], *stored: bytes) -> tuple[Attrs, ...]:
     """The values and the kinds."""
     found = [each for each in map(read, stored) if each[0] != "op_callstack"]
     values, kinds = {name: value for name, _, value in found}, {name: kind for name, kind, _ in found}
-    return SharedAttrs(values), SharedAttrs(kinds)
+    return Attrs(values), Attrs(kinds)
 
 
 def _text(value: str | bytes) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
+from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import InputError, suggestion
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.meanings import parse_release
-from pirtool.ops.core.op_desc import OpDesc, SharedAttrs, Variable, VarRef
+from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
 from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
 from pirtool.translator.legacy.attributes import as_kind
@@ -107,12 +108,10 @@ def _block(index: int, node: Any, values: Weights) -> Block:
     block.forward_block = _converted(entry, "forward_block", "int", None, where)
     for name, declaration in _mapping(entry.get("vars"), f"{where}: vars").items():
         block.vars[name] = _variable(name, declaration, f"{where}, variable '{name}'", values)
-    shared: dict[str, SharedAttrs] = {}
+    shared: dict[Attrs, Attrs] = {}
     for position, node in enumerate(_sequence(entry.get("ops"), f"{where}: ops")):
         block.ops.append(op := _op(position, node, f"{where}, op {position}"))
-        if (key := repr(op.attrs)) not in shared:
-            shared[key] = SharedAttrs(op.attrs)
-        op.attrs = shared[key]
+        op.attrs = shared.setdefault(attrs := Attrs(op.attrs), attrs)
     return block
 
 

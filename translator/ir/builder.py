@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
+from pirtool.ops.core.attributes import Attrs, as_attrs
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.inference import infer_results
 from pirtool.ops.core.loops import Arm, Body
@@ -43,7 +44,7 @@ class Builder:
         blocks: Sequence[Block] = (),
     ) -> Operation:
         """Append one operation exactly as given, inferring its types unless they are given too."""
-        attrs = attrs or {}
+        attrs = as_attrs(attrs)
         if types is None and not blocks:
             types, stops = self._infer(name, operands, attrs)
         else:
@@ -62,13 +63,13 @@ class Builder:
         self.block.ops.append(op)
         return op
 
-    def _infer(self, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> _Inferred:
-        """A long program asks the same few questions again and again."""
-        key: list[Any] = [name, repr(attrs) if attrs else ""]  # `repr` tells 0.0 from -0.0, and 1 from 1.0
+    def _infer(self, name: str, operands: Sequence[Value | None], attrs: Attrs) -> _Inferred:
+        """Return the op's result types. Cached, since long programs repeat the same ops."""
+        key: list[Hashable] = [name, attrs]
         for operand in operands:
             type = operand and operand.type
             if isinstance(type, TensorType):
-                key.append((type.dtype, type.shape, type.lod_level, type.known and repr(type.known)))
+                key.append(type.exact_key)
             elif type is None:
                 key.append(None)
             else:

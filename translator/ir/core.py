@@ -1,10 +1,11 @@
 """Values, operations, blocks, regions and programs. These classes know no particular op."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Final, TypeAlias
 
+from pirtool.ops.core.attributes import Attrs, as_attrs
 from pirtool.ops.core.terms import Term
 from pirtool.ops.core.types import Type
 
@@ -88,14 +89,14 @@ class Operation:
         self,
         name: str,
         operands: Sequence[Value | None],
-        attrs: dict[str, Any],
+        attrs: Mapping[str, Any],
         result_types: Sequence[Type | None],
         regions: Sequence["Region"] = (),
         origin: Origin | None = None,
     ) -> None:
         self.name = name
         self.operands = list(operands)
-        self.attrs = attrs
+        self.attrs = as_attrs(attrs)
         if len(result_types) == 1:  # a list that is filled by a loop reserves room for four
             self.results = [Value(result_types[0], self)]
         else:
@@ -117,6 +118,14 @@ class Operation:
     @property
     def blocks(self) -> list["Block"]:
         return [block for region in self.regions for block in region.blocks] if self.regions else []
+
+    def set_attrs(self, **changes: Any) -> None:
+        self.attrs = Attrs(self.attrs | changes)
+
+    def take_attr(self, name: str) -> Any:
+        """Remove an attribute, and return its value, or None."""
+        value, self.attrs = self.attrs.get(name), Attrs({n: v for n, v in self.attrs.items() if n != name})
+        return value
 
     def set_operand(self, position: int, value: Value | None) -> None:
         if (old := self.operands[position]) is not None:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from pirtool.ops.core.errors import RULE_ERRORS, Unsupported, located
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import rule_operands
+from pirtool.ops.core.terms import expand, rule_operands
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, without_values
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop, unseen_starts
@@ -62,6 +62,15 @@ class Rewriter:
         """The new operands as a composite takes them: lists for vectors, numbers for constants."""
         return rule_operands(op_def(op.name), list(map(self.builder.unpack, self.operands(op))))
 
+    def expanded(self, op: Operation) -> list[Any]:
+        """Emit an op's composite in its place, and return the results."""
+        definition = op_def(op.name)
+        results = expand(definition, self.rule_operands(op), op.attrs)
+        for port, old, new in zip(definition.signature.results, op.results, results, strict=True):
+            if old.uses and new is None:
+                raise Unsupported(f"result '{port.name}' is Paddle's scratch space, which is not computed")
+        return results
+
     def copy(self, op: Operation) -> list[Value]:
         operands = self.operands(op)
         if op.name == "pd_op.while":
@@ -79,7 +88,7 @@ class Rewriter:
         # An array's type is inferred from its writes: files declare the shape of only one of them.
         is_stated = op.name in STATED_TYPES and op.name != "pd_op.create_array"
         stated = [without_values(result.type) for result in op.results] if is_stated else None
-        copy = self.builder.create(op.name, operands, dict(op.attrs), stated, blocks)
+        copy = self.builder.create(op.name, operands, op.attrs, stated, blocks)
         for old, new in zip(op.results, copy.results, strict=False):
             new.stop_gradient = old.stop_gradient
             if old in self.overwritten:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from pirtool.ops.core.elements import with_elements
 from pirtool.ops.core.paths import explore
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, Untraceable, symbol
-from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic, with_elements
+from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.translator.ir.core import Operation, Value
 
@@ -35,7 +36,7 @@ class SymbolicShapes:
         self._kinds: dict[Hashable, _Kind] = {}
         self._shapes: dict[Hashable, int] = {}
         self._inferred: dict[Hashable, list[Type | None]] = {}
-        self._by_declared: dict[Hashable, tuple[Type | None, _Kind]] = {}
+        self._by_declared: dict[Hashable, _Kind] = {}
 
     def of(self, value: Value) -> int:
         """For a tensor, a number that is equal only for shapes that always are."""
@@ -63,11 +64,11 @@ class SymbolicShapes:
 
     def _kind_of(self, value: Value, op: Operation | None) -> _Kind:
         """`op` is the one that made the value, if its operands can tell more than the value's own type."""
-        question = op and (op.name, repr(op.attrs), *map(self._of_values.__getitem__, op.operands))
+        question = op and (op.name, op.attrs, *map(self._of_values.__getitem__, op.operands))
         position = op.results.index(value) if op else 0
-        # Builders share their types, so the identity of one is a quick key. The entry keeps it alive.
-        if remembered := self._by_declared.get(key := (question, position, id(value.type))):
-            return remembered[1]
+        declared = value.type.exact_key if isinstance(value.type, TensorType) else frozen(value.type)
+        if remembered := self._by_declared.get(key := (question, position, declared)):
+            return remembered
         if op and question not in self._inferred:
             self._inferred[question] = _result_types(op, [self._of_values[x].type for x in op.operands])
         results = self._inferred[question] if op else []
@@ -78,7 +79,7 @@ class SymbolicShapes:
         shape = self._shapes.setdefault(frozen(getattr(type, "shape", None)), len(self._shapes))
         kind = self._kinds.setdefault(frozen(type), _Kind(type, shape))
         if not new_symbols:
-            self._by_declared[key] = value.type, kind
+            self._by_declared[key] = kind
         return kind
 
 

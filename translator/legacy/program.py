@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release, Variable
@@ -108,6 +109,10 @@ class LegacyProgram:
         for block in self.blocks:
             for op in block.ops:
                 yield block, op
+
+    def used_names(self) -> set[str]:
+        """Return the variables that some op reads, or that are fetched."""
+        return {*self.fetches, *chain.from_iterable(op.reads() for block in self.blocks for op in block.ops)}
 
     def op_types(self) -> set[str]:
         """A quick look at whether some work is needed at all."""

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.op_desc import OpDesc, memo_of
+from pirtool.ops.core.attributes import memo_of
+from pirtool.ops.core.op_desc import OpDesc
 from pirtool.ops.core.schemas import find_schema
 from pirtool.translator.ir.core import IN_PYLAYER
 from pirtool.translator.legacy.attributes import as_kind

@@ -5,9 +5,10 @@ from typing import Any
 
 from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
 from pirtool.ops.core import tables
+from pirtool.ops.core.attributes import Attrs, memo_of
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion, warn
 from pirtool.ops.core.meanings import schema_in
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, SharedAttrs, memo_of
+from pirtool.ops.core.op_desc import EMPTY, OpDesc
 from pirtool.ops.core.schemas import Schema, find_schema
 from pirtool.ops.core.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
@@ -54,7 +55,7 @@ def _settle(op: OpDesc, ignore_attrs: frozenset[str]) -> list[Fault]:
     if (found := memo.get(key)) is None:
         schema, attrs = schema_in(op.type, op.release), dict(op.attrs)
         faults = [*_slot_faults(op, schema), *_settle_attributes(attrs, schema, ignore_attrs)]
-        found = memo[key] = SharedAttrs(attrs) if isinstance(op.attrs, SharedAttrs) else attrs, faults
+        found = memo[key] = Attrs(attrs) if isinstance(op.attrs, Attrs) else attrs, faults
     op.attrs, faults = found
     return faults
 

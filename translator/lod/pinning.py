@@ -12,13 +12,14 @@ from pirtool.ops.core.errors import Unsupported, located
 from pirtool.ops.core.lod import ATTACH, OFFSETS, lod_of, with_lod
 from pirtool.ops.core.lod_sharing import is_ragged, reads_lod, shared_results
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, as_results, pd
+from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType, Type
 from pirtool.translator.ir.control_flow import as_value, create_if, create_while, settled_loop, types_of
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.passes.dce import remove_dead_code
+from pirtool.translator.passes.legalize import expand_composites
 
 _ARRAY_READS = ("pd_op.array_read", "pd_op.slice_array_dense", "pd_op.slice_array", "pd_op.assign_array")
 
@@ -36,12 +37,10 @@ def pinned_keeping(program: PirProgram, keeps: Callable[[Operation], bool]) -> P
         takes_array = any(isinstance(type, ArrayType) for type in types_of(op.operands))
         return op.name == "pd_op.lod_reset" or takes_array or not keeps(op)
 
-    def expand(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        return _expansion(rewriter, op) if is_expanded(op) else None
-
-    program = rewrite(program, expand)  # which also infers the levels that a file does not declare
-    while any(map(is_expanded, program.walk())):
-        program = rewrite(program, expand)
+    # The sweep also infers the levels that a file does not declare.
+    program = expand_composites(program, is_expanded)
+    if any(map(is_expanded, program.walk())):
+        rewrite(program, lambda rewriter, op: rewriter.expanded(op) if is_expanded(op) else None)  # says why
     pinning = _Pinning(program)
     result = remove_dead_code(pinning.run())
     for value, reader in pinning.lost.items():
@@ -49,16 +48,6 @@ def pinned_keeping(program: PirProgram, keeps: Callable[[Operation], bool]) -> P
             reason = "the LoD that it reads differs in its number of levels from one path to another"
             raise located(Unsupported(reason), f"{program.source}: {program.place(reader)}")
     return result
-
-
-def _expansion(rewriter: Rewriter, op: Operation) -> list[Any]:
-    definition = op_def(op.name)
-    assert definition.composite is not None
-    results = as_results(definition, definition.composite(*rewriter.rule_operands(op), **op.attrs))
-    for port, old, new in zip(definition.signature.results, op.results, results, strict=True):
-        if old.uses and new is None:
-            raise Unsupported(f"result '{port.name}' is Paddle's scratch space, which is not computed")
-    return results
 
 
 class _Pinning(Rewriter):

@@ -29,7 +29,7 @@ def for_paddle3(program: PirProgram) -> PirProgram:
     written = _with_lod_reset(pinned_keeping(program, lambda op: op.name in kept), _handed_on_from)
     for op in written.walk():
         if op.name == "pd_op.lod_reset" and not op.attrs["target_lod"]:
-            op.attrs["target_lod"] = [0]  # Paddle 3 insists on one just when y is given, and then ignores it
+            op.set_attrs(target_lod=[0])  # Paddle 3 insists on one just when y is given, and then ignores it
     return written
 
 

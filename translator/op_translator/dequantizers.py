@@ -14,7 +14,6 @@ from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code
-from pirtool.translator.passes.decompose import composite_results
 from pirtool.translator.passes.manager import PURIFY, Pass
 
 _LINEAR = "dequantize_linear"
@@ -30,7 +29,7 @@ def _lowered(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     if op.attrs["only_observer"] and x.dtype == "float32":
         return None  # either kernel only copies
     if op.attrs["only_observer"] or steps not in _BITS or scale.dtype == "float16":
-        return composite_results(rewriter, op)
+        return rewriter.expanded(op)
     if op.origin and zero_point.made_by("builtin.parameter"):
         notes = (*op.origin.notes, (_ZERO_POINT, "string", zero_point.name))
         rewriter.builder.origin = replace(op.origin, notes=notes)

@@ -1,17 +1,35 @@
 """The last steps of writing a legacy program: tidying up, and giving variables their real names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from pirtool.ops.core.op_desc import VarRef
+from pirtool.ops.core.op_desc import OpDesc, VarRef
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.names import Names
 
 _CONSTANTS = ("fill_constant", "assign_value")
 
 
+def drop_superseded(program: LegacyProgram, superseded: Collection[OpDesc]) -> None:
+    """Remove those of the ops whose results no other op needs."""
+    needed = set(program.fetches)
+    needed.update(
+        name for _, op in program.all_ops() if superseded and op not in superseded for name in op.reads()
+    )
+    for block in reversed(program.blocks) if superseded else ():
+        kept = []
+        for op in reversed(block.ops):
+            if op in superseded and needed.isdisjoint(op.writes()):
+                for name in op.writes():
+                    del block.vars[name]
+            else:
+                needed.update(op.reads())
+                kept.append(op)
+        block.ops = kept[::-1]
+
+
 def drop_unused_constants(program: LegacyProgram) -> None:
     """Remove the constants that were folded into attributes."""
-    read = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+    read = program.used_names()
     in_bodies = {
         name
         for block in program.blocks[1:]

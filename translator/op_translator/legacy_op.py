@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pirtool.ops.core.attributes import memo_of
 from pirtool.ops.core.errors import Invalid, Unsupported
-from pirtool.ops.core.meanings import FIRST_WITH_SCALARS, without_scalars
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef, memo_of
+from pirtool.ops.core.legacy_call import by_variable
+from pirtool.ops.core.meanings import without_scalars
+from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.terms import Term, apply, emit, simplest
 from pirtool.translator.legacy.program import Block
@@ -74,18 +76,14 @@ class LegacyOp:
     def outputs(self, slot: str) -> list[str]:
         return self.desc.outputs.get(slot, [])
 
+    def is_used(self, slot: str) -> bool:
+        """Return whether an op reads, or the program fetches, a variable of an output slot."""
+        return not self.translator.used_names.isdisjoint(self.outputs(slot))
+
     def bind(self, slot: str, result: Term | Sequence[Term | None] | None) -> None:
         """Say what an output slot holds. A slot left unbound is refused if anything reads it."""
-        if not (names := self.desc.outputs.get(slot)):
-            return
-        if self.desc.release < FIRST_WITH_SCALARS:
-            result = without_scalars(result, self.desc)
-        values = [result] if result is None or isinstance(result, Term) else result
-        if len(names) != len(values):
-            raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(values)} results")
-        for position, value in enumerate(values):
-            if value is not None and names[position] != EMPTY:
-                self.bound[names[position]] = value
+        if self.desc.outputs.get(slot):
+            self.bound |= by_variable(self.desc, slot, without_scalars(result, self.desc))
 
     def by_table(self, pir_op: str | None = None, /, **overrides: Any) -> list[Any]:
         """Translate as yaml/ says, bind the outputs, and return the results.
@@ -99,7 +97,7 @@ class LegacyOp:
         if overrides or pir_op or (attrs := self._usual_attributes(names)) is None:
             results = emit(pir_op or names.pir.name, *operands, **self._attributes(names, overrides))
         else:
-            results = apply(op_def(names.pir.name), operands, attrs.copy())
+            results = apply(op_def(names.pir.name), operands, attrs)
         for position, slot in names.result_slots:
             if position < len(results):
                 self.bind(slot, results[position])

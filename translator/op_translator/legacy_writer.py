@@ -30,6 +30,8 @@ class LegacyWriter(ABC):
         self.outputs: dict[int, tuple[str, Term]] = {}
         self.stacks: dict[Term, Any] = {}
         """For each handle of a stack, the arrays that stand for it."""
+        self.superseded: set[OpDesc] = set()
+        """Ops that go in the end, unless something reads their results after all."""
         self._neighbours: Collection[Operation] = ()
         self._members: dict[Value, list[Any]] = {}
         self._lacking: dict[Term, str] = {}
@@ -122,16 +124,13 @@ class LegacyWriter(ABC):
         return self.block.ops[-1]
 
     def take_back(self, terms: Sequence[Term]) -> bool:
-        """Remove the ops that made these terms, if no op but a constant was written between or after them."""
+        """Give up the ops that made these terms, if only constants were written between or after them."""
         names, ops = list(map(self.name, terms)), self.block.ops
         latest = (at for at in reversed(range(len(ops))) if ops[at].type != "fill_constant")
         positions = list(itertools.islice(latest, len(names)))
         if [name for at in reversed(positions) for name in ops[at].writes()] != names:
             return False
-        for at in positions:
-            del ops[at]
-        for name in names:
-            del self.block.vars[name]
+        self.superseded.update(ops[at] for at in positions)
         return True
 
     def _slots(self, slots: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.schemas import Schema
 from pirtool.ops.core.signatures import Port
-from pirtool.ops.core.terms import Term, leaves, pd, simplest
+from pirtool.ops.core.terms import Term, expand, leaves, pd, simplest
 from pirtool.ops.core.types import Type, fits_float32
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.op_translator.legacy_writer import LegacyWriter
@@ -44,7 +44,7 @@ class PirOp:
         """The results of the op's composite, for an op or a setting that Paddle 2.6 lacks."""
         if self.definition.composite is None:
             raise Unsupported(f"{self.op.name} has no legacy form")
-        return self.definition.composite(*self.operands(), **self.attrs)
+        return tuple(expand(self.definition, self.operands(), self.attrs))
 
     def write(
         self,

@@ -113,6 +113,10 @@ class PirWriter(ABC):
         return self.read(name) if self.scope.get(name) else None
 
     @cached_property
+    def used_names(self) -> set[str]:
+        return self.legacy.used_names()
+
+    @cached_property
     def has_array_gradients(self) -> bool:
         """False after a round trip, which keeps the names of such arrays but has filled their gaps."""
         return any(op.inputs.get("X_W") for _, op in self.legacy.all_ops())

@@ -5,7 +5,7 @@ from typing import Any
 
 from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, as_results, emit, rule_operands
+from pirtool.ops.core.terms import Term, emit, expand
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import NameMap, find_name_map
@@ -25,10 +25,8 @@ def _mapped(op: LegacyOp) -> tuple[NameMap, dict[str, Any], dict[str, Any]]:
 
 def _composed(names: NameMap, operands: dict[str, Any], attrs: dict[str, Any]) -> dict[str, Any]:
     """What each output slot holds."""
-    definition = op_def(names.pir.name)
-    assert definition.composite is not None
-    returned = definition.composite(*rule_operands(definition, list(operands.values())), **attrs)
-    results = zip(names.pir.results, as_results(definition, returned), strict=True)
+    expanded = expand(op_def(names.pir.name), list(operands.values()), attrs)
+    results = zip(names.pir.results, expanded, strict=True)
     return {names.results[port.name]: result for port, result in results if port.name in names.results}
 
 

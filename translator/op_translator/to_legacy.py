@@ -15,6 +15,7 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.tool_notes import restore_notes
 from pirtool.translator.op_translator.bodies import remove_plumbing
 from pirtool.translator.op_translator.legacy_names import (
+    drop_superseded,
     drop_unused_constants,
     list_body_variables,
     settle_names,
@@ -31,7 +32,7 @@ class ToLegacy(LegacyWriter):
         super().__init__(program.source)
         self.pir = program
         self.problems = Problems(program.source)
-        self._failed: list[tuple[Operation, Invalid | Unsupported]] = []
+        self.failed: list[tuple[Operation, Invalid | Unsupported]] = []
         self._noted: dict[Origin, list[OpDesc]] = {}
         """What was written for each legacy op on which a quantisation tool had left notes."""
 
@@ -40,11 +41,12 @@ class ToLegacy(LegacyWriter):
         with emitting(self):
             self.translate_block(self.pir.block)
             fetched = self._fetched_variables()
-        places = self.pir.places() if self._failed else {}
-        for op, error in self._failed:
+        places = self.pir.places() if self.failed else {}
+        for op, error in self.failed:
             self.problems.add(places.get(op, op.name), error)
         for origin, written in self._noted.items():
             restore_notes(origin.type, origin.notes, written)
+        drop_superseded(self.legacy, self.superseded)
         drop_unused_constants(self.legacy)
         list_body_variables(self.legacy)
         settle_names(self.legacy, self.wanted_names, fetched)
@@ -58,7 +60,7 @@ class ToLegacy(LegacyWriter):
             try:
                 self.translate_op(op)
             except RULE_ERRORS as error:
-                self._failed.append((op, error))
+                self.failed.append((op, error))
                 self._bind(op, [self.new_term(result.type) for result in op.results])
             if op.origin and op.origin.notes:
                 self._noted.setdefault(op.origin, []).extend(self.block.ops[first_new:])

@@ -1,14 +1,14 @@
 """Legacy to PIR. Each variable name stands for the value last written to it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import chain
 
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
-from pirtool.ops.core.legacy_lod import handed_on, with_counts
+from pirtool.ops.core.legacy_lod import applied_with_lod
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
-from pirtool.ops.core.terms import pd
+from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType, shapes_compatible
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
@@ -91,34 +91,30 @@ class ToPir(PirWriter):
 
     def translate_op(self, block: Block, desc: OpDesc) -> None:
         self.builder.origin = Origin(block.index, desc.index, desc.type, tool_notes(desc))
-        op = LegacyOp(self, block, self._with_counts(desc) if self._uses_lod else desc)
-        before = {name: self._held(name) for name in desc.reads()} if self._uses_lod else {}
+        if not self._uses_lod:
+            self._apply_handler(LegacyOp(self, block, desc))
+            return
+
+        def translated(desc: OpDesc, made_up: Mapping[str, Term]) -> dict[str, Value]:
+            self.scope.update((name, as_value(term)) for name, term in made_up.items())
+            self._apply_handler(op := LegacyOp(self, block, desc))
+            return self._values_of(op.bound)
+
+        written = applied_with_lod(desc, self._values_of(desc.reads()).get, translated)
+        self.scope.update((name, as_value(term)) for name, term in written.items())
+
+    def _apply_handler(self, op: LegacyOp) -> None:
         try:
-            self._handler(desc.type)(op)
+            self._handler(op.type)(op)
         except (AlreadyReported, *RULE_ERRORS) as error:
             if isinstance(error, RULE_ERRORS):
-                self.problems.add(block.place(desc), error)
-            self.scope.update((name, Missing(None)) for name in desc.writes())
+                self.problems.add(op.block.place(op.desc), error)
+            self.scope.update((name, Missing(None)) for name in op.desc.writes())
         else:
             self._bind_outputs(op)
-            if self._uses_lod:
-                self._hand_on_lod(op, before)
 
-    def _held(self, name: str) -> Value | None:
-        return binding if isinstance(binding := self.scope.get(name), Value) else None
-
-    def _with_counts(self, desc: OpDesc) -> OpDesc:
-        desc, counts = with_counts(desc, self._held)
-        self.scope.update((name, as_value(term)) for name, term in counts.items())
-        return desc
-
-    def _hand_on_lod(self, op: LegacyOp, before: Mapping[str, Value | None]) -> None:
-        written = {name: value for name in op.bound if (value := self._held(name))}
-        self.scope.update((name, as_value(x)) for name, x in handed_on(op.desc, before.get, written).items())
-
-    @cached_property
-    def _read_names(self) -> set[str]:
-        return {*self.legacy.fetches, *(name for _, op in self.legacy.all_ops() for name in op.reads())}
+    def _values_of(self, names: Iterable[str]) -> dict[str, Value]:
+        return {name: value for name in names if isinstance(value := self.scope.get(name), Value)}
 
     def _declare_parameters(self) -> dict[str, Value]:
         # Unused ones are kept, so that the legacy weights file fits the new program as it is.
@@ -165,7 +161,7 @@ class ToPir(PirWriter):
             value.stop_gradient |= variable is not None and variable.stop_gradient
         if variable and self._write_counts[name] == 1 and _contradicts(variable, value):
             # Published models declare anything for the side outputs that they never use.
-            if slot != next(iter(op.schema.outputs)) and name not in self._read_names:
+            if slot != next(iter(op.schema.outputs)) and name not in self.used_names:
                 return
             declared = variable.tensor_type or variable.dtype or list(variable.shape or ())
             reason = f"variable '{name}' is declared {declared}, but the op gives {value.type}"

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from pirtool.ops.core.attributes import as_attrs
 from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import ArrayType, StackType
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -26,12 +27,12 @@ def is_plain(rewriter: Rewriter, op: Operation) -> bool:
 
 
 def identity(block: Block, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> Hashable:
-    """Equal for pure ops that give the same. `repr` tells 0.0 from -0.0, and makes NaN equal to itself."""
+    """Return a key that is equal for pure ops that give the same."""
     return (
         block,
         name,
         frozenset(operands) if op_def(name).signature.commutative else tuple(operands),
-        repr(attrs) if attrs else "",
+        as_attrs(attrs),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import as_results, pd
+from pirtool.ops.core.terms import expand, pd
 from pirtool.ops.core.types import TensorType, Type
 from pirtool.translator.ir.control_flow import as_value, settled_loop, unseen_starts
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -74,8 +74,7 @@ class _Purifier(Rewriter):
         if signature.pure_name != op.name:
             results = self.builder.create(signature.pure_name, self.operands(op), op.attrs).results
         else:
-            assert definition.composite is not None
-            results = as_results(definition, definition.composite(*self.rule_operands(op), **op.attrs))
+            results = expand(definition, self.rule_operands(op), op.attrs)
         for position in signature.in_place:
             if op.results[position] in self._cell and results[position] and results[position].type:
                 self.values[self._cell[op.results[position]]] = results[position]

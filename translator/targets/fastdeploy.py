@@ -8,8 +8,8 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.old_limits import (
     CONVOLUTIONS,
     constant_attributes,
-    doubts,
     growing_pad,
+    hazards,
     inference_only,
     is_bias,
     is_misfused_by_both,
@@ -165,12 +165,11 @@ TARGET = Target(
     "fastdeploy",
     "legacy",
     (WITHOUT_LOD, *paddle2.TARGET.rewrites),
-    table=Table("fastdeploy", _LIMITS, doubts()),
+    table=Table("fastdeploy", _LIMITS, hazards()),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
-    touches=(
+    op_fixups=(remove_scalars, respell_ops),
+    program_fixups=(
         fetch_bools_as_integers,
-        remove_scalars,
-        respell_ops,
         _outputs_from_inputs,
         _layer_norms_without_onednn,
         barriers(_is_misfused),

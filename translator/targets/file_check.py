@@ -16,7 +16,7 @@ def table_problems(model: Model, table: Table) -> Problems:
     """Return the ops that cannot run, and those that go wrong on some inputs."""
     problems = Problems(model.source)
     for place, op in _placed_ops(model):
-        if reason := table.obstacle(op) or table.doubt(op):
+        if reason := table.refusal(op):
             problems.add(place, Unsupported(reason))
     if isinstance(model.program, LegacyProgram):
         for place, reason in table.interface_faults(*legacy_interface(model.program)):

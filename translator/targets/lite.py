@@ -7,8 +7,8 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.old_limits import (
     CONVOLUTIONS,
     constant_attributes,
-    doubts,
     growing_pad,
+    hazards,
     inference_only,
     is_bias,
     is_misfused_by_both,
@@ -130,7 +130,8 @@ TARGET = Target(
     "lite",
     "legacy",
     (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites),
-    table=Table("lite", _LIMITS, doubts(pow="where the base is negative")),
+    table=Table("lite", _LIMITS, hazards(pow="where the base is negative")),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
-    touches=(fetch_bools_as_integers, remove_scalars, respell_ops, barriers(_is_misfused)),
+    op_fixups=(remove_scalars, respell_ops),
+    program_fixups=(fetch_bools_as_integers, barriers(_is_misfused)),
 )

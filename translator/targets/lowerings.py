@@ -5,8 +5,8 @@ from pirtool.translator.targets.rewrites.formulas import FORMULAS
 from pirtool.translator.targets.rewrites.images import IMAGES
 from pirtool.translator.targets.rewrites.movement import MOVEMENT
 from pirtool.translator.targets.rewrites.plain_forms import PLAIN_FORMS
-from pirtool.translator.targets.rewrites.recurrence import rnn_in_a_loop
-from pirtool.translator.targets.rewrites.resizing import resize_by_gathers
+from pirtool.translator.targets.rewrites.recurrence import RECURRENCE
+from pirtool.translator.targets.rewrites.resizing import RESIZING
 from pirtool.translator.targets.rewrites.writes import WRITES
 
-LOWERINGS = (*PLAIN_FORMS, *DETOURS, *FORMULAS, *MOVEMENT, *WRITES, *IMAGES, resize_by_gathers, rnn_in_a_loop)
+LOWERINGS = (*PLAIN_FORMS, *DETOURS, *FORMULAS, *MOVEMENT, *WRITES, *IMAGES, *RESIZING, *RECURRENCE)

@@ -22,7 +22,7 @@ def growing_pad(op: WrittenOp) -> str | None:
     return "with a negative padding" if min(op.attrs["paddings"]) < 0 else None
 
 
-def doubts(**words: str) -> dict[str, Limit]:
+def hazards(**words: str) -> dict[str, Limit]:
     """For ops that a runtime has, and that other people's files hold, but that pirtool writes otherwise."""
     older = "bilinear_interp flatten2 lookup_table matmul mul multiclass_nms nearest_interp"
     shared = dict.fromkeys(older.split(), "in some settings: only its successor was tried") | {

@@ -118,7 +118,7 @@ _LIMITS: dict[str, Limit] = {
     "take_along_axis": _take_along_axis,
     "unsqueeze2": lambda op: limits.axes_in_order(op.attrs["axes"]),
 }
-_DOUBTS: dict[str, Limit] = {
+_HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_RESIZES, limits.fractional_scale),
     "nearest_interp_v2": limits.nearest_pixel,
     "set_value": _set_value_bounds,
@@ -132,6 +132,6 @@ TARGET = Target(
     "openvino",
     "legacy",
     (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
-    table=Table("openvino", _LIMITS, _DOUBTS),
+    table=Table("openvino", _LIMITS, _HAZARDS),
     lowerings=LOWERINGS,
 )

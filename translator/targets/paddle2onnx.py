@@ -1,26 +1,29 @@
 """Paddle2ONNX, which reads a `.json`, and ONNX Runtime after it."""
 
+from collections.abc import Collection
 from typing import Any
 
-from pirtool.ops.core.terms import pd
+from pirtool.ops.core.registry import OpDef
+from pirtool.ops.core.terms import leaves, pd
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
-from pirtool.translator.ir.core import Operation, Value
+from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
+from pirtool.translator.passes.legalize import LegalizingBuilder, PirSite, legalize
+from pirtool.translator.passes.lowering import Lowerings
+from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets import limits
 from pirtool.translator.targets.limits import unless
-from pirtool.translator.targets.lowering import respells
 from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.pir_fitting import PirSite, fitting, refusal
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
-from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list
+from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list, stacked
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
 from pirtool.translator.targets.rewrites.releases import obstacle
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
-from pirtool.translator.targets.written import WrittenOp
+from pirtool.translator.targets.written import WrittenOp, pir_op
 
 _REDUCTIONS = ("max", "mean", "min", "prod", "sum")
 
@@ -133,21 +136,40 @@ _LIMITS: dict[str, Limit] = {
     "tile": _tile,
     "unsqueeze": lambda op: limits.axes_in_order(op.attrs["axis"]),
 }
-_DOUBTS: dict[str, Limit] = {
+_HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
     "bilinear_interp": limits.fractional_scale,
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,
     "slice": limits.picked_by_tensor,
 }
-_TABLE = Table("paddle2onnx", _LIMITS, _DOUBTS)
+_TABLE = Table("paddle2onnx", _LIMITS, _HAZARDS)
 
 
-@respells("fetch")
-def _fetch_a_copy(site: PirSite) -> Any:
-    return site.rewriter.builder.create(
-        site.op.name, [as_value(pd.assign(*site.operands()))], site.attrs
-    ).results[0]
+_OWN = Lowerings()
+
+
+@_OWN.at_site_of("fetch")
+def _fetch_a_copy(site: PirSite) -> Value:
+    return site.builder.create(site.op.name, [as_value(pd.assign(*site.operands()))], site.attrs).results[0]
+
+
+class _StackingBuilder(LegalizingBuilder):
+    """Stacks each integer list that has tensors in it, since Paddle2ONNX reads no other kind."""
+
+    def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
+        pairs = zip(op.signature.operands, operands, strict=False)
+        is_loose = [port.mutable == "ints" and isinstance(x, list | tuple) and leaves(x) for port, x in pairs]
+        return super().emit(
+            op, [stacked(x) if y else x for x, y in zip(operands, is_loose, strict=True)], attrs
+        )
+
+
+def _legalized(program: PirProgram) -> PirProgram:
+    def is_legal(op: Operation, live: Collection[Value]) -> bool:
+        return not _TABLE.refusal(pir_op(op, live))
+
+    return legalize(STACK_LISTS.run(program), is_legal, (*_OWN, *LOWERINGS), builder=_StackingBuilder)
 
 
 TARGET = Target(
@@ -158,10 +180,10 @@ TARGET = Target(
         LOWER_DEQUANTIZERS,
         DENSE_ARRAYS,
         GUARD_LOOP_STATE,
-        fitting(_TABLE, (_fetch_a_copy, *LOWERINGS), [STACK_LISTS]),
+        Pass("legalize", _legalized, needs=(PURIFY,), mutates=True),
         OWN_VALUES,
     ),
-    obstacle=lambda op: refusal(_TABLE, op),
+    obstacle=lambda op: _TABLE.refusal(pir_op(op)),
     release=releases.PORTABLE,
     table=_TABLE,
 )

@@ -44,8 +44,8 @@ class Table:
     name: str
     limits: Mapping[str, Limit] = field(default_factory=dict)
     """By op type. The one under `*` is asked about every op."""
-    doubts: Mapping[str, Limit] = field(default_factory=dict)
-    """Limits that only some inputs meet. pirtool writes no such op, and `check` only warns of one."""
+    hazards: Mapping[str, Limit] = field(default_factory=dict)
+    """Limits that only some inputs meet."""
 
     @property
     def title(self) -> str:
@@ -80,15 +80,13 @@ class Table:
                 if type and (fault := _tensor_fault(type, limits)):
                     yield f"{side} '{name}'", f"{self.title} cannot run a program whose {side} {fault}"
 
-    def obstacle(self, op: WrittenOp) -> str | None:
-        """Why the runtime cannot run the op as it is."""
+    def refusal(self, op: WrittenOp) -> str | None:
+        """Return why the runtime cannot run the op as it is, or gets it wrong on some inputs."""
         if reason := self.lack(op.type):
             return reason
-        fault = next(filter(None, self._faults(op, self.entries[op.type])), None)
-        return fault and f"{self.title} cannot run {op.type} {fault}"
-
-    def doubt(self, op: WrittenOp) -> str | None:
-        fault = self.doubts[op.type](op) if op.type in self.doubts else None
+        if fault := next(filter(None, self._faults(op, self.entries[op.type])), None):
+            return f"{self.title} cannot run {op.type} {fault}"
+        fault = self.hazards[op.type](op) if op.type in self.hazards else None
         return fault and f"{self.title} may get {op.type} wrong {fault}"
 
     def _faults(self, op: WrittenOp, entry: dict[str, Any]) -> Iterator[str | None]:

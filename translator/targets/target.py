@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pirtool.ops.core.errors import Problems, Unsupported, warn
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.passes.lowering import Lowering
 from pirtool.translator.passes.manager import Pass, apply_passes
-
-if TYPE_CHECKING:
-    from pirtool.translator.targets.lowering import Lowering
-    from pirtool.translator.targets.table import Table
+from pirtool.translator.targets.table import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,12 +23,14 @@ class Target:
     """Why it cannot run an op as it is."""
     release: str | None = None
     """The Paddle 3 release whose spelling of attributes a `.json` gets."""
-    table: "Table | None" = None
+    table: Table | None = None
     """All that it runs. Without one, it runs whatever the IR can say."""
-    lowerings: "tuple[Lowering, ...]" = ()
+    lowerings: tuple[Lowering, ...] = ()
     """Other ways to write an op that the table refuses, tried in this order and before its composite."""
-    touches: tuple[Callable[[LegacyProgram], None], ...] = ()
-    """Last changes to a legacy program, made in place, in this order, before it is held to the table."""
+    op_fixups: tuple[Callable[[LegacyProgram], None], ...] = ()
+    """Changes to single legacy ops, made in this order, before an op is held to the table."""
+    program_fixups: tuple[Callable[[LegacyProgram], None], ...] = ()
+    """Changes that depend on the whole legacy program, made last."""
     risk: Callable[[Operation], str | None] = lambda op: None
     """What may go wrong there although the file is right, with the remedy."""
 
@@ -42,14 +42,15 @@ class Target:
 
     def attempt(self, program: PirProgram) -> tuple[PirProgram, Problems]:
         program = apply_passes(program, self.rewrites)
-        return program, _complaints(program, self.obstacle)
+        return program, problems_of(program, self.obstacle)
 
     def warn_of_risks(self, program: PirProgram) -> None:
-        for line in _complaints(program, self.risk).lines():
+        for line in problems_of(program, self.risk).lines():
             warn(f"{program.source}: {line}")
 
 
-def _complaints(program: PirProgram, complaint: Callable[[Operation], str | None]) -> Problems:
+def problems_of(program: PirProgram, complaint: Callable[[Operation], str | None]) -> Problems:
+    """Return what `complaint` says of each op, with its place."""
     found = {op: reason for op in program.walk() if (reason := complaint(op))}
     problems, places = Problems(program.source), program.places() if found else {}
     for op, reason in found.items():

@@ -1,6 +1,6 @@
 """An op as a file holds it, in either IR: what a runtime's table is asked about."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -36,7 +36,7 @@ class WrittenOp:
 
 def legacy_ops(program: LegacyProgram) -> Iterator[tuple[Block, OpDesc, WrittenOp]]:
     feeds = set(program.feeds)
-    used = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+    used = program.used_names()
 
     def types(block: Block, names: Any) -> list[TensorType | None]:
         variables = (program.find_var(block, name) for name in names if name != EMPTY)
@@ -61,7 +61,8 @@ def legacy_interface(program: LegacyProgram) -> tuple[Ports, Ports]:
     }
 
 
-def pir_op(op: Operation) -> WrittenOp:
+def pir_op(op: Operation, live: Collection[Value] = ()) -> WrittenOp:
+    """`live` holds values that are in use although nothing reads them yet."""
     signature = op_def(op.name).signature
     inputs, attrs = {}, dict(op.attrs)
     for port, operand in zip(signature.operands, op.operands, strict=False):
@@ -74,7 +75,7 @@ def pir_op(op: Operation) -> WrittenOp:
         else:
             attrs[port.name] = plain
     results = zip(signature.results, op.results, strict=False)
-    outputs = {port.name: _types(result) for port, result in results if result.uses}
+    outputs = {port.name: _types(result) for port, result in results if result.uses or result in live}
     return WrittenOp(op.name.removeprefix("pd_op."), inputs, outputs, attrs, op)
 
 

@@ -41,7 +41,7 @@ class Trace:
 
 
 def _site(definition: Definition) -> tuple[int, Any, bool]:
-    return id(definition.entry.op), definition.key, definition.is_operand
+    return definition.entry.op, definition.key, definition.is_operand
 
 
 class _Spilling(Observer):
@@ -60,7 +60,7 @@ class _Spilling(Observer):
 
     def _store(self, op: Any, values: dict[Any, Any], are_operands: bool) -> None:
         for key, data in values.items():
-            if (pair := self._pairs.get((id(op), key, are_operands))) and isinstance(data, np.ndarray):
+            if (pair := self._pairs.get((op, key, are_operands))) and isinstance(data, np.ndarray):
                 self.is_full |= self._file.tell() + data.nbytes > self._room
                 if not self.is_full:
                     self._stored[pair].append((self._file.tell(), data.dtype, data.shape))
@@ -109,9 +109,7 @@ class _Comparing(Observer):
 
     def _visit(self, op: Any, results: dict[Any, Any], are_operands: bool) -> None:
         for key, data in results.items():
-            if (pair := self._pairs.get((id(op), key, are_operands))) is None or not isinstance(
-                data, np.ndarray
-            ):
+            if (pair := self._pairs.get((op, key, are_operands))) is None or not isinstance(data, np.ndarray):
                 continue
             visit = self._visits[pair]
             self._visits[pair] += 1

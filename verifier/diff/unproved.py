@@ -69,14 +69,14 @@ def _first_feeds(a: OwnSide, options: DiffOptions) -> Mapping[str, Array] | None
 
 
 def _regions(found: list[tuple[Proof, Finding]], a: OwnSide, b: OwnSide) -> list[Region]:
-    cases = {id(case): case for case, _ in found}
+    cases = {case: case for case, _ in found}
     makers = {key: (_makers(case.a, a.entries), _makers(case.b, b.entries)) for key, case in cases.items()}
     regions, left = [], set[Entry]()
     for case, finding in found:
         shared = set(finding.span.a) & set(finding.span.b)
         sides = [
             list(dict.fromkeys(made[node] for node in nodes if node in made and node not in shared))
-            for nodes, made in zip((finding.span.a, finding.span.b), makers[id(case)], strict=True)
+            for nodes, made in zip((finding.span.a, finding.span.b), makers[case], strict=True)
         ]
         left.update(*sides)
         region = Region(finding.result.status, finding.result.reason, *map(places_of, sides))
@@ -89,7 +89,7 @@ def _makers(traced: Traced, entries: list[Entry]) -> dict[Node, Entry]:
     """For each node, the first op that needed it."""
     makers: dict[Node, Entry] = {}
     for entry in entries:
-        pending = list(traced.results.get(id(entry.op), ()))
+        pending = list(traced.results.get(entry.op, ()))
         while pending:
             if (node := pending.pop()) not in makers and node.op not in _GIVEN:
                 makers[node] = entry

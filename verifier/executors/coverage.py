@@ -46,17 +46,17 @@ class Coverage:
 
 class Counting(Observer):
     def __init__(self) -> None:
-        self.runs: Counter[int] = Counter()
-        self.entries: Counter[tuple[int, int]] = Counter()
-        self.most_trips: Counter[int] = Counter()
-        self._trips: dict[int, int] = {}
+        self.runs: Counter[object] = Counter()
+        self.entries: Counter[tuple[object, int]] = Counter()
+        self.most_trips: Counter[object] = Counter()
+        self._trips: dict[object, int] = {}
 
     def entered(self, op: Any, body: int) -> None:
-        self.entries[id(op), body] += 1
-        self._trips[id(op)] = self._trips.get(id(op), 0) + 1
+        self.entries[op, body] += 1
+        self._trips[op] = self._trips.get(op, 0) + 1
 
     def after(self, op: Any, results: dict[Any, Any]) -> None:
-        key = id(op)
+        key = op
         self.runs[key] += 1
         if key in self._trips:
             self.most_trips[key] = max(self.most_trips[key], self._trips.pop(key))
@@ -69,9 +69,9 @@ class Counting(Observer):
         self.most_trips |= other.most_trips
 
     def coverage(self, entries: list[Entry]) -> Coverage:
-        never_ran = [entry.place for entry in entries if not self.runs[id(entry.op)]]
+        never_ran = [entry.place for entry in entries if not self.runs[entry.op]]
         arms = [
-            Arm(entry.place, ("then", "else")[body], self.entries[id(entry.op), body])
+            Arm(entry.place, ("then", "else")[body], self.entries[entry.op, body])
             for entry in entries
             if entry.type not in _LOOPS
             for body in range(entry.bodies)
@@ -79,9 +79,9 @@ class Counting(Observer):
         loops = [
             Loop(
                 entry.place,
-                self.runs[id(entry.op)],
-                self.entries[id(entry.op), 0],
-                self.most_trips[id(entry.op)],
+                self.runs[entry.op],
+                self.entries[entry.op, 0],
+                self.most_trips[entry.op],
             )
             for entry in entries
             if entry.type in _LOOPS

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.autodiff.gradient_slots import scopes_name
 from pirtool.ops.core.eager import EAGER, TensorArray, has_lod, unwrap, wrap
-from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported, located
-from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.legacy_lod import COUNTS, counted_slots, handed_on, with_counts
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.core.errors import RULE_ERRORS, Unsupported, located
+from pirtool.ops.core.legacy_call import Call
+from pirtool.ops.core.legacy_lod import applied_with_lod, counted_slots
+from pirtool.ops.core.op_desc import OpDesc, Variable
 from pirtool.ops.core.ragged import fed
 from pirtool.ops.core.replay import Recorder
 from pirtool.ops.core.runtime import Runtime, running
@@ -151,52 +149,30 @@ class LegacyExecutor:
         def formula(recorder: Recorder) -> list[Term | None]:
             self._recorder = recorder
             try:
-                return list(map(self._terms(step.op, _named(step.reads, recorder.operands)).get, step.writes))
+                return list(
+                    map(Call(self, step.op, _named(step.reads, recorder.operands)).results().get, step.writes)
+                )
             finally:
                 self._recorder = None
 
         if step.is_repeatable and (results := step.record(operands, formula)) is not None:
             return results
-        return list(map(self._compute_with_lod(step.op, _named(step.reads, operands)).get, step.writes))
+        return list(map(self._compute(step.op, _named(step.reads, operands)).get, step.writes))
 
     def _make_arrays(self, block: Block) -> None:
         self.scope.update(
             (name, TensorArray(dtype)) for name, dtype in self._plan.arrays[block.index].items()
         )
 
-    def _compute_with_lod(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
-        if not has_lod(inputs.values()) and not counted_slots(op, "outputs"):
-            return self._compute(op, inputs)
-        read = {name: wrap(data) for name, data in inputs.items()}.get
-        counting, counts = with_counts(op, read)
-        results = self._compute(counting, inputs | {name: unwrap(term) for name, term in counts.items()})
-        terms = {name: wrap(data) for name, data in results.items()}
-        results |= {name: unwrap(term) for name, term in handed_on(counting, read, terms).items()}
-        return {name: data for name, data in results.items() if not name.endswith(COUNTS)}
-
     def _compute(self, op: OpDesc, inputs: dict[str, Any]) -> dict[str, Any]:
-        terms = self._terms(op, {name: wrap(data) for name, data in inputs.items()})
-        return {name: unwrap(term) for name, term in terms.items()}
-
-    def _terms(self, op: OpDesc, inputs: dict[str, Term]) -> dict[str, Term]:
-        kernel = legacy_kernel.find(op.type)
-        if kernel is None:
-            raise Unsupported(f"op '{op.type}' has no legacy kernel")
-        call = Call(self, op, inputs)
-        returned = kernel(call)
-        slots = (
-            dict(returned) if isinstance(returned, Mapping) else {next(iter(call.schema.outputs)): returned}
-        )
-        if call.outputs("XShape") and "XShape" not in slots:
-            x = call.input("X")
-            slots["XShape"] = wrap(np.empty((0, *x.sizes), x.dtype))
-        results: dict[str, Term] = {}
-        for slot, given in slots.items():
-            names, terms = call.outputs(slot), given if isinstance(given, list | tuple) else [given]
-            if names and len(names) != len(terms):
-                raise Invalid(f"output slot '{slot}' names {len(names)} variables for {len(terms)} results")
-            results.update((n, t) for n, t in zip(names, terms, strict=False) if t is not None and n != EMPTY)
-        return results
+        terms = {name: wrap(data) for name, data in inputs.items()}
+        if has_lod(inputs.values()) or counted_slots(op, "outputs"):
+            results = applied_with_lod(
+                op, terms.get, lambda op, more: Call(self, op, {**terms, **more}).results()
+            )
+        else:
+            results = Call(self, op, terms).results()
+        return {name: unwrap(term) for name, term in results.items()}
 
     def _fetch(self, name: str) -> Any:
         if (data := self.read(name)) is None:

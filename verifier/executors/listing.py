@@ -31,7 +31,7 @@ def listing(program: LegacyProgram | PirProgram) -> list[Entry]:
     """The ops that compute, in the order in which they finish: a body comes before its op."""
     if isinstance(program, PirProgram):
         numbers = {
-            id(b): n for n, b in enumerate([program.block, *(b for op in program.walk() for b in op.blocks)])
+            b: n for n, b in enumerate([program.block, *(b for op in program.walk() for b in op.blocks)])
         }
         return list(_pir_entries(program.block, numbers))
     read = {
@@ -42,7 +42,7 @@ def listing(program: LegacyProgram | PirProgram) -> list[Entry]:
     return list(_legacy_entries(program, program.blocks[0], read))
 
 
-def _pir_entries(block: Any, numbers: dict[int, int]) -> Iterator[Entry]:
+def _pir_entries(block: Any, numbers: dict[core.Block, int]) -> Iterator[Entry]:
     for index, op in enumerate(block.ops):
         for body in op.blocks:
             yield from _pir_entries(body, numbers)
@@ -52,7 +52,7 @@ def _pir_entries(block: Any, numbers: dict[int, int]) -> Iterator[Entry]:
             for result, operand in updates.items():
                 if (overwritten := op.operands[operand]) is not None:
                     results[op.results[result]] = op.results[result].name or overwritten.name
-            yield Entry(op, op.name, numbers[id(block)], index, len(op.regions), results)
+            yield Entry(op, op.name, numbers[block], index, len(op.regions), results)
 
 
 def _legacy_entries(program: LegacyProgram, block: Block, read: set[str]) -> Iterator[Entry]:

@@ -104,16 +104,16 @@ class LegacyPlan:
         self.gradient_reads = gradient_reads(program)
         self.local_names = [local_names(block) if block.index else [] for block in program.blocks]
         self.arrays = [empty_arrays(program, block) for block in program.blocks]
-        self._alone: dict[int, LegacyStep] = {}
+        self._alone: dict[OpDesc, LegacyStep] = {}
 
     def steps(self, block: legacy.Block) -> list[LegacyStep]:
         return self._steps[block.index]
 
     def step(self, op: OpDesc) -> LegacyStep:
         """For an op that is run by itself, and so frees nothing."""
-        if id(op) not in self._alone:
-            self._alone[id(op)] = LegacyStep(op)
-        return self._alone[id(op)]
+        if op not in self._alone:
+            self._alone[op] = LegacyStep(op)
+        return self._alone[op]
 
     @cached_property
     def _steps(self) -> list[list[LegacyStep]]:

@@ -1,16 +1,16 @@
 """Traces a legacy program through its legacy kernels. The translator has no part in it."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.legacy_lod import COUNTS, handed_on, with_counts
+from pirtool.ops.core.legacy_call import Call, Executor
+from pirtool.ops.core.legacy_lod import applied_with_lod
 from pirtool.ops.core.meanings import schema_in
 from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
 from pirtool.ops.core.symbolic import Untraceable
-from pirtool.ops.core.terms import Term, current_emitter, pd
+from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays, local_names
@@ -23,6 +23,17 @@ from pirtool.verifier.proof.scope import Scope
 class _TracedCall(Call):
     """Where a kernel asks for the numbers in a tensor it gets symbols."""
 
+    def __init__(self, trace: "LegacyTrace", desc: OpDesc, values: Mapping[str, Term]) -> None:
+        super().__init__(cast(Executor, trace), desc, values)
+        self._graph, self._used = trace.graph, trace.used
+
+    def shape_record(self) -> Term | None:
+        if self._used.isdisjoint(self.outputs("XShape")):
+            return None
+        x = self.input("X")
+        zero, shape = self._graph.constant(np.zeros((), x.dtype)), (0, *x.shape)
+        return self._graph.one("fill", [zero, list(shape)], {}, x.tensor_type.with_shape(shape))
+
     def integers(self, terms: Term | list[Term]) -> Any:
         numbers = (
             terms.tensor_type.known if isinstance(terms, Term) else [self.number(term, "") for term in terms]
@@ -32,9 +43,7 @@ class _TracedCall(Call):
         return [int(number) if isinstance(number, float | bool) else number for number in numbers]
 
     def int32_vector(self, numbers: Any) -> Term:
-        tracer: Any = current_emitter()
-        node: Node = tracer.graph.integers(TensorType("int32", (len(numbers),), tuple(numbers)))
-        return node
+        return self._graph.integers(TensorType("int32", (len(numbers),), tuple(numbers)))
 
     def number(self, term: Term, name: str) -> Any:
         known = term.tensor_type.known
@@ -57,7 +66,8 @@ class LegacyTrace:
         self._given = given
         self._note = note
         self._block = program.blocks[0]
-        self._used = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+        self.graph = scope.tracer.graph
+        self.used = program.used_names()
 
     def run(self) -> dict[str, Node]:
         """The outputs. The scope is left with each parameter's last value, under its name."""
@@ -82,7 +92,7 @@ class LegacyTrace:
         flow = {"conditional_block": self._branch, "while": self._loop, "select_input": self._select}
         for op in block.ops:
             flow.get(op.type, self._compute)(op)
-            self._note(op, [(name, self.read(name)) for name in op.writes() if name in self._used])
+            self._note(op, [(name, self.read(name)) for name in op.writes() if name in self.used])
         self._block = outer
 
     def _body(self, op: OpDesc) -> None:
@@ -113,7 +123,11 @@ class LegacyTrace:
         follows_lod = isinstance(self._scope.tracer, LodTracer)
         try:
             written = self._scope.tracer.agreed(
-                lambda: self._with_lod(op) if follows_lod else self._through_kernel(op, {})
+                lambda: (
+                    applied_with_lod(op, self.read, self._through_kernel)
+                    if follows_lod
+                    else self._through_kernel(op, {})
+                )
             )
         except Untraceable:
             if follows_lod:
@@ -123,40 +137,14 @@ class LegacyTrace:
             for name, node in written.items():
                 self._scope.write(name, node)
 
-    def _with_lod(self, op: OpDesc) -> dict[str, Any]:
-        counting, counts = with_counts(op, self.read)
-        results = self._through_kernel(counting, counts)
-        written = {**results, **handed_on(counting, self.read, results)}
-        return {name: node for name, node in written.items() if not name.endswith(COUNTS)}
-
-    def _through_kernel(self, op: OpDesc, made_up: Mapping[str, Any]) -> dict[str, Node]:
+    def _through_kernel(self, op: OpDesc, made_up: Mapping[str, Term]) -> dict[str, Term]:
         values = {name: made_up.get(name) or self._scope.read(name) for name in op.reads()}
-        kernel = legacy_kernel.find(op.type)
-        if kernel is None or any(node.type is None for node in values.values()):
+        if any(node.type is None for node in values.values()):
             raise Untraceable
         if op.type.endswith("_grad") and any(isinstance(node.type, ArrayType) for node in values.values()):
             raise Unprovable("it has the gradient of a tensor array")
-        executor: Any = self
-        call = _TracedCall(executor, op, values)
-        returned = kernel(call)
-        slots = (
-            dict(returned) if isinstance(returned, Mapping) else {next(iter(call.schema.outputs)): returned}
-        )
-        if "XShape" not in slots and not self._used.isdisjoint(call.outputs("XShape")):
-            slots["XShape"] = self._shape_record(values[op.inputs["X"][0]])
-        written: dict[str, Node] = {}
-        for slot, terms in slots.items():
-            names = call.outputs(slot)
-            nodes = self._scope.tracer.as_node(terms if isinstance(terms, list | tuple) else [terms])
-            if names and len(names) != len(nodes):
-                raise Untraceable
-            written |= {n: node for n, node in zip(names, nodes, strict=False) if node and n != EMPTY}
-        return written
-
-    def _shape_record(self, x: Node) -> Node:
-        graph, shape = self._scope.tracer.graph, (0, *x.shape)
-        zero = graph.constant(np.zeros((), x.dtype))
-        return graph.one("fill", [zero, list(shape)], {}, x.tensor_type.with_shape(shape))
+        results = _TracedCall(self, op, values).results()
+        return {name: self._scope.tracer.as_node(term) for name, term in results.items()}
 
     def _opaque(self, op: OpDesc) -> None:
         """An op that cannot be traced is an unknown function of all that it gets, and may draw numbers."""

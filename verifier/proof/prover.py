@@ -38,8 +38,8 @@ class Traced:
     updates: dict[str, Node] = field(default_factory=dict)
     """The last value of each parameter that the program changes."""
     parameters: dict[str, Node] = field(default_factory=dict)
-    results: dict[int, list[Node]] = field(default_factory=dict)
-    """What each op of the program gives, by the op's `id`."""
+    results: dict[object, list[Node]] = field(default_factory=dict)
+    """What each op of the program gives."""
     named: dict[str, Node] = field(default_factory=dict)
     """The last value of each variable."""
     refusals: set[Conditions] = field(default_factory=set)
@@ -172,7 +172,7 @@ class _Prover:
             traced.parameters[name] = tracer.graph.one("parameter", (), attrs, type, weight)
 
         def note(op: Any, results: list[tuple[str | None, Any]]) -> None:
-            traced.results[id(op)] = leaves([result for _, result in results])  # type: ignore[assignment]
+            traced.results[op] = leaves([result for _, result in results])  # type: ignore[assignment]
             named = ((name, node) for name, node in results if name and isinstance(node, Node))
             traced.named.update((name, rows_of(node) if self.follows_lod else node) for name, node in named)
 

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from pirtool.ops.core.eager import Concrete, evaluate
+from pirtool.ops.core.elements import with_elements
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
 from pirtool.ops.core.inference import operand_type
 from pirtool.ops.core.lod_sharing import reads_lod
@@ -16,8 +17,8 @@ from pirtool.ops.core.paths import Conditions, explore
 from pirtool.ops.core.registry import OpDef, op_def
 from pirtool.ops.core.signatures import Port
 from pirtool.ops.core.symbolic import Sym, Untraceable
-from pirtool.ops.core.symbolic_inference import Inferred, frozen, infer_symbolic, with_elements
-from pirtool.ops.core.terms import as_results, leaves
+from pirtool.ops.core.symbolic_inference import Inferred, frozen, infer_symbolic
+from pirtool.ops.core.terms import as_results, expand, leaves
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.ops.numerics.resize_settings import OPS
 from pirtool.verifier.proof.graph import Graph, Node
@@ -188,13 +189,9 @@ class Tracer:
             raise Untraceable
         if op.signature.gradient_of and any(isinstance(n, Sym) for x in leaves(operands) for n in x.shape):
             raise Untraceable  # it asks of every pair of sizes whether one was broadcast
-        composite = op.composite
-        assert composite is not None
         self._expanding.append(op.signature.name)
         try:
-            results: list[Any] = self.agreed(
-                lambda: self.as_node(as_results(op, composite(*operands, **attrs)))
-            )
+            results: list[Any] = self.agreed(lambda: self.as_node(expand(op, operands, attrs)))
         finally:
             self._expanding.pop()
         return results

@@ -82,10 +82,10 @@ def _marks(diff: Diff, report: DiffReport) -> dict[Entry, Region]:
     }
 
 
-def _op_texts(side: OwnSide) -> dict[int, str]:
+def _op_texts(side: OwnSide) -> dict[object, str]:
     if isinstance(side.model.program, PirProgram):
-        return {id(op): line.strip().rstrip(" {") for op, line in text_lines(side.model.program) if op}
-    return {id(entry.op): _legacy_text(entry) for entry in side.entries}
+        return {op: line.strip().rstrip(" {") for op, line in text_lines(side.model.program) if op}
+    return {entry.op: _legacy_text(entry) for entry in side.entries}
 
 
 def _legacy_text(entry: Entry) -> str:
@@ -132,7 +132,7 @@ def _classes(row: _Row, first: Finding | None) -> str:
 
 
 def _row_html(
-    number: int, row: _Row, texts: dict[int, str], marks: dict[Entry, Region], first: Finding | None
+    number: int, row: _Row, texts: dict[object, str], marks: dict[Entry, Region], first: Finding | None
 ) -> str:
     def mark(entry: Entry) -> str:
         if (region := marks.get(entry)) is None:
@@ -142,7 +142,7 @@ def _row_html(
 
     def cell(entries: list[Entry]) -> str:
         lines = (
-            f'<div><span class="at">{e.block}:{e.index}</span> {mark(e)}{_text(texts[id(e.op)][:600])}</div>'
+            f'<div><span class="at">{e.block}:{e.index}</span> {mark(e)}{_text(texts[e.op][:600])}</div>'
             for e in entries
         )
         return f"<td>{''.join(lines)}</td>"

@@ -27,7 +27,7 @@ def write_to_array(op: LegacyOp) -> None:
         (write_gradient if is_gradient else loops.write)(array, position, x)
         array.stop_gradient &= x.stop_gradient
         if creation := array.made_by("pd_op.create_array"):
-            creation.attrs["dtype"] = x.dtype  # an empty list is declared float32, whatever it gets
+            creation.set_attrs(dtype=x.dtype)  # an empty list is declared float32, whatever it gets
         op.bind("Out", array)
 
 

@@ -30,7 +30,7 @@ def recurrent(op: LegacyOp) -> None:
         for array, name in zip(arrays, outputs, strict=True):
             loops.write(array, position, value := _written(left, name))
             assert array.op is not None
-            array.op.attrs["dtype"] = value.dtype
+            array.op.set_attrs(dtype=value.dtype)
         return [_written(left, name) for name in after]
 
     loops.repeat(dim(inputs[0], 0), step, first)

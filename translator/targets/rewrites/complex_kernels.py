@@ -1,16 +1,13 @@
 """Rewrites the ops on complex numbers for which a release of Paddle has no CPU kernel."""
 
-from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import COMPLEX, Type, VectorType
 from pirtool.translator.ir.core import Operation, PirProgram
-from pirtool.translator.ir.rewriter import Rewriter, rewrite
-from pirtool.translator.passes.decompose import composite_results
+from pirtool.translator.passes.legalize import legalize
 from pirtool.translator.passes.manager import PURIFY, Pass
+from pirtool.translator.targets.target import problems_of
 
 
 @cache
@@ -39,29 +36,18 @@ def complex_kernels_for(release: str, refuses: bool = True) -> Pass:
     def applies(program: PirProgram) -> bool:
         return any(map(is_lacking, program.ops_where(has_no_kernel)))
 
-    def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        if not is_lacking(op):
-            return None
-        if (results := _lowered(rewriter, op)) is None and refuses:
-            hint = "" if op.name.removeprefix("pd_op.") in _lacking("3.3") else "; Paddle 3.3 has one"
-            raise Unsupported(f"Paddle {release} has no kernel for this op on complex numbers{hint}")
-        return results
+    def refusal(op: Operation) -> str | None:
+        hint = "" if op.name.removeprefix("pd_op.") in _lacking("3.3") else "; Paddle 3.3 has one"
+        return (
+            f"Paddle {release} has no kernel for this op on complex numbers{hint}" if is_lacking(op) else None
+        )
 
     def run(program: PirProgram) -> PirProgram:
-        seen: set[frozenset[str]] = {frozenset()}
-        # A composite may hold more of them.
-        while (names := frozenset(op.name for op in program.walk() if is_lacking(op))) not in seen:
-            seen.add(names)
-            program = rewrite(program, lower)
+        from pirtool.translator.targets.rewrites.complex_in_parts import IN_PARTS  # which few programs need
+
+        program = legalize(program, lambda op, _: not is_lacking(op), IN_PARTS, is_partial=True)
+        if refuses:
+            problems_of(program, refusal).raise_any()
         return program
 
     return Pass("lower complex ops", run, needs=(PURIFY,), applies=applies)
-
-
-def _lowered(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-    from pirtool.ops.numerics.complex_lowering import LOWERINGS  # which few programs need
-
-    if (rule := LOWERINGS.get(op.name.removeprefix("pd_op."))) is None:
-        return composite_results(rewriter, op)
-    result = rule(*rewriter.rule_operands(op), **op.attrs)
-    return None if result is None else [result]

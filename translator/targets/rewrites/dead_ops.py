@@ -17,14 +17,14 @@ def drop_dead_ops(program: LegacyProgram) -> None:
             pending.append(op)
     for name in [*program.fetches, *program.parameters()]:
         pending += writers.pop(name, [])
-    live: set[int] = set()
+    live: set[OpDesc] = set()
     while pending:
         op = pending.pop()
-        live.add(id(op))
+        live.add(op)
         for name in [*op.reads(), *(op.writes() if op.sub_block is not None else ())]:
             pending += writers.pop(name, [])
     for block in program.blocks:
-        block.ops = [op for op in block.ops if id(op) in live]
+        block.ops = [op for op in block.ops if op in live]
         for index, op in enumerate(block.ops):
             op.index = index
     named = {*program.feeds, *program.fetches}

@@ -11,7 +11,6 @@ from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code
-from pirtool.translator.passes.decompose import composite_results
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.movement import counting, flat, moved, part
 
@@ -216,7 +215,7 @@ def _written_inside(op: Operation) -> list[Value]:
 
 
 def _by_single_elements(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-    return composite_results(rewriter, op) if op.name.startswith("pd_op.slice_array") else None
+    return rewriter.expanded(op) if op.name.startswith("pd_op.slice_array") else None
 
 
 def _densified(program: PirProgram) -> PirProgram:

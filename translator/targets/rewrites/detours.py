@@ -5,7 +5,9 @@ from typing import Any
 
 from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.terms import Term, emit, leaves, pd
-from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
+
+DETOURS = Lowerings()
 
 _MOVING = (
     "assign concat expand flatten flip gather gather_nd reshape roll slice split split_with_num squeeze "
@@ -25,7 +27,7 @@ def _each(operand: Any, change: Callable[[Term], Term]) -> Any:
     return change(operand) if isinstance(operand, Term) else operand
 
 
-@respells(*_MOVING.split())
+@DETOURS.at_site_of(*_MOVING.split())
 def through_int32(site: Site) -> Any:
     """For ops that only move or compare elements, and so give the same in a wider dtype."""
     operands, ports = site.operands(), site.definition.signature.operands
@@ -38,7 +40,7 @@ def through_int32(site: Site) -> Any:
     return _each(out, lambda x: x if x.dtype == "bool" else cast(x, dtype))
 
 
-@respells("full", "assign_value")
+@DETOURS.at_site_of("full", "assign_value")
 def constant_through_int32(site: Site) -> Term:
     decline_unless(site.attrs["dtype"] in _NARROW)
     convert = bool if site.attrs["dtype"] == "bool" else int
@@ -50,7 +52,7 @@ def constant_through_int32(site: Site) -> Term:
     return cast(emit(site.op.name, **attrs)[0], site.attrs["dtype"])
 
 
-@respells(*_WITHOUT_SCALARS.split())
+@DETOURS.at_site_of(*_WITHOUT_SCALARS.split())
 def through_rank_one(site: Site) -> Term:
     x, *others = site.operands()
     decline_unless(x.rank == 0)
@@ -61,10 +63,7 @@ def through_rank_one(site: Site) -> Term:
     return out if shape else pd.reshape(out, [])
 
 
-@lowers("where")
+@DETOURS.of("where")
 def where_through_rank_one(*operands: Term) -> Term:
     decline_unless(not any(x.rank for x in operands))
     return pd.reshape(pd.where(*(pd.reshape(x, [1]) for x in operands)), [])
-
-
-DETOURS = defined_in(globals())

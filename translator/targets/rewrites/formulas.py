@@ -7,7 +7,9 @@ from typing import Any
 
 from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, size_product, static_ints
 from pirtool.ops.core.terms import Ints, Scalar, Term, emit, pd
-from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
+
+FORMULAS = Lowerings()
 
 
 def choose(condition: Term, a: Term | float, b: Term | float) -> Term:
@@ -90,14 +92,14 @@ _OF_NUMBERS: dict[str, Callable[[Term], Term]] = {
 }
 
 
-@respells(*_OF_FLOATS, *_OF_NUMBERS)
+@FORMULAS.at_site_of(*_OF_FLOATS, *_OF_NUMBERS)
 def unary(site: Site) -> Term:
     (x,), name = site.operands(), site.definition.signature.pure_name.removeprefix("pd_op.")
     decline_unless(x.is_float or (name in _OF_NUMBERS and x.dtype in ("int32", "int64")))
     return (_OF_FLOATS | _OF_NUMBERS)[name](x)
 
 
-@lowers("round")
+@FORMULAS.of("round")
 def round_to_even(x: Term, *, decimals: int) -> Term:
     decline_unless(x.is_float and not decimals)
     low = pd.floor(x)
@@ -106,12 +108,12 @@ def round_to_even(x: Term, *, decimals: int) -> Term:
     return low + cast(is_up, x.dtype)
 
 
-@lowers("increment")
+@FORMULAS.of("increment")
 def increment(x: Term, *, value: float) -> Term:
     return x + (value if x.is_float else int(value))
 
 
-@lowers("scale")
+@FORMULAS.of("scale")
 def scale(x: Term, factor: Scalar, *, bias: float, bias_after_scale: bool) -> Term:
     whole = [number if isinstance(number, Term) or x.is_float else int(number) for number in (factor, bias)]
     times, plus = (as_tensor(number, x.dtype) for number in whole)
@@ -120,7 +122,7 @@ def scale(x: Term, factor: Scalar, *, bias: float, bias_after_scale: bool) -> Te
     return pd.add(pd.multiply(x, times), plus) if bias_after_scale else pd.multiply(pd.add(x, plus), times)
 
 
-@lowers("pow")
+@FORMULAS.of("pow")
 def power(x: Term, *, y: float) -> Term:
     if y in (1, 2, 3, 4):
         return functools.reduce(pd.multiply, [x] * int(y))
@@ -128,7 +130,7 @@ def power(x: Term, *, y: float) -> Term:
     return pd.elementwise_pow(x, y)
 
 
-@lowers("clip")
+@FORMULAS.of("clip")
 def clip(x: Term, low: Scalar, high: Scalar) -> Term:
     for bound, limit in ((low, pd.maximum), (high, pd.minimum)):
         if isinstance(bound, Term) or x.is_float:
@@ -138,28 +140,28 @@ def clip(x: Term, low: Scalar, high: Scalar) -> Term:
     return x
 
 
-@lowers("remainder")
+@FORMULAS.of("remainder")
 def remainder(x: Term, y: Term) -> Term:
     return x - (pd.floor(x / y) if x.is_float else pd.floor_divide(x, y)) * y
 
 
-@lowers("floor_divide")
+@FORMULAS.of("floor_divide")
 def floor_divide_in_one_shape(x: Term, y: Term) -> Term:
     decline_unless(x.shape != y.shape)
     return pd.floor_divide(*broadcast(x, y))
 
 
-@lowers("add_n")
+@FORMULAS.of("add_n")
 def add_n(inputs: list[Term]) -> Term:
     return functools.reduce(pd.add, inputs)
 
 
-@lowers("lerp")
+@FORMULAS.of("lerp")
 def lerp(x: Term, y: Term, weight: Term) -> Term:
     return x + weight * (y - x)
 
 
-@respells("fmax", "fmin")
+@FORMULAS.at_site_of("fmax", "fmin")
 def ignoring_nan(site: Site) -> Term:
     x, y = site.operands()
     best = pd.maximum if "fmax" in site.op.name else pd.minimum
@@ -169,13 +171,13 @@ def ignoring_nan(site: Site) -> Term:
     return pd.where(pd.isnan(x), y, pd.where(pd.isnan(y), x, best(x, y)))
 
 
-@lowers("heaviside")
+@FORMULAS.of("heaviside")
 def heaviside(x: Term, y: Term) -> Term:
     x, y = broadcast(x, y)
     return pd.where(pd.equal(x, 0), y, cast(pd.greater_than(x, 0), x.dtype))
 
 
-@respells("isclose", "allclose")
+@FORMULAS.at_site_of("isclose", "allclose")
 def closeness(site: Site) -> Term:
     x, y, rtol, atol = site.operands()
     decline_unless(x.is_float)
@@ -186,7 +188,7 @@ def closeness(site: Site) -> Term:
     return pd.all(close) if "allclose" in site.op.name else close
 
 
-@lowers("equal_all")
+@FORMULAS.of("equal_all")
 def equal_all(x: Term, y: Term) -> Term:
     decline_unless(None not in x.shape[1:] and x.shape == y.shape)
     if x.rank and x.shape[0] is None:
@@ -196,7 +198,9 @@ def equal_all(x: Term, y: Term) -> Term:
     return pd.all(pd.equal(x, y))
 
 
-@respells(*(f"{kind}_{name}" for kind in ("bitwise", "logical") for name in ("and", "or", "xor", "not")))
+@FORMULAS.at_site_of(
+    *(f"{kind}_{name}" for kind in ("bitwise", "logical") for name in ("and", "or", "xor", "not"))
+)
 def logic_on_bools(site: Site) -> Any:
     kind, name = site.op.name.split("_")[1:3]
     decline_unless(kind.endswith("logical") or site.operands()[0].dtype == "bool")
@@ -205,7 +209,7 @@ def logic_on_bools(site: Site) -> Any:
     )[0]
 
 
-@lowers("cast")
+@FORMULAS.of("cast")
 def cast_to_bool(x: Term, *, dtype: str) -> Term:
     decline_unless(dtype == "bool" != x.dtype)
     return pd.not_equal(x, 0)
@@ -216,13 +220,13 @@ def _axes(x: Term, axis: Ints, reduce_all: bool = False) -> list[int]:
     return sorted({each % x.rank for each in listed}) or list(range(x.rank))
 
 
-@respells("amax", "amin")
+@FORMULAS.at_site_of("amax", "amin")
 def extreme(site: Site) -> Term:
     reduce = pd.max if "amax" in site.op.name else pd.min
     return reduce(*site.operands(), site.attrs["axis"], keepdim=site.attrs["keepdim"])
 
 
-@respells("all", "any")
+@FORMULAS.at_site_of("all", "any")
 def all_or_any(site: Site) -> Term:
     (x,), is_any = site.operands(), "any" in site.op.name
     x = cast(x, "bool")
@@ -232,7 +236,7 @@ def all_or_any(site: Site) -> Term:
     return pd.greater_than(count, 0) if is_any else pd.equal(count, 0)
 
 
-@respells("sum", "mean", "max", "min", "prod")
+@FORMULAS.at_site_of("sum", "mean", "max", "min", "prod")
 def reduction_over_listed_axes(site: Site) -> Any:
     """Each axis is named, the input has the result's dtype, and a scalar comes from a reshape."""
     x, axis = site.operands()
@@ -246,7 +250,7 @@ def reduction_over_listed_axes(site: Site) -> Any:
     return pd.reshape(emit(site.op.name, x, axes, keepdim=True, **attrs)[0], [])
 
 
-@lowers("logsumexp")
+@FORMULAS.of("logsumexp")
 def logsumexp(x: Term, *, axis: list[int], keepdim: bool, reduce_all: bool) -> Term:
     if not (axes := _axes(x, axis, reduce_all)):
         return x
@@ -256,15 +260,12 @@ def logsumexp(x: Term, *, axis: list[int], keepdim: bool, reduce_all: bool) -> T
     return out if keepdim else pd.squeeze(out, axes)
 
 
-@lowers("numel")
+@FORMULAS.of("numel")
 def numel(x: Term) -> Term:
     return as_tensor(size_product(dims(x)), "int64")
 
 
-@lowers("dropout")
+@FORMULAS.of("dropout")
 def dropout(x: Term, seed_tensor: Term | None, p: Scalar, *, is_test: bool, mode: str, **_: Any) -> Term:
     decline_unless(is_test or p == 0)
     return x if mode == "upscale_in_train" else x * (constant(1, x.dtype) - as_tensor(p, x.dtype))
-
-
-FORMULAS = defined_in(globals())

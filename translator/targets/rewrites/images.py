@@ -18,9 +18,11 @@ from pirtool.ops.numerics.windows import (
     spatial_dims,
     to_channels_first,
 )
-from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.movement import counting, flat, moved, part
+
+IMAGES = Lowerings()
 
 _LOWEST = -3.4028234663852886e38  # where Paddle starts each maximum
 _WITH_LAYOUT = (
@@ -30,7 +32,7 @@ _WITH_LAYOUT = (
 )
 
 
-@respells(*_WITH_LAYOUT.split())
+@IMAGES.at_site_of(*_WITH_LAYOUT.split())
 def channels_first(site: Site) -> tuple[Any, ...]:
     (x, *others), layout = site.operands(), site.attrs["data_format"]
     decline_unless(layout in CHANNELS_LAST and x.rank > 2)
@@ -59,7 +61,7 @@ def _bordered(x: Term, axis: int, before: Size, after: Size, mode: str, value: S
     return pd.gather(x, places, axis)
 
 
-@lowers("pad")
+@IMAGES.of("pad")
 def pad_by_pad3d(x: Term, value: Scalar, *, paddings: list[int]) -> Term:
     decline_unless(
         x.rank <= 5 and not isinstance(value, Term) and not any(paddings[: 2 * max(x.rank - 3, 0)])
@@ -73,14 +75,14 @@ def pad_by_pad3d(x: Term, value: Scalar, *, paddings: list[int]) -> Term:
     return pd.squeeze(padded, added) if added else padded
 
 
-@lowers("pad")
+@IMAGES.of("pad")
 def pad(x: Term, value: Scalar, *, paddings: list[int]) -> Term:
     for axis in range(x.rank):
         x = _bordered(x, axis, paddings[2 * axis], paddings[2 * axis + 1], "constant", value)
     return x
 
 
-@lowers("pad3d")
+@IMAGES.of("pad3d")
 def pad3d(x: Term, paddings: Ints, *, mode: str, pad_value: float, data_format: str) -> Term:
     margins, last = entries(paddings), 4 if data_format == "NCDHW" else 3
     for pair in range(3):
@@ -129,7 +131,7 @@ def _pooled_along(x: Term, position: int, axis: PoolAxis, is_max: bool, exclusiv
     return moved(pd.matmul(moved(x, position, -1), weights, transpose_y=True), -1, position)
 
 
-@respells("pool2d", "pool3d")
+@IMAGES.at_site_of("pool2d", "pool3d")
 def pool(site: Site) -> Any:
     (x, *kernel), attrs = site.operands(), dict(site.attrs)
     decline_unless(attrs["data_format"] not in CHANNELS_LAST)
@@ -139,7 +141,7 @@ def pool(site: Site) -> Any:
     return x
 
 
-@respells("max_pool2d_with_index", "max_pool3d_with_index")
+@IMAGES.at_site_of("max_pool2d_with_index", "max_pool3d_with_index")
 def max_pool_without_index(site: Site) -> Any:
     (x,), attrs = site.operands(), dict(site.attrs)
     if attrs["adaptive"] or attrs["global_pooling"]:
@@ -162,14 +164,14 @@ def _taps(x: Term, axis: int, sliding: Sliding) -> list[Term]:
     return [pd.gather(x, firsts + tap * sliding.dilation, axis) for tap in range(sliding.kernel)]
 
 
-@lowers("unfold")
+@IMAGES.of("unfold")
 def unfold(x: Term, *, kernel_sizes: list[int], paddings: list[int], **attrs: Any) -> Term:
     rows, columns = slidings([None] * 2, kernel_sizes, paddings=[paddings[i] for i in (0, 2, 1, 3)], **attrs)
     taps = pd.stack([tap for row in _taps(x, 2, rows) for tap in _taps(row, 3, columns)], axis=2)
     return pd.flatten(pd.flatten(taps, start_axis=3), start_axis=1, stop_axis=2)
 
 
-@lowers("conv3d")
+@IMAGES.of("conv3d")
 def conv3d(x: Term, weight: Term, *, groups: int, data_format: str, **attrs: Any) -> Term:
     """A sum of two-dimensional convolutions, with the depth in the batch."""
     decline_unless(data_format not in CHANNELS_LAST)
@@ -194,7 +196,7 @@ def conv3d(x: Term, weight: Term, *, groups: int, data_format: str, **attrs: Any
     return moved(pd.reshape(total, [*dims(layers[0])[:2], *dims(total)[1:]]), 1, 2)
 
 
-@respells("conv2d", "depthwise_conv2d")
+@IMAGES.at_site_of("conv2d", "depthwise_conv2d")
 def explicit_padding(site: Site) -> Any:
     x, weight = site.operands()
     decline_unless(site.attrs["data_format"] not in CHANNELS_LAST)
@@ -212,7 +214,7 @@ def explicit_padding(site: Site) -> Any:
     return emit(site.op.name, x, weight, **site.attrs | settings)[0]
 
 
-@respells("conv2d_transpose", "depthwise_conv2d_transpose")
+@IMAGES.at_site_of("conv2d_transpose", "depthwise_conv2d_transpose")
 def transposed_then_trimmed(site: Site) -> Term:
     """The whole result, from which the padding is cut, and to which zeros are added."""
     (x, weight, output_size), attrs = site.operands(), site.attrs
@@ -226,14 +228,14 @@ def transposed_then_trimmed(site: Site) -> Term:
     return out  # type: ignore[no-any-return]
 
 
-@lowers("channel_shuffle")
+@IMAGES.of("channel_shuffle")
 def channel_shuffle(x: Term, *, groups: int, data_format: str) -> Term:
     axis = 1 if data_format == "NCHW" else 3
     order = pd.transpose(pd.reshape(counting(dim(x, axis)), [groups, -1]), perm=[1, 0])
     return pd.gather(x, flat(order), axis)
 
 
-@lowers("pixel_shuffle")
+@IMAGES.of("pixel_shuffle")
 def pixel_shuffle(x: Term, *, upscale_factor: int, data_format: str) -> Term:
     decline_unless(data_format == "NCHW")
     (n, c, h, w), f = dims(x), upscale_factor
@@ -241,7 +243,7 @@ def pixel_shuffle(x: Term, *, upscale_factor: int, data_format: str) -> Term:
     return pd.reshape(tiles, [n, c // f**2, h * f, w * f])
 
 
-@lowers("pixel_unshuffle")
+@IMAGES.of("pixel_unshuffle")
 def pixel_unshuffle(x: Term, *, downscale_factor: int, data_format: str) -> Term:
     decline_unless(data_format == "NCHW")
     (n, c, h, w), f = dims(x), downscale_factor
@@ -249,7 +251,7 @@ def pixel_unshuffle(x: Term, *, downscale_factor: int, data_format: str) -> Term
     return pd.reshape(tiles, [n, c * f**2, h // f, w // f])
 
 
-@lowers("temporal_shift")
+@IMAGES.of("temporal_shift")
 def temporal_shift(x: Term, *, seg_num: int, shift_ratio: float, data_format: str) -> Term:
     decline_unless(data_format == "NCHW" and x.shape[1])
     channels = x.shape[1] or 0
@@ -262,7 +264,7 @@ def temporal_shift(x: Term, *, seg_num: int, shift_ratio: float, data_format: st
     return pd.flatten(pd.concat(shifted, 2), stop_axis=1)
 
 
-@lowers("affine_grid")
+@IMAGES.of("affine_grid")
 def affine_grid(theta: Term, output_shape: Ints, *, align_corners: bool) -> Term:
     sizes, dtype = entries(output_shape)[2:], theta.dtype
     coordinates = [pd.expand(constant(1, dtype, [1]), sizes)]
@@ -272,6 +274,3 @@ def affine_grid(theta: Term, output_shape: Ints, *, align_corners: bool) -> Term
         coordinates.insert(0, pd.expand(line, sizes))
     points = pd.reshape(pd.stack(coordinates, axis=len(sizes)), [1, size_product(sizes), len(sizes) + 1])
     return pd.reshape(pd.matmul(points, theta, transpose_y=True), [dim(theta, 0), *sizes, len(sizes)])
-
-
-IMAGES = defined_in(globals())

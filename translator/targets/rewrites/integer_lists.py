@@ -4,7 +4,8 @@ Paddle 3 stacks the members into one tensor, and Paddle 2 hands them over one by
 either form, but other runtimes know only the usual one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pirtool.ops.core.algebra import as_tensor
 from pirtool.ops.core.signatures import find_signature
@@ -33,9 +34,12 @@ def has_loose_list(op: Operation) -> bool:
     return any(_lists(op, "builtin.combine"))
 
 
+def stacked(members: Sequence[Any]) -> Value:
+    return as_value(pd.stack([as_tensor(simplest(member, "i64"), "int64") for member in members], axis=0))
+
+
 def _stacked(builder: Builder, combine: Operation) -> Value | None:
-    members = [as_tensor(simplest(member, "i64"), "int64") for member in combine.operands]
-    return as_value(pd.stack(members, axis=0)) if members else None
+    return stacked(combine.operands) if combine.operands else None
 
 
 def _unstacked(builder: Builder, stack: Operation) -> Value | None:

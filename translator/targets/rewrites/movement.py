@@ -7,8 +7,10 @@ from typing import Any
 from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, entries, size_product, static_int
 from pirtool.ops.core.terms import Ints, Scalar, Size, Term, emit, pd
 from pirtool.ops.numerics.indices import index_from_start
-from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import broadcast, choose
+
+MOVEMENT = Lowerings()
 
 
 def counting(size: Size, axis: int = 0, rank: int = 1) -> Term:
@@ -50,29 +52,29 @@ def _picked(x: Term, places: Term) -> Term:
     return pd.reshape(pd.gather(flat(x), flat(places), 0), dims(places))
 
 
-@lowers("take_along_axis")
+@MOVEMENT.of("take_along_axis")
 def take_along_axis(x: Term, indices: Term, *, axis: int) -> Term:
     return _picked(x, flat_places(x, indices, axis))
 
 
-@lowers("index_sample")
+@MOVEMENT.of("index_sample")
 def index_sample(x: Term, index: Term) -> Term:
     return pd.take_along_axis(x, index, axis=1)
 
 
-@lowers("index_select")
+@MOVEMENT.of("index_select")
 def index_select(x: Term, index: Term, *, axis: int) -> Term:
     return pd.gather(x, flat(index), axis % x.rank)
 
 
-@lowers("gather")
+@MOVEMENT.of("gather")
 def gather_by_a_list(x: Term, index: Term, axis: Scalar) -> Term:
     axis = static_int(axis, "axis") % x.rank
     rows = pd.gather(x, flat(index), axis)
     return rows if index.rank else pd.squeeze(rows, [axis])
 
 
-@lowers("embedding")
+@MOVEMENT.of("embedding")
 def embedding(ids: Term, weight: Term, *, padding_idx: int, **_: Any) -> Term:
     if padding_idx == -1:
         rows = pd.gather(weight, flat(ids), 0)
@@ -83,26 +85,26 @@ def embedding(ids: Term, weight: Term, *, padding_idx: int, **_: Any) -> Term:
     return pd.reshape(rows, [*dims(ids), dim(weight, 1)])
 
 
-@lowers("masked_select")
+@MOVEMENT.of("masked_select")
 def masked_select(x: Term, mask: Term) -> Term:
     x, mask = broadcast(x, mask)
     return pd.gather(flat(x), flat(pd.nonzero(flat(mask))), 0)
 
 
-@respells("unbind", "unstack")
+@MOVEMENT.at_site_of("unbind", "unstack")
 def unbind(site: Site) -> list[Term]:
     (x,) = site.operands()
     axis, count = site.attrs["axis"] % x.rank, len(getattr(site.op.results[0].type, "members", ()))
     return [pd.squeeze(part(x, axis, at, at + 1), [axis]) for at in range(count)]
 
 
-@lowers("stack")
+@MOVEMENT.of("stack")
 def stack(x: list[Term], *, axis: int) -> Term:
     axis %= x[0].rank + 1
     return pd.concat([pd.unsqueeze(each, [axis]) if each.rank else pd.reshape(each, [1]) for each in x], axis)
 
 
-@lowers("split")
+@MOVEMENT.of("split")
 def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
     axis, sizes = static_int(axis, "axis") % x.rank, entries(sections)
     rest = dim(x, axis) - sum(sizes) - 1
@@ -117,14 +119,14 @@ def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
     return parts
 
 
-@lowers("split_with_num")
+@MOVEMENT.of("split_with_num")
 def split_evenly(x: Term, axis: Scalar, *, num: int) -> list[Term]:
     axis = static_int(axis, "axis") % x.rank
     size = dim(x, axis) // num
     return [part(x, axis, at and size * at, size * (at + 1)) for at in range(num)]
 
 
-@respells("squeeze", "unsqueeze", "flatten")
+@MOVEMENT.at_site_of("squeeze", "unsqueeze", "flatten")
 def by_reshape(site: Site) -> Term:
     """Where at most one size is unknown, the result's type says all."""
     shape = site.op.results[0].shape
@@ -132,14 +134,14 @@ def by_reshape(site: Site) -> Term:
     return pd.reshape(site.operands()[0], [-1 if size is None else size for size in shape])
 
 
-@lowers("flip")
+@MOVEMENT.of("flip")
 def flip(x: Term, *, axis: list[int]) -> Term:
     for each in axis if x.rank else ():
         x = pd.gather(x, -counting(dim(x, each)) + (dim(x, each) - 1), each % x.rank)
     return x
 
 
-@lowers("roll")
+@MOVEMENT.of("roll")
 def roll(x: Term, shifts: Ints, *, axis: list[int]) -> Term:
     out = x if axis else flat(x)
     for each, shift in zip(axis or [0], entries(shifts), strict=True):
@@ -148,7 +150,7 @@ def roll(x: Term, shifts: Ints, *, axis: list[int]) -> Term:
     return out if axis else pd.reshape(out, dims(x))
 
 
-@respells("tril", "triu")
+@MOVEMENT.at_site_of("tril", "triu")
 def triangle(site: Site) -> Term:
     (x,) = site.operands()
     distance = counting(dim(x, -1), 1, 2) - counting(dim(x, -2), 0, 2)
@@ -156,7 +158,7 @@ def triangle(site: Site) -> Term:
     return choose(pd.expand(kept, dims(x)), x, 0)
 
 
-@lowers("diagonal")
+@MOVEMENT.of("diagonal")
 def diagonal(x: Term, *, offset: int, axis1: int, axis2: int) -> Term:
     axes = [axis1 % x.rank, axis2 % x.rank]
     x = pd.transpose(x, perm=[*(axis for axis in range(x.rank) if axis not in axes), *axes])
@@ -167,7 +169,7 @@ def diagonal(x: Term, *, offset: int, axis1: int, axis2: int) -> Term:
     return pd.gather(pd.flatten(x, start_axis=x.rank - 2), places, x.rank - 2)
 
 
-@lowers("diag_embed")
+@MOVEMENT.of("diag_embed")
 def diag_embed(x: Term, *, offset: int, dim1: int, dim2: int) -> Term:
     size, rank = dim(x, -1) + abs(offset), x.rank + 1
     rows, columns = counting(size, 0, 2), counting(size, 1, 2)
@@ -178,19 +180,19 @@ def diag_embed(x: Term, *, offset: int, dim1: int, dim2: int) -> Term:
     return pd.transpose(out, perm=[ends[axis] if axis in ends else next(others) for axis in range(rank)])
 
 
-@lowers("eye")
+@MOVEMENT.of("eye")
 def eye(rows: Scalar, columns: Scalar, *, dtype: str, **_: Any) -> Term:
     height, width = _size(rows), _size(rows if columns == -1 else columns)
     return cast(pd.equal(counting(height, 0, 2), counting(width, 1, 2)), dtype)
 
 
-@lowers("one_hot")
+@MOVEMENT.of("one_hot")
 def one_hot(x: Term, classes: Scalar) -> Term:
     column = pd.reshape(cast(x, "int64"), [*dims(x), 1])
     return cast(pd.equal(column, counting(_size(classes))), "float32")
 
 
-@lowers("sequence_mask")
+@MOVEMENT.of("sequence_mask")
 def sequence_mask(x: Term, longest: Scalar, *, out_dtype: str) -> Term:
     decline_unless(not x.is_float)
     lengths = cast(x, "int64")
@@ -198,7 +200,7 @@ def sequence_mask(x: Term, longest: Scalar, *, out_dtype: str) -> Term:
     return cast(pd.less_than(counting(count), pd.reshape(lengths, [*dims(x), 1])), out_dtype)
 
 
-@lowers("linspace")
+@MOVEMENT.of("linspace")
 def linspace(start: Term, stop: Term, number: Scalar, *, dtype: str, **_: Any) -> Term:
     decline_unless(dtype == "float32")
     count, first = _size(number), as_tensor(start, dtype)
@@ -206,7 +208,7 @@ def linspace(start: Term, stop: Term, number: Scalar, *, dtype: str, **_: Any) -
     return cast(counting(count), dtype) * step + first
 
 
-@lowers("full_with_tensor")
+@MOVEMENT.of("full_with_tensor")
 def full_with_tensor(value: Term, shape: Ints, *, dtype: str) -> Term:
     sizes = entries(shape)
     if value.tensor_type.is_constant:
@@ -218,7 +220,7 @@ def full_with_tensor(value: Term, shape: Ints, *, dtype: str) -> Term:
     )
 
 
-@lowers("full_like")
+@MOVEMENT.of("full_like")
 def full_like(x: Term, value: Scalar, *, dtype: str | None, **_: Any) -> Term:
     dtype = dtype or x.dtype
     if None not in x.shape and not isinstance(value, Term):
@@ -226,31 +228,31 @@ def full_like(x: Term, value: Scalar, *, dtype: str | None, **_: Any) -> Term:
     return pd.full_with_tensor(pd.reshape(as_tensor(value, dtype), [1]), dims(x), dtype=dtype)
 
 
-@lowers("full_batch_size_like")
+@MOVEMENT.of("full_batch_size_like")
 def full_batch_size_like(x: Term, *, shape: list[int], dtype: str, value: float, **attrs: Any) -> Term:
     sizes: list[Size] = list(shape)
     sizes[attrs["output_dim_idx"]] = dim(x, attrs["input_dim_idx"])
     return pd.full_with_tensor(constant(value, dtype, [1]), sizes, dtype=dtype)
 
 
-@lowers("expand_as")
+@MOVEMENT.of("expand_as")
 def expand_as(x: Term, y: Term | None, *, target_shape: list[int]) -> Term:
     return pd.expand(x, dims(y) if y else target_shape)
 
 
-@lowers("broadcast_tensors")
+@MOVEMENT.of("broadcast_tensors")
 def broadcast_tensors(inputs: list[Term]) -> list[Term]:
     return broadcast(*inputs)
 
 
-@lowers("meshgrid")
+@MOVEMENT.of("meshgrid")
 def meshgrid(inputs: list[Term]) -> list[Term]:
     sizes = [dim(x, 0) if x.rank else 1 for x in inputs]
     shapes = ([-1 if other == axis else 1 for other in range(len(inputs))] for axis in range(len(inputs)))
     return [pd.expand(pd.reshape(x, shape), sizes) for x, shape in zip(inputs, shapes, strict=True)]
 
 
-@lowers("crop")
+@MOVEMENT.of("crop")
 def crop(x: Term, shape: Ints, offsets: Ints) -> Term:
     for axis, (size, start) in enumerate(zip(entries(shape), entries(offsets), strict=True)):
         if isinstance(size, Term):
@@ -259,7 +261,7 @@ def crop(x: Term, shape: Ints, offsets: Ints) -> Term:
     return x
 
 
-@lowers("kron")
+@MOVEMENT.of("kron")
 def kron(x: Term, y: Term) -> Term:
     rank = max(x.rank, y.rank)
     pairs = list(zip(*([*[1] * (rank - side.rank), *dims(side)] for side in (x, y)), strict=True))
@@ -268,7 +270,7 @@ def kron(x: Term, y: Term) -> Term:
     return pd.reshape(left * right, list(map(size_product, pairs)))
 
 
-@lowers("cross")
+@MOVEMENT.of("cross")
 def cross(x: Term, y: Term, *, axis: int) -> Term:
     if axis == 9:  # which stands for the first axis of size 3
         decline_unless(3 in x.shape and None not in x.shape[: x.shape.index(3)])
@@ -280,7 +282,7 @@ def cross(x: Term, y: Term, *, axis: int) -> Term:
     return turned(x, (1, 2, 0)) * turned(y, (2, 0, 1)) - turned(x, (2, 0, 1)) * turned(y, (1, 2, 0))
 
 
-@respells("argsort")
+@MOVEMENT.at_site_of("argsort")
 def argsort(site: Site) -> tuple[Any, ...]:
     """Equal elements may come in another order, and among integers they are common."""
     (x,), axis, descending = site.operands(), site.attrs["axis"], site.attrs["descending"]
@@ -288,7 +290,7 @@ def argsort(site: Site) -> tuple[Any, ...]:
     return tuple(emit("topk", x, dim(x, axis), axis=axis % x.rank, largest=descending))
 
 
-@respells("argmax", "argmin")
+@MOVEMENT.at_site_of("argmax", "argmin")
 def position_of_extreme(site: Site) -> Term:
     """The first of equal ones, by a minimum over their positions."""
     whole, axis = site.operands()
@@ -301,6 +303,3 @@ def position_of_extreme(site: Site) -> Term:
     places = counting(dim(x, axis), axis, x.rank) + cast(loses, "int64") * dim(x, axis)
     found = cast(pd.min(places, [axis], keepdim=site.attrs["keepdims"]), site.op.results[0].dtype)
     return pd.reshape(found, list(site.op.results[0].sizes)) if is_flat else found
-
-
-MOVEMENT = defined_in(globals())

@@ -6,9 +6,11 @@ from pirtool.ops.core.algebra import dim, dims, size_product, static_int, static
 from pirtool.ops.core.terms import Ints, Term, emit, pd
 from pirtool.translator.op_translator.handlers.slice_bounds import mirrored, ranges
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import broadcast
 from pirtool.translator.targets.rewrites.movement import counting, moved, part
+
+OLD_KERNELS = Lowerings()
 
 _COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
 _EQUAL_WITHIN = 1e-8  # how close two floats are when Paddle calls them equal
@@ -18,7 +20,7 @@ def _again(site: Site, *operands: Any, **changed: Any) -> list[Any]:
     return emit(site.definition.signature.pure_name, *operands, **site.attrs | changed)
 
 
-@respells("equal", "not_equal")
+@OLD_KERNELS.at_site_of("equal", "not_equal")
 def equality_by_order(site: Site) -> Term:
     """Lite only subtracts, so that no infinity equals itself."""
     x, y = site.operands()
@@ -28,14 +30,14 @@ def equality_by_order(site: Site) -> Term:
     return pd.logical_not(is_equal) if "not" in site.op.name else is_equal
 
 
-@respells(*_COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
+@OLD_KERNELS.at_site_of(*_COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
 def on_equal_shapes(site: Site) -> Any:
     x, y = site.operands()
     decline_unless(x.shape != y.shape)
     return _again(site, *broadcast(x, y))[0]
 
 
-@respells("floor_divide")
+@OLD_KERNELS.at_site_of("floor_divide")
 def exact_division(op: PirOp) -> Term:
     """Their `floordiv` rounds towards zero. What is left after the remainder divides without rounding."""
     x, y = op.operands()
@@ -46,7 +48,7 @@ def exact_division(op: PirOp) -> Term:
     return quotient
 
 
-@lowers("strided_slice")
+@OLD_KERNELS.of("strided_slice")
 def strides_by_gathers(x: Term, starts: Ints, ends: Ints, steps: Ints, *, axes: list[int]) -> Term:
     for given in ranges(x, axes, starts, ends, steps):
         decline_unless(isinstance(given.step, int))
@@ -57,7 +59,7 @@ def strides_by_gathers(x: Term, starts: Ints, ends: Ints, steps: Ints, *, axes: 
     return x
 
 
-@lowers("matmul")
+@OLD_KERNELS.of("matmul")
 def matmul_of_matrices(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
     if x.rank == y.rank == 1:
         return pd.sum(x * y, [0])
@@ -67,7 +69,7 @@ def matmul_of_matrices(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool
     return pd.squeeze(pd.matmul(x, pd.unsqueeze(y, [1]), transpose_x=transpose_x), [x.rank - 1])
 
 
-@lowers("matmul")
+@OLD_KERNELS.of("matmul")
 def matmul_of_equal_batches(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
     decline_unless(min(x.rank, y.rank) > 1 and x.shape[:-2] != y.shape[:-2])
     rank = max(x.rank, y.rank)
@@ -83,20 +85,20 @@ def _stretched(m: Any, n: Any) -> Any:
     return n if m == 1 or (isinstance(m, Term) and n != 1) else m
 
 
-@lowers("softmax")
+@OLD_KERNELS.of("softmax")
 def softmax_along_the_last_axis(x: Term, *, axis: int) -> Term:
     decline_unless(x.rank > 1)
     return moved(pd.softmax(moved(x, axis, -1), axis=-1), -1, axis)
 
 
-@lowers("scatter_nd_add")
+@OLD_KERNELS.of("scatter_nd_add")
 def scatter_into_a_column(x: Term, index: Term, updates: Term) -> Term:
     decline_unless(x.rank == 1 and index.rank > 1)
     column = pd.scatter_nd_add(pd.unsqueeze(x, [1]), index, pd.unsqueeze(updates, [updates.rank]))
     return pd.squeeze(column, [1])
 
 
-@respells("topk")
+@OLD_KERNELS.at_site_of("topk")
 def largest_along_the_last_axis(site: Site) -> tuple[Term, Term]:
     (x, k), largest = site.operands(), site.attrs["largest"]
     decline_unless(x.is_float and x.rank)
@@ -107,14 +109,14 @@ def largest_along_the_last_axis(site: Site) -> tuple[Term, Term]:
     return moved(values if largest else -values, -1, axis), moved(places, -1, axis)
 
 
-@lowers("expand")
+@OLD_KERNELS.of("expand")
 def expand_to_the_same_rank(x: Term, shape: Ints) -> Term:
     count = shape.sizes[0] if isinstance(shape, Term) else len(shape)
     decline_unless(count > x.rank > 0)
     return pd.expand(pd.unsqueeze(x, list(range(count - x.rank))), shape)
 
 
-@respells("cumsum")
+@OLD_KERNELS.at_site_of("cumsum")
 def cumsum_by_flips(site: Site) -> Term:
     (x, axis), attrs = site.operands(), site.attrs
     decline_unless(x.rank and not attrs["flatten"] and (attrs["exclusive"] or attrs["reverse"]))
@@ -128,7 +130,7 @@ def cumsum_by_flips(site: Site) -> Term:
     return pd.flip(sums, axis=[axis]) if attrs["reverse"] else sums
 
 
-@respells("sum", "mean", "max", "min", "prod")
+@OLD_KERNELS.at_site_of("sum", "mean", "max", "min", "prod")
 def reduction_of_rank_three(site: Site) -> Term:
     """One axis at a time, with the axes on each side of it merged."""
     x, listed = site.operands()
@@ -142,16 +144,13 @@ def reduction_of_rank_three(site: Site) -> Term:
     return pd.reshape(x, [n for axis, n in enumerate(sizes) if site.attrs["keepdim"] or axis not in axes])
 
 
-@lowers("depthwise_conv2d_transpose")
+@OLD_KERNELS.of("depthwise_conv2d_transpose")
 def as_a_grouped_convolution(*operands: Any, **attrs: Any) -> Term:
     return pd.conv2d_transpose(*operands, **attrs)
 
 
-@respells("add", "multiply")
+@OLD_KERNELS.at_site_of("add", "multiply")
 def arithmetic_on_bools(site: Site) -> Term:
     x, y = site.operands()
     decline_unless(x.dtype == y.dtype == "bool")
     return pd.logical_or(x, y) if "add" in site.op.name else pd.logical_and(x, y)
-
-
-OLD_KERNELS = defined_in(globals())

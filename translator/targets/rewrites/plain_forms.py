@@ -7,12 +7,16 @@ from pirtool.ops.core.algebra import cast, constant, dims, entries, static_ints
 from pirtool.ops.core.terms import Ints, Scalar, Term, emit, pd
 from pirtool.ops.core.types import INTEGERS, TensorType
 from pirtool.ops.pir.slicing import end_of_pick
-from pirtool.translator.targets.lowering import Site, decline_unless, defined_in, lowers, respells
+from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
+
+PLAIN_FORMS = Lowerings()
 
 _AXES = ("axis", "perm", "start_axis", "stop_axis")
 
 
-@respells("argmax", "argmin", "concat", "cumsum", "flatten", "flip", "softmax", "topk", "transpose")
+@PLAIN_FORMS.at_site_of(
+    "argmax", "argmin", "concat", "cumsum", "flatten", "flip", "softmax", "topk", "transpose"
+)
 def axes_from_start(site: Site) -> tuple[Any, ...]:
     operands, attrs = site.operands(), dict(site.attrs)
     rank = (operands[0][0] if isinstance(operands[0], list) else operands[0]).rank
@@ -30,31 +34,31 @@ def axes_from_start(site: Site) -> tuple[Any, ...]:
     return tuple(emit(site.definition.signature.pure_name, *operands, **attrs))
 
 
-@lowers("unsqueeze")
+@PLAIN_FORMS.of("unsqueeze")
 def one_axis_at_a_time(x: Term, axes: Ints) -> Term:
     for axis in static_ints(axes, "axis"):
         x = pd.unsqueeze(x, [axis % (x.rank + 1)])
     return x
 
 
-@lowers("share_data", "share_data_")
+@PLAIN_FORMS.of("share_data", "share_data_")
 def copy(x: Term) -> Term:
     return pd.assign(x)
 
 
-@lowers("assign")
+@PLAIN_FORMS.of("assign")
 def copy_of_a_scalar(x: Term) -> Term:
     decline_unless(isinstance(x.type, TensorType) and x.rank == 0)
     return pd.reshape(x, [])
 
 
-@lowers("full_like")
+@PLAIN_FORMS.of("full_like")
 def with_its_dtype(x: Term, value: Scalar, *, dtype: str | None, **_: Any) -> Term:
     decline_unless(dtype is None)
     return pd.full_like(x, value, dtype=x.dtype)
 
 
-@lowers("full")
+@PLAIN_FORMS.of("full")
 def exact_integer(*, shape: list[int], value: float, dtype: str, **_: Any) -> Term:
     """A list of values keeps the digits that the one value of `fill_constant` loses."""
     decline_unless(dtype in INTEGERS)
@@ -62,7 +66,7 @@ def exact_integer(*, shape: list[int], value: float, dtype: str, **_: Any) -> Te
     return one if shape == [1] else pd.expand(one, shape) if shape else pd.reshape(one, [])
 
 
-@lowers("slice")
+@PLAIN_FORMS.of("slice")
 def slice_then_squeeze(
     x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: Any
 ) -> Term:
@@ -75,7 +79,7 @@ def slice_then_squeeze(
     return pd.reshape(kept, sizes)
 
 
-@lowers("strided_slice")
+@PLAIN_FORMS.of("strided_slice")
 def ascending_slice(x: Term, starts: Ints, ends: Ints, strides: Ints, *, axes: list[int]) -> Term:
     """In a flipped axis, position `i` is `-1 - i`, whichever end it counts from."""
     steps = static_ints(strides, "strides")
@@ -88,26 +92,26 @@ def ascending_slice(x: Term, starts: Ints, ends: Ints, strides: Ints, *, axes: l
     return pd.strided_slice(flipped, *bounds, list(map(abs, steps)), axes=axes)
 
 
-@lowers("floor_divide")
+@PLAIN_FORMS.of("floor_divide")
 def floor_of_quotient(x: Term, y: Term) -> Term:
     decline_unless(x.is_float)
     return pd.floor(x / y)
 
 
-@lowers("divide")
+@PLAIN_FORMS.of("divide")
 def quotient_towards_zero(x: Term, y: Term) -> Term:
     decline_unless(x.dtype in INTEGERS)
     return pd.floor_divide(pd.abs(x), pd.abs(y)) * pd.sign(x) * pd.sign(y)
 
 
-@respells("exp", "expm1", "log", "log10", "log1p", "log2")
+@PLAIN_FORMS.at_site_of("exp", "expm1", "log", "log10", "log1p", "log2")
 def on_floats(site: Site) -> Any:
     (x,) = site.operands()
     decline_unless(not x.is_float)
     return emit(site.op.name, cast(x, site.op.results[0].dtype))[0]
 
 
-@respells("layer_norm", "batch_norm", "group_norm")
+@PLAIN_FORMS.at_site_of("layer_norm", "batch_norm", "group_norm")
 def with_scale_and_bias(site: Site) -> tuple[Any, ...]:
     x, *statistics, scale, bias = site.operands()
     given = [each for each in (*statistics, scale, bias) if each is not None]
@@ -117,7 +121,7 @@ def with_scale_and_bias(site: Site) -> tuple[Any, ...]:
     return tuple(emit(site.definition.signature.pure_name, x, *statistics, scale, bias, **site.attrs))
 
 
-@respells("arange")
+@PLAIN_FORMS.at_site_of("arange")
 def arange_of_known_length(site: Site) -> Any:
     (start, _, step), (out,) = site.operands(), site.op.results
     decline_unless(
@@ -126,7 +130,7 @@ def arange_of_known_length(site: Site) -> Any:
     return cast(pd.arange(0, out.sizes[0], 1, dtype="int64"), out.dtype) * step + start
 
 
-@lowers("tile")
+@PLAIN_FORMS.of("tile")
 def tile_each_axis(x: Term, repeats: Ints) -> Term:
     counts, sizes = entries(repeats), dims(x)
     decline_unless(counts or sizes)
@@ -138,16 +142,13 @@ def tile_each_axis(x: Term, repeats: Ints) -> Term:
     return x
 
 
-@lowers("expand")
+@PLAIN_FORMS.of("expand")
 def expand_from_rank_one(x: Term, shape: Ints) -> Term:
     decline_unless(x.rank == 0)
     return pd.expand(pd.reshape(x, [1]), shape) if entries(shape) else pd.assign(x)
 
 
-@lowers("matmul")
+@PLAIN_FORMS.of("matmul")
 def product_of_vectors(x: Term, y: Term, **_: Any) -> Term:
     decline_unless(x.rank == y.rank == 1)
     return pd.sum(x * y, [0], dtype=x.dtype)
-
-
-PLAIN_FORMS = defined_in(globals())

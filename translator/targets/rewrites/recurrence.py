@@ -7,7 +7,9 @@ from pirtool.ops.core import loops
 from pirtool.ops.core.algebra import as_tensor, dim
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.pir.recurrent import rnn_from_steps
-from pirtool.translator.targets.lowering import lowers
+from pirtool.translator.passes.lowering import Lowerings
+
+RECURRENCE = Lowerings()
 
 
 def _scan(
@@ -39,7 +41,7 @@ def _scan(
     return last[: len(state)], outputs
 
 
-@lowers("rnn")
+@RECURRENCE.of("rnn")
 def rnn_in_a_loop(*operands: Any, **attrs: Any) -> Any:
     attrs["scan"] = _scan
     return rnn_from_steps(*operands, **attrs)

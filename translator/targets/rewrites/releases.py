@@ -10,8 +10,7 @@ from pirtool.ops.core.types import fits_float32
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
-from pirtool.translator.passes.dce import remove_dead_code
-from pirtool.translator.passes.decompose import composite_results
+from pirtool.translator.passes.legalize import expand_composites
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.array_concat import concatenate_in_a_loop, may_be_uneven
 from pirtool.translator.targets.rewrites.gradient_kernels import is_miscomputed
@@ -27,12 +26,13 @@ def lowering_for(release: str | None) -> Pass:
         ops = program.ops_where(lambda name: name in _NEEDING_CARE or _may_be_obstacle(name, release))
         return any(obstacle(op, release) or any(test(op) for test in needs_care) for op in ops)
 
-    def lower(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        can_lower = obstacle(op, release) and not op_def(op.name).signature.in_place
-        return composite_results(rewriter, op) if can_lower else None
+    def is_expanded(op: Operation) -> bool:
+        return bool(obstacle(op, release)) and not op_def(op.name).signature.in_place
 
     def run(program: PirProgram) -> PirProgram:
-        return remove_dead_code(rewrite(program, concatenate_in_a_loop, _turn_trace, _turn_scan, lower))
+        return expand_composites(
+            rewrite(program, concatenate_in_a_loop, _turn_trace, _turn_scan), is_expanded
+        )
 
     return Pass("lower for the release", run, needs=(PURIFY,), applies=applies)
 

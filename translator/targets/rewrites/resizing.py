@@ -10,11 +10,13 @@ from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, entries
 from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.ops.core.types import to_float32
 from pirtool.ops.numerics.resize_settings import OPS, SIZE_ATTRS, Resize, is_resized
-from pirtool.translator.targets.lowering import decline_unless, lowers
+from pirtool.translator.passes.lowering import Lowerings, decline_unless
 from pirtool.translator.targets.rewrites.movement import counting, part
 
+RESIZING = Lowerings()
 
-@lowers(*OPS)
+
+@RESIZING.of(*OPS)
 def resize_by_gathers(x: Term, *settings: Any, **attrs: Any) -> Term:
     resize = Resize(x, settings[0], settings[1], settings[2], attrs)
     decline_unless(x.dtype == "float32" or attrs["interp_method"] == "nearest")

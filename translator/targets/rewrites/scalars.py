@@ -7,13 +7,15 @@ Each op is spelt so that it means the same in those and in Paddle 2.6. One that 
 from collections.abc import Callable
 from typing import TypeAlias
 
+from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.types import to_paddle_dims
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.passes.lowering import decline_unless
 from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
 
-_Rule: TypeAlias = Callable[[Edit, set[str]], bool]
-"""Given the op and its slots that held a 0-D tensor, respells it, or returns False."""
+_Rule: TypeAlias = Callable[[Edit, set[str]], None]
+"""Given the op and its slots that held a 0-D tensor, respells it, or declines before any change."""
 
 # Ops to which a tensor of shape [1] is as good as a 0-D one, in every slot.
 _INDIFFERENT = """
@@ -34,7 +36,7 @@ _SETTINGS = """
     ShapeTensorList SizeTensor StartsTensorList StridesTensorList ValueTensor depth_tensor
     expand_shapes_tensor repeat_times_tensor
 """
-_RULES: dict[str, _Rule] = dict.fromkeys(_INDIFFERENT.split(), lambda edit, slots: True)
+_RULES: dict[str, _Rule] = dict.fromkeys(_INDIFFERENT.split(), lambda edit, slots: None)
 
 
 def remove_scalars(program: LegacyProgram) -> None:
@@ -44,7 +46,7 @@ def remove_scalars(program: LegacyProgram) -> None:
     stored = {variable.name for variable in found if variable.persistable or variable.name in program.feeds}
     for variable in found:
         variable.shape = () if variable.persistable else (1,)
-    used = {*program.fetches, *(name for _, op in program.all_ops() for name in op.reads())}
+    used = program.used_names()
     settings = set(_SETTINGS.split())
 
     def change(edit: Edit) -> None:
@@ -56,7 +58,11 @@ def remove_scalars(program: LegacyProgram) -> None:
                 used.add(vector)
         filled = [*op.inputs.items(), *op.outputs.items()]
         slots = {s for s, names in filled if any(n in scalars and n in used for n in names)} - settings
-        if slots and not (op.type in _RULES and _RULES[op.type](edit, slots)):
+        try:
+            if slots:
+                decline_unless(op.type in _RULES)
+                _RULES[op.type](edit, slots)
+        except Unsupported:
             _keep_scalars(edit, slots, scalars)
 
     edit_ops(program, change)
@@ -83,59 +89,52 @@ def _result(edit: Edit, slot: str = "Out") -> str:
 
 
 @_rule("fill_constant", "assign_value", "uniform_random", "gaussian_random", "randint")
-def _creation(edit: Edit, slots: set[str]) -> bool:
+def _creation(edit: Edit, slots: set[str]) -> None:
     edit.op.attrs["shape"] = [1]
     edit.op.inputs.pop("ShapeTensor", None)
-    return True
 
 
 @_rule("reshape2", "squeeze2", "unsqueeze2", "flatten_contiguous_range", "transpose2")
-def _one_element(edit: Edit, slots: set[str]) -> bool:
+def _one_element(edit: Edit, slots: set[str]) -> None:
     shape = to_paddle_dims((1,) * edit.tensor("Out").rank)
     edit.become("reshape2", {"Shape": None, "ShapeTensor": None}, shape=shape)
-    return True
 
 
 @_rule("expand_v2", "tile")
-def _repetition(edit: Edit, slots: set[str]) -> bool:
+def _repetition(edit: Edit, slots: set[str]) -> None:
     if "Out" in slots:
         edit.become("assign")
-    return True
 
 
 @_rule("reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod", "reduce_all", "reduce_any")
 @_rule("reduce_amax", "reduce_amin")
-def _reduction(edit: Edit, slots: set[str]) -> bool:
+def _reduction(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"dim": [0], "keep_dim": True, "reduce_all": True}
-    return True
 
 
 @_rule("mean")
-def _mean(edit: Edit, slots: set[str]) -> bool:
+def _mean(edit: Edit, slots: set[str]) -> None:
     edit.become("reduce_mean", in_dtype=-1, out_dtype=-1)
-    return _reduction(edit, slots)
+    _reduction(edit, slots)
 
 
 @_rule("logsumexp")
-def _logsumexp(edit: Edit, slots: set[str]) -> bool:
+def _logsumexp(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"axis": [0], "keepdim": True, "reduce_all": True}
-    return True
 
 
 @_rule("p_norm")
-def _norm(edit: Edit, slots: set[str]) -> bool:
+def _norm(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"axis": 0, "keepdim": True, "asvector": False}
-    return True
 
 
 @_rule("arg_max", "arg_min")
-def _position(edit: Edit, slots: set[str]) -> bool:
+def _position(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"axis": 0, "keepdims": True, "flatten": False}
-    return True
 
 
 def _flatten(edit: Edit) -> None:
@@ -144,61 +143,57 @@ def _flatten(edit: Edit) -> None:
 
 
 @_rule("slice", "strided_slice")
-def _slice(edit: Edit, slots: set[str]) -> bool:
-    if "Input" in slots:
-        return False
+def _slice(edit: Edit, slots: set[str]) -> None:
+    decline_unless("Input" not in slots)
     if "Out" in slots:
         edit.op.attrs["decrease_axis"] = []
         edit.reshape_result(_result(edit), (1,) * edit.tensor("Input").rank)
-    return True
 
 
 @_rule("stack")
-def _stack(edit: Edit, slots: set[str]) -> bool:
+def _stack(edit: Edit, slots: set[str]) -> None:
     edit.become("concat", {"Y": "Out"}, axis=0)
-    return True
 
 
 @_rule("unbind", "unstack")
-def _unstack(edit: Edit, slots: set[str]) -> bool:
+def _unstack(edit: Edit, slots: set[str]) -> None:
     edit.become("split", {"Y": "Out"}, axis=0, num=sum(map(len, edit.op.outputs.values())))
-    return True
 
 
 @_rule("tensor_array_to_tensor")
-def _stacked_array(edit: Edit, slots: set[str]) -> bool:
+def _stacked_array(edit: Edit, slots: set[str]) -> None:
     edit.op.attrs |= {"use_stack": False, "axis": 0}
-    return True
 
 
 @_rule("gather", "lookup_table_v2", "one_hot_v2")
-def _one_index(edit: Edit, slots: set[str]) -> bool:
+def _one_index(edit: Edit, slots: set[str]) -> None:
     """The index now leaves an axis of size 1."""
     axis = edit.op.attrs.get("axis", 0)
-    if edit.op.inputs.get("Axis") or isinstance(axis, VarRef) or (edit.op.type == "gather" and "X" in slots):
-        return False
+    decline_unless(
+        not (
+            edit.op.inputs.get("Axis")
+            or isinstance(axis, VarRef)
+            or (edit.op.type == "gather" and "X" in slots)
+        )
+    )
     if "Out" not in slots:
         out = edit.tensor("Out")
         axis %= out.rank + 1
         given = out.with_shape((*out.shape[:axis], 1, *out.shape[axis:]))
         edit.followed(_result(edit), given, "squeeze2", axes=[axis])
-    return True
 
 
 @_rule("gather_nd")
-def _one_position(edit: Edit, slots: set[str]) -> bool:
-    if slots != {"Out"}:
-        return False
+def _one_position(edit: Edit, slots: set[str]) -> None:
+    decline_unless(slots == {"Out"})
     (index,) = edit.op.inputs["Index"]
     edit.op.inputs["Index"] = [edit.reshaped(index, (1, *edit.type_of(index).shape))]
-    return True
 
 
 @_rule("matmul_v2", "dot")
-def _inner_product(edit: Edit, slots: set[str]) -> bool:
+def _inner_product(edit: Edit, slots: set[str]) -> None:
     (x,), (y,) = edit.op.inputs["X"], edit.op.inputs["Y"]
     row, column = (1, *edit.type_of(x).shape), (*edit.type_of(y).shape, 1)
     edit.op.inputs = {"X": [edit.reshaped(x, row)], "Y": [edit.reshaped(y, column)]}
     edit.become("matmul_v2")
     edit.reshape_result(_result(edit), (1, 1))
-    return True

@@ -5,9 +5,11 @@ from typing import Any
 from pirtool.ops.core.algebra import cast, constant, dim, dims, entries, size_product
 from pirtool.ops.core.terms import Ints, Size, Term, pd
 from pirtool.ops.numerics.indices import index_from_start
-from pirtool.translator.targets.lowering import decline_unless, defined_in, lowers
+from pirtool.translator.passes.lowering import Lowerings, decline_unless
 from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.movement import counting, flat, flat_places, moved, part
+
+WRITES = Lowerings()
 
 
 def _last_writers(size: Size, places: Term) -> Term:
@@ -23,7 +25,7 @@ def _overwritten(x: Term, axis: int, writers: Term, new: Term) -> Term:
     return pd.gather(pd.concat([x, new], axis), sources, axis)
 
 
-@lowers("scatter")
+@WRITES.of("scatter")
 def scatter(x: Term, index: Term, updates: Term, *, overwrite: bool) -> Term:
     rows = index_from_start(cast(flat(index), "int64"), x, 0)
     updates = updates if updates.rank == x.rank else pd.unsqueeze(updates, [0])
@@ -32,13 +34,13 @@ def scatter(x: Term, index: Term, updates: Term, *, overwrite: bool) -> Term:
     return out if overwrite else pd.index_add(out, rows, updates, axis=0)
 
 
-@lowers("index_add")
+@WRITES.of("index_add")
 def index_add(x: Term, index: Term, added: Term, *, axis: int) -> Term:
     rows = pd.unsqueeze(index_from_start(index, x, axis), [1])
     return moved(pd.scatter_nd_add(moved(x, axis, 0), rows, moved(added, axis, 0)), 0, axis)
 
 
-@lowers("put_along_axis")
+@WRITES.of("put_along_axis")
 def put_along_axis(
     x: Term, indices: Term, values: Term, *, axis: int, reduce: str, include_self: bool
 ) -> Term:
@@ -51,7 +53,7 @@ def put_along_axis(
     return pd.reshape(write(flat(x), places, flat(values)), dims(x))
 
 
-@lowers("set_value")
+@WRITES.of("set_value")
 def set_value(x: Term, *bounds: Ints, shape: list[int], values: list[Any], **attrs: Any) -> Term:
     if len(values) == 1:
         return pd.set_value_with_tensor(x, constant(values[0], x.dtype, [1]), *bounds, **attrs)
@@ -61,7 +63,7 @@ def set_value(x: Term, *bounds: Ints, shape: list[int], values: list[Any], **att
     return pd.set_value_with_tensor(x, listed, *bounds, **attrs)
 
 
-@lowers("set_value_with_tensor")
+@WRITES.of("set_value_with_tensor")
 def set_value_with_tensor(
     x: Term, values: Term, *bounds: Ints, axes: list[int], decrease_axes: list[int], **_: Any
 ) -> Term:
@@ -94,6 +96,3 @@ def _aligned(values: Term, rank: int, decrease_axes: list[int], none_axes: list[
         return pd.reshape(values, [1] * rank)
     sizes = dict(zip(reversed(seen), reversed(dims(values)), strict=False))
     return pd.reshape(values, [sizes.get(axis, 1) for axis in range(rank)])
-
-
-WRITES = defined_in(globals())

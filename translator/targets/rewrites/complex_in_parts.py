@@ -14,6 +14,7 @@ from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import COMPLEX, real_dtype
 from pirtool.ops.numerics.matrix_stacks import as_column
 from pirtool.ops.numerics.pieces import part
+from pirtool.translator.passes.lowering import Lowerings, decline_unless
 
 
 def _each(take: Callable[[Term], Term], operand: Any) -> Any:
@@ -33,7 +34,8 @@ def _linear(name: str, *operands: Any, **attrs: Any) -> Any:
 
 
 def _put_along_axis(*operands: Term, **attrs: Any) -> Any:
-    return _linear("put_along_axis", *operands, **attrs) if attrs["reduce"] in ("assign", "add") else None
+    decline_unless(attrs["reduce"] in ("assign", "add"))
+    return _linear("put_along_axis", *operands, **attrs)
 
 
 def _in_either_part(name: str, *operands: Term) -> Term:
@@ -112,7 +114,7 @@ _LINEAR = """
     scatter_nd_add split_with_num take_along_axis where crop round
 """
 
-LOWERINGS: dict[str, Rule] = {
+_RULES: dict[str, Rule] = {
     **{name: partial(_linear, name) for name in _LINEAR.split()},
     **{name: partial(_in_either_part, name) for name in ("isnan", "isinf", "not_equal")},
     **{name: partial(_in_both_parts, name) for name in ("isfinite", "equal")},
@@ -136,3 +138,7 @@ LOWERINGS: dict[str, Rule] = {
     "inverse": _inverse,
     "solve": _solve,
 }
+
+IN_PARTS = Lowerings()
+for _name, _rule in _RULES.items():
+    IN_PARTS.of(_name)(_rule)
