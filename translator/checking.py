@@ -13,7 +13,7 @@ from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.legacy import validation
-from pirtool.translator.legacy.provenance import differing_ops
+from pirtool.translator.legacy.provenance import differing_ops, release_doubt
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.to_pir import ToPir
 from pirtool.translator.targets import target_named
@@ -100,6 +100,8 @@ def type_problems(model: Model, strict: bool = False) -> Problems:
         translator = ToPir(model.program, model.stored_types())
         translator.run()
         faults, stale = translator.problems, translator.mismatches
+        if doubt := release_doubt(model.program):
+            faults.add("version", Unsupported(doubt))
     if strict or not model.is_exported:
         faults.extend(stale)
     else:

@@ -14,7 +14,7 @@ FEEDS = {"x": np.array([-7, 7]), "y": np.array([2, 2])}
 TRUNCATED, FLOORED = [-3, 3], [-4, 3]
 
 
-def stamped(path, source, version, op_versions):
+def stamped(path, source, version, op_versions, has_roles=False):
     pirtool.save(source, path)
     desc = new_program_desc()
     desc.ParseFromString(path.read_bytes())
@@ -22,6 +22,8 @@ def stamped(path, source, version, op_versions):
     desc.ClearField("op_version_map")
     for name, revision in op_versions.items():
         desc.op_version_map.pair.add(op_name=name).op_version.version = revision
+    for each in desc.blocks[0].ops if has_roles else ():
+        each.attrs.add(name=b"op_role", type=0, i=0)
     path.write_bytes(desc.SerializeToString())
     return path
 
@@ -37,27 +39,23 @@ def loaded(path, **options):
 
 
 @pytest.mark.parametrize(
-    ("version", "op_versions", "written_by", "quotients", "doubt"),
+    ("version", "op_versions", "written_by", "quotients"),
     [
-        (1008005, {}, None, TRUNCATED, ""),
-        (2004002, {"set_value": 3}, None, TRUNCATED, ""),
-        (2006002, {"set_value": 4}, None, FLOORED, ""),
-        (0, {"set_value": 2}, None, TRUNCATED, ""),
-        (0, {"set_value": 4}, None, FLOORED, "releases 2.5 to 2.6 differ on elementwise_floordiv"),
-        (0, {"set_value": 4, "assign_value": 1}, None, FLOORED, ""),
-        (0, {}, None, FLOORED, "taking the meaning of 2.6"),
-        (0, {}, "1.8.5", TRUNCATED, ""),
-        (1008005, {}, "2.6", FLOORED, ""),
+        (1008005, {}, None, TRUNCATED),
+        (2004002, {"set_value": 3}, None, TRUNCATED),
+        (2006002, {"set_value": 4}, None, FLOORED),
+        (0, {"set_value": 2}, None, TRUNCATED),
+        (0, {"set_value": 4}, "2.6", FLOORED),
+        (0, {"set_value": 4, "assign_value": 1}, None, FLOORED),
+        (0, {}, "1.8.5", TRUNCATED),
+        (1008005, {}, "2.6", FLOORED),
     ],
 )
-def test_the_meaning_follows_the_file_or_the_flag(
-    version, op_versions, written_by, quotients, doubt, tmp_path
-):
+def test_the_meaning_follows_the_file_or_the_flag(version, op_versions, written_by, quotients, tmp_path):
     source, said = loaded(
         stamped(tmp_path / "m.pdmodel", division(), version, op_versions), written_by=written_by
     )
-    assert doubt in said
-    assert bool(said) == bool(doubt)
+    assert not said
     for name in ("n.json", "n.yaml", "n.pdmodel"):
         pirtool.save(source, tmp_path / name)
         assert pirtool.run(tmp_path / name, FEEDS)["q"].tolist() == quotients
@@ -76,6 +74,73 @@ def test_a_file_with_no_version_tells_by_its_scalars(declared, tmp_path):
 def test_a_doubt_that_changes_nothing_is_not_mentioned(tmp_path):
     source = program(chain("relu6", "leaky_relu", "hard_swish"), x=[2])
     assert loaded(stamped(tmp_path / "m.pdmodel", source, 0, {}))[1] == ""
+
+
+@pytest.mark.parametrize(("op_versions", "span"), [({"set_value": 4}, "2.5 to 2.6"), ({}, "1.8 to 2.6")])
+def test_a_meaning_that_is_not_settled_is_refused_but_shown(op_versions, span, command, tmp_path):
+    path = stamped(tmp_path / "m.pdmodel", division(), 0, op_versions)
+    for line in (f"translate {path} -o {tmp_path}/m.json", f"diff {path}", f"check {path}"):
+        done = command(line, 3)
+        assert (
+            f"{span} differ on elementwise_floordiv; name one with --written-by" in done.stderr + done.stdout
+        )
+        command(f"{line} --written-by 2.6", 0)
+    assert "elementwise_floordiv" in command(f"show {path}", 0).stdout
+
+
+def test_an_inference_model_that_paddle_saved_without_op_versions_is_of_paddle_1(tmp_path):
+    path = stamped(tmp_path / "m.pdmodel", division(), 0, {}, has_roles=True)
+    assert pirtool.run(path, FEEDS)["q"].tolist() == TRUNCATED
+
+
+SUM = op("reduce_sum", "s", X="n", dim=[0])
+SIGNS = {
+    "a sum of int32 that stays int32": (SUM, {"s": {"shape": [2], "dtype": "int32"}}, TRUNCATED),
+    "a sum over every axis of shape [1]": (op("reduce_sum", "s", X="x", dim=[0]), {"s": [1]}, TRUNCATED),
+}
+
+
+@pytest.mark.parametrize("sign", SIGNS)
+def test_what_another_op_declares_settles_the_meaning(sign, tmp_path):
+    telling, declared, quotients = SIGNS[sign]
+    ops = [telling, op("elementwise_floordiv", "q", X="x", Y="y")]
+    source = program(ops, dtype="int64", x=[2], y=[2], n={"shape": [2, 2], "dtype": "int32"}, **declared)
+    path = stamped(tmp_path / "m.pdmodel", source, 0, {})
+    assert pirtool.run(path, FEEDS | {"n": np.ones((2, 2), np.int32)})["q"].tolist() == quotients
+
+
+AVERAGE = op(
+    "pool2d", "y", X="x", pooling_type="avg", ksize=[2, 2], strides=[3, 3], exclusive=False, ceil_mode=True
+)
+HALF_SIZE = [
+    op("shape", "size", Input="x"),
+    op("fill_constant", "two", shape=[1], value=2.0, dtype="int32"),
+    op("elementwise_floordiv", "y", X="size", Y="two"),
+]
+RESIZE = op("nearest_interp_v2", "y", X="x", interp_method="nearest", align_corners=False)
+PADDLE_30 = {"assign_value": 1, "data_norm": 1}
+
+
+@pytest.mark.parametrize(
+    ("ops", "op_versions", "is_settled"),
+    [
+        (HALF_SIZE, {}, True),
+        ([HALF_SIZE[0], op("scale", "two", X="size", bias=-9.0), HALF_SIZE[2]], {}, False),
+        ([op("elementwise_mod", "y", X="x", Y="x")], {}, True),
+        ([op("reduce_sum", "y", X="x", dim=[1])], {}, True),
+        ([op("flip", "y", X="x", axis=[1])], {}, True),
+        ([AVERAGE], {}, False),
+        ([AVERAGE | {"attrs": AVERAGE["attrs"] | {"ceil_mode": False}}], {}, True),
+        ([op("matmul_v2", "z", X="x", Y="x"), AVERAGE], {}, True),
+        ([op("relu6", "y", X="x", threshold=3.0)], {}, False),
+        ([RESIZE | {"attrs": RESIZE["attrs"] | {"scale": [2.0, 2.0]}}], {"assign_value": 1}, True),
+        ([RESIZE | {"attrs": RESIZE["attrs"] | {"scale": [0.7, 0.7]}}], {"assign_value": 1}, False),
+        ([RESIZE | {"attrs": RESIZE["attrs"] | {"scale": [0.7, 0.7]}}], PADDLE_30, True),
+    ],
+)
+def test_only_a_difference_that_this_program_can_meet_is_refused(ops, op_versions, is_settled, tmp_path):
+    path = stamped(tmp_path / "m.pdmodel", program(ops, x=[1, 1, 10, 10]), 0, op_versions)
+    assert pirtool.check(path).exit_code == (0 if is_settled else 3)
 
 
 def test_a_release_that_is_none_is_refused(command):

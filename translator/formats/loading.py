@@ -24,7 +24,7 @@ from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy import validation
 from pirtool.translator.legacy.nesting import check_nesting
 from pirtool.translator.legacy.program import LegacyProgram
-from pirtool.translator.legacy.provenance import choose_release
+from pirtool.translator.legacy.provenance import choose_release, require_release
 from pirtool.translator.model import Model
 
 MAX_PROGRAM_BYTES = 256 * 2**20
@@ -54,6 +54,7 @@ def load(
     """Read a program, check its structure, and attach its weights if there are any."""
     model = read_model(path, written_by)
     check_structure(model, ignore_attrs)
+    require_release(model.program)
     return (with_weights if needs_weights else with_any_weights)(model, params)
 
 
