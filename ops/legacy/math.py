@@ -3,7 +3,7 @@
 from pirtool.ops.core.legacy_call import Call, legacy_kernel
 from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.terms import Term, emit, pd
-from pirtool.ops.pir.math import without_zeros
+from pirtool.ops.numerics.special_values import without_zeros
 
 
 @legacy_kernel("abs", "ceil", "floor", "sign", "trunc", "reciprocal", "rsqrt", "sqrt", "square")

@@ -3,7 +3,8 @@
 import math
 
 from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.core.types import to_float32
+from pirtool.ops.core.types import shapes_compatible, to_float32
+from pirtool.ops.numerics.pieces import part
 
 IN_PADDLE_2 = 1e-8
 IN_PADDLE_3 = 1e-15
@@ -29,3 +30,25 @@ def equal_within(x: Term, y: Term, tolerance: float) -> Term:
         return is_near
     # The difference of two equal infinities is NaN.
     return pd.logical_or(is_near, pd.logical_and(pd.less_equal(x, y), pd.greater_equal(x, y)))
+
+
+def _all_equal(x: Term, y: Term, tolerance: float) -> Term:
+    """Shapes that turn out to differ give false, and no error, so only elements that both have are read."""
+    if None not in (*x.shape, *y.shape):
+        return pd.all(equal_within(x, y, tolerance), axis=[])
+    count = pd.minimum(pd.numel(x), pd.numel(y))
+    # Paddle 2.6 reduces no empty tensor, so both get one more element.
+    last = pd.full(shape=[1], value=0, dtype=x.dtype)
+    a, b = (part(pd.concat([last, pd.flatten(side)], 0), 0, 0, count + 1) for side in (x, y))
+    is_alike = pd.all(pd.equal(pd.shape64(x), pd.shape64(y)), axis=[])
+    return pd.logical_and(is_alike, pd.all(equal_within(a, b, tolerance), axis=[]))
+
+
+def spelt_out(name: str, x: Term, y: Term, tolerance: float) -> Term | None:
+    """The comparison with one release's tolerance, or None where the op itself will do."""
+    if x.dtype != y.dtype or not tolerance_can_matter(x, y):
+        return None
+    if name == "equal_all":
+        return _all_equal(x, y, tolerance) if shapes_compatible(x.shape, y.shape) else None
+    is_equal = equal_within(x, y, tolerance)
+    return is_equal if name == "equal" else pd.logical_not(is_equal)

@@ -12,6 +12,8 @@ from pirtool.ops.core.types import Array
 
 SHORT_SORT = 16
 """Up to this length, `std::sort` is an insertion sort, and so stable."""
+HEAP_RATIO = 64
+"""`topk` selects with a heap if a row is more than this many times as long as k."""
 _SHORT_SELECTION = 3
 
 

@@ -134,12 +134,12 @@ def leaky_relu_grad(g: Term, out: Term, x: Term, *, negative_slope: float) -> Gr
 
 @kernel("thresholded_relu")
 def thresholded_relu(x: Array, *, threshold: float, value: float) -> Array:
-    return np.where(x > x.dtype.type(threshold), x, x.dtype.type(value))
+    return np.where(x <= x.dtype.type(threshold), x.dtype.type(value), x)
 
 
 @composite("thresholded_relu")
 def thresholded_relu_composite(x: Term, *, threshold: float, value: float) -> Term:
-    return select(pd.greater_than(x, threshold), x, value)
+    return select(pd.less_equal(x, threshold), value, x)
 
 
 @kernel("hardshrink")

@@ -129,11 +129,6 @@ def digamma(x: Array) -> Array:
     return _special("digamma", x)
 
 
-def without_zeros(x: Term) -> Term:
-    """`x` with -1 for each 0. There `digamma` is NaN in every release, as it is at 0 in Paddle 2.6."""
-    return select(pd.logical_not(x), -1.0, x)
-
-
 @infer("polygamma")
 def infer_polygamma(x: TensorType, *, n: int) -> TensorType:
     require(n >= 1, f"n must be at least 1, found {n}; order 0 is the op digamma")

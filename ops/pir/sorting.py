@@ -13,10 +13,7 @@ from pirtool.ops.core.registry import gradient, infer, kernel, no_gradient
 from pirtool.ops.core.shapes import axis_index, expect_choice
 from pirtool.ops.core.terms import Scalar, Term, pd
 from pirtool.ops.core.types import Array, Dim, Shape, TensorType
-from pirtool.ops.numerics.tie_order import SHORT_SORT, Row, arranged, stable_order
-
-# Paddle selects with a heap where a row is more than this many times longer than k.
-_HEAP_RATIO = 64
+from pirtool.ops.numerics.tie_order import HEAP_RATIO, SHORT_SORT, Row, arranged, stable_order
 
 
 def _with_axis(shape: Shape, axis: int, replacement: Shape) -> Shape:
@@ -111,7 +108,7 @@ def _check_k(x: TensorType, k: int | None, axis: int) -> None:
 
 
 def _select(row: Row, k: int, then_sort: bool) -> None:
-    if k * _HEAP_RATIO < len(row.order):
+    if k * HEAP_RATIO < len(row.order):
         row.partial_sort(k)
     else:
         row.nth_element(k - 1)
@@ -128,7 +125,7 @@ def infer_topk(x: TensorType, k: int | None, *, axis: int, **_: Any) -> tuple[Te
 @kernel("topk")
 def topk(x: Array, k: int, *, axis: int, largest: bool, sorted: bool) -> tuple[Array, Array]:
     def choose(rows: Array) -> Array:
-        ends_sorted = sorted or k * _HEAP_RATIO < rows.shape[-1]
+        ends_sorted = sorted or k * HEAP_RATIO < rows.shape[-1]
         select = partial(_select, k=k, then_sort=sorted)
         return arranged(rows, largest, select, slice(k) if ends_sorted else None)[..., :k]
 

@@ -7,6 +7,7 @@ from pirtool.ops.core.shapes import axis_index
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.legacy.indexing import is_uneven
+from pirtool.ops.numerics.legacy_broadcast import operands
 from pirtool.ops.numerics.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
 from pirtool.ops.numerics.resize_settings import OPS
 
@@ -32,7 +33,7 @@ def _attrs(op: Call) -> dict[str, Any]:
 @legacy_kernel.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
 @legacy_kernel.newer("gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
 @legacy_kernel.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
-@legacy_kernel.newer("histogram", "truncated_gaussian_random", *_RENAMED_OPS)
+@legacy_kernel.newer("angle", "digamma", "equal_all", "histogram", "truncated_gaussian_random", *_RENAMED_OPS)
 def in_order(op: Call, _: Any) -> Outputs:
     """The slots are in the order of the kernel's operands and results."""
     results = emit(_RENAMED_OPS.get(op.type, op.type), *map(op.optional, op.schema.inputs), **_attrs(op))
@@ -60,6 +61,28 @@ def along_axis(op: Call, usual: Any) -> Any:
 @legacy_kernel.newer("elementwise_heaviside")
 def heaviside(op: Call, _: Any) -> Term:
     return pd.heaviside(op.input("X"), op.input("Y"))
+
+
+@legacy_kernel.newer("elementwise_max", "elementwise_min")
+def extreme(op: Call, _: Any) -> Term:
+    return (pd.maximum if op.type == "elementwise_max" else pd.minimum)(*operands(op))
+
+
+@legacy_kernel.newer("equal", "not_equal")
+def equal(op: Call, _: Any) -> list[Term]:
+    return emit(op.type, *operands(op))
+
+
+@legacy_kernel.newer("reduce_amax", "reduce_amin", "reduce_max", "reduce_min")
+def reduced_extreme(op: Call, usual: Any) -> Any:
+    """The NaN that the usual kernel gives is certain only from Paddle 3 on."""
+    return usual(op)
+
+
+@legacy_kernel.newer("lstsq")
+def lstsq(op: Call, _: Any) -> Outputs:
+    results = emit("lstsq", op.input("X"), op.input("Y"), op.attr("rcond"), driver=op.attr("driver"))
+    return dict(zip(op.schema.outputs, results, strict=True))
 
 
 @legacy_kernel.newer("nanmedian")

@@ -15,6 +15,8 @@ Note: TypeAlias = tuple[str, str, Any]
 
 COUNTS_FROM_END: Note = ("negative_indices", "bool", True)
 """Marks an indexing op that Paddle 3 wrote, whose indices the way back must resolve. It is no attribute."""
+KEEPS_NAN: Note = ("keeps_nan", "bool", True)
+"""Marks a largest or smallest element that Paddle 3 wrote, which is NaN if any element is."""
 
 _KINDS = {bool: "bool", int: "int", float: "float", str: "string"}
 # What a translation puts around the op that does the work.

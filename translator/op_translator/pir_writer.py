@@ -18,6 +18,7 @@ from pirtool.translator.legacy.gradient_blocks import copied_inputs
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import local_names
 from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, XShape
+from pirtool.translator.op_translator.hazards import Emptiness, Nans
 from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope
 from pirtool.translator.op_translator.steps import Steps
 
@@ -46,6 +47,7 @@ class PirWriter(ABC):
         """By op type, the attributes and input slots that were looked at. A test holds that all are."""
         self.schema_in = cache(schema_in)
         self.steps = Steps(program)
+        self.nans, self.emptiness = Nans(), Emptiness()
         self.kept: dict[str, KeptScope] = {}
         """By the scopes variable of each branch or loop that has a gradient op."""
         self.body_pairs: list[BodyPair] = []

@@ -11,6 +11,7 @@ from pirtool.translator.targets.rewrites.empty_results import EMPTY_RESULTS
 from pirtool.translator.targets.rewrites.integer_lists import UNSTACK_LISTS
 from pirtool.translator.targets.rewrites.negative_indices import INDICES_FROM_START
 from pirtool.translator.targets.rewrites.scalar_inputs import SCALAR_INPUTS
+from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
 
 _TAKING_EMPTY = frozenset(
@@ -41,6 +42,7 @@ TARGET = Target(
         RESTORE_DEQUANTIZERS,
         PURIFY,
         complex_kernels_for("2.6"),
+        special_values_for("2.6"),
         EMPTY_RESULTS,
         SCALAR_INPUTS,
         INDICES_FROM_START,

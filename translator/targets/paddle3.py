@@ -13,6 +13,7 @@ from pirtool.translator.targets.rewrites.keep_alive import KEEP_BRANCHES_ALIVE
 from pirtool.translator.targets.rewrites.list_reads import PROTECT_LISTS
 from pirtool.translator.targets.rewrites.releases import lowering_for, obstacle
 from pirtool.translator.targets.rewrites.shared_memory import COPY_SHARED_VALUES
+from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
 
 EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PROTECT_LISTS)
@@ -35,6 +36,7 @@ def paddle3(release: str | None = None) -> Target:
         LOWER_DEQUANTIZERS,
         complex_kernels,
         lowering_for(release),
+        special_values_for(release or releases.PORTABLE),
         STACK_LISTS,
         *EXECUTOR_GUARDS,
     )

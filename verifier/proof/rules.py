@@ -119,6 +119,32 @@ def _broadcasting(step: Step) -> Any:
     return step.again(*sorted(operands, key=lambda x: x.serial) if is_commutative else operands)
 
 
+def _marked(node: Node | None) -> Node | None:
+    """x, if the node is NaN where x is and 0 elsewhere."""
+    x = _source(node, "pd_op.hardtanh")
+    return x if node and x and node.formula.attrs["t_min"] == node.formula.attrs["t_max"] == 0 else None
+
+
+def _extreme(step: Step) -> Any:
+    """The result is NaN wherever one operand is, so the other need not be made NaN there."""
+    x, y = (_of_rank(step.graph, each, step.result.rank) for each in step.operands)
+    for one, other in ((x, y), (y, x)):
+        if (plain := _source(other, "pd_op.subtract")) and _marked(other.formula.operands[1]) is one:
+            return step.again(one, plain)
+    return _broadcasting(step)
+
+
+def _subtract(step: Step) -> Any:
+    """Likewise, the largest or smallest of some elements is already NaN if one of them is."""
+    extreme, total = step.operands
+    x = _marked(_source(total, "pd_op.sum"))
+    if x and any(_source(extreme, f"pd_op.{name}") is x for name in ("max", "min", "amax", "amin")):
+        axes = [each.formula.attrs.get("axis", each.formula.operands[-1]) for each in step.operands]
+        if axes[0] == axes[1] and extreme.formula.attrs["keepdim"] == total.formula.attrs["keepdim"]:
+            return extreme
+    return _broadcasting(step)
+
+
 def _in_float32(step: Step) -> Any:
     """These kernels round their numbers to the data's dtype, and the formats store them in several widths."""
     if step.operands[0].dtype != "float32":
@@ -370,8 +396,10 @@ _TABLE: dict[Rule, str] = {
     _transpose: "transpose",
     _fill: "full full_like full_with_tensor full_batch_size_like",
     _expand: "expand expand_as",
-    _broadcasting: "add subtract multiply divide floor_divide remainder elementwise_pow maximum minimum "
+    _broadcasting: "add multiply divide floor_divide remainder elementwise_pow "
     "equal not_equal less_than less_equal greater_than greater_equal",
+    _extreme: "maximum minimum",
+    _subtract: "subtract",
     _in_float32: "leaky_relu softplus logit group_norm pad pad3d clip",
     _scale: "scale",
     _dropout: "dropout",

@@ -3,11 +3,10 @@
 from typing import Any
 
 from pirtool.ops.core.algebra import cast
-from pirtool.ops.core.errors import Invalid, warn
-from pirtool.ops.core.terms import Scalar, Term, pd
-from pirtool.ops.core.types import shapes_compatible
+from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.terms import Scalar, Term
 from pirtool.ops.numerics.axis_broadcast import aligned
-from pirtool.ops.numerics.float_equality import IN_PADDLE_2, IN_PADDLE_3, equal_within, tolerance_can_matter
+from pirtool.ops.numerics.float_equality import IN_PADDLE_2, IN_PADDLE_3, spelt_out
 from pirtool.translator.op_translator.handlers.elementwise import with_axis
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -16,24 +15,10 @@ from pirtool.translator.op_translator.pir_op import PirOp
 forward("less_than", "less_equal", "greater_than", "greater_equal")(with_axis)
 
 
-def _spelt_out(name: str, x: Term, y: Term, tolerance: float) -> Term | None:
-    """The comparison with one release's tolerance, or None where the op itself will do."""
-    if x.dtype != y.dtype or not tolerance_can_matter(x, y):
-        return None
-    if name == "equal_all" and (x.shape != y.shape or None in x.shape):
-        if shapes_compatible(x.shape, y.shape):
-            warn("equal_all: floats are equal within 1e-8 in Paddle 2.6, and within 1e-15 in Paddle 3")
-        return None
-    is_equal = equal_within(x, y, tolerance)
-    if name == "equal_all":
-        return pd.all(is_equal, axis=[])
-    return is_equal if name == "equal" else pd.logical_not(is_equal)
-
-
 @forward("equal", "not_equal", "equal_all")
 def equal(op: LegacyOp) -> None:
     x, y = aligned(op.input("X"), op.input("Y"), -1 if op.type == "equal_all" else op.attr("axis"))
-    if (out := _spelt_out(op.type, x, y, IN_PADDLE_2)) is None:
+    if (out := spelt_out(op.type, x, y, IN_PADDLE_2)) is None:
         op.by_table(x=x, y=y)
     else:
         op.bind("Out", out)
@@ -42,7 +27,7 @@ def equal(op: LegacyOp) -> None:
 @reverse("equal", "not_equal", "equal_all")
 def equal_back(op: PirOp) -> Any:
     name = op.definition.signature.pure_name.removeprefix("pd_op.")
-    return _spelt_out(name, op.operand("x"), op.operand("y"), IN_PADDLE_3) or op.by_table()
+    return spelt_out(name, op.operand("x"), op.operand("y"), IN_PADDLE_3) or op.by_table()
 
 
 @forward("isclose", "allclose")

@@ -1,15 +1,18 @@
 """The legacy `axis` becomes explicit axes of size 1. Dtypes that Paddle 2.6 lacks go back through int32."""
 
+import math
 from typing import Any
 
+from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.errors import warn
-from pirtool.ops.core.terms import pd
+from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.numerics.axis_broadcast import aligned
+from pirtool.ops.numerics.special_values import widened
+from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.release_warnings import warn_if_nan
 
 _WITH_AXIS = ("add", "sub", "mul", "div", "floordiv", "mod", "pow")
 
@@ -20,17 +23,36 @@ def with_axis(op: LegacyOp) -> None:
     op.by_table(x=x, y=y)
 
 
+def _without_nans(x: Term, is_maximum: bool) -> Term:
+    """Each NaN becomes the infinity that never wins."""
+    wide = widened(x)
+    return cast(pd.fmax(wide, -math.inf) if is_maximum else pd.fmin(wide, math.inf), x.dtype)
+
+
+def _with_nans(op: PirOp, x: Value) -> Value:
+    """What `_without_nans` was given, if it made x for this op alone. Its legacy op is then taken back."""
+    guard, bound = ("pd_op.fmax", -math.inf) if op.op.name == "pd_op.maximum" else ("pd_op.fmin", math.inf)
+    maker = x.made_by(guard)
+    source, limit = maker.operands if maker and len(x.uses) == 1 else (None, None)
+    is_guard = limit is not None and not limit.rank and limit.tensor_type.known == (bound,)
+    return source if source and is_guard and op.writer.take_back([x]) else x
+
+
 @forward("elementwise_max", "elementwise_min")
 def extreme(op: LegacyOp) -> None:
-    warn_if_nan(op.type, op.input("X"), op.input("Y"))
-    with_axis(op)
+    """At a NaN, Paddle 2.6 gives the operand of lower rank, or else Y. So only the other's NaNs are lost."""
+    given = op.input("X"), op.input("Y")
+    operands = dict(zip("xy", aligned(*given, op.attr("axis")), strict=True))
+    loser = "y" if given[0].rank < given[1].rank else "x"
+    if operands[loser].is_float and op.translator.nans.reaches(operands[loser]):
+        operands[loser] = _without_nans(operands[loser], op.type == "elementwise_max")
+    op.by_table(**operands)
 
 
 @reverse("maximum", "minimum")
 def extreme_back(op: PirOp) -> Any:
-    if op.op.origin is None:  # what came from the legacy IR only gets its own meaning back
-        warn_if_nan(op.op.name.removeprefix("pd_op."), *op.operands())
-    return op.by_table()
+    x, y = op.operands()
+    return op.by_table(y=_with_nans(op, y)) if x.rank < y.rank else op.by_table(x=_with_nans(op, x))
 
 
 @forward("elementwise_heaviside")

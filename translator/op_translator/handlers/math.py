@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, select
+from pirtool.ops.core.algebra import as_tensor
 from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.terms import Term, pd, simplest
 from pirtool.ops.core.types import fits_float32
-from pirtool.ops.pir.math import just_below_half, round_away_from_zero, round_to_even, without_zeros
+from pirtool.ops.numerics.special_values import digamma_with_pole, without_zeros
+from pirtool.ops.pir.math import just_below_half, round_away_from_zero, round_to_even
 from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.hazards import has_no_zeros
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -22,30 +24,17 @@ def power(op: LegacyOp) -> None:
         op.by_table(y=factor)
 
 
-def _has_no_zeros(x: Term) -> bool:
-    """Whether `without_zeros` made it, so that a round trip adds no second guard."""
-    choice = x.made_by("pd_op.where") if isinstance(x, Value) else None
-    if choice is None:
-        return False
-    condition, filler, source = choice.operands
-    test = condition.made_by("pd_op.logical_not") if condition else None
-    fill = filler.made_by("pd_op.full_like") if filler else None
-    return bool(test and fill and test.operands[0] is source and simplest(fill.operands[1], "f32") == -1)
-
-
 @forward("digamma")
 def digamma(op: LegacyOp) -> None:
     x = op.input("X")
-    op.by_table(x=x if _has_no_zeros(x) else without_zeros(x))
+    op.by_table(x=x if has_no_zeros(x) else without_zeros(x))
 
 
 @reverse("digamma")
 def digamma_back(op: PirOp) -> Any:
     """At 0 it is an infinity in Paddle 3.3, and NaN in 2.6."""
     x = op.operand("x")
-    if _has_no_zeros(x):
-        return op.by_table()
-    return select(pd.logical_not(x), -pd.reciprocal(x), pd.digamma(without_zeros(x)))
+    return op.by_table() if has_no_zeros(x) else digamma_with_pole(x)
 
 
 @forward("round")

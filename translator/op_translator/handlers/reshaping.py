@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import dims, size_product
+from pirtool.ops.core.algebra import dim, dims, size_product
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.terms import Term, pd, simplest
 from pirtool.ops.core.types import TensorType, product, to_paddle_dims
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.release_warnings import warn_if_emptied
+
+
+def _may_be_empty_elsewhere(op: LegacyOp, x: Term) -> bool:
+    """Whether x can be empty while a size that only the run will tell is not 0."""
+    return 0 in x.shape or (x.shape.count(None) > 1 and op.translator.emptiness.reaches(x))
 
 
 @forward("reshape", "reshape2")
@@ -19,7 +23,8 @@ def reshape(op: LegacyOp) -> None:
     if not x.tensor_type.size and not isinstance(sizes, Term) and 0 in sizes:
         copies = {axis: size for axis, size in enumerate(x.shape) if size}
         shape = [copies.get(axis, 0) if size == 0 else size for axis, size in enumerate(sizes)]
-        warn_if_emptied(x, sizes)
+        if _may_be_empty_elsewhere(op, x):
+            shape = [dim(x, at) if size == 0 and at < x.rank else size for at, size in enumerate(shape)]
     op.by_table(shape=shape)
 
 
@@ -28,7 +33,6 @@ def reshape_back(op: PirOp) -> Any:
     result = op.result_type()
     if isinstance(result, TensorType) and 0 in result.shape and None not in result.shape:
         return pd.full(shape=list(result.shape), value=0, dtype=result.dtype)
-    warn_if_emptied(op.operand("x"), op.operand("shape"))
     return op.by_table()
 
 

@@ -7,10 +7,8 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, dim
-from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.numerics.pieces import part
-from pirtool.ops.numerics.residuals import is_tall, residuals_of
+from pirtool.ops.core.terms import pd
+from pirtool.ops.numerics.residuals import newest_residuals, residuals_differ, residuals_if_tall
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -34,32 +32,17 @@ def lu_back(op: PirOp) -> Any:
     return *results, pd.reshape(last, []) if is_shape_read and not status.rank else last
 
 
-def _residuals(x: Term, y: Term, solution: Term, rank: Term | None) -> Term:
-    """Those of a single matrix are cut to nothing unless it is tall, and has full rank if that is given."""
-    residuals = residuals_of(x, y, solution)
-    if x.rank > 2 or (is_tall(x) and rank is None):
-        return residuals
-    rows, columns = (as_tensor(dim(x, axis), "int64") for axis in (0, 1))
-    are_given = pd.greater_than(rows, columns)
-    if rank is not None:
-        are_given = pd.logical_and(are_given, pd.equal(cast(rank, "int64"), columns))
-    return part(residuals, 0, 0, cast(are_given, "int64") * dim(y, 1))
-
-
 @forward("lstsq")
 def lstsq(op: LegacyOp) -> None:
     x, solution = op.input("X"), op.by_table()[0]
-    if op.attr("driver") != "gels" and is_tall(x) is not False and readers(op, "Residuals"):
-        op.bind("Residuals", _residuals(x, op.input("Y"), solution, None))
+    if residuals_differ(x, op.attr("driver")) and readers(op, "Residuals"):
+        op.bind("Residuals", residuals_if_tall(x, op.input("Y"), solution, None))
 
 
 @reverse("lstsq")
 def lstsq_back(op: PirOp) -> Any:
     x, y, _ = op.operands()
     solution, residuals, rank, values = op.by_table()
-    if op.attrs["driver"] != "gels" and is_tall(x) is not False and op.op.results[1].uses:
-        is_empty = op.attrs["driver"] == "gelsy"
-        residuals = (
-            pd.full(shape=[0], value=0, dtype=x.dtype) if is_empty else _residuals(x, y, solution, rank)
-        )
+    if residuals_differ(x, op.attrs["driver"]) and op.op.results[1].uses:
+        residuals = newest_residuals(x, y, solution, rank, op.attrs["driver"])
     return solution, residuals, rank, values

@@ -1,11 +1,12 @@
-"""Paddle 2.6 has no stable sort, so the way back builds one."""
+"""The order of equal elements. Paddle 2.6 has no stable sort, so the way back builds one."""
 
+import math
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, dim
-from pirtool.ops.core.errors import warn
-from pirtool.ops.core.terms import Term, emit, pd
-from pirtool.ops.numerics.tie_order import SHORT_SORT
+from pirtool.ops.core.algebra import as_tensor, cast, dim, dims
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.terms import Term, emit, pd, simplest
+from pirtool.ops.numerics.tie_order import HEAP_RATIO, SHORT_SORT
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -19,9 +20,20 @@ def arg_extreme(op: LegacyOp) -> None:
 
 @forward("top_k")
 def top_k(op: LegacyOp) -> None:
-    op.by_table()
-    if readers(op, "Indices"):
-        warn("top_k: among equal elements, Paddle 3 may pick other indices than Paddle 2.6")
+    """This op always selects with a heap, which decides the indices of equal elements."""
+    x, k = op.input("X"), simplest(op.operand("k"), "i32")
+    op.by_table(x=_long_enough_for_a_heap(x, k) if x.rank and x.is_float and readers(op, "Indices") else x)
+
+
+def _long_enough_for_a_heap(x: Term, k: Term | int) -> Term:
+    """Rows get more elements at their end, which never enter the heap as they exceed none that is in it."""
+    if isinstance(k, Term):
+        shape = [*dims(x)[:-1], as_tensor(k, "int64") * HEAP_RATIO]
+        return pd.concat([x, pd.expand(as_tensor(-math.inf, x.dtype), shape)], x.rank - 1)
+    length = x.shape[-1]
+    require(length is None or k <= length, f"k must be at most {length}, found {k}")
+    missing = k * HEAP_RATIO + 1 - (k if length is None else length)
+    return pd.pad(x, -math.inf, paddings=[0] * (2 * x.rank - 1) + [missing]) if missing > 0 and k > 0 else x
 
 
 @reverse("argsort")

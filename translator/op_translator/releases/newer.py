@@ -8,14 +8,15 @@ from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import to_paddle_dims
 from pirtool.ops.numerics.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
 from pirtool.ops.numerics.resize_settings import OPS, Resize
-from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END
+from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END, KEEPS_NAN, Note
+from pirtool.translator.op_translator.handlers.elementwise import with_axis
 from pirtool.translator.op_translator.handlers.slice_bounds import from_zero
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
 
 
 @forward.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")
-@forward.newer("grid_sampler", "hard_shrink")
+@forward.newer("angle", "digamma", "equal_all", "grid_sampler", "hard_shrink", "lstsq")
 @forward.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
 @forward.newer("nanmedian", "truncated_gaussian_random")
 def by_table(op: LegacyOp, _: Any) -> None:
@@ -23,13 +24,26 @@ def by_table(op: LegacyOp, _: Any) -> None:
     op.by_table(**{name: op.attr(name) for name in op.schema.attrs.keys() - schema_of(op.type).attrs.keys()})
 
 
+def _note(op: LegacyOp, note: Note) -> None:
+    builder = op.translator.builder
+    builder.origin = builder.origin and replace(builder.origin, notes=(*builder.origin.notes, note))
+
+
+@forward.newer("elementwise_max", "elementwise_min", "equal", "not_equal")
+def broadcasting(op: LegacyOp, _: Any) -> None:
+    with_axis(op)
+
+
+@forward.newer("reduce_amax", "reduce_amin", "reduce_max", "reduce_min")
+def reduced_extreme(op: LegacyOp, usual: Any) -> None:
+    _note(op, KEEPS_NAN)
+    usual(op)
+
+
 @forward.newer("gather", "gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
 @forward.newer("put_along_axis", "take_along_axis")
 def indexing(op: LegacyOp, usual: Any) -> None:
-    builder = op.translator.builder
-    builder.origin = builder.origin and replace(
-        builder.origin, notes=(*builder.origin.notes, COUNTS_FROM_END)
-    )
+    _note(op, COUNTS_FROM_END)
     if op.type.endswith("_along_axis") and op.desc.release >= (3, 3):
         op.by_table(axis=from_zero([op.attr("Axis")], op.input("Input"))[0])
     else:
