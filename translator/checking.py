@@ -58,8 +58,6 @@ def target_problems(model: Model, name: str) -> Problems:
             warn(f"{model.source}: {line}")
         if (faults or doubts) and not _refusal(model, target):
             warn(f"`pirtool translate --target {target.name}` writes this program in a form that runs there")
-    if not problems and isinstance(model.program, PirProgram):
-        target.warn_of_risks(model.program)
     return problems
 
 

@@ -56,7 +56,6 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
 def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:
     """The program as the target runs it, and the ops that it cannot run."""
     program, problems = target.attempt(model.as_pir())
-    target.warn_of_risks(program)
     if target.ir == "pir":
         return program, problems
     from pirtool.translator.targets.legacy_fitting import fitted_legacy

@@ -153,14 +153,17 @@ class Resize:
     def is_sized_by_scale(self) -> bool:
         return self.out_size is None and bool(self.scales())
 
+    def old_sizes(self) -> Term:
+        """The sizes of the spatial axes, as an int32 tensor."""
+        return pd.slice(pd.shape(self.x), [self.axes[0]], [self.axes[-1] + 1], axes=[0], infer_flags=[1])
+
     def scaled_sizes(self, dtype: str) -> Term:
         """The sizes times the scales, with the product rounded to `dtype`."""
         scales = self.scales()
         if None not in self.old + scales:
             rounded = to_float32 if dtype == "float32" else float
             return size_vector([int(rounded(n * scale)) for n, scale in zip(self.old, scales, strict=True)])
-        first, last = self.axes[0], self.axes[-1]
-        old = pd.slice(pd.shape(self.x), [first], [last + 1], axes=[0], infer_flags=[1])
+        old = self.old_sizes()
         fractions = (
             [] if self.scale_tensor or dtype == "float32" else list(filter(None, map(as_fraction, scales)))
         )
@@ -178,15 +181,18 @@ class Resize:
                 self.out_size = self.scaled_sizes(dtype)
 
     def lone_samples(self) -> list[int]:
-        """Which of the spatial axes shrink to one sample that the releases place differently."""
+        """Which of the spatial axes may shrink to one sample that the releases place differently."""
         attrs = self.attrs
         if "linear" not in attrs["interp_method"] or self.x.rank == 4:
             return []
         if attrs["align_corners"] or attrs["align_mode"] != 0:
             return []
-        scales = self.scales() or [None] * len(self.axes)
-        sizes = zip(self.old, self.new(), scales, strict=True)
-        return [i for i, (old, new, scale) in enumerate(sizes) if new == 1 != old and (scale or 0) < 1]
+        sizes = zip(self.old, self.new(), self.scales() or [None] * len(self.axes), strict=True)
+        return [
+            i
+            for i, (old, new, scale) in enumerate(sizes)
+            if new in (1, None) and old != 1 and (scale or 0) < 1
+        ]
 
     def multiply_scales(self, factors: dict[int, float]) -> None:
         """Multiply some of the scales, leaving the sizes as they are."""

@@ -1,7 +1,8 @@
 from tests.sampling import case, floats, ints, pir_case, setting
 
 RANKS = {"nearest": [4, 4, 5], "linear": [3], "bilinear": [4], "bicubic": [4], "trilinear": [5]}
-LONE = "a lone sample is placed as in the source only where the output size is known"
+LONE = "it takes the first element for a lone sample"
+CENTRED = {"align_corners": False, "align_mode": 0}
 
 
 def resize(type, x, inputs=None, **attrs):
@@ -39,9 +40,7 @@ SAMPLES = [
     resize("bicubic_interp", floats(1, 1, 3, 5), scale=1.5, align_corners=False),
     resize("linear_interp", floats(1, 2, 5), scale=1.5, align_corners=False, align_mode=0),
     resize("linear_interp", floats(1, 2, 4), out_w=1, align_corners=False, align_mode=0),
-    resize("trilinear_interp", floats(1, 1, 2, 3, 3), scale=0.7, align_corners=False, align_mode=0).skip(
-        "unknown", why=LONE
-    ),
+    resize("trilinear_interp", floats(1, 1, 2, 3, 3), scale=0.7, align_corners=False, align_mode=0),
     resize("nearest_interp_v2", floats(2, 2, 2, 3), scale=[2.0, 3.0], align_corners=False),
     resize("nearest_interp_v2", ints(1, 1, 3, 4), out_h=5, out_w=7),
     resize("nearest_interp_v2", floats(1, 1, 14, 26), out_h=46, out_w=22, align_corners=False),
@@ -67,7 +66,11 @@ SAMPLES = [
         scale=[0.5, 1.25, 1.25],
         align_corners=False,
         align_mode=0,
-    ).skip("unknown", why=LONE),
+    ),
+    resize("linear_interp_v2", floats(1, 2, 4), {"OutSize": setting([1])}, **CENTRED),
+    resize("linear_interp_v2", floats(1, 2, 3), {"Scale": scales(0.4)}, **CENTRED),
+    resize("trilinear_interp_v2", floats(1, 1, 3, 4, 1), {"OutSize": setting([1, 3, 1])}, **CENTRED),
+    resize("trilinear_interp_v2", floats(1, 1, 1, 3, 2), {"Scale": scales(1.5, 1.25, 1.25)}, **CENTRED),
     resize("nearest_interp", floats(1, 2, 2, 3), scale=2.0),
     resize("nearest_interp", floats(1, 1, 3, 5), {"Scale": scales(1.5)}, align_corners=False),
     resize("bilinear_interp", floats(1, 1, 3, 5), scale=1.5, align_corners=False, align_mode=0),
@@ -82,10 +85,13 @@ SAMPLES = [
         "gradient", "paddle-2.6.2", "paddle-3.0.0", why="only Paddle 3.3 resizes an empty batch"
     ),
     pir_resize("nearest", floats(1, 1, 10, 20), scale=[0.7, 1.7]),
-    pir_resize("linear", floats(1, 2, 4), out_w=1).skip("paddle-3.0.0", why="it takes the first element"),
-    pir_resize("trilinear", floats(1, 1, 3, 2, 2), scale=[0.5, 1.5, 2.0]).skip(
-        "unknown", "paddle-3.0.0", why=LONE
+    pir_resize("linear", floats(1, 2, 4), out_w=1).skip("paddle-3.0.0", why=LONE),
+    pir_resize("trilinear", floats(1, 1, 3, 2, 2), scale=[0.5, 1.5, 2.0]).skip("paddle-3.0.0", why=LONE),
+    pir_resize("linear", floats(1, 2, 4), setting([1])).skip("paddle-3.0.0", why=LONE),
+    pir_resize("trilinear", floats(1, 1, 3, 3, 2), None, None, scales(0.4, 1.25, 1.25)).skip(
+        "paddle-3.0.0", why=LONE
     ),
+    pir_resize("trilinear", floats(1, 1, 1, 3, 2), None, None, scales(1.5, 1.25, 1.25)),
     resize("nearest_interp", floats(1, 1, 2, 2), {"Scale": scales(2, 3)}).fails("Scale must hold one number"),
     resize("bilinear_interp_v2", floats(1, 2, 3), out_w=2).fails("must have rank 4"),
     resize("bilinear_interp_v2", ints(1, 1, 2, 2), out_h=3, out_w=3).fails("needs floating-point data"),
@@ -116,12 +122,7 @@ def random_sample(rng):
     elif source == "Scale":
         inputs[source] = scales(*factors[: 1 if is_first_version else count])
     else:
-        # Short of the one case that translation cannot follow: see the note on linear_interp.
-        new = [max(size, 2) for size in new] if method in ("linear", "trilinear") else new
         inputs[source] = setting(new) if source == "OutSize" else [setting([size]) for size in new]
-    has_lone = any(int(n * f) == 1 for n, f in zip(old, factors, strict=True) if f < 1)
-    if method in ("linear", "trilinear") and source.lower() == "scale" and has_lone:
-        attrs["align_mode"] = 1
     dtype = "float32" if method == "linear" else rng.choice(["float32", "float64"])
     if not is_first_version and rng.random() < 0.4:
         settings = [inputs.get(slot) for slot in ("OutSize", "SizeTensor", "Scale")]

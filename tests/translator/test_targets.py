@@ -15,7 +15,7 @@ from pirtool.translator.export import encode, save
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.file_check import table_problems
 from tests.sample_checks import assert_same, own_answer, reread, run
-from tests.sampling import case, family_module, floats, given, pir_case, pir_program_case, recorded_answers
+from tests.sampling import case, family_module, floats, given, pir_program_case, recorded_answers
 
 FORMATS = {"openvino": "pdmodel", "paddle2onnx": "json"}
 WITH_BODIES = ("arrays", "control_flow")
@@ -105,22 +105,6 @@ def test_verify_checks_a_legacy_source_that_is_rewritten(target, folder, command
     assert (
         "verified" in command(["translate", source, "-o", output, "--target", target, "--verify"], 0).stderr
     )
-
-
-@pytest.mark.parametrize(
-    ("sample", "file", "remedy"),
-    [
-        (
-            pir_case("nearest_interp", floats(1, 1, 2, 2), scale=[2.0, 2.0], interp_method="nearest"),
-            "m.json",
-            "disable_mkldnn",
-        ),
-        (pir_case("sum", floats(0, 3), [0]), "m.pdmodel", "no elements; export"),
-    ],
-)
-def test_what_paddle_itself_may_fail_on_gets_a_warning_with_the_remedy(sample, file, remedy, tmp_path):
-    with pytest.warns(pirtool.PirtoolWarning, match=remedy):
-        saved(sample, tmp_path / file)
 
 
 def test_paddle_2_gets_no_scalar_to_reduce(tmp_path):

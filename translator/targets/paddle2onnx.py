@@ -16,6 +16,8 @@ from pirtool.translator.targets.pir_fitting import PirSite, fitting, refusal
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
+from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
 from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
 from pirtool.translator.targets.rewrites.releases import obstacle
 from pirtool.translator.targets.table import Limit, Table
@@ -156,6 +158,8 @@ TARGET = Target(
     (
         WITHOUT_LOD,
         LOWER_DEQUANTIZERS,
+        RESTORE_RESIZES,
+        DROP_ONEDNN_COPIES,
         DENSE_ARRAYS,
         GUARD_LOOP_STATE,
         fitting(_TABLE, (_fetch_a_copy, *LOWERINGS), [STACK_LISTS]),

@@ -3,7 +3,6 @@
 from functools import cache, partial
 
 from pirtool.translator.formats import releases
-from pirtool.translator.ir.core import Operation
 from pirtool.translator.lod.passes import LOD_FOR_PADDLE3
 from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.array_order import ORDER_ARRAY_USES
@@ -11,20 +10,13 @@ from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.keep_alive import KEEP_BRANCHES_ALIVE
 from pirtool.translator.targets.rewrites.list_reads import PROTECT_LISTS
+from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS
+from pirtool.translator.targets.rewrites.onednn_resizes import RESIZE_WITHOUT_ONEDNN
 from pirtool.translator.targets.rewrites.releases import lowering_for, obstacle
 from pirtool.translator.targets.rewrites.shared_memory import COPY_SHARED_VALUES
 from pirtool.translator.targets.target import Target
 
 EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PROTECT_LISTS)
-
-
-def _risk(op: Operation) -> str | None:
-    if op.name not in ("pd_op.bilinear_interp", "pd_op.nearest_interp"):
-        return None
-    return (
-        "with oneDNN on, as it is by default, the predictor of Paddle 3.3.1 fails on a resize and that of "
-        "3.0.0 may pick other pixels; call config.disable_mkldnn()"
-    )
 
 
 @cache
@@ -35,14 +27,11 @@ def paddle3(release: str | None = None) -> Target:
         LOWER_DEQUANTIZERS,
         complex_kernels,
         lowering_for(release),
+        RESIZE_WITHOUT_ONEDNN,
         STACK_LISTS,
+        COPY_ONEDNN_RESULTS,
         *EXECUTOR_GUARDS,
     )
     return Target(
-        release or "3",
-        "pir",
-        rewrites,
-        partial(obstacle, release=release),
-        release or releases.PORTABLE,
-        risk=_risk,
+        release or "3", "pir", rewrites, partial(obstacle, release=release), release or releases.PORTABLE
     )

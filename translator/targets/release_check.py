@@ -7,6 +7,7 @@ from pirtool.ops.core.errors import Invalid, Problems
 from pirtool.ops.core.signatures import element_kind
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.targets.rewrites.onednn_resizes import goes_to_onednn
 
 
 def release_problems(document: dict[str, Any], program: PirProgram, release: str) -> Problems:
@@ -16,7 +17,10 @@ def release_problems(document: dict[str, Any], program: PirProgram, release: str
     entries = _entries(document["program"]["regions"])
     places = program.places()
     for entry, op in zip(entries, program.walk(), strict=True):
-        for reason in _op_faults(entry, op, version, release):
+        reasons = list(_op_faults(entry, op, version, release))
+        if goes_to_onednn(op):
+            reasons.append("the default predictor gives it to oneDNN, which may fail or pick other pixels")
+        for reason in reasons:
             problems.add(
                 places[op], Invalid(f"{reason}; `pirtool translate --target {release}` rewrites the file")
             )

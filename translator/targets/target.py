@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from pirtool.ops.core.errors import Problems, Unsupported, warn
+from pirtool.ops.core.errors import Problems, Unsupported
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.passes.manager import Pass, apply_passes
@@ -31,8 +31,6 @@ class Target:
     """Other ways to write an op that the table refuses, tried in this order and before its composite."""
     touches: tuple[Callable[[LegacyProgram], None], ...] = ()
     """Last changes to a legacy program, made in place, in this order, before it is held to the table."""
-    risk: Callable[[Operation], str | None] = lambda op: None
-    """What may go wrong there although the file is right, with the remedy."""
 
     def prepared(self, program: PirProgram) -> PirProgram:
         """The program as this target runs it, or an error that names every op that it cannot run."""
@@ -42,16 +40,8 @@ class Target:
 
     def attempt(self, program: PirProgram) -> tuple[PirProgram, Problems]:
         program = apply_passes(program, self.rewrites)
-        return program, _complaints(program, self.obstacle)
-
-    def warn_of_risks(self, program: PirProgram) -> None:
-        for line in _complaints(program, self.risk).lines():
-            warn(f"{program.source}: {line}")
-
-
-def _complaints(program: PirProgram, complaint: Callable[[Operation], str | None]) -> Problems:
-    found = {op: reason for op in program.walk() if (reason := complaint(op))}
-    problems, places = Problems(program.source), program.places() if found else {}
-    for op, reason in found.items():
-        problems.add(places[op], Unsupported(reason))
-    return problems
+        found = {op: reason for op in program.walk() if (reason := self.obstacle(op))}
+        problems, places = Problems(program.source), program.places() if found else {}
+        for op, reason in found.items():
+            problems.add(places[op], Unsupported(reason))
+        return program, problems

@@ -74,8 +74,16 @@ def _view(step: Step) -> Any:
 
 
 def _transpose(step: Step) -> Any:
-    x = step.operands[0]
-    return x if step.attrs["perm"] == list(range(x.rank)) else None
+    """One that moves nothing vanishes, and so do two that undo each other."""
+    x, perm = step.operands[0], step.attrs["perm"]
+    if perm == list(range(x.rank)):
+        return x
+    return _before_transpose(x, np.argsort(perm).tolist()) if min(perm) >= 0 else None
+
+
+def _before_transpose(x: Node, perm: list[int]) -> Any:
+    source = _source(x, "pd_op.transpose")
+    return source if source and list(x.formula.attrs["perm"]) == perm else None
 
 
 def _filled(graph: Graph, scalar: Node, shape: Any) -> Any:
@@ -114,6 +122,8 @@ def _of_rank(graph: Graph, x: Node, rank: int) -> Any:
 
 
 def _broadcasting(step: Step) -> Any:
+    if step.name == "pd_op.maximum" and step.operands[0] is step.operands[1]:
+        return step.operands[0]
     operands = [_of_rank(step.graph, x, step.result.rank) for x in step.operands]
     is_commutative = op_def(step.name).signature.commutative
     return step.again(*sorted(operands, key=lambda x: x.serial) if is_commutative else operands)
@@ -290,8 +300,15 @@ def _set_value(step: Step) -> Any:
 
 
 def _resize(step: Step) -> Any:
-    """The sizes are stated outright. A scale stays only if it changes the step between samples."""
+    """The sizes are stated outright. A scale stays only if it changes the step between samples.
+
+    The op is named after its method, and has the channels first if it is given an image that had them so.
+    """
     x, out_size, size_tensor, scale_tensor = step.operands
+    if step.name != (name := f"pd_op.{step.attrs['interp_method']}_interp"):
+        return replace(step, name=name).again()
+    if step.attrs["data_format"] == "NHWC" and (image := _before_transpose(x, [0, 2, 3, 1])):
+        return pd.transpose(step.again(image, data_format="NCHW")[0], perm=[0, 2, 3, 1])
     axes = spatial_axes(x.rank, step.attrs["data_format"])
     old, new = ([shape[axis] for axis in axes] for shape in (x.shape, step.result.shape))
     given: list[Any] = [

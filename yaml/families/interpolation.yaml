@@ -24,7 +24,7 @@ pd_op.linear_interp: &pir_linear
   domains: {out_size: positive, size_tensor: positive}
   note: >-
     With align_mode 0, an axis resized to length 1 takes its centre in Paddle 3.3 and its first element
-    in Paddle 2.6. Translation makes up for that only where the length is known before the program runs.
+    in Paddle 2.6. Translation makes up for that.
 
 pd_op.trilinear_interp: *pir_linear
 

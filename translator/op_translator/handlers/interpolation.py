@@ -9,8 +9,8 @@ The usual cases, such as doubling, need none of this and translate one op to one
 
 from typing import Any
 
-from pirtool.ops.core.algebra import cast, entries
-from pirtool.ops.core.errors import require, warn
+from pirtool.ops.core.algebra import cast, constant, dim, entries
+from pirtool.ops.core.errors import require
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import fits_float32
 from pirtool.ops.numerics.resize_settings import (
@@ -19,6 +19,7 @@ from pirtool.ops.numerics.resize_settings import (
     Resize,
     size_vector,
 )
+from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -31,18 +32,65 @@ def _one_element(x: Term, places: dict[int, int]) -> Term:
     )
 
 
-def _lone_samples(resize: Resize) -> list[int]:
-    """Those that are known now. There is a warning if others may turn up."""
-    attrs, scales = resize.attrs, resize.scales() or [None] * len(resize.axes)
-    is_affected = "linear" in attrs["interp_method"] and resize.x.rank != 4
-    if is_affected and not attrs["align_corners"] and attrs["align_mode"] == 0:
-        sizes = zip(resize.old, resize.new(), scales, strict=True)
-        if any(new is None and old != 1 and (scale or 0) < 1 for old, new, scale in sizes):
-            warn(
-                f"{attrs['interp_method']}_interp: an axis that is resized to 1 takes its first element in "
-                "Paddle 2.6 and its centre in 3.3, and this size is known only at run time"
-            )
-    return resize.lone_samples()
+def _lone_samples(resize: Resize) -> list[int] | None:
+    """The axes that shrink to a lone sample, or None if that shows only at run time."""
+    lone = resize.lone_samples()
+    if lone and not resize.size_tensor and _is_at_least_two(resize.out_size):
+        return []
+    return None if any(resize.new()[i] is None for i in lone) else lone
+
+
+def _is_at_least_two(sizes: Term | None) -> bool:
+    """True of what `_with_several_samples` writes, so that a program does not grow with each translation."""
+    maximum = sizes.made_by("pd_op.maximum") if isinstance(sizes, Value) else None
+    return maximum is not None and any(x and x.tensor_type.known == (2,) for x in maximum.operands)
+
+
+def _with_several_samples(resize: Resize, is_centred: bool) -> Term:
+    """Where a size turns out to be 1, take several samples, on which all releases agree, and keep one.
+
+    The centre is the middle one of an odd number, and the first element is the first of an enlargement.
+    Their number is never the old size, since Paddle copies the input if no size changes.
+    """
+    old, new, known = resize.old_sizes(), _new_sizes(resize), resize.new()
+    is_lone = _equals(new, 1)
+    starts = is_lone * (_equals(old, 3) + 1) if is_centred else None
+    counts = new + (starts * 2 if starts else is_lone * old)
+    if resize.scales():
+        scales = _scales_in_effect(resize, old, new)
+        resize.scale_tensor = (
+            scales * cast(starts * 2 + 1, "float32")
+            if starts
+            else pd.maximum(scales, cast(is_lone * 2, "float32"))
+        )
+    else:
+        resize.scale_tensor = None
+    resize.out_size, resize.size_tensor, resize.attrs["scale"] = pd.maximum(counts, 2), None, []
+    bounds = (starts, starts + new) if starts else ([0] * len(known), new)
+    kept = pd.slice(resize.apply(), *bounds, axes=resize.axes, infer_flags=[-1] * len(known))
+    if not any(known):
+        return kept
+    stated = dict(zip(resize.axes, known, strict=True))  # which the slice has made unknown
+    return pd.reshape(kept, [stated.get(axis) or dim(kept, axis) for axis in range(kept.rank)])
+
+
+def _equals(sizes: Term, number: int) -> Term:
+    return cast(pd.equal(sizes, constant(number, "int32")), "int32")
+
+
+def _new_sizes(resize: Resize) -> Term:
+    if resize.size_tensor:
+        return size_vector(resize.size_tensor)
+    return cast(resize.out_size or resize.scaled_sizes("float64"), "int32")
+
+
+def _scales_in_effect(resize: Resize, old: Term, new: Term) -> Term:
+    """The scales as a tensor. If no size changes, they count as 1."""
+    given = resize.scale_tensor or pd.assign_value(
+        shape=[len(resize.axes)], dtype="float32", values=resize.scales()
+    )
+    moves = cast(pd.any(pd.not_equal(old, new)), "float32")
+    return cast(given, "float32") * moves + (1 - moves)
 
 
 def _read(op: LegacyOp, scale: list[float]) -> Resize:
@@ -57,12 +105,7 @@ def interp_v2(op: LegacyOp) -> None:
     scale = op.attr("scale")
     resize = _read(op, [] if len(scale) == 1 and op.input("X").rank > 3 else scale)
     resize.pin_size("float32")
-    if lone := _lone_samples(resize):
-        if (scales := resize.scales()) and None not in scales:
-            resize.multiply_scales({i: 2 / scales[i] for i in lone})  # any scale from 1 up gives the first
-        else:
-            resize.x = _one_element(resize.x, {resize.axes[i]: 0 for i in lone})
-    op.by_table(**resize.overrides())
+    _translate(op, resize)
 
 
 @forward(*OPS)
@@ -79,7 +122,18 @@ def interp_v1(op: LegacyOp) -> None:
     if scales and resize.out_size is None and not is_plain:
         resize.out_size = resize.scaled_sizes("float32")
     resize.scale_tensor, resize.attrs["scale"] = None, scales if is_plain else []
-    if lone := _lone_samples(resize):
+    _translate(op, resize)
+
+
+def _translate(op: LegacyOp, resize: Resize) -> None:
+    """Write the PIR op so that a lone sample is the first element."""
+    lone, scales = _lone_samples(resize), resize.scales()
+    if lone is None or (lone and None in scales):
+        op.bind("Out", _with_several_samples(resize, is_centred=False))
+        return
+    if lone and scales:
+        resize.multiply_scales({i: 2 / scales[i] for i in lone})  # any scale from 1 up gives the first
+    elif lone:
         resize.x = _one_element(resize.x, {resize.axes[i]: 0 for i in lone})
     op.by_table(**resize.overrides())
 
@@ -91,7 +145,9 @@ def interp_back(op: PirOp) -> Any:
     x, out_size, size_tensor, scale_tensor = op.operands()
     resize = Resize(x, out_size, size_tensor, scale_tensor, dict(op.attrs))
     resize.pin_size("float64")
-    if lone := _lone_samples(resize):
+    if (lone := _lone_samples(resize)) is None:
+        return _with_several_samples(resize, is_centred=True)
+    if lone:
         return _middle_of_several(resize, lone)
     resize.out_size = resize.out_size and cast(resize.out_size, "int32")
     resize.size_tensor = size_tensor and [cast(member, "int32") for member in size_tensor]

@@ -26,8 +26,8 @@ _POSITIONS = _ops("argmax argmin nonzero nms numel searchsorted shape shape64")
 _POSITIONS_BESIDE_VALUES = _ops("argsort kthvalue topk")
 # Results that are not negative if the first operand is not, and if no operand is.
 _MOVING = _ops(
-    "assign cast concat expand flatten flip gather gather_nd index_select reshape slice split squeeze "
-    "stack tile transpose unsqueeze builtin.slice builtin.split"
+    "assign cast concat expand flatten flip gather gather_nd index_select masked_select reshape slice "
+    "split squeeze stack tile transpose unsqueeze builtin.slice builtin.split"
 )
 _KEEPING_SIGN = _ops("add arange cumsum floor_divide maximum minimum multiply remainder builtin.combine")
 
