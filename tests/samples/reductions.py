@@ -40,7 +40,7 @@ SAMPLES = [
     case("mean", {"X": floats(dtype="float64")}),
     case("logsumexp", X, axis=[0, -1], keepdim=True),
     case("logsumexp", {"X": given([[500, 501], [-500, 499]])}, reduce_all=True),
-    pir_case("sum", floats(2, 0, 3), [1]),
+    pir_case("sum", floats(2, 0, 3), [1]).skip("paddle-2.6.2", why="it reduces no empty tensor"),
     pir_case("sum", ints(2, 3, dtype="uint8", low=0, high=200), [1]),
     pir_case("mean", given([[-7, 2], [7, -2]], "int64"), [1]),
     pir_case("mean", given([[-7, 2], [7, -2]], "int32"), []),
