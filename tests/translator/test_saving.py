@@ -117,7 +117,8 @@ def test_a_target_sets_the_version_and_the_kinds(target, version, kind, tmp_path
 
 def test_check_says_why_a_file_will_not_load_in_an_older_release(tmp_path):
     newest = FIXTURES / "paddle/resize_pir/model.json"
-    assert pirtool.check(newest, target="3.3").ok
+    (problem,) = pirtool.check(newest, target="3.3").problems
+    assert "oneDNN" in problem  # it loads, and only the default predictor fails on it
     scaled = program([op("leaky_relu", "y", X="x")], x=[2])
     pirtool.save(scaled, tmp_path / "new.json", target="3.3")
     (problem,) = pirtool.check(tmp_path / "new.json", target="3.0").problems
