@@ -1,11 +1,6 @@
 # How a LoD, the offsets that divide a tensor's rows into sequences, gets from op to op. See docs/sequences.md.
 
-# The ops of these families read the LoD of their operands, and say themselves which LoD their results have.
-families:
-  [sequence_offsets, sequences, sequence_cells, sequence_labels, sequence_steps, sequence_beams, sequence_boxes,
-   sequence_fusions]
-
-# Of those, the ones that are written under their own name for Paddle 3, since it runs them right.
+# Of the ops with the trait `reads_lod`, the ones that are written under their own name for Paddle 3, since it runs them right.
 kept: >-
   pd_op.sequence_pool pd_op.sequence_conv pd_op.sequence_expand pd_op.sequence_softmax pd_op.row_conv
   pd_op.im2sequence pd_op.lstm pd_op.gru pd_op.crf_decoding pd_op.warpctc pd_op.ctc_align pd_op.edit_distance

@@ -136,7 +136,7 @@ def opaque_op(type: str, operands_are_lists: Sequence[bool], declared: Declared)
         "operands": " ".join(f"x{i}{'*' * is_list}?" for i, is_list in enumerate(operands_are_lists)),
         "results": " ".join(f"out{i}{'*' * is_list}?" for i, is_list in enumerate(results_are_lists)),
         "attrs": {name: PIR_KINDS[kind] for name, kind in sorted(declared.kinds.items())} | {DECLARED: "str"},
-        "effect": True,  # for all we know
+        "traits": "effect",  # for all we know
     }
     if (key := (type, Attrs(entry))) not in _names:
         _names[key] = name = free_name(type)

@@ -109,7 +109,7 @@ def _followed(op: OpDef, types: Sequence[Any], attrs: Mapping[str, Any], result:
             return replace(result, known=_OF_SHAPE[name](first.shape))
         if name in _BY_ELEMENT and isinstance(result, TensorType):
             return replace(result, known=_computed(_BY_ELEMENT[name], types, attrs, result))
-        if op.signature.moves_elements and op.kernel is not None:
+        if op.signature.traits.moves_elements and op.kernel and not op.signature.traits.reads_lod:
             return _moved(op, types, attrs, result)
     return result
 

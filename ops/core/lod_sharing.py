@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from pirtool.ops.core import tables
-from pirtool.ops.core.signatures import Signature
+from pirtool.ops.core.signatures import Signature, traits_of
 from pirtool.ops.core.types import TensorType, Type, VectorType, product
 
 
@@ -56,8 +56,7 @@ def sharing_table(ir: str) -> dict[str, Sharing]:
 
 def reads_lod(name: str) -> bool:
     """Whether an op of either IR, or the op that it is the gradient of, has its own rule for LoD."""
-    family = tables.families().get(name.removesuffix("_grad"), "")
-    return family.startswith("sequence") and family in tables.table("lod")["families"]
+    return traits_of(name.removesuffix("_grad")).reads_lod
 
 
 def is_ragged(type: Type | None) -> bool:

@@ -126,4 +126,4 @@ def _first_use(name: str) -> OpDef:
     tables_by_kind = {"infer": infer, "kernel": kernel, "gradient": gradient, "composite": composite}
     rules = {kind: table.find(name) for kind, table in tables_by_kind.items()}
     # Importing the family may itself have used the op.
-    return _defined.get(name) or define_op(name, tables.family_table(signature.family)[name] or {}, **rules)
+    return _defined.get(name) or define_op(name, tables.entry(name), **rules)

@@ -150,7 +150,7 @@ class Recorder:
 
     def emit(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         signature = op.signature
-        if self.is_spoilt or signature.state or signature.effect or not _is_plain(_held(operands)):
+        if self.is_spoilt or signature.state or signature.traits.effect or not _is_plain(_held(operands)):
             return self._unrecorded(op, operands, attrs)
         arguments = [
             eager.kernel_argument(port, unwrap(operand) if port.mutable else _renewed(operand))

@@ -1,7 +1,7 @@
 """The signature of a PIR op, as yaml/ declares it. docs/adding-an-op.md explains the notation."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any, Final
@@ -11,6 +11,7 @@ from pirtool.ops.core.attributes import Attrs, as_attrs
 from pirtool.ops.core.domains import Domain, parse_domain
 from pirtool.ops.core.errors import Invalid, Unsupported, suggestion
 from pirtool.ops.core.layouts import LAYOUT_KEYS, Layout, read_layout
+from pirtool.ops.core.traits import Traits, parse_traits
 from pirtool.ops.core.types import (
     ITEM_SIZES,
     MAX_KNOWN,
@@ -26,8 +27,8 @@ REQUIRED: Final = object()
 
 _PORT = re.compile(r"([\w@.-]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
-    {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "random", "effect", "note"}
-    | {"state", "domains", "lod", "moves_elements", "commutative", "rounds"}
+    {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "state", "domains", "lod"}
+    | {"traits", "linear", "positions", "note"}
     | LAYOUT_KEYS
 )
 
@@ -101,20 +102,17 @@ class Signature:
     """The op whose rules apply: for `pd_op.relu_`, `pd_op.relu`."""
     known_elements: str | None
     """Who works out the result's known elements: the infermeta `rule`, the `kernel`, or nobody."""
-    random: bool
-    effect: bool
-    """Whether the op matters even when its results are unused."""
+    traits: Traits
+    linear: tuple[int, ...]
+    """The positions of the operands in which, taken together, the op is linear."""
+    positions: frozenset[int]
+    """The results that hold positions, sizes or counts, and so nothing negative."""
     state: str | None
     """What the op makes, reads or changes that is no tensor: an `array` or a `stack`."""
     domains: dict[str, Domain]
     """What each operand may hold."""
     lod: int | None
     """The position of the operand whose LoD the first result shares."""
-    moves_elements: bool
-    """Whether the results hold only numbers that the first operand holds."""
-    commutative: bool
-    rounds: bool
-    """Whether the first result moves in whole steps, and its gradient passes straight through them."""
     gradient_of: str | None
     """For one of Paddle's named gradient ops, the op that it differentiates."""
     note: str
@@ -173,6 +171,23 @@ def pir_op_names() -> list[str]:
     return [name for name, family in tables.families().items() if "." in name and family != tables.OPAQUE]
 
 
+def traits_of(name: str) -> Traits:
+    """Return the traits of an op of either IR, in place or not. One that is not known has none."""
+    if "." in name:
+        return signature.traits if (signature := find_signature(name)) else Traits()
+    return _legacy_traits(name) if name in tables.families() else Traits()
+
+
+@cache
+def _legacy_traits(type: str) -> Traits:
+    return parse_traits(tables.entry(type).get("traits", ""))
+
+
+def ops_where(test: Callable[[Signature], object]) -> list[str]:
+    """Return the names of Paddle's PIR ops whose signatures pass a test."""
+    return [name for name in pir_op_names() if name.startswith("pd_op.") and test(_signature(name, name))]
+
+
 def find_signature(name: str) -> Signature | None:
     """The signature of an op, or of its in-place variant, whose name ends in an underscore."""
     if "." not in name:
@@ -213,17 +228,19 @@ def _declared(name: str, overwrites: bool) -> Signature:
         in_place=_overwritten(entry, operands, results) if overwrites else {},
         pure_name=name,
         known_elements=entry.get("known_elements"),
-        random=entry.get("random", False),
-        effect=entry.get("effect", "state" in entry),
+        traits=parse_traits(entry.get("traits", "") + " effect" * ("state" in entry)),
+        linear=_positions(entry.get("linear", ""), operands),
+        positions=frozenset(_positions(entry.get("positions", ""), results)),
         state=entry.get("state"),
         domains=_domains(name, entry.get("domains", {}), operands),
         lod=[port.name for port in operands].index(entry["lod"]) if "lod" in entry else None,
-        moves_elements=entry.get("moves_elements", False),
-        commutative=entry.get("commutative", False),
-        rounds=entry.get("rounds", False),
         gradient_of=entry.get("gradient_of"),
         note=entry.get("note", ""),
     )
+
+
+def _positions(names: str, ports: Sequence[Port]) -> tuple[int, ...]:
+    return tuple(map([port.name for port in ports].index, names.split()))
 
 
 def _domains(name: str, entries: dict[str, Any], operands: tuple[Port, ...]) -> dict[str, Domain]:

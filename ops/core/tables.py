@@ -38,11 +38,11 @@ def families() -> dict[str, str]:
     return table("families")
 
 
-def add_entry(name: str, entry: dict[str, Any], family: str = ADDED) -> None:
+def add_entry(name: str, new: dict[str, Any], family: str = ADDED) -> None:
     """Take an entry as if a file held it. A name keeps the entry that it got first."""
     if name not in families():
-        families()[name], _added[family][name] = family, entry
-    elif (family_table(families()[name])[name] or {}) != entry:
+        families()[name], _added[family][name] = family, new
+    elif entry(name) != new:
         raise KeyError(f"{name} is declared already, and otherwise")
 
 
@@ -54,9 +54,12 @@ def family_of(name: str) -> str | None:
     )
 
 
+def entry(name: str) -> dict[str, Any]:
+    return family_table(families()[name])[name] or {}
+
+
 def checked_entry(name: str, keys: frozenset[str]) -> dict[str, Any]:
-    """One op's entry. A misspelt key would otherwise change the op's meaning without a word."""
-    entry: dict[str, Any] = family_table(families()[name])[name] or {}
-    if unknown := entry.keys() - keys:
+    """Return one op's entry, if it has only these keys. A misspelt one would change the op without a word."""
+    if unknown := entry(name).keys() - keys:
         raise KeyError(f"the entry of {name} has unknown keys: {sorted(unknown)}")
-    return entry
+    return entry(name)

@@ -1,7 +1,5 @@
 """Every lowering gives Paddle's recorded answers, on each sample of an op that it takes."""
 
-from pirtool.ops.core.terms import as_results
-from pirtool.translator.passes.lowering import decline_unless
 from contextlib import suppress
 from functools import cache
 
@@ -11,10 +9,12 @@ import pytest
 from pirtool.ops.core import tables
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.terms import as_results
 from pirtool.translator.ir.rewriter import rewrite
+from pirtool.translator.passes.legalize import PirSite
+from pirtool.translator.passes.lowering import decline_unless
 from pirtool.translator.passes.manager import PURIFY, apply_passes
 from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.passes.legalize import PirSite
 from tests.sample_checks import assert_same, own_answer, run, variants
 from tests.sampling import bools, family_module, family_names, floats, pir_case, recorded_answers
 

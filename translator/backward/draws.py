@@ -15,7 +15,7 @@ _NOT_FOR_ARRAYS = ("int8", "uint8", "int16")
 
 
 def is_random(op: Operation) -> bool:
-    return bool(op_def(op.name).signature.random)
+    return bool(op_def(op.name).signature.traits.random)
 
 
 class Draws:

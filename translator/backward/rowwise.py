@@ -1,13 +1,10 @@
 """Proves that each row of an output depends on one number of a variable alone, as in a network u(x, t)."""
 
-from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.terms import simplest
 from pirtool.translator.backward.activity import active_nodes
-from pirtool.translator.backward.series import is_pointwise
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.dataflow import Node
-
-_BROADCASTING = ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.divide")
 
 
 def is_rowwise(program: PirProgram, target: str, source: str) -> bool:
@@ -32,4 +29,4 @@ def _keeps_rows(op: Operation, active: set[Node]) -> bool:
         return (
             weight is not None and weight not in active and weight.rank == 2 and not op.attrs["transpose_x"]
         )
-    return (op.name in _BROADCASTING or is_pointwise(op_def(op.name))) and op.results[0].rank == 2
+    return traits_of(op.name).pointwise and op.results[0].rank == 2

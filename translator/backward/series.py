@@ -19,21 +19,9 @@ from pirtool.ops.core.terms import Term, emitting, expand, leaves, pd
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.passes.cleanup import SimplifyingBuilder
 
-# These tables only save ops: what they leave out gets the same values from its gradient rule.
-_LINEAR_IN_THE_FIRST = """
-    add_n assign cast concat cumsum expand expand_as flatten flip gather gather_nd index_select mean reduce_as
-    reshape roll scale slice split split_with_num squeeze stack strided_slice sum tile transpose unsqueeze
-"""
-_LINEAR = dict.fromkeys(_LINEAR_IN_THE_FIRST.split(), (0,)) | {"where": (1, 2)}
-_PRODUCTS = ("multiply", "matmul", "conv2d", "conv2d_transpose", "depthwise_conv2d", "conv3d")
-_POINTWISE_FAMILIES = ("math", "activations")
 
-
-def is_pointwise(op: OpDef) -> bool:
-    """Whether it is a function of one tensor, element by element."""
-    signature = op.signature
-    is_unary = len(signature.operands) == 1 and signature.pure_name != "pd_op.maxout"
-    return is_unary and signature.family in _POINTWISE_FAMILIES
+def is_unary_pointwise(op: OpDef) -> bool:
+    return op.signature.traits.pointwise and len(op.signature.operands) == 1
 
 
 class Series:
@@ -82,12 +70,13 @@ class Series:
         return self._through(step, moving, term, k)
 
     def _through(self, step: Application, moving: dict[int, list[Term]], term: Term, k: int) -> Term | None:
-        name = step.op.signature.name.removeprefix("pd_op.")
-        if name in _LINEAR and moving.keys() <= set(_LINEAR[name]):
-            return self._linear(step, _LINEAR[name], term, k)
+        signature = step.op.signature
+        name = signature.name.removeprefix("pd_op.")
         if name in ("add", "subtract"):
             return self._sum(step, -1 if name == "subtract" else 1, k)
-        if name in _PRODUCTS:
+        if moving.keys() <= set(linear := (0,) if name == "scale" else signature.linear):
+            return self._linear(step, linear, term, k)
+        if signature.traits.bilinear:
             return self._product(step, k)
         if name == "square":
             return self._square(step.operands[0], k)
@@ -166,7 +155,7 @@ class Series:
             twins = expand(op, step.operands, step.attrs)
             for result, twin in zip(step.results, twins, strict=True):
                 self._twins.update(zip(leaves(result), leaves(twin), strict=False))
-        elif is_pointwise(op):
+        elif is_unary_pointwise(op):
             # The Jacobian is diagonal, and so its own transpose.
             seed = Cotangents({step.results[0]: self._handle(moving[0])})
             parts = pull_back(step, seed, moving.__contains__)

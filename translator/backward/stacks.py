@@ -87,7 +87,7 @@ class Stacks:
         """A constant is cheaper to make than to keep, and its elements stay known."""
         if (op := value.op) is not None and not op.operands:
             signature = op_def(op.name).signature
-            if not signature.random and not signature.effect:
+            if not signature.traits.random and not signature.traits.effect:
                 return self._builder.create(op.name, [], dict(op.attrs)).results[op.results.index(value)]
         if isinstance(value.type, TensorType) and value.type.is_constant:
             return as_value(pd.assign_value(shape=value.sizes, dtype=value.dtype, values=value.type.known))

@@ -14,7 +14,7 @@ def overwritten_operands(op: Operation) -> list[Value]:
 def has_effect(op: Operation) -> bool:
     """Whether the operation must keep its place: it changes state, or reads an array or a stack."""
     signature = find_signature(op.name)
-    if signature is None or signature.effect or signature.in_place:
+    if signature is None or signature.traits.effect or signature.in_place:
         return True
     if any(isinstance(result.type, ArrayType) for result in op.results):
         return True  # an `if` or a `while` copies the arrays that pass through it

@@ -6,24 +6,13 @@ Bridging those differences everywhere would add ops to nearly every network, for
 from abc import ABC, abstractmethod
 from enum import IntEnum
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.terms import Term, simplest
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.core import Operation, Value
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(name if "." in name else f"pd_op.{name}" for name in text.split())
-
-
-_MAKING_NAN = _names("acos acosh asin atanh digamma erfinv log log10 log1p log2 logit rsqrt sqrt")
-_DIVIDING = _names("divide remainder")
-_MAKING_EMPTY = _names(
-    "distribute_fpn_proposals generate_proposals masked_select matrix_nms multiclass_nms3 nms nonzero"
-)
-_PLAIN_FAMILIES = frozenset({"activations", "elementwise", "joining", "math", "reductions", "scans"})
-_PLAIN = _names("assign cast gather gather_nd index_select scale builtin.combine builtin.slice builtin.split")
+_DIVIDING = ("pd_op.divide", "pd_op.remainder")
 
 
 class Hazard(IntEnum):
@@ -70,7 +59,7 @@ class Emptiness(_Analysis):
     """Finds what follows from an op that can select nothing."""
 
     def _of_op(self, op: Operation, sources: list[Hazard]) -> Hazard:
-        return Hazard.MADE if op.name in _MAKING_EMPTY else max(sources, default=Hazard.NONE)
+        return Hazard.MADE if traits_of(op.name).may_select_nothing else max(sources, default=Hazard.NONE)
 
 
 class Nans(_Analysis):
@@ -94,8 +83,9 @@ class Nans(_Analysis):
 
 def _is_plain(op: Operation) -> bool:
     """Whether the op moves elements or does arithmetic on them, as against a layer of a network."""
-    is_listed = op.name in _PLAIN or tables.family_of(op.name) in _PLAIN_FAMILIES
-    return is_listed or bool(op.regions) or op_def(op.name).signature.moves_elements
+    traits = traits_of(op.name)
+    is_arithmetic = traits.pointwise or traits.reduces or op.name in ("pd_op.add_n", "pd_op.prelu")
+    return is_arithmetic or traits.moves_elements or bool(op.regions)
 
 
 def _can_make_nan(op: Operation) -> bool:
@@ -107,7 +97,7 @@ def _can_make_nan(op: Operation) -> bool:
         return bool(op.attrs["y"] % 1)
     if op.name in ("pd_op.full", "pd_op.assign_value"):
         return any(number != number for number in op.attrs.get("values") or [op.attrs.get("value")])
-    return op.name in _MAKING_NAN or bool(op_def(op.name).signature.state)  # an array may hold anything
+    return traits_of(op.name).makes_nan or bool(op_def(op.name).signature.state)  # an array may hold anything
 
 
 def has_no_zeros(x: Term) -> bool:

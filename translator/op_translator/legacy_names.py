@@ -3,10 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from pirtool.ops.core.op_desc import OpDesc, VarRef
+from pirtool.ops.core.signatures import traits_of
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.names import Names
-
-_CONSTANTS = ("fill_constant", "assign_value")
 
 
 def drop_superseded(program: LegacyProgram, superseded: Collection[OpDesc]) -> None:
@@ -41,7 +40,7 @@ def drop_unused_constants(program: LegacyProgram) -> None:
         unused = {
             name
             for op in block.ops
-            if op.type in _CONSTANTS
+            if traits_of(op.type).constant
             for name in op.writes()
             if name not in read
             and name not in in_bodies
@@ -49,7 +48,7 @@ def drop_unused_constants(program: LegacyProgram) -> None:
             and not block.vars[name].persistable
         }
         block.ops = [
-            op for op in block.ops if op.type not in _CONSTANTS or not unused.issuperset(op.writes())
+            op for op in block.ops if not traits_of(op.type).constant or not unused.issuperset(op.writes())
         ]
         for name in unused.difference(name for op in block.ops for name in op.writes()):
             del block.vars[name]

@@ -76,9 +76,13 @@ class LegacyOp:
     def outputs(self, slot: str) -> list[str]:
         return self.desc.outputs.get(slot, [])
 
+    def readers(self, slot: str) -> list[OpDesc]:
+        """Return the ops that read a variable of an output slot, with a `fetch` if one is fetched."""
+        return [op for name in self.outputs(slot) for op in self.translator.readers.get(name, ())]
+
     def is_used(self, slot: str) -> bool:
         """Return whether an op reads, or the program fetches, a variable of an output slot."""
-        return not self.translator.used_names.isdisjoint(self.outputs(slot))
+        return any(name in self.translator.readers for name in self.outputs(slot))
 
     def bind(self, slot: str, result: Term | Sequence[Term | None] | None) -> None:
         """Say what an output slot holds. A slot left unbound is refused if anything reads it."""

@@ -115,8 +115,13 @@ class PirWriter(ABC):
         return self.read(name) if self.scope.get(name) else None
 
     @cached_property
-    def used_names(self) -> set[str]:
-        return self.legacy.used_names()
+    def readers(self) -> dict[str, list[OpDesc]]:
+        """For each variable that is in use, the ops that read it."""
+        found = defaultdict(list, {name: [OpDesc("fetch")] for name in self.legacy.fetches})
+        for _, op in self.legacy.all_ops():
+            for name in op.reads():
+                found[name].append(op)
+        return dict(found)
 
     @cached_property
     def has_array_gradients(self) -> bool:

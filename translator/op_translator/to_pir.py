@@ -161,7 +161,7 @@ class ToPir(PirWriter):
             value.stop_gradient |= variable is not None and variable.stop_gradient
         if variable and self._write_counts[name] == 1 and _contradicts(variable, value):
             # Published models declare anything for the side outputs that they never use.
-            if slot != next(iter(op.schema.outputs)) and name not in self.used_names:
+            if slot != next(iter(op.schema.outputs)) and name not in self.readers:
                 return
             declared = variable.tensor_type or variable.dtype or list(variable.shape or ())
             reason = f"variable '{name}' is declared {declared}, but the op gives {value.type}"

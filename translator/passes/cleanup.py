@@ -30,7 +30,7 @@ class SimplifyingBuilder(Builder):
 
     def apply(self, name: str, operands: Sequence[Value | None], attrs: dict[str, Any]) -> list[Value]:
         signature = op_def(name).signature
-        if signature.effect or signature.in_place or signature.random:
+        if signature.traits.effect or signature.in_place or signature.traits.random:
             return super().apply(name, operands, attrs)
         for operand in operands:
             if operand is not None and (operand in self.overwritten or isinstance(operand.type, CHANGING)):

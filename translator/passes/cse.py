@@ -16,7 +16,7 @@ CHANGING = (ArrayType, StackType)
 def is_plain(rewriter: Rewriter, op: Operation) -> bool:
     """Whether the op's results follow from its operands alone, and stay what they are."""
     signature = op_def(op.name).signature
-    if op.regions or signature.effect or signature.in_place or signature.random:
+    if op.regions or signature.traits.effect or signature.in_place or signature.traits.random:
         return False
     if op.is_in_pylayer:  # even an idle one stands for a backward function
         return False
@@ -31,7 +31,7 @@ def identity(block: Block, name: str, operands: Sequence[Value | None], attrs: d
     return (
         block,
         name,
-        frozenset(operands) if op_def(name).signature.commutative else tuple(operands),
+        frozenset(operands) if op_def(name).signature.traits.commutative else tuple(operands),
         as_attrs(attrs),
     )
 

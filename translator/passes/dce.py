@@ -29,7 +29,7 @@ def remove_dead_code(program: PirProgram) -> PirProgram:
 def _live_in_straight_line(block: Block) -> set[Node]:
     """Without bodies, arrays and stacks, one pass from the end finds all."""
     names = {op.name for op in block.ops}
-    kept = {name for name in names if not (s := find_signature(name)) or s.effect or s.in_place}
+    kept = {name for name in names if not (s := find_signature(name)) or s.traits.effect or s.in_place}
     live = set[Node]()
     for op in reversed(block.ops):
         if op in live or op.name in kept:
@@ -76,7 +76,7 @@ def _needs_for_state(op: Operation) -> Iterator[tuple[Node, Node]]:
             yield from ((_ALWAYS, node) for node in [op, *op.operands, *op.results, *_slots(op)])
         elif op.name != "cf.has_elements":
             yield stack, op
-    elif (signature.effect or signature.in_place) and op.name not in ("cf.yield", "cf.stack_create"):
+    elif (signature.traits.effect or signature.in_place) and op.name not in ("cf.yield", "cf.stack_create"):
         yield _ALWAYS, op
 
 

@@ -8,16 +8,14 @@ from pirtool.ops.core.signatures import find_signature, pir_op_names
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.passes.legalize import expand_composites
 
-# Primitives, whose composite only serves older releases of Paddle.
-_PRIMITIVE = frozenset({"pd_op.round", "pd_op.shape64"})
-
 
 def decompose(program: PirProgram, keep: Collection[str] = ()) -> PirProgram:
-    kept = _PRIMITIVE.union(map(_full_name, keep))
+    kept = set(map(_full_name, keep))
 
     def is_composite(op: Operation) -> bool:
         definition = op_def(op.name)
-        return definition.composite is not None and op.name not in kept and not definition.signature.in_place
+        stays = op.name in kept or definition.signature.in_place or definition.signature.traits.primitive
+        return definition.composite is not None and not stays
 
     return expand_composites(program, is_composite) if any(map(is_composite, program.walk())) else program
 

@@ -8,14 +8,13 @@ from pirtool.ops.core.errors import RULE_ERRORS
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.lod_sharing import reads_lod
 from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.cse import is_plain
 from pirtool.translator.passes.dce import remove_dead_code
-
-CONSTANT_OPS = ("pd_op.full", "pd_op.full_int_array", "pd_op.assign_value")
 
 # Above this, a constant would swell the program's text more than computing it costs.
 _MOST_ELEMENTS = 1024
@@ -28,7 +27,7 @@ def _fold(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
 
 def folded(op: Operation, operands: Sequence[Value | None]) -> list[Term] | None:
     """The results of a pure op as constants, if they are that."""
-    if op.name in CONSTANT_OPS or not all(map(_is_foldable, op.results)) or reads_lod(op.name):
+    if traits_of(op.name).constant or not all(map(_is_foldable, op.results)) or reads_lod(op.name):
         return None
     if all(result.tensor_type.is_constant for result in op.results):
         return [_constant(np.array(r.tensor_type.known, r.dtype).reshape(r.sizes)) for r in op.results]
@@ -56,7 +55,11 @@ def _is_constant(value: Value | None) -> bool:
         return all(
             _is_constant(member) and not (member and _is_overwritten(member)) for member in combine.operands
         )
-    return value.made_by(*CONSTANT_OPS) is not None and (value.tensor_type.size or 0) <= _MOST_ELEMENTS
+    return (
+        value.op is not None
+        and traits_of(value.op.name).constant
+        and (value.tensor_type.size or 0) <= _MOST_ELEMENTS
+    )
 
 
 def _is_overwritten(value: Value) -> bool:

@@ -57,7 +57,7 @@ class _PirLegalizer(Legalizer[PirSite, tuple[Block, int]]):
 
     def _are_legal(self, ops: Sequence[Operation], live: set[Value]) -> bool:
         for op in reversed(ops):
-            if op.regions or op_def(op.name).signature.effect or not live.isdisjoint(op.results):
+            if op.regions or op_def(op.name).signature.traits.effect or not live.isdisjoint(op.results):
                 if not (self._is_legal(op, live) and all(self._are_legal(b.ops, set()) for b in op.blocks)):
                     return False
                 live.update(op.reads())

@@ -6,16 +6,12 @@ It may change the last digit of a result, and takes 0 * x for 0, so it is not of
 from collections.abc import Callable
 from typing import Any
 
+from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.terms import Term, pd, simplest
+from pirtool.ops.core.traits import Traits
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.symbolic_shapes import SymbolicShapes
-
-# Given an operand that already has the result's type, these return it unchanged.
-_IDLE_IF_SAME_TYPE = ("assign", "cast", "expand", "expand_as", "flatten", "reduce_as", "reshape")
-# Given the same number in every element, these return it in every element.
-_MOVERS = ("expand", "expand_as", "flatten", "flip", "reshape", "squeeze", "tile", "transpose", "unsqueeze")
-_MOVED = frozenset(_IDLE_IF_SAME_TYPE + _MOVERS)
 
 
 class Simplifier:
@@ -38,12 +34,16 @@ class Simplifier:
         self._block = block
         self._note_shapes(op)
         name = op.name.removeprefix("pd_op.")
-        if (name not in self._rules and name not in _MOVED) or not op.results[0].is_float:
+        traits = traits_of(op.name)
+        if (
+            not (name in self._rules or traits.reshapes or traits.moves_elements)
+            or not op.results[0].is_float
+        ):
             return None
         return (
             self._rules[name](op, op.operands)
             if name in self._rules
-            else self._moved(name, op, op.operands[0])
+            else self._moved(traits, op, op.operands[0])
         )
 
     def is_idle(self, name: str, operands: Any) -> bool:
@@ -70,11 +70,11 @@ class Simplifier:
         like = self._first_of_shape.get((self._block, self._shapes.of(result)))
         return like and pd.full_like(like, number, dtype=result.dtype)
 
-    def _moved(self, name: str, op: Operation, x: Any) -> Term | None:
-        if name in _IDLE_IF_SAME_TYPE and self._keeps(op, 0):
+    def _moved(self, traits: Traits, op: Operation, x: Any) -> Term | None:
+        if traits.reshapes and self._keeps(op, 0):
             kept: Term = x
             return kept
-        number = _uniform(x) if name in _MOVERS else None
+        number = _uniform(x) if traits.moves_elements and not (traits.pointwise or traits.reads_lod) else None
         return None if number is None else self._filled(op, number)
 
     def _full_like(self, op: Operation, operands: Any) -> Term | None:

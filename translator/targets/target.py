@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from pirtool.ops.core.errors import Problems, Unsupported, warn
+from pirtool.ops.core.errors import Problems, Unsupported
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.passes.lowering import Lowering
@@ -31,8 +31,6 @@ class Target:
     """Changes to single legacy ops, made in this order, before an op is held to the table."""
     program_fixups: tuple[Callable[[LegacyProgram], None], ...] = ()
     """Changes that depend on the whole legacy program, made last."""
-    risk: Callable[[Operation], str | None] = lambda op: None
-    """What may go wrong there although the file is right, with the remedy."""
 
     def prepared(self, program: PirProgram) -> PirProgram:
         """The program as this target runs it, or an error that names every op that it cannot run."""
@@ -43,10 +41,6 @@ class Target:
     def attempt(self, program: PirProgram) -> tuple[PirProgram, Problems]:
         program = apply_passes(program, self.rewrites)
         return program, problems_of(program, self.obstacle)
-
-    def warn_of_risks(self, program: PirProgram) -> None:
-        for line in problems_of(program, self.risk).lines():
-            warn(f"{program.source}: {line}")
 
 
 def problems_of(program: PirProgram, complaint: Callable[[Operation], str | None]) -> Problems:

@@ -6,6 +6,7 @@ An op that has no partner, such as a `cumsum` where the other side copies, shows
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pirtool.ops.core.signatures import traits_of
 from pirtool.translator.ir.core import Value
 from pirtool.verifier.diff.divergence import Finding, Trace
 from pirtool.verifier.diff.pairing import Definition, Pair, root_name
@@ -14,7 +15,6 @@ from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.executors.listing import Entry
 
 _MOST_STEPS = 4
-_CONSTANTS = ("pd_op.full", "pd_op.full_int_array", "pd_op.assign_value_", "fill_constant", "assign_value")
 
 
 def first_wrong(
@@ -97,7 +97,7 @@ def _reads(entry: Entry, entries: list[Entry]) -> Iterator[tuple[Any, Definition
         combine = read.made_by("builtin.combine") if isinstance(read, Value) else None
         for key in combine.operands if combine else [read]:
             maker = _maker(key, earlier)
-            if maker is None or maker.entry.type not in _CONSTANTS:
+            if maker is None or not traits_of(maker.entry.type).constant:
                 yield key, maker
 
 

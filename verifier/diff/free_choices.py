@@ -11,12 +11,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.types import Array
 from pirtool.ops.numerics.choices import Results, choosing
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.sides import OwnSide
 
-_OPS = frozenset({"svd", "qr", "eig", "eigh", "eigvals", "eigvalsh"})
 """In either IR, without the dialect."""
 
 Run: TypeAlias = Callable[[], Mapping[str, Array]]
@@ -28,7 +28,7 @@ _UNSEEN = "it depends on the signs or the order that a decomposition chose, and 
 
 
 def has_free_choices(side: OwnSide) -> bool:
-    return any(entry.type.removeprefix("pd_op.") in _OPS for entry in side.entries)
+    return any(traits_of("pd_op." + entry.type.removeprefix("pd_op.")).free_choice for entry in side.entries)
 
 
 def allowing_for_choices(

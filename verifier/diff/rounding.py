@@ -75,7 +75,7 @@ def run_scrambled(side: OwnSide, feeds: Mapping[str, Array], number: int) -> Out
 def has_steps(side: OwnSide) -> bool:
     """Whether the program quantises, so that rounding may move a result by whole steps."""
     signatures = (find_signature(type if "." in type else f"pd_op.{type}") for type in side.model.op_types())
-    return any(signature and signature.rounds for signature in signatures)
+    return any(signature and signature.traits.rounds for signature in signatures)
 
 
 def allowing_for_rounding(

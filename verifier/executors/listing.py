@@ -42,7 +42,7 @@ def listing(program: LegacyProgram | PirProgram) -> list[Entry]:
     return list(_legacy_entries(program, program.blocks[0], read))
 
 
-def _pir_entries(block: Any, numbers: dict[core.Block, int]) -> Iterator[Entry]:
+def _pir_entries(block: Any, numbers: dict[Any, int]) -> Iterator[Entry]:
     for index, op in enumerate(block.ops):
         for body in op.blocks:
             yield from _pir_entries(body, numbers)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.types import DTYPES, Array
 from pirtool.ops.numerics.quantizing import leaning
 from pirtool.translator.backward.orders import add_gradients
@@ -20,7 +21,6 @@ from pirtool.verifier.executors.pir import PirExecutor
 
 TOLERANCE = 1e-5
 
-_DETACHING = ("pd_op.share_data", "pd_op.share_data_")
 
 # A step can straddle a kink or drown in rounding, so a miss must persist at every step to count.
 _STEPS = (1e-6, 1e-5, 1e-7, 1e-4, 1e-8)
@@ -114,7 +114,7 @@ class _Barriers(Observer):
         self._recorded = iter(recorded)
 
     def after(self, op: Any, results: dict[Any, Any]) -> None:
-        if op.name in _DETACHING:
+        if traits_of(op.name).detaches:
             results.update(next(self._recorded, {}))
             self.seen.append(dict(results))
 
@@ -164,7 +164,7 @@ def gap_of(
     norm = float(np.sqrt(sum(_inner(gradient, gradient) for gradient in gradients.values())))
     best = float("nan"), analytic, float("nan")
     barriers = _Barriers()
-    if any(op.name in _DETACHING for op in program.walk()):
+    if any(traits_of(op.name).detaches for op in program.walk()):
         run_at(program, point, seed, barriers)
     for step in _STEPS:
         ahead, behind = _around(program, point, direction, step, seed, barriers)

@@ -57,7 +57,12 @@ def indexed_parameters(value: Value) -> Iterator[tuple[str, int]]:
 
 def parameter_behind(value: Value) -> str | None:
     """The parameter whose elements a value holds, though it may have been reshaped or cast."""
-    while (op := value.op) and op_def(op.name).signature.moves_elements and op.operands and op.operands[0]:
+    while (
+        (op := value.op)
+        and op_def(op.name).signature.traits.moves_elements
+        and op.operands
+        and op.operands[0]
+    ):
         value = op.operands[0]
     return str(op.attrs["name"]) if op and op.name == "builtin.parameter" else None
 
@@ -70,7 +75,7 @@ def final_uses(value: Value) -> Iterator[tuple[Operation, Domain]]:
             signature = op_def(user.name).signature
             if user.name == "pd_op.while" and position:
                 onward = [user.blocks[0].args[position - 1]]
-            elif signature.moves_elements and (position == 0 or user.name == "builtin.combine"):
+            elif signature.traits.moves_elements and (position == 0 or user.name == "builtin.combine"):
                 onward = user.results
             else:
                 yield user, signature.domain(position)

@@ -90,7 +90,13 @@ class _Calibration(Observer):
 
     def after(self, op: Any, results: dict[Any, Any]) -> None:
         signature = op_def(op.name).signature
-        if op.regions or not results or signature.moves_elements or signature.effect or signature.in_place:
+        if (
+            op.regions
+            or not results
+            or signature.traits.moves_elements
+            or signature.traits.effect
+            or signature.in_place
+        ):
             return
         for operand in filter(None, op.operands):
             if (name := parameter_behind(operand)) in self._pending:

@@ -62,7 +62,9 @@ class Regions:
         ):
             return None
         signature = find_signature(a.op)
-        orders = [b.operands, b.operands[::-1]] if signature and signature.commutative else [b.operands]
+        orders = (
+            [b.operands, b.operands[::-1]] if signature and signature.traits.commutative else [b.operands]
+        )
         choices = [pairs for order in orders if (pairs := self._aligned(a.operands, order)) is not None]
         return min(choices, key=_unlikeness, default=None)
 

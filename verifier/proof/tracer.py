@@ -201,7 +201,7 @@ class Tracer:
         if any(isinstance(each, Sym) or (isinstance(each, Node) and each.op != "constant") for each in flat):
             return None
         # A constant has no LoD, so an op that may give one is not folded either.
-        stays = op.signature.random or op.signature.state or reads_lod(op.signature.name)
+        stays = op.signature.traits.random or op.signature.state or reads_lod(op.signature.name)
         inferred = None if stays else self._infer(op, operands, attrs)
         if (
             not inferred
@@ -228,7 +228,7 @@ class Tracer:
                 found = [self.graph.integers(member) for member in members]  # type: ignore[arg-type]
                 return [found] if isinstance(types[0], VectorType) else found
         types = types or [None] * len(op.signature.results)
-        if not op.signature.random:
+        if not op.signature.traits.random:
             return self.graph.add(op.signature.name, operands, attrs, types)
         *results, self.draws = self.graph.add(
             op.signature.name, [*operands, self.draws], attrs, [*types, None]

@@ -3,37 +3,44 @@
 pd_op.logsigmoid:
   operands: x
   lod: x
+  traits: pointwise holomorphic
 logsigmoid: {inputs: X, pir: pd_op.logsigmoid}
 
 pd_op.relu:
   operands: x
   lod: x
+  traits: pointwise
 relu: {inputs: X, pir: pd_op.relu}
 
 pd_op.sigmoid:
   operands: x
   lod: x
+  traits: pointwise holomorphic
 sigmoid: {inputs: X, pir: pd_op.sigmoid}
 
 pd_op.silu:
   operands: x
   lod: x
+  traits: pointwise holomorphic
 silu: {inputs: X, pir: pd_op.silu}
 
 pd_op.softsign:
   operands: x
   lod: x
+  traits: pointwise
 softsign: {inputs: X, pir: pd_op.softsign}
 
 pd_op.tanh_shrink:
   operands: x
   lod: x
+  traits: pointwise
 tanh_shrink: {inputs: X, pir: pd_op.tanh_shrink}
 
 pd_op.celu:
   operands: x
   attrs: {alpha: [f32, 1.0]}
   lod: x
+  traits: pointwise
 
 celu:
   inputs: X
@@ -44,6 +51,7 @@ pd_op.elu:
   operands: x
   attrs: {alpha: [f32, 1.0]}
   lod: x
+  traits: pointwise
 
 elu:
   inputs: X
@@ -54,6 +62,7 @@ pd_op.gelu:
   operands: x
   attrs: {approximate: [bool, false]}
   lod: x
+  traits: pointwise
 
 gelu:
   inputs: X
@@ -65,6 +74,7 @@ pd_op.hardshrink:
   attrs: {threshold: [f32, 0.5]}
   lod: x
   note: An element at the threshold is kept, as in Paddle 3.3. Paddle 3.0 makes it zero.
+  traits: pointwise
 
 hard_shrink:
   inputs: X
@@ -76,6 +86,7 @@ pd_op.hardsigmoid:
   operands: x
   attrs: {slope: [f32, 0.2], offset: [f32, 0.5]}
   lod: x
+  traits: pointwise
 
 hard_sigmoid:
   inputs: X
@@ -85,6 +96,7 @@ hard_sigmoid:
 pd_op.hardswish:
   operands: x
   lod: x
+  traits: pointwise
 
 hard_swish:
   inputs: X
@@ -96,6 +108,7 @@ pd_op.hardtanh:
   operands: x
   attrs: {t_min: [f32, 0.0], t_max: [f32, 24.0]}
   lod: x
+  traits: pointwise
 
 brelu:
   inputs: X
@@ -106,6 +119,7 @@ pd_op.leaky_relu:
   operands: x
   attrs: {negative_slope: [f64, 0.02]}
   lod: x
+  traits: pointwise
 
 leaky_relu:
   inputs: X
@@ -117,6 +131,7 @@ pd_op.maxout:
   operands: x
   attrs: {groups: i32, axis: [i32, 1]}
   lod: x
+  traits: reduces
 
 maxout:
   inputs: X
@@ -127,6 +142,7 @@ pd_op.mish:
   operands: x
   attrs: {lambda: [f32, 20.0]}
   lod: x
+  traits: pointwise
 
 mish:
   inputs: X
@@ -147,6 +163,7 @@ prelu:
 pd_op.relu6:
   operands: x
   lod: x
+  traits: pointwise
 
 relu6:
   inputs: X
@@ -158,6 +175,7 @@ pd_op.selu:
   operands: x
   attrs: {scale: [f32, 1.0507009873554805], alpha: [f32, 1.6732632423543772]}
   lod: x
+  traits: pointwise
 
 selu:
   inputs: X
@@ -168,6 +186,7 @@ pd_op.softplus:
   operands: x
   attrs: {beta: [f64, 1.0], threshold: [f64, 20.0]}
   lod: x
+  traits: pointwise
 
 softplus:
   inputs: X
@@ -178,6 +197,7 @@ pd_op.softshrink:
   operands: x
   attrs: {threshold: [f32, 0.5]}
   lod: x
+  traits: pointwise
 
 softshrink:
   inputs: X
@@ -189,6 +209,7 @@ pd_op.stanh:
   operands: x
   attrs: {scale_a: [f32, 0.67], scale_b: [f32, 1.7159]}
   lod: x
+  traits: pointwise holomorphic
 
 stanh:
   inputs: X
@@ -198,6 +219,7 @@ stanh:
 pd_op.swish:
   operands: x
   lod: x
+  traits: pointwise
 
 swish:
   inputs: X
@@ -209,6 +231,7 @@ pd_op.thresholded_relu:
   operands: x
   attrs: {threshold: [f32, 1.0], value: [f32, 0.0]}
   lod: x
+  traits: pointwise
 
 thresholded_relu:
   inputs: X

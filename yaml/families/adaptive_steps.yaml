@@ -161,8 +161,8 @@ pd_op.dpsgd:
     sigma: [f32, 1.0]
     seed: [i32, 0]
   results: param_out
-  random: true
   note: &no_gradient No gradient.
+  traits: random
 
 dpsgd:
   inputs: Param Grad LearningRate

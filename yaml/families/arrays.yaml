@@ -8,6 +8,7 @@ pd_op.array_write_:
   operands: array x i
   state: array
   note: The elements of an array must have one dtype and one rank.
+  traits: complex_gradient
 
 write_to_array:
   inputs: X I
@@ -16,6 +17,7 @@ write_to_array:
 pd_op.array_read:
   operands: array i
   state: array
+  traits: complex_gradient
 
 read_from_array:
   inputs: X I X_W?
@@ -33,6 +35,7 @@ pd_op.array_to_tensor:
   attrs: {axis: [i32, 0], use_stack: [bool, false]}
   results: out out_index
   state: array
+  traits: complex_gradient
 
 tensor_array_to_tensor:
   inputs: X
@@ -46,11 +49,14 @@ tensor_array_to_tensor:
 pd_op.assign_array:
   operands: x
   state: array
+  traits: complex_gradient
 
 pd_op.slice_array:
   operands: input starts=ints ends=ints
   state: array
+  traits: complex_gradient
 
 pd_op.slice_array_dense:
   operands: input starts=ints
   state: array
+  traits: complex_gradient

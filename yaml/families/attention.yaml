@@ -12,8 +12,8 @@ pd_op.flash_attn:
     is_test: [bool, false]
     rng_name: [str, ""]
   results: out softmax? softmax_lse? seed_offset?
-  random: true
   note: &first_only Only the first result is computed.
+  traits: random
 
 flash_attn:
   inputs: q k v fixed_seed_offset? attn_mask?
@@ -38,8 +38,8 @@ pd_op.memory_efficient_attention:
     scale: f32
     is_test: bool
   results: output logsumexp? seed_and_offset?
-  random: true
   note: &packed Only the first result is computed, and packed sequences are refused.
+  traits: random
 
 memory_efficient_attention:
   inputs: >-

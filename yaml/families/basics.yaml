@@ -3,12 +3,15 @@
 pd_op.full:
   attrs: {shape: intarray, value: scalar, dtype: [dtype, float32], place: [place, any]}
   known_elements: rule
+  traits: constant
 
 pd_op.full_with_tensor:
   operands: value shape=ints
   attrs: {dtype: [dtype, float32]}
+  traits: complex_gradient
 
 fill_constant:
+  traits: constant
   inputs: ValueTensor? ShapeTensor? ShapeTensorList*?
   attrs:
     dtype: [dtype, float32]
@@ -24,11 +27,13 @@ fill_constant:
 pd_op.full_int_array:
   attrs: {value: i64s, dtype: [dtype, int64], place: [place, cpu]}
   known_elements: rule
+  traits: constant
 
 pd_op.full_like:
   operands: x value=f32
   attrs: {dtype: [dtype, null], place: [place, any]}
   domains: {x: shape, value: any}
+  traits: complex_gradient
 
 fill_any_like:
   inputs: X
@@ -41,12 +46,14 @@ fill_any_like:
 pd_op.assign_value:
   attrs: {shape: i32s, dtype: dtype, values: scalars, place: [place, any]}
   known_elements: kernel
+  traits: constant
 
 pd_op.assign_value_:
   operands: output
   attrs: {shape: i32s, dtype: dtype, values: scalars, place: [place, any]}
 
 assign_value:
+  traits: constant
   attrs:
     shape: ints
     dtype: dtype
@@ -60,8 +67,9 @@ assign_value:
 pd_op.assign:
   operands: x
   known_elements: kernel
-  moves_elements: true
   lod: x
+  traits: moves_elements pointwise reshapes
+  linear: x
 
 pd_op.assign_out_:
   operands: x output
@@ -75,8 +83,9 @@ pd_op.cast:
   operands: x
   attrs: {dtype: dtype}
   known_elements: kernel
-  moves_elements: true
   lod: x
+  traits: moves_elements pointwise reshapes
+  linear: x
 
 cast:
   inputs: X
@@ -93,6 +102,7 @@ pd_op.scale:
   known_elements: kernel
   domains: {scale: any}
   lod: x
+  traits: pointwise holomorphic
 
 scale:
   inputs: X ScaleTensor?
@@ -107,11 +117,14 @@ pd_op.shape:
   operands: input
   known_elements: rule
   domains: {input: shape}
+  positions: out
 
 pd_op.shape64:
   operands: input
   known_elements: rule
   domains: {input: shape}
+  traits: primitive
+  positions: out
 
 shape:
   inputs: Input

@@ -2,7 +2,8 @@
 
 pd_op.expand:
   operands: x shape=ints
-  moves_elements: true
+  traits: moves_elements reshapes
+  linear: x
 
 expand_v2:
   inputs: X Shape? expand_shapes_tensor*?
@@ -15,6 +16,8 @@ pd_op.expand_as:
   operands: x y?
   attrs: {target_shape: [i64s, []]}
   domains: {y: shape}
+  traits: moves_elements reshapes
+  linear: x
 
 expand_as_v2:
   inputs: X Y?
@@ -24,7 +27,8 @@ expand_as_v2:
 
 pd_op.tile:
   operands: x repeat_times=ints
-  moves_elements: true
+  traits: moves_elements
+  linear: x
 
 tile:
   inputs: X RepeatTimes? repeat_times_tensor*?
@@ -44,6 +48,7 @@ expand:
 pd_op.broadcast_tensors:
   operands: input*
   results: out*
+  traits: complex_gradient
 
 broadcast_tensors:
   inputs: X*
@@ -54,6 +59,7 @@ broadcast_tensors:
 pd_op.meshgrid:
   operands: inputs*
   results: out*
+  traits: complex_gradient
 
 meshgrid:
   inputs: X*

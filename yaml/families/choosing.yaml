@@ -3,8 +3,8 @@
 pd_op.multinomial:
   operands: x num_samples=i32
   attrs: {replacement: [bool, false]}
-  random: true
   domains: {x: positive}
+  traits: random
 
 multinomial:
   inputs: X
@@ -19,8 +19,8 @@ sampling_id:
 pd_op.gumbel_softmax:
   operands: x
   attrs: {temperature: [f32, 1.0], hard: [bool, false], axis: [i32, -1]}
-  random: true
   note: &hard With hard set, the result is piecewise constant, and its gradient is zero.
+  traits: random
 
 gumbel_softmax:
   inputs: X
@@ -30,7 +30,7 @@ gumbel_softmax:
 
 pd_op.randperm:
   attrs: {n: i32, dtype: dtype, place: [place, any]}
-  random: true
+  traits: random
 
 randperm:
   attrs: {n: int, dtype: [dtype, int64], seed: [int, 0]}
@@ -42,8 +42,8 @@ pd_op.shuffle_batch:
   operands: x seed
   attrs: {startup_seed: [i32, 0]}
   results: out shuffle_idx seed_out
-  random: true
   auxiliary: shuffle_idx seed_out
+  traits: random
 
 shuffle_batch:
   inputs: X Seed
@@ -62,9 +62,9 @@ pd_op.class_center_sample:
     fix_seed: [bool, false]
     seed: [i32, 0]
   results: remapped_label sampled_local_class_center
-  random: true
   domains: {label: positive}
   note: &one_rank Classes that are spread over several processes are refused.
+  traits: random
 
 class_center_sample:
   inputs: Label
@@ -85,7 +85,7 @@ pd_op.rrelu:
   operands: x
   attrs: {lower: [f32, 0.125], upper: [f32, 0.33333334], is_test: [bool, false]}
   results: out noise
-  random: true
+  traits: random
 
 rrelu:
   inputs: X

@@ -3,6 +3,7 @@
 pd_op.equal:
   operands: x y
   known_elements: kernel
+  traits: pointwise compares
 
 equal:
   inputs: X Y
@@ -14,6 +15,7 @@ equal:
 pd_op.not_equal:
   operands: x y
   known_elements: kernel
+  traits: pointwise compares
 
 not_equal:
   inputs: X Y
@@ -25,6 +27,7 @@ not_equal:
 pd_op.less_than:
   operands: x y
   known_elements: kernel
+  traits: pointwise compares
 
 less_than:
   inputs: X Y
@@ -35,6 +38,7 @@ less_than:
 pd_op.less_equal:
   operands: x y
   known_elements: kernel
+  traits: pointwise compares
 
 less_equal:
   inputs: X Y
@@ -45,6 +49,7 @@ less_equal:
 pd_op.greater_than:
   operands: x y
   known_elements: kernel
+  traits: pointwise compares
 
 greater_than:
   inputs: X Y
@@ -55,6 +60,7 @@ greater_than:
 pd_op.greater_equal:
   operands: x y
   known_elements: kernel
+  traits: pointwise compares
 
 greater_equal:
   inputs: X Y
@@ -74,6 +80,7 @@ pd_op.isclose:
   operands: x y rtol=f64 atol=f64
   attrs: {equal_nan: [bool, false]}
   domains: {x: not_finite}
+  traits: pointwise
 
 isclose:
   inputs: Input Other Rtol? Atol?
@@ -101,6 +108,7 @@ allclose:
 pd_op.isfinite:
   operands: x
   domains: {x: not_finite}
+  traits: pointwise
 
 isfinite_v2:
   inputs: X
@@ -109,6 +117,7 @@ isfinite_v2:
 pd_op.isinf:
   operands: x
   domains: {x: not_finite}
+  traits: pointwise
 
 isinf_v2:
   inputs: X
@@ -117,6 +126,7 @@ isinf_v2:
 pd_op.isnan:
   operands: x
   domains: {x: not_finite}
+  traits: pointwise
 
 isnan_v2:
   inputs: X
@@ -125,6 +135,7 @@ isnan_v2:
 pd_op.logical_and:
   operands: x y
   known_elements: kernel
+  traits: pointwise
 
 logical_and:
   inputs: X Y
@@ -133,6 +144,7 @@ logical_and:
 pd_op.logical_or:
   operands: x y
   known_elements: kernel
+  traits: pointwise
 
 logical_or:
   inputs: X Y
@@ -140,6 +152,7 @@ logical_or:
 
 pd_op.logical_xor:
   operands: x y
+  traits: pointwise
 
 logical_xor:
   inputs: X Y
@@ -148,6 +161,7 @@ logical_xor:
 pd_op.logical_not:
   operands: x
   known_elements: kernel
+  traits: pointwise
 
 logical_not:
   inputs: X
@@ -155,6 +169,7 @@ logical_not:
 
 pd_op.bitwise_and:
   operands: x y
+  traits: pointwise
 
 bitwise_and:
   inputs: X Y
@@ -162,6 +177,7 @@ bitwise_and:
 
 pd_op.bitwise_or:
   operands: x y
+  traits: pointwise
 
 bitwise_or:
   inputs: X Y
@@ -169,6 +185,7 @@ bitwise_or:
 
 pd_op.bitwise_xor:
   operands: x y
+  traits: pointwise
 
 bitwise_xor:
   inputs: X Y
@@ -176,6 +193,7 @@ bitwise_xor:
 
 pd_op.bitwise_not:
   operands: x
+  traits: pointwise
 
 bitwise_not:
   inputs: X

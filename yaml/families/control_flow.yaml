@@ -12,7 +12,7 @@ pd_op.while:
 cf.yield:
   operands: values*
   results: ""
-  effect: true
+  traits: effect
 
 conditional_block:
   inputs: Cond*? Input*?
@@ -33,6 +33,7 @@ while:
 
 pd_op.select_input:
   operands: mask x0 x1
+  traits: complex_gradient
 
 select_input:
   inputs: X* Mask

@@ -9,6 +9,7 @@ pd_op.conv2d:
     dilations: [i32s, [1, 1]]
     groups: [i32, 1]
     data_format: [str, NCHW]
+  traits: bilinear
 
 conv2d: &conv2d
   inputs: Input Filter Bias? ResidualData?
@@ -36,6 +37,7 @@ pd_op.depthwise_conv2d:
     groups: [i32, 1]
     dilations: [i32s, [1, 1]]
     data_format: [str, NCHW]
+  traits: bilinear
 
 depthwise_conv2d:
   <<: *conv2d
@@ -50,6 +52,7 @@ pd_op.conv3d:
     groups: [i32, 1]
     dilations: [i32s, [1, 1, 1]]
     data_format: [str, NCDHW]
+  traits: bilinear
 
 conv3d:
   <<: *conv2d
@@ -72,6 +75,7 @@ pd_op.conv2d_transpose: &pir_conv2d_transpose
     groups: [i32, 1]
     dilations: [i32s, [1, 1]]
     data_format: [str, NCHW]
+  traits: bilinear
 
 conv2d_transpose: &conv2d_transpose
   inputs: Input Filter Bias?

@@ -30,6 +30,7 @@ pd_op.searchsorted:
   operands: sorted_sequence values
   attrs: {out_int32: [bool, false], right: [bool, false]}
   note: As in Paddle, minus infinity is placed after every element.
+  positions: out
 
 searchsorted:
   inputs: SortedSequence Values

@@ -3,6 +3,7 @@
 pd_op.arange:
   operands: start=f64 end=f64 step=f64
   attrs: {dtype: [dtype, int64], place: [place, any]}
+  traits: keeps_sign
 
 range:
   inputs: Start End Step
@@ -78,6 +79,7 @@ pd_op.numel:
   results: size
   known_elements: rule
   domains: {x: shape}
+  positions: size
 
 size:
   inputs: Input

@@ -11,7 +11,7 @@ gather_tree:
 pd_op.reverse:
   operands: x axis=ints
   domains: {axis: axis}
-  moves_elements: true
+  traits: moves_elements
 
 reverse:
   inputs: X
@@ -44,7 +44,7 @@ pd_op.assert:
   operands: cond data*?
   attrs: {summarize: [i64, -1]}
   results: ""
-  effect: true
+  traits: effect
 
 assert:
   inputs: Cond Data*?
@@ -65,9 +65,9 @@ pd_op.print:
     print_tensor_lod: [bool, true]
     print_phase: [str, BOTH]
     is_forward: [bool, true]
-  effect: true
   lod: in
   note: &silent It is kept in translation, but a run in pirtool prints nothing.
+  traits: effect
 
 print:
   inputs: In

@@ -5,6 +5,7 @@ pd_op.svd:
   attrs: {full_matrices: [bool, false]}
   results: u s vh
   note: No gradient flows through the vectors that `full_matrices` adds, or the phase of a complex one.
+  traits: free_choice complex_gradient
 
 svd:
   inputs: X
@@ -21,6 +22,7 @@ pd_op.qr:
   attrs: {mode: [str, reduced]}
   results: q r
   note: No gradient flows through the columns that the mode `complete` adds.
+  traits: free_choice complex_gradient
 
 qr:
   inputs: X
@@ -33,6 +35,7 @@ pd_op.eigh:
   attrs: {UPLO: [str, L]}
   results: out_w out_v
   note: Only one triangle is read, and gets the whole gradient. None flows through the phase of a complex vector.
+  traits: free_choice complex_gradient
 
 eigh:
   inputs: X
@@ -45,6 +48,7 @@ pd_op.eigvalsh:
   operands: x
   attrs: {uplo: [str, L], is_test: [bool, false]}
   results: eigenvalues eigenvectors
+  traits: free_choice
 
 eigvalsh:
   inputs: X
@@ -56,6 +60,7 @@ pd_op.eig:
   operands: x
   results: out_w out_v
   note: No gradient flows through the phase of a complex vector.
+  traits: free_choice complex_gradient
 
 eig:
   inputs: X
@@ -63,5 +68,5 @@ eig:
   pir: pd_op.eig
   names: *eigen
 
-pd_op.eigvals: {operands: x}
+pd_op.eigvals: {operands: x, traits: free_choice}
 eigvals: {inputs: X, pir: pd_op.eigvals}

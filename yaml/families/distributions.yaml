@@ -2,8 +2,8 @@
 
 pd_op.bernoulli:
   operands: x
-  random: true
   domains: {x: probability}
+  traits: random
 
 bernoulli:
   inputs: X
@@ -11,14 +11,14 @@ bernoulli:
 
 pd_op.binomial:
   operands: count prob
-  random: true
   domains: {count: positive, prob: probability}
   note: Paddle 2.6 gets a loop that halves the number of trials.
+  traits: random
 
 pd_op.poisson:
   operands: x
-  random: true
   domains: {x: positive}
+  traits: random
 
 poisson:
   inputs: X
@@ -26,9 +26,9 @@ poisson:
 
 pd_op.dirichlet:
   operands: alpha
-  random: true
   domains: {alpha: positive}
   note: &no_gradient No gradient.
+  traits: random
 
 dirichlet:
   inputs: Alpha
@@ -37,15 +37,15 @@ dirichlet:
 
 pd_op.standard_gamma:
   operands: x
-  random: true
   domains: {x: positive}
   note: *no_gradient
+  traits: random
 
 pd_op.exponential_:
   operands: x
   attrs: {lam: f32}
-  random: true
   domains: &shape_only {x: shape}
+  traits: random
 
 exponential:
   inputs: X
@@ -56,8 +56,8 @@ exponential:
 pd_op.gaussian_inplace:
   operands: x
   attrs: {mean: [f32, 0.0], std: [f32, 1.0], seed: [i32, 0]}
-  random: true
   domains: *shape_only
+  traits: random
 
 gaussian_inplace:
   inputs: x
@@ -74,9 +74,9 @@ pd_op.uniform_inplace:
     diag_num: [i32, 0]
     diag_step: [i32, 0]
     diag_val: [f32, 1.0]
-  random: true
   domains: *shape_only
   note: &no_diagonal As in Paddle on the CPU, the diagonal is not set.
+  traits: random
 
 uniform_random_inplace:
   inputs: X
@@ -103,8 +103,8 @@ pd_op.uniform_random_batch_size_like:
     diag_step: [i32, 0]
     diag_val: [f32, 1.0]
     dtype: [dtype, float32]
-  random: true
   domains: {input: shape}
+  traits: random
 
 uniform_random_batch_size_like:
   inputs: Input
@@ -131,7 +131,7 @@ pd_op.truncated_gaussian_random:
     b: f32
     dtype: [dtype, float32]
     place: [place, any]
-  random: true
+  traits: random
 
 truncated_gaussian_random:
   attrs:
@@ -148,8 +148,8 @@ pd_op.seed:
     deterministic: bool
     rng_name: str
     force_cpu: bool
-  random: true
   note: &named A named generator is refused.
+  traits: random
 
 seed:
   attrs:

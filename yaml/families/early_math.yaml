@@ -11,6 +11,7 @@ pd_op.soft_relu:
   operands: x
   attrs: {threshold: [f32, 40.0]}
   lod: x
+  traits: pointwise
 
 soft_relu:
   inputs: X

@@ -6,6 +6,7 @@ pd_op.einsum:
   results: out inner_cache* xshape*
   auxiliary: inner_cache xshape
   note: One or two operands, as in Paddle. inner_cache is scratch space for Paddle's gradient op, and holds zeros here.
+  traits: holomorphic
 
 einsum:
   inputs: Operands*

@@ -3,8 +3,9 @@
 pd_op.add:
   operands: x y
   known_elements: kernel
-  commutative: true
   lod: x
+  traits: commutative pointwise keeps_sign
+  linear: x y
 
 elementwise_add:
   inputs: X Y
@@ -22,6 +23,8 @@ pd_op.subtract:
   operands: x y
   known_elements: kernel
   lod: x
+  traits: pointwise
+  linear: x y
 
 elementwise_sub:
   inputs: X Y
@@ -31,8 +34,8 @@ elementwise_sub:
 pd_op.multiply:
   operands: x y
   known_elements: kernel
-  commutative: true
   lod: x
+  traits: commutative pointwise bilinear keeps_sign holomorphic
 
 elementwise_mul:
   inputs: X Y
@@ -44,6 +47,7 @@ pd_op.divide:
   known_elements: rule
   domains: {y: positive}
   lod: x
+  traits: pointwise holomorphic
 
 elementwise_div:
   inputs: X Y
@@ -55,6 +59,7 @@ pd_op.floor_divide:
   known_elements: rule
   domains: {y: positive}
   lod: x
+  traits: pointwise keeps_sign
 
 elementwise_floordiv:
   inputs: X Y
@@ -66,6 +71,7 @@ pd_op.remainder:
   known_elements: rule
   domains: {y: positive}
   lod: x
+  traits: pointwise keeps_sign
 
 elementwise_mod:
   inputs: X Y
@@ -76,6 +82,7 @@ pd_op.elementwise_pow:
   operands: x y
   domains: {y: positive}
   lod: x
+  traits: pointwise holomorphic
 
 elementwise_pow:
   inputs: X Y
@@ -86,6 +93,7 @@ pd_op.maximum:
   operands: x y
   known_elements: rule
   lod: x
+  traits: pointwise compares keeps_sign
 
 elementwise_max:
   inputs: X Y
@@ -97,6 +105,7 @@ pd_op.minimum:
   operands: x y
   known_elements: rule
   lod: x
+  traits: pointwise compares keeps_sign
 
 elementwise_min:
   inputs: X Y
@@ -107,6 +116,7 @@ elementwise_min:
 pd_op.fmax:
   operands: x y
   lod: x
+  traits: pointwise
 
 elementwise_fmax:
   inputs: X Y
@@ -117,6 +127,7 @@ elementwise_fmax:
 pd_op.fmin:
   operands: x y
   lod: x
+  traits: pointwise
 
 elementwise_fmin:
   inputs: X Y
@@ -127,6 +138,7 @@ elementwise_fmin:
 pd_op.heaviside:
   operands: x y
   lod: x
+  traits: pointwise
 
 elementwise_heaviside:
   inputs: X Y
@@ -138,6 +150,7 @@ elementwise_heaviside:
 pd_op.atan2:
   operands: x y
   lod: x
+  traits: pointwise
 
 atan2:
   inputs: X1 X2
@@ -147,6 +160,7 @@ atan2:
 pd_op.lerp:
   operands: x y weight
   lod: x
+  traits: pointwise holomorphic
 
 lerp:
   inputs: X Y Weight
@@ -154,6 +168,7 @@ lerp:
 
 pd_op.add_n:
   operands: inputs*
+  linear: inputs
 
 sum:
   inputs: X*
@@ -163,6 +178,8 @@ sum:
 
 pd_op.where:
   operands: condition x y
+  traits: pointwise
+  linear: x y
 
 where:
   inputs: Condition X Y
@@ -172,6 +189,7 @@ pd_op.clip:
   operands: x min=f32 max=f32
   domains: {min: any, max: any}
   lod: x
+  traits: pointwise
 
 clip:
   inputs: X Min? Max?

@@ -3,6 +3,7 @@
 pd_op.fft_c2c:
   operands: x
   attrs: {axes: i64s, normalization: str, forward: bool}
+  traits: complex_gradient
 
 fft_c2c:
   inputs: X
@@ -12,6 +13,7 @@ fft_c2c:
 pd_op.fft_r2c:
   operands: x
   attrs: {axes: i64s, normalization: str, forward: bool, onesided: bool}
+  traits: complex_gradient
 
 fft_r2c:
   inputs: X
@@ -21,6 +23,7 @@ fft_r2c:
 pd_op.fft_c2r:
   operands: x
   attrs: {axes: i64s, normalization: str, forward: bool, last_dim_size: [i64, 0]}
+  traits: complex_gradient
 
 fft_c2r:
   inputs: X
@@ -30,7 +33,8 @@ fft_c2r:
 pd_op.frame:
   operands: x
   attrs: {frame_length: i32, hop_length: i32, axis: [i32, -1]}
-  moves_elements: true
+  traits: moves_elements
+  linear: x
 
 frame:
   inputs: X
@@ -40,6 +44,7 @@ frame:
 pd_op.overlap_add:
   operands: x
   attrs: {hop_length: i32, axis: [i32, -1]}
+  linear: x
 
 overlap_add:
   inputs: X

@@ -15,8 +15,8 @@ pd_op.graph_sample_neighbors:
   operands: row colptr x eids? perm_buffer?
   attrs: {sample_size: [i32, -1], return_eids: [bool, false], flag_perm_buffer: [bool, false]}
   results: out out_count out_eids
-  random: true
   domains: {colptr: {kind: index, into: row, axis: 0}}
+  traits: random
 
 graph_sample_neighbors:
   inputs: Row Col_Ptr X Eids? Perm_Buffer?
@@ -28,8 +28,8 @@ pd_op.weighted_sample_neighbors:
   operands: row colptr edge_weight input_nodes eids?
   attrs: {sample_size: i32, return_eids: bool}
   results: out_neighbors out_count out_eids
-  random: true
   domains: {colptr: {kind: index, into: row, axis: 0}, edge_weight: positive}
+  traits: random
 
 weighted_sample_neighbors:
   inputs: row colptr edge_weight input_nodes eids?
@@ -41,8 +41,8 @@ pd_op.graph_khop_sampler:
   operands: row colptr x eids?
   attrs: {sample_sizes: [i32s, []], return_eids: [bool, false]}
   results: out_src out_dst sample_index reindex_x out_eids
-  random: true
   domains: {colptr: {kind: index, into: row, axis: 0}}
+  traits: random
 
 graph_khop_sampler:
   inputs: Row Eids? Col_Ptr X

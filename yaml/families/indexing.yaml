@@ -5,6 +5,8 @@ pd_op.gather:
   known_elements: kernel
   domains: {index: {kind: index, into: x, axis: axis}, axis: axis}
   note: Where the axis is a tensor, the way back leaves negative indices, which Paddle 2.6 rejects.
+  traits: moves_elements
+  linear: x
 
 gather:
   inputs: X Index Axis?
@@ -18,6 +20,8 @@ gather:
 pd_op.gather_nd:
   operands: x index
   domains: {index: {kind: index, into: x}}
+  traits: moves_elements
+  linear: x
 
 gather_nd:
   inputs: X Index
@@ -28,6 +32,8 @@ pd_op.index_select:
   attrs: {axis: [i32, 0]}
   known_elements: kernel
   domains: {index: {kind: index, into: x, axis: axis}}
+  traits: moves_elements
+  linear: x
 
 index_select:
   inputs: X Index
@@ -39,6 +45,8 @@ index_select:
 pd_op.index_sample:
   operands: x index
   domains: {index: {kind: index, into: x, axis: 1}}
+  traits: moves_elements
+  linear: x
 
 index_sample:
   inputs: X Index
@@ -48,6 +56,8 @@ pd_op.take_along_axis:
   operands: arr indices
   attrs: {axis: i32}
   domains: {indices: {kind: index, into: arr, axis: axis}}
+  traits: moves_elements
+  linear: arr
 
 take_along_axis:
   inputs: Input Index
@@ -59,6 +69,8 @@ take_along_axis:
 
 pd_op.masked_select:
   operands: x mask
+  traits: moves_elements may_select_nothing
+  linear: x
 
 masked_select:
   inputs: X Mask
@@ -68,6 +80,8 @@ masked_select:
 
 pd_op.nonzero:
   operands: condition
+  traits: may_select_nothing
+  positions: out
 
 where_index:
   inputs: Condition
@@ -76,6 +90,8 @@ where_index:
 pd_op.repeat_interleave:
   operands: x
   attrs: {repeats: i32, axis: [i32, 0], output_size: [i64, -1]}
+  traits: moves_elements
+  linear: x
 
 pd_op.repeat_interleave_with_tensor_index:
   operands: x repeats
@@ -95,6 +111,7 @@ pd_op.embedding:
   attrs: {padding_idx: [i64, -1], sparse: [bool, false]}
   domains: {x: {kind: index, into: weight, axis: 0, ignored: padding_idx}, weight: table}
   lod: x
+  linear: weight
 
 lookup_table_v2:
   inputs: Ids W

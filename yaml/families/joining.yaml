@@ -3,8 +3,9 @@
 pd_op.concat:
   operands: x* axis=i32
   known_elements: kernel
-  moves_elements: true
   domains: {axis: axis}
+  traits: moves_elements
+  linear: x
 
 concat:
   inputs: X* AxisTensor?
@@ -18,7 +19,8 @@ pd_op.stack:
   operands: x*
   attrs: {axis: [i32, 0]}
   known_elements: kernel
-  moves_elements: true
+  traits: moves_elements
+  linear: x
 
 stack:
   inputs: X*
@@ -32,8 +34,9 @@ pd_op.split:
   operands: x sections=ints axis=i32
   results: out*
   known_elements: kernel
-  moves_elements: true
   domains: {axis: axis}
+  traits: moves_elements
+  linear: x
 
 pd_op.split_with_num:
   operands: x axis=i32
@@ -41,6 +44,8 @@ pd_op.split_with_num:
   results: out*
   known_elements: kernel
   domains: {axis: axis}
+  traits: moves_elements
+  linear: x
 
 split:
   inputs: X AxisTensor? SectionsTensorList*?
@@ -57,6 +62,8 @@ pd_op.unbind:
   attrs: {axis: [i32, 0]}
   results: out*
   known_elements: kernel
+  traits: moves_elements
+  linear: input
 
 unbind:
   inputs: X
@@ -71,6 +78,8 @@ pd_op.unstack:
   attrs: {axis: [i32, 0], num: i32}
   results: out*
   known_elements: kernel
+  traits: moves_elements
+  linear: x
 
 unstack:
   inputs: X
@@ -85,6 +94,8 @@ pd_op.flip:
   operands: x
   attrs: {axis: i32s}
   known_elements: kernel
+  traits: moves_elements
+  linear: x
 
 flip:
   inputs: X
@@ -95,6 +106,8 @@ flip:
 pd_op.roll:
   operands: x shifts=ints
   attrs: {axis: [i64s, []]}
+  traits: moves_elements
+  linear: x
 
 roll:
   inputs: X ShiftsTensor?

@@ -3,8 +3,11 @@
 pd_op.tril: &triangle
   operands: x
   attrs: {diagonal: [i32, 0]}
+  linear: x
 
-pd_op.triu: *triangle
+pd_op.triu:
+  <<: *triangle
+  linear: x
 
 tril_triu:
   inputs: X
@@ -16,6 +19,7 @@ tril_triu:
 pd_op.diagonal: &along_diagonal
   operands: x
   attrs: {offset: [i32, 0], axis1: [i32, 0], axis2: [i32, 1]}
+  linear: x
 
 diagonal: &legacy_along_diagonal
   inputs: Input
@@ -28,6 +32,7 @@ diagonal: &legacy_along_diagonal
 
 pd_op.trace:
   <<: *along_diagonal
+  linear: x
   note: With axis1 after axis2 and an offset, Paddle 3.0 takes the opposite diagonal. This is Paddle 3.3's.
 
 trace: {<<: *legacy_along_diagonal, pir: pd_op.trace}
@@ -35,6 +40,7 @@ trace: {<<: *legacy_along_diagonal, pir: pd_op.trace}
 pd_op.diag_embed:
   operands: input
   attrs: {offset: [i32, 0], dim1: [i32, -2], dim2: [i32, -1]}
+  linear: input
 
 diag_embed:
   inputs: Input
@@ -57,6 +63,7 @@ diag_v2:
 
 pd_op.inverse:
   operands: x
+  traits: holomorphic
 
 inverse:
   inputs: Input
@@ -67,6 +74,7 @@ inverse:
 pd_op.solve:
   operands: x y
   note: A y shaped like x without its last axis is a batch of vectors. With unknown sizes, the declared shapes decide.
+  traits: holomorphic
 
 solve:
   inputs: X Y
@@ -75,6 +83,7 @@ solve:
 pd_op.det:
   operands: x
   note: The gradient at a singular matrix needs a size that is known before the program runs, and at most 6.
+  traits: holomorphic
 
 determinant:
   inputs: Input

@@ -32,6 +32,7 @@ pd_op.matrix_rank_atol_rtol:
 pd_op.slogdet:
   operands: x
   note: Paddle takes the logarithm of the determinant, which can overflow where pirtool's sum does not.
+  traits: complex_gradient
 
 slogdeterminant:
   inputs: Input

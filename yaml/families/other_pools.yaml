@@ -25,8 +25,8 @@ pd_op.fractional_max_pool2d:
     return_mask: [bool, true]
   results: out mask
   auxiliary: mask
-  random: true
   note: &drawn With a random_u of 0 the windows are drawn at random.
+  traits: random
 
 pd_op.fractional_max_pool3d:
   operands: x
@@ -37,8 +37,8 @@ pd_op.fractional_max_pool3d:
     return_mask: [bool, true]
   results: out mask
   auxiliary: mask
-  random: true
   note: *drawn
+  traits: random
 
 spp:
   inputs: X

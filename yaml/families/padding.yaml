@@ -3,6 +3,7 @@
 pd_op.pad:
   operands: x pad_value=f32
   attrs: {paddings: i32s}
+  traits: complex_gradient
 
 pad:
   inputs: X
@@ -15,6 +16,7 @@ pad:
 pd_op.pad3d:
   operands: x paddings=ints
   attrs: {mode: [str, constant], pad_value: [f64, 0.0], data_format: [str, NCDHW]}
+  traits: complex_gradient
 
 pad3d:
   inputs: X Paddings?

@@ -7,6 +7,7 @@ pd_op.unfold:
     strides: [i32s, [1, 1]]
     paddings: [i32s, [0, 0, 0, 0]]
     dilations: [i32s, [1, 1]]
+  linear: x
 
 unfold:
   inputs: X
@@ -23,6 +24,7 @@ pd_op.fold:
     strides: [i32s, [1, 1]]
     paddings: [i32s, [0, 0, 0, 0]]
     dilations: [i32s, [1, 1]]
+  linear: x
 
 fold:
   inputs: X

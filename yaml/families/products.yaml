@@ -4,6 +4,7 @@ pd_op.matmul:
   operands: x y
   attrs: {transpose_x: [bool, false], transpose_y: [bool, false]}
   lod: x
+  traits: bilinear holomorphic
 
 matmul_v2:
   inputs: X Y
@@ -70,6 +71,7 @@ addmm:
 
 pd_op.kron:
   operands: x y
+  traits: holomorphic
 
 kron:
   inputs: X Y
@@ -78,6 +80,7 @@ kron:
 pd_op.cross:
   operands: x y
   attrs: {axis: [i32, 9]}
+  traits: holomorphic
 
 cross:
   inputs: X Y

@@ -12,6 +12,7 @@ pd_op.generate_proposals:
   results: rpn_rois rpn_roi_probs rpn_rois_num?
   domains: {im_shape: positive, anchors: boxes, variances: gain}
   note: &no_gradient No gradient.
+  traits: may_select_nothing
 
 generate_proposals_v2:
   inputs: Scores BboxDeltas ImShape Anchors Variances
@@ -51,6 +52,7 @@ pd_op.distribute_fpn_proposals:
   results: multi_fpn_rois* multi_level_rois_num*? restore_index
   domains: {fpn_rois: boxes, rois_num: {kind: row_counts, into: fpn_rois}}
   note: *no_gradient
+  traits: may_select_nothing
 
 distribute_fpn_proposals:
   inputs: FpnRois RoisNum?

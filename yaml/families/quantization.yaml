@@ -9,7 +9,7 @@ pd_op.fake_quantize_abs_max: &pir_measured
   results: out out_scale
   auxiliary: out_scale
   lod: x
-  rounds: true
+  traits: rounds
 
 fake_quantize_abs_max: &measured
   inputs: X
@@ -17,7 +17,9 @@ fake_quantize_abs_max: &measured
   attrs: &rounding {bit_length: [int, 8], round_type: [int, 1]}
   pir: pd_op.fake_quantize_abs_max
 
-pd_op.fake_quantize_dequantize_abs_max: *pir_measured
+pd_op.fake_quantize_dequantize_abs_max:
+  <<: *pir_measured
+  traits: rounds
 
 fake_quantize_dequantize_abs_max: {<<: *measured, pir: pd_op.fake_quantize_dequantize_abs_max}
 
@@ -25,6 +27,7 @@ pd_op.fake_channel_wise_quantize_abs_max:
   <<: *pir_measured
   attrs: {<<: *pir_rounding, quant_axis: [i32, 0], is_test: [bool, false]}
   note: is_test is refused, since the op then reads its scales from its own result.
+  traits: rounds
 
 fake_channel_wise_quantize_abs_max:
   <<: *measured
@@ -35,6 +38,7 @@ fake_channel_wise_quantize_abs_max:
 pd_op.fake_channel_wise_quantize_dequantize_abs_max:
   <<: *pir_measured
   attrs: {<<: *pir_rounding, quant_axis: [i32, 0]}
+  traits: rounds
 
 fake_channel_wise_quantize_dequantize_abs_max:
   <<: *measured
@@ -51,7 +55,7 @@ pd_op.fake_quantize_moving_average_abs_max: &pir_averaged
   in_place: {out_scale: in_scale}
   domains: {in_scale: gain, in_accum: gain, in_state: gain}
   lod: x
-  rounds: true
+  traits: rounds
 
 fake_quantize_moving_average_abs_max: &averaged
   inputs: X InScale InAccum? InState?
@@ -59,7 +63,9 @@ fake_quantize_moving_average_abs_max: &averaged
   attrs: {<<: *rounding, moving_rate: [float, 0.9], is_test: [bool, false]}
   pir: pd_op.fake_quantize_moving_average_abs_max
 
-pd_op.fake_quantize_dequantize_moving_average_abs_max: *pir_averaged
+pd_op.fake_quantize_dequantize_moving_average_abs_max:
+  <<: *pir_averaged
+  traits: rounds
 
 fake_quantize_dequantize_moving_average_abs_max:
   <<: *averaged
@@ -73,8 +79,8 @@ pd_op.fake_quantize_range_abs_max:
   in_place: {out_scale: in_scale}
   domains: {in_scale: gain}
   lod: x
-  rounds: true
   note: &test_only Only with is_test. In training the op keeps a window of past scales in its own result.
+  traits: rounds
 
 fake_quantize_range_abs_max:
   inputs: X InScale Iter?
@@ -142,8 +148,8 @@ pd_op.quantize_linear: &pir_linear
   in_place: {out_scale: scale}
   domains: {scale: gain, zero_point: shape, in_accum: gain, in_state: gain}
   lod: x
-  rounds: true
   note: As in Paddle, zero_point is never read, and qmax alone gives the range. The float8 ranges are refused.
+  traits: rounds
 
 quantize_linear: &linear
   inputs: X Scale ZeroPoint InAccum? InState?
@@ -160,7 +166,7 @@ quantize_linear: &linear
 
 pd_op.dequantize_linear:
   <<: *pir_linear
-  rounds: false
+  traits: ""
   note: >-
     As in Paddle, zero_point is never read, and qmax alone gives the range. Paddle 3 runs the wrong kernel
     for this op, so a .json gets the older dequantisers.

@@ -11,7 +11,7 @@ pd_op.dropout:
   auxiliary: mask
   lod: x
   note: No gradient flows to the probability.
-  random: true
+  traits: random
 
 dropout:
   inputs: X Seed?
@@ -29,8 +29,8 @@ dropout:
 pd_op.uniform:
   operands: shape=ints min=f32 max=f32
   attrs: {dtype: [dtype, float32], seed: [i32, 0], place: [place, any]}
-  random: true
   domains: {min: any, max: any}
+  traits: random
 
 uniform_random:
   inputs: ShapeTensor? ShapeTensorList*?
@@ -50,7 +50,7 @@ uniform_random:
 pd_op.gaussian:
   operands: shape=ints
   attrs: {mean: [f32, 0.0], std: [f32, 1.0], seed: [i32, 0], dtype: [dtype, float32], place: [place, any]}
-  random: true
+  traits: random
 
 gaussian_random:
   inputs: ShapeTensor? ShapeTensorList*?
@@ -66,7 +66,7 @@ gaussian_random:
 pd_op.randint:
   operands: shape=ints
   attrs: {low: i32, high: i32, dtype: [dtype, int64], place: [place, any]}
-  random: true
+  traits: random
 
 randint:
   inputs: ShapeTensor? ShapeTensorList*?

@@ -5,6 +5,8 @@ pd_op.sum:
   attrs: {dtype: [dtype, null], keepdim: [bool, false]}
   known_elements: kernel
   domains: {axis: axis}
+  traits: reduces
+  linear: x
 
 reduce_sum: &by_attribute
   inputs: X
@@ -22,11 +24,15 @@ reduce_sum: &by_attribute
 pd_op.reduce_as:
   operands: x target
   domains: {target: shape}
+  traits: reshapes reduces
+  linear: x
 
 pd_op.mean: &along_operand
   operands: x axis=ints
   attrs: {keepdim: [bool, false]}
   domains: {axis: axis}
+  traits: reduces
+  linear: x
 
 reduce_mean: &keeping_dtype
   <<: *by_attribute
@@ -36,6 +42,7 @@ reduce_mean: &keeping_dtype
 
 pd_op.mean_all:
   operands: x
+  traits: reduces
 
 mean:
   inputs: X
@@ -45,10 +52,13 @@ pd_op.max: &extreme
   <<: *along_operand
   domains: {axis: axis}
   note: Each of several equal extremes gets the whole gradient, as in Paddle 2.6. Paddle 3.3 shares it out.
+  traits: reduces compares
 
 reduce_max: {<<: *keeping_dtype, pir: pd_op.max}
 
-pd_op.min: *extreme
+pd_op.min:
+  <<: *extreme
+  traits: reduces compares
 
 reduce_min: {<<: *keeping_dtype, pir: pd_op.min}
 
@@ -58,12 +68,14 @@ pd_op.prod:
   known_elements: kernel
   domains: {axis: axis}
   note: The gradient needs axes that are known before the program runs.
+  traits: reduces holomorphic
 
 reduce_prod: {<<: *keeping_dtype, pir: pd_op.prod}
 
 pd_op.amax: &along_attribute
   operands: x
   attrs: {axis: [i64s, []], keepdim: [bool, false]}
+  traits: reduces
 
 reduce_amax: &by_slot
   inputs: X AxisTensor? AxisTensorList*?
@@ -78,21 +90,28 @@ reduce_amax: &by_slot
   pir: pd_op.amax
   names: {axis: dim}
 
-pd_op.amin: *along_attribute
+pd_op.amin:
+  <<: *along_attribute
+  traits: reduces
 
 reduce_amin: {<<: *by_slot, pir: pd_op.amin}
 
-pd_op.all: *along_attribute
+pd_op.all:
+  <<: *along_attribute
+  traits: reduces
 
 reduce_all: {<<: *by_slot, pir: pd_op.all}
 
-pd_op.any: *along_attribute
+pd_op.any:
+  <<: *along_attribute
+  traits: reduces
 
 reduce_any: {<<: *by_slot, pir: pd_op.any}
 
 pd_op.logsumexp:
   operands: x
   attrs: {axis: [i32s, []], keepdim: [bool, false], reduce_all: [bool, false]}
+  traits: reduces
 
 logsumexp:
   inputs: X

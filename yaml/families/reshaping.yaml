@@ -3,7 +3,8 @@
 pd_op.reshape:
   operands: x shape=ints
   known_elements: kernel
-  moves_elements: true
+  traits: moves_elements reshapes
+  linear: x
 
 reshape2:
   inputs: X Shape? ShapeTensor*?
@@ -26,9 +27,10 @@ reshape:
 pd_op.squeeze:
   operands: x axis=ints
   known_elements: kernel
-  moves_elements: true
   domains: {axis: axis}
   note: As in Paddle, infermeta takes an unknown dimension to be 1 if it is listed, and not 1 otherwise.
+  traits: moves_elements
+  linear: x
 
 squeeze2:
   inputs: X
@@ -49,8 +51,9 @@ squeeze:
 pd_op.unsqueeze:
   operands: x axis=ints
   known_elements: kernel
-  moves_elements: true
   domains: {axis: axis}
+  traits: moves_elements
+  linear: x
 
 unsqueeze2:
   inputs: X AxesTensor? AxesTensorList*?
@@ -71,7 +74,8 @@ pd_op.flatten:
   operands: x
   attrs: {start_axis: [i32, 0], stop_axis: [i32, -1]}
   known_elements: kernel
-  moves_elements: true
+  traits: moves_elements reshapes
+  linear: x
 
 flatten_contiguous_range:
   inputs: X
@@ -95,7 +99,8 @@ flatten:
 pd_op.transpose:
   operands: x
   attrs: {perm: i32s}
-  moves_elements: true
+  traits: moves_elements
+  linear: x
 
 transpose2:
   inputs: X
@@ -120,12 +125,14 @@ pd_op.share_data:
   operands: x
   known_elements: kernel
   note: This is `detach`. No gradient flows through it.
+  traits: moves_elements detaches complex_gradient
 
 # Despite its name, it leaves its operand as it is.
 pd_op.share_data_:
   operands: x
   in_place: {}
   known_elements: kernel
+  traits: moves_elements detaches complex_gradient
 
 share_data:
   inputs: X

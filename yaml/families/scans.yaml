@@ -4,6 +4,8 @@ pd_op.cumsum:
   operands: x axis=i32
   attrs: {flatten: [bool, false], exclusive: [bool, false], reverse: [bool, false]}
   domains: {axis: axis}
+  traits: reduces keeps_sign
+  linear: x
 
 cumsum:
   inputs: X
@@ -19,6 +21,7 @@ pd_op.logcumsumexp:
   operands: x
   attrs: {axis: [i32, -1], flatten: [bool, false], exclusive: [bool, false], reverse: [bool, false]}
   note: Along an axis of unknown length n, the gradient takes n times the operand's memory.
+  traits: reduces
 
 logcumsumexp:
   inputs: X
@@ -29,6 +32,7 @@ pd_op.cumprod:
   operands: x
   attrs: {dim: i32, exclusive: [bool, false], reverse: [bool, false]}
   note: Along an axis of unknown length n, the gradient takes n times the operand's memory.
+  traits: reduces holomorphic
 
 cumprod:
   inputs: X
@@ -40,6 +44,7 @@ pd_op.cummax: &running_extreme
   attrs: {axis: [i32, -1], dtype: [dtype, int64]}
   results: out indices
   auxiliary: indices
+  traits: reduces
 
 cummax: &legacy_running_extreme
   inputs: x
@@ -49,6 +54,8 @@ cummax: &legacy_running_extreme
     dtype: [dtype, int64]
   pir: pd_op.cummax
 
-pd_op.cummin: *running_extreme
+pd_op.cummin:
+  <<: *running_extreme
+  traits: reduces
 
 cummin: {<<: *legacy_running_extreme, pir: pd_op.cummin}

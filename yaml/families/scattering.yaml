@@ -4,6 +4,7 @@ pd_op.scatter:
   operands: x index updates
   attrs: {overwrite: [bool, true]}
   domains: {index: {kind: index, into: x, axis: 0}}
+  linear: x updates
 
 scatter:
   inputs: X Ids Updates
@@ -15,6 +16,7 @@ scatter:
 pd_op.scatter_nd_add:
   operands: x index updates
   domains: {index: {kind: index, into: x}}
+  linear: x updates
 
 scatter_nd_add:
   inputs: X Index Updates
@@ -24,6 +26,7 @@ pd_op.index_add:
   operands: x index add_value
   attrs: {axis: [i32, 0]}
   domains: {index: {kind: index, into: x, axis: axis}}
+  linear: x add_value
 
 index_add:
   inputs: X Index AddValue

@@ -6,6 +6,7 @@ pd_op.beam_search:
   results: selected_ids selected_scores parent_idx?
   auxiliary: selected_ids parent_idx
   note: &ties Of equal scores in one row of candidates, Paddle may keep another.
+  traits: reads_lod
 
 beam_search:
   inputs: pre_ids pre_scores ids? scores
@@ -18,12 +19,14 @@ beam_search:
   pir: pd_op.beam_search
   one_way: true  # Paddle could not measure the offsets of its results, which have more sequences than rows
   note: *ties
+  traits: reads_lod
 
 pd_op.beam_search_decode:
   operands: ids scores
   attrs: {beam_size: i32, end_id: i32}
   results: sentence_ids sentence_scores
   state: array
+  traits: reads_lod
 
 beam_search_decode:
   inputs: Ids Scores
@@ -33,3 +36,4 @@ beam_search_decode:
     end_id: int
   pir: pd_op.beam_search_decode
   one_way: true
+  traits: reads_lod

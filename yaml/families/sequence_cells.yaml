@@ -12,6 +12,7 @@ pd_op.lstm:
   results: hidden cell batch_gate batch_cell_pre_act
   auxiliary: batch_gate batch_cell_pre_act
   note: &scratch The results whose names begin with "batch" are Paddle's scratch space, and are not computed.
+  traits: reads_lod
 
 lstm:
   inputs: Input H0? C0? Weight Bias
@@ -24,6 +25,7 @@ lstm:
     candidate_activation: [string, tanh]
   pir: pd_op.lstm
   note: *scratch
+  traits: reads_lod
 
 lod.lstmp:
   operands: input h0? c0? weight proj_weight bias
@@ -37,6 +39,7 @@ lod.lstmp:
     candidate_activation: [str, tanh]
     proj_activation: [str, tanh]
   results: projection cell
+  traits: reads_lod
 
 lstmp:
   inputs: Input H0? C0? Weight ProjWeight Bias
@@ -49,6 +52,7 @@ lstmp:
   pir: lod.lstmp
   one_way: true
   note: As in Paddle 1.8, a proj_activation other than identity applies the cell_activation.
+  traits: reads_lod
 
 pd_op.gru:
   operands: input h0? weight bias?
@@ -61,6 +65,7 @@ pd_op.gru:
   results: batch_gate batch_reset_hidden_prev batch_hidden hidden
   auxiliary: batch_gate batch_reset_hidden_prev batch_hidden
   note: *scratch
+  traits: reads_lod
 
 gru:
   inputs: Input H0? Weight Bias?
@@ -72,3 +77,4 @@ gru:
     origin_mode: [bool, false]
   pir: pd_op.gru
   note: *scratch
+  traits: reads_lod

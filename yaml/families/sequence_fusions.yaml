@@ -18,6 +18,7 @@ fusion_gru:
   ignore: use_seq force_fp32_output
   refuse: &integers mkldnn_data_type Scale_data Shift_data Scale_weights
   note: As in Paddle, origin_mode counts only with use_mkldnn. Scratch outputs are not computed.
+  traits: reads_lod
 
 fusion_lstm:
   inputs: X WeightX WeightH Bias H0? C0?
@@ -38,14 +39,17 @@ fusion_lstm:
   ignore: use_seq use_mkldnn force_fp32_output
   refuse: *integers
   note: Scratch outputs are not computed.
+  traits: reads_lod
 
 fusion_seqconv_eltadd_relu:
   inputs: X Filter Bias
   outputs: Out ColMat
   attrs: {contextLength: int, contextStart: [int, 0], contextStride: [int, 1]}
   refuse: contextStride
+  traits: reads_lod
 
 fusion_seqpool_concat:
   inputs: X*
   attrs: {pooltype: [string, SUM], axis: [int, 1]}
   refuse: axis
+  traits: reads_lod

@@ -5,16 +5,17 @@ lod.offsets:
   attrs: {level: [i32, -1]}
   domains: {x: shape}
   note: One level of a LoD, counted back from -1, the innermost. It is written in other ops.
+  traits: reads_lod
 
 lod.attach:
   operands: x offsets*?
-  moves_elements: true
   note: The rows of x with another LoD. It is written as `lod_reset`, where that is needed.
+  traits: moves_elements reads_lod
 
 pd_op.lod_reset:
   operands: x y?
   attrs: {target_lod: [i32s, []], append: [bool, false]}
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 lod_reset:
   inputs: X Y?
@@ -22,3 +23,4 @@ lod_reset:
     target_lod: [ints, []]
     append: [bool, false]
   pir: pd_op.lod_reset
+  traits: reads_lod

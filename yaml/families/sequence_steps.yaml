@@ -5,18 +5,24 @@ lod_rank_table:
   attrs:
     level: [int, 0]
   refuse: level
+  traits: reads_lod
 
 max_sequence_len:
   inputs: RankTable
+  traits: reads_lod
 
 lod_tensor_to_array:
   inputs: X RankTable
+  traits: reads_lod
 
 array_to_lod_tensor:
   inputs: X RankTable
+  traits: reads_lod
 
 shrink_rnn_memory:
   inputs: X RankTable I
+  traits: reads_lod
 
 reorder_lod_tensor_by_rank:
   inputs: X RankTable
+  traits: reads_lod

@@ -5,6 +5,7 @@ pd_op.sequence_pool:
   attrs: {is_test: [bool, false], pooltype: [str, AVERAGE], pad_value: [f32, 0.0]}
   results: out max_index
   auxiliary: max_index
+  traits: reads_lod
 
 sequence_pool:
   inputs: X
@@ -14,10 +15,12 @@ sequence_pool:
     pooltype: [string, AVERAGE]
     pad_value: [float, 0.0]
   pir: pd_op.sequence_pool
+  traits: reads_lod
 
 pd_op.sequence_softmax:
   operands: x
   note: &large Paddle's overflows to NaN for numbers above 88. This one does not.
+  traits: reads_lod
 
 sequence_softmax:
   inputs: X
@@ -26,6 +29,7 @@ sequence_softmax:
   ignore: data_format
   pir: pd_op.sequence_softmax
   note: *large
+  traits: reads_lod
 
 pd_op.sequence_conv:
   operands: x padding_data? filter
@@ -34,6 +38,7 @@ pd_op.sequence_conv:
     padding_trainable: [bool, false]
     context_start: [i32, 0]
     context_stride: [i32, 1]
+  traits: reads_lod
 
 sequence_conv:
   inputs: X PaddingData? Filter
@@ -44,24 +49,29 @@ sequence_conv:
     contextStride: [int, 1]
   refuse: contextStride
   pir: pd_op.sequence_conv
+  traits: reads_lod
 
 pd_op.row_conv:
   operands: x filter
+  traits: reads_lod
 
 row_conv:
   inputs: X Filter
   pir: pd_op.row_conv
+  traits: reads_lod
 
 pd_op.sequence_expand:
   operands: x y
   attrs: {ref_level: [i32, -1]}
   domains: {y: shape}
+  traits: reads_lod
 
 sequence_expand:
   inputs: X Y
   attrs:
     ref_level: [int, -1]
   pir: pd_op.sequence_expand
+  traits: reads_lod
 
 pd_op.im2sequence:
   operands: x y?
@@ -71,6 +81,7 @@ pd_op.im2sequence:
     paddings: [i32s, [0, 0, 0, 0]]
     out_stride: [i32s, [1, 1]]
   note: &real_sizes The real sizes of the images (Y) are not supported.
+  traits: reads_lod
 
 im2sequence:
   inputs: X Y?
@@ -83,59 +94,66 @@ im2sequence:
   ignore: out_stride
   pir: pd_op.im2sequence
   note: *real_sizes
+  traits: reads_lod
 
 lod.sequence_expand_as:
   operands: x y
   domains: {y: shape}
+  traits: reads_lod
 
 sequence_expand_as:
   inputs: X Y
   pir: lod.sequence_expand_as
+  traits: reads_lod
 
 lod.sequence_concat:
   operands: x*
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_concat:
   inputs: X*
   pir: lod.sequence_concat
   note: &one_level One level of LoD.
+  traits: reads_lod
 
 lod.sequence_reverse:
   operands: x
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_reverse:
   inputs: X
   outputs: Y
   pir: lod.sequence_reverse
   names: {out: Y}
+  traits: reads_lod
 
 lod.sequence_reshape:
   operands: x
   attrs: {new_dim: i32}
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_reshape:
   inputs: X
   attrs: {new_dim: int}
   pir: lod.sequence_reshape
+  traits: reads_lod
 
 lod.sequence_slice:
   operands: x offset length
   domains: {offset: axis, length: positive}
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_slice:
   inputs: X Offset Length
   pir: lod.sequence_slice
+  traits: reads_lod
 
 lod.sequence_pad:
   operands: x pad_value
   attrs: {padded_length: [i32, -1]}
   results: out length
   auxiliary: length
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_pad:
   inputs: X PadValue
@@ -144,38 +162,43 @@ sequence_pad:
     padded_length: [int, -1]
   pir: lod.sequence_pad
   note: *one_level
+  traits: reads_lod
 
 lod.sequence_unpad:
   operands: x length
   domains: {length: {kind: index, into: x, axis: 1}}
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_unpad:
   inputs: X Length
   pir: lod.sequence_unpad
+  traits: reads_lod
 
 lod.sequence_scatter:
   operands: x ids updates
   domains: {ids: {kind: index, into: x, axis: 1}}
+  traits: reads_lod
 
 sequence_scatter:
   inputs: X Ids Updates
   pir: lod.sequence_scatter
+  traits: reads_lod
 
 lod.sequence_erase:
   operands: x
   attrs: {tokens: i32s}
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_erase:
   inputs: X
   attrs: {tokens: ints}
   pir: lod.sequence_erase
+  traits: reads_lod
 
 lod.sequence_enumerate:
   operands: x
   attrs: {win_size: i32, pad_value: [i32, 0]}
-  moves_elements: true
+  traits: moves_elements reads_lod
 
 sequence_enumerate:
   inputs: X
@@ -185,3 +208,4 @@ sequence_enumerate:
     "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@": [bool, true]
   ignore: "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"
   pir: lod.sequence_enumerate
+  traits: reads_lod

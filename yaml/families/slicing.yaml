@@ -4,8 +4,9 @@ pd_op.slice:
   operands: input starts=ints ends=ints
   attrs: {axes: i64s, infer_flags: [i64s, []], decrease_axis: [i64s, []]}
   known_elements: kernel
-  moves_elements: true
   note: Bounds that cross only at run time give an empty tensor, but an error once taken back to Paddle 2.6.
+  traits: moves_elements
+  linear: input
 
 slice:
   inputs: Input StartsTensor? EndsTensor? StartsTensorList*? EndsTensorList*?
@@ -25,6 +26,8 @@ pd_op.strided_slice:
   attrs: {axes: i32s}
   known_elements: kernel
   domains: {strides: step}
+  traits: moves_elements
+  linear: x
 
 strided_slice:
   inputs: Input StartsTensor? StartsTensorList*? EndsTensor? EndsTensorList*? StridesTensor? StridesTensorList*?
@@ -52,11 +55,13 @@ pd_op.set_value:
     shape: [i64s, [1]]
     values: scalars
   domains: {steps: step}
+  traits: complex_gradient
 
 pd_op.set_value_with_tensor:
   operands: x values starts=ints ends=ints steps=ints
   attrs: {axes: i64s, decrease_axes: [i64s, []], none_axes: [i64s, []]}
   domains: {steps: step}
+  traits: complex_gradient
 
 set_value:
   inputs: Input ValueTensor? StartsTensorList*? EndsTensorList*? StepsTensorList*?
@@ -87,6 +92,7 @@ set_value:
 
 pd_op.crop:
   operands: x shape=ints offsets=ints
+  linear: x
 
 crop_tensor:
   inputs: X Shape? ShapeTensor*? Offsets? OffsetsTensor*?

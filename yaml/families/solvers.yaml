@@ -3,6 +3,7 @@
 pd_op.triangular_solve:
   operands: x y
   attrs: &triangle {upper: [bool, true], transpose: [bool, false], unitriangular: [bool, false]}
+  traits: holomorphic
 
 triangular_solve:
   inputs: X Y
@@ -24,6 +25,7 @@ pd_op.lu:
   results: out pivots infos
   auxiliary: pivots infos
   note: As on Paddle's CPU, `pivot` must be true.
+  traits: holomorphic
 
 lu:
   inputs: X
@@ -39,6 +41,7 @@ pd_op.lu_unpack:
   attrs: &unpacking {unpack_ludata: [bool, true], unpack_pivots: [bool, true]}
   results: pmat l u
   domains: {"y": positive}
+  traits: complex_gradient
 
 lu_unpack:
   inputs: X Pivots

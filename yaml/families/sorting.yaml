@@ -4,6 +4,7 @@ pd_op.argmax: &arg_extreme
   operands: x axis=i64
   attrs: {keepdims: [bool, false], flatten: [bool, false], dtype: [dtype, int64]}
   domains: {axis: axis}
+  positions: out
 
 arg_max: &legacy_arg_extreme
   inputs: X
@@ -15,7 +16,9 @@ arg_max: &legacy_arg_extreme
   tensor_attrs: axis
   pir: pd_op.argmax
 
-pd_op.argmin: *arg_extreme
+pd_op.argmin:
+  <<: *arg_extreme
+  positions: out
 
 arg_min:
   <<: *legacy_arg_extreme
@@ -26,6 +29,7 @@ pd_op.argsort:
   attrs: {axis: [i32, -1], descending: [bool, false], stable: [bool, false]}
   results: out indices
   auxiliary: indices
+  positions: indices
 
 argsort:
   inputs: X
@@ -40,6 +44,7 @@ pd_op.topk:
   attrs: {axis: [i32, -1], largest: [bool, true], sorted: [bool, true]}
   results: out indices
   auxiliary: indices
+  positions: indices
 
 top_k_v2:
   inputs: X K?
@@ -67,6 +72,7 @@ pd_op.kthvalue:
   attrs: {k: [i64, 1], axis: [i32, -1], keepdim: [bool, false]}
   results: out indices
   auxiliary: indices
+  positions: indices
 
 kthvalue:
   inputs: X

@@ -7,27 +7,27 @@ builtin.parameter:
     persistable: [bool, true]
     trainable: [bool, true]
     need_clip: [bool, true]
-  effect: true
+  traits: effect
 
 builtin.combine:
   operands: members*
-  moves_elements: true
+  traits: moves_elements
 
 builtin.split:
   operands: vector*
   results: members*
-  moves_elements: true
+  traits: moves_elements
 
 builtin.slice:
   operands: vector*
   attrs: {index: i32}
-  moves_elements: true
+  traits: moves_elements
 
 pd_op.data:
   attrs: {name: str, shape: intarray, dtype: dtype, place: [place, any]}
-  effect: true
+  traits: effect
 
 pd_op.fetch:
   operands: x
   attrs: {name: str, col: i32}
-  effect: true
+  traits: effect

@@ -4,6 +4,8 @@ pd_op.nms:
   operands: x
   attrs: {threshold: [f32, 1.0]}
   domains: {x: boxes}
+  traits: may_select_nothing
+  positions: out
 
 nms:
   inputs: Boxes
@@ -26,6 +28,7 @@ pd_op.multiclass_nms3:
   results: out index nms_rois_num?
   domains: {bboxes: boxes, rois_num: {kind: row_counts, into: bboxes}}
   note: &limits No gradient and no polygons. Scores of rank 2 need the number of boxes in each image, or in a legacy program a LoD.
+  traits: may_select_nothing
 
 multiclass_nms3:
   inputs: BBoxes Scores RoisNum?
@@ -70,6 +73,7 @@ pd_op.matrix_nms:
   results: out index roisnum?
   domains: {bboxes: boxes}
   note: &ties No gradient. Boxes with equal scores stay in their order, which Paddle leaves to an unstable sort.
+  traits: may_select_nothing
 
 matrix_nms:
   inputs: BBoxes Scores

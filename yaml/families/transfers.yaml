@@ -4,11 +4,15 @@
 pd_op.memcpy: &copy
   operands: x
   attrs: {dst_place_type: i32}
-  moves_elements: true
   lod: x
+  traits: moves_elements
 
-pd_op.memcpy_d2h: *copy
-pd_op.memcpy_h2d: *copy
+pd_op.memcpy_d2h:
+  <<: *copy
+  traits: moves_elements
+pd_op.memcpy_h2d:
+  <<: *copy
+  traits: moves_elements
 
 memcpy: &legacy_copy
   inputs: X

@@ -12,13 +12,12 @@ from pirtool.ops.numerics.residuals import newest_residuals, residuals_differ, r
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.readers import readers
 
 
 @forward("lu")
 def lu(op: LegacyOp) -> None:
     status = op.by_table()[2]
-    if not status.rank and any(r.type != "reshape2" or 0 in r.attrs["shape"] for r in readers(op, "Infos")):
+    if not status.rank and any(r.type != "reshape2" or 0 in r.attrs["shape"] for r in op.readers("Infos")):
         op.bind("Infos", pd.reshape(status, [1]))
 
 
@@ -35,7 +34,7 @@ def lu_back(op: PirOp) -> Any:
 @forward("lstsq")
 def lstsq(op: LegacyOp) -> None:
     x, solution = op.input("X"), op.by_table()[0]
-    if residuals_differ(x, op.attr("driver")) and readers(op, "Residuals"):
+    if residuals_differ(x, op.attr("driver")) and op.is_used("Residuals"):
         op.bind("Residuals", residuals_if_tall(x, op.input("Y"), solution, None))
 
 

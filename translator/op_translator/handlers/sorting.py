@@ -10,7 +10,6 @@ from pirtool.ops.numerics.tie_order import HEAP_RATIO, SHORT_SORT
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.readers import readers
 
 
 @forward("arg_max", "arg_min")
@@ -22,7 +21,7 @@ def arg_extreme(op: LegacyOp) -> None:
 def top_k(op: LegacyOp) -> None:
     """This op always selects with a heap, which decides the indices of equal elements."""
     x, k = op.input("X"), simplest(op.operand("k"), "i32")
-    op.by_table(x=_long_enough_for_a_heap(x, k) if x.rank and x.is_float and readers(op, "Indices") else x)
+    op.by_table(x=_long_enough_for_a_heap(x, k) if x.rank and x.is_float and op.is_used("Indices") else x)
 
 
 def _long_enough_for_a_heap(x: Term, k: Term | int) -> Term:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pirtool.ops.core.algebra import cast, dim, entries, select
 from pirtool.ops.core.registry import Rule
+from pirtool.ops.core.signatures import ops_where
 from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import COMPLEX, real_dtype
 from pirtool.ops.numerics.matrix_stacks import as_column
@@ -109,13 +110,8 @@ def _drawn_twice(name: str, *operands: Any, dtype: str, **attrs: Any) -> Term:
     )
 
 
-_LINEAR = """
-    cumsum diag_embed embedding expand_as gather index_add masked_select repeat_interleave scatter
-    scatter_nd_add split_with_num take_along_axis where crop round
-"""
-
 _RULES: dict[str, Rule] = {
-    **{name: partial(_linear, name) for name in _LINEAR.split()},
+    **{name: partial(_linear, name) for name in [*ops_where(lambda signature: signature.linear), "round"]},
     **{name: partial(_in_either_part, name) for name in ("isnan", "isinf", "not_equal")},
     **{name: partial(_in_both_parts, name) for name in ("isfinite", "equal")},
     **{name: partial(_drawn_twice, name) for name in ("gaussian", "uniform")},

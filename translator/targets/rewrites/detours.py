@@ -4,15 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.core.algebra import cast
+from pirtool.ops.core.signatures import ops_where
 from pirtool.ops.core.terms import Term, emit, leaves, pd
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 
 DETOURS = Lowerings()
 
-_MOVING = (
-    "assign concat expand flatten flip gather gather_nd reshape roll slice split split_with_num squeeze "
-    "stack strided_slice tile transpose unsqueeze where max min maximum minimum "
-    "equal not_equal less_than less_equal greater_than greater_equal"
+_WIDENABLE = ops_where(
+    lambda op: (op.traits.moves_elements and op.name != "pd_op.cast") or op.traits.compares
 )
 _NARROW = ("bool", "int8", "uint8", "int16")
 _WITHOUT_SCALARS = (
@@ -27,11 +26,12 @@ def _each(operand: Any, change: Callable[[Term], Term]) -> Any:
     return change(operand) if isinstance(operand, Term) else operand
 
 
-@DETOURS.at_site_of(*_MOVING.split())
+@DETOURS.at_site_of(*_WIDENABLE, "where")
 def through_int32(site: Site) -> Any:
     """For ops that only move or compare elements, and so give the same in a wider dtype."""
     operands, ports = site.operands(), site.definition.signature.operands
     data = [at for at, port in enumerate(ports) if port.name in ("x", "y", "input")]
+    decline_unless(data)
     dtype = leaves([operands[at] for at in data])[0].dtype
     decline_unless(dtype in _NARROW)
     for at in data:

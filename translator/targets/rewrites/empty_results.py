@@ -17,7 +17,7 @@ def _gives_nothing(op: Operation) -> bool:
     if not isinstance(type, TensorType) or 0 not in type.shape or None in type.shape or type.lod_level:
         return False
     # What came from the legacy IR ran there.
-    is_plain = op.name.startswith("pd_op.") and not op.regions and not op_def(op.name).signature.effect
+    is_plain = op.name.startswith("pd_op.") and not op.regions and not op_def(op.name).signature.traits.effect
     return is_plain and not op.is_from_legacy and bool(op.operands) and op.name != "pd_op.fetch"
 
 

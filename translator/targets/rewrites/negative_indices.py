@@ -6,6 +6,7 @@ An index that cannot be negative is left as it is, so that most exports gain no 
 from collections.abc import Sequence
 from typing import Any
 
+from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import TensorType
 from pirtool.ops.numerics.indices import coordinates_from_start, index_from_start
 from pirtool.translator.ir.control_flow import as_value
@@ -21,15 +22,6 @@ def _ops(names: str) -> frozenset[str]:
 
 _BY_COORDINATES = _ops("gather_nd scatter_nd_add")
 _INDEXING = _BY_COORDINATES | _ops("gather index_select take_along_axis scatter index_add put_along_axis")
-# Integer results that are positions, sizes or counts.
-_POSITIONS = _ops("argmax argmin nonzero nms numel searchsorted shape shape64")
-_POSITIONS_BESIDE_VALUES = _ops("argsort kthvalue topk")
-# Results that are not negative if the first operand is not, and if no operand is.
-_MOVING = _ops(
-    "assign cast concat expand flatten flip gather gather_nd index_select reshape slice split squeeze "
-    "stack tile transpose unsqueeze builtin.slice builtin.split"
-)
-_KEEPING_SIGN = _ops("add arange cumsum floor_divide maximum minimum multiply remainder builtin.combine")
 
 
 def _with_indices_from_start(program: PirProgram) -> PirProgram:
@@ -70,11 +62,13 @@ def _is_safe(op: Operation, result: Value, safe: set[Value | None]) -> bool:
     type = result.type
     if isinstance(type, TensorType) and (type.is_constant or type.dtype in ("bool", "uint8")):
         return all(number is None or number >= 0 for number in type.known or ())
-    if op.name in _POSITIONS or (op.name in _POSITIONS_BESIDE_VALUES and result is op.results[1]):
+    signature = op_def(op.name).signature
+    if op.results.index(result) in signature.positions:
         return True
-    if op.name in _MOVING:
+    if signature.traits.moves_elements and op.name != "builtin.combine":
         return op.operands[0] in safe
-    keeps_sign = op.name in _KEEPING_SIGN or (op.name == "pd_op.scale" and op.attrs["bias"] >= 0)
+    keeps_sign = signature.traits.keeps_sign or op.name == "builtin.combine"
+    keeps_sign |= op.name == "pd_op.scale" and op.attrs["bias"] >= 0
     return keeps_sign and safe.issuperset(op.operands)
 
 

@@ -65,7 +65,7 @@ def _loser_first(x: Any, y: Any) -> tuple[Any, Any]:
 
 
 def _may_drop_nan(op: Operation, hazards: _Hazards) -> bool:
-    if op.origin is not None and op.origin.type not in ("elementwise_max", "elementwise_min"):
+    if op.origin and op.is_from_legacy and op.origin.type not in ("elementwise_max", "elementwise_min"):
         return False
     loser, winner = _loser_first(*op.operands)
     is_bridged = _marks_nans(_source(winner, "subtract", 1), loser)
@@ -80,7 +80,7 @@ def _extreme(rewriter: Rewriter, op: Operation) -> Sequence[Any]:
 def _may_skip_nan(op: Operation, hazards: _Hazards) -> bool:
     """What Paddle 2 wrote had no definite result at a NaN."""
     x, users = _operand(op), [user for user, _ in op.results[0].uses]
-    if not x.is_float or (op.origin is not None and KEEPS_NAN not in op.origin.notes):
+    if not x.is_float or (op.origin and op.is_from_legacy and KEEPS_NAN not in op.origin.notes):
         return False
     is_bridged = all(
         user.name == "pd_op.subtract" and _marks_nans(_source(_operand(user, 1), "sum"), x) for user in users
@@ -109,7 +109,7 @@ def _zeros(sizes: Sequence[int]) -> list[int]:
 
 def _may_copy_size(op: Operation, hazards: _Hazards) -> bool:
     x, sizes = _operand(op), _constant_sizes(_operand(op, 1))
-    if op.origin is not None or 0 not in sizes:
+    if op.is_from_legacy or 0 not in sizes:
         return False
     unknown = [axis for axis, size in enumerate(x.shape) if size is None]
     is_alike = not unknown or (unknown == _zeros(sizes) and -1 not in sizes)
@@ -137,7 +137,7 @@ def _reshape(rewriter: Rewriter, op: Operation) -> Sequence[Any]:
 
 def _may_equate_more(op: Operation, _: _Hazards) -> bool:
     x, y = _operand(op), _operand(op, 1)
-    is_own = op.origin is None or f"pd_op.{op.origin.type}" == op.name
+    is_own = not (op.origin and op.is_from_legacy) or f"pd_op.{op.origin.type}" == op.name
     can_be_equal = op.name != "pd_op.equal_all" or shapes_compatible(x.shape, y.shape)
     return is_own and can_be_equal and x.dtype == y.dtype and tolerance_can_matter(x, y)
 

@@ -1,0 +1,247 @@
+"""Each trait that an op claims is held against its kernel, on the operands that its samples give it."""
+
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+import pytest
+
+from pirtool.ops.core.eager import evaluate
+from pirtool.ops.core.errors import RULE_ERRORS, PirtoolError
+from pirtool.ops.core.registry import op_def
+from pirtool.ops.core.runtime import Runtime, running
+from pirtool.ops.core.signatures import pir_op_names
+from pirtool.ops.core.traits import Traits
+from pirtool.verifier.executors.observer import Observer
+from tests.sample_checks import run
+from tests.sampling import family_module, family_names
+
+MOST_CALLS = 12
+
+
+class Calls(Observer):
+    def __init__(self):
+        self.found = defaultdict(list)
+
+    def before(self, op, inputs):
+        signature = op_def(op.name).signature
+        if not op.name.startswith(("builtin", "cf")) and not op.regions and not signature.state:
+            self.found[signature.pure_name].append(([inputs.get(x) for x in op.operands], op.attrs))
+
+
+@cache
+def calls():
+    """For each op, the operands and attributes with which samples run it, those of its own samples first."""
+    seen = Calls()
+    for family in family_names():
+        for sample in family_module(family).SAMPLES:
+            with suppress(PirtoolError):
+                model = sample.model()
+                run(model.holding(model.as_pir()), sample, seen)
+    return {name: found[:: len(found) // MOST_CALLS + 1] for name, found in seen.found.items()}
+
+
+class Call:
+    def __init__(self, name, operands, attrs):
+        self.op, self.operands, self.attrs = op_def(name), operands, attrs
+        self.signature = self.op.signature
+        self.rng = np.random.default_rng(0)
+        ports = zip(self.signature.operands, operands, strict=True)
+        self.tensors = [at for at, (port, x) in enumerate(ports) if not port.mutable and x is not None]
+
+    def results(self, changes={}, runtime=None):  # noqa: B006
+        with running(runtime or Runtime()):
+            return evaluate(self.op, [changes.get(at, x) for at, x in enumerate(self.operands)], self.attrs)
+
+    def result(self, changes={}):  # noqa: B006
+        return flat(self.results(changes)[0])
+
+    def drawn(self, positions, low=-2, high=2):
+        return {
+            at: each(self.operands[at], lambda x: like(x, self.rng.uniform(low, high, x.shape)))
+            for at in positions
+        }
+
+    def are_floats(self, positions):
+        return all(flat(self.operands[at]).dtype.name in ("float32", "float64") for at in positions)
+
+
+def each(operand, change):
+    return list(map(change, operand)) if isinstance(operand, list) else change(operand)
+
+
+def like(x, values):
+    """With the dtype and the LoD of x."""
+    new = x.copy()
+    new[...] = values
+    return new
+
+
+def flat(data):
+    return np.concatenate([np.ravel(x) for x in data]) if isinstance(data, list) else np.ravel(data)
+
+
+def close(a, b):
+    return a.shape == b.shape and np.allclose(a, b, 1e-3, 1e-4, equal_nan=True)
+
+
+def is_linear_in(call, positions):
+    if not call.are_floats(positions):
+        return None
+    a, b = call.drawn(positions), call.drawn(positions)
+
+    def mixed(x, y):
+        return list(map(mixed, x, y)) if isinstance(x, list) else like(x, 2 * x - 3 * y)
+
+    mixture = {at: mixed(a[at], b[at]) for at in positions}
+    return close(call.result(mixture), 2 * call.result(a) - 3 * call.result(b))
+
+
+def pointwise(call):
+    operands = np.broadcast_arrays(*(call.operands[at] for at in call.tensors))
+    if operands[0].size < 2:
+        return None
+    order = call.rng.permutation(operands[0].size)
+    shuffled = {at: x.ravel()[order].reshape(x.shape) for at, x in zip(call.tensors, operands, strict=True)}
+    return close(call.result(shuffled), call.result()[order])
+
+
+def moves_elements(call):
+    result = call.result()
+    return bool(np.isin(result[result == result], flat(call.operands[0]).astype(result.dtype)).all())
+
+
+def reshapes(call):
+    x, out = call.operands[0], call.results()[0]
+    if (x.shape, x.dtype) != (out.shape, out.dtype):
+        return x.size != out.size or close(flat(out), flat(x).astype(out.dtype))
+    return np.array_equal(x, out, equal_nan=x.dtype.kind == "f")
+
+
+def reduces(call):
+    shape_only = call.signature.read_for_shape
+    return set(call.tensors) - shape_only == {0} and call.result().size <= max(call.operands[0].size, 1)
+
+
+def compares(call):
+    narrow = {at: call.rng.integers(-128, 128, call.operands[at].shape).astype("int8") for at in call.tensors}
+    wide = {at: x.astype("int32") for at, x in narrow.items()}
+    return np.array_equal(call.result(narrow), call.result(wide))
+
+
+def commutative(call):
+    return close(call.result({0: call.operands[1], 1: call.operands[0]}), call.result())
+
+
+def keeps_sign(call):
+    sizes = {at: np.abs(x) + 1 for at, x in enumerate(call.operands) if np.asarray(x).dtype.kind in "if"}
+    return bool((call.result({at: np.asarray(x) for at, x in sizes.items()}) >= 0).all())
+
+
+def makes_nan(call):
+    x = call.operands[0]
+    return np.isnan(call.result({0: like(x, -2)})).any() or None if call.are_floats([0]) else None
+
+
+def holomorphic(call):
+    """The slope along the imaginary axis is i times that along the real one."""
+    at = next((at for at in call.tensors if flat(call.operands[at]).dtype.kind in "fc"), None)
+    if at is None or isinstance(call.operands[at], list):
+        return None
+    start = {n: call.operands[n].astype("complex128") + 0.1j for n in call.tensors}
+    step = 1e-6 * call.rng.uniform(0.5, 1, start[at].shape)
+    real, imaginary = (call.result(start | {at: np.asarray(start[at] + d * step)}) for d in (1, 1j))
+    return close((imaginary - call.result(start)) * 1e6, 1j * (real - call.result(start)) * 1e6)
+
+
+def rounds(call):
+    x = call.operands[0]
+    return (call.result({0: like(x, x * (1 + 1e-6))}) == call.result()).mean() > 0.5 or None
+
+
+CHECKS = {
+    "pointwise": pointwise,
+    "moves_elements": moves_elements,
+    "reshapes": reshapes,
+    "reduces": reduces,
+    "compares": compares,
+    "commutative": commutative,
+    "keeps_sign": keeps_sign,
+    "makes_nan": makes_nan,
+    "holomorphic": holomorphic,
+    "rounds": rounds,
+    "bilinear": lambda call: is_linear_in(call, [0]) and is_linear_in(call, [1]),
+    "constant": lambda call: not call.operands,
+    "primitive": lambda call: bool(call.op.kernel and call.op.composite),
+    "detaches": lambda call: close(call.result(), flat(call.operands[0])),
+    "linear": lambda call: is_linear_in(call, call.signature.linear),
+    "positions": lambda call: all((call.results()[at] >= 0).all() for at in call.signature.positions),
+}
+# What the kernel on one set of operands cannot show, with what holds it instead.
+HELD_ELSEWHERE = {
+    "random": "the test below",
+    "effect": "the samples' translations, which would lose the op",
+    "reads_lod": "the samples' translations, which would lose the LoD",
+    "complex_gradient": "finite differences of the complex samples",
+    "may_select_nothing": "it only adds guards",
+    "free_choice": "tests/verifier/test_free_choices.py",
+    "shared_formula": "tests/ops/test_shared.py",
+}
+
+
+def claims(name):
+    signature = op_def(name).signature
+    stated = signature.traits._asdict() | {"linear": signature.linear, "positions": signature.positions}
+    return [trait for trait in CHECKS if stated[trait]]
+
+
+def verdicts(name, trait):
+    """True or False for each call on which the trait can be tried."""
+    for operands, attrs in calls().get(name, ()):
+        with suppress(*RULE_ERRORS), np.errstate(all="ignore"):
+            if (verdict := CHECKS[trait](Call(name, operands, attrs))) is not None:
+                yield bool(verdict)
+
+
+def test_each_trait_is_checked():
+    assert {*CHECKS, *HELD_ELSEWHERE} == {*Traits._fields, "linear", "positions"}
+
+
+@pytest.mark.parametrize("trait", CHECKS)
+def test_each_op_has_the_traits_that_it_claims(trait):
+    claimed = [name for name in pir_op_names() if trait in claims(name) and not name.startswith("builtin")]
+    assert claimed
+    assert [name for name in claimed if set(verdicts(name, trait)) != {True}] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "trait"),
+    [
+        ("softmax", "pointwise"),
+        ("relu", "moves_elements"),
+        ("subtract", "commutative"),
+        ("subtract", "keeps_sign"),
+        ("conj", "holomorphic"),
+        ("maximum", "bilinear"),
+    ],
+)
+def test_a_false_claim_is_found_out(name, trait):
+    assert False in verdicts(f"pd_op.{name}", trait)
+
+
+def test_an_op_that_draws_is_random():
+    def draws(name, operands, attrs):
+        Call(name, operands, attrs).results(runtime=(runtime := Runtime()))
+        return runtime.draw_count
+
+    plain = [
+        name
+        for name in calls()
+        if not op_def(name).signature.traits.random and name not in ("pd_op.data", "pd_op.fetch")
+    ]
+    drawing = []
+    for name in plain:
+        with suppress(*RULE_ERRORS):
+            drawing += [name] * any(draws(name, *call) for call in calls()[name])
+    assert drawing == []
