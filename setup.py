@@ -11,7 +11,7 @@ class BuildWithTables(build_py):
     def run(self) -> None:
         super().run()
         if not self.editable_mode:
-            runpy.run_path("ops/core/table_files.py")["compile_tables"](
+            runpy.run_path("ops/definitions/table_files.py")["compile_tables"](
                 Path(self.build_lib, "pirtool", "yaml")
             )
 

@@ -48,7 +48,7 @@ def check(
         if isinstance(program, Program)
         else loading.read_model(Path(program), written_by, slots)
     )
-    problems: Problems = checking.structure_problems(model, listed(ignore_attrs))
+    problems: Problems = loading.structure_problems(model, listed(ignore_attrs))
     if not problems:
         if not isinstance(program, Program):
             model = loading.with_any_weights(model, None if params is None else Path(params))

@@ -8,13 +8,13 @@ from typing import Any
 from pirtool._programs import PathLike, Program, model_of
 from pirtool._running import Arrays, read_arrays
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.verifier.diff.comparison import Tolerance
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.result import DiffReport
-from pirtool.verifier.diff.sides import RunSettings
 from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.inputs.maker import InputChoices
+from pirtool.verifier.own_side import RunSettings
 
 
 def diff(

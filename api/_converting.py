@@ -70,6 +70,10 @@ def planned_files(
     return saving.files_beside_program(program._model, path, format == "pdmodel", plan) | {path: pieces}
 
 
+def weights_file(program: Program, path: Path) -> Content:
+    return saving.weights_content(program._model, path)
+
+
 def write(program: Program, files: Mapping[Path, Content]) -> None:
     with progress.stage(f"writing {', '.join(map(str, files))}"):
         write_files(files, partial(require_unchanged, program))

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.schemas import find_schema
-from pirtool.ops.core.signatures import find_signature
-from pirtool.translator import checking
+from pirtool.ops.definitions.schemas import find_schema
+from pirtool.ops.definitions.signatures import find_signature
 from pirtool.translator.formats import loading
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import byte_size
 
 
@@ -24,7 +24,7 @@ def summary(
 ) -> dict[str, Any]:
     """It describes even a program that cannot be translated, which is when it is most needed."""
     model = loading.with_any_weights(loading.read_model(path, written_by, slots), params)
-    problems = checking.structure_problems(model, ignore_attrs)
+    problems = loading.structure_problems(model, ignore_attrs)
     is_pir = isinstance(model.program, PirProgram)
     counts = Counter(model.op_types())
     is_sound = not (problems and is_pir)
@@ -49,7 +49,7 @@ def summary(
 def _output_types(model: Model, can_infer: bool) -> dict[str, str]:
     try:
         if can_infer:
-            return {name: str(value.type) for name, value in model.as_pir().outputs().items()}
+            return {name: str(value.type) for name, value in as_pir(model).outputs().items()}
     except PirtoolError:
         pass  # `pirtool check` says why
     declared = {} if isinstance(model.program, PirProgram) else model.program.blocks[0].vars

@@ -16,6 +16,7 @@ from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Value
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.purify import with_updates_last
+from pirtool.translator.translation import as_pir
 
 
 class _Named(dict[str, Value]):
@@ -34,7 +35,7 @@ def extend(
     `build` takes the program's values by name, the new `inputs` among them, and returns new ones by name.
     """
     model = model_of(program)
-    extended = rewrite(with_updates_last(model.as_pir()))
+    extended = rewrite(with_updates_last(as_pir(model)))
     values, builder = _Named(named_values(extended)), Builder(extended.block)
     with before_updates(extended), builder.at(extended.block):
         for name, spec in (inputs or {}).items():
@@ -96,5 +97,5 @@ def minimize(
     if not pairs:
         raise InputError(f"{model.source}: '{loss}' depends on none of the parameters")
     outputs = clipped.outputs[: -len(gradients.entries)]
-    stepping, state = with_steps(model_of(clipped).as_pir(), pairs, optimizer, learning_rate, outputs)
+    stepping, state = with_steps(as_pir(model_of(clipped)), pairs, optimizer, learning_rate, outputs)
     return Program(model.holding(stepping).with_weights(dict(state)))

@@ -13,6 +13,7 @@ from pirtool.translator.backward.stops import flags_set_by_hand
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 
 if TYPE_CHECKING:
     from pirtool._running import Arrays
@@ -102,7 +103,7 @@ def grad(
         form,
         pylayer_forward,
     )
-    source = model.as_pir()
+    source = as_pir(model)
     derived, entries = differentiate(source, _obeying_flags(request, model, source))
     if per_sample:
         _require_separate_rows(model.holding(source), request, feeds, shapes or {}, ranges or {})
@@ -191,7 +192,7 @@ def check_grad(
 
     original = model_of(program)
     choices = InputChoices(seed, shapes or {}, ranges or {})
-    model = original.holding(pir := original.as_pir())
+    model = original.holding(pir := as_pir(original))
     if random_params and (missing := model.missing_weights()):
         model = model.with_weights(random_weights(pir, missing, seed, choices.max_memory, model.weights))
     model.require_weights("name their file with --params, or pass --random-params")
@@ -230,5 +231,5 @@ def clip_gradients(
         raise InputError(
             f"clip must be a ClipGradByValue, ClipGradByNorm or ClipGradByGlobalNorm, found {clip!r}"
         )
-    clipped, kept = clipping.clip_gradients(model.as_pir(), pairs, clip, listed(no_clip))
+    clipped, kept = clipping.clip_gradients(as_pir(model), pairs, clip, listed(no_clip))
     return Program(model.holding(clipped)), kept

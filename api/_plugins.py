@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from pirtool._programs import PathLike, TensorSpec
-from pirtool.ops.core import plugins, registry, symbolic, tables, terms
-from pirtool.ops.core.custom import PIR_KINDS, free_name
-from pirtool.ops.core.eager import type_of
 from pirtool.ops.core.errors import InputError, Invalid, PirtoolError, Unsupported, require, suggestion
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.paddle_ops import paddle_names
-from pirtool.ops.core.signatures import parse_ports
 from pirtool.ops.core.types import ITEM_SIZES, TensorType, from_paddle_dims, shapes_compatible, show_shape
+from pirtool.ops.definitions import plugins, registry, tables
+from pirtool.ops.definitions.paddle_ops import paddle_names
+from pirtool.ops.definitions.signatures import parse_ports
+from pirtool.ops.notation import terms
+from pirtool.ops.notation.custom import PIR_KINDS, free_name
+from pirtool.ops.running.eager import type_of
+from pirtool.ops.symbols import symbolic
 from pirtool.translator.legacy.attributes import as_kind
 
 _SLOT = re.compile(r"[\w@]+\*?\??", re.ASCII)

@@ -10,9 +10,11 @@ from typing import Any, Literal, TypeAlias
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.types import TensorType
 from pirtool.translator import export, progress
+from pirtool.translator.export import as_legacy
 from pirtool.translator.formats import loading
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Ir: TypeAlias = Literal["legacy", "pir"]
@@ -71,6 +73,11 @@ def _spec(type: TensorType) -> TensorSpec:
 def model_of(program: Program | PathLike) -> Model:
     """Every function that takes a program also takes its path."""
     return (program if isinstance(program, Program) else load(program))._model
+
+
+def files_of(*programs: Program | None) -> list[Path]:
+    """Return the files that the programs were read from."""
+    return [file for program in programs if program for file in program._model.files]
 
 
 def listed(names: str | Collection[str]) -> list[str]:
@@ -146,14 +153,14 @@ def translate(program: Program | PathLike, to: Ir = "pir") -> Program:
     if to not in ("pir", "legacy"):
         raise InputError(f"`to` must be 'pir' or 'legacy', found {to!r}")
     model = model_of(program)
-    return Program(model.holding(model.as_pir() if to == "pir" else model.as_legacy()))
+    return Program(model.holding(as_pir(model) if to == "pir" else as_legacy(model)))
 
 
 def optimize(
     program: Program | PathLike, passes: str | Sequence[str], *, keep: str | Collection[str] = ()
 ) -> Program:
     """Run passes in order, verifying the program after each. `keep` exempts ops from `decompose`."""
-    from pirtool.translator.passes.pipeline import run_passes
+    from pirtool.translator.optimizing import run_passes
 
     model = model_of(program)
-    return Program(model.holding(run_passes(model.as_pir(), listed(passes), listed(keep))))
+    return Program(model.holding(run_passes(as_pir(model), listed(passes), listed(keep))))

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from pirtool._programs import PathLike, Program, load
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.ragged import flattened
-from pirtool.ops.core.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array
-from pirtool.verifier.diff.sides import OwnSide, RunSettings
+from pirtool.ops.running.ragged import flattened
+from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.verifier.executors.plans import Plan, plan_for
 from pirtool.verifier.inputs.feeds import checked_feeds
+from pirtool.verifier.own_side import OwnSide, RunSettings
 
 Arrays: TypeAlias = Mapping[str, ArrayLike] | PathLike
 """Arrays by name, or the path of an `.npz` that holds them."""

@@ -106,7 +106,7 @@ def _diff_one(
 
     import pirtool
     from pirtool import _converting
-    from pirtool._programs import load_sides
+    from pirtool._programs import files_of, load_sides
     from pirtool.cli.reports import UNFINISHED, ReportFiles
     from pirtool.verifier.reports.outcome import failure_verdict, report_on_one
     from pirtool.verifier.reports.wording import report_lines
@@ -121,7 +121,7 @@ def _diff_one(
     files.replace_older(report_on_one(unfinished, 0), lambda: _failure_page(unfinished))
     try:
         first, second = load_sides(a, b, reading, needs_weights=not keywords["prove"])
-        files.plan.add_inputs(file for program in (first, second) if program for file in program._model.files)
+        files.plan.add_inputs(files_of(first, second))
         report = pirtool.diff(first, second, html=chosen["html"], **keywords)
         _converting.require_unchanged(first, second)
     except pirtool.PirtoolError as error:

@@ -82,6 +82,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
       pirtool grad model.pdmodel --of u --wrt x --laplacian --per-sample -o laplacian.json
     """
     import pirtool
+    from pirtool._programs import files_of
     from pirtool.cli import results
     from pirtool.translator.formats.atomic import write_files
 
@@ -94,7 +95,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     delivery.plan.add_inputs([given["feed"]])
     delivery.plan.add_files(map_file)
     program = pirtool.load(prog, **options.how_to_read(given))
-    delivery.plan.add_inputs(program._model.files)
+    delivery.plan.add_inputs(files_of(program))
     request = {
         name: given[name] for name in ("wrt", "of", "order", "wrt_params", "no_grad", "pylayer_forward")
     }

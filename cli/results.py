@@ -58,7 +58,7 @@ class Delivery:
             tell(f"wrote {path}" + ", in place of the file that was there" * (path in replaced))
         if self.path is None:
             say_bytes(data)
-            if self._where.format != "pir" and program._model.weights:
+            if self._where.format != "pir" and program.parameters and program.has_weights:
                 tell("warning: a printed program has no weights; -o writes them too")
 
 

@@ -46,10 +46,10 @@ def run(
     """
     import pirtool
     from pirtool import _converting
+    from pirtool._programs import files_of
     from pirtool.translator.formats.atomic import Content
     from pirtool.translator.formats.npz import write_npz
     from pirtool.translator.formats.output_plan import OutputPlan
-    from pirtool.translator.formats.saving import weights_content
 
     plan = OutputPlan([feed], force)
     plan.add_files(output)
@@ -58,13 +58,13 @@ def run(
         raise pirtool.InputError(
             f"{prog}: the program takes inputs {', '.join(program.inputs)}; give them with --feed IN.npz"
         )
-    plan.add_inputs(program._model.files)
+    plan.add_inputs(files_of(program))
     if save_params:
         plan.add_weights(save_params)
     outputs, trained = pirtool.train(program, feed, **settings)
     files: dict[Path, Content] = {output: partial(write_npz, arrays=outputs)} if output else {}
     if save_params:
-        files[save_params] = weights_content(trained._model, save_params)
+        files[save_params] = _converting.weights_file(trained, save_params)
     _converting.write(program, files)
     for path in files:
         tell(f"wrote {path}")

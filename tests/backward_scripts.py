@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import count
 
-from pirtool.ops.core.op_desc import EMPTY
+from pirtool.ops.definitions.op_desc import EMPTY
 
 
 def gradients(s, seeds, *names):

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.schemas import find_schema
+from pirtool.ops.definitions.schemas import find_schema
 from tests.programs import FIXTURES
 from tests.sample_checks import run
 from tests.sampling import family_module, family_names

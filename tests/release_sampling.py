@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pirtool.ops.core.meanings import parse_release, show_release
+from pirtool.ops.definitions.meanings import parse_release, show_release
 
 
 def written_by(release, sample):

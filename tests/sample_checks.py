@@ -2,22 +2,25 @@
 
 import json
 import os
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from pirtool.ops.core.eager import type_of
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import TensorType, compatible
-from pirtool.translator.export import encode
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.running.eager import type_of
+from pirtool.ops.running.runtime import Runtime, running
+from pirtool.translator.export import as_legacy, encode
 from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.formats.pir_text import write_text
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.formats.short_form_writer import short_form_document
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.executors.execution import executor_for
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.executors.plans import plan_for
@@ -119,7 +122,7 @@ def outcome(model, feeds, plan=None):
 def check_replay(sample, want):
     """Calls that were recorded on some data must give, on other data, what a first run gives there."""
     model = sample.model()
-    for each in [model, model.holding(model.as_pir())] if THOROUGH else [model]:
+    for each in [model, model.holding(as_pir(model))] if THOROUGH else [model]:
         plan = plan_for(each.program)
         for _ in range(4):
             results = list(executor_for(each, plan=plan).run(sample.feeds, Runtime()).values())
@@ -130,7 +133,7 @@ def check_replay(sample, want):
 
 def check_translation(sample, want):
     for variant, model in variants(sample):
-        program = model.as_pir()
+        program = as_pir(model)
         verify(program)
         assert_same(run(model.holding(program), sample, TypeWatcher()), want, f"PIR, {variant}")
 
@@ -138,7 +141,7 @@ def check_translation(sample, want):
 def check_files(sample, want):
     model = sample.model()
     files = {f"json {release}": encode(model, "json", release) for release in (None, "3.3")[: 1 + THOROUGH]}
-    files["text"] = write_text(model.as_pir()).encode()
+    files["text"] = write_text(as_pir(model)).encode()
     assert write_text(reread(model, files["text"]).program).encode() == files["text"]
     if isinstance(model.program, LegacyProgram):
         files["pdmodel"] = encode(model, "pdmodel")
@@ -149,7 +152,7 @@ def check_files(sample, want):
 
 def way_back(model):
     """The model in PIR, written as a `.pdmodel` and read again."""
-    return reread(model, write_binary(model.holding(model.as_pir()).as_legacy()))
+    return reread(model, write_binary(as_legacy(model.holding(as_pir(model)))))
 
 
 def check_way_back(sample, want):
@@ -170,14 +173,17 @@ def check_way_back(sample, want):
 
 def check_normal_form(sample, want):
     """The prover's graph must compute the recorded answer, for the sample and for its translation."""
+    if "normal_form" in sample.skips:
+        return
     for variant, model in reversed(list(variants(sample))):
-        proof = prove(model, model.holding(model.as_pir()), model.input_types())
+        proof = prove(model, model.holding(as_pir(model)), model.input_types())
         # An unknown size is at least 1, and a graph holds for one of the ranks that its values can have.
         is_empty = not all(array.size for array in sample.feeds.values())
         if proof.goals and (variant == "known shapes" or not (is_empty or proof.excluded)):
             for side, traced in (("own IR", proof.a), ("PIR", proof.b)):
                 assert_same(computed(proof, traced, sample.feeds), want, f"normal form in {side}, {variant}")
             return
+    pytest.fail(f"the prover gives up: {proof.obstacle}")
 
 
 def computed(proof, traced, feeds):
@@ -220,7 +226,7 @@ def order_to_check(sample, variant):
 
 def check_gradient(sample, want):
     for variant, model in variants(sample):
-        program = model.as_pir()
+        program = as_pir(model)
         if ends := gradient_ends(sample, program):
             for check in check_orders(program, sample.arrays, *ends, order=order_to_check(sample, variant)):
                 slopes = f"gradient gives {check.analytic}, differences {check.numeric}"
@@ -228,10 +234,32 @@ def check_gradient(sample, want):
 
 
 def check_refusal(sample):
-    for attempt in (lambda model: model, lambda model: model.holding(model.as_pir())):
+    for attempt in (lambda model: model, lambda model: model.holding(as_pir(model))):
         with pytest.raises(PirtoolError) as caught:
             run(attempt(sample.model()), sample)
         assert sample.error in str(caught.value)
+
+
+def is_random(sample):
+    model = sample.model()
+    executor_for(model).run(sample.feeds, runtime := Runtime())
+    return runtime.draw_count > 0
+
+
+def needless_skips(sample, want):
+    """The checks that the sample skips, and would pass."""
+    guarded = {
+        "unknown": [check_translation, check_way_back, check_normal_form, check_gradient],
+        "gradient": [check_gradient],
+        "way_back": [check_way_back],
+        "normal_form": [check_normal_form],
+    }
+    for skip in guarded.keys() & sample.skips.keys():
+        bolder = replace(sample, skips={name: why for name, why in sample.skips.items() if name != skip})
+        with suppress(Exception, pytest.fail.Exception):
+            for check in guarded[skip]:
+                check(bolder, want)
+            yield skip
 
 
 CHECKS = {

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pirtool.ops.core.schemas import schema_of
-from pirtool.ops.core.terms import emit, leaves
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.notation.terms import emit, leaves
 from pirtool.translator.formats.documents import parse_yaml
 from pirtool.translator.formats.loading import check_structure
 from pirtool.translator.formats.short_form import read_short_form
@@ -22,7 +22,8 @@ from pirtool.translator.model import Model
 
 ANSWERS = Path(__file__).parent.parent / "fixtures" / "answers"
 
-SKIPPABLE = ("unknown", "gradient", "way_back", "recorded", "paddle-2.6.2", "paddle-3.0.0", "paddle-3.3.1")
+PADDLES = ("paddle-2.6.2", "paddle-3.0.0", "paddle-3.3.1")
+SKIPPABLE = ("unknown", "gradient", "way_back", "normal_form", "recorded", *PADDLES)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,10 @@ class Sample:
     expected: object = None
 
     def skip(self, *checks, why):
-        """Leave out checks that cannot apply, and say why. `recorded` is for what Paddle cannot answer."""
+        """Leave out checks that cannot apply, and say why. A skip that is not needed fails the tests.
+
+        `recorded` is for what Paddle cannot answer. Unless the sample is random, it then needs `expect`.
+        """
         assert set(checks) <= set(SKIPPABLE)
         return replace(self, skips=self.skips | dict.fromkeys(checks, why))
 

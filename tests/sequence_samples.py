@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from pirtool.ops.core.ragged import ragged
-from pirtool.ops.core.schemas import schema_of
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.running.ragged import ragged
 from tests.sampling import Data, floats, ints, program_case
 
 

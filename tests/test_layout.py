@@ -1,34 +1,18 @@
 """The rules of the architecture, and what a built wheel holds."""
 
-import ast
 import shutil
 import subprocess
 import sys
 import zipfile
-from functools import cache
+from collections import defaultdict
 from graphlib import TopologicalSorter
 
 import pytest
 
 import pirtool
-from pirtool.ops.core.tables import ADDED, OPAQUE
+from pirtool.ops.definitions.tables import ADDED, OPAQUE
+from tests.imports import LAYERS, SOURCES, import_graph, imports, is_under
 from tests.programs import FIXTURES, ROOT
-
-LAYERS = ["ops", "translator", "verifier", "api", "cli"]
-SOURCES = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
-
-
-@cache
-def imports(path):
-    return list(_imports(path))
-
-
-def _imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def layer_of(module):
@@ -48,58 +32,54 @@ def test_a_layer_imports_only_from_those_below(layer):
     assert upward == []
 
 
-def module_name(path):
-    parts = path.relative_to(ROOT).with_suffix("").parts
-    return ".".join(["pirtool", *(part for part in parts if part not in ("api", "__init__"))])
-
-
-@cache
-def import_graph():
-    """Each module with those that it imports, wherever in the file and if only for annotations."""
-    modules = {module_name(path): path for path in SOURCES}
-    return {
-        module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
-        & modules.keys()
-        for module, path in modules.items()
-    }
-
-
-# A folder, and what it must not import although the layers would allow it.
+# The folders of ops/, each of which imports only from those before it.
+OPS = "core definitions symbols notation inference running lod autodiff numerics formulas pir shared legacy"
+# A folder, and what it must not import although that would make no circle.
 APART = {
-    "ops.core": "ops.pir ops.legacy ops.numerics ops.autodiff",
-    "ops.numerics": "ops.legacy",
-    "ops.pir": "ops.legacy",
-    "translator.ir": "translator.formats translator.op_translator translator.passes translator.targets",
-    "translator.formats": "translator.op_translator translator.passes translator.targets translator.backward",
+    "ops.numerics": "ops.notation",
+    "translator.ir": "translator.lod translator.formats translator.op_translator translator.passes",
+    "translator.model": "translator.op_translator translator.targets",
+    "translator.formats": "translator.op_translator translator.targets translator.backward",
     "translator.passes": "translator.formats translator.op_translator translator.targets",
     "translator.op_translator": "translator.formats translator.targets",
     "translator.backward": "translator.formats translator.targets",
-    "verifier.executors": "verifier.diff verifier.proof verifier.reports verifier.runtimes",
-    "verifier.proof": "translator.op_translator translator.passes translator.targets verifier.diff",
-    "verifier.inputs": "verifier.diff verifier.proof verifier.reports",
+    "verifier.executors": "translator.op_translator verifier.proof",
+    "verifier.proof": "translator.op_translator translator.passes translator.targets verifier.inputs",
+} | {
+    f"ops.{a}": " ".join(f"ops.{b}" for b in OPS.split()[at:])
+    for at, a in enumerate(OPS.split(), 1)
+    if a != "numerics"
 }
+APART["ops.numerics"] += " ops.formulas ops.pir ops.shared ops.legacy"
 
 
 @pytest.mark.parametrize("folder", APART)
 def test_a_folder_keeps_to_its_job(folder):
-    forbidden = tuple(f"pirtool.{other}." for other in APART[folder].split())
-    inside = {m: names for m, names in import_graph().items() if m.startswith(f"pirtool.{folder}.")}
-    assert len(inside) > 3
-    assert [
-        (m, name) for m, names in inside.items() for name in names if f"{name}.".startswith(forbidden)
-    ] == []
+    inside = {module: names for module, names in import_graph().items() if is_under(module, folder)}
+    assert inside
+    assert [(m, name) for m, names in inside.items() for name in names if is_under(name, APART[folder])] == []
 
 
-@pytest.mark.parametrize("folder", ["ops", "translator.op_translator", "translator.passes", "verifier"])
-def test_no_modules_import_each_other_in_a_circle(folder):
-    inside = {m: names for m, names in import_graph().items() if m.startswith(f"pirtool.{folder}.")}
-    assert len(list(TopologicalSorter(inside).static_order())) >= len(inside) > 3
+def test_no_files_or_folders_import_each_other_in_a_circle():
+    siblings = defaultdict(set)
+    for module, names in import_graph().items():
+        for name in names - {module, "pirtool"}:
+            ours, theirs = [*module.split("."), ""], [*name.split("."), ""]
+            depth = next(at for at, part in enumerate(ours) if part != theirs[at]) + 1
+            siblings[".".join(ours[:depth])].add(".".join(theirs[:depth]))
+    assert len(list(TopologicalSorter(siblings).static_order())) > 300
 
 
-@pytest.mark.parametrize("folder", ["ops/pir", "ops/legacy"])
+def test_the_command_line_reaches_into_no_program():
+    assert [path.name for path in (ROOT / "cli").glob("*.py") if "._model" in path.read_text("utf-8")] == []
+
+
+@pytest.mark.parametrize(
+    "folder", ["ops/pir", "ops/shared", "ops/legacy", "translator/op_translator/handlers", "tests/samples"]
+)
 def test_each_module_of_rules_is_a_family(folder):
     families = {path.stem for path in (ROOT / "yaml/families").glob("*.yaml")}
-    assert {path.stem for path in (ROOT / folder).glob("*.py")} - families <= {"__init__", ADDED, OPAQUE}
+    assert {path.stem for path in (ROOT / folder).glob("[a-z]*")} - families <= {ADDED, OPAQUE, "releases"}
 
 
 def test_the_legacy_side_imports_nothing_of_the_translation():
@@ -135,7 +115,7 @@ def test_start_up_loads_only_what_is_needed():
         "scipy",
         "rich",
         "google.protobuf",
-        "pirtool.ops.pir.detection",
+        "pirtool.ops.pir.detection.boxes",
         "pirtool.verifier",
     } & set(loaded)
 

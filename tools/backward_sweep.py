@@ -25,12 +25,13 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.op_desc import BASELINE
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats.proto_reader import read_binary
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.translation import as_pir
 from tests.sample_checks import assert_same, check_run, check_translation, gradient_ends, run
 from tests.sampling import Sample, family_module, family_names, given, recorded_answers
 from tools.paddles import paddle_python
@@ -127,7 +128,7 @@ def write_job(job: Path, sample: Sample, answers: list[Array], order: int) -> bo
     model = sample.model()
     program = model.program
     assert isinstance(program, LegacyProgram)
-    wrt, of = gradient_ends(sample, model.as_pir()) or ([], [])
+    wrt, of = gradient_ends(sample, as_pir(model)) or ([], [])
     wrt = [name for name in wrt if sample.arrays[name].size]  # Paddle leaves an empty one's gradient unset
     targets = {
         name: (answer.shape, answer.dtype.name)
@@ -193,7 +194,7 @@ def read_backward(job: Path, order: int, forward: Sample) -> Backward:
 def own_gradients(forward: Sample, backward: Backward) -> list[Array]:
     """What `pirtool grad` gives for the same cotangents."""
     model = forward.model()
-    program, _ = add_gradients(model.as_pir(), backward.cotangents, backward.gradients)
+    program, _ = add_gradients(as_pir(model), backward.cotangents, backward.gradients)
     feeds = {name: backward.sample.data[name] for name in program.inputs()}
     found = run(model.holding(program), replace(backward.sample, data=feeds))[-len(backward.gradients) :]
     # Where an op mixes 0-D and [1] operands, Paddle gives both the same gradient.

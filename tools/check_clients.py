@@ -13,7 +13,7 @@ import numpy as np
 
 import pirtool
 from pirtool.verifier.runtimes.known import RUNTIMES
-from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
+from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
 from tools.paddles import paddle_python, runtime_python
 
 HERE = Path(__file__).parent

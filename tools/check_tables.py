@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.schemas import Schema, legacy_op_types, schema_of
-from pirtool.ops.core.signatures import pir_op_names
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.schemas import Schema, legacy_op_types, schema_of
+from pirtool.ops.definitions.signatures import pir_op_names
 from pirtool.translator.formats import releases
 from pirtool.translator.legacy.attributes import as_kind, default_of
 from tools.paddles import paddle_python

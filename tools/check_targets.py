@@ -22,8 +22,8 @@ import numpy as np
 
 import pirtool
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
-from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.types import Array
+from pirtool.ops.running.ragged import rows_name
 from pirtool.translator.export import save
 from pirtool.translator.formats.loading import read_model
 from pirtool.translator.model import Model

@@ -26,7 +26,7 @@ QUICK = [
     "tests/ops/test_samples.py",
     "--deselect=tests/cli/test_commands.py::test_the_page_can_be_searched_in_a_browser",
 ]
-FAMILIES = "basics,math,sorting"
+FAMILIES = "creation,math,search"
 
 
 def lowest_environment() -> Path:

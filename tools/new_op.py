@@ -28,10 +28,10 @@ _HEADS = {
 }
 _IMPORTS = (
     "",
-    "from typing import Any\nfrom pirtool.ops.core.registry import composite\n"
-    "from pirtool.ops.core.terms import Term, pd\n",
-    "from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel\n"
-    "from pirtool.ops.core.terms import emit\n",
+    "from typing import Any\nfrom pirtool.ops.definitions.registry import composite\n"
+    "from pirtool.ops.notation.terms import Term, pd\n",
+    "from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel\n"
+    "from pirtool.ops.notation.terms import emit\n",
     "from tests.sampling import case, floats\n",
 )
 

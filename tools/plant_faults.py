@@ -24,18 +24,19 @@ from typing import Any
 import numpy as np
 
 import pirtool
-from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
-from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 from pirtool.translator.export import save
 from pirtool.translator.formats.npz import read_npz
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import weight_array
 from pirtool.verifier.executors.listing import Entry, listing
 from pirtool.verifier.inputs.weights import random_weights
-from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
+from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
 from tools.paddles import paddle_python
 
 Counts = Counter[tuple[str, str]]
@@ -159,7 +160,7 @@ class Network:
         model = pirtool.load(case)._model
         if not is_real:
             names = list(model.parameter_types())
-            model = model.with_weights(random_weights(model.as_pir(), names, 1, DEFAULT_MAX_MEMORY))
+            model = model.with_weights(random_weights(as_pir(model), names, 1, DEFAULT_MAX_MEMORY))
         self._suffix = ".json" if isinstance(model.program, PirProgram) else ".pdmodel"
         self._paddle = paddles[self._suffix]
         self.file = self.saved(model, "original")
@@ -225,7 +226,7 @@ def planted(network: Network, kind: str, rng: random.Random) -> Iterator[tuple[F
         try:
             fault = KINDS[kind](network.model, rng)
             faulty = network.saved(fault.model, "faulty")
-            rewrite(pirtool.load(faulty)._model.as_pir())
+            rewrite(as_pir(pirtool.load(faulty)._model))
             is_meaningful = network.is_changed_by(faulty)
         except (NotApplicable, pirtool.PirtoolError):
             continue

@@ -16,7 +16,7 @@ import numpy as np
 from pirtool.ops.core.types import Array
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
-from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
+from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
 from tests.defaults import DEFAULTS, REFUSED, bare_samples, is_refusal, remove_defaults, samples_by_op
 from tests.sampling import ANSWERS, Sample, recorded_answers
 from tools.check_tables import facts_of

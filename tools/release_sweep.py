@@ -19,8 +19,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pirtool.ops.core.meanings import parse_release, schema_in
-from pirtool.ops.core.ragged import flattened
+from pirtool.ops.definitions.meanings import parse_release, schema_in
+from pirtool.ops.running.ragged import flattened
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.legacy.attributes import default_of

@@ -22,10 +22,10 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.op_desc import EMPTY, Variable
-from pirtool.ops.core.schemas import schema_of
-from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.op_desc import EMPTY, Variable
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.export import encode
 from pirtool.translator.formats import pdiparams
@@ -34,7 +34,8 @@ from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
-from pirtool.verifier.runtimes.stock_paddle import PaddleFailed, StockPaddle
+from pirtool.translator.translation import as_pir
+from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
 from tests.sample_checks import CHECKS, assert_same, gradient_ends, own_answer, run, variants, way_back
 from tests.sampling import ANSWERS, Sample, family_module, family_names, recorded_answers
 from tools.paddles import paddle_python
@@ -103,12 +104,12 @@ def paddle_checks(paddles: Paddles, sample: Sample, want: list[Array]) -> Iterat
                 f"{version}, between ops",
                 partial(agrees, version, partial(between_ops, sample.model()), want),
             )
-    if "paddle-3.3.1" not in sample.skips and gradient_ends(sample, model.as_pir()):
+    if "paddle-3.3.1" not in sample.skips and gradient_ends(sample, as_pir(model)):
         yield f"order 2 in 3.3.1, {variant}", partial(agrees, "3.3.1", partial(differentiated, model, sample))
 
 
 def translated(model: Model) -> Model:
-    return model.holding(model.as_pir())
+    return model.holding(as_pir(model))
 
 
 def between_ops(model: Model) -> Model:
@@ -121,11 +122,11 @@ def between_ops(model: Model) -> Model:
             return rewriter.builder.create(op.name, [pd.assign(rewriter.operands(op)[0])], op.attrs).results
         return None
 
-    return model.holding(rewrite(model.as_pir(), copying))
+    return model.holding(rewrite(as_pir(model), copying))
 
 
 def differentiated(model: Model, sample: Sample) -> Model:
-    program = model.as_pir()
+    program = as_pir(model)
     wrt, of = gradient_ends(sample, program)
     for order in (1, 2):
         names = {name: f"{name}.order{order}" for name in wrt}

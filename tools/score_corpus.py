@@ -20,10 +20,10 @@ import sys
 from pathlib import Path
 
 from pirtool.cli import pirtool
-from pirtool.ops.core.legacy_call import legacy_kernel
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.schemas import legacy_op_types, schema_of
-from pirtool.ops.core.signatures import pir_op_names
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.schemas import legacy_op_types, schema_of
+from pirtool.ops.definitions.signatures import pir_op_names
+from pirtool.ops.running.legacy_call import legacy_kernel
 from pirtool.translator.op_translator.name_maps import forward
 
 _run_for_real = subprocess.run

@@ -3,13 +3,26 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.lod_sharing import reads_lod
-from pirtool.ops.core.paddle_ops import NOT_WRITTEN, is_supported, paddle_names, reason_for_lacking, refusal
-from pirtool.ops.core.registry import op_def, stop
-from pirtool.ops.core.schemas import Schema, find_schema, legacy_op_types, schema_of
-from pirtool.ops.core.signatures import REQUIRED, Attribute, Port, Signature, find_signature, pir_op_names
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.lod_sharing import reads_lod
+from pirtool.ops.definitions.paddle_ops import (
+    NOT_WRITTEN,
+    is_supported,
+    paddle_names,
+    reason_for_lacking,
+    refusal,
+)
+from pirtool.ops.definitions.registry import op_def, stop
+from pirtool.ops.definitions.schemas import Schema, find_schema, legacy_op_types, schema_of
+from pirtool.ops.definitions.signatures import (
+    REQUIRED,
+    Attribute,
+    Port,
+    Signature,
+    find_signature,
+    pir_op_names,
+)
 from pirtool.translator.op_translator.name_maps import find_name_map, find_way_back, reverse
 
 

@@ -1,36 +1,27 @@
 """What `pirtool check` does: structure, then infermeta on every op, reporting every mismatch."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, UnsupportedError, warn
-from pirtool.ops.core.meanings import show_release
-from pirtool.ops.core.op_desc import BASELINE
 from pirtool.ops.core.types import TensorType, Type, VectorType, compatible
+from pirtool.ops.definitions.meanings import show_release
+from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.translator.export import fitted
 from pirtool.translator.formats import documents
-from pirtool.translator.ir import verification
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter
-from pirtool.translator.legacy import validation
 from pirtool.translator.legacy.provenance import differing_ops, release_doubt
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.to_pir import ToPir
 from pirtool.translator.targets import target_named
-from pirtool.translator.targets.file_check import lacking_ops, table_problems
-from pirtool.translator.targets.release_check import release_problems
+from pirtool.translator.targets.file_check import lacking_ops, release_problems, table_problems
 from pirtool.translator.targets.target import Target
 
 # Paddle 3 declares the wrong dtype for results of these ops, and runs them all the same.
 _MISDECLARED_BY_PADDLE = tuple(
     f"pd_op.{name}" for name in ("accuracy", "bincount", "equal_all", "unique", "viterbi_decode")
 )
-
-
-def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Problems:
-    if isinstance(model.program, PirProgram):
-        return verification.find_problems(model.program, ignore_attrs)
-    return validation.find_problems(model.program, ignore_attrs)
 
 
 def target_problems(model: Model, name: str) -> Problems:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, Problems
-from pirtool.ops.core.op_desc import BASELINE
+from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.translator.formats.saving import format_for, write_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
@@ -13,6 +13,7 @@ from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.target import Target
+from pirtool.translator.translation import as_pir, to_legacy
 
 _FORMATS_READ = {"pir": ("json",), "legacy": ("pdmodel", "yaml", "legacy-json")}
 
@@ -39,9 +40,9 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
     if format == "pir":
         from pirtool.translator.formats.pir_text import write_text
 
-        return [write_text(model.as_pir()).encode()]
+        return [write_text(as_pir(model)).encode()]
     if format != "json" and _can_stay(model, format, chosen):
-        return [_encode_legacy(model, model.as_legacy(), format)]
+        return [_encode_legacy(model, as_legacy(model), format)]
     chosen = chosen or _default_target(format)
     program, problems = fitted(model, chosen)
     problems.raise_any()
@@ -55,7 +56,7 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
 
 def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:
     """The program as the target runs it, and the ops that it cannot run."""
-    program, problems = target.attempt(model.as_pir())
+    program, problems = target.attempt(as_pir(model))
     if target.ir == "pir":
         return program, problems
     from pirtool.translator.targets.legalize import legalized
@@ -63,6 +64,13 @@ def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Pr
     legacy, refused = legalized(program, target)
     problems.extend(refused)
     return legacy, problems
+
+
+def as_legacy(model: Model) -> LegacyProgram:
+    """Return a model's program in the legacy IR, translated for Paddle 2.6 if need be."""
+    if isinstance(model.program, LegacyProgram):
+        return model.program
+    return to_legacy(target_named("2.6").prepared(model.program))
 
 
 def save(

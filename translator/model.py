@@ -70,24 +70,6 @@ class Model:
     def stored_types(self) -> dict[str, TensorType]:
         return {name: weight_type(weight) for name, weight in self.weights.items()}
 
-    def as_pir(self) -> PirProgram:
-        from pirtool.translator.op_translator.translation import to_pir
-
-        return (
-            self.program
-            if isinstance(self.program, PirProgram)
-            else to_pir(self.program, self.stored_types())
-        )
-
-    def as_legacy(self) -> LegacyProgram:
-        """For Paddle 2.6, whose kernels give the legacy IR its meaning."""
-        if isinstance(self.program, LegacyProgram):
-            return self.program
-        from pirtool.translator.op_translator.translation import to_legacy
-        from pirtool.translator.targets.paddle2 import TARGET
-
-        return to_legacy(TARGET.prepared(self.program))
-
     def holding(self, program: LegacyProgram | PirProgram) -> "Model":
         """The same weights and provenance with another program."""
         return replace(self, program=program, is_as_read=self.is_as_read and program is self.program)

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from pirtool.ops.core.bfloat16 import numpy_dtype, to_outside
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import ITEM_SIZES, Array, Dim, TensorType, product
+from pirtool.ops.running.bfloat16 import numpy_dtype, to_outside
 
 _CHUNK = 1 << 20
 _HUGE_PAGE = 1 << 21

@@ -15,8 +15,8 @@ from typing import Any
 
 import pirtool
 from pirtool import ops, translator, verifier
-from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.definitions import plugins
 from pirtool.translator.formats.atomic import write_files
 
 _CHUNK = 1 << 20

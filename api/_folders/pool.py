@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pirtool.ops.core import plugins
+from pirtool.ops.definitions import plugins
 from pirtool.translator.formats.atomic import STOP_SIGNALS
 
 Item = TypeVar("Item")

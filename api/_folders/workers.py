@@ -12,8 +12,8 @@ from pirtool._folders.cache import Cache, digests, fingerprint
 from pirtool._folders.jobs import Job
 from pirtool._folders.pool import in_processes
 from pirtool._folders.tasks import Task
-from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
+from pirtool.ops.definitions import plugins
 from pirtool.translator import progress
 from pirtool.translator.formats.listings import Listing, listings_kept
 from pirtool.verifier.reports.outcome import Outcome, failure_verdict

@@ -6,11 +6,11 @@ an element is a zero of size 1 along every axis, which broadcasts to whatever it
 
 from collections.abc import Callable, Sequence
 
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import broadcast_like, cast, constant, dim
-from pirtool.ops.core.terms import Ints, Term, pd
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.pir.arrays import element_sizes, start_position
+from pirtool.ops.notation.algebra import broadcast_like, cast, constant, dim
+from pirtool.ops.notation.terms import Ints, Term, pd
+from pirtool.ops.pir.control_flow import element_sizes, start_position
+from pirtool.ops.running import loops
 
 
 def write_gradient(array: Term, position: Term, g: Term) -> Term:

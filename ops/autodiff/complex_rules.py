@@ -8,9 +8,9 @@ result are conjugated. A composite needs no trait for this: the ops that it is m
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.registry import OpDef
-from pirtool.ops.core.terms import Term, leaves, pd
 from pirtool.ops.core.types import COMPLEX
+from pirtool.ops.definitions.registry import OpDef
+from pirtool.ops.notation.terms import Term, leaves, pd
 
 
 def holds_complex(*operands: Any) -> bool:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
 from pirtool.ops.autodiff.gradients import Cotangents, Tape, verbatim
-from pirtool.ops.core.algebra import reshape_like, zeros_like
 from pirtool.ops.core.errors import Invalid
-from pirtool.ops.core.layouts import Layout
-from pirtool.ops.core.signatures import Port
-from pirtool.ops.core.terms import Term, current_emitter, emitting, leaves, pd
+from pirtool.ops.definitions.layouts import Layout
+from pirtool.ops.definitions.signatures import Port
+from pirtool.ops.notation.algebra import reshape_like, zeros_like
+from pirtool.ops.notation.terms import Term, current_emitter, emitting, leaves, pd
 
 Slots: TypeAlias = dict[str, list[Any]]
 """The members of each slot or operand that is filled. None holds a position."""

@@ -1,6 +1,6 @@
 """What the slots and variable names of Paddle's legacy gradient ops stand for."""
 
-from pirtool.ops.core.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
 
 GRAD = "@GRAD"
 

@@ -6,13 +6,13 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from pirtool.ops.autodiff.complex_rules import conjugated, holds_complex, needs_conjugation
-from pirtool.ops.core import tables
-from pirtool.ops.core.algebra import cast, sum_like, zeros_like
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.layouts import Layout
-from pirtool.ops.core.registry import OpDef, op_def, stop
-from pirtool.ops.core.signatures import pir_layout
-from pirtool.ops.core.terms import (
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.layouts import Layout
+from pirtool.ops.definitions.registry import OpDef, op_def, stop
+from pirtool.ops.definitions.signatures import pir_layout
+from pirtool.ops.notation.algebra import cast, sum_like, zeros_like
+from pirtool.ops.notation.terms import (
     Emitter,
     Term,
     current_emitter,
@@ -96,7 +96,9 @@ def pull_back(
 
 @cache
 def _named_gradients() -> dict[str, str]:
-    return {entry["gradient_of"]: name for name, entry in tables.family_table("gradient_ops").items()}
+    return {
+        entry["gradient_of"]: name for name, entry in tables.family_table("gradient").items() if "." in name
+    }
 
 
 def _pull_back_by_name(

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Tape
-from pirtool.ops.core.inference import TYPES_ONLY
-from pirtool.ops.core.terms import Term, current_emitter, emitting, leaves
+from pirtool.ops.inference.infermeta import TYPES_ONLY
+from pirtool.ops.notation.terms import Term, current_emitter, emitting, leaves
 
 
 def pruned(expression: Callable[[], tuple[Any, ...]]) -> tuple[Any, ...]:

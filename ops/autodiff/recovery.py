@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.autodiff.derivation import Slots, stand_in
-from pirtool.ops.core.algebra import as_tensor, broadcast_like, cast, constant, dim, zeros_like
 from pirtool.ops.core.errors import Invalid, Unsupported
-from pirtool.ops.core.terms import Term, leaves, pd
 from pirtool.ops.core.types import real_dtype, shapes_compatible
+from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast, constant, dim, zeros_like
+from pirtool.ops.notation.terms import Term, leaves, pd
 
 
 @dataclass(frozen=True)

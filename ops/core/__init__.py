@@ -1,1 +1,1 @@
-"""Types, signatures and schemas, the registry, and the `pd` notation with its emitters."""
+"""What all of pirtool uses: errors, types and attributes."""

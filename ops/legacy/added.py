@@ -1,8 +1,8 @@
 """Ops that plugins define. One definition serves both IRs."""
 
-from pirtool.ops.core import plugins, tables
-from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.core.terms import emit
+from pirtool.ops.definitions import plugins, tables
+from pirtool.ops.notation.terms import emit
+from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 
 
 @legacy_kernel.for_the_rest(tables.ADDED)

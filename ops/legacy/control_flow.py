@@ -1,17 +1,27 @@
-"""Branches and loops. A body reads and writes the executor's variables, so its op returns nothing."""
+"""Branches, loops, tensor arrays and stacks, as in `paddle.static.nn.control_flow`."""
 
 from typing import Any
 
 import numpy as np
 
-from pirtool.ops.autodiff.gradient_slots import is_summand
-from pirtool.ops.core.algebra import zeros_like
-from pirtool.ops.core.eager import one_number, unwrap, wrap
+from pirtool.ops.autodiff.array_gradients import read_gradient, write_gradient
+from pirtool.ops.autodiff.gradient_slots import (
+    GRAD,
+    incoming_gradients,
+    is_summand,
+    scopes_name,
+    wanted_gradients,
+)
 from pirtool.ops.core.errors import Invalid, require
-from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.core.runtime import current_runtime
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType
+from pirtool.ops.notation.algebra import zeros_like
+from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.eager import one_number, unwrap, wrap
+from pirtool.ops.running.legacy_attrs import attrs_of
+from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.running.runtime import current_runtime
+
+# Branches and loops. A body reads and writes the executor's variables, so its op returns nothing.
 
 
 def current_data(op: Call, name: str) -> Any:
@@ -85,3 +95,123 @@ def select_output(op: Call) -> Outputs:
 @legacy_kernel("increment")
 def increment(op: Call) -> Term:
     return pd.increment(op.input("X"), value=op.attr("step"))
+
+
+# Tensor arrays.
+
+
+@legacy_kernel("write_to_array")
+def write_to_array(op: Call) -> Term | None:
+    arrays = [wrap(op.executor.read(name)) for name in op.outputs("Out")]
+    if arrays and GRAD in op.outputs("Out")[0]:
+        return write_gradient(arrays[0], op.input("I"), op.input("X"))
+    return pd.array_write_(arrays[0], op.input("X"), op.input("I")) if arrays else None
+
+
+@legacy_kernel("read_from_array")
+def read_from_array(op: Call) -> Term:
+    if written := op.optional("X_W"):  # then this is the gradient of a write
+        return read_gradient(op.input("X"), op.input("I"), written)
+    return pd.array_read(op.input("X"), op.input("I"))
+
+
+@legacy_kernel("lod_array_length")
+def lod_array_length(op: Call) -> Term:
+    return pd.array_length(op.input("X"))
+
+
+@legacy_kernel("tensor_array_to_tensor")
+def tensor_array_to_tensor(op: Call) -> Outputs:
+    out, sizes = emit("array_to_tensor", op.input("X"), axis=op.attr("axis"), use_stack=op.attr("use_stack"))
+    return {"Out": out, "OutIndex": sizes}
+
+
+def slice_array(op: Call) -> Term:
+    """`slice` of an array. The kind of the output variable says whether it gives an array or an element."""
+    array, starts = op.input("Input"), op.ints("StartsTensor", "StartsTensorList", "starts")
+    declared = [op.executor.declaration(name) for name in op.outputs("Out")]
+    if declared[0].kind != "array" if declared and declared[0] else op.attr("decrease_axis"):
+        return pd.slice_array_dense(array, starts)
+    return pd.slice_array(array, starts, op.ints("EndsTensor", "EndsTensorList", "ends"))
+
+
+# Gradients of branches and loops: the op's own block, run in each scope that the forward op kept.
+
+
+def _zeros(op: Call, like: str) -> Any:
+    return np.zeros_like(current_data(op, like))
+
+
+def _slot(op: Call, slot: str, data: dict[str, Any]) -> Outputs:
+    terms: list[Term | None] = [wrap(data.get(name)) for name in op.outputs(slot)]
+    return {slot: terms}
+
+
+@legacy_kernel("conditional_block_grad")
+def conditional_block_grad(op: Call) -> Outputs:
+    left: dict[str, Any] = {}
+    if block_runs(op):
+        scopes = op.executor.kept_scopes(scopes_name(op.desc))
+        require(len(scopes) == 1, "the condition holds now, but the forward block did not run")
+        left = op.executor.run_body(op.desc, scopes[0])
+    gradients = {
+        output: left[name + GRAD] if name + GRAD in left else _zeros(op, name)
+        for output, name in wanted_gradients(op.desc).items()
+    }
+    return _slot(op, "Input@GRAD", gradients)
+
+
+@legacy_kernel("while_grad")
+def while_grad(op: Call) -> Outputs:
+    """A gradient that comes in and goes out under one name is carried. The others are summed."""
+    executor, incoming, wanted = op.executor, incoming_gradients(op.desc), wanted_gradients(op.desc)
+    gradients = {output: _zeros(op, name) for output, name in wanted.items() if output not in incoming}
+    for outside, inside in incoming.items():
+        given = executor.read(outside)
+        gradients[outside] = _zeros(op, inside.removesuffix(GRAD)) if given is None else given
+    for scope in reversed(executor.kept_scopes(scopes_name(op.desc))):
+        linked = {inside: gradients[outside] for outside, inside in incoming.items()}
+        left = executor.run_body(op.desc, scope | linked)
+        for output, name in wanted.items():
+            require(name + GRAD in left, f"the gradient block must declare and set '{name}{GRAD}'")
+            part = left[name + GRAD]
+            gradients[output] = part if output in incoming else _sum(gradients[output], part)
+    return _slot(op, "X@GRAD", gradients)
+
+
+def _sum(total: Any, part: Any) -> Any:
+    return unwrap(pd.add(wrap(total), wrap(part)))
+
+
+# What decoders and dynamic-to-static code use besides branches, loops and plain arithmetic.
+
+
+@legacy_kernel("gather_tree")
+def gather_tree(op: Call) -> Term:
+    return pd.gather_tree(op.input("Ids"), op.input("Parents"))
+
+
+@legacy_kernel("reverse")
+def reverse(op: Call) -> Term:
+    return pd.reverse(op.input("X"), op.attr("axis"))
+
+
+@legacy_kernel("empty")
+def empty(op: Call) -> Term:
+    return pd.empty(op.ints("ShapeTensor", "ShapeTensorList", "shape"), dtype=op.attr("dtype"))
+
+
+@legacy_kernel("is_empty")
+def is_empty(op: Call) -> Term:
+    return pd.is_empty(op.input("X"))
+
+
+@legacy_kernel("assert")
+def assert_(op: Call) -> Outputs:
+    emit("assert", op.input("Cond"), op.inputs("Data") or None, summarize=op.attr("summarize"))
+    return {}
+
+
+@legacy_kernel("print")
+def print_(op: Call) -> Term:
+    return pd.print(op.input("In"), **attrs_of(op, " ".join(op.schema.attrs)))

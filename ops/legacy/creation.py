@@ -1,8 +1,75 @@
-"""Tensors made from sizes and bounds."""
+"""Constants, ranges, copies and casts, as in `paddle.tensor.creation`."""
 
-from pirtool.ops.core.errors import require
-from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.autodiff.gradient_slots import GRAD
+from pirtool.ops.core.errors import Invalid, require
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.formulas import views
+from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_attrs import settings
+from pirtool.ops.running.legacy_call import Call, legacy_kernel
+
+# Constants, copies, casts and shapes.
+
+
+_VALUE_LISTS = {
+    "bool": "bool_values",
+    "float32": "fp32_values",
+    "float64": "fp64_values",
+    "int32": "int32_values",
+    "int64": "int64_values",
+}
+
+
+@legacy_kernel("fill_constant")
+def fill_constant(op: Call) -> Term:
+    shape, dtype = op.ints("ShapeTensor", "ShapeTensorList", "shape"), op.attr("dtype")
+    if (value := op.optional("ValueTensor")) is not None:
+        return pd.full_with_tensor(value, shape, dtype=dtype)
+    text = op.attr("str_value")
+    number = op.attr("value") if not text else int(text) if text.lstrip("+-").isdigit() else float(text)
+    if op.inputs("ShapeTensor") or op.inputs("ShapeTensorList"):
+        return pd.full_with_tensor(pd.full(shape=[], value=number, dtype=dtype), shape, dtype=dtype)
+    return pd.full(shape=shape, value=number, dtype=dtype)
+
+
+@legacy_kernel("fill_any_like")
+def fill_any_like(op: Call) -> Term | None:
+    if not op.values and any(GRAD in name for name in op.outputs("Out")):
+        return None  # Paddle also makes a zero gradient for the result of a branch that did not run
+    return pd.full_like(op.input("X"), op.attr("value"), dtype=op.attr("dtype"))
+
+
+@legacy_kernel("assign_value")
+def assign_value(op: Call) -> Term:
+    dtype = op.attr("dtype")
+    if dtype not in _VALUE_LISTS:
+        raise Invalid(f"dtype must be one of {', '.join(_VALUE_LISTS)}, found {dtype}")
+    return pd.assign_value(shape=op.attr("shape"), dtype=dtype, values=op.attr(_VALUE_LISTS[dtype]))
+
+
+@legacy_kernel("assign")
+def assign(op: Call) -> Term:
+    x = op.input("X")
+    return pd.assign_array(x) if isinstance(x.type, ArrayType) else pd.assign(x)
+
+
+@legacy_kernel("cast")
+def cast(op: Call) -> Term:
+    return pd.cast(op.input("X"), dtype=op.attr("out_dtype"))
+
+
+@legacy_kernel("scale")
+def scale(op: Call) -> Term:
+    factor = op.optional("ScaleTensor") or op.attr("scale")
+    return pd.scale(op.input("X"), factor, bias=op.attr("bias"), bias_after_scale=op.attr("bias_after_scale"))
+
+
+@legacy_kernel("shape")
+def shape(op: Call) -> Term:
+    return pd.shape(op.input("Input"))
+
+
+# Tensors made from sizes and bounds.
 
 
 @legacy_kernel("range")
@@ -44,3 +111,65 @@ def sequence_mask(op: Call) -> Term:
 @legacy_kernel("size")
 def size(op: Call) -> Term:
     return pd.numel(op.input("Input"))
+
+
+# More tensors made from sizes and bounds, and ops that fill a tensor or its diagonal.
+
+
+@legacy_kernel("tril_indices", "triu_indices", "logspace", "full_int_array", "shard_index")
+@legacy_kernel("fill_diagonal", "fill_diagonal_tensor")
+def in_the_same_order(op: Call) -> list[Term]:
+    return emit(op.type, *map(op.input, op.schema.inputs), **settings(op))
+
+
+@legacy_kernel("fill_any")
+def fill_any(op: Call) -> Term:
+    return pd.fill(op.input("X"), op.attr("value"))
+
+
+@legacy_kernel("fill_zeros_like2")
+def fill_zeros_like2(op: Call) -> Term:
+    return pd.full_like(op.input("X"), 0.0, dtype=op.attr("dtype"))
+
+
+@legacy_kernel("multiplex")
+def multiplex(op: Call) -> Term:
+    return pd.multiplex(op.inputs("X"), op.input("Ids"))
+
+
+# Copies between devices, dtypes and layouts, and views of a tensor's memory.
+
+
+@legacy_kernel("memcpy", "memcpy_d2h", "memcpy_h2d", "npu_identity")
+def copy(op: Call) -> Term:
+    return pd.assign(*map(op.input, op.schema.inputs))
+
+
+@legacy_kernel("transfer_dtype")
+def transfer_dtype(op: Call) -> Term:
+    return pd.cast(op.input("X"), dtype=op.attr("out_dtype"))
+
+
+@legacy_kernel("transfer_layout")
+def transfer_layout(op: Call) -> Term:
+    return views.in_layout(op.input("X"), **settings(op))
+
+
+@legacy_kernel("view_shape")
+def view_shape(op: Call) -> Term:
+    return pd.reshape(op.input("input"), op.attr("dims"))
+
+
+@legacy_kernel("index_select_strided")
+def index_select_strided(op: Call) -> Term:
+    return views.one_slice(op.input("x"), **settings(op))
+
+
+@legacy_kernel("tensor_unfold")
+def tensor_unfold(op: Call) -> Term:
+    return views.windows(op.input("input"), **settings(op))
+
+
+@legacy_kernel("as_strided")
+def as_strided(op: Call) -> Term:
+    return views.strided(op.input("input"), **settings(op))

@@ -1,12 +1,15 @@
-"""Ops that read elements by index or by mask."""
+"""Reading and writing elements by index."""
 
 import math
+from functools import partial
 
-from pirtool.ops.core.eager import Concrete
 from pirtool.ops.core.errors import Invalid, require
-from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.shapes import axis_index
-from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running.eager import Concrete
+from pirtool.ops.running.legacy_call import Call, legacy_kernel
+from pirtool.ops.symbols.shapes import axis_index
+
+# Ops that read elements by index or by mask.
 
 
 def index_input(op: Call, slot: str) -> Term:
@@ -91,3 +94,50 @@ def lookup_table(op: Call) -> Term:
 @legacy_kernel("one_hot_v2")
 def one_hot_v2(op: Call) -> Term:
     return pd.cast(pd.one_hot(op.input("X"), op.scalar("depth_tensor", "depth")), dtype=op.attr("dtype"))
+
+
+# Ops that write elements by index.
+
+
+@legacy_kernel("scatter")
+def scatter(op: Call) -> Term:
+    return pd.scatter(
+        op.input("X"), index_input(op, "Ids"), op.input("Updates"), overwrite=op.attr("overwrite")
+    )
+
+
+@legacy_kernel("scatter_nd_add")
+def scatter_nd_add(op: Call) -> Term:
+    return pd.scatter_nd_add(op.input("X"), index_input(op, "Index"), op.input("Updates"))
+
+
+@legacy_kernel("index_add")
+def index_add(op: Call) -> Term:
+    return pd.index_add(op.input("X"), index_input(op, "Index"), op.input("AddValue"), axis=op.attr("axis"))
+
+
+@legacy_kernel("index_put")
+def index_put(op: Call) -> Term:
+    return pd.index_put(
+        op.input("x"), op.inputs("indices"), op.input("value"), accumulate=op.attr("accumulate")
+    )
+
+
+@legacy_kernel("put_along_axis")
+def put_along_axis(op: Call) -> Term:
+    x, index, value = op.input("Input"), index_input(op, "Index"), op.input("Value")
+    axis = axis_index(op.attr("Axis"), x.rank)
+    how = op.attr("Reduce"), op.attr("Include_self")
+    if not (is_uneven(x, index, axis) or is_uneven(value, index, axis)):
+        return _put(x, index, value, axis, *how)
+    merged, index, value = (around_axis(operand, axis) for operand in (x, index, value))
+    return pd.reshape(_put(merged, index, value, 1, *how), x.sizes)
+
+
+def _put(x: Term, index: Term, value: Term, axis: int, reduce: str, include_self: bool) -> Term:
+    put = partial(pd.put_along_axis, axis=axis, reduce=reduce, include_self=include_self)
+    out = put(x, index, value)
+    if reduce != "mean" or x.is_float:
+        return out
+    # An integer mean is rounded towards zero here, and down in PIR.
+    return pd.where(pd.less_than(out, 0), -put(-x, index, -value), out)

@@ -1,8 +1,8 @@
 """Custom ops that no plugin defines. They cannot be run, but they can be traced."""
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.custom import apply_opaque
-from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.definitions import tables
+from pirtool.ops.notation.custom import apply_opaque
+from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 
 
 @legacy_kernel.for_the_rest(tables.OPAQUE)

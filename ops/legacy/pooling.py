@@ -1,9 +1,14 @@
-"""Maximum and average pooling."""
+"""Pooling and unpooling, as in `paddle.nn.functional.pooling`."""
 
 from typing import Any
 
-from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.core.terms import Term, emit, pd
+from pirtool.ops.formulas.regions import pyramid_pooled
+from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_attrs import attrs_of
+from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+
+# Maximum and average pooling.
+
 
 _WINDOW = ("strides", "paddings", "global_pooling", "adaptive")
 _POOLING = (*_WINDOW, "ceil_mode", "exclusive", "data_format", "pooling_type", "padding_algorithm")
@@ -27,3 +32,26 @@ def pool3d(op: Call) -> Term:
 def max_pool_with_index(op: Call) -> Outputs:
     out, mask = emit(op.type, op.input("X"), kernel_size=op.attr("ksize"), **_settings(op, _WINDOW))
     return {"Out": out, "Mask": mask}
+
+
+# Spatial pyramid pooling.
+
+
+@legacy_kernel("spp")
+def spp(op: Call) -> Term:
+    return pyramid_pooled(op.input("X"), op.attr("pyramid_height"), op.attr("pooling_type"))
+
+
+# Putting pooled maxima back in their places.
+
+
+@legacy_kernel("unpool")
+def unpool(op: Call) -> Term:
+    attrs = attrs_of(op, "ksize strides data_format", padding="paddings")
+    return pd.unpool(op.input("X"), op.input("Indices"), op.attr("output_size"), **attrs)
+
+
+@legacy_kernel("unpool3d")
+def unpool3d(op: Call) -> Term:
+    attrs = attrs_of(op, "ksize strides paddings output_size data_format")
+    return pd.unpool3d(op.input("X"), op.input("Indices"), **attrs)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.legacy_call import Call, Outputs, legacy_kernel
-from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.numerics.quantizing import linear_range
+from pirtool.ops.formulas.quantizing import linear_range
+from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 
 _LEARNT = ("OutScale", "OutState", "OutAccum")
 

@@ -1,1 +1,1 @@
-"""Arithmetic that the rules of several ops share. No module here registers an op."""
+"""NumPy arithmetic that the kernels of several ops use."""

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.core.shapes import same_dtype
 from pirtool.ops.core.types import COMPLEX, TensorType, complex_dtype, real_dtype
+from pirtool.ops.symbols.shapes import same_dtype
 
 
 def expect_complex(x: TensorType, name: str = "x") -> None:

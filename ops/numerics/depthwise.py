@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array
-from pirtool.ops.numerics.windows import Sliding
+from pirtool.ops.formulas.windows import Sliding
 
 _BLOCK_BYTES = 2**19
 _MOST_TAPS = 7 * 7

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.shapes import expect_float
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.symbols.shapes import expect_float
 
 # Elements in a block: with a few temporaries it stays in the second-level cache.
 BLOCK = 2**15

@@ -6,7 +6,7 @@ from typing import Any
 
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Dim
-from pirtool.ops.numerics.windows import Extent, Sliding, expect_positive, slidings
+from pirtool.ops.formulas.windows import Extent, Sliding, expect_positive, slidings
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array
-from pirtool.ops.numerics.windows import CHANNELS_LAST, Sliding
+from pirtool.ops.formulas.windows import CHANNELS_LAST, Sliding
 
 # The windows that one matrix product reads are copied out at about this size, to stay in the cache.
 _BLOCK_BYTES = 2**20

@@ -1,15 +1,22 @@
-"""The plain ops that go with branches and loops. `if` and `while` have bodies, so they have no rules."""
+"""Branches, loops, tensor arrays and stacks, as in `paddle.static.nn.control_flow`."""
 
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import cast
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.registry import composite, gradient, infer, kernel
-from pirtool.ops.core.terms import Term
-from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.core.types import Array, ArrayType, Dim, StackType, TensorType, Type, show_shape
+from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient, op_def
+from pirtool.ops.formulas.indices import check_bounds
+from pirtool.ops.inference.joins import join_arrays
+from pirtool.ops.notation.algebra import as_tensor, cast, dim, entries
+from pirtool.ops.notation.terms import Ints, Term, pd
+from pirtool.ops.running import loops
+from pirtool.ops.running.eager import Stack, TensorArray, evaluate, one_number
+from pirtool.ops.running.runtime import current_runtime
+from pirtool.ops.symbols.shapes import axis_index, expect_integer, expect_rank, merge_shapes, same_dtype
+
+# The plain ops that go with branches and loops. `if` and `while` have bodies, so they have no rules.
 
 
 @infer("increment")
@@ -32,3 +39,305 @@ def increment_grad(g: Term, out: Term, x: Term, **_: Any) -> Gradients:
 def select_input(mask: Term, x0: Term, x1: Term) -> Term:
     require(mask.tensor_type.size in (1, None), f"the mask must hold one number, found {mask.type}")
     return loops.branch(cast(mask, "bool"), lambda: [x1], lambda: [x0])[0]
+
+
+# Tensor arrays. Their gradients are arrays that change in place too: see translator/backward/arrays.py.
+#
+# At run time an array's type has no shape, so the kernels check the elements themselves.
+
+
+_BYTES_PER_SLOT = 8
+
+
+def _array(type: Type | None) -> ArrayType:
+    if not isinstance(type, ArrayType):
+        raise Invalid(f"expected a tensor array, found {type}")
+    return type
+
+
+def _element(type: Type) -> TensorType | None:
+    array = _array(type)
+    return None if array.shape is None else TensorType(array.dtype, array.shape, lod_level=array.lod_level)
+
+
+def _check_index(i: Type) -> None:
+    if not isinstance(i, TensorType) or i.size not in (1, None):
+        raise Invalid(f"the index must be one number, found {i}")
+    expect_integer(i, "the index")
+
+
+def _item(array: TensorArray, position: int) -> Array:
+    length = len(array.items)
+    require(0 <= position < length, f"index {position} is out of range for an array of length {length}")
+    if (item := array.items[position]) is None:
+        raise Invalid(f"element {position} of the array was never written")
+    return item
+
+
+@infer("create_array")
+def infer_create_array(*, dtype: str | None) -> ArrayType:
+    return ArrayType(dtype or "float32", None)
+
+
+@kernel("create_array")
+def create_array(*, dtype: str | None) -> TensorArray:
+    return TensorArray(dtype or "float32")
+
+
+@infer("array_write_")
+def infer_array_write(array: Type, x: Type, i: Type) -> ArrayType:
+    _check_index(i)
+    if not isinstance(x, TensorType):
+        raise Invalid(f"an array holds tensors, found {x}")
+    return join_arrays(_array(array), ArrayType(x.dtype, x.shape, x.lod_level))
+
+
+@kernel("array_write_")
+def array_write(array: TensorArray, x: Array, i: Array) -> TensorArray:
+    position = one_number(i, "the index")
+    require(position >= 0, f"the index must not be negative, found {position}")
+    current_runtime().reserve(position * _BYTES_PER_SLOT, f"an array of length {position + 1}")
+    array.items += [None] * (position + 1 - len(array.items))
+    array.items[position], array.dtype = x, x.dtype.name
+    return array
+
+
+@infer("array_read")
+def infer_array_read(array: Type, i: Type) -> TensorType | None:
+    _check_index(i)
+    return _element(array)
+
+
+@kernel("array_read")
+def array_read(array: TensorArray, i: Array) -> Array:
+    return _item(array, one_number(i, "the index"))
+
+
+@infer("array_length")
+def infer_array_length(x: Type) -> TensorType:
+    _array(x)
+    return TensorType("int64", (1,))
+
+
+@kernel("array_length")
+def array_length(x: TensorArray) -> Array:
+    return np.array([len(x.items)], np.int64)
+
+
+@infer("array_to_tensor")
+def infer_array_to_tensor(x: Type, *, axis: int, use_stack: bool) -> tuple[TensorType | None, TensorType]:
+    sizes = TensorType("int32", (None,))
+    if (element := _element(x)) is None:
+        return None, sizes
+    require(use_stack or element.rank, "0-D elements can be stacked but not concatenated")
+    axis = axis_index(axis, element.rank + use_stack)
+    return element.with_shape([*element.shape[:axis], None, *element.shape[axis + (not use_stack) :]]), sizes
+
+
+@kernel("array_to_tensor")
+def array_to_tensor(x: TensorArray, *, axis: int, use_stack: bool) -> tuple[Array, Array]:
+    require(x.items, "the array is empty")
+    items = [_item(x, position) for position in range(len(x.items))]
+    if use_stack:
+        (out,) = evaluate(op_def("pd_op.stack"), [items], {"axis": axis})
+    else:
+        (out,) = evaluate(op_def("pd_op.concat"), [items, axis], {})
+    sizes = [item.shape[axis] if -item.ndim <= axis < item.ndim else 0 for item in items]
+    return out, np.array(sizes, np.int32)
+
+
+def element_sizes(array: Term, axis: int) -> Term:
+    """The second result of `array_to_tensor`, gathered by a loop."""
+    sizes = pd.create_array(dtype="int32")
+
+    def note_size(position: Term, _: list[Term]) -> None:
+        size = as_tensor(dim(pd.array_read(array, position), axis), "int32")
+        loops.write(sizes, position, pd.reshape(size, [1]))
+
+    loops.repeat(pd.array_length(array), note_size)
+    return pd.array_to_tensor(sizes)
+
+
+@infer("assign_array")
+def infer_assign_array(x: Type) -> ArrayType:
+    return _array(x)
+
+
+@kernel("assign_array")
+def assign_array(x: TensorArray) -> TensorArray:
+    return TensorArray(x.dtype, x.items)
+
+
+@infer("slice_array")
+def infer_slice_array(input: Type, starts: list[Dim], ends: list[Dim]) -> ArrayType:
+    require(starts and ends, "a slice of an array needs a start and an end")
+    return _array(input)
+
+
+@kernel("slice_array")
+def slice_array(input: TensorArray, starts: list[int], ends: list[int]) -> TensorArray:
+    # Paddle reads [-1:0] as the last element, since that is what indexing with -1 turns into.
+    items = input.items[-1:] if (starts[0], ends[0]) == (-1, 0) else input.items[starts[0] : ends[0]]
+    require(items, f"[{starts[0]}:{ends[0]}] selects nothing from an array of length {len(input.items)}")
+    return TensorArray(input.dtype, items)
+
+
+@composite("slice_array")
+def slice_array_by_elements(input: Term, starts: Ints, ends: Ints) -> Term:
+    first = start_position(input, starts)
+    count = pd.array_length(pd.slice_array(input, starts, ends))
+    out = pd.create_array(dtype=_array(input.type).dtype)
+    loops.repeat(count, lambda i, _: loops.write(out, i, pd.array_read(input, first + i)))
+    return out
+
+
+@infer("slice_array_dense")
+def infer_slice_array_dense(input: Type, starts: list[Dim]) -> TensorType | None:
+    require(starts, "a slice of an array needs a start")
+    return _element(input)
+
+
+@kernel("slice_array_dense")
+def slice_array_dense(input: TensorArray, starts: list[int]) -> Array:
+    return _item(input, starts[0] if starts[0] >= 0 else max(starts[0] + len(input.items), 0))
+
+
+@composite("slice_array_dense")
+def slice_array_dense_by_reading(input: Term, starts: Ints) -> Term:
+    return pd.array_read(input, start_position(input, starts))
+
+
+def start_position(array: Term, starts: Ints) -> Term:
+    """Where a slice begins. A negative start counts from the end."""
+    start = entries(starts)[0]
+    if not isinstance(start, Term):
+        return loops.index(start) if start >= 0 else pd.maximum(pd.array_length(array) + start, 0)
+    from_end = pd.cast(pd.less_than(start, 0), dtype="int64")
+    return pd.maximum(pd.array_length(array) * from_end + start, 0)
+
+
+no_gradient("create_array", "array_length")
+
+
+# Stacks. Pushing and popping take any number of values, so the executor does those itself.
+
+
+@infer("cf.stack_create")
+def infer_stack_create() -> tuple[StackType, ...]:
+    return StackType("stack"), StackType("inlet"), StackType("outlet")
+
+
+@kernel("cf.stack_create")
+def stack_create() -> tuple[Stack, ...]:
+    return (Stack(),) * 3
+
+
+@infer("cf.has_elements")
+def infer_has_elements(stack: Type) -> TensorType:
+    require(isinstance(stack, StackType), f"expected a stack, found {stack}")
+    return TensorType("bool", (1,))
+
+
+@kernel("cf.has_elements")
+def has_elements(stack: Stack) -> Array:
+    return np.array([bool(stack.tuples)])
+
+
+no_gradient("cf.stack_create", "cf.has_elements")
+
+
+# What decoders and dynamic-to-static code use besides branches, loops and plain arithmetic.
+
+
+@infer("gather_tree")
+def infer_gather_tree(ids: TensorType, parents: TensorType) -> TensorType:
+    expect_rank(ids, 3, "the ids")
+    expect_integer(ids, "the ids")
+    same_dtype(ids, parents)
+    return ids.with_shape(merge_shapes(ids.shape, parents.shape, "the shapes of the ids and the parents"))
+
+
+@kernel("gather_tree")
+def gather_tree(ids: Array, parents: Array) -> Array:
+    """Follows each beam of the last step back to the first."""
+    paths, beams = np.empty_like(ids), np.broadcast_to(np.arange(ids.shape[2]), ids.shape[1:])
+    for step in reversed(range(len(ids))):
+        check_bounds(beams, ids.shape[2], from_end=False)
+        paths[step], beams = (np.take_along_axis(x[step], beams, 1) for x in (ids, parents))
+    return paths
+
+
+@infer("reverse")
+def infer_reverse(x: Type, axes: list[Dim]) -> TensorType:
+    if not isinstance(x, TensorType):
+        raise Unsupported(f"only a tensor can be reversed, found {x}")
+    require(axes, "there must be an axis to reverse")
+    for axis in axes:
+        axis_index(axis or 0, x.rank)
+    return x
+
+
+@kernel("reverse")
+def reverse(x: Array, axes: list[int]) -> Array:
+    return np.flip(x, tuple({axis % x.ndim for axis in axes})) if x.ndim else x
+
+
+@gradient("reverse")
+def reverse_grad(g: Term, out: Term, x: Term, axes: Ints) -> Gradients:
+    return pd.reverse(g, axes), None
+
+
+@infer("empty")
+def infer_empty(shape: list[Dim], *, dtype: str, **_: Any) -> TensorType:
+    require(
+        all(n is None or n >= 0 for n in shape), f"the shape must not be negative, found {show_shape(shape)}"
+    )
+    return TensorType(dtype, tuple(shape))
+
+
+@kernel("empty")
+def empty(shape: list[int], *, dtype: str, **_: Any) -> Array:
+    return np.zeros(shape, dtype)
+
+
+@composite("is_empty")
+def is_empty(x: Term) -> Term:
+    return pd.equal(pd.numel(x), 0)
+
+
+@infer("assert")
+def infer_assert(cond: TensorType, data: Any, **_: Any) -> tuple[()]:
+    require(cond.dtype == "bool" and cond.size in (1, None), f"the condition must be one bool, found {cond}")
+    return ()
+
+
+@kernel("assert")
+def assert_(cond: Array, data: list[Array] | None, *, summarize: int) -> tuple[()]:
+    if not cond.item():
+        shown = [
+            np.array2string(x.ravel()[: summarize if summarize >= 0 else None], threshold=20)
+            for x in data or ()
+        ]
+        raise Invalid("; ".join(["the program's own assertion failed", *shown]))
+    return ()
+
+
+@composite("print")
+def print_(x: Term, **_: Any) -> Term:
+    return pd.assign(x)
+
+
+@infer("array_pop")
+def infer_array_pop(array: ArrayType, **_: Any) -> tuple[ArrayType, TensorType | None]:
+    return array, infer_array_read(array, TensorType("int64", ()))
+
+
+@kernel("array_pop")
+def array_pop(array: TensorArray, *, index: int) -> tuple[TensorArray, Array]:
+    position = index + len(array.items) if -len(array.items) <= index < 0 else index
+    item = array_read(array, np.array(position))
+    del array.items[position]
+    return array, item
+
+
+no_gradient("gather_tree", "empty", "is_empty", "assert")

@@ -1,17 +1,229 @@
-"""Tensors made from sizes and bounds."""
+"""Constants, ranges, copies and casts, as in `paddle.tensor.creation`."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core.algebra import as_tensor, dim, reshape_like
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.registry import gradient, infer, kernel, no_gradient
-from pirtool.ops.core.runtime import current_runtime
-from pirtool.ops.core.shapes import expect_choice
-from pirtool.ops.core.terms import Scalar, Term, pd
-from pirtool.ops.core.types import FLOATS, INTEGERS, ITEM_SIZES, Array, Dim, Number, TensorType
-from pirtool.ops.pir.basics import converted
+from pirtool.ops.core.types import (
+    DTYPES,
+    FLOATS,
+    INTEGERS,
+    ITEM_SIZES,
+    MAX_KNOWN,
+    Array,
+    Dim,
+    Number,
+    TensorType,
+    Type,
+    to_float32,
+)
+from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
+from pirtool.ops.formulas.indices import as_list
+from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, reshape_like, select, size_product
+from pirtool.ops.notation.pieces import along, positions
+from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
+from pirtool.ops.running.runtime import current_runtime
+from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_integer, merge_dims
+
+# Constants, copies, casts and shapes.
+
+
+_EXACT_IN_FLOAT32 = 2**24
+_PLAIN_CONVERSIONS: dict[str, Callable[[Number], Number]] = {
+    "float32": to_float32,
+    "float64": float,
+    "int32": int,
+    "int64": int,
+}
+
+
+def converted(numbers: Any, dtype: Any) -> Array:
+    """Numbers as a C++ cast would give them: a fraction is cut off, and an integer wraps."""
+    if type(numbers) is float and np.dtype(dtype).kind == "f":
+        return np.array(numbers, dtype)
+    given = np.asarray(numbers)
+    return (given if np.dtype(dtype).kind in "cb" else given.real).astype(dtype)
+
+
+def _filled_type(shape: list[Dim], dtype: str | None) -> TensorType:
+    require(all(dim is None or dim >= 0 for dim in shape), f"the shape must not be negative, found {shape}")
+    require(dtype, "the dtype must be set")
+    return TensorType(str(dtype), tuple(shape))
+
+
+@infer("full")
+def infer_full(*, shape: list[Dim], value: Number, dtype: str | None, **_: Any) -> TensorType:
+    type = _filled_type(shape, dtype)
+    if type.size is None or type.size > MAX_KNOWN or type.rank > 2 or dtype == "bfloat16":
+        return type
+    return TensorType(type.dtype, type.shape, (_element(value, type.dtype),) * type.size)
+
+
+def _element(value: Number, dtype: str) -> Number | None:
+    """What `converted` gives, or None for NaN. The common cases spare a translation the import of NumPy."""
+    if not isinstance(value, complex) and abs(value) <= _EXACT_IN_FLOAT32 and dtype in _PLAIN_CONVERSIONS:
+        return _PLAIN_CONVERSIONS[dtype](value)
+    with np.errstate(all="ignore"):
+        element: Number = converted(value, dtype).item()
+    return element if element == element else None
+
+
+@kernel("full")
+def full(*, shape: list[int], value: Number, dtype: str, **_: Any) -> Array:
+    return np.full(shape, converted(value, dtype))
+
+
+@infer("full_with_tensor")
+def infer_full_with_tensor(value: TensorType, shape: list[Dim], *, dtype: str | None) -> TensorType:
+    require(value.size in (1, None), f"the value must be one number, found {value}")
+    return _filled_type(shape, dtype)
+
+
+@kernel("full_with_tensor")
+def full_with_tensor(value: Array, shape: list[int], *, dtype: str) -> Array:
+    return np.full(shape, value.reshape(()).astype(dtype))
+
+
+@gradient("full_with_tensor")
+def full_with_tensor_grad(g: Term, out: Term, value: Term, shape: Ints, **_: Any) -> Gradients:
+    return reshape_like(pd.sum(g, []), value), None
+
+
+@infer("full_int_array")
+def infer_full_int_array(*, value: list[int], dtype: str | None, **_: Any) -> TensorType:
+    return TensorType(dtype or "int64", (len(value),), tuple(value))
+
+
+@kernel("full_int_array")
+def full_int_array(*, value: list[int], dtype: str | None, **_: Any) -> Array:
+    return converted(value, dtype or "int64")
+
+
+@infer("full_like")
+def infer_full_like(x: TensorType, value: Number | None, *, dtype: str | None, **_: Any) -> TensorType:
+    return x.with_dtype(dtype or x.dtype)
+
+
+@kernel("full_like")
+def full_like(x: Array, value: Number, *, dtype: str | None, **_: Any) -> Array:
+    return np.full(x.shape, converted(value, dtype or x.dtype))
+
+
+@gradient("full_like")
+def full_like_grad(g: Term, out: Term, x: Term, value: Scalar, **_: Any) -> Gradients:
+    return None, reshape_like(pd.sum(g, []), value) if isinstance(value, Term) else None
+
+
+@infer("assign_value")
+def infer_assign_value(*, shape: list[int], dtype: str | None, values: list[Number], **_: Any) -> TensorType:
+    require(math.prod(shape) == len(values), f"{len(values)} values do not fill shape {shape}")
+    return _filled_type(list(shape), dtype)
+
+
+@kernel("assign_value")
+def assign_value(*, shape: list[int], dtype: str, values: list[Number], **_: Any) -> Array:
+    return converted(values, dtype).reshape(shape)
+
+
+@composite("assign_value_")
+def assign_value_in_place(output: Term, **attrs: Any) -> Term:
+    return pd.assign_value(**attrs)
+
+
+@infer("assign")
+def infer_assign(x: Type) -> Type:
+    return x
+
+
+@kernel("assign")
+def assign(x: Array) -> Array:
+    return x
+
+
+@gradient("assign")
+def assign_grad(g: Term, out: Term, x: Term) -> Gradients:
+    return (g,)
+
+
+@composite("assign_out_")
+def assign_out(x: Term, output: Term) -> Term:
+    return pd.assign(x)
+
+
+@infer("cast")
+def infer_cast(x: TensorType, *, dtype: str | None) -> TensorType:
+    require(dtype, "the dtype must be set")
+    return x.with_dtype(str(dtype))
+
+
+@kernel("cast")
+def cast_kernel(x: Array, *, dtype: str) -> Array:
+    drops_imaginary_part = x.dtype.kind == "c" and DTYPES[dtype].kind not in ("complex", "bool")
+    return (x.real if drops_imaginary_part else x).astype(dtype, copy=False)
+
+
+@gradient("cast")
+def cast_grad(g: Term, out: Term, x: Term, **_: Any) -> Gradients:
+    return (cast(g, x.dtype),)
+
+
+@infer("scale")
+def infer_scale(x: TensorType, scale: Number | None, **_: Any) -> TensorType:
+    return x
+
+
+@kernel("scale")
+def scale(x: Array, scale: Number, *, bias: float, bias_after_scale: bool) -> Array:
+    # Paddle casts both numbers to the tensor's dtype first, so an integer times 0.5 is 0.
+    if not bias:
+        return x if scale == 1 else np.asarray(x * converted(scale, x.dtype))
+    factor, offset = converted(scale, x.dtype), converted(bias, x.dtype)
+    return np.asarray(x * factor + offset if bias_after_scale else (x + offset) * factor)
+
+
+@gradient("scale")
+def scale_grad(
+    g: Term, out: Term, x: Term, scale: Scalar, *, bias: float, bias_after_scale: bool
+) -> Gradients:
+    if not isinstance(scale, Term):
+        return pd.scale(g, scale), None
+    scaled = x if bias_after_scale else x + bias
+    return g * as_tensor(scale, g.dtype), reshape_like(pd.sum(g * scaled, []), scale)
+
+
+@infer("shape")
+def infer_shape(x: TensorType) -> TensorType:
+    return TensorType("int32", (x.rank,), x.shape)
+
+
+@kernel("shape")
+def shape(x: Array) -> Array:
+    return np.array(x.shape, np.int32)
+
+
+@infer("shape64")
+def infer_shape64(x: TensorType) -> TensorType:
+    return TensorType("int64", (x.rank,), x.shape)
+
+
+@kernel("shape64")
+def shape64(x: Array) -> Array:
+    return np.array(x.shape, np.int64)
+
+
+@composite("shape64")
+def shape64_from_shape(x: Term) -> Term:
+    return pd.cast(pd.shape(x), dtype="int64")
+
+
+no_gradient("full", "full_int_array", "assign_value", "shape", "shape64")
+
+
+# Tensors made from sizes and bounds.
+
 
 _NUMERIC = sorted((FLOATS | INTEGERS) - {"bfloat16"})
 
@@ -150,3 +362,127 @@ def numel(x: Array) -> Array:
 
 
 no_gradient("eye", "full_batch_size_like", "sequence_mask", "numel")
+
+
+# More tensors made from sizes and bounds, and ops that fill a tensor or its diagonal.
+
+
+def _lower_count(rows: int, columns: int, offset: int) -> int:
+    """The elements on and below a diagonal: row r has r + offset + 1 of them, within 0 and `columns`."""
+
+    def up_to(length: int) -> int:
+        rising = max(min(length, columns), 0)
+        return rising * (rising + 1) // 2 + max(length - columns, 0) * columns
+
+    return up_to(rows + offset) - up_to(offset)
+
+
+def _coordinates_type(rows: int, columns: int, count: int, dtype: str) -> TensorType:
+    require(min(rows, columns) >= 0, f"the sizes must not be negative, found {rows} and {columns}")
+    expect_choice(dtype, ("int32", "int64"), "dtype")
+    return TensorType(dtype, (2, count))
+
+
+@infer("tril_indices")
+def infer_tril_indices(*, rows: int, cols: int, offset: int, dtype: str, **_: Any) -> TensorType:
+    return _coordinates_type(rows, cols, _lower_count(rows, cols, offset), dtype)
+
+
+@infer("triu_indices")
+def infer_triu_indices(*, row: int, col: int, offset: int, dtype: str, **_: Any) -> TensorType:
+    return _coordinates_type(row, col, row * col - _lower_count(row, col, offset - 1), dtype)
+
+
+@kernel("tril_indices")
+def tril_indices(*, rows: int, cols: int, offset: int, dtype: str, **_: Any) -> Array:
+    current_runtime().reserve(rows * cols, "the triangle")
+    return np.array(np.tril_indices(rows, offset, cols), dtype)
+
+
+@kernel("triu_indices")
+def triu_indices(*, row: int, col: int, offset: int, dtype: str, **_: Any) -> Array:
+    current_runtime().reserve(row * col, "the triangle")
+    return np.array(np.triu_indices(row, offset, col), dtype)
+
+
+@composite("logspace")
+def logspace(start: Term, stop: Term, num: Term, base: Term, *, dtype: str, **_: Any) -> Term:
+    """Paddle converts the bounds and the base to the result's dtype, and then computes in float64."""
+    start, stop, base = (cast(cast(term, dtype), "float64") for term in (start, stop, base))
+    powers = pd.linspace(start, stop, num, dtype="float64")
+    return cast(pd.elementwise_pow(as_tensor(base, "float64"), powers), dtype)
+
+
+@composite("range_v2")
+def range_v2(start: Scalar, end: Scalar, step: Scalar, *, dtype: str, **_: Any) -> Term:
+    """Unlike `arange`, it includes the end."""
+    first, last, stride = (as_tensor(bound, dtype) for bound in (start, end, step))
+    count = cast((last - first) / stride + 1, "int64")
+    return cast(cast(first, "float64") + positions(count, "float64") * cast(stride, "float64"), dtype)
+
+
+@composite("fill")
+def fill(x: Term, value: Scalar) -> Term:
+    return pd.full_like(x, value, dtype=x.dtype)
+
+
+@composite("fill_diagonal")
+def fill_diagonal(x: Term, *, value: float, offset: int, wrap: bool) -> Term:
+    """Paddle steps through the flat tensor. It stops after a square's worth, unless `wrap` is set."""
+    require(x.rank >= 2, f"x must have rank 2 or more, found {x.type}")
+    sizes = dims(x)
+    width = as_tensor(sizes[1], "int64")
+    stride = as_tensor(sum(size_product(sizes[axis + 1 :]) for axis in range(x.rank)), "int64")
+    places = positions(size_product(sizes))
+    steps = places - offset
+    is_hit = pd.logical_and(pd.greater_equal(steps, 0), pd.logical_not(pd.remainder(steps, stride)))
+    is_hit = pd.logical_and(is_hit, pd.equal(steps // width, places // width))  # the offset stays in its row
+    if not wrap:
+        is_hit = pd.logical_and(is_hit, pd.less_than(steps, width * width))
+    return select(reshape_like(is_hit, x), value, x)
+
+
+@composite("fill_diagonal_tensor")
+def fill_diagonal_tensor(x: Term, y: Term, *, offset: int, dim1: int, dim2: int) -> Term:
+    plane = [axis_index(axis, x.rank) for axis in (dim1, dim2)]
+    old = pd.diagonal(x, offset=offset, axis1=plane[0], axis2=plane[1])
+    if y.rank == old.rank or None not in (*y.shape, *old.shape):
+        merge_dims(y.tensor_type.size, old.tensor_type.size, "the sizes of y and of the diagonal")
+    order = [*(axis for axis in range(x.rank) if axis not in plane), *plane]
+    rows, columns = (positions(dim(x, axis)) for axis in plane)
+    is_hit = pd.equal(along(rows + offset, plane[0], x.rank), along(columns, plane[1], x.rank))
+    # Each row gets its own element of y; those that the diagonal misses get any.
+    nearest = pd.minimum(pd.maximum(rows + min(offset, 0), 0), as_tensor(dim(old, -1), "int64") - 1)
+    by_row = pd.unsqueeze(pd.index_select(reshape_like(y, old), nearest, axis=old.rank - 1), [old.rank])
+    return pd.masked_fill(x, is_hit, pd.transpose(by_row, perm=[order.index(axis) for axis in range(x.rank)]))
+
+
+@composite("shard_index")
+def shard_index(input: Term, *, index_num: int, nshards: int, shard_id: int, ignore_value: int) -> Term:
+    expect_integer(input.tensor_type, "input")
+    require(index_num > 0, f"index_num must be positive, found {index_num}")
+    require(0 <= shard_id < nshards, f"shard_id must be from 0 to {nshards - 1}, found {shard_id}")
+    size = -(-index_num // nshards)
+    return select(pd.equal(input // size, shard_id), input - size * shard_id, ignore_value)
+
+
+@composite("multiplex")
+def multiplex(inputs: list[Term], index: Term) -> Term:
+    require(len(inputs) > 1, f"there must be more than one input, found {len(inputs)}")
+    rows = as_list(index)
+    merge_dims(
+        inputs[0].shape[0] if inputs[0].rank else 0, rows.shape[0], "the rows of the inputs and of index"
+    )
+    places = pd.stack([rows, positions(dim(rows, 0), rows.dtype)], axis=1)
+    return pd.gather_nd(pd.stack(inputs, axis=0), places)
+
+
+no_gradient("tril_indices", "triu_indices", "shard_index")
+
+
+# Copies between devices.
+
+
+@composite("memcpy", "memcpy_d2h", "memcpy_h2d")
+def memcpy(x: Term, *, dst_place_type: int) -> Term:
+    return pd.assign(x)

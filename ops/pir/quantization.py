@@ -7,12 +7,9 @@ So a quantiser and its dequantiser together hand a cotangent on as it is, as Pad
 from functools import partial
 from typing import Any
 
-from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.errors import Unsupported, require
-from pirtool.ops.core.registry import composite, gradient
-from pirtool.ops.core.shapes import expect_choice, expect_float
-from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.numerics.quantizing import (
+from pirtool.ops.definitions.registry import composite, gradient
+from pirtool.ops.formulas.quantizing import (
     along,
     averaged_scale,
     dequantized,
@@ -21,6 +18,9 @@ from pirtool.ops.numerics.quantizing import (
     step_count,
     steps_per_unit,
 )
+from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.symbols.shapes import expect_choice, expect_float
 
 _FLOAT8_RANGES = (448, 57344)
 _LINEAR_RATE = 0.9

@@ -1,20 +1,45 @@
-"""Ops that draw random numbers.
+"""Random numbers and dropout, as in `paddle.tensor.random`."""
 
-Draws are made in float64 whatever the dtype, so that a widened program sees the same numbers.
-"""
-
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core.algebra import as_tensor, cast
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.registry import gradient, infer, kernel, no_gradient
-from pirtool.ops.core.runtime import current_runtime
-from pirtool.ops.core.shapes import expect_choice, expect_float, expect_integer
-from pirtool.ops.core.terms import Scalar, Term, pd
-from pirtool.ops.core.types import FLOATS, Array, Dim, Number, TensorType, show_shape
+from pirtool.ops.core.types import FLOATS, Array, Dim, Number, TensorType, product, show_shape
+from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
+from pirtool.ops.formulas.draws import exponential, uniform_like, with_diagonal
+from pirtool.ops.formulas.sampling_terms import count_to
+from pirtool.ops.notation.algebra import (
+    as_tensor,
+    cast,
+    constant,
+    dim,
+    dims,
+    reshape_like,
+    select,
+    shape_of,
+    size_product,
+    zeros_like,
+)
+from pirtool.ops.notation.terms import Scalar, Size, Term, pd
+from pirtool.ops.numerics.pointwise import infer_float
+from pirtool.ops.running import loops
+from pirtool.ops.running.runtime import current_runtime
+from pirtool.ops.symbols.shapes import (
+    axis_index,
+    expect_choice,
+    expect_float,
+    expect_integer,
+    expect_rank,
+    merge_shapes,
+)
+
+# Ops that draw random numbers.
+#
+# Draws are made in float64 whatever the dtype, so that a widened program sees the same numbers.
+
 
 UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
 _COMPLEX = ("complex64", "complex128")
@@ -121,3 +146,254 @@ def dropout_grad(
 
 
 no_gradient("uniform", "gaussian", "randint")
+
+
+# More distributions. Most are composites, so that a translation draws the very same numbers.
+
+
+_HUGE = 2.0**50
+
+infer("bernoulli", "poisson")(infer_float)
+
+
+@kernel("bernoulli")
+def bernoulli(x: Array) -> Array:
+    require(((x >= 0) & (x <= 1)).all(), "the probabilities must be from 0 to 1")
+    return np.asarray(current_runtime().generator("bernoulli", x.shape).random(x.shape) < x, x.dtype)
+
+
+@kernel("poisson")
+def poisson(x: Array) -> Array:
+    require(((x >= 0) & (x < _HUGE)).all(), "the rates must be finite and not negative")
+    return np.asarray(current_runtime().generator("poisson", x.shape).poisson(x), x.dtype)
+
+
+@infer("dirichlet")
+def infer_dirichlet(alpha: TensorType) -> TensorType:
+    expect_float(alpha, "alpha")
+    require(alpha.rank, "alpha must have at least one axis")
+    return alpha
+
+
+@kernel("dirichlet")
+def dirichlet(alpha: Array) -> Array:
+    require((alpha >= 0).all(), "the concentrations must not be negative")
+    drawn = current_runtime().generator("dirichlet", alpha.shape).standard_gamma(alpha.astype(np.float64))
+    drawn = np.maximum(drawn, np.finfo(np.float64).tiny)
+    return np.asarray(drawn / drawn.sum(axis=-1, keepdims=True), alpha.dtype)
+
+
+def _beta(a: Term, b: Term) -> Term:
+    return loops.item(pd.dirichlet(pd.stack([a, b], axis=a.rank)), 0, a.rank)
+
+
+@composite("standard_gamma")
+def standard_gamma(x: Term) -> Term:
+    """Beta(a, n) times n tends to Gamma(a), and here the rest is far below float32's precision."""
+    expect_float(x.tensor_type)
+    shape = cast(x, "float64")
+    return cast(_beta(shape, pd.full_like(shape, _HUGE)) * _HUGE, x.dtype)
+
+
+@composite("binomial")
+def binomial(count: Term, prob: Term) -> Term:
+    """Counts the uniform numbers below `prob`. Their median has a beta distribution, and settles half."""
+    expect_float(prob.tensor_type, "the probability")
+    merge_shapes(count.shape, prob.shape, "the shapes of the count and the probability")
+
+    def any_left(trials: Term) -> Term:
+        return pd.any(pd.greater_than(trials, 0.0))
+
+    def halve(state: list[Term]) -> tuple[Term, list[Term]]:
+        trials, p, found = state
+        place = pd.floor((trials + 1) * 0.5)
+        median = _beta(pd.maximum(place, 1.0), trials + 1 - place)
+        is_below = pd.less_than(median, p)
+        trials = pd.relu(select(is_below, trials - place, place - 1))
+        p = select(is_below, (p - median) / (1 - median), p / median)
+        return any_left(trials), [trials, p, found + select(is_below, place, 0.0)]
+
+    trials = pd.relu(pd.floor(cast(count, "float64")))
+    start = [trials, cast(prob, "float64"), zeros_like(trials)]
+    return cast(loops.while_loop(any_left(trials), start, halve)[2], "int64")
+
+
+composite("exponential_")(exponential)
+
+
+@composite("gaussian_inplace")
+def gaussian_inplace(x: Term, **attrs: Any) -> Term:
+    return pd.gaussian(shape_of(x), dtype=x.dtype, **attrs)
+
+
+@composite("uniform_inplace")
+def uniform_inplace(x: Term, *, min: float, max: float, seed: int, **_: Any) -> Term:
+    return uniform_like(x, min, max, seed)
+
+
+@composite("uniform_random_batch_size_like")
+def uniform_batch_size_like(
+    input: Term,
+    *,
+    shape: list[int],
+    input_dim_idx: int,
+    output_dim_idx: int,
+    dtype: str,
+    seed: int,
+    **attrs: Any,
+) -> Term:
+    require(shape and input.rank, "the input and the shape need an axis for the batch")
+    sizes: list[Size] = list(shape)
+    sizes[axis_index(output_dim_idx, len(shape), "output_dim_idx")] = dim(
+        input, axis_index(input_dim_idx, input.rank, "input_dim_idx")
+    )
+    return with_diagonal(
+        pd.uniform(sizes, attrs.pop("min"), attrs.pop("max"), dtype=dtype, seed=seed), **attrs
+    )
+
+
+@composite("truncated_gaussian_random")
+def truncated_gaussian(
+    *, shape: list[int], mean: float, std: float, a: float, b: float, **attrs: Any
+) -> Term:
+    require(std >= 0 and a <= b, f"std must not be negative, nor a above b; found {std}, {a} and {b}")
+    width = std * math.sqrt(2)
+    low, high = (math.erf((bound - mean) / width) if std else 0.0 for bound in (a, b))
+    return pd.clip(pd.erfinv(pd.uniform(shape, low, high, **attrs)) * width + mean, a, b)
+
+
+@composite("seed")
+def seed(*, seed: int, deterministic: bool, **_: Any) -> Term:
+    if deterministic:
+        raise Unsupported("attribute 'deterministic' is supported only as false")
+    return constant(seed, "int32", [1]) if seed else pd.randint([1], low=1, high=2**31 - 1, dtype="int32")
+
+
+no_gradient("bernoulli", "binomial", "poisson", "seed", "truncated_gaussian_random")
+no_gradient("exponential_", "gaussian_inplace", "uniform_inplace", "uniform_random_batch_size_like")
+
+
+# Ops that choose at random: among classes, among rows, or a slope.
+
+
+@infer("multinomial")
+def infer_multinomial(x: TensorType, count: Dim, *, replacement: bool) -> TensorType:
+    expect_float(x)
+    expect_rank(x, (1, 2))
+    require(count is None or count > 0, f"num_samples must be positive, found {count}")
+    return TensorType("int64", (*x.shape[:-1], None if count is None else int(count)))
+
+
+@kernel("multinomial")
+def multinomial(x: Array, count: int, *, replacement: bool) -> Array:
+    weights, count = np.atleast_2d(x).astype(np.float64), int(count)
+    require((np.isfinite(weights) & (weights >= 0)).all(), "the weights must be finite and not negative")
+    needed = 1 if replacement else count
+    require(((weights > 0).sum(axis=1) >= needed).all(), f"each row needs at least {needed} positive weights")
+    generator = current_runtime().generator("multinomial", x.shape)
+    if replacement:
+        sums = weights.cumsum(axis=1)
+        chosen = [row.searchsorted(generator.random(count) * row[-1], "right") for row in sums]
+    else:  # the order in which clocks with these rates ring
+        chosen = list(np.argsort(generator.standard_exponential(weights.shape) / weights)[:, :count])
+    return np.array(chosen, np.int64).reshape(*x.shape[:-1], count)
+
+
+@composite("gumbel_softmax")
+def gumbel_softmax(x: Term, *, temperature: float, hard: bool, axis: int) -> Term:
+    require(temperature > 0, f"the temperature must be positive, found {temperature}")
+    axis = axis_index(axis, x.rank)
+    noisy = x - pd.log(-pd.log(uniform_like(x, 1e-5)))
+    if not hard or not x.rank:
+        return pd.softmax(noisy / temperature, axis=axis)
+    classes = pd.reshape(count_to(dim(x, axis), "int64"), [-1, *[1] * (x.rank - axis - 1)])
+    return cast(pd.equal(pd.argmax(noisy, axis, keepdims=True), classes), x.dtype)
+
+
+@gradient("gumbel_softmax")
+def gumbel_softmax_grad(
+    g: Term, out: Term, x: Term, *, temperature: float, hard: bool, axis: int
+) -> Gradients:
+    """From the result, since the composite would draw anew."""
+    if hard or not x.rank:
+        return (None,)
+    return ((g - pd.sum(g * out, [axis], keepdim=True)) * out / temperature,)
+
+
+@infer("randperm")
+def infer_randperm(*, n: int, dtype: str, **_: Any) -> TensorType:
+    require(n >= 0, f"n must not be negative, found {n}")
+    expect_choice(dtype, ("int32", "int64", "float32", "float64"), "dtype")
+    return TensorType(dtype, (n,))
+
+
+@kernel("randperm")
+def randperm(*, n: int, dtype: str, **_: Any) -> Array:
+    return current_runtime().generator("randperm", [n]).permutation(n).astype(dtype)
+
+
+@infer("shuffle_batch")
+def infer_shuffle_batch(x: TensorType, seed: TensorType, **_: Any) -> tuple[TensorType, ...]:
+    require(x.rank, "x must have at least one axis")
+    expect_integer(seed, "the seed")
+    require(seed.size in (1, None), f"the seed must be one number, found {seed}")
+    return x, TensorType("int64", (product(x.shape[:-1]),)), TensorType("int64", (1,))
+
+
+@kernel("shuffle_batch")
+def shuffle_batch(x: Array, seed: Array, **_: Any) -> tuple[Array, ...]:
+    """Row i goes to `places[i]`. As in Paddle, the rows form one cycle, so that none stays in its place."""
+    generator, rows = np.random.default_rng(seed.item() % 2**32), x.reshape(-1, x.shape[-1])
+    cycle = generator.permutation(len(rows))
+    places = np.roll(cycle, 1)[np.argsort(cycle)].astype(np.int64)
+    return rows[np.argsort(places)].reshape(x.shape), places, generator.integers(2**31, size=1)
+
+
+@gradient("shuffle_batch")
+def shuffle_batch_grad(g: Term, out: list[Term], x: Term, seed: Term, **_: Any) -> Gradients:
+    rows = pd.reshape(g, [size_product(dims(x)[:-1]), dim(x, -1)])
+    return reshape_like(pd.gather(rows, out[1], 0), x), None
+
+
+@infer("class_center_sample")
+def infer_class_center_sample(
+    label: TensorType, *, num_classes: int, num_samples: int, rank: int, nranks: int, **_: Any
+) -> tuple[TensorType, TensorType]:
+    if (rank, nranks) != (0, 1):
+        raise Unsupported("attributes 'rank' and 'nranks' are supported only as 0 and 1")
+    expect_integer(label, "the labels")
+    expect_rank(label, 1, "the labels")
+    require(
+        0 < num_samples <= num_classes, f"num_samples must be from 1 to {num_classes}, found {num_samples}"
+    )
+    return label, label.with_shape((None,))
+
+
+@kernel("class_center_sample")
+def class_center_sample(
+    label: Array, *, num_classes: int, num_samples: int, **attrs: Any
+) -> tuple[Array, Array]:
+    present, places = np.unique(label, return_inverse=True)
+    generator = seeded_generator(
+        "class_center_sample", label.shape, attrs["seed"] if attrs["fix_seed"] else 0
+    )
+    candidates = generator.choice(num_classes, num_samples, replace=False)
+    absent = candidates[~np.isin(candidates, present)][: max(num_samples - len(present), 0)]
+    return places.astype(label.dtype), np.concatenate([present, absent]).astype(label.dtype)
+
+
+@composite("rrelu")
+def rrelu(x: Term, *, lower: float, upper: float, is_test: bool) -> tuple[Term, Term]:
+    expect_float(x.tensor_type)
+    require(0 <= lower <= upper <= 1, f"lower and upper must rise from 0 to 1, found {lower} and {upper}")
+    slopes = pd.full_like(x, (lower + upper) / 2) if is_test else uniform_like(x, lower, upper)
+    factors = select(pd.less_than(x, 0.0), slopes, 1.0)
+    return x * factors, factors
+
+
+@gradient("rrelu")
+def rrelu_grad(g: list[Term], out: list[Term], x: Term, **_: Any) -> Gradients:
+    return (g[0] * out[1],)
+
+
+no_gradient("multinomial", "randperm", "class_center_sample")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pirtool.ops.core.legacy_call import Call, legacy_kernel
-from pirtool.ops.core.shapes import axis_index
-from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.numerics import old_activations
-from pirtool.ops.numerics.legacy_broadcast import operands
-from pirtool.ops.numerics.old_pooling import average_of_whole_windows, padding_to_fit
-from pirtool.ops.numerics.truncation import truncated_quotient, truncated_remainder
+from pirtool.ops.formulas import old_activations
+from pirtool.ops.formulas.legacy_broadcast import operands
+from pirtool.ops.formulas.old_pooling import average_of_whole_windows, padding_to_fit
+from pirtool.ops.formulas.truncation import truncated_quotient, truncated_remainder
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running.legacy_call import Call, legacy_kernel
+from pirtool.ops.symbols.shapes import axis_index
 
 
 @legacy_kernel.older("elementwise_floordiv", "elementwise_mod")

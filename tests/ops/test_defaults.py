@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.schemas import legacy_op_types, schema_of
-from pirtool.ops.core.signatures import REQUIRED, pir_op_names
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.schemas import legacy_op_types, schema_of
+from pirtool.ops.definitions.signatures import REQUIRED, pir_op_names
 from pirtool.translator.legacy.attributes import as_kind, default_of
+from pirtool.translator.translation import as_pir
 from tests.defaults import bare_samples, is_refusal, paddle_defaults, samples_by_op
 from tests.sample_checks import assert_same, run
 from tests.sampling import recorded_answers
@@ -58,7 +59,7 @@ def test_an_op_with_no_attribute_set_gives_paddles_answer(type):
         if is_refusal(want):
             continue
         model = sample.model()
-        program = model.as_pir()
+        program = as_pir(model)
         is_random = any(op_def(op.name).signature.traits.random for op in program.walk())
         for side, what in ((model, "run in its own IR"), (model.holding(program), "translated")):
             got = run(side, sample)

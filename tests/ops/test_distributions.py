@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.running.runtime import Runtime
 from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import way_back
 from tests.sampling import case, given, pir_case

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pirtool.ops.core.eager import evaluate
-from pirtool.ops.core.registry import op_def
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.running.eager import evaluate
 
 ROW, COLPTR, DRAWS = np.array([5, 6, 7, 8]), np.array([0, 4]), 4000
 

@@ -3,7 +3,8 @@
 import pytest
 
 from pirtool.ops.core.errors import CheckError
-from pirtool.ops.core.terms import pd
+from pirtool.ops.notation.terms import pd
+from pirtool.translator.export import as_legacy
 from tests.sample_checks import run
 from tests.sampling import case, floats, given, pir_program_case
 
@@ -24,5 +25,5 @@ def test_the_way_back_resolves_only_indices_that_may_be_negative(largest, added)
     def body(builder, x, fed):
         return pd.gather(x, pd.reshape(pd.argmax(x, 0) if largest else fed, [-1]) * 1 + 0, 0)
 
-    legacy = pir_program_case("gather", body, x=floats(3, 2), fed=given([-1], "int64")).model().as_legacy()
+    legacy = as_legacy(pir_program_case("gather", body, x=floats(3, 2), fed=given([-1], "int64")).model())
     assert any(op.type == "less_than" for _, op in legacy.all_ops()) == added

@@ -5,16 +5,17 @@ import pytest
 from scipy.special import erf, ndtr
 
 from pirtool.ops.autodiff.gradients import Cotangents, Tape
-from pirtool.ops.core.eager import EAGER, evaluate, unwrap, wrap
 from pirtool.ops.core.errors import PirtoolWarning
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.runtime import Runtime, running
-from pirtool.ops.core.terms import emit, emitting
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import emit, emitting
+from pirtool.ops.running.eager import EAGER, evaluate, unwrap, wrap
+from pirtool.ops.running.runtime import Runtime, running
 from pirtool.translator.passes.decompose import decompose
+from pirtool.translator.translation import as_pir
 from tests.sample_checks import assert_same, run, way_back
 from tests.sampling import case, family_module, floats
 
-FAMILIES = ["math", "activations", "softmax", "losses", "class_losses"]
+FAMILIES = ["math", "activation", "loss"]
 SAMPLES = [sample for family in FAMILIES for sample in family_module(family).SAMPLES if sample.error is None]
 
 
@@ -75,12 +76,12 @@ def test_gradient_at_a_kink_is_paddles(name, x, attrs, expected):
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: f"{sample.name}-{sample.key}")
 def test_composite_agrees_with_the_kernel(sample):
     model = sample.model(unknown=True)
-    assert_same(run(model.holding(decompose(model.as_pir())), sample), run(model, sample), "decomposed")
+    assert_same(run(model.holding(decompose(as_pir(model))), sample), run(model, sample), "decomposed")
 
 
 def test_an_attribute_without_effect_gets_a_warning():
     sample = case("swish", {"X": floats(2)}, beta=2.0)
-    for use in (lambda model: run(model, sample), lambda model: model.as_pir()):
+    for use in (lambda model: run(model, sample), lambda model: as_pir(model)):
         with pytest.warns(PirtoolWarning, match="swish has beta = 2, but"):
             use(sample.model())
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.running.runtime import Runtime
 from pirtool.verifier.executors.execution import executor_for
 from tests.sampling import case, given, pir_case
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pirtool.translator.backward.orders import add_gradients
+from pirtool.translator.translation import as_pir
 from tests.sample_checks import run
 from tests.sampling import floats, given, pir_case
 
@@ -13,7 +14,7 @@ from tests.sampling import floats, given, pir_case
 def differentiated(sample, unknown=False):
     model = sample.model(unknown)
     names = {name: f"{name}.grad" for name in sample.feeds}
-    program, _ = add_gradients(model.as_pir(), {"out0": None}, names)
+    program, _ = add_gradients(as_pir(model), {"out0": None}, names)
     return model.holding(program)
 
 

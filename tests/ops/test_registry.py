@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core import registry, tables
-from pirtool.ops.core.terms import emit
+from pirtool.ops.definitions import registry, tables
+from pirtool.ops.definitions.schemas import legacy_op_types
+from pirtool.ops.notation.terms import emit
+from pirtool.translator.op_translator.name_maps import find_way_back
 from tests.programs import ROOT, op, program, write
 from tests.sampling import floats, pir_program_case
 from tools import new_op
@@ -79,3 +81,19 @@ def test_the_lod_level_survives_the_way_there_and_back(suffix, tmp_path):
     pirtool.save(tmp_path / f"there{suffix}", tmp_path / "back.pdmodel")
     variables = pirtool.load(tmp_path / "back.pdmodel")._model.program.blocks[0].vars
     assert (variables["x"].lod_level, variables["y"].lod_level) == (1, 1)
+
+
+def test_the_stub_of_pd_is_current():
+    done = subprocess.run(
+        [sys.executable, "-c", "from tools.write_stub import STUB, stub; assert STUB.read_text() == stub()"],
+        cwd=ROOT,
+    )
+    assert done.returncode == 0, "run `python -m tools.write_stub`"
+
+
+def test_the_way_back_does_not_depend_on_where_an_entry_stands():
+    entries = {type: tables.entry(type) for type in legacy_op_types()}
+    ways = [
+        (type, entry["pir"]) for type, entry in entries.items() if "pir" in entry and not entry.get("one_way")
+    ]
+    assert [type for type, name in ways if find_way_back(name).legacy.type != type] == []

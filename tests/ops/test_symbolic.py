@@ -7,11 +7,11 @@ import random
 import numpy as np
 import pytest
 
-from pirtool.ops.core import symbolic
 from pirtool.ops.core.errors import require
-from pirtool.ops.core.paths import explore, merged
-from pirtool.ops.core.shapes import broadcast
-from pirtool.ops.core.symbolic import Untraceable, same, symbol, value_of
+from pirtool.ops.symbols import symbolic
+from pirtool.ops.symbols.paths import explore, merged
+from pirtool.ops.symbols.shapes import broadcast
+from pirtool.ops.symbols.symbolic import Untraceable, same, symbol, value_of
 
 N, M, K = symbol("n", (1, 6)), symbol("m", (0, 4)), symbol("k", (-3, 3))
 POINTS = list(itertools.product(range(1, 7), range(5), range(-3, 4)))

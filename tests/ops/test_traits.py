@@ -7,12 +7,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from pirtool.ops.core.eager import evaluate
 from pirtool.ops.core.errors import RULE_ERRORS, PirtoolError
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.runtime import Runtime, running
-from pirtool.ops.core.signatures import pir_op_names
-from pirtool.ops.core.traits import Traits
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import pir_op_names
+from pirtool.ops.definitions.traits import Traits
+from pirtool.ops.running.eager import evaluate
+from pirtool.ops.running.runtime import Runtime, running
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.executors.observer import Observer
 from tests.sample_checks import run
 from tests.sampling import family_module, family_names
@@ -38,7 +39,7 @@ def calls():
         for sample in family_module(family).SAMPLES:
             with suppress(PirtoolError):
                 model = sample.model()
-                run(model.holding(model.as_pir()), sample, seen)
+                run(model.holding(as_pir(model)), sample, seen)
     return {name: found[:: len(found) // MOST_CALLS + 1] for name, found in seen.found.items()}
 
 
@@ -87,7 +88,7 @@ def close(a, b):
 
 
 def is_linear_in(call, positions):
-    if not call.are_floats(positions):
+    if not call.are_floats(positions) or call.result().dtype.name not in ("float32", "float64"):
         return None
     a, b = call.drawn(positions), call.drawn(positions)
 
@@ -109,7 +110,11 @@ def pointwise(call):
 
 def moves_elements(call):
     result = call.result()
-    return bool(np.isin(result[result == result], flat(call.operands[0]).astype(result.dtype)).all())
+    pool = flat(call.operands[0]).astype(result.dtype)
+    if call.signature.traits.reads_lod:
+        padding = [call.operands[at] for at in call.tensors[1:2]] or [call.attrs.get("pad_value", pool)]
+        pool = np.append(pool, flat(list(padding)))
+    return bool(np.isin(result[result == result], pool).all())
 
 
 def reshapes(call):
@@ -135,8 +140,8 @@ def commutative(call):
 
 
 def keeps_sign(call):
-    sizes = {at: np.abs(x) + 1 for at, x in enumerate(call.operands) if np.asarray(x).dtype.kind in "if"}
-    return bool((call.result({at: np.asarray(x) for at, x in sizes.items()}) >= 0).all())
+    values = call.tensors or range(len(call.operands))
+    return bool((call.result({at: np.asarray(np.abs(call.operands[at]) + 1) for at in values}) >= 0).all())
 
 
 def makes_nan(call):
@@ -146,18 +151,21 @@ def makes_nan(call):
 
 def holomorphic(call):
     """The slope along the imaginary axis is i times that along the real one."""
-    at = next((at for at in call.tensors if flat(call.operands[at]).dtype.kind in "fc"), None)
-    if at is None or isinstance(call.operands[at], list):
+    if flat(call.operands[0]).dtype.kind not in "fc":
         return None
-    start = {n: call.operands[n].astype("complex128") + 0.1j for n in call.tensors}
-    step = 1e-6 * call.rng.uniform(0.5, 1, start[at].shape)
-    real, imaginary = (call.result(start | {at: np.asarray(start[at] + d * step)}) for d in (1, 1j))
-    return close((imaginary - call.result(start)) * 1e6, 1j * (real - call.result(start)) * 1e6)
+    start = {
+        at: each(call.operands[at], lambda x: np.asarray(x.astype("complex128") + 0.1j))
+        for at in call.tensors
+    }
+    steps = (each(start[0], lambda x, step=step: np.asarray(x + step)) for step in (1e-6, 1e-6j))
+    real, imaginary = (call.result(start | {0: moved}) - call.result(start) for moved in steps)
+    return close(imaginary * 1e6, 1j * real * 1e6)
 
 
 def rounds(call):
     x = call.operands[0]
-    return (call.result({0: like(x, x * (1 + 1e-6))}) == call.result()).mean() > 0.5 or None
+    moved = call.result({0: like(x, x + 1e-4 * (np.abs(x) == np.abs(x).min()))})
+    return np.array_equal(moved, call.result()) or None
 
 
 CHECKS = {

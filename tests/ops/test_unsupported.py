@@ -4,8 +4,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.paddle_ops import paddle_names, refusal
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.paddle_ops import paddle_names, refusal
 from pirtool.translator import catalog
 
 SECTIONS = ("with_cpu_kernel", "other_legacy", "pir")

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
+from pirtool.ops.formulas.windows import Sliding
 from pirtool.ops.numerics import depthwise, window_arrays
-from pirtool.ops.numerics.windows import Sliding
 from pirtool.translator.backward.orders import add_gradients
+from pirtool.translator.translation import as_pir
 from tests.sample_checks import run
 from tests.sampling import case, given
 
@@ -86,5 +87,5 @@ def test_batch_norm_of_large_planes_follows_its_formula(layout):
 def test_the_first_of_equal_maxima_takes_the_gradient(attrs, expected, unknown):
     sample = case("pool2d", {"X": given(np.zeros((1, 1, 2, 3)))}, pooling_type="max", ksize=[2, 2], **attrs)
     model = sample.model(unknown)
-    program, _ = add_gradients(model.as_pir(), {"Out.0": None}, {"X": "gradient"})
+    program, _ = add_gradients(as_pir(model), {"Out.0": None}, {"X": "gradient"})
     np.testing.assert_array_equal(run(model.holding(program), sample)[-1], [[expected]])

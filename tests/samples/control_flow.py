@@ -1,6 +1,19 @@
-from pirtool.ops.core import loops
-from pirtool.ops.core.terms import emit, pd
-from tests.sampling import case, floats, ints, pir_case, pir_program_case, setting, weight
+"""Branches, loops, tensor arrays and stacks, as in `paddle.static.nn.control_flow`."""
+
+from pirtool.ops.notation.terms import emit, pd
+from pirtool.ops.running import loops
+from tests.backward_scripts import gradients
+from tests.sampling import (
+    case,
+    floats,
+    given,
+    ints,
+    pir_case,
+    pir_program_case,
+    program_case,
+    setting,
+    weight,
+)
 from tests.scripts import script_case
 
 YES, NO = setting([True], "bool"), setting([False], "bool")
@@ -180,7 +193,7 @@ def scanned(builder, x, h):
 
 X = floats(2, 3)
 
-SAMPLES = [
+CONTROL_FLOW_SAMPLES = [
     *(script_case(used_in_both_arms_and_outside, x=X, y=floats(3), c=c) for c in (YES, NO)),
     *(script_case(lone_block, x=X, c=c) for c in (YES, setting(False, "bool"))),
     *(script_case(blocks_apart, x=X, c=c) for c in (YES, NO)),
@@ -267,7 +280,7 @@ class RandomProgram:
                     self.statements([*counters, counter], depth - 1)
 
 
-def random_sample(rng):
+def random_control_flow_sample(rng):
     def write(s, x, y, n):
         program = RandomProgram(rng, s, x, y)
         with s.repeat(n) as counter:
@@ -277,3 +290,436 @@ def random_sample(rng):
         return [*rng.sample(program.variables, rng.randint(1, 3)), *joined]
 
     return script_case(write, "random", x=X, y=floats(3), n=count(rng.randint(0, 3)))
+
+
+def filled(s, x, length=3):
+    array = s.array()
+    for _ in range(length):
+        s.append(array, x := s("sin", x))
+    return array
+
+
+def joined(**attrs):
+    return lambda s, x: s.joined(filled(s, x), **attrs)
+
+
+def uneven(s, x, y):
+    return s.joined(s.append(s.append(s.array(), s("sin", x)), s("cos", y)), axis=1)
+
+
+def overwritten(s, x, y):
+    array, zero = filled(s, x, 1), s.constant(0)
+    before = s.read(array, zero)
+    s.write(array, zero, s("cos", y))
+    return s("elementwise_mul", before, s.read(array, zero)), s("lod_array_length", array)
+
+
+def out_of_order(s, x):
+    array = s.write(s.array(), s.constant(2), s("sin", x))
+    return s.read(array, s.constant(2)), s("lod_array_length", array)
+
+
+def integers(s, x):
+    return s.joined(s.append(s.append(s.array(), x), x), use_stack=True)
+
+
+def read_at(s, x, position):
+    return s.read(filled(s, x), position)
+
+
+def copied(s, x):
+    original = filled(s, x, 1)
+    copy = s.set(s.array(), original)
+    s.append(s.write(copy, s.constant(0), s("exp", x)), x)
+    return s.joined(original), s.joined(copy)
+
+
+def chosen_by_a_branch(s, x, c):
+    array = filled(s, x, 1)
+    longer = s.if_else(c, lambda: s.append(s.set(s.array(), array), s("exp", x)), lambda: array, s.array)
+    return s.joined(longer)
+
+
+def replaced_in_a_loop(s, x, n):
+    array = filled(s, x, 1)
+    with s.repeat(n):
+        first = s.read(array, s.constant(0))
+        s.set(array, s.append(s.append(s.array(), s("elementwise_mul", first, x)), first))
+    return s.joined(array)
+
+
+def written_two_bodies_deep(s, x, n):
+    array = s.array()
+    with s.repeat(n) as i, s.when(s("less_than", i, s.constant(2))):
+        s.append(array, s("sin", x))
+    return s.joined(array, use_stack=True)
+
+
+def local_to_a_loop(s, x, n):
+    y = s("sin", x)
+    with s.repeat(n):
+        s("reduce_sum", s.joined(filled(s, y, 2), use_stack=True), out=y, dim=[0])
+    return y
+
+
+def growing_elements(s, x, n):
+    array = filled(s, x, 1)
+    with s.repeat(n) as i:
+        s.append(array, s.op("concat", {"X": [s("cos", s.read(array, i)), x]}))
+    return s.joined(array)
+
+
+def element(start):
+    return lambda s, x: s.op(
+        "slice", {"Input": filled(s, x)}, axes=[0], starts=[start], ends=[start + 1], decrease_axis=[0]
+    )
+
+
+def element_at(s, x, start):
+    inputs = {"Input": filled(s, x), "StartsTensorList": [start]}
+    return s.op("slice", inputs, axes=[0], starts=[-1], ends=[9], decrease_axis=[0], infer_flags=[-1])
+
+
+def part(start, end):
+    def write(s, x):
+        sliced = s.op("slice", {"Input": filled(s, x)}, s.array(), axes=[0], starts=[start], ends=[end])
+        return s.joined(sliced, use_stack=True)
+
+    return write
+
+
+def part_up_to(s, x, end):
+    inputs = {"Input": filled(s, x), "EndsTensor": end}
+    return s.joined(s.op("slice", inputs, s.array(), axes=[0], starts=[1], ends=[-1], infer_flags=[-1]))
+
+
+def written_through_an_alias(builder, x):
+    array = pd.create_array(dtype="float32")
+    alias = pd.array_write_(array, pd.sin(x), loops.index(0))
+    array.type = alias.type
+    pd.array_write_(alias, x * x, pd.full(shape=[], value=1, dtype="int32"))
+    return emit("array_to_tensor", array, axis=1)
+
+
+ARRAYS_SAMPLES = [
+    script_case(joined(axis=1), "concatenated", x=X),
+    script_case(joined(axis=1, use_stack=True), "stacked", x=X),
+    script_case(uneven, x=X, y=floats(2, 1)),
+    script_case(overwritten, x=X, y=floats(1, 3)),
+    script_case(out_of_order, x=floats(3, dtype="float64")),
+    script_case(integers, x=ints(2)),
+    script_case(read_at, x=X, position=count(1)),
+    script_case(read_at, x=X, position=count(3)).fails("index 3 is out of range for an array of length 3"),
+    script_case(copied, x=X),
+    *(script_case(chosen_by_a_branch, x=X, c=c) for c in (YES, NO)),
+    *(script_case(replaced_in_a_loop, x=X, n=count(n)) for n in (0, 2)),
+    script_case(written_two_bodies_deep, x=X, n=count(3)),
+    script_case(local_to_a_loop, x=X, n=count(2)),
+    script_case(growing_elements, x=X, n=count(2)),
+    *(script_case(element(start), "element", x=X) for start in (1, -1)),
+    script_case(element_at, x=X, start=setting([-2])),
+    script_case(part(-2, 9), "part", x=X),
+    script_case(part(2, 1), "part", x=X).fails("selects nothing"),
+    script_case(part_up_to, x=X, end=setting([3])),
+    pir_program_case("array_alias", written_through_an_alias, x=X),
+]
+
+
+def random_arrays_sample(rng):
+    shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
+    start = rng.randint(-4, 1)
+    write = rng.choice(
+        [
+            joined(axis=rng.randrange(len(shape)), use_stack=rng.random() < 0.5),
+            element(rng.randint(-4, 2)),
+            part(start, rng.choice([3, 9, -1] if start != -1 else [0, 3])),
+        ]
+    )
+    return script_case(write, "random", x=floats(*shape, dtype=rng.choice(["float32", "float64"])))
+
+
+def there_and_back(builder, x, n):
+    """Paddle's own form: a second loop runs for as long as the stack has elements."""
+    stack, inlet, outlet = builder.create("cf.stack_create", []).results
+
+    def push(i, state):
+        builder.create("cf.tuple_push", [inlet, state[0], i], types=[])
+        return [pd.sin(state[0])]
+
+    def pop(state):
+        y, i = builder.create("cf.tuple_pop", [outlet], types=[x.type, n.type]).results
+        following = state[0] * y + pd.cast(i, dtype=x.dtype)
+        return builder.create("cf.has_elements", [stack]).results[0], [following]
+
+    state = loops.repeat(n, push, [x])
+    return loops.while_loop(builder.create("cf.has_elements", [stack]).results[0], state, pop)
+
+
+def pop_from_nothing(builder, x):
+    outlet = builder.create("cf.stack_create", []).results[2]
+    return builder.create("cf.tuple_pop", [outlet], types=[x.type]).results
+
+
+STACKS_SAMPLES = [
+    *(pir_program_case("there_and_back", there_and_back, x=X, n=count(n)) for n in (0, 3)),
+    pir_program_case("pop_from_nothing", pop_from_nothing, x=X).fails("the stack is empty"),
+]
+
+
+def random_stacks_sample(rng):
+    x = floats(
+        *[rng.randint(1, 3) for _ in range(rng.randint(1, 3))], dtype=rng.choice(["float32", "float64"])
+    )
+    return pir_program_case("there_and_back", there_and_back, x=x, n=count(rng.randint(0, 4)))
+
+
+def mul(s, x, y):
+    return s("elementwise_mul", x, y)
+
+
+def below(s, n, limit):
+    return s("less_than", n, s.constant(limit))
+
+
+def repeated(s, n, first, step):
+    h = s("sin", first)
+    with s.repeat(n):
+        s.set(h, step(h))
+    return h
+
+
+def branch(s, x, w, n):
+    return mul(s, s.if_else(below(s, n, 2), lambda: mul(s, s("sin", x), w), lambda: mul(s, x, x)), w)
+
+
+def constant_branch(s, x, w, n):
+    return s.if_else(s.constant(1, "bool"), lambda: mul(s, s("sin", x), w), lambda: s("cos", x))
+
+
+def unused_result(s, x, w, n):
+    """Paddle gives such a result a zero gradient, whether or not its branch ran."""
+    unused = s.variable()
+    with s.when(below(s, n, 0)):
+        s.set(unused, s("cos", x))
+    s("fill_any_like", unused, out=f"{unused}@GRAD")
+    s.block["vars"][f"{unused}@GRAD"] = {}
+    return mul(s, x, w)
+
+
+def unless_empty_flow_gradients(s, x, w, n):
+    y = s.variable()
+    with s.when(x, scalar=False):
+        s.set(y, mul(s, s("sin", x), w))
+    return y
+
+
+def selection(s, x, w, n):
+    return mul(s, mul(s, s.select([x, w], s.mask(below(s, n, 2))), x), w)
+
+
+def collected(s, x, w, n):
+    h, array = s("sin", x), s.array()
+    with s.repeat(n):
+        s.append(array, following := s("sin", mul(s, h, w)))
+        s.set(h, following)
+    return mul(s, mul(s, s("reduce_sum", s.joined(array, use_stack=True)), h), w)
+
+
+def state_in_an_array(s, x, w, n):
+    """As `paddle.nn.RNN` keeps it."""
+    array = s.append(s.array(), s("sin", x))
+    with s.repeat(n):
+        last = s.read(array, s("scale", s("lod_array_length", array), bias=-1.0))
+        s.append(array, s("sin", mul(s, last, w)))
+    return mul(s, s("reduce_sum", s.joined(array, use_stack=True)), w)
+
+
+def loop(s, x, w, n):
+    return mul(s, repeated(s, n, x, lambda h: s("sin", mul(s, h, w))), w)
+
+
+def second_variable_unused(s, x, w, n):
+    a, b = s("sin", x), s("cos", x)
+    with s.repeat(n):
+        following = mul(s, a, b), mul(s, s("cos", b), w)
+        s.set(a, following[0])
+        s.set(b, following[1])
+    return mul(s, a, w)
+
+
+def loop_in_loop(s, x, w, n):
+    return mul(s, repeated(s, n, x, lambda h: repeated(s, n, h, lambda inner: mul(s, inner, w))), w)
+
+
+def loop_in_branch(s, x, w, n):
+    return s.if_else(below(s, n, 3), lambda: loop(s, x, w, n), lambda: mul(s, x, w))
+
+
+def branch_in_loop(s, x, w, n, on_the_variable=False):
+    h = s("sin", x)
+    with s.repeat(n) as counter:
+        t = h if on_the_variable else s("cos", h)
+        s.set(h, s.if_else(below(s, counter, 1), lambda: mul(s, t, w), lambda: mul(s, s("sin", t), x)))
+    return mul(s, h, w)
+
+
+def branch_on_a_loop_variable(s, x, w, n):
+    """The gradient blocks of the arms do not declare h@GRAD, and Paddle loses it."""
+    return branch_in_loop(s, x, w, n, on_the_variable=True)
+
+
+def trained(forward, n, shape=(2,), dtype="float32", spoil=None):
+    def write(s, x, w, n, g):
+        y = forward(s, x, w, n)
+        found = gradients(s, {y: g}, x, w)
+        for op in [op for op in s.block["ops"] if op["type"] == "while_grad"]:
+            # Paddle makes the zeros for a gradient that is not set from its declaration.
+            for name in op["inputs"]["Out@GRAD"]:
+                s.block["vars"][name] = s.block["vars"][name] or {"shape": shape, "dtype": dtype}
+            if spoil:
+                spoil(s, op)
+        return y, *found
+
+    x, w, g = (floats(*shape, low=-1.0, high=1.0, dtype=dtype) for _ in range(3))
+    sample = script_case(write, forward.__name__, x=x, w=weight(w), n=setting([n], "int64"), g=g)
+    if forward in (branch, constant_branch, unless_empty_flow_gradients, selection, loop):
+        return sample
+    return sample.skip("gradient", why="three more orders take seconds, and the plain loop has them")
+
+
+def spoiled(spoil, message):
+    return trained(loop, 1, spoil=spoil).fails(message)
+
+
+def as_array(s, op):
+    s.block["vars"][op["attrs"]["original_output_grad"][0].removesuffix("@GRAD")] = {"type": "array"}
+    op["inputs"]["Out@GRAD"] = ["g"]
+
+
+FLOW_GRADIENTS_SAMPLES = [
+    trained(branch, 0),
+    trained(branch, 2),
+    trained(constant_branch, 0),
+    trained(unless_empty_flow_gradients, 0),
+    trained(unused_result, 0),
+    trained(selection, 0),
+    trained(loop, 0),
+    trained(loop, 3),
+    trained(collected, 3),
+    trained(state_in_an_array, 3),
+    trained(second_variable_unused, 2),
+    trained(loop_in_loop, 2),
+    trained(loop_in_branch, 2),
+    trained(branch_in_loop, 3),
+    trained(branch_on_a_loop_variable, 2),
+    spoiled(lambda s, op: op["attrs"].update(is_test=True), "is_test"),
+    spoiled(lambda s, op: op["attrs"].update(original_output_grad=[]), "must have 1 names, found 0"),
+    spoiled(lambda s, op: op["outputs"]["X@GRAD"].pop(), "variables for 4 inputs"),
+    spoiled(lambda s, op: op["inputs"].update(StepScopes="x"), "no earlier while op keeps its scopes in 'x'"),
+    spoiled(lambda s, op: s.blocks[-1]["ops"].clear(), "must declare and set 'w@GRAD'"),
+    spoiled(as_array, "only in a loop that writes it"),
+]
+
+
+def random_flow_gradients_sample(rng):
+    forward = rng.choice([branch, loop, second_variable_unused, loop_in_loop, loop_in_branch, branch_in_loop])
+    shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 2))]
+    return trained(forward, rng.randint(0, 3), shape, rng.choice(["float32", "float64"]))
+
+
+ASSERTING = """
+ops:
+  - {type: assert, inputs: {Cond: [c], Data: [x]}, attrs: {summarize: 2}}
+  - {type: relu, inputs: {X: [x]}, outputs: {Out: [y]}}
+fetch: [y]
+"""
+PRINTED = {f"print_tensor_{part}": False for part in ("name", "type", "shape", "layout", "lod")}
+
+
+def gather_tree(*shape, dtype="int64"):
+    return case(
+        "gather_tree",
+        {"Ids": ints(*shape, dtype=dtype), "Parents": ints(*shape, low=0, high=shape[2], dtype=dtype)},
+    )
+
+
+def popped(*indices):
+    def body(_, x):
+        array = pd.create_array(dtype="float32")
+        for position in range(4):
+            loops.write(array, loops.index(position), x * (position + 2))
+        items = [emit("array_pop", array, index=index)[1] for index in indices]
+        return *items, pd.array_length(array), pd.array_to_tensor(array)
+
+    return pir_program_case(f"array_pop{list(indices)}", body, x=floats(2)).skip(
+        "gradient", why="the op has no gradient"
+    )
+
+
+def zeroed(name, inputs, **attrs):
+    """Paddle's `empty` holds anything, so only its shape and dtype can be compared."""
+    empty = {"type": "empty", "inputs": inputs, "outputs": {"Out": ["e"]}, "attrs": attrs}
+    zeros = {"type": "fill_zeros_like", "inputs": {"X": ["e"]}, "outputs": {"Out": ["y"]}}
+    return program_case(
+        name, repr({"ops": [empty, zeros], "fetch": ["y"]}), whole=setting([2, 3]), one=setting([4])
+    )
+
+
+DECODING_SAMPLES = [
+    gather_tree(4, 2, 3),
+    gather_tree(1, 1, 2, dtype="int32"),
+    case("gather_tree", {"Ids": ints(2, 1, 2), "Parents": ints(2, 1, 2, low=2)}).fails("out of range"),
+    case("reverse", {"X": floats(2, 3, 2)}, axis=[0, -2]),
+    case("reverse", {"X": ints(2, 3)}, axis=setting([1])),
+    case("reverse", {"X": floats(2)}, axis=[1]).fails("out of range"),
+    zeroed("empty", {}, shape=[2, 0], dtype="int32"),
+    zeroed("empty", {"ShapeTensorList": ["one", "one"]}, shape=[5]),
+    zeroed("empty", {"ShapeTensor": ["whole"], "ShapeTensorList": ["one"]}),
+    case("is_empty", {"X": floats(2, 3)}),
+    case("is_empty", {"X": ints(2, 0)}),
+    program_case("assert", ASSERTING, c=given([True], "bool"), x=floats(3)),
+    program_case("assert", ASSERTING, c=given([False], "bool"), x=given([1, 2, 3])).fails(
+        "assertion failed; [1. 2.]"
+    ),
+    case(
+        "print",
+        {"In": floats(2)},
+        first_n=1,
+        message="x",
+        summarize=1,
+        print_phase="FORWARD",
+        is_forward=False,
+        **PRINTED,
+    ),
+    popped(-1),
+    popped(1, 0),
+]
+
+
+def random_decoding_sample(rng):
+    shape = [rng.randint(1, 4) for _ in range(3)]
+    axes = [axis - rng.choice([0, 3]) for axis in rng.sample(range(3), rng.randint(1, 3))]
+    return rng.choice(
+        [gather_tree(*shape), case("reverse", {"X": floats(*shape)}, axis=axes), popped(rng.randint(-4, 3))]
+    )
+
+
+SAMPLES = [
+    *CONTROL_FLOW_SAMPLES,
+    *ARRAYS_SAMPLES,
+    *STACKS_SAMPLES,
+    *FLOW_GRADIENTS_SAMPLES,
+    *DECODING_SAMPLES,
+]
+
+
+def random_sample(rng):
+    return rng.choice(
+        [
+            random_control_flow_sample,
+            random_arrays_sample,
+            random_stacks_sample,
+            random_flow_gradients_sample,
+            random_decoding_sample,
+        ]
+    )(rng)

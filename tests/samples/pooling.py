@@ -1,10 +1,13 @@
+"""Pooling and unpooling, as in `paddle.nn.functional.pooling`."""
+
 import contextlib
+import math
 
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
 from tests.sample_checks import own_answer
-from tests.sampling import case, floats, given, pir_case, setting
+from tests.sampling import case, fixed, floats, given, ints, pir_case, setting
 
 
 def pool(pooling_type, x, ksize, dtype="float32", /, **attrs):
@@ -26,7 +29,7 @@ def both(x, ksize, /, **attrs):
 UNKNOWN_WINDOW = "the window is as large as the input, and a maximum's gradient must know it"
 TIES = given([[[[1, 1, 0], [1, 1, 1], [-np.inf, -np.inf, 1], [-np.inf, -np.inf, 0]]]])
 
-SAMPLES = [
+POOLING_SAMPLES = [
     *both([2, 2, 5, 6], [3, 2], strides=[2, 1], paddings=[1, 1]),
     *both([1, 2, 6, 6], [3, 3], strides=[2, 2], ceil_mode=True, exclusive=False),
     *both([1, 1, 5, 6], [3, 3], strides=[2, 2], paddings=[1, 0, 0, 2], exclusive=False),
@@ -83,7 +86,7 @@ SAMPLES = [
 ]
 
 
-def random_sample(rng):
+def random_pooling_sample(rng):
     rank = rng.choice([2, 2, 3])
 
     def each(*choices):
@@ -116,3 +119,94 @@ def random_sample(rng):
         if np.isnan(own_answer(sample)[0]).any():
             return sample.skip("gradient", why="the average of an empty window is NaN")
     return sample
+
+
+def lp_pool(shape, window, power, low=0.2, **attrs):
+    return pir_case(
+        "lp_pool2d", floats(*shape, low=low), kernel_size=window, pooling_type="lp", norm_type=power, **attrs
+    )
+
+
+def fractional(shape, counts, window=None, u=0.3, dtype="float32"):
+    attrs = {"output_size": counts, "kernel_size": window or [0] * len(counts), "random_u": u}
+    return pir_case(f"fractional_max_pool{len(counts)}d", floats(*shape, dtype=dtype), **attrs)
+
+
+def spp(shape, height, kind):
+    return case("spp", {"X": fixed(floats(*shape))}, pyramid_height=height, pooling_type=kind)
+
+
+OTHER_POOLS_SAMPLES = [
+    lp_pool((1, 2, 4, 5), [2, 3], 2.0, low=-2, strides=[2, 1]),
+    lp_pool((1, 5, 4, 2), [3, 2], 3.0, strides=[2, 3], paddings=[1, 0], ceil_mode=True, data_format="NHWC"),
+    lp_pool((1, 1, 5, 4), [2, 3], 0.5, strides=[2, 2], padding_algorithm="SAME"),
+    lp_pool((2, 2, 2, 3), [1, 1], 1.0, low=-2, global_pooling=True),
+    fractional((1, 2, 7, 5), [3, 4]),
+    fractional((2, 1, 7, 6), [3, 2], [2, 3], 0.8, "float64"),
+    fractional((1, 1, 4, 5, 3), [3, 2, 1], u=0.6),
+    fractional((1, 2, 4, 4), [2, 4], u=0.0).expect(
+        lambda x: (
+            x.reshape(1, 2, 2, 2, 4).max(3),
+            (x.reshape(1, 2, 2, 2, 4).argmax(3) * 4 + [[0, 1, 2, 3], [8, 9, 10, 11]]).astype("int32"),
+        ),
+        why="sizes that divide leave nothing to the draw",
+    ),
+    spp((2, 2, 7, 4), 3, "max"),
+    spp((1, 2, 5, 3), 2, "avg"),
+]
+
+
+def random_other_pools_sample(rng):
+    rank, kind = rng.choice([2, 3]), rng.choice(["lp", "fractional", "fractional", "spp"])
+    shape = [rng.randint(1, 2), rng.randint(1, 2), *(rng.randint(4, 9) for _ in range(rank))]
+    if kind == "spp":
+        return spp(shape[:4], rng.randint(1, 2), rng.choice(["max", "avg"]))
+    if kind == "lp":
+        window, strides = ([rng.randint(2, 3), rng.randint(2, 3)] for _ in range(2))
+        attrs = {
+            "strides": [min(pair) for pair in zip(window, strides, strict=True)],
+            "ceil_mode": rng.random() < 0.5,
+        }
+        return lp_pool(
+            shape[:4], window, rng.choice([1.0, 2.0, 2.5]), paddings=[rng.randint(0, 1), 0], **attrs
+        )
+    window = rng.choice([None, [rng.randint(1, 2) for _ in range(rank)]])
+    return fractional(
+        shape, [rng.randint(1, size - 1) for size in shape[2:]], window, rng.uniform(0.01, 0.99)
+    )
+
+
+def unpool(shape, sizes, dtype="float32", **attrs):
+    rank = len(shape) - 2
+    inputs = {
+        "X": floats(*shape, dtype=dtype),
+        "Indices": ints(*shape, low=0, high=math.prod(sizes), dtype="int32"),
+    }
+    attrs = (
+        {"ksize": [2] * rank, "output_size": sizes} | ({"unpooling_type": "max"} if rank == 2 else {}) | attrs
+    )
+    return case("unpool" if rank == 2 else "unpool3d", inputs, **attrs)
+
+
+WINDOW = {"ksize": [2, 2], "strides": [2, 2], "padding": [0, 0], "data_format": "NCHW"}
+
+UNPOOLING_SAMPLES = [
+    unpool((2, 2, 2, 3), [3, 4], strides=[2, 2], paddings=[1, 1], data_format="NHWC"),
+    unpool((1, 2, 2, 2), [4, 4], "float64", output_size=setting([4, 5])),
+    unpool((1, 2, 1, 2, 2), [2, 3, 2], strides=[2, 2, 2], paddings=[1, 0, 0], data_format="NDHWC"),
+    pir_case("unpool", floats(1, 2, 2, 2), ints(1, 2, 2, 2, low=0, high=9), [3, 3], **WINDOW),
+    unpool((1, 1, 2, 2), [9, 9], output_size=[1, 1]).fails("out of range"),
+    unpool((1, 1, 2, 2), [3, 3], output_size=[0, 0]).fails("2 positive numbers"),
+]
+
+
+def random_unpooling_sample(rng):
+    shape = [rng.randint(1, 3) for _ in range(rng.choice([4, 5]))]
+    return unpool(shape, [size + rng.randint(0, 3) for size in shape[2:]], rng.choice(["float32", "float64"]))
+
+
+SAMPLES = [*POOLING_SAMPLES, *OTHER_POOLS_SAMPLES, *UNPOOLING_SAMPLES]
+
+
+def random_sample(rng):
+    return rng.choice([random_pooling_sample, random_other_pools_sample, random_unpooling_sample])(rng)

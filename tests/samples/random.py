@@ -1,4 +1,6 @@
-from tests.sampling import case, floats, pir_case, setting
+"""Random numbers and dropout, as in `paddle.tensor.random`."""
+
+from tests.sampling import case, floats, given, ints, pir_case, setting
 
 UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
 
@@ -16,7 +18,7 @@ def dropout(x, mode, p, outputs="Out", seed_tensor=None, **attrs):
 
 SHAPE_SLOTS = [{"ShapeTensor": setting([2, 3])}, {"ShapeTensorList": [setting([3]), setting([2])]}]
 
-SAMPLES = [
+RANDOM_SAMPLES = [
     dropout(floats(2, 3), DOWNGRADE, 0.3, is_test=True),
     dropout(floats(3, dtype="float64"), UPSCALE, 0.3, is_test=True),
     dropout(floats(2, 3), DOWNGRADE, setting([0.25], "float32"), is_test=True),
@@ -46,7 +48,7 @@ SAMPLES = [
 ]
 
 
-def random_sample(rng):
+def random_random_sample(rng):
     """Settings that leave nothing to chance, so that Paddle's answer can be compared."""
     shape, dtype = [rng.randint(1, 3) for _ in range(rng.randint(2, 4))], rng.choice(["float32", "float64"])
     x, mode, number = floats(*shape, dtype=dtype), rng.choice([UPSCALE, DOWNGRADE]), rng.randint(-5, 5)
@@ -68,3 +70,133 @@ def random_sample(rng):
             ),
         ]
     )
+
+
+def no_slope(sample):
+    return drawn(sample).skip("gradient", why="the op has no gradient")
+
+
+def truncated(a, b, **attrs):
+    return pir_case(
+        "truncated_gaussian_random", **{"shape": [2, 3], "mean": 1.0, "std": 0.5, "seed": 0} | attrs, a=a, b=b
+    )
+
+
+CONSTANT = {"min": 2.0, "max": 2.000001, "seed": 3, "diag_num": 2, "diag_step": 2, "diag_val": 5.0}
+
+DISTRIBUTIONS_SAMPLES = [
+    case("bernoulli", {"X": setting([[0, 1], [1, 1]], "float32")}),
+    drawn(case("bernoulli", {"X": floats(2, 3, low=0.1, high=0.9, dtype="float64")})),
+    case("bernoulli", {"X": given([1.5])}).fails("from 0 to 1"),
+    pir_case("binomial", setting([0, 7, 1000, 5], "float32"), setting([0.5, 1, 1, 0], "float32")),
+    drawn(pir_case("binomial", setting([3, 20], "float32"), floats(2, low=0.2, high=0.8))),
+    case("poisson", {"X": setting([0, 0], "float32")}),
+    drawn(case("poisson", {"X": floats(2, 3, low=1, high=9)})),
+    case("poisson", {"X": given([-1])}).fails("not negative"),
+    case("dirichlet", {"Alpha": setting([[2], [0.5]], "float32")}),
+    no_slope(case("dirichlet", {"Alpha": floats(2, 3, low=0.5)})),
+    no_slope(pir_case("standard_gamma", floats(2, 3, low=0.5))),
+    drawn(case("exponential", {"X": floats(2, 3)}, **{"lambda": 2.0})),
+    drawn(pir_case("exponential_", floats(3, dtype="float64"), lam=0.5)),
+    case("gaussian_inplace", {"x": floats(2, 3)}, mean=2.0, std=0.0, seed=3),
+    case("uniform_random_inplace", {"X": floats(2, 3)}, **CONSTANT),
+    case(
+        "uniform_random_batch_size_like",
+        {"Input": floats(2, 4)},
+        shape=[3, -1],
+        input_dim_idx=1,
+        output_dim_idx=1,
+        dtype="float64",
+        **CONSTANT,
+    ),
+    drawn(case("truncated_gaussian_random", {}, shape=[2, 3], mean=1.0, std=0.3, seed=2, dtype="float64")),
+    case("truncated_gaussian_random", {}, shape=[2], mean=1.0, std=1e-7),
+    drawn(truncated(0.8, 3.0)),
+    truncated(1.5, 1.5),
+    case("seed", {}, seed=7, force_cpu=True),
+    drawn(case("seed", {})),
+]
+
+
+def random_distributions_sample(rng):
+    """Settings that leave nothing to chance, so that Paddle's answer can be compared."""
+    shape, number = [rng.randint(2, 3) for _ in range(rng.randint(2, 3))], float(rng.randint(-3, 3))
+    return rng.choice(
+        [
+            case("gaussian_inplace", {"x": floats(*shape)}, mean=number, std=0.0),
+            case("uniform_random_inplace", {"X": floats(*shape)}, **CONSTANT | {"diag_val": number}),
+            truncated(number / 4, number / 4, shape=shape),
+        ]
+    )
+
+
+CERTAIN = setting([[0, 0, 3], [0.5, 0, 0]], "float32")
+CLASSES = "RemappedLabel SampledLocalClassCenter"
+
+CHOOSING_SAMPLES = [
+    case("multinomial", {"X": CERTAIN}, num_samples=4, replacement=True),
+    case("multinomial", {"X": setting([0, 1, 0, 1e6], "float64")}, num_samples=setting([2])),
+    drawn(case("multinomial", {"X": floats(2, 5, low=0.1)}, num_samples=3)),
+    case("multinomial", {"X": CERTAIN}, num_samples=2).fails("at least 2 positive weights"),
+    case("multinomial", {"X": given([-1, 2])}).fails("not negative"),
+    case(
+        "sampling_id", {"X": given([[0.1, 0.7, 0.2], [0.7, 0, 0], [0.1, 0.1, 0.1]])}, min=0.4, max=0.6, seed=3
+    ),
+    case("gumbel_softmax", {"X": given([[0, 90], [50, -40], [-50, 0]])}, hard=True, axis=0),
+    case("gumbel_softmax", {"X": floats(2, 3)}, temperature=1e7),
+    drawn(case("gumbel_softmax", {"X": floats(2, 3, 2)}, temperature=2.0, axis=1)),
+    case("randperm", {}, n=1, dtype="float32"),
+    drawn(case("randperm", {}, n=6)),
+    case(
+        "shuffle_batch", {"X": floats(1, 3), "Seed": setting([4], "int64")}, "Out ShuffleIdx", startup_seed=2
+    ),
+    drawn(
+        case("shuffle_batch", {"X": floats(2, 2, 3), "Seed": setting([4], "int64")}, "Out ShuffleIdx SeedOut")
+    ),
+    case(
+        "class_center_sample", {"Label": given([7, 2, 7, 4], "int64")}, CLASSES, num_classes=9, num_samples=2
+    ),
+    case(
+        "class_center_sample",
+        {"Label": given([3, 0, 3, 1], "int32")},
+        CLASSES,
+        num_classes=4,
+        num_samples=4,
+        ring_id=1,
+        fix_seed=True,
+        seed=5,
+    ),
+    drawn(case("class_center_sample", {"Label": ints(3, low=0)}, CLASSES, num_classes=20, num_samples=6)),
+    case("rrelu", {"X": floats(2, 3)}, "Out Noise", is_test=True, lower=0.1, upper=0.5),
+    case("rrelu", {"X": floats(4, dtype="float64")}, "Out Noise", lower=0.25, upper=0.25),
+    drawn(case("rrelu", {"X": floats(2, 3)})),
+    case("dropout_nd", {"X": floats(2, 3)}, is_test=True, dropout_prob=0.3, axis=[1]),
+    case("dropout_nd", {"X": floats(2, 3)}, dropout_prob=1.0, axis=[0], seed=3, fix_seed=True),
+    drawn(
+        case(
+            "dropout_nd",
+            {"X": floats(4, 2, 3), "Seed": setting([5])},
+            axis=[0, 2],
+            dropout_implementation="upscale_in_train",
+        )
+    ),
+]
+
+
+def random_choosing_sample(rng):
+    """Settings that leave nothing to chance, so that Paddle's answer can be compared."""
+    x, slope = floats(*(rng.randint(1, 3) for _ in range(rng.randint(1, 3)))), rng.uniform(0, 0.5)
+    labels = {"Label": ints(rng.randint(1, 6), low=0)}
+    return rng.choice(
+        [
+            case("rrelu", {"X": x}, "Out Noise", is_test=True, lower=slope, upper=2 * slope),
+            case("class_center_sample", labels, CLASSES, num_classes=6, num_samples=1),
+        ]
+    )
+
+
+SAMPLES = [*RANDOM_SAMPLES, *DISTRIBUTIONS_SAMPLES, *CHOOSING_SAMPLES]
+
+
+def random_sample(rng):
+    return rng.choice([random_random_sample, random_distributions_sample, random_choosing_sample])(rng)

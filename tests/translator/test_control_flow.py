@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.running.runtime import Runtime
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.ir.verification import verify
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.targets.paddle3 import paddle3
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import reread, run, way_back
-from tests.samples import arrays
+from tests.samples import control_flow as arrays
 from tests.samples import control_flow as flows
 from tests.samples.control_flow import YES, X, count
 from tests.sampling import floats, given
@@ -39,7 +40,7 @@ def gradient(program, of, wrt, name):
 
 
 def test_a_pair_of_blocks_becomes_one_if_with_two_arms():
-    program = BRANCH.model().as_pir()
+    program = as_pir(BRANCH.model())
     assert names(program.block) == ["data", "data", "data", "if", "multiply", "fetch"]
     (op,) = ops_named(program, "pd_op.if")
     assert list(map(names, op.blocks)) == [["multiply", "cf.yield"], ["sin", "cf.yield"]]
@@ -51,7 +52,7 @@ def test_the_way_back_has_the_form_of_an_export():
 
 
 def test_a_constant_condition_leaves_no_if():
-    assert not ops_named(script_case(flows.constant_condition, x=X).model().as_pir(), "pd_op.if")
+    assert not ops_named(as_pir(script_case(flows.constant_condition, x=X).model()), "pd_op.if")
 
 
 def test_a_loop_carries_only_what_is_read_again():
@@ -62,7 +63,7 @@ def test_a_loop_carries_only_what_is_read_again():
             s("tanh", y, out=y)
         return y
 
-    (loop,) = ops_named(script_case(write, x=X, n=count(2)).model().as_pir(), "pd_op.while")
+    (loop,) = ops_named(as_pir(script_case(write, x=X, n=count(2)).model()), "pd_op.while")
     assert sorted(str(result.type) for result in loop.results) == ["float32[2, 3]", "int64[1]"]
 
 
@@ -74,7 +75,7 @@ def test_stopped_gradients_follow_each_carried_value():
             s("elementwise_mul", late, x, out=late)
         return constant, late
 
-    outputs = script_case(write, x=floats(1), n=count(2)).model().as_pir().outputs()
+    outputs = as_pir(script_case(write, x=floats(1), n=count(2)).model()).outputs()
     assert [value.stop_gradient for value in outputs.values()] == [True, False]
 
 
@@ -85,7 +86,7 @@ def test_an_endless_loop_is_stopped_in_both_executors():
         return x
 
     sample = script_case(write, x=X)
-    for model in (sample.model(), sample.model().holding(sample.model().as_pir())):
+    for model in (sample.model(), sample.model().holding(as_pir(sample.model()))):
         with pytest.raises(UnsupportedError, match="has not ended after 5 iterations"):
             executor_for(model).run(sample.feeds, Runtime(max_iterations=5))
 
@@ -95,12 +96,12 @@ def test_arms_of_different_ranks_are_refused():
         return s.if_else(c, lambda: x, lambda: s("reduce_sum", x, dim=[0]))
 
     with pytest.raises(UnsupportedError, match=r"conditional_block.*ranks must agree"):
-        script_case(write, x=X, c=YES).model().as_pir()
+        as_pir(script_case(write, x=X, c=YES).model())
 
 
 def test_a_loop_pushes_only_what_its_gradient_uses():
     model = LOOP.model()
-    program = gradient(model.as_pir(), model.output_names(), "x", "g")
+    program = gradient(as_pir(model), model.output_names(), "x", "g")
     (push,) = ops_named(program, "cf.tuple_push")
     assert [value.op.name for value in push.operands[1:]] == ["pd_op.tanh"]
 
@@ -108,22 +109,22 @@ def test_a_loop_pushes_only_what_its_gradient_uses():
 def test_a_saved_gradient_program_takes_a_second_sweep_over_the_same_loop():
     model = LOOP.model()
     of = model.output_names()
-    saved = reread(model, write_json(gradient(model.as_pir(), of, "x", "gx")))
+    saved = reread(model, write_json(gradient(as_pir(model), of, "x", "gx")))
     both = run(model.holding(gradient(saved.program, of, "w", "gw")), LOOP)
-    alone = run(model.holding(gradient(model.as_pir(), of, "w", "gw")), LOOP)
+    alone = run(model.holding(gradient(as_pir(model), of, "w", "gw")), LOOP)
     np.testing.assert_allclose(both[-2], run(saved, LOOP)[-1], rtol=1e-6)
     np.testing.assert_allclose(both[-1], alone[-1], rtol=1e-6)
 
 
 def test_a_gradient_program_goes_back_to_the_legacy_ir():
     model = LOOP.model()
-    derived = model.holding(gradient(model.as_pir(), model.output_names(), "x", "g"))
+    derived = model.holding(gradient(as_pir(model), model.output_names(), "x", "g"))
     np.testing.assert_allclose(run(way_back(derived), LOOP)[-1], run(derived, LOOP)[-1], rtol=1e-6)
 
 
 def test_dead_code_includes_stacks_and_counters():
     model = LOOP.model()
-    program = gradient(model.as_pir(), model.output_names(), "x", "g")
+    program = gradient(as_pir(model), model.output_names(), "x", "g")
     (fetch,) = (op for op in ops_named(program, "pd_op.fetch") if op.attrs["name"] == "g")
     fetch.drop_uses()
     program.block.ops.remove(fetch)
@@ -134,12 +135,12 @@ def test_dead_code_includes_stacks_and_counters():
 
 @pytest.mark.parametrize("write", [flows.triangle, flows.swap, arrays.written_two_bodies_deep])
 def test_guarding_twice_adds_nothing(write):
-    program = paddle3().prepared(script_case(write, x=X, n=count(2)).model().as_pir())
+    program = paddle3().prepared(as_pir(script_case(write, x=X, n=count(2)).model()))
     before = [op.name for op in program.walk()]
     assert [op.name for op in paddle3().prepared(program).walk()] == before
 
 
 def test_a_branch_that_a_handler_makes_yields_copies():
     sample = script_case(flows.selected_and_read_again, x=X, mask=given([1], "int32"))
-    yields = ops_named(paddle3().prepared(sample.model().as_pir()), "cf.yield")
+    yields = ops_named(paddle3().prepared(as_pir(sample.model())), "cf.yield")
     assert [op.operands[0].op.name for op in yields] == ["pd_op.assign"] * 2

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core import registry
+from pirtool.ops.definitions import registry
 from pirtool.translator.backward import components, differentiate, matrices, series
+from pirtool.translator.translation import as_pir
 from tests.programs import FIXTURES, chain, op, op_count, program, write
 
 POINTS = np.array([[1.0, 2.0], [-0.5, 0.3], [0.7, -1.1]])
@@ -195,7 +196,7 @@ def test_a_series_agrees_with_sweeps(monkeypatch):
 def test_one_number_a_row_takes_a_shorter_series_to_the_same_values(monkeypatch, step, rowwise):
     w = [[0.5, -1.0, 2.0]]
     source = program([step, op("tanh", "y", X="h")], dtype="float64", x=[3, 1], w={"value": w})
-    assert differentiate.is_rowwise(source._model.as_pir(), "y", "x") == rowwise
+    assert differentiate.is_rowwise(as_pir(source._model), "y", "x") == rowwise
     found = last(source, {"x": POINTS[:, :1]}, order=4)
     monkeypatch.setattr(differentiate, "add_series", lambda *_: None)
     assert_close(found, last(source, {"x": POINTS[:, :1]}, order=4))

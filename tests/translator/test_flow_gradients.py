@@ -3,10 +3,11 @@
 import pytest
 
 from pirtool.ops.core.errors import PirtoolWarning
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.running.runtime import Runtime
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.executors.legacy import LegacyExecutor
 from pirtool.verifier.executors.observer import Observer
-from tests.samples.flow_gradients import branch_on_a_loop_variable, loop, trained
+from tests.samples.control_flow import branch_on_a_loop_variable, loop, trained
 
 
 class KeptScopes(Observer):
@@ -32,9 +33,9 @@ def test_a_loop_keeps_scopes_only_for_a_gradient_op(with_backward, scopes):
     watcher = KeptScopes(model)
     watcher.executor.run(sample.feeds, Runtime())
     assert len(watcher.found) == scopes
-    assert any(op.name == "cf.tuple_push" for op in model.as_pir().walk()) == with_backward
+    assert any(op.name == "cf.tuple_push" for op in as_pir(model).walk()) == with_backward
 
 
 def test_a_gradient_that_paddle_loses_is_reported():
     with pytest.warns(PirtoolWarning, match="does not declare it, so the gradient of 'v1.tmp' through it"):
-        trained(branch_on_a_loop_variable, 2).model().as_pir()
+        as_pir(trained(branch_on_a_loop_variable, 2).model())

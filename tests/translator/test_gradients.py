@@ -8,7 +8,7 @@ import pytest
 from numpy.polynomial import Polynomial
 
 import pirtool
-from pirtool.ops.core import registry
+from pirtool.ops.definitions import registry
 from tests.programs import FIXTURES, chain, op, op_count, program
 
 X = np.array([-1.3, -0.2, 0.4, 1.7])

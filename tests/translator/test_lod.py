@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.op_desc import OpDesc, Variable
-from pirtool.ops.core.ragged import flattened, joined
+from pirtool.ops.definitions.op_desc import OpDesc, Variable
+from pirtool.ops.running.ragged import flattened, joined
 from pirtool.translator.export import encode
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.lod.usage import uses_lod
-from pirtool.translator.lod.writing import without_lod
+from pirtool.translator.targets.rewrites.lod import without_lod
+from pirtool.translator.translation import as_pir
 from tests.programs import FIXTURES, op, parsed, program
 from tests.sample_checks import assert_same, reread, run
-from tests.sampling import family_module, recorded_answers
+from tests.samples.sequence import SEQUENCE_LABELS_SAMPLES, SEQUENCE_STEPS_SAMPLES, SEQUENCES_SAMPLES
+from tests.sampling import recorded_answers
 
 SENTENCES = FIXTURES / "sentences.yaml"
 WORDS = np.array([[2], [0], [3], [1], [1]])
@@ -23,11 +25,11 @@ RAGGED = {"shape": [-1, 2], "lod_level": 1}
 ROWS = np.arange(8, dtype="float32").reshape(4, 2)
 
 
-def first_samples(*families):
+def first_samples(*groups):
     """One valid sample of each op, with Paddle's answer."""
-    for family in families:
-        for sample in {s.name: s for s in reversed(family_module(family).SAMPLES) if not s.error}.values():
-            yield pytest.param(sample, recorded_answers(family)[sample.key], id=sample.name)
+    for group in groups:
+        for sample in {s.name: s for s in reversed(group) if not s.error}.values():
+            yield pytest.param(sample, recorded_answers("sequence")[sample.key], id=sample.name)
 
 
 def lists(outputs):
@@ -35,11 +37,12 @@ def lists(outputs):
 
 
 @pytest.mark.parametrize(
-    ("sample", "want"), list(first_samples("sequences", "sequence_labels", "sequence_steps"))
+    ("sample", "want"),
+    list(first_samples(SEQUENCES_SAMPLES, SEQUENCE_LABELS_SAMPLES, SEQUENCE_STEPS_SAMPLES)),
 )
 def test_rows_and_offsets_as_plain_inputs_give_paddles_answer(sample, want):
     model = sample.model()
-    plain = model.holding(without_lod(model.as_pir()))
+    plain = model.holding(without_lod(as_pir(model)))
     assert not uses_lod(plain.program)
     assert not any(type.lod_level for type in plain.input_types().values())
     feeds = {name: flattened(sample.feeds)[name] for name in plain.input_types()}
@@ -50,7 +53,7 @@ def test_rows_and_offsets_as_plain_inputs_give_paddles_answer(sample, want):
         assert flattened(outputs)[name].tolist() == source[name].tolist()
 
 
-@pytest.mark.parametrize(("sample", "want"), list(first_samples("sequences", "sequence_labels")))
+@pytest.mark.parametrize(("sample", "want"), list(first_samples(SEQUENCES_SAMPLES, SEQUENCE_LABELS_SAMPLES)))
 def test_inputs_are_found_ragged_in_a_file_that_does_not_say_so(sample, want):
     model = sample.model()
     as_paddle_saves_it = encode(model, "json").replace(b",[[]],0]", b",[],0]")

@@ -6,19 +6,20 @@ from functools import cache
 import numpy as np
 import pytest
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import as_results
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import as_results
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.legalize import PirSite
 from pirtool.translator.passes.lowering import decline_unless
 from pirtool.translator.passes.manager import PURIFY, apply_passes
 from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.translation import as_pir
 from tests.sample_checks import assert_same, own_answer, run, variants
 from tests.sampling import bools, family_module, family_names, floats, pir_case, recorded_answers
 
-MORE = {"elementwise": [pir_case("where", bools(), floats(), floats()).expect(np.where, why="on scalars")]}
+MORE = {"math": [pir_case("where", bools(), floats(), floats()).expect(np.where, why="on scalars")]}
 
 
 def first_fetch_only(_, op):
@@ -32,7 +33,7 @@ def programs(family):
         if sample.error is None:
             want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
             for _, model in variants(sample):
-                program = apply_passes(model.as_pir(), [PURIFY])
+                program = apply_passes(as_pir(model), [PURIFY])
                 found.append((sample, model.holding(program), want))
                 if len(want) > 1:  # some lowerings give only the first result
                     found.append((sample, model.holding(rewrite(program, first_fetch_only)), want[:1]))

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.registry import op_def
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.export import encode
 from tests.programs import chain, op, parsed, program
-from tests.samples.gradient_ops import named, normalized, positive
+from tests.samples.gradient import named, normalized, positive
 from tests.sampling import floats, pir_case
 
 # For each function, the results of its double grad from its first operand and the two cotangents.

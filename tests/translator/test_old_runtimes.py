@@ -16,10 +16,7 @@ from tests.sample_checks import assert_same, own_answer, reread, run, variants
 from tests.sampling import family_module, fixed, floats, pir_case, recorded_answers
 
 TARGETS = ("lite", "fastdeploy")
-FAMILIES = (
-    "basics broadcasting comparison control_flow elementwise indexing joining norms products reductions "
-    "reshaping scans slicing sorting"
-)
+FAMILIES = "creation logic control_flow math indexing manipulation linalg reduction search"
 
 
 def answered(family):

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from pirtool.ops.core.algebra import dim
-from pirtool.ops.core.terms import pd
-from pirtool.ops.numerics.scaled_sizes import as_fraction, scaled_size
+from pirtool.ops.formulas.scaled_sizes import as_fraction, scaled_size
+from pirtool.ops.notation.algebra import dim
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.export import encode
 from tests.sample_checks import reread, run
 from tests.sampling import floats, given, pir_case, pir_program_case, weight

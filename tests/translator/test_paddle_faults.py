@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.export import save
 from pirtool.translator.formats.pir_json_writer import json_chunks
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 from tests.sampling import bools, case, floats, given, ints, pir_case, pir_program_case
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -57,7 +58,7 @@ def test_paddle2onnx_gets_the_plain_resize(tmp_path):
 
 
 def test_check_reports_a_resize_that_onednn_would_get(tmp_path):
-    (tmp_path / "m.json").write_bytes(b"".join(json_chunks(RESIZES[0].model().as_pir(), "3.3")))
+    (tmp_path / "m.json").write_bytes(b"".join(json_chunks(as_pir(RESIZES[0].model()), "3.3")))
     (problem,) = pirtool.check(tmp_path / "m.json", target="3.3").problems
     assert "oneDNN" in str(problem)
 

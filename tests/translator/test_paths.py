@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pirtool
+from pirtool.translator.translation import as_pir
 from tests.programs import parsed
 from tests.scripts import Script
 
@@ -192,7 +193,7 @@ def test_proposals_have_a_lod_where_paddle_2_6_gives_one(type, levels):
         "anchors": [2, 2, 1, 4],
         "image": [2, 2 + levels],
     }
-    assert finished(s, "y", **shapes)._model.as_pir().outputs()["y"].type.lod_level == levels
+    assert as_pir(finished(s, "y", **shapes)._model).outputs()["y"].type.lod_level == levels
 
 
 def on_one_arm(s):

@@ -10,7 +10,7 @@ import pytest
 
 import pirtool
 from pirtool import TensorSpec, pd
-from pirtool.ops.core import plugins, tables
+from pirtool.ops.definitions import plugins, tables
 from pirtool.translator.formats.proto_reader import read_binary
 from tests.programs import FIXTURES, ROOT, op, program, write
 

@@ -7,6 +7,7 @@ import pytest
 
 import pirtool
 from pirtool.translator.export import encode
+from pirtool.translator.translation import as_pir
 from tests.programs import op, parsed, program
 
 X = np.array([0.5, -2], np.float32)
@@ -95,7 +96,7 @@ def test_fusion_does_not_hide_it(inner):
 @pytest.mark.filterwarnings("ignore::pirtool.PirtoolWarning")
 def test_a_custom_op_in_it_gets_no_attribute_more():
     source = in_legacy([op("mystery_forward", "y", X="h")], y={"shape": [2], "dtype": "float32"})
-    (custom,) = (each for each in source._model.as_pir().walk() if each.is_in_pylayer)
+    (custom,) = (each for each in as_pir(source._model).walk() if each.is_in_pylayer)
     assert list(custom.attrs) == ["pirtool.declared"]
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.running.runtime import Runtime
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import way_back
 from tests.sampling import case, given, pir_case, setting
@@ -42,7 +43,7 @@ def test_pir_selects_what_the_legacy_op_did(sample):
     model = sample.model()
     legacy = selections(model)
     assert len(legacy) > len(BOUNDS) / 2
-    assert legacy.items() <= selections(model.holding(model.as_pir())).items()
+    assert legacy.items() <= selections(model.holding(as_pir(model))).items()
 
 
 @pytest.mark.parametrize(

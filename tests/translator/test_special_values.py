@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.terms import emit, pd
-from pirtool.ops.legacy import reductions
+from pirtool.ops.legacy import reduction as reductions
+from pirtool.ops.notation.terms import emit, pd
 from tests.programs import chain, document, op, op_count, parsed, program
 from tests.sampling import given, pir_program_case
 

@@ -10,7 +10,7 @@ import pytest
 
 import pirtool
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.terms import pd
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.export import encode, save
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.file_check import table_problems
@@ -18,14 +18,13 @@ from tests.sample_checks import assert_same, own_answer, reread, run
 from tests.sampling import case, family_module, floats, given, pir_program_case, recorded_answers
 
 FORMATS = {"openvino": "pdmodel", "paddle2onnx": "json"}
-WITH_BODIES = ("arrays", "control_flow")
-DRAWN_FROM = "activations convolution indexing interpolation joining normalization pooling recurrent slicing"
+WITH_BODIES = ("control_flow",)
+DRAWN_FROM = "activation conv indexing vision manipulation norm pooling rnn"
 
 
 def samples(target, family):
     valid = [sample for sample in family_module(family).SAMPLES if sample.error is None]
-    is_whole = (target, family) == ("openvino", "arrays")
-    return valid if is_whole else random.Random(target + family).sample(valid, min(len(valid), 6))
+    return random.Random(target + family).sample(valid, min(len(valid), 40 if family in WITH_BODIES else 8))
 
 
 @pytest.mark.parametrize("family", [*WITH_BODIES, *DRAWN_FROM.split()])

@@ -6,7 +6,7 @@ import pytest
 import pirtool
 from tests.programs import FIXTURES, op, program
 from tests.sample_checks import assert_same, run, way_back
-from tests.samples.optimizers import amsgrad
+from tests.samples.optimizer import amsgrad
 
 START, G, RATE, STEPS = np.array([1.0, -2.0]), np.array([0.5, -4.0]), 0.125, 4
 FORMS = {

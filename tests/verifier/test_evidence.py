@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import pirtool
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.diff import divergence
 from pirtool.verifier.diff.rounding import scrambled
 from pirtool.verifier.inputs.variations import shapes_to_try
@@ -92,7 +93,7 @@ def test_classes_that_are_all_unlikely_are_told_apart():
 
 
 def test_sizes_include_one_an_odd_and_a_large_one_on_every_open_axis():
-    tried = [shapes["x"] for shapes in shapes_to_try(program(chain("relu"), x=[-1, 5, -1])._model.as_pir())]
+    tried = [shapes["x"] for shapes in shapes_to_try(as_pir(program(chain("relu"), x=[-1, 5, -1])._model))]
     assert {shape[1] for shape in tried} == {5}
     for axis in (0, 2):
         sizes = {shape[axis] for shape in tried}
@@ -280,7 +281,7 @@ def test_random_weights_keep_a_signal_alive_in_a_deep_network():
         weights |= {f"w{layer}": [16, 16, 1, 1], f"b{layer}": [16]}
     declared = {name: {"shape": shape, "persistable": True} for name, shape in weights.items()}
     model = program(ops, x=[2, 16, 8, 8], **declared)._model
-    alive = pirtool.Program(model.with_weights(random_weights(model.as_pir(), list(weights), 0, 2**30)))
+    alive = pirtool.Program(model.with_weights(random_weights(as_pir(model), list(weights), 0, 2**30)))
     first, second = (pirtool.run(alive, {"x": normal(2, 16, 8, 8, seed=seed)})["v39"] for seed in (1, 2))
     assert np.abs(first - second).mean() > 0.05 * np.abs(first).mean() > 0.001
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core.algebra import cast, constant, dim
-from pirtool.ops.core.lod import lod_of
-from pirtool.ops.core.ragged import flattened
-from pirtool.ops.core.terms import pd
-from pirtool.ops.numerics.sequence_rows import filled
+from pirtool.ops.formulas.sequence_rows import filled
+from pirtool.ops.lod.offsets import lod_of
+from pirtool.ops.notation.algebra import cast, constant, dim
+from pirtool.ops.notation.terms import pd
+from pirtool.ops.running.ragged import flattened
 from tests.programs import FIXTURES, op, program
 from tests.sampling import floats, pir_program_case
 from tests.sequence_samples import divided

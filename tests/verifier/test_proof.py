@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.verifier.proof import region_tests
+from pirtool.verifier.regions import tester as region_tests
 from tests.programs import FIXTURES, chain, op, parsed, program, write
 from tests.sampling import floats, given
 from tests.scripts import script_case

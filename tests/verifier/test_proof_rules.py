@@ -8,10 +8,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.runtime import Runtime
-from pirtool.ops.core.terms import emit, pd
+from pirtool.ops.definitions import tables
+from pirtool.ops.notation.terms import emit, pd
+from pirtool.ops.running.runtime import Runtime
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.executors.execution import executor_for
 from pirtool.verifier.proof import rules
 from pirtool.verifier.proof.prover import prove
@@ -72,7 +73,7 @@ def programs_of(family):
     for sample in (sample for sample in [*module.SAMPLES, *drawn, *EXTRA] if sample.error is None):
         try:
             model = sample.model(unknown="unknown" not in sample.skips)
-            found.append((model.holding(model.as_pir()), sample.feeds))
+            found.append((model.holding(as_pir(model)), sample.feeds))
         except PirtoolError:
             continue  # a random sample may be invalid
     return found

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.core import eager
+from pirtool.ops.running import eager
 from tests.programs import FIXTURES, op, program
 
 WARM = 4

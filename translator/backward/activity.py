@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pirtool.ops.core.registry import op_def, stop
 from pirtool.ops.core.types import DTYPES, ArrayType, TensorType
+from pirtool.ops.definitions.registry import op_def, stop
 from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.ir.dataflow import PASSING, Node, passed_values, reachable
 

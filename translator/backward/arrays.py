@@ -11,11 +11,11 @@ from functools import partial
 
 from pirtool.ops.autodiff.array_gradients import for_each_piece
 from pirtool.ops.autodiff.gradients import Cotangents
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import broadcast_like, constant
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType
+from pirtool.ops.notation.algebra import broadcast_like, constant
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running import loops
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation
 

@@ -1,25 +1,36 @@
 """Gradients of `if` and `while`: an `if` on the same condition, and a loop with as many iterations."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from pirtool.ops.autodiff.gradients import Cotangents
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import reshape_like
-from pirtool.ops.core.terms import Term, leaves, pd
 from pirtool.ops.core.types import ArrayType, TensorType, without_values
+from pirtool.ops.notation.algebra import reshape_like
+from pirtool.ops.notation.terms import Term, leaves, pd
+from pirtool.ops.running import loops
 from pirtool.translator.backward.arrays import add_array
-from pirtool.translator.backward.stacks import inserting, zeros_for
+from pirtool.translator.backward.stacks import Stacks, inserting, zeros_for
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value, create_if, create_while
 from pirtool.translator.ir.core import Block, Operation, Value
-from pirtool.translator.ir.dataflow import set_operands
-
-if TYPE_CHECKING:
-    from pirtool.translator.backward.sweep import Sweep
+from pirtool.translator.ir.dataflow import Node, set_operands
 
 
-def pull_back_if(sweep: "Sweep", op: Operation, cotangents: Cotangents) -> None:
+class BlockSweep(Protocol):
+    """What the gradient of a body needs of the `Sweep` that has reached it."""
+
+    builder: Builder
+    stacks: Stacks
+    active: set[Node]
+
+    def members(self, value: Value) -> Any: ...
+
+    def add_adjoints(self, values: Sequence[Value], cotangents: Cotangents, block: Block, /) -> None: ...
+
+    def pull_back(self, block: Block, ops: Sequence[Operation], cotangents: Cotangents, /) -> None: ...
+
+
+def pull_back_if(sweep: BlockSweep, op: Operation, cotangents: Cotangents) -> None:
     """Each arm goes on from its own copy of the sums so far, and yields those that either arm added to."""
     outer = _outer_values(sweep, op)
     seeds = [(k, g) for k, result in enumerate(op.results) if (g := cotangents.get(result))]
@@ -38,7 +49,7 @@ def pull_back_if(sweep: "Sweep", op: Operation, cotangents: Cotangents) -> None:
     cotangents.sums.update(zip(changed, results, strict=True))
 
 
-def pull_back_while(sweep: "Sweep", block: Block, op: Operation, cotangents: Cotangents) -> None:
+def pull_back_while(sweep: BlockSweep, block: Block, op: Operation, cotangents: Cotangents) -> None:
     """The backward loop carries a countdown, the gradients of the carried values, and a sum for each
     outer value that the body uses."""
     builder, (forward,) = sweep.builder, op.blocks
@@ -66,7 +77,7 @@ def pull_back_while(sweep: "Sweep", block: Block, op: Operation, cotangents: Cot
     _hand_back(sweep, zip((op.operands[k + 1] for k in carried), results, strict=False), cotangents)
 
 
-def _outer_values(sweep: "Sweep", op: Operation) -> list[Term]:
+def _outer_values(sweep: BlockSweep, op: Operation) -> list[Term]:
     """The active tensors and arrays that the bodies use from outside."""
     captured = [
         sweep.members(value) for body in op.blocks for value in body.captures() if value in sweep.active
@@ -75,7 +86,7 @@ def _outer_values(sweep: "Sweep", op: Operation) -> list[Term]:
 
 
 def _pull_back_body(
-    sweep: "Sweep", forward: Block, seeds: Sequence[tuple[Value | None, Term]], sums: Cotangents
+    sweep: BlockSweep, forward: Block, seeds: Sequence[tuple[Value | None, Term]], sums: Cotangents
 ) -> None:
     ops = forward.ops[:-1]
     sweep.add_adjoints([*forward.args, *(result for op in ops for result in op.results)], sums, forward)
@@ -83,7 +94,7 @@ def _pull_back_body(
     sweep.pull_back(forward, ops, sums)
 
 
-def _hand_back(sweep: "Sweep", gradients: Iterable[tuple[Value | None, Term]], sums: Cotangents) -> None:
+def _hand_back(sweep: BlockSweep, gradients: Iterable[tuple[Value | None, Term]], sums: Cotangents) -> None:
     """Add gradients to the values that were yielded or carried."""
     for value, g in gradients:
         if value is None or value not in sweep.active:

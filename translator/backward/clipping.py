@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from pirtool.ops.core.algebra import cast
 from pirtool.ops.core.errors import InputError, suggestion, warn
-from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import broadcast_like, cast, dims, size_product, zeros_like
-from pirtool.ops.core.signatures import find_signature
-from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.notation.algebra import broadcast_like, cast, dims, size_product, zeros_like
+from pirtool.ops.notation.terms import Size, Term, pd
+from pirtool.ops.running import loops
 from pirtool.translator.backward.draws import Draws, is_random
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value

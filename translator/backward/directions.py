@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from pirtool.ops.core.algebra import cast, ones_like, sum_like, zeros_like
 from pirtool.ops.core.errors import RULE_ERRORS
+from pirtool.ops.notation.algebra import cast, ones_like, sum_like, zeros_like
 from pirtool.translator.backward.activity import active_nodes
 from pirtool.translator.backward.marking import unmark
 from pirtool.translator.backward.orders import add_gradients, before_updates

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import cast
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running import loops
 from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.ir.rewriter import Rewriter
 

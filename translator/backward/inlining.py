@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pirtool.ops.core.errors import RULE_ERRORS
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import expand
 from pirtool.ops.core.types import ArrayType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import expand
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import discard
 from pirtool.translator.ir.core import Block, Operation, Value

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pirtool.ops.core.algebra import zeros_like
 from pirtool.ops.core.errors import InputError, suggestion, warn
-from pirtool.ops.core.terms import pd
+from pirtool.ops.notation.algebra import zeros_like
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.backward.pylayers import refuse_pylayers
 from pirtool.translator.backward.stops import deliberate_stops, propagate_stops
 from pirtool.translator.ir.builder import Builder

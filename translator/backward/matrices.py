@@ -7,10 +7,10 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import cast, dims, size_product
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.terms import Size, Term, pd
+from pirtool.ops.notation.algebra import cast, dims, size_product
+from pirtool.ops.notation.terms import Size, Term, pd
+from pirtool.ops.running import loops
 from pirtool.translator.backward.components import Repeater, unit
 from pirtool.translator.backward.directions import add_derivative
 from pirtool.translator.backward.marking import Marked, unmark

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pirtool.ops.core.algebra import constant
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.notation.algebra import constant
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.backward.marking import named_values, unmark
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram
@@ -38,7 +38,7 @@ def with_steps(
             if optimizer == "sgd":
                 pd.sgd_(parameter, step, g)
                 continue
-            moments = [kept(f"{name}_moment{k}", np.zeros(parameter.sizes, dtype)) for k in (1, 2)]
-            powers = [kept(f"{name}_beta{k}_pow", np.full(1, b, dtype)) for k, b in enumerate(_BETAS, 1)]
-            pd.adam_(parameter, g, step, *moments, None, *powers, None, None, *_BETAS, _EPSILON)
+            mean, square = (kept(f"{name}_moment{k}", np.zeros(parameter.sizes, dtype)) for k in (1, 2))
+            one, two = (kept(f"{name}_beta{k}_pow", np.full(1, b, dtype)) for k, b in enumerate(_BETAS, 1))
+            pd.adam_(parameter, g, step, mean, square, None, one, two, None, None, *_BETAS, _EPSILON)
     return program, state

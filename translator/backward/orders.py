@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from pirtool.ops.autodiff.gradients import Cotangents
-from pirtool.ops.core.algebra import ones_like, zeros_like
+from pirtool.ops.notation.algebra import ones_like, zeros_like
 from pirtool.translator.backward.sweep import Sweep
 from pirtool.translator.ir.core import PirProgram, Value
 from pirtool.translator.passes.cleanup import clean, rebuilt

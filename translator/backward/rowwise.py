@@ -1,7 +1,7 @@
 """Proves that each row of an output depends on one number of a variable alone, as in a network u(x, t)."""
 
-from pirtool.ops.core.signatures import traits_of
-from pirtool.ops.core.terms import simplest
+from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.notation.terms import simplest
 from pirtool.translator.backward.activity import active_nodes
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.dataflow import Node

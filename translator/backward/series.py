@@ -12,10 +12,10 @@ from typing import Any
 
 from pirtool.ops.autodiff.complex_rules import holds_complex
 from pirtool.ops.autodiff.gradients import Application, Cotangents, Tape, pull_back
-from pirtool.ops.core.algebra import broadcast_like, cast, zeros_like
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.registry import OpDef, op_def, stop
-from pirtool.ops.core.terms import Term, emitting, expand, leaves, pd
+from pirtool.ops.definitions.registry import OpDef, op_def, stop
+from pirtool.ops.notation.algebra import broadcast_like, cast, zeros_like
+from pirtool.ops.notation.terms import Term, emitting, expand, leaves, pd
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.passes.cleanup import SimplifyingBuilder
 
@@ -181,7 +181,7 @@ class Series:
     def _handle(self, term: Term) -> Term:
         """The slope of a term as a value of its own, whose coefficients are read off the term's."""
         if term not in self._handles:
-            slope = self.coefficient(term, 1)
+            slope = as_value(self.coefficient(term, 1))
             with emitting(self._builder.verbatim):
                 self._handles[term] = pd.assign(slope)
             self._behind[self._handles[term]] = term

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pirtool.ops.autodiff.gradients import Cotangents
-from pirtool.ops.core.algebra import constant, is_static, zeros_like
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType, without_values
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.algebra import constant, is_static, zeros_like
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, Value

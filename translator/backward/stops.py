@@ -7,8 +7,8 @@ explain was set on purpose, and is a barrier.
 
 from collections.abc import Collection
 
-from pirtool.ops.core.registry import op_def, stop
 from pirtool.ops.core.types import DIFFERENTIABLE, TensorType, VectorType
+from pirtool.ops.definitions.registry import op_def, stop
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 
 # Paddle's Python API flags the results of these whatever their operands, though they have gradients.

@@ -8,9 +8,9 @@ from contextlib import nullcontext
 
 from pirtool.ops.autodiff.gradients import Application, Cotangents, pull_back
 from pirtool.ops.core.errors import RULE_ERRORS, located
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import leaves, pd
 from pirtool.ops.core.types import ArrayType, VectorType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import leaves, pd
 from pirtool.translator.backward import inlining
 from pirtool.translator.backward.activity import active_nodes, walk
 from pirtool.translator.backward.arrays import new_adjoint, pull_back_array_op

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from pirtool.ops.core import plugins
-from pirtool.ops.core.custom import (
+from pirtool.ops.core.errors import RULE_ERRORS, InputError, Invalid, Unsupported
+from pirtool.ops.core.types import VectorType
+from pirtool.ops.definitions import plugins
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.definitions.tables import table
+from pirtool.ops.notation.custom import (
     DECLARED,
     DIALECT,
     PIR_KINDS,
@@ -13,10 +17,6 @@ from pirtool.ops.core.custom import (
     opaque_op,
     type_of,
 )
-from pirtool.ops.core.errors import RULE_ERRORS, InputError, Invalid, Unsupported
-from pirtool.ops.core.schemas import schema_of
-from pirtool.ops.core.tables import table
-from pirtool.ops.core.types import VectorType
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.tool_notes import kind_by_value

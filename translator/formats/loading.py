@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pirtool.ops.core.errors import InputError, suggestion, warn
+from pirtool.ops.core.errors import InputError, Problems, suggestion, warn
 from pirtool.translator.formats import documents
 from pirtool.translator.formats.custom_ops import state_slots
 from pirtool.translator.formats.frozen_flags import apply_flags, flags_path, read_entries
@@ -27,11 +27,11 @@ from pirtool.translator.formats.recognition import (
 from pirtool.translator.formats.weight_files import find_weights
 from pirtool.translator.formats.weight_search import weights_files
 from pirtool.translator.ir import verification
-from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy import validation
 from pirtool.translator.legacy.nesting import check_nesting
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.provenance import choose_release, require_release
+from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
 
 MAX_PROGRAM_BYTES = 256 * 2**20
@@ -53,10 +53,19 @@ def load(
 
 
 def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:
-    if isinstance(model.program, PirProgram):
-        verification.verify(model.program, ignore_attrs)
-    else:
-        validation.validate(model.program, ignore_attrs)
+    structure_problems(model, ignore_attrs).raise_any()
+
+
+def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Problems:
+    """Return the faults of a program's structure. Attributes are completed, and ragged inputs get a LoD."""
+    if isinstance(model.program, LegacyProgram):
+        return validation.find_problems(model.program, ignore_attrs)
+    problems = verification.find_problems(model.program, ignore_attrs)
+    if not problems and uses_lod(model.program):
+        from pirtool.translator.lod.declaring import declare_ragged_inputs
+
+        declare_ragged_inputs(model.program)
+    return problems
 
 
 def with_weights(model: Model, params: Path | None) -> Model:

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from pirtool.ops.core import bfloat16
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import ITEM_SIZES, Array
+from pirtool.ops.running import bfloat16
+from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 
 _DAMAGED = (
     zipfile.BadZipFile,
@@ -70,7 +70,7 @@ def write_npz(stream: BinaryIO, arrays: Mapping[str, Array]) -> None:
 
     A ragged array's offsets are saved beside its rows.
     """
-    from pirtool.ops.core.ragged import flattened
+    from pirtool.ops.running.ragged import flattened
 
     with zipfile.ZipFile(stream, "w") as archive:
         for name, array in flattened(arrays).items():

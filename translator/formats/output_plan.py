@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from pirtool.ops.core import plugins
 from pirtool.ops.core.errors import InputError, PirtoolError
+from pirtool.ops.definitions import plugins
 from pirtool.translator.formats.atomic import is_among, is_stream, real_path
 from pirtool.translator.formats.listings import listing
 from pirtool.translator.formats.loading import read_model

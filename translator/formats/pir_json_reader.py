@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from pirtool.ops.core.attributes import Attrs
-from pirtool.ops.core.custom import DIALECT
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.notation.custom import DIALECT
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE

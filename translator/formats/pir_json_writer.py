@@ -10,8 +10,8 @@ from typing import Any
 
 from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.signatures import element_kind
 from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, to_float32, to_paddle_dims
+from pirtool.ops.definitions.signatures import element_kind
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.pir_json_codes import (
     DIALECT_CODES,

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, VectorType, as_pair, to_paddle_dims
+from pirtool.ops.definitions.signatures import find_signature
 from pirtool.translator.formats.pir_json_codes import ELEMENT_CODES
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 

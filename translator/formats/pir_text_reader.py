@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pirtool.ops.core.custom import DIALECT
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import ArrayType, StackType, TensorType, Type, VectorType, from_paddle_dims
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.notation.custom import DIALECT
 from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_text import PLAIN_NAME, SHORT_DTYPES, VERSION, implied_stops
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value

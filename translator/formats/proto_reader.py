@@ -10,8 +10,8 @@ from google.protobuf.message import DecodeError
 
 from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
 from pirtool.ops.core.types import Shape, from_paddle_dims
+from pirtool.ops.definitions.op_desc import OpDesc, Variable, VarRef
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_KINDS, SCALAR_FIELDS, VAR_KINDS
 from pirtool.translator.formats.proto_schema import new_program_desc, parser
 from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram

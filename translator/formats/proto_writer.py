@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.meanings import schema_in
-from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
-from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import to_paddle_dims
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.meanings import schema_in
+from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Variable, VarRef
+from pirtool.ops.definitions.schemas import find_schema
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_NUMBERS, SCALAR_FIELDS, VAR_NUMBERS
 from pirtool.translator.formats.proto_schema import new_program_desc
 from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram

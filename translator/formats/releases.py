@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.registry import op_def
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.registry import op_def
 
 PORTABLE = "3.0"
 """Every later release upgrades this release's files on loading."""

@@ -6,10 +6,10 @@ from typing import Any
 from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import InputError, suggestion
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.meanings import parse_release
-from pirtool.ops.core.op_desc import OpDesc, Variable, VarRef
-from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import Array, Shape, from_paddle_dims, shapes_compatible, show_shape
+from pirtool.ops.definitions.meanings import parse_release
+from pirtool.ops.definitions.op_desc import OpDesc, Variable, VarRef
+from pirtool.ops.definitions.schemas import find_schema
 from pirtool.translator.legacy.attributes import as_kind
 from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
 from pirtool.translator.legacy.unfolding import unfold

@@ -4,13 +4,13 @@ from typing import Any
 
 import yaml
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.custom import OUR_ATTRIBUTES, own_attributes
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.meanings import schema_in, show_release
-from pirtool.ops.core.op_desc import BASELINE, OpDesc, Variable, VarRef
-from pirtool.ops.core.schemas import find_schema
 from pirtool.ops.core.types import as_pair, to_paddle_dims
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.meanings import schema_in, show_release
+from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Variable, VarRef
+from pirtool.ops.definitions.schemas import find_schema
+from pirtool.ops.notation.custom import OUR_ATTRIBUTES, own_attributes
 from pirtool.translator.formats.short_form import VERSION
 from pirtool.translator.legacy.attributes import default_of
 from pirtool.translator.legacy.program import Block, LegacyProgram

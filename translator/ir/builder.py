@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 
 from pirtool.ops.core.attributes import Attrs, as_attrs
 from pirtool.ops.core.errors import Invalid
-from pirtool.ops.core.inference import infer_results
-from pirtool.ops.core.loops import Arm, Body
-from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.terms import Term, emitting
 from pirtool.ops.core.types import TensorType, Type, VectorType, fits_float32, to_paddle_dims, without_values
+from pirtool.ops.definitions.registry import OpDef, op_def
+from pirtool.ops.inference.infermeta import infer_results
+from pirtool.ops.notation.terms import Term, emitting
+from pirtool.ops.running.loops import Arm, Body
 from pirtool.translator.ir.control_flow import build_branch, build_loop, control_flow_result_types
 from pirtool.translator.ir.core import Block, Operation, Origin, Region, Value
 

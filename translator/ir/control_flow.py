@@ -1,25 +1,37 @@
 """Builds and types `pd_op.if` and `pd_op.while`, whose values may change shape from path to path."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeAlias
 
 from pirtool.ops.core.errors import Invalid, Unsupported
-from pirtool.ops.core.inference import infer_results
-from pirtool.ops.core.joins import join
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.inference.infermeta import infer_results
+from pirtool.ops.inference.joins import join
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running.loops import Arm, Body
 from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.stand_ins import can_stand_in, cast_stand_in
-
-if TYPE_CHECKING:
-    from pirtool.ops.core.loops import Arm, Body
-    from pirtool.translator.ir.builder import Builder
 
 BodyMaker: TypeAlias = Callable[[list[Type | None]], Block]
 
 ELEMENT_READS = frozenset({"pd_op.array_read", "pd_op.array_to_tensor", "pd_op.slice_array_dense"})
 """Ops that give a tensor whose type is known only from what was written to their first operand."""
+
+
+class BlockBuilder(Protocol):
+    """What building a branch or a loop needs of a `Builder`."""
+
+    block: Block
+
+    def at(self, block: Block) -> AbstractContextManager[None]: ...
+
+    def create(
+        self, name: str, operands: Sequence[Value | None], *, blocks: Sequence[Block]
+    ) -> Operation: ...
+
+    def finish_block(self, values: Sequence[Value | None]) -> None: ...
 
 
 def yielded_types(block: Block) -> list[Type | None]:
@@ -52,7 +64,7 @@ def as_value(term: Term | None) -> Value:
     return term
 
 
-def build_branch(builder: "Builder", condition: Term, then: "Arm", otherwise: "Arm") -> list[Term]:
+def build_branch(builder: BlockBuilder, condition: Term, then: Arm, otherwise: Arm) -> list[Term]:
     arms = [Block(), Block()]
     for block, arm in zip(arms, (then, otherwise), strict=True):
         with builder.at(block):
@@ -60,7 +72,7 @@ def build_branch(builder: "Builder", condition: Term, then: "Arm", otherwise: "A
     return list(create_if(builder, condition, arms).results)
 
 
-def build_loop(builder: "Builder", condition: Term, state: Sequence[Term], body: "Body") -> list[Term]:
+def build_loop(builder: BlockBuilder, condition: Term, state: Sequence[Term], body: Body) -> list[Term]:
     def make(types: list[Type | None]) -> Block:
         block = Block(types)
         with builder.at(block):
@@ -73,14 +85,14 @@ def build_loop(builder: "Builder", condition: Term, state: Sequence[Term], body:
     return list(create_while(builder, condition, initial, settled).results)
 
 
-def create_if(builder: "Builder", condition: Term, arms: Sequence[Block]) -> Operation:
+def create_if(builder: BlockBuilder, condition: Term, arms: Sequence[Block]) -> Operation:
     op = builder.create("pd_op.if", [as_value(condition)], blocks=arms)
     for result, *yielded in zip(op.results, *(arm.yielded for arm in arms), strict=True):
         result.stop_gradient = all(value is None or value.stop_gradient for value in yielded)
     return op
 
 
-def create_while(builder: "Builder", condition: Term, initial: Sequence[Term], body: Block) -> Operation:
+def create_while(builder: BlockBuilder, condition: Term, initial: Sequence[Term], body: Block) -> Operation:
     op = builder.create("pd_op.while", list(map(as_value, [condition, *initial])), blocks=[body])
     flowing = _reached_by_gradients(op)
     for value in [*body.args, *(result for inner in body.ops for result in inner.results)]:

@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import Any, Final, TypeAlias
 
 from pirtool.ops.core.attributes import Attrs, as_attrs
-from pirtool.ops.core.terms import Term
 from pirtool.ops.core.types import Type
+from pirtool.ops.notation.terms import Term
 
 Use: TypeAlias = tuple["Operation", int]
 """A user, and the position of its operand."""

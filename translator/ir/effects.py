@@ -1,7 +1,7 @@
 """Which operations must stay where they are, and which values do not keep their first contents."""
 
-from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import ArrayType
+from pirtool.ops.definitions.signatures import find_signature
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from pirtool.ops.core.errors import RULE_ERRORS, Unsupported, located
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import expand, rule_operands
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, without_values
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import expand, rule_operands
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop, unseen_starts
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value

@@ -5,8 +5,8 @@ A value has one dtype here, so the stand-in is cast. That must not change a numb
 
 import struct
 
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.core import Block, Value
 
 _NOT_SET = (1e26, 1e28)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pirtool.ops.core.elements import with_elements
-from pirtool.ops.core.paths import explore
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, Untraceable, symbol
-from pirtool.ops.core.symbolic_inference import frozen, infer_symbolic
 from pirtool.ops.core.types import TensorType, Type, VectorType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.inference.elements import with_elements
+from pirtool.ops.inference.with_symbols import frozen, infer_symbolic
+from pirtool.ops.symbols.paths import explore
+from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Sym, Untraceable, symbol
 from pirtool.translator.ir.core import Operation, Value
 
 # A rule with many paths gives no size that was there before. Nothing here asks what an op would refuse.

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
-from pirtool.ops.core.paddle_ops import refusal
-from pirtool.ops.core.signatures import Signature, find_signature, pir_op_names
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.paddle_ops import refusal
+from pirtool.ops.definitions.signatures import Signature, find_signature, pir_op_names
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-from pirtool.translator.lod.usage import uses_lod
 
 _VARIADIC_OPERANDS = frozenset({"builtin.combine", "cf.tuple_push", "cf.yield", "pd_op.while"})
 _VARIADIC_RESULTS = frozenset({"builtin.split", "cf.tuple_pop", "pd_op.if", "pd_op.while"})
@@ -19,8 +18,7 @@ Fault = tuple[Operation, Invalid | Unsupported]
 
 
 def verify(program: PirProgram, ignore_attrs: Collection[str] = ()) -> None:
-    """Raise one error that lists every fault. Each op is left with its full set of attributes,
-    and each input that must be ragged with a level of LoD."""
+    """Raise one error that lists every fault. Each op is left with its full set of attributes."""
     find_problems(program, ignore_attrs).raise_any()
 
 
@@ -31,10 +29,6 @@ def find_problems(program: PirProgram, ignore_attrs: Collection[str] = ()) -> Pr
     places = program.places() if faults else {}
     for op, fault in faults:
         problems.add(places[op], fault)
-    if not faults and uses_lod(program):
-        from pirtool.translator.lod.declaring import declare_ragged_inputs
-
-        declare_ragged_inputs(program)
     return problems
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.core.errors import Invalid, Unsupported, suggestion
-from pirtool.ops.core.op_desc import VarRef
-from pirtool.ops.core.schemas import Schema
-from pirtool.ops.core.signatures import REQUIRED, whole_number
 from pirtool.ops.core.types import as_scalar, to_float32
+from pirtool.ops.definitions.op_desc import VarRef
+from pirtool.ops.definitions.schemas import Schema
+from pirtool.ops.definitions.signatures import REQUIRED, whole_number
 from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS
 
 _SPELLED_BOOLS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from pirtool.ops.core.op_desc import OpDesc, Variable
 from pirtool.ops.core.types import Shape
+from pirtool.ops.definitions.op_desc import OpDesc, Variable
 from pirtool.translator.legacy.program import Block, LegacyProgram
 
 _COUNTING = frozenset({"abs", "arg_max", "arg_min", "shape", "size"})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release, Variable
+from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Release, Variable
 from pirtool.translator.legacy.readers import without_readers
 
 _FEED_OPS = ("feed", "data")

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.meanings import (
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.meanings import (
     FIRST_WITH_SCALARS,
     is_revised,
     parse_release,
     scalar_makers,
     show_release,
 )
-from pirtool.ops.core.op_desc import BASELINE, OpDesc, Release
-from pirtool.ops.core.schemas import schema_of
-from pirtool.ops.numerics.old_pooling import padding_to_fit
+from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Release
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.formulas.old_pooling import padding_to_fit
 from pirtool.translator.legacy.declared import Declared, never_negative
 from pirtool.translator.legacy.program import LegacyProgram
 

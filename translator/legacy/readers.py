@@ -1,6 +1,6 @@
 """A training program may take its data from a queue that Python fills. Those values become its inputs."""
 
-from pirtool.ops.core.op_desc import OpDesc, Variable
+from pirtool.ops.definitions.op_desc import OpDesc, Variable
 
 _READER_OPS = ("read", "create_py_reader", "create_double_buffer_reader")
 

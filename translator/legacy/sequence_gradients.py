@@ -4,7 +4,7 @@ A gradient is derived from the parent's inputs, so these ops are given the ones 
 """
 
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.legacy.program import Block
 
 _LACKING = {

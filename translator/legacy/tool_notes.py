@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.attributes import memo_of
-from pirtool.ops.core.op_desc import OpDesc
-from pirtool.ops.core.schemas import find_schema
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.op_desc import OpDesc
+from pirtool.ops.definitions.schemas import find_schema
 from pirtool.translator.ir.core import IN_PYLAYER
 from pirtool.translator.legacy.attributes import as_kind
 

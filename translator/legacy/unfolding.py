@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.ir.core import IN_PYLAYER
 from pirtool.translator.legacy.program import Block, LegacyProgram
 

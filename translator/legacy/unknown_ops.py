@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 
-from pirtool.ops.core import plugins, tables
-from pirtool.ops.core.custom import OUR_ATTRIBUTES, PIR_KINDS, own_attributes
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.op_desc import EMPTY, OpDesc
-from pirtool.ops.core.paddle_ops import paddle_names, refusal
-from pirtool.ops.core.schemas import legacy_op_types
+from pirtool.ops.definitions import plugins, tables
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.paddle_ops import paddle_names, refusal
+from pirtool.ops.definitions.schemas import legacy_op_types
+from pirtool.ops.notation.custom import OUR_ATTRIBUTES, PIR_KINDS, own_attributes
 from pirtool.translator.legacy.attributes import as_kind
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.tool_notes import kind_by_value

@@ -4,18 +4,17 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
-from pirtool.ops.core import tables
 from pirtool.ops.core.attributes import Attrs, memo_of
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion, warn
-from pirtool.ops.core.meanings import schema_in
-from pirtool.ops.core.op_desc import EMPTY, OpDesc
-from pirtool.ops.core.schemas import Schema, find_schema
-from pirtool.ops.core.signatures import Port
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.meanings import schema_in
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.schemas import Schema, find_schema
+from pirtool.ops.definitions.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
-from pirtool.translator.legacy.gradient_blocks import gradient_op_faults
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.provenance import came_with_paddle3
-from pirtool.translator.legacy.scopes import empty_arrays
+from pirtool.translator.legacy.scopes import empty_arrays, gradient_op_faults
 from pirtool.translator.legacy.sequence_gradients import settle_sequence_gradient
 from pirtool.translator.legacy.tool_notes import is_note
 from pirtool.translator.legacy.unknown_ops import admit, is_unknown
@@ -23,12 +22,8 @@ from pirtool.translator.legacy.unknown_ops import admit, is_unknown
 Fault = Invalid | Unsupported
 
 
-def validate(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> None:
-    """Raise one error that lists every fault. Each op is left with its full set of attributes."""
-    find_problems(program, ignore_attrs).raise_any()
-
-
 def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) -> Problems:
+    """Return every fault of a program's structure. Each op is left with its full set of attributes."""
     problems = Problems(program.source)
     custom: dict[str, None] = {}
     unknown, ignored = set(filter(is_unknown, program.op_types())), frozenset(ignore_attrs)

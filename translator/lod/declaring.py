@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pirtool.ops.core.errors import RULE_ERRORS
-from pirtool.ops.core.inference import infer_shapes
-from pirtool.ops.core.lod import NoLod
-from pirtool.ops.core.lod_sharing import reads_lod, shared_results
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.lod_sharing import reads_lod, shared_results
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.inference.infermeta import infer_shapes
+from pirtool.ops.lod.offsets import NoLod
 from pirtool.translator.ir.control_flow import types_of
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported, located
-from pirtool.ops.core.lod import ATTACH, OFFSETS, lod_of, with_lod
-from pirtool.ops.core.lod_sharing import is_ragged, reads_lod, shared_results
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType, Type
+from pirtool.ops.definitions.lod_sharing import is_ragged, reads_lod, shared_results
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.lod.offsets import ATTACH, OFFSETS, lod_of, with_lod
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.control_flow import as_value, create_if, create_while, settled_loop, types_of
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
@@ -129,7 +129,7 @@ class _Pinning(Rewriter):
             if len(written) < len(arrays):
                 arrays.clear()  # in place, for every other name of the array
             for array, offsets in zip(arrays, written, strict=False):
-                pd.array_write_(array, offsets, others[1])
+                pd.array_write_(array, offsets, as_value(others[1]))
             self._levels[op.results[0]] = arrays
         elif op.name in _ARRAY_READS:
             self._levels[op.results[0]] = [

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
-from pirtool.ops.core.legacy_lod import counted_slots, lod_ways
-from pirtool.ops.core.lod_sharing import reads_lod
-from pirtool.ops.core.op_desc import BASELINE, OpDesc
-from pirtool.ops.core.tables import table
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.lod_sharing import reads_lod
+from pirtool.ops.definitions.op_desc import BASELINE, OpDesc
+from pirtool.ops.definitions.tables import table
+from pirtool.ops.lod.legacy_lod import counted_slots, lod_ways
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.ir.dataflow import Node, reachable
 from pirtool.translator.legacy.program import Block, LegacyProgram

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from pirtool.ops.core.terms import Term
+from pirtool.ops.notation.terms import Term
 from pirtool.translator.ir.core import Value
 
 

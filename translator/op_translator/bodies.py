@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
-from pirtool.ops.core.algebra import constant
 from pirtool.ops.core.errors import Invalid, Problems, Unsupported
-from pirtool.ops.core.lod import offsets_of, part, with_lod
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
+from pirtool.ops.lod.offsets import offsets_of, part, with_lod
+from pirtool.ops.notation.algebra import constant
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.control_flow import (
     as_value,
     check_condition,

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
-from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.types import ArrayType, TensorType, Type
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.definitions.schemas import schema_of
 from pirtool.translator.ir.core import Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.names import Names

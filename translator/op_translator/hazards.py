@@ -6,10 +6,10 @@ Bridging those differences everywhere would add ops to nearly every network, for
 from abc import ABC, abstractmethod
 from enum import IntEnum
 
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.signatures import traits_of
-from pirtool.ops.core.terms import Term, simplest
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.notation.terms import Term, simplest
 from pirtool.translator.ir.core import Operation, Value
 
 _DIVIDING = ("pd_op.divide", "pd_op.remainder")

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from pirtool.ops.core.op_desc import OpDesc, VarRef
-from pirtool.ops.core.signatures import traits_of
+from pirtool.ops.definitions.op_desc import OpDesc, VarRef
+from pirtool.ops.definitions.signatures import traits_of
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.names import Names
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from pirtool.ops.core.attributes import memo_of
 from pirtool.ops.core.errors import Invalid, Unsupported
-from pirtool.ops.core.legacy_call import by_variable
-from pirtool.ops.core.meanings import without_scalars
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import Term, apply, emit, simplest
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, VarRef
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.legacy_rules import without_scalars
+from pirtool.ops.notation.terms import Ints, Scalar, Term, apply, emit, simplest
+from pirtool.ops.running.legacy_call import by_variable
 from pirtool.translator.legacy.program import Block
 from pirtool.translator.op_translator.name_maps import NameMap, find_name_map
 from pirtool.translator.op_translator.pir_writer import PirWriter
@@ -68,6 +68,14 @@ class LegacyOp:
                 if found := read(source):
                     return found
         return None
+
+    def ints(self, *sources: str) -> Ints:
+        given: Ints = simplest(self.first_given(*sources) or [], "ints")
+        return given
+
+    def scalar(self, slot: str, attr: str) -> Scalar:
+        given: Scalar = simplest(self.first_given(slot, attr), "f32")
+        return given
 
     def operand(self, name: str) -> Any:
         """What the name map gives for one PIR operand."""

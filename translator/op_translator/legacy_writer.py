@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
-from pirtool.ops.core.schemas import schema_of
-from pirtool.ops.core.terms import Term, leaves
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable, VarRef
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.notation.terms import Term, leaves
 from pirtool.translator.ir import core
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, Value

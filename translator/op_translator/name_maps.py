@@ -5,14 +5,24 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.meanings import LegacyRules
-from pirtool.ops.core.registry import RuleTable, op_def
-from pirtool.ops.core.schemas import Schema, schema_of
-from pirtool.ops.core.signatures import Signature
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.registry import Rule, RuleTable, op_def
+from pirtool.ops.definitions.schemas import Schema, schema_of
+from pirtool.ops.definitions.signatures import Signature
+from pirtool.ops.notation.legacy_rules import LegacyRules
+from pirtool.ops.running.legacy_call import by_slot
+
+
+def _as_handler(formula: Rule) -> Rule:
+    def handler(op: Any) -> None:
+        for slot, terms in by_slot(op.schema, formula(op)).items():
+            op.bind(slot, terms)
+
+    return handler
+
 
 forward = LegacyRules(
-    "pirtool.translator.op_translator.handlers", "pirtool.translator.op_translator.releases"
+    "pirtool.translator.op_translator.handlers", "pirtool.translator.op_translator.releases", _as_handler
 )
 """handler(op: LegacyOp) -> None, by legacy op type. It binds the op's outputs."""
 
@@ -42,8 +52,7 @@ class NameMap:
 
 
 def _entry(type: str) -> dict[str, Any]:
-    family = tables.families().get(type)
-    return (tables.family_table(family)[type] or {}) if family else {}
+    return tables.entry(type) if type in tables.families() else {}
 
 
 @cache
@@ -94,7 +103,7 @@ def _check_renames(type: str, renames: dict[str, Any], legacy: Schema) -> None:
 
 @cache
 def find_way_back(name: str) -> NameMap | None:
-    """The map that turns a PIR op back: the first in its family that is not marked `one_way`."""
+    """Return the map that turns a PIR op back: that of its one legacy op that is not `one_way`."""
     family = tables.families().get(name)
     for type, entry in tables.family_table(family).items() if family else ():
         if entry and entry.get("pir") == name and not entry.get("one_way"):

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, entries
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.schemas import Schema
-from pirtool.ops.core.signatures import Port
-from pirtool.ops.core.terms import Term, expand, leaves, pd, simplest
 from pirtool.ops.core.types import Type, fits_float32
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.schemas import Schema
+from pirtool.ops.definitions.signatures import Port
+from pirtool.ops.notation.algebra import as_tensor, cast, entries
+from pirtool.ops.notation.terms import Term, expand, leaves, pd, simplest
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.op_translator.legacy_writer import LegacyWriter
 from pirtool.translator.op_translator.name_maps import NameMap, find_name_map, find_way_back

@@ -9,14 +9,13 @@ from typing import Any
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
 from pirtool.ops.core.errors import Problems, Unsupported
-from pirtool.ops.core.meanings import schema_in
-from pirtool.ops.core.op_desc import OpDesc
-from pirtool.ops.core.terms import pd
+from pirtool.ops.definitions.meanings import schema_in
+from pirtool.ops.definitions.op_desc import OpDesc
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram, Value
-from pirtool.translator.legacy.gradient_blocks import copied_inputs
 from pirtool.translator.legacy.program import Block, LegacyProgram
-from pirtool.translator.legacy.scopes import local_names
+from pirtool.translator.legacy.scopes import copied_inputs, local_names
 from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, XShape
 from pirtool.translator.op_translator.hazards import Emptiness, Nans
 from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from pirtool.ops.autodiff.gradient_slots import has_gradient_block, scopes_name
-from pirtool.ops.core.op_desc import OpDesc
-from pirtool.translator.legacy.gradient_blocks import copied_inputs, gradient_reads
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.legacy.program import Block, LegacyProgram
-from pirtool.translator.legacy.scopes import local_names
+from pirtool.translator.legacy.scopes import copied_inputs, gradient_reads, local_names
 
 # What Paddle puts between the ops of a group.
 _IN_BETWEEN = ("logical_not", "cast", "fill_constant", "assign_value", "assign")

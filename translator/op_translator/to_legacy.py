@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported
-from pirtool.ops.core.loops import Arm, Body
-from pirtool.ops.core.op_desc import OpDesc
-from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.terms import Term, as_results, emitting
+from pirtool.ops.definitions.op_desc import OpDesc
+from pirtool.ops.definitions.registry import OpDef, op_def
+from pirtool.ops.notation.terms import Term, as_results, emitting
+from pirtool.ops.running.loops import Arm, Body
 from pirtool.translator.ir import core
 from pirtool.translator.ir.control_flow import build_branch, build_loop
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value

@@ -6,10 +6,10 @@ from functools import cache
 from itertools import chain
 
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
-from pirtool.ops.core.legacy_lod import applied_with_lod
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import TensorType, shapes_compatible
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.lod.legacy_lod import applied_with_lod
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from pirtool.ops.core.registry import OpDef, op_def
+from pirtool.ops.definitions.registry import OpDef, op_def
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value

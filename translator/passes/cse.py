@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from pirtool.ops.core.attributes import as_attrs
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import ArrayType, StackType
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pirtool.ops.core.signatures import find_signature
+from pirtool.ops.definitions.signatures import find_signature
 from pirtool.translator.ir.core import Block, Operation, PirProgram
 from pirtool.translator.ir.dataflow import PASSING, Node, passed_values, reachable, set_operands, stack_of
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from pirtool.ops.core.errors import InputError, suggestion
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.signatures import find_signature, pir_op_names
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import find_signature, pir_op_names
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.passes.legalize import expand_composites
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.eager import evaluate
 from pirtool.ops.core.errors import RULE_ERRORS
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.lod_sharing import reads_lod
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.signatures import traits_of
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.definitions.lod_sharing import reads_lod
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running.eager import evaluate
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.cse import is_plain

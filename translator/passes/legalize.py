@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.terms import leaves, rule_operands
+from pirtool.ops.definitions.registry import OpDef, op_def
+from pirtool.ops.notation.terms import leaves, rule_operands
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter

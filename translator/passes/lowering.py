@@ -8,8 +8,8 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import RULE_ERRORS, Unsupported
-from pirtool.ops.core.registry import OpDef, Rule
-from pirtool.ops.core.terms import as_results, expand
+from pirtool.ops.definitions.registry import OpDef, Rule
+from pirtool.ops.notation.terms import as_results, expand
 from pirtool.translator.ir.core import Operation
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import expand, pd
 from pirtool.ops.core.types import TensorType, Type
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import expand, pd
 from pirtool.translator.ir.control_flow import as_value, settled_loop, unseen_starts
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_operands, overwritten_values

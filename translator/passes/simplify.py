@@ -6,10 +6,10 @@ It may change the last digit of a result, and takes 0 * x for 0, so it is not of
 from collections.abc import Callable
 from typing import Any
 
-from pirtool.ops.core.signatures import traits_of
-from pirtool.ops.core.terms import Term, pd, simplest
-from pirtool.ops.core.traits import Traits
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.definitions.traits import Traits
+from pirtool.ops.notation.terms import Term, pd, simplest
 from pirtool.translator.ir.core import Block, Operation, Value
 from pirtool.translator.ir.symbolic_shapes import SymbolicShapes
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.core.algebra import cast
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import DTYPES, ArrayType, TensorType, Type
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.algebra import cast
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import STATED_TYPES, Rewriter, rewrite
 

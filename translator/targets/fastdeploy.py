@@ -2,10 +2,8 @@
 
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
-from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
-from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.old_limits import (
+from pirtool.translator.targets.limits import (
     CONVOLUTIONS,
     constant_attributes,
     growing_pad,
@@ -14,6 +12,8 @@ from pirtool.translator.targets.old_limits import (
     is_bias,
     is_misfused_by_both,
 )
+from pirtool.translator.targets.lod_passes import WITHOUT_LOD
+from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS

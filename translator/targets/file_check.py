@@ -1,15 +1,21 @@
-"""Whether a file, exactly as it is, runs in a runtime that has a table."""
+"""Whether a file, exactly as it is, runs in a runtime or in a release of Paddle 3."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from pirtool.ops.core.errors import Problems, Unsupported
-from pirtool.translator.ir.core import PirProgram
+from pirtool.ops.core.errors import Invalid, Problems, Unsupported
+from pirtool.ops.definitions.signatures import element_kind
+from pirtool.translator.formats import releases
+from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.declarations import fully_declared
+from pirtool.translator.targets.rewrites.onednn_resizes import goes_to_onednn
 from pirtool.translator.targets.table import Table
 from pirtool.translator.targets.written import WrittenOp, legacy_interface, legacy_ops, pir_op
+
+# Whether a file, exactly as it is, runs in a runtime that has a table.
 
 
 def table_problems(model: Model, table: Table) -> Problems:
@@ -45,3 +51,63 @@ def _placed_ops(model: Model) -> Iterator[tuple[str, WrittenOp]]:
         # With inferred types, which tell the constants.
         for operation, place in rewrite(model.program).places().items():
             yield place, pir_op(operation)
+
+
+# Whether a `.json` file, exactly as it is, will load in one Paddle 3 release.
+
+
+def release_problems(document: dict[str, Any], program: PirProgram, release: str) -> Problems:
+    """`program` is `document`, read and verified. The kinds of attributes are only in the document."""
+    problems = Problems(program.source)
+    version = document["base_code"]["version"]
+    entries = _entries(document["program"]["regions"])
+    places = program.places()
+    for entry, op in zip(entries, program.walk(), strict=True):
+        reasons = list(_op_faults(entry, op, version, release))
+        if goes_to_onednn(op):
+            reasons.append("the default predictor gives it to oneDNN, which may fail or pick other pixels")
+        for reason in reasons:
+            problems.add(
+                places[op], Invalid(f"{reason}; `pirtool translate --target {release}` rewrites the file")
+            )
+    return problems
+
+
+def _entries(regions: list[Any]) -> Iterator[dict[str, Any]]:
+    for region in regions:
+        for block in region["blocks"]:
+            for entry in block["ops"]:
+                yield entry
+                yield from _entries(entry.get("regions", []))
+
+
+def _op_faults(entry: dict[str, Any], op: Operation, version: int, release: str) -> Iterator[str]:
+    if releases.lacks(op.name, release):
+        yield f"Paddle {release} lacks this op"
+    if entry["#"] == "p":
+        if "OA" not in entry:
+            yield "the parameter has no flags, so Paddle will not load its weights"
+        return
+    found = {attr["N"]: attr["AT"] for attr in entry["A"]}
+    for name, kind in releases.attribute_kinds(op.name, release).items():
+        if name not in found and entry["#"] == "1.feed":
+            continue
+        if releases.is_patched(op.name, name, version, release):
+            continue
+        if name not in found:
+            yield f"Paddle {release} needs attribute '{name}'"
+        elif found[name].get("VD") == "NaN":
+            yield f"attribute '{name}' is spelt NaN, which Paddle writes but cannot read"
+        elif (stored := _stored_kind(found[name])) and _is_numeric(kind) and stored != kind:
+            yield f"attribute '{name}' is stored as {stored}, and Paddle {release} reads it as {kind}"
+
+
+def _is_numeric(kind: str) -> bool:
+    return kind != "intarray" and (element_kind(kind) or kind) in ("bool", "i32", "i64", "f32", "f64")
+
+
+def _stored_kind(attribute: dict[str, Any]) -> str | None:
+    """None for an empty list, which is of every kind."""
+    if attribute["#"] != "0.a_array":
+        return str(attribute["#"]).partition("a_")[2]
+    return f"{_stored_kind(attribute['D'][0])}s" if attribute["D"] else None

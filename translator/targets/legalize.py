@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pirtool.ops.core.errors import Problems, Unsupported
-from pirtool.ops.core.op_desc import EMPTY, OpDesc
-from pirtool.ops.core.terms import leaves
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.notation.terms import leaves
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.op_translator.legacy_names import list_body_variables

@@ -1,10 +1,8 @@
 """Paddle-Lite 2.13: what its x86 and host kernels compute rightly, and its converter for ARM accepts."""
 
 from pirtool.ops.core.types import fits_float32
-from pirtool.translator.lod.passes import WITHOUT_LOD
 from pirtool.translator.targets import paddle2
-from pirtool.translator.targets.lowerings import LOWERINGS
-from pirtool.translator.targets.old_limits import (
+from pirtool.translator.targets.limits import (
     CONVOLUTIONS,
     constant_attributes,
     growing_pad,
@@ -13,6 +11,8 @@ from pirtool.translator.targets.old_limits import (
     is_bias,
     is_misfused_by_both,
 )
+from pirtool.translator.targets.lod_passes import WITHOUT_LOD
+from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS

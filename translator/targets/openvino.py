@@ -1,10 +1,10 @@
 """OpenVINO, which reads a `.pdmodel`. It ignores some attributes without a word, so the limits are many."""
 
-from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.types import fits_float32
-from pirtool.translator.lod.passes import WITHOUT_LOD
+from pirtool.ops.definitions.op_desc import VarRef
 from pirtool.translator.targets import limits, paddle2
 from pirtool.translator.targets.limits import unless
+from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE

@@ -3,20 +3,20 @@
 from collections.abc import Collection
 from typing import Any
 
-from pirtool.ops.core.registry import OpDef
-from pirtool.ops.core.terms import leaves, pd
+from pirtool.ops.definitions.registry import OpDef
+from pirtool.ops.notation.terms import leaves, pd
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
-from pirtool.translator.lod.passes import WITHOUT_LOD
-from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.passes.legalize import LegalizingBuilder, PirSite, legalize
 from pirtool.translator.passes.lowering import Lowerings
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets import limits
 from pirtool.translator.targets.limits import unless
+from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
+from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list, stacked
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES

@@ -3,17 +3,19 @@
 from functools import cache, partial
 
 from pirtool.translator.formats import releases
-from pirtool.translator.lod.passes import LOD_FOR_PADDLE3
-from pirtool.translator.op_translator.dequantizers import LOWER_DEQUANTIZERS
-from pirtool.translator.targets.rewrites.array_order import ORDER_ARRAY_USES
+from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
+from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
+from pirtool.translator.targets.rewrites.executor_guards import (
+    COPY_SHARED_VALUES,
+    KEEP_BRANCHES_ALIVE,
+    ORDER_ARRAY_USES,
+    PROTECT_LISTS,
+)
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
-from pirtool.translator.targets.rewrites.keep_alive import KEEP_BRANCHES_ALIVE
-from pirtool.translator.targets.rewrites.list_reads import PROTECT_LISTS
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS
 from pirtool.translator.targets.rewrites.onednn_resizes import RESIZE_WITHOUT_ONEDNN
 from pirtool.translator.targets.rewrites.releases import lowering_for, obstacle
-from pirtool.translator.targets.rewrites.shared_memory import COPY_SHARED_VALUES
 from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
 

@@ -28,8 +28,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions import tables
 from pirtool.translator.targets.written import Ports, WrittenOp
 
 Limit: TypeAlias = Callable[[WrittenOp], str | None]

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, VarRef
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import leaves, simplest
 from pirtool.ops.core.types import TensorType, VectorType
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, VarRef
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import leaves, simplest
 from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 

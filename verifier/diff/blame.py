@@ -6,13 +6,13 @@ An op that has no partner, such as a `cumsum` where the other side copies, shows
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pirtool.ops.core.signatures import traits_of
+from pirtool.ops.definitions.signatures import traits_of
 from pirtool.translator.ir.core import Value
 from pirtool.verifier.diff.divergence import Finding, Trace
 from pirtool.verifier.diff.pairing import Definition, Pair, root_name
 from pirtool.verifier.diff.result import Inspection
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.executors.listing import Entry
+from pirtool.verifier.own_side import OwnSide
 
 _MOST_STEPS = 4
 

@@ -11,8 +11,9 @@ from pirtool.translator.weights import weight_type
 from pirtool.verifier.diff.matching import matched_inputs
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import sharing_equal_weights
-from pirtool.verifier.diff.sides import OwnSide, PaddleSide, RecordedSide, RunningSide, Side
+from pirtool.verifier.diff.sides import PaddleSide, RecordedSide, RunningSide, Side
 from pirtool.verifier.inputs.weights import random_weights
+from pirtool.verifier.own_side import OwnSide
 
 
 class Sides(ExitStack):
@@ -71,7 +72,7 @@ class Sides(ExitStack):
 
     def _running(self, b: OwnSide | None) -> RunningSide:
         if self.options.runtime:
-            from pirtool.verifier.runtimes.side import RuntimeSide
+            from pirtool.verifier.diff.runtime_side import RuntimeSide
 
             return self.enter_context(RuntimeSide(self.a.model, b.model if b else None, self.options.runtime))
         if self.options.paddle:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.bfloat16 import from_outside, widened
 from pirtool.ops.core.types import Array
+from pirtool.ops.running.bfloat16 import from_outside, widened
 
 # (rtol, atol). Two of pirtool's own runs share their kernels and so most of their rounding.
 # An outside reference sums in another order, which shows in the last digits of a deep network.

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pirtool.ops.core.errors import InputError, PirtoolWarning
 from pirtool.ops.core.types import Array
 from pirtool.translator.backward.differentiate import Request, differentiate
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.diff.comparison import Comparison, compare
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.diff.trials import Trials, badness
 from pirtool.verifier.gradcheck.faults import check_gradients
 from pirtool.verifier.inputs.maker import Feeds
+from pirtool.verifier.own_side import OwnSide
 
 
 def compare_derivatives(trials: Trials, order: int) -> list[Comparison]:
@@ -79,7 +80,7 @@ def _derivatives(side: OwnSide, wrt: list[str], order: int) -> Callable[[Feeds],
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PirtoolWarning)
         request = _request(side, wrt, order)
-        program, gradients = differentiate(side.model.as_pir(), request)
+        program, gradients = differentiate(as_pir(side.model), request)
     derived = OwnSide(side.model.holding(program), f"the derivatives of {side.label}", side.settings)
     derived.input_names = side.input_names
 

@@ -14,8 +14,8 @@ from typing import IO, Any
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.ragged import ragged
 from pirtool.ops.core.types import Array
+from pirtool.ops.running.ragged import ragged
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
 from pirtool.verifier.diff.pairing import Definition, Pair
 from pirtool.verifier.executors.observer import Observer

@@ -11,11 +11,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.signatures import traits_of
 from pirtool.ops.numerics.choices import Results, choosing
 from pirtool.verifier.diff.comparison import Comparison
-from pirtool.verifier.diff.sides import OwnSide
+from pirtool.verifier.own_side import OwnSide
 
 """In either IR, without the dialect."""
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pirtool.ops.core.ragged import flattened, rows_name
 from pirtool.ops.core.types import TensorType, show_shape
+from pirtool.ops.running.ragged import flattened, rows_name
 from pirtool.translator import progress
 from pirtool.verifier.diff.matching import narrower_shapes
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.result import Inspection, Region, places_of
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.inputs.shapes import declared_shapes
+from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.proof.prover import prove
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from pirtool.ops.core.errors import InputError, warn
-from pirtool.ops.core.ragged import rows_name
 from pirtool.ops.core.types import TensorType, compatible, to_paddle_dims
+from pirtool.ops.running.ragged import rows_name
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
 from pirtool.translator.names import paired_names

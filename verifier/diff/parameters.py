@@ -8,6 +8,7 @@ import numpy as np
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import Weight, weight_array, weight_chunks, weight_type
 from pirtool.verifier.diff.comparison import Tolerance, compare
 from pirtool.verifier.diff.result import ParameterDifference
@@ -72,7 +73,7 @@ def _counterparts(a: Model, b: Model) -> Iterator[tuple[str, str]]:
 
 def _by_first_use(model: Model) -> list[str]:
     try:
-        program = model.as_pir()
+        program = as_pir(model)
     except PirtoolError:
         return []
     sources = (value.made_by("builtin.parameter") for op in program.walk() for value in op.reads())

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
-from pirtool.ops.core.op_desc import OpDesc, Variable
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.definitions.op_desc import OpDesc, Variable
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.legacy.program import Block, LegacyProgram

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pirtool.verifier.diff.comparison import Comparison
-from pirtool.verifier.executors.coverage import Coverage
 from pirtool.verifier.executors.listing import Entry
+from pirtool.verifier.executors.observer import Coverage
 
 REPORT_VERSION = 1
 EXIT_CODES = {"same": 0, "different": 1, "unreadable": 2, "unchecked": 3}

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.signatures import find_signature
 from pirtool.ops.core.types import Array
-from pirtool.ops.numerics.quantizing import leaning
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.formulas.quantizing import leaning
 from pirtool.translator.weights import weight_array, weight_type
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.executors.execution import Outcome
 from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.own_side import OwnSide
 
 Rerun = Callable[[int], Mapping[str, Array]]
 """One side's results with the rounding of this number."""

@@ -6,16 +6,16 @@ from contextlib import suppress
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
-from pirtool.ops.core.ragged import rows_name
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.running.ragged import rows_name
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.lod.pinning import pinned_keeping
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.verifier.diff.comparison import Tolerance, compare
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.inputs.maker import Feeds
 from pirtool.verifier.inputs.values import generator
+from pirtool.verifier.own_side import OwnSide
 
 _CLEARLY = Tolerance(outside=True)
 # How far the floats of given inputs are moved, against their own size, and what is added to the integers.

@@ -16,7 +16,7 @@ from pirtool.verifier.diff.matching import narrower_shapes
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.parameters import Changed
 from pirtool.verifier.diff.result import Inspection
-from pirtool.verifier.diff.sides import OwnSide, RecordedSide
+from pirtool.verifier.diff.sides import RecordedSide
 from pirtool.verifier.diff.signal import fixed_outputs
 from pirtool.verifier.diff.trials import Trials
 from pirtool.verifier.inputs.constants import constants_of
@@ -25,6 +25,7 @@ from pirtool.verifier.inputs.maker import InputMaker
 from pirtool.verifier.inputs.plans import Plan
 from pirtool.verifier.inputs.shapes import with_sizes
 from pirtool.verifier.inputs.uses import indexed_parameters
+from pirtool.verifier.own_side import OwnSide
 
 # A small program gets a trial in each style and at each choice of sizes. A few elements seldom fall
 # near a threshold, so a tiny one without control flow gets several rounds.

@@ -8,17 +8,18 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
-from pirtool.ops.core.ragged import joined, plain
 from pirtool.ops.core.types import Array
+from pirtool.ops.running.ragged import joined, plain
 from pirtool.translator.names import paired_names
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare, lod_difference
 from pirtool.verifier.diff.free_choices import allowing_for_choices, has_free_choices
 from pirtool.verifier.diff.rounding import allowing_for_rounding, has_steps, run_scrambled
-from pirtool.verifier.diff.sides import OwnSide, RecordedSide, Side
+from pirtool.verifier.diff.sides import RecordedSide, Side
 from pirtool.verifier.diff.signal import Signal
-from pirtool.verifier.executors.coverage import Counting, Coverage
 from pirtool.verifier.executors.execution import Outcome
+from pirtool.verifier.executors.observer import Counting, Coverage
 from pirtool.verifier.inputs.maker import Aim, Feeds, InputMaker
+from pirtool.verifier.own_side import OwnSide
 
 _FIRST_KEPT = 4
 

@@ -8,17 +8,17 @@ from pirtool.ops.core.types import Array
 from pirtool.translator import progress
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.result import Inspection, Region, places_of
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.executors.listing import Entry
 from pirtool.verifier.inputs.feeds import checked_feeds
 from pirtool.verifier.inputs.maker import InputMaker
+from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.prover import Proof, Traced
-from pirtool.verifier.proof.region_inputs import RegionInputs
-from pirtool.verifier.proof.region_tests import RegionTester
-from pirtool.verifier.proof.regions import Regions
-from pirtool.verifier.proof.search import Finding, Search
-from pirtool.verifier.proof.sightings import Sightings
+from pirtool.verifier.regions.cutting import Regions
+from pirtool.verifier.regions.inputs import RegionInputs
+from pirtool.verifier.regions.observations import Sightings
+from pirtool.verifier.regions.search import Finding, Search
+from pirtool.verifier.regions.tester import RegionTester
 
 _GIVEN = ("input", "parameter", "argument", "no draws")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from pirtool.ops.core import tables
+from pirtool.ops.definitions import tables
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.choosing import Sides
 from pirtool.verifier.diff.comparison import Comparison
@@ -14,10 +14,11 @@ from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import changed_parameters, unfetched_weights_differ
 from pirtool.verifier.diff.result import DiffReport, Divergence, Inspection, OpPlace
-from pirtool.verifier.diff.sides import OwnSide, RecordedSide
+from pirtool.verifier.diff.sides import RecordedSide
 from pirtool.verifier.diff.trials import Trials
 from pirtool.verifier.diff.verdict import Verdict, verdict_of, verdict_of_proof
 from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.own_side import OwnSide
 
 # A proof needs none of these, nor does a run in which all agrees, and their import is a tenth of either.
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.runtime import Runtime
 from pirtool.ops.core.types import Array
+from pirtool.ops.running.runtime import Runtime
 from pirtool.translator.model import Model
 from pirtool.translator.weights import Weights, check_readable, same_values
 from pirtool.verifier.executors.legacy import LegacyExecutor

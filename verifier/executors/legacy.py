@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
-from pirtool.ops.core.eager import EAGER, TensorArray, has_lod, unwrap, wrap
 from pirtool.ops.core.errors import RULE_ERRORS, Unsupported, located
-from pirtool.ops.core.legacy_call import Call
-from pirtool.ops.core.legacy_lod import applied_with_lod, counted_slots
-from pirtool.ops.core.op_desc import OpDesc, Variable
-from pirtool.ops.core.ragged import fed
-from pirtool.ops.core.replay import Recorder
-from pirtool.ops.core.runtime import Runtime, running
-from pirtool.ops.core.terms import Term, emitting
 from pirtool.ops.core.types import Array
-from pirtool.translator.legacy.gradient_blocks import copied_inputs
+from pirtool.ops.definitions.op_desc import OpDesc, Variable
+from pirtool.ops.lod.legacy_lod import applied_with_lod, counted_slots
+from pirtool.ops.notation.terms import Term, emitting
+from pirtool.ops.running.eager import EAGER, TensorArray, has_lod, unwrap, wrap
+from pirtool.ops.running.legacy_call import Call
+from pirtool.ops.running.ragged import fed
+from pirtool.ops.running.replay import Recorder
+from pirtool.ops.running.runtime import Runtime, running
 from pirtool.translator.legacy.program import Block, LegacyProgram
+from pirtool.translator.legacy.scopes import copied_inputs
 from pirtool.translator.names import distinct
 from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS, as_rule_error

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import Block, LegacyProgram
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pirtool.ops.core.eager import Stack, TensorArray, one_number
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, located
-from pirtool.ops.core.ragged import fed
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.runtime import Runtime, running
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.running.eager import Stack, TensorArray, one_number
+from pirtool.ops.running.ragged import fed
+from pirtool.ops.running.runtime import Runtime, running
 from pirtool.translator.ir.core import Block, Operation, PirProgram
 from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.executors.faults import KERNEL_FAULTS, as_rule_error

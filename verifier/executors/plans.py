@@ -9,14 +9,13 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from pirtool.ops.core.legacy_lod import counted_slots
-from pirtool.ops.core.op_desc import OpDesc
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.replay import Repeatable
+from pirtool.ops.definitions.op_desc import OpDesc
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.lod.legacy_lod import counted_slots
+from pirtool.ops.running.replay import Repeatable
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.legacy import program as legacy
-from pirtool.translator.legacy.gradient_blocks import gradient_reads
-from pirtool.translator.legacy.scopes import empty_arrays, local_names
+from pirtool.translator.legacy.scopes import empty_arrays, gradient_reads, local_names
 
 _NOTHING = 0
 """The slot that always holds None."""

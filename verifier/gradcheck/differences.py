@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.runtime import Runtime
-from pirtool.ops.core.signatures import traits_of
 from pirtool.ops.core.types import DTYPES, Array
-from pirtool.ops.numerics.quantizing import leaning
+from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.formulas.quantizing import leaning
+from pirtool.ops.running.runtime import Runtime
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import Names

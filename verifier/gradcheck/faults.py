@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.registry import op_def, stop
-from pirtool.ops.core.runtime import Runtime
-from pirtool.ops.core.terms import leaves
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.definitions.registry import op_def, stop
+from pirtool.ops.notation.terms import leaves
+from pirtool.ops.running.runtime import Runtime
 from pirtool.translator import progress
 from pirtool.translator.backward.differentiate import Request, marked_for
 from pirtool.translator.backward.marking import Marked
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import weight_array
-from pirtool.verifier.diff.sides import OwnSide, RunSettings
-from pirtool.verifier.executors.coverage import Counting
 from pirtool.verifier.executors.execution import Outcome
-from pirtool.verifier.executors.observer import Observer
+from pirtool.verifier.executors.observer import Counting, Observer
 from pirtool.verifier.executors.pir import PirExecutor
 from pirtool.verifier.gradcheck.differences import OrderCheck, check_orders, is_at_kink, run_at
 from pirtool.verifier.gradcheck.forms import check_form, check_series
 from pirtool.verifier.inputs.maker import Aim, Feeds, InputChoices, InputMaker
 from pirtool.verifier.inputs.values import STYLES
+from pirtool.verifier.own_side import OwnSide, RunSettings
 
 # The styles that have neither ties, where gradients jump, nor huge values, which saturate them.
 _SMOOTH_STYLES = (STYLES[0], STYLES[3], STYLES[4])
@@ -62,7 +62,7 @@ def points_to_check(model: Model, choices: InputChoices) -> tuple[list[Feeds], b
 
     Also returns whether they reach every arm and loop.
     """
-    maker = InputMaker(model.as_pir(), choices)
+    maker = InputMaker(as_pir(model), choices)
     side = OwnSide(model, model.source, RunSettings(choices.seed))
     seen = Counting()
     points: list[Feeds] = []
@@ -112,7 +112,7 @@ def check_gradients(
     model: Model, request: Request, feeds: Mapping[str, Array], seed: int
 ) -> list[GradientCheck]:
     """One entry an order, up to the first that does not pass. `model` must be in PIR."""
-    marked = marked_for(model.as_pir(), request)
+    marked = marked_for(as_pir(model), request)
     point = point_of(marked, model, feeds, seed)
     if request.form:
         return _until_a_miss(check_form(marked, request.form, point, seed), request.form.order, seed)

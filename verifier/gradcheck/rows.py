@@ -10,6 +10,7 @@ from pirtool.ops.core.errors import InputError, PirtoolError, Unsupported, Unsup
 from pirtool.translator.backward.differentiate import Request, marked_for
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.model import Model
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.gradcheck.differences import drawn_like, run_at
 from pirtool.verifier.gradcheck.faults import point_of, points_to_check
 from pirtool.verifier.inputs.maker import Feeds, InputChoices
@@ -22,7 +23,7 @@ def require_separate_rows(model: Model, request: Request, feeds: Feeds | None, c
     """Refuse a PIR model unless a test, at `feeds` or at generated inputs, shows its rows to stay apart."""
     try:
         if missing := model.missing_weights():
-            made_up = random_weights(model.as_pir(), missing, choices.seed, choices.max_memory, model.weights)
+            made_up = random_weights(as_pir(model), missing, choices.seed, choices.max_memory, model.weights)
             model = model.with_weights(made_up)
         mixing = _mixing(model, request, _generated(model, choices) if feeds is None else [feeds])
     except PirtoolError as error:
@@ -49,7 +50,7 @@ def _generated(model: Model, choices: InputChoices) -> list[Feeds]:
 
 def _mixing(model: Model, request: Request, points: Sequence[Feeds]) -> str | None:
     """Say how rows mix. The gradient of one row of the target must be exactly zero in every other row."""
-    marked = marked_for(model.as_pir(), request)
+    marked = marked_for(as_pir(model), request)
     ((of, target),), ((wrt, source),) = marked.targets.items(), marked.sources.items()
     feed, gradient = marked.names.fresh("cotangent"), marked.names.fresh("gradient")
     derived, _ = add_gradients(marked.program, {target: feed}, {source: gradient})

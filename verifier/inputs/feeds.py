@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core import bfloat16
 from pirtool.ops.core.errors import CheckError, InputError, suggestion, warn
-from pirtool.ops.core.lod import NoLod
-from pirtool.ops.core.ragged import divides, flattened, ragged, rows_name
 from pirtool.ops.core.types import Array, TensorType, shapes_compatible, show_shape
+from pirtool.ops.lod.offsets import NoLod
+from pirtool.ops.running import bfloat16
+from pirtool.ops.running.ragged import divides, flattened, ragged, rows_name
 from pirtool.translator.model import Model
 
 

@@ -10,9 +10,9 @@ from typing import TypeVar
 import numpy as np
 
 from pirtool.ops.core.errors import CheckError, InputError, UnsupportedError, suggestion
-from pirtool.ops.core.ragged import rows_name
-from pirtool.ops.core.runtime import DEFAULT_MAX_MEMORY
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.running.ragged import rows_name
+from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.inputs.sequences import Sequences
 from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, declared_shapes

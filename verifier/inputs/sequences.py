@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pirtool.ops.core.ragged import ragged, rows_name
 from pirtool.ops.core.types import Array, Shape
+from pirtool.ops.running.ragged import ragged, rows_name
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.inputs.shapes import Shapes, with_sizes
 from pirtool.verifier.inputs.values import Generator, generator

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pirtool.ops.core.domains import Domain
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import Dim, TensorType
+from pirtool.ops.definitions.domains import Domain
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.core import Operation, Value
 
 _SIGNED = (-9, 9)

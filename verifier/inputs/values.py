@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pirtool.ops.core.bfloat16 import numpy_dtype
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.signatures import Signature
 from pirtool.ops.core.types import FLOATS, ITEM_SIZES, Array, TensorType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import Signature
+from pirtool.ops.running.bfloat16 import numpy_dtype
 from pirtool.translator.ir.core import PirProgram
 
 Generator: TypeAlias = "np.random.Generator"

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.eager import evaluate
 from pirtool.ops.core.errors import RULE_ERRORS, PirtoolError
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.runtime import Runtime
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.running.eager import evaluate
+from pirtool.ops.running.runtime import Runtime
 from pirtool.translator import progress
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.weights import Weights, weight_array

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core import symbolic
-from pirtool.ops.core.eager import EAGER, TensorArray, one_number
 from pirtool.ops.core.errors import Invalid
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.replay import Repeatable
-from pirtool.ops.core.runtime import current_runtime
-from pirtool.ops.core.symbolic import Atom, Sym
-from pirtool.ops.core.terms import emitting
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import emitting
+from pirtool.ops.running.eager import EAGER, TensorArray, one_number
+from pirtool.ops.running.replay import Repeatable
+from pirtool.ops.running.runtime import current_runtime
+from pirtool.ops.symbols import symbolic
+from pirtool.ops.symbols.symbolic import Atom, Sym
 from pirtool.translator.weights import weight_array
 from pirtool.verifier.executors.legacy import LegacyExecutor
 from pirtool.verifier.proof.graph import ElementOf, Formula, Node, cone, nodes_in

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.elements import INTEGER_LIMITS, has_few_integers
-from pirtool.ops.core.symbolic import LARGEST_SIZE, Integer, Sym, Untraceable, symbol, symbols_of
-from pirtool.ops.core.symbolic_inference import frozen
-from pirtool.ops.core.terms import Term
 from pirtool.ops.core.types import MAX_KNOWN, Array, TensorType, Type, VectorType
+from pirtool.ops.inference.elements import INTEGER_LIMITS, has_few_integers
+from pirtool.ops.inference.with_symbols import frozen
+from pirtool.ops.notation.terms import Term
+from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Integer, Sym, Untraceable, symbol, symbols_of
 
 
 class Unprovable(Exception):

@@ -5,13 +5,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from pirtool.ops.core.legacy_call import Call, Executor
-from pirtool.ops.core.legacy_lod import applied_with_lod
-from pirtool.ops.core.meanings import schema_in
-from pirtool.ops.core.op_desc import EMPTY, OpDesc, Variable, VarRef
-from pirtool.ops.core.symbolic import Untraceable
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import ArrayType, TensorType
+from pirtool.ops.definitions.meanings import schema_in
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable, VarRef
+from pirtool.ops.lod.legacy_lod import applied_with_lod
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.running.legacy_call import Call, Executor
+from pirtool.ops.symbols.symbolic import Untraceable
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays, local_names
 from pirtool.translator.names import distinct

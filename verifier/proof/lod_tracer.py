@@ -7,14 +7,14 @@ An ordinary op sees the rows alone, so every rule holds for it as it does elsewh
 from itertools import count, takewhile
 from typing import Any
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.inference import operand_type
-from pirtool.ops.core.lod import ATTACH, OFFSETS
-from pirtool.ops.core.lod_sharing import first_member, is_ragged, reads_lod, shared_results
-from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.symbolic import Untraceable
-from pirtool.ops.core.terms import leaves
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.lod_sharing import first_member, is_ragged, reads_lod, shared_results
+from pirtool.ops.definitions.registry import OpDef, op_def
+from pirtool.ops.inference.infermeta import operand_type
+from pirtool.ops.lod.offsets import ATTACH, OFFSETS
+from pirtool.ops.notation.terms import leaves
+from pirtool.ops.symbols.symbolic import Untraceable
 from pirtool.verifier.proof.graph import AtLeast, Node
 from pirtool.verifier.proof.tracer import Tracer
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.symbolic import Untraceable
 from pirtool.ops.core.types import ArrayType, StackType, VectorType
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.symbols.symbolic import Untraceable
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.verifier.proof.graph import Node, Unprovable
 from pirtool.verifier.proof.scope import Scope

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pirtool.ops.core.errors import PirtoolWarning
-from pirtool.ops.core.paths import Conditions
-from pirtool.ops.core.terms import emitting, leaves
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.notation.terms import emitting, leaves
+from pirtool.ops.symbols.paths import Conditions
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model

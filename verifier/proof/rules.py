@@ -13,17 +13,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pirtool.ops.core.inference import operand_type
-from pirtool.ops.core.lod import ATTACH, lod_of, with_lod
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.symbolic import LARGEST_SIZE, Sym, same
-from pirtool.ops.core.symbolic_inference import frozen
-from pirtool.ops.core.terms import emit, pd
 from pirtool.ops.core.types import TensorType, to_float32
-from pirtool.ops.numerics.indices import coordinates_from_start, index_from_start
-from pirtool.ops.numerics.resize_settings import OPS as RESIZES
-from pirtool.ops.numerics.resize_settings import new_sizes, spatial_axes
-from pirtool.ops.pir.normalization import uses_running_statistics
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.formulas.indices import coordinates_from_start, index_from_start
+from pirtool.ops.formulas.resize_settings import OPS as RESIZES
+from pirtool.ops.formulas.resize_settings import new_sizes, spatial_axes
+from pirtool.ops.inference.infermeta import operand_type
+from pirtool.ops.inference.with_symbols import frozen
+from pirtool.ops.lod.offsets import ATTACH, lod_of, with_lod
+from pirtool.ops.notation.terms import emit, pd
+from pirtool.ops.pir.norm import uses_running_statistics
+from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Sym, same
 from pirtool.verifier.proof.graph import Graph, Node
 
 

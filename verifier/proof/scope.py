@@ -8,13 +8,13 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from pirtool.ops.core import symbolic
 from pirtool.ops.core.errors import RULE_ERRORS
-from pirtool.ops.core.joins import join_arrays
-from pirtool.ops.core.paths import Range
-from pirtool.ops.core.symbolic import Integer, Sym
-from pirtool.ops.core.symbolic_inference import frozen
 from pirtool.ops.core.types import ArrayType, TensorType
+from pirtool.ops.inference.joins import join_arrays
+from pirtool.ops.inference.with_symbols import frozen
+from pirtool.ops.symbols import symbolic
+from pirtool.ops.symbols.paths import Range
+from pirtool.ops.symbols.symbolic import Integer, Sym
 from pirtool.verifier.proof.graph import AtLeast, Node, Unprovable
 from pirtool.verifier.proof.tracer import Tracer
 

@@ -8,19 +8,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from pirtool.ops.core.eager import Concrete, evaluate
-from pirtool.ops.core.elements import with_elements
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid
-from pirtool.ops.core.inference import operand_type
-from pirtool.ops.core.lod_sharing import reads_lod
-from pirtool.ops.core.paths import Conditions, explore
-from pirtool.ops.core.registry import OpDef, op_def
-from pirtool.ops.core.signatures import Port
-from pirtool.ops.core.symbolic import Sym, Untraceable
-from pirtool.ops.core.symbolic_inference import Inferred, frozen, infer_symbolic
-from pirtool.ops.core.terms import as_results, expand, leaves
 from pirtool.ops.core.types import TensorType, Type, VectorType
-from pirtool.ops.numerics.resize_settings import OPS
+from pirtool.ops.definitions.lod_sharing import reads_lod
+from pirtool.ops.definitions.registry import OpDef, op_def
+from pirtool.ops.definitions.signatures import Port
+from pirtool.ops.formulas.resize_settings import OPS
+from pirtool.ops.inference.elements import with_elements
+from pirtool.ops.inference.infermeta import operand_type
+from pirtool.ops.inference.with_symbols import Inferred, frozen, infer_symbolic
+from pirtool.ops.notation.terms import as_results, expand, leaves
+from pirtool.ops.running.eager import Concrete, evaluate
+from pirtool.ops.symbols.paths import Conditions, explore
+from pirtool.ops.symbols.symbolic import Sym, Untraceable
 from pirtool.verifier.proof.graph import Graph, Node
 from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Step
 

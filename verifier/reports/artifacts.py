@@ -16,8 +16,8 @@ from pirtool.translator.model import Model
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.repro import extract
 from pirtool.verifier.diff.result import DiffReport
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.diff.whole import Diff
+from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.reports.html_page import html_page
 
 

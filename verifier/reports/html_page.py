@@ -13,9 +13,9 @@ from pirtool.translator.formats.short_form_writer import op_entry
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.diff.divergence import Finding
 from pirtool.verifier.diff.result import DiffReport, Region
-from pirtool.verifier.diff.sides import OwnSide
 from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.executors.listing import Entry
+from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.reports.wording import HEADLINES, report_lines
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM = 1000, 240, 64, 12, 34

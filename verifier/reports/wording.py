@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.result import DiffReport, Divergence, OpPlace, Region
-from pirtool.verifier.executors.coverage import Coverage
+from pirtool.verifier.executors.observer import Coverage
 
 HEADLINES = {
     "same": "SAME",

@@ -120,3 +120,18 @@ def _gist(text: str) -> str:
     lines = [line for line in lines if not _CHATTER.match(line)]
     telling = [line for line in lines if _TELLING.search(line)]
     return printable(" ".join(telling[-2:] or lines[-3:])[:_LONGEST_REASON])
+
+
+# Real Paddle as an outside reference, in a subprocess of another Python.
+
+
+PaddleFailed = RuntimeFailed
+
+
+class StockPaddle(Worker):
+    def __init__(self, python: str | Path) -> None:
+        super().__init__(python, "Paddle", ["paddle"])
+
+    def run(self, model: Path, feeds: Mapping[str, Array], loader: str = "executor") -> list[Array]:
+        """`loader` is executor, predictor or jit."""
+        return super().run(model, feeds, loader)

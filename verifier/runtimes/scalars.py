@@ -6,6 +6,7 @@ from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.translator.targets.rewrites.editing import convert_output
+from pirtool.translator.translation import as_pir
 
 _WITHOUT_SCALARS = ("lite", "fastdeploy")
 
@@ -16,7 +17,7 @@ def with_scalars_restored(source: Model, written: Model, target: str | None) -> 
     if str(target).lower() not in _WITHOUT_SCALARS or not isinstance(program, LegacyProgram):
         return written, []
     program, scalars, bools = deepcopy(program), [], []
-    for name, value in zip(program.fetches, source.as_pir().outputs().values(), strict=False):
+    for name, value in zip(program.fetches, as_pir(source).outputs().values(), strict=False):
         wanted, given = value.type, program.blocks[0].vars[name].tensor_type
         if not isinstance(wanted, TensorType) or given is None or name in program.feeds:
             continue

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import pirtool
-from pirtool.ops.core.runtime import Runtime
+from pirtool.ops.running.runtime import Runtime
 from pirtool.verifier.executors.execution import run_steps
 from pirtool.verifier.executors.observer import Observer
 

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from pirtool.ops.core import tables
-from pirtool.ops.core.custom import DECLARED, SLOT_ORDER, Declared, Slots, apply_opaque, type_of
 from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.definitions import tables
+from pirtool.ops.notation.custom import DECLARED, SLOT_ORDER, Declared, Slots, apply_opaque, type_of
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp

@@ -1,14 +1,19 @@
-"""Paddle 2.6 has no `ceil_mode` on the poolings that give indices."""
+"""Pooling and unpooling, as in `paddle.nn.functional.pooling`."""
 
 import math
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, size_product
-from pirtool.ops.core.terms import emit, pd
-from pirtool.ops.numerics.windows import pad_spatial, spatial_dims
-from pirtool.translator.op_translator.handlers.convolution import with_plain_layout
+from pirtool.ops.formulas.regions import pyramid_pooled
+from pirtool.ops.formulas.windows import pad_spatial, spatial_dims
+from pirtool.ops.notation.algebra import as_tensor, cast, size_product
+from pirtool.ops.notation.terms import emit, pd
+from pirtool.translator.op_translator.handlers.conv import with_plain_layout
+from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+
+# Paddle 2.6 has no `ceil_mode` on the poolings that give indices.
+
 
 forward("pool2d", "pool3d")(with_plain_layout)
 
@@ -29,3 +34,24 @@ def max_pool_with_index(op: PirOp) -> Any:
             lines = pd.maximum(mask, 0) // (inner * as_tensor(sizes[axis] + extras[axis], "int32"))
             mask = mask - lines * (inner * extras[axis])
     return out, mask
+
+
+# Paddle 3 dropped spatial pyramid pooling.
+
+
+@forward("spp")
+def spp(op: LegacyOp) -> None:
+    op.bind("Out", pyramid_pooled(op.input("X"), op.attr("pyramid_height"), op.attr("pooling_type")))
+
+
+# Paddle 2.6 takes only int32 indices, and needs a kind of pooling that it never reads.
+
+
+@reverse("unpool")
+def unpool(op: PirOp) -> Any:
+    return op.by_table(indices=cast(op.operand("indices"), "int32"), unpooling_type="max")
+
+
+@reverse("unpool3d")
+def unpool3d(op: PirOp) -> Any:
+    return op.by_table(indices=cast(op.operand("indices"), "int32"))

@@ -3,9 +3,9 @@
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.terms import Term, pd
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.numerics.quantizing import linear_range
+from pirtool.ops.formulas.quantizing import linear_range
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp

@@ -1,15 +1,18 @@
-"""Legacy shapes have their own precedence, PIR has no diagonal, and dropout fails on low ranks."""
+"""Random numbers and dropout, as in `paddle.tensor.random`."""
 
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor
-from pirtool.ops.core.terms import Ints, Scalar, Term
-from pirtool.ops.numerics.draws import with_diagonal
-from pirtool.ops.numerics.legacy_attrs import attrs_of
+from pirtool.ops.core.types import to_float32
+from pirtool.ops.formulas.draws import dropout_along, exponential, sampled_columns, with_diagonal
+from pirtool.ops.notation.algebra import as_tensor
+from pirtool.ops.notation.terms import Ints, Scalar, Term
 from pirtool.ops.pir.random import DOWNGRADE
+from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+
+# Legacy shapes have their own precedence, PIR has no diagonal, and dropout fails on low ranks.
 
 
 def _kernel_fails(x: Term, is_test: bool, mode: str) -> bool:
@@ -60,3 +63,44 @@ def draw_back(op: PirOp) -> Any:
 def uniform_random(op: LegacyOp) -> None:
     (drawn,) = op.by_table(shape=_shape(op))
     op.bind("Out", with_diagonal(drawn, **attrs_of(op, "diag_num diag_step diag_val")))
+
+
+# Paddle 3 draws exponentials only in place, and Paddle 2.6 always truncates at two deviations.
+
+
+@forward("exponential")
+def exponential_like(op: LegacyOp) -> None:
+    op.bind("Out", exponential(op.input("X"), op.attr("lambda")))
+
+
+def _legacy_bounds(mean: float, std: float) -> dict[str, float]:
+    return {"a": to_float32(mean - 2 * std), "b": to_float32(mean + 2 * std)}
+
+
+@forward("truncated_gaussian_random")
+def truncated_gaussian(op: LegacyOp) -> None:
+    op.by_table(**_legacy_bounds(op.attr("mean"), op.attr("std")))
+
+
+@reverse("truncated_gaussian_random")
+def truncated_gaussian_back(op: PirOp) -> Any:
+    is_usual = _legacy_bounds(op.attrs["mean"], op.attrs["std"]).items() <= op.attrs.items()
+    return op.by_table(a=None, b=None) if is_usual else op.decomposed()
+
+
+# Random ops that Paddle 3 dropped.
+
+
+@forward("sampling_id")
+def sampling_id(op: LegacyOp) -> None:
+    op.bind("Out", sampled_columns(op.input("X"), op.attr("min"), op.attr("max"), op.attr("seed")))
+
+
+@forward("dropout_nd")
+def dropout_nd(op: LegacyOp) -> None:
+    operands = op.input("X"), op.optional("Seed"), op.first_given("dropout_prob"), op.attr("axis")
+    out, mask = dropout_along(
+        *operands, **attrs_of(op, "is_test seed fix_seed", mode="dropout_implementation")
+    )
+    op.bind("Out", out)
+    op.bind("Mask", mask)

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.core.schemas import schema_of
-from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import to_paddle_dims
-from pirtool.ops.numerics.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
-from pirtool.ops.numerics.resize_settings import OPS, Resize
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.formulas.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
+from pirtool.ops.formulas.resize_settings import OPS, Resize
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END, KEEPS_NAN, Note
-from pirtool.translator.op_translator.handlers.elementwise import with_axis
-from pirtool.translator.op_translator.handlers.slice_bounds import from_zero
+from pirtool.translator.op_translator.handlers.math import with_axis
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
+from pirtool.translator.op_translator.slice_bounds import from_zero
 
 
 @forward.newer("argsort", "cumprod", "kldiv_loss", "max_pool2d_with_index", "max_pool3d_with_index")

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.numerics import old_activations
-from pirtool.ops.numerics.axis_broadcast import aligned
-from pirtool.ops.numerics.old_pooling import average_of_whole_windows, padding_to_fit
-from pirtool.ops.numerics.truncation import truncated_quotient, truncated_remainder
+from pirtool.ops.formulas import old_activations
+from pirtool.ops.formulas.axis_broadcast import aligned
+from pirtool.ops.formulas.old_pooling import average_of_whole_windows, padding_to_fit
+from pirtool.ops.formulas.truncation import truncated_quotient, truncated_remainder
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
 

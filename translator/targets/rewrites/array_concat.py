@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core import loops
-from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.pir.arrays import element_sizes
+from pirtool.ops.notation.terms import pd
+from pirtool.ops.pir.control_flow import element_sizes
+from pirtool.ops.running import loops
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter

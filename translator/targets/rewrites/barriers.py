@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
 

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from pirtool.ops.core.algebra import cast, dim, entries, select
-from pirtool.ops.core.registry import Rule
-from pirtool.ops.core.signatures import ops_where
-from pirtool.ops.core.terms import Term, emit, pd
 from pirtool.ops.core.types import COMPLEX, real_dtype
-from pirtool.ops.numerics.matrix_stacks import as_column
-from pirtool.ops.numerics.pieces import part
+from pirtool.ops.definitions.registry import Rule
+from pirtool.ops.definitions.signatures import ops_where
+from pirtool.ops.formulas.matrix_stacks import as_column
+from pirtool.ops.notation.algebra import cast, dim, entries, select
+from pirtool.ops.notation.pieces import part
+from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.translator.passes.lowering import Lowerings, decline_unless
 
 

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from pirtool.ops.core import tables
 from pirtool.ops.core.types import COMPLEX, Type, VectorType
+from pirtool.ops.definitions import tables
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.passes.legalize import legalize
 from pirtool.translator.passes.manager import PURIFY, Pass

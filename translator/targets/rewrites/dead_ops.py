@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.legacy.program import LegacyProgram
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, size_product
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.ops.core.types import ArrayType
+from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, size_product
+from pirtool.ops.notation.terms import Size, Term, pd
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from pirtool.ops.core.op_desc import OpDesc, Variable
-from pirtool.ops.core.schemas import schema_of
 from pirtool.ops.core.types import Shape, TensorType, to_paddle_dims
+from pirtool.ops.definitions.op_desc import OpDesc, Variable
+from pirtool.ops.definitions.schemas import schema_of
 from pirtool.translator.legacy.attributes import settled_value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.names import Names

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, size_product, static_ints
-from pirtool.ops.core.terms import Ints, Scalar, Term, emit, pd
+from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, size_product, static_ints
+from pirtool.ops.notation.terms import Ints, Scalar, Term, emit, pd
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 
 FORMULAS = Lowerings()

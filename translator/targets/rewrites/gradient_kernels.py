@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import Dim, TensorType
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.core import Operation
 
 

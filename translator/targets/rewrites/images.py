@@ -5,11 +5,8 @@ import itertools
 import math
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, entries, size_product
-from pirtool.ops.core.terms import Ints, Scalar, Size, Term, emit, pd
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.numerics.pooling_windows import PoolAxis, pool_axes
-from pirtool.ops.numerics.windows import (
+from pirtool.ops.formulas.windows import (
     CHANNELS_LAST,
     Sliding,
     from_channels_first,
@@ -18,6 +15,9 @@ from pirtool.ops.numerics.windows import (
     spatial_dims,
     to_channels_first,
 )
+from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, entries, size_product
+from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, emit, pd
+from pirtool.ops.numerics.pooling_windows import PoolAxis, pool_axes
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.movement import counting, flat, moved, part

@@ -7,9 +7,9 @@ either form, but other runtimes know only the usual one.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor
-from pirtool.ops.core.signatures import find_signature
-from pirtool.ops.core.terms import pd, simplest
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.notation.algebra import as_tensor
+from pirtool.ops.notation.terms import pd, simplest
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value

@@ -7,9 +7,9 @@ zero that is known only when the program runs.
 
 import itertools
 
-from pirtool.ops.core.algebra import cast, constant, dim
 from pirtool.ops.core.errors import Unsupported, located
-from pirtool.ops.core.terms import Term, pd
+from pirtool.ops.notation.algebra import cast, constant, dim
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value

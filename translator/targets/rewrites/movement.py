@@ -4,9 +4,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, dims, entries, size_product, static_int
-from pirtool.ops.core.terms import Ints, Scalar, Size, Term, emit, pd
-from pirtool.ops.numerics.indices import index_from_start
+from pirtool.ops.formulas.indices import index_from_start
+from pirtool.ops.notation.algebra import (
+    as_tensor,
+    cast,
+    constant,
+    dim,
+    dims,
+    entries,
+    size_product,
+    static_int,
+)
+from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, emit, pd
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import broadcast, choose
 

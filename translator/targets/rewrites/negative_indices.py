@@ -6,9 +6,9 @@ An index that cannot be negative is left as it is, so that most exports gain no 
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import TensorType
-from pirtool.ops.numerics.indices import coordinates_from_start, index_from_start
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.formulas.indices import coordinates_from_start, index_from_start
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite

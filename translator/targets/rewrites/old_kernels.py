@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import dim, dims, size_product, static_int, static_ints
-from pirtool.ops.core.terms import Ints, Term, emit, pd
-from pirtool.translator.op_translator.handlers.slice_bounds import mirrored, ranges
+from pirtool.ops.notation.algebra import dim, dims, size_product, static_int, static_ints
+from pirtool.ops.notation.terms import Ints, Term, emit, pd
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.slice_bounds import mirrored, ranges
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import broadcast
 from pirtool.translator.targets.rewrites.movement import counting, moved, part

@@ -1,6 +1,6 @@
 """Spellings that mean the same to Paddle 2.6, of which Paddle-Lite and FastDeploy read only one."""
 
-from pirtool.ops.core.op_desc import OpDesc
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 

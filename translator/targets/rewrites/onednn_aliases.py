@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite

@@ -8,7 +8,7 @@ the method by `interp_method`. So both are written as `trilinear_interp`, which 
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.terms import emit, pd
+from pirtool.ops.notation.terms import emit, pd
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code

@@ -3,7 +3,7 @@
 Paddle2ONNX renames what a body hands on and what a loop starts with, and so loses a value with two roles.
 """
 
-from pirtool.ops.core.terms import pd
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram

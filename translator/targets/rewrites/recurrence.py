@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core import loops
-from pirtool.ops.core.algebra import as_tensor, dim
-from pirtool.ops.core.terms import Term, pd
-from pirtool.ops.pir.recurrent import rnn_from_steps
+from pirtool.ops.notation.algebra import as_tensor, dim
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.pir.rnn import rnn_from_steps
+from pirtool.ops.running import loops
 from pirtool.translator.passes.lowering import Lowerings
 
 RECURRENCE = Lowerings()

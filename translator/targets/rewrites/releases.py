@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from pirtool.ops.core.registry import op_def
-from pirtool.ops.core.terms import pd
 from pirtool.ops.core.types import fits_float32
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.notation.terms import pd
 from pirtool.translator.formats import releases
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.legalize import expand_composites
@@ -62,8 +63,7 @@ def _turn_scan(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     """The reverse scan works on a copy. Flipping every axis serves whichever is scanned."""
     if not _is_unsafe_scan(op):
         return None
-    x, axis = rewriter.operands(op)
-    assert x is not None
+    x, axis = map(as_value, rewriter.operands(op))
     total = pd.cumsum(pd.flip(x, axis=list(range(x.rank))), axis, **op.attrs | {"reverse": True})
     return [pd.flip(total, axis=list(range(total.rank)))]
 

@@ -6,10 +6,10 @@ The arithmetic is that of `ops/numerics/resampling_taps.py`, done when the progr
 import functools
 from typing import Any
 
-from pirtool.ops.core.algebra import as_tensor, cast, constant, dim, entries
-from pirtool.ops.core.terms import Size, Term, pd
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.numerics.resize_settings import OPS, SIZE_ATTRS, Resize, is_resized
+from pirtool.ops.formulas.resize_settings import OPS, SIZE_ATTRS, Resize, is_resized
+from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, entries
+from pirtool.ops.notation.terms import Size, Term, pd
 from pirtool.translator.passes.lowering import Lowerings, decline_unless
 from pirtool.translator.targets.rewrites.movement import counting, part
 

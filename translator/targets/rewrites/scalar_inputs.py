@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.core.algebra import constant
-from pirtool.ops.core.terms import pd
+from pirtool.ops.notation.algebra import constant
+from pirtool.ops.notation.terms import pd
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.manager import PURIFY, Pass
@@ -21,7 +22,9 @@ def _without_scalar(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     (result,) = op.results
     if op.name != "pd_op.p_norm":
         return [constant(0, result.dtype, result.sizes)]
-    norm = pd.p_norm(pd.reshape(rewriter.operands(op)[0], [1]), **op.attrs | {"axis": 0, "keepdim": True})
+    norm = pd.p_norm(
+        pd.reshape(as_value(rewriter.operands(op)[0]), [1]), **op.attrs | {"axis": 0, "keepdim": True}
+    )
     return [pd.reshape(norm, list(result.sizes))]
 
 

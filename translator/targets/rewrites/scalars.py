@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from pirtool.ops.core.errors import Unsupported
-from pirtool.ops.core.op_desc import VarRef
 from pirtool.ops.core.types import to_paddle_dims
+from pirtool.ops.definitions.op_desc import VarRef
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.passes.lowering import decline_unless
 from pirtool.translator.targets.rewrites.editing import Edit, edit_ops

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pirtool.ops.core.algebra import cast, constant, dim, dims, entries, size_product
-from pirtool.ops.core.terms import Ints, Size, Term, pd
-from pirtool.ops.numerics.indices import index_from_start
+from pirtool.ops.formulas.indices import index_from_start
+from pirtool.ops.notation.algebra import cast, constant, dim, dims, entries, size_product
+from pirtool.ops.notation.terms import Ints, Size, Term, pd
 from pirtool.translator.passes.lowering import Lowerings, decline_unless
 from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.movement import counting, flat, flat_places, moved, part

@@ -1,0 +1,1 @@
+"""What the tables in yaml/ declare of each op, and the registry of its rules."""

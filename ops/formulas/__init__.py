@@ -1,0 +1,1 @@
+"""Expressions in the `pd` notation that the rules of several PIR ops use."""

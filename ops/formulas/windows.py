@@ -1,0 +1,154 @@
+"""Where the windows of a convolution or a pooling lie.
+
+Infermeta, kernels and gradient rules share this arithmetic, so a size is a number, None where it
+is unknown, or a 0-D integer term that gives it when the program runs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from pirtool.ops.core.errors import Invalid, require
+from pirtool.ops.core.types import Dim
+from pirtool.ops.notation.algebra import dim
+from pirtool.ops.notation.terms import Size, Term, pd
+from pirtool.ops.symbols.shapes import expect_choice
+
+Extent: TypeAlias = Any
+T = TypeVar("T")
+
+CHANNELS_FIRST = ("NCHW", "NCDHW", "AnyLayout")
+CHANNELS_LAST = ("NHWC", "NDHWC")
+
+
+@dataclass(frozen=True, slots=True)
+class Sliding:
+    """Along one axis: tap `j` of window `i` reads element `i * stride + j * dilation - before`."""
+
+    kernel: Extent
+    stride: int
+    dilation: int
+    before: Extent
+    after: Extent
+
+    @property
+    def reach(self) -> Extent:
+        return self.kernel if self.dilation == 1 else (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def has_fixed_padding(self) -> bool:
+        return isinstance(self.before, int) and isinstance(self.after, int)
+
+    @property
+    def is_pointwise(self) -> bool:
+        return (self.kernel, self.stride, self.before, self.after) == (1, 1, 0, 0)
+
+    def span(self, count: Extent) -> Extent:
+        """How much of the padded input `count` windows cover."""
+        return (count - 1) * self.stride + self.reach
+
+    def count(self, size: Dim, ceil_mode: bool = False) -> Dim:
+        """How many windows an input of this size has."""
+        if size is None or None in (self.kernel, self.before):
+            return None
+        room: int = size + self.before + self.after - self.reach + (self.stride - 1 if ceil_mode else 0)
+        # C++ rounds towards zero, so a window that overhangs by less than a stride still counts.
+        if room <= -self.stride:
+            padded = size + self.before + self.after
+            raise Invalid(f"a window of {self.reach} does not fit a dimension of {padded} with its padding")
+        return max(room, 0) // self.stride + 1
+
+
+def slidings(
+    sizes: Sequence[Extent],
+    kernel: Sequence[Extent],
+    *,
+    strides: Sequence[int],
+    paddings: Sequence[int],
+    dilations: Sequence[int] | None = None,
+    padding_algorithm: str = "EXPLICIT",
+    **_: Any,
+) -> list[Sliding]:
+    """An op's attributes, checked and resolved for an input with these spatial sizes."""
+    rank = len(sizes)
+    dilations = [1] * rank if dilations is None else dilations
+    for name, values in (("the kernel size", kernel), ("strides", strides), ("dilations", dilations)):
+        expect_positive(values, rank, name)
+    if len(paddings) not in (rank, 2 * rank):
+        raise Invalid(f"paddings must have {rank} or {2 * rank} entries, found {list(paddings)}")
+    expect_choice(padding_algorithm, ("EXPLICIT", "SAME", "VALID"), "padding_algorithm")
+    if padding_algorithm == "SAME":  # Paddle drops the dilations here
+        return [
+            Sliding(k, s, 1, *_same_padding(n, k, s)) for n, k, s in zip(sizes, kernel, strides, strict=True)
+        ]
+    if padding_algorithm == "VALID":
+        paddings = [0] * rank
+    sides = (paddings, paddings) if len(paddings) == rank else (paddings[::2], paddings[1::2])
+    return list(map(Sliding, kernel, strides, dilations, *sides))
+
+
+def _same_padding(size: Extent, kernel: Extent, stride: int) -> tuple[Extent, Extent]:
+    if kernel is None or (size is None and stride > 1 and kernel != 1):
+        return None, None
+    if stride == 1 or kernel == 1:
+        total = kernel - 1
+    else:
+        total = larger((size - 1) // stride * stride + kernel - size, 0)
+    before = total // 2
+    return before, total - before
+
+
+def expect_positive(values: Sequence[Extent], length: int, name: str) -> None:
+    if len(values) != length or any(isinstance(value, int) and value < 1 for value in values):
+        raise Invalid(f"{name} must be {length} positive numbers, found {list(values)}")
+
+
+def larger(a: Size, b: Size) -> Size:
+    return max(a, b) if isinstance(a, int) and isinstance(b, int) else pd.maximum(a, b)
+
+
+def split_shape(shape: Sequence[T], data_format: str) -> tuple[T, T, Sequence[T]]:
+    """The batch size, the number of channels and the spatial sizes."""
+    if data_format in CHANNELS_LAST:
+        return shape[0], shape[-1], shape[1:-1]
+    return shape[0], shape[1], shape[2:]
+
+
+def join_shape(batch: T, channels: T, sizes: Sequence[T], data_format: str) -> tuple[T, ...]:
+    return (batch, *sizes, channels) if data_format in CHANNELS_LAST else (batch, channels, *sizes)
+
+
+def to_channels_first(x: Term, data_format: str) -> Term:
+    if data_format not in CHANNELS_LAST:
+        return x
+    return pd.transpose(x, perm=[0, x.rank - 1, *range(1, x.rank - 1)])
+
+
+def from_channels_first(x: Term, data_format: str) -> Term:
+    return pd.transpose(x, perm=[0, *range(2, x.rank), 1]) if data_format in CHANNELS_LAST else x
+
+
+def spatial_dims(x: Term) -> list[Size]:
+    return [dim(x, axis) for axis in range(2, x.rank)]
+
+
+def pad_spatial(x: Term, sides: Sequence[tuple[Size, Size]], value: float = 0.0) -> Term:
+    """Pad a channels-first tensor, by amounts that may be known only when the program runs."""
+    amounts = [amount for side in sides for amount in side]
+    require(all(isinstance(a, Term) or a >= 0 for a in amounts), "paddings must not be negative")
+    if not any(isinstance(amount, Term) for amount in amounts):
+        return pd.pad(x, value, paddings=[0, 0, 0, 0, *amounts])
+    last_axis_first = [amount for side in reversed(sides) for amount in side]
+    if x.rank == 5:
+        return pd.pad3d(x, last_axis_first, pad_value=value)
+    return pd.squeeze(pd.pad3d(pd.unsqueeze(x, [2]), [*last_axis_first, 0, 0], pad_value=value), [2])
+
+
+def crop_spatial(x: Term, parts: Sequence[tuple[Size, Size] | None]) -> Term:
+    """Keep `(start, length)` of each spatial axis of a channels-first tensor; None keeps it all."""
+    kept = {axis: part for axis, part in enumerate(parts, 2) if part is not None}
+    if not kept:
+        return x
+    starts = [start for start, _ in kept.values()]
+    ends = [length if start == 0 else start + length for start, length in kept.values()]
+    return pd.slice(x, starts, ends, axes=list(kept), infer_flags=[1] * len(kept), decrease_axis=[])

@@ -1,0 +1,1 @@
+"""Infermeta: the types, and the known elements, of an op's results."""

@@ -1,0 +1,74 @@
+"""Legacy gradient ops: the parent's legacy kernel, run on a tape."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
+from pirtool.ops.autodiff.derivation import Slots, derive
+from pirtool.ops.autodiff.recovery import GradientOp, recovered
+from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.notation.terms import Term
+from pirtool.ops.running.eager import wrap
+from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+
+
+def _filled_slots(op: Call) -> Slots:
+    slots: Slots = {
+        slot: [None if name == EMPTY else op.value(name) for name in names]
+        for slot, names in op.desc.inputs.items()
+        if all(n == EMPTY or n in op.values for n in names)
+    }
+    if record := op.optional("XShape"):
+        shape = record.sizes[:-1] if op.type == "cross_entropy_grad2" else record.sizes[1:]
+        slots["XShape"] = [wrap(np.zeros(shape, record.dtype))]
+    return slots
+
+
+def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
+    parent = schema_of(type)
+    if (kernel := legacy_kernel.find(parent.type)) is None:
+        raise Unsupported(f"op '{parent.type}' has no legacy kernel")
+    names = {
+        slot: [EMPTY if term is None else f"{slot}#{i}" for i, term in enumerate(terms)]
+        for slot, terms in inputs.items()
+    }
+    values: dict[str, Term] = {
+        name: term for slot in inputs for name, term in zip(names[slot], inputs[slot], strict=True)
+    }
+    outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
+    desc = OpDesc(parent.type, names, outputs, op.desc.attrs, release=op.desc.release)
+    returned: Any = kernel(op.__class__(op.executor, desc, {**op.values, **values}))
+    slots = returned if isinstance(returned, Mapping) else {next(iter(parent.outputs)): returned}
+    return {
+        slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()
+    }
+
+
+@legacy_kernel.for_the_rest("gradient")
+def derived(op: Call) -> Outputs:
+    layout = op.schema.layout
+    assert layout is not None
+    wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
+    slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
+    extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
+    return derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra)
+
+
+@legacy_kernel("tensor_array_to_tensor_grad")
+def tensor_array_to_tensor_grad(op: Call) -> Outputs:
+    g = op.input("Out@GRAD")
+    return {"X@GRAD": joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack"))}
+
+
+@legacy_kernel("slice_grad")
+def slice_grad(op: Call) -> Outputs:
+    if (sliced := op.optional("Input")) is None or not isinstance(sliced.type, ArrayType):
+        return derived(op)
+    starts = op.ints("StartsTensor", "StartsTensorList", "starts")
+    return {"Input@GRAD": sliced_gradient(sliced, op.input("Out@GRAD"), starts)}

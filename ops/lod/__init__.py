@@ -1,0 +1,1 @@
+"""The offsets that divide rows into sequences, as terms."""

@@ -1,0 +1,1 @@
+"""The `pd` notation, in which every rule is written."""

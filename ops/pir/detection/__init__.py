@@ -1,0 +1,1 @@
+"""Boxes, proposals and their suppression, as in `paddle.vision.ops`."""

@@ -1,0 +1,1 @@
+"""Reshaping, broadcasting, joining and slicing, as in `paddle.tensor.manipulation`."""

@@ -1,0 +1,1 @@
+"""Arithmetic, element by element, as in `paddle.tensor.math`."""

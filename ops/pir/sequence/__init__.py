@@ -1,0 +1,1 @@
+"""Ops on sequences with a LoD, as in `paddle.static.nn.sequence_*`."""

@@ -1,0 +1,1 @@
+"""Running one op on arrays."""

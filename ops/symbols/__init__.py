@@ -1,0 +1,1 @@
+"""Sizes that are not known before a program runs."""

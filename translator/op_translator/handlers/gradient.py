@@ -1,0 +1,141 @@
+"""Paddle's named gradient ops."""
+
+from functools import partial
+from typing import Any
+
+from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
+from pirtool.ops.autodiff.derivation import Slots, derive
+from pirtool.ops.autodiff.gradients import Cotangents
+from pirtool.ops.autodiff.pruning import pruned
+from pirtool.ops.autodiff.recovery import GradientOp, recovered
+from pirtool.ops.core.types import ArrayType
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.notation.algebra import zeros_like
+from pirtool.ops.notation.terms import Term, as_results, leaves, pd
+from pirtool.translator.backward.sweep import Sweep
+from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.bindings import Missing, XShape
+from pirtool.translator.op_translator.legacy_op import LegacyOp
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.pir_op import PirOp
+
+# Named gradient ops go back as plain ops, without those that only an unused result needs.
+
+
+@reverse.for_the_rest("gradient")
+def used_results(op: PirOp) -> tuple[Any, ...]:
+    def results() -> tuple[Any, ...]:
+        found = as_results(op.definition, op.decomposed())
+        return tuple(new if old.uses else None for old, new in zip(op.op.results, found, strict=True))
+
+    return pruned(results)
+
+
+# Legacy gradient ops: the parent is translated on a tape, and only what the gradient needs is kept.
+
+
+class _Parent(LegacyOp):
+    """The op that a gradient op differentiates, made up again from what that op was given."""
+
+    def __init__(self, op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> None:
+        names = {
+            slot: [EMPTY if t is None else f"{slot}#{i}" for i, t in enumerate(terms)]
+            for slot, terms in inputs.items()
+        }
+        outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
+        desc = OpDesc(type, names, outputs, op.desc.attrs, release=op.desc.release)
+        super().__init__(op.translator, op.block, desc)
+        self.slots = inputs
+        self.consulted = op.consulted
+
+    def inputs(self, slot: str) -> list[Term]:
+        return [term for term in self.slots.get(slot, ()) if term is not None]
+
+    def optional(self, slot: str) -> Term | None:
+        return next(iter(self.inputs(slot)), None)
+
+
+def _filled_slots(op: LegacyOp) -> Slots:
+    def read(name: str) -> Term | None:
+        binding = op.translator.scope.get(name)
+        return (
+            binding.of if isinstance(binding, XShape) else None if name == EMPTY else op.translator.read(name)
+        )
+
+    if isinstance(op, _Parent):
+        return op.slots
+    op.consulted.update(op.desc.inputs)
+    # A side output that translation does not compute, such as a cache, is one that no rule needs either.
+    bindings = {name: op.translator.scope.get(name) for name in op.desc.reads()}
+    unset = {name for name, binding in bindings.items() if isinstance(binding, Missing) and binding.reason}
+    return {slot: list(map(read, names)) for slot, names in op.desc.inputs.items() if unset.isdisjoint(names)}
+
+
+def _apply(op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
+    parent = _Parent(op, type, inputs, counts)
+    (forward.find(parent.type) or LegacyOp.by_table)(parent)
+    return {slot: [parent.bound.get(name) for name in names] for slot, names in parent.desc.outputs.items()}
+
+
+@forward.for_the_rest("gradient")
+def derived(op: LegacyOp) -> None:
+    layout, block = op.schema.layout, op.translator.builder.block
+    assert layout is not None
+    first_new = len(block.ops)
+    wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
+    slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
+    extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
+    found = derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra, named_ops=True)
+    for slot, terms in found.items():
+        op.bind(slot, terms)
+    if not isinstance(op, _Parent):
+        _drop_unneeded(op, first_new)
+
+
+@forward("rnn_grad", "lstm_grad", "lstmp_grad", "gru_grad", "linear_chain_crf_grad", "warpctc_grad")
+def of_a_loop(op: LegacyOp) -> None:
+    """The parent is a loop, which no tape can hold, so it gets the sweep of a whole program."""
+    slots, builder = _filled_slots(op), op.translator.builder
+    origin, parent = builder.origin, op.type.removesuffix("_grad")
+    inputs = {slot: list(map(pd.assign, op.inputs(slot))) for slot in schema_of(parent).inputs}
+    first_swept, cotangents = len(builder.block.ops), Cotangents()
+    counts = {slot.removesuffix("@GRAD"): len(terms) for slot, terms in slots.items() if "@GRAD" in slot}
+    for slot, results in _apply(op, parent, inputs, counts).items():
+        for result, cotangent in zip(results, slots.get(f"{slot}@GRAD", ()), strict=False):
+            if cotangent is not None:
+                cotangents.add(result, cotangent)
+    wanted = {slot: terms for slot, terms in inputs.items() if op.outputs(f"{slot}@GRAD")}
+    sources = list(map(as_value, leaves(list(wanted.values()))))
+    Sweep(op.translator.pir, builder, sources).run(builder.block.ops[first_swept:], cotangents)
+    builder.origin = origin
+    for slot, terms in wanted.items():
+        op.bind(f"{slot}@GRAD", [cotangents.get(term) or zeros_like(term) for term in terms])
+
+
+@forward("tensor_array_to_tensor_grad")
+def tensor_array_to_tensor_grad(op: LegacyOp) -> None:
+    g = op.input("Out@GRAD")
+    op.bind("X@GRAD", joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack")))
+
+
+@forward("slice_grad")
+def slice_grad(op: LegacyOp) -> None:
+    sliced = op.translator.scope.get(op.desc.inputs["Input"][0]) if "Input" in op.desc.inputs else None
+    if isinstance(sliced, Value) and isinstance(sliced.type, ArrayType):
+        starts = op.first_given("StartsTensor", "StartsTensorList", "starts")
+        op.bind("Input@GRAD", sliced_gradient(op.input("Input"), op.input("Out@GRAD"), starts))
+    else:
+        derived(op)
+
+
+def _drop_unneeded(op: LegacyOp, first_new: int) -> None:
+    ops, bound = op.translator.builder.block.ops, set(op.bound.values())
+    kept = []
+    for new in reversed(ops[first_new:]):
+        if any(result.uses or result in bound for result in new.results):
+            kept.append(new)
+        else:
+            new.drop_uses()
+    ops[first_new:] = reversed(kept)

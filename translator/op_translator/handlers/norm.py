@@ -1,0 +1,88 @@
+"""Running statistics are updated in place in the legacy IR, and two old layers become plain ops."""
+
+from typing import Any
+
+from pirtool.ops.core.errors import require
+from pirtool.ops.core.types import TensorType, to_float32
+from pirtool.ops.formulas.old_layers import local_response_norm
+from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.pir.norm import uses_running_statistics
+from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_dims
+from pirtool.translator.ir.core import Value
+from pirtool.translator.op_translator.legacy_op import LegacyOp
+from pirtool.translator.op_translator.name_maps import forward, reverse
+from pirtool.translator.op_translator.pir_op import PirOp
+
+_LAYOUTS = ("NCHW", "NHWC", "AnyLayout")
+_MAX_EPSILON = to_float32(1e-3)  # of Paddle 2.6's batch_norm
+
+
+@forward("batch_norm")
+def batch_norm(op: LegacyOp) -> None:
+    op.by_table()
+    if uses_running_statistics(*map(op.attr, ("is_test", "use_global_stats", "trainable_statistics"))):
+        # Nothing changes, and a new value under a parameter's name would count as an update.
+        op.bind("MeanOut", op.input("Mean"))
+        op.bind("VarianceOut", op.input("Variance"))
+
+
+@reverse("batch_norm")
+def batch_norm_back(op: PirOp) -> Any:
+    """Paddle 2.6 wants MeanOut and VarianceOut to be the very variables that the op reads."""
+    if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON:
+        return op.decomposed()
+    running = [op.operand("mean"), op.operand("variance")]
+    if not (op.definition.signature.in_place or uses_running_statistics(**op.attrs)):
+        running = [value if _may_overwrite(op, value) else pd.assign(value) for value in running]
+    inputs = {"X": op.operand("x"), "Scale": op.operand("scale"), "Bias": op.operand("bias")}
+    types = {"Y": op.result_type(0), "SavedMean": op.result_type(3), "SavedVariance": op.result_type(4)}
+    if not (op.attrs["is_test"] and uses_running_statistics(**op.attrs)):
+        # Paddle 2.6 cannot train without one, and Paddle-Lite aborts on one.
+        types["ReserveSpace"] = TensorType(inputs["X"].dtype, (None,))
+    results = {slot: op.writer.new_term(type, "batch_norm.tmp") for slot, type in types.items()}
+
+    def named(slots: dict[str, Term | None], suffix: str) -> dict[str, list[str]]:
+        slots = slots | {f"Mean{suffix}": running[0], f"Variance{suffix}": running[1]}
+        return {slot: [op.writer.name(term)] for slot, term in slots.items() if term}
+
+    attrs = {"data_layout" if name == "data_format" else name: value for name, value in op.attrs.items()}
+    if None in inputs.values():  # the kernel for `is_test` alone needs a scale and a bias
+        attrs["use_global_stats"] = uses_running_statistics(**op.attrs)
+    op.writer.append("batch_norm", named(inputs, ""), named(results, "Out"), attrs)
+    return results["Y"], *running, results["SavedMean"], results["SavedVariance"]
+
+
+def _may_overwrite(op: PirOp, value: Value) -> bool:
+    """Whether nothing else reads the value and, if it is a parameter, the program replaces it anyway."""
+    others = [(user.name, position) for user, position in value.uses if user is not op.op]
+    if len(value.uses) != len(others) + 1:
+        return False
+    if value.made_by("builtin.parameter"):
+        return others == [("pd_op.assign_out_", 1)]
+    return not others and op.writer.name(value) in op.writer.block.vars  # or a loop would read it again
+
+
+@forward("lrn")
+def lrn(op: LegacyOp) -> None:
+    x, n = op.input("X"), op.attr("n")
+    expect_rank(x.tensor_type, 4, "X")
+    expect_choice(op.attr("data_format"), _LAYOUTS, "data_format")
+    require(n > 0 and n % 2, f"n must be positive and odd, found {n}")
+    axis = 3 if op.attr("data_format") == "NHWC" else 1
+    out, middle = local_response_norm(x, n, op.attr("k"), op.attr("alpha"), op.attr("beta"), axis)
+    op.bind("MidOut", middle)
+    op.bind("Out", out)
+
+
+@forward("affine_channel")
+def affine_channel(op: LegacyOp) -> None:
+    x, vectors = op.input("X"), {slot: op.input(slot) for slot in ("Scale", "Bias")}
+    require(x.rank >= 2, f"X must have a batch and channels, found {x.type}")
+    expect_choice(op.attr("data_layout"), _LAYOUTS, "data_layout")
+    # Here alone, AnyLayout puts the channels last.
+    later_axes = x.rank - 2 if op.attr("data_layout") == "NCHW" else 0
+    for slot, vector in vectors.items():
+        expect_rank(vector.tensor_type, 1, slot)
+        merge_dims(x.shape[-1 - later_axes], vector.shape[0], f"the channels of X and the length of {slot}")
+    scale, bias = (pd.reshape(v, [-1, *[1] * later_axes]) if later_axes else v for v in vectors.values())
+    op.bind("Out", x * scale + bias)

@@ -1,0 +1,1 @@
+"""Cuts out each region where a proof stops, and tests it by itself."""

@@ -1,0 +1,201 @@
+"""Runs the two sides of one region on the same inputs. No later layer can hide a difference there."""
+
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from pirtool.ops.core.errors import PirtoolError, UnsupportedError
+from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.lod_sharing import reads_lod
+from pirtool.ops.running.bfloat16 import widened
+from pirtool.ops.running.eager import TensorArray
+from pirtool.ops.running.runtime import Runtime, running
+from pirtool.verifier.executors.faults import KERNEL_FAULTS
+from pirtool.verifier.proof.evaluation import Evaluator, Runners, Watcher
+from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.regions.cutting import Span
+from pirtool.verifier.regions.inputs import RegionInputs, Trial
+
+_MOST_ITERATIONS = 1000
+# Once a region has computed this many values, its further trials stop each loop after a few iterations.
+_MANY_VALUES, _FEW_TRIPS = 50_000, 8
+
+# Rounding is measured by moving every value by a few units in its last place. It excuses so many times
+# what that does to the result, and never more than a share of the largest value in the region.
+_NOISE_RUNS, _NOISE_MARGIN, _MOST_EXCUSED, _MOST_FOR_B = 2, 8, 1000, 80
+
+Limits = Callable[[str], tuple[float, float]]
+"""For a dtype, the relative and the absolute tolerance."""
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    """tested, differs or untested."""
+    reason: str
+    is_partly_unreached: bool = False
+    follows_inputs: bool = False
+    """Whether it was tested and gave more than one number, which a saturated layer does not."""
+
+
+class RegionTester:
+    def __init__(self, inputs: RegionInputs, limits: Limits, runtime: Runtime) -> None:
+        self._inputs = inputs
+        self._limits = limits
+        self._runtime = runtime
+        self._runners = Runners()
+        self._passed: dict[Hashable, Result] = {}
+
+    def test(self, span: Span) -> Result:
+        """A network repeats its layers. A region like one that passed gets only its own first trial."""
+        pattern = self._inputs.pattern(span)
+        if (earlier := self._passed.get(pattern)) is None:
+            result = self._tested(span, self._inputs.trials(span))
+            if pattern is not None and result.status == "tested":
+                self._passed[pattern] = result
+            return result
+        result = self._tested(span, itertools.islice(self._inputs.trials(span), 1))
+        return result if result.status == "differs" else earlier
+
+    def _tested(self, span: Span, trials: Iterable[Trial]) -> Result:
+        reached: set[Node] = set()
+        telling, computed, extremes = 0, 0, set[Any]()
+
+        def note(node: Node, data: Any) -> Any:
+            nonlocal computed
+            computed += 1
+            reached.add(node)
+            return data
+
+        for trial in trials:
+            ours, gap = (
+                self._compared(span, trial, note, _FEW_TRIPS) if computed > _MANY_VALUES else ([], None)
+            )
+            if gap or not ours:  # loops that are cut short may differ only because they are
+                ours, gap = self._compared(span, trial, note, math.inf)
+            if gap:
+                return Result("differs", gap)
+            telling += any(np.isfinite(widened(each)).any() for each in ours)
+            extremes.update(end(each).item() for each in ours if each.size for end in (np.min, np.max))
+        if not telling:
+            return Result("untested", "no input that was tried gives a finite number")
+        if any(node not in reached for node in set(span.a) ^ set(span.b) if node.op != "argument"):
+            return Result("untested", "no input that was tried reaches each of its arms and loops", True)
+        return Result(
+            "tested", f"equal on {telling} inputs", follows_inputs=len({n for n in extremes if n == n}) > 1
+        )
+
+    def _compared(
+        self, span: Span, trial: Trial, watch: Watcher, trips: float
+    ) -> tuple[list[Array], str | None]:
+        """A's result, and how B's differs. There is neither if the trial says nothing."""
+        trial = replace(trial, most_trips=trips)
+        try:
+            ours = _stacked(a := self._run(span.top[0], trial, watch))
+        except (PirtoolError, *KERNEL_FAULTS):
+            return [], None
+        try:
+            theirs = _stacked(b := self._run(span.top[1], trial, watch))
+        except (PirtoolError, *KERNEL_FAULTS) as error:
+            says_little = trial.has_wild_integers or isinstance(error, UnsupportedError)
+            if says_little or not self._inputs.can_occur(span, trial, is_refused=True):
+                return [], None
+            return ours, f"B fails on {_shown(span, trial)}, which A accepts: {error}"
+        if (gap := self._gap(span, trial, ours, theirs) or _lod_gap(span, a, b)) is None:
+            return ours, None
+        is_real = self._inputs.can_occur(span, trial, is_refused=False)
+        return (ours, f"on {_shown(span, trial)}, {gap}") if is_real else ([], None)
+
+    def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
+        limits = self._runtime
+        seed = limits.seed + trial.seed_offset
+        with running(Runtime(seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
+            evaluator = Evaluator(trial.values, trial.sizes, watch, None, self._runners, trial.most_trips)
+            return evaluator.sparing([node]).value(node)
+
+    def _gap(self, span: Span, trial: Trial, ours: list[Array], theirs: list[Array]) -> str | None:
+        kinds = [", ".join(f"{each.dtype}{list(each.shape)}" for each in side) for side in (ours, theirs)]
+        if kinds[0] != kinds[1]:
+            return f"A gives {kinds[0] or 'nothing'} and B gives {kinds[1] or 'nothing'}"
+        for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
+            rtol, atol = self._limits(a.dtype.name)
+            a, b = widened(a), widened(b)
+            with np.errstate(all="ignore"):
+                wrong = ~((a == b) | ((a != a) & (b != b)))
+                if wrong.any() and a.dtype.kind in "fc":
+                    error, size = np.abs(a - b), np.nan_to_num(np.abs(a), posinf=0.0)
+                    allowed = atol + rtol * (size + _local(size)) + np.finfo(a.dtype).tiny
+                    if (wrong := wrong & ~(error <= allowed)).any():
+                        wrong &= ~(error <= allowed + self._excused(span, trial, position, a, b))
+            if wrong.any():
+                at = np.unravel_index(np.argmax(wrong), a.shape)
+                count = f"{int(wrong.sum()):,} of {a.size:,}"
+                return f"{count} elements differ; A has {a[at]!s} where B has {b[at]!s}"
+        return None
+
+    def _rounding(self, node: Node, trial: Trial, position: int, result: Array) -> tuple[Any, float]:
+        """How far rounding alone moves each element of a result, and the largest value on the way."""
+        rng, moved, largest = np.random.default_rng(0), np.zeros(result.shape), 0.0
+
+        def jitter(node: Node, data: Any) -> Any:
+            nonlocal largest
+            if not isinstance(data, np.ndarray) or data.dtype.kind not in "fc" or not data.size:
+                return data
+            largest = max(largest, float(np.nan_to_num(np.abs(data), posinf=0.0).max()))
+            factors = 1 + np.finfo(data.dtype).eps * rng.integers(-2, 3, data.shape)
+            return np.asarray(data * factors).astype(data.dtype)
+
+        for _ in range(_NOISE_RUNS):
+            nudged = replace(trial, values={cut: jitter(cut, data) for cut, data in trial.values.items()})
+            with suppress(PirtoolError, *KERNEL_FAULTS):
+                again = widened(_stacked(self._run(node, nudged, jitter))[position])
+                moved = np.maximum(moved, np.nan_to_num(np.abs(again - result), posinf=0.0))
+        return _NOISE_MARGIN * (moved + _local(moved)), largest
+
+    def _excused(self, span: Span, trial: Trial, position: int, a: Array, b: Array) -> Any:
+        """A is the reference. That B is less stable excuses no more than the last digits of 1."""
+        ours, largest = self._rounding(span.top[0], trial, position, a)
+        theirs, _ = self._rounding(span.top[1], trial, position, b)
+        unit = float(np.finfo(a.dtype).eps)
+        return np.minimum(ours, _MOST_EXCUSED * unit * largest) + np.minimum(theirs, _MOST_FOR_B * unit)
+
+
+def _lod_gap(span: Span, a: Any, b: Any) -> str | None:
+    """A LoD that the prover does not follow is one that nothing reads."""
+    if not any(reads_lod(node.op) for node in span.top):
+        return None
+    ours, theirs = ([level.tolist() for level in getattr(data, "lod", ())] for data in (a, b))
+    return None if ours == theirs else f"A has the LoD {ours!s:.60} and B has {theirs!s:.60}"
+
+
+def _local(sizes: Array) -> Any:
+    """The typical size around each element: that of its smallest row, column or channel that is not all zero.
+
+    So a channel of small values is held to its own scale, which a later layer may enlarge.
+    """
+    axes = [axis for axis, length in enumerate(sizes.shape) if 1 < length < sizes.size]
+    whole = sizes.mean(dtype=np.float64) if sizes.size else 0.0
+    others = (tuple(other for other in range(sizes.ndim) if other != axis) for axis in axes)
+    means = (sizes.mean(axis=each, keepdims=True, dtype=np.float64) for each in others)
+    return reduce(np.minimum, (np.where(mean > 0, mean, whole) for mean in means), whole)
+
+
+def _stacked(data: Any) -> list[Array]:
+    items = data.items if isinstance(data, TensorArray) else [data]
+    return [np.asarray(item) for item in items if item is not None]
+
+
+def _shown(span: Span, trial: Trial) -> str:
+    arrays = [data for node, _ in span.cuts if isinstance(data := trial.values[node], np.ndarray)]
+    shown = [
+        f"{data.dtype}{list(data.shape)}"
+        + (f" up to {np.abs(widened(data)).max():.3g}" if data.size and data.dtype != bool else "")
+        for data in arrays[:3]
+    ]
+    return " and ".join(shown) or "its constants"
