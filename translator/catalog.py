@@ -22,6 +22,7 @@ from pirtool.ops.definitions.signatures import (
     Signature,
     find_signature,
     pir_op_names,
+    traits_of,
 )
 from pirtool.translator.op_translator.name_maps import find_name_map, find_way_back, reverse
 
@@ -53,7 +54,7 @@ def _legacy_row(schema: Schema) -> Row:
         schema.family,
         names.pir.name if names else "other ops",
         gradient,
-        f"{schema.note} {refused}".strip(),
+        " ".join(filter(None, [schema.note, refused, _trust(schema.type)])),
     )
 
 
@@ -63,7 +64,15 @@ def _pir_row(signature: Signature) -> Row:
         reverse.find(signature.pure_name) or op_def(signature.name).composite or reads_lod(signature.name)
     )
     becomes = names.legacy.type if names else "other ops" if can_go_back else "refused"
-    return Row(signature.name, signature.family, becomes, _gradient(signature), signature.note)
+    limits = f"{signature.note} {_trust(signature.pure_name)}".strip()
+    return Row(signature.name, signature.family, becomes, _gradient(signature), limits)
+
+
+def _trust(name: str) -> str:
+    """Say what a diff cannot check of an op, or no answer of Paddle's does."""
+    if name in tables.families() and (reason := tables.entry(name).get("trusted")):
+        return f"Trusted without an outside answer: {reason}"
+    return "Trusted: its kernel and its translation share a formula." * traits_of(name).shared_formula
 
 
 def _gradient(signature: Signature) -> str:

@@ -10,7 +10,7 @@ from pirtool.ops.definitions.signatures import Attribute, Port, parse_attributes
 
 # The last four keys are the translator's name map, which the legacy executor must never see.
 ENTRY_KEYS = frozenset(
-    {"inputs", "outputs", "attrs", "ignore", "refuse", "tensor_attrs", "traits", "note"}
+    {"inputs", "outputs", "attrs", "ignore", "refuse", "tensor_attrs", "traits", "trusted", "note"}
     | {"pir", "names", "fixed", "one_way"}
     | LAYOUT_KEYS
 )

@@ -28,7 +28,7 @@ REQUIRED: Final = object()
 _PORT = re.compile(r"([\w@.-]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
     {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "state", "domains", "lod"}
-    | {"traits", "linear", "positions", "note"}
+    | {"traits", "linear", "positions", "trusted", "note"}
     | LAYOUT_KEYS
 )
 

@@ -25,7 +25,7 @@ VALID = [pytest.param(f, s, id=f"{f}-{s.name}-{s.key}") for f, s in SAMPLES if s
 INVALID = [pytest.param(s, id=f"{f}-{s.name}-{s.key}") for f, s in SAMPLES if s.error is not None]
 
 
-TRUSTED = tables.table("trusted")
+TRUSTED = {name.removeprefix("pd_op.") for name in tables.families() if "trusted" in tables.entry(name)}
 
 
 def chosen(names):

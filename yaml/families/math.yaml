@@ -490,7 +490,7 @@ atan2:
 pd_op.lerp:
   operands: x y weight
   lod: x
-  traits: pointwise holomorphic
+  traits: pointwise
 
 lerp:
   inputs: X Y Weight
