@@ -12,9 +12,9 @@ from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMO
 from pirtool.verifier.diff.comparison import Tolerance
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.result import DiffReport
-from pirtool.verifier.diff.whole import Diff
-from pirtool.verifier.inputs.maker import InputChoices
+from pirtool.verifier.diff.whole import run_diff
 from pirtool.verifier.own_side import RunSettings
+from pirtool.verifier.testing.maker import InputChoices
 
 
 def diff(
@@ -81,12 +81,12 @@ def diff(
         grad_order=grad_order,
         prove=prove,
     )
-    result = Diff(model_of(a), None if b is None else model_of(b), options)
+    result, report = run_diff(model_of(a), None if b is None else model_of(b), options)
     if (html, repro, save_inputs) == (None, None, None):
-        return result.report
+        return report
     from pirtool.verifier.reports.artifacts import write_artifacts
 
     read = [Path(each) for each in (*each_feeds, expected) if isinstance(each, str | os.PathLike)]
     return write_artifacts(
-        result, read, *(None if path is None else Path(path) for path in (html, repro, save_inputs))
+        result, report, read, *(None if path is None else Path(path) for path in (html, repro, save_inputs))
     )

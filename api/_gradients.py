@@ -130,8 +130,8 @@ def _require_separate_rows(
 ) -> None:
     from pirtool._running import read_arrays
     from pirtool.verifier.gradcheck.rows import require_separate_rows
-    from pirtool.verifier.inputs.feeds import checked_feeds
-    from pirtool.verifier.inputs.maker import InputChoices
+    from pirtool.verifier.testing.feeds import checked_feeds
+    from pirtool.verifier.testing.maker import InputChoices
 
     choices = InputChoices(0, shapes, ranges)
     if feeds is None:
@@ -186,9 +186,9 @@ def check_grad(
     """
     from pirtool._running import read_arrays
     from pirtool.verifier.gradcheck.faults import check_at_generated_inputs, check_gradients
-    from pirtool.verifier.inputs.feeds import checked_feeds
-    from pirtool.verifier.inputs.maker import InputChoices
-    from pirtool.verifier.inputs.weights import random_weights
+    from pirtool.verifier.testing.feeds import checked_feeds
+    from pirtool.verifier.testing.maker import InputChoices
+    from pirtool.verifier.testing.weights import random_weights
 
     original = model_of(program)
     choices = InputChoices(seed, shapes or {}, ranges or {})

@@ -14,6 +14,7 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import ITEM_SIZES, TensorType, from_paddle_dims, shapes_compatible, show_shape
 from pirtool.ops.definitions import plugins, registry, tables
 from pirtool.ops.definitions.paddle_ops import paddle_names
+from pirtool.ops.definitions.registry import Rule
 from pirtool.ops.definitions.signatures import parse_ports
 from pirtool.ops.notation import terms
 from pirtool.ops.notation.custom import PIR_KINDS, free_name
@@ -22,8 +23,6 @@ from pirtool.ops.symbols import symbolic
 from pirtool.translator.legacy.attributes import as_kind
 
 _SLOT = re.compile(r"[\w@]+\*?\??", re.ASCII)
-
-Rule = Callable[..., Any]
 
 
 def load_plugin(path: PathLike) -> None:

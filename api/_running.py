@@ -15,8 +15,8 @@ from pirtool.ops.core.types import Array
 from pirtool.ops.running.ragged import flattened
 from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
 from pirtool.verifier.executors.plans import Plan, plan_for
-from pirtool.verifier.inputs.feeds import checked_feeds
 from pirtool.verifier.own_side import OwnSide, RunSettings
+from pirtool.verifier.testing.feeds import checked_feeds
 
 Arrays: TypeAlias = Mapping[str, ArrayLike] | PathLike
 """Arrays by name, or the path of an `.npz` that holds them."""

@@ -183,7 +183,7 @@ def check_normal_form(sample, want):
             for side, traced in (("own IR", proof.a), ("PIR", proof.b)):
                 assert_same(computed(proof, traced, sample.feeds), want, f"normal form in {side}, {variant}")
             return
-    pytest.fail(f"the prover gives up: {proof.obstacle}")
+    pytest.fail(f"the prover gives up: {proof.failure}")
 
 
 def computed(proof, traced, feeds):

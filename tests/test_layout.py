@@ -44,7 +44,7 @@ APART = {
     "translator.op_translator": "translator.formats translator.targets",
     "translator.backward": "translator.formats translator.targets",
     "verifier.executors": "translator.op_translator verifier.proof",
-    "verifier.proof": "translator.op_translator translator.passes translator.targets verifier.inputs",
+    "verifier.proof": "translator.op_translator translator.passes translator.targets verifier.testing",
 } | {
     f"ops.{a}": " ".join(f"ops.{b}" for b in OPS.split()[at:])
     for at, a in enumerate(OPS.split(), 1)

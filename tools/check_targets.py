@@ -98,9 +98,9 @@ class Trials:
         return "right", ""
 
     def _complaints(self, path: Path) -> list[str]:
-        with warnings.catch_warnings(record=True) as doubts:
+        with warnings.catch_warnings(record=True) as hazards:
             warnings.simplefilter("always", pirtool.PirtoolWarning)
-            return pirtool.check(path, target=self.name).problems or [str(each.message) for each in doubts]
+            return pirtool.check(path, target=self.name).problems or [str(each.message) for each in hazards]
 
 
 def cases(family: str, options: argparse.Namespace) -> Iterator[tuple[Sample, list[Array]]]:

@@ -35,8 +35,8 @@ from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import weight_array
 from pirtool.verifier.executors.listing import Entry, listing
-from pirtool.verifier.inputs.weights import random_weights
 from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
+from pirtool.verifier.testing.weights import random_weights
 from tools.paddles import paddle_python
 
 Counts = Counter[tuple[str, str]]

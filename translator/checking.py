@@ -7,11 +7,11 @@ from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported,
 from pirtool.ops.core.types import TensorType, Type, VectorType, compatible
 from pirtool.ops.definitions.meanings import show_release
 from pirtool.ops.definitions.op_desc import BASELINE
-from pirtool.translator.export import fitted
+from pirtool.translator.export import legalized_for
 from pirtool.translator.formats import documents
 from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter
-from pirtool.translator.legacy.provenance import differing_ops, release_doubt
+from pirtool.translator.legacy.provenance import differing_ops, release_ambiguity
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.to_pir import ToPir
 from pirtool.translator.targets import target_named
@@ -67,7 +67,7 @@ def _is_read_by(model: Model, target: Target) -> bool:
 
 def _refusal(model: Model, target: Target) -> Problems:
     try:
-        return fitted(model, target)[1]
+        return legalized_for(model, target)[1]
     except UnsupportedError as refusal:  # from a rewrite, which stops at the first
         problems = Problems(model.source)
         place, _, reason = str(refusal).removeprefix(f"{model.source}: ").partition(": ")
@@ -86,8 +86,8 @@ def type_problems(model: Model, strict: bool = False) -> Problems:
         translator = ToPir(model.program, model.stored_types())
         translator.run()
         faults, stale = translator.problems, translator.mismatches
-        if doubt := release_doubt(model.program):
-            faults.add("version", Unsupported(doubt))
+        if ambiguity := release_ambiguity(model.program):
+            faults.add("version", Unsupported(ambiguity))
     if strict or not model.is_exported:
         faults.extend(stale)
     else:

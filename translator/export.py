@@ -44,7 +44,7 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
     if format != "json" and _can_stay(model, format, chosen):
         return [_encode_legacy(model, as_legacy(model), format)]
     chosen = chosen or _default_target(format)
-    program, problems = fitted(model, chosen)
+    program, problems = legalized_for(model, chosen)
     problems.raise_any()
     if isinstance(program, LegacyProgram):
         return [_encode_legacy(model, program, format)]
@@ -54,7 +54,7 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
     return json_chunks(program, chosen.release)
 
 
-def fitted(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:
+def legalized_for(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:
     """The program as the target runs it, and the ops that it cannot run."""
     program, problems = target.attempt(as_pir(model))
     if target.ir == "pir":

@@ -47,7 +47,7 @@ def fingerprint(*parts: object) -> str:
 
 
 def own_code() -> str:
-    """With plugins. The version is not enough: an install from git keeps it while the rules change."""
+    """With plugins. The version is not enough: an install from git keeps it while the sections change."""
     folders = [Path(package.__path__[0]) for package in (pirtool, ops, translator, verifier)]
     files = {file for folder in folders for file in folder.rglob("*.py")}
     files |= {*(Path(ops.__path__[0]).parent / "yaml").rglob("*.yaml")}

@@ -11,7 +11,7 @@ from pirtool._folders.cache import Cache
 from pirtool._folders.carrying import Carrier
 from pirtool._folders.jobs import Job, TranslateJob
 from pirtool._folders.outputs import OutputFolder
-from pirtool._folders.settings import Rule, read_settings
+from pirtool._folders.settings import Section, read_settings
 from pirtool._folders.tasks import DiffChoices, Task
 from pirtool._folders.tree import Tree, scan
 from pirtool.ops.core.errors import InputError, PirtoolError, warn
@@ -39,13 +39,13 @@ class Run:
 
     def each(self, job: Job, folder: Path) -> Iterator[Outcome]:
         tree = self._scan(folder)
-        rules = self._rules(tree)
-        return self._outcomes(job, [_task(tree, model, rules) for model in tree.models], self._cache())
+        sections = self._sections(tree)
+        return self._outcomes(job, [_task(tree, model, sections) for model in tree.models], self._cache())
 
     def pairs(self, job: Job, old_folder: Path, new_folder: Path) -> Iterator[Outcome]:
         old, new = self._scan(old_folder, new_folder), scan(new_folder, [old_folder, *self._own_files()])
-        rules = self._rules(old, new)
-        tasks = [_pair_task(old, a, new, b, rules) for a, b in places.paired(old, new)]
+        sections = self._sections(old, new)
+        tasks = [_pair_task(old, a, new, b, sections) for a, b in places.paired(old, new)]
         return self._outcomes(job, tasks, self._cache())
 
     def output_folder(self, output: Path, force: bool) -> OutputFolder:
@@ -59,8 +59,8 @@ class Run:
         # In a folder that is translated into itself, what an earlier run wrote is no source.
         sources = set(tree.models)
         tree.models = [m for m in tree.models if (source := cache.source_of(m)) == m or source not in sources]
-        rules = self._rules(tree)
-        tasks = [_task(tree, model, rules) for model in tree.models]
+        sections = self._sections(tree)
+        tasks = [_task(tree, model, sections) for model in tree.models]
         outputs = places.output_paths(
             tree, output, {t.model: SUFFIXES[job.destination(t).format] for t in tasks}
         )
@@ -90,9 +90,9 @@ class Run:
     def _cache(self) -> Cache | None:
         return Cache(self.cache, not self.redo) if self.cache else None
 
-    def _rules(self, *trees: Tree) -> list[Rule]:
+    def _sections(self, *trees: Tree) -> list[Section]:
         found = [tree.place(model) for tree in trees for model in tree.models]
-        return [Rule(self.defaults), *(read_settings(self.settings, found) if self.settings else [])]
+        return [Section(self.defaults), *(read_settings(self.settings, found) if self.settings else [])]
 
     def _outcomes(self, job: Job, tasks: list[Task], cache: Cache | None) -> Iterator[Outcome]:
         self.plan.add_inputs(dict.fromkeys(file for task in tasks for file in task.named_files()))
@@ -114,21 +114,21 @@ class Run:
                 yield Outcome("unreadable", "this fits the inputs of no model", offer, is_model=False)
 
 
-def _task(tree: Tree, model: Path, rules: Sequence[Rule], *other_places: str) -> Task:
+def _task(tree: Tree, model: Path, sections: Sequence[Section], *other_places: str) -> Task:
     found = (tree.place(model), *other_places)
-    task = Task(model, [rule for rule in rules if any(map(rule.matches, found))])
+    task = Task(model, [section for section in sections if any(map(section.matches, found))])
     if reason := task.setting("skip"):
         return replace(task, settled=("skipped", reason))
     return replace(task, settled=("unreadable", tree.faults[model])) if model in tree.faults else task
 
 
-def _pair_task(old: Tree, a: Path | None, new: Tree, b: Path | None, rules: Sequence[Rule]) -> Task:
+def _pair_task(old: Tree, a: Path | None, new: Tree, b: Path | None, sections: Sequence[Section]) -> Task:
     if a is not None and b is not None:
-        task = replace(_task(old, a, rules, new.place(b)), other=b)
-        return replace(task, settled=task.settled or _task(new, b, rules).settled)
+        task = replace(_task(old, a, sections, new.place(b)), other=b)
+        return replace(task, settled=task.settled or _task(new, b, sections).settled)
     tree, other, model = (old, new, a) if a is not None else (new, old, b)
     assert model is not None
-    task = _task(tree, model, rules)
+    task = _task(tree, model, sections)
     return replace(task, settled=task.settled or ("different", f"{other.root} has no model at this place"))
 
 

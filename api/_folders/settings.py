@@ -17,7 +17,7 @@ FOLDER = "{folder}"
 
 
 @dataclass(frozen=True)
-class Rule:
+class Section:
     """Values for the models that a pattern matches, under the names of `pirtool.diff`'s keywords."""
 
     values: dict[str, Any]
@@ -41,24 +41,26 @@ class Rule:
         )
 
 
-def read_settings(file: Path, places: Iterable[str]) -> list[Rule]:
-    """The rules in order. One that matches none of the places is a slip, and would go unnoticed."""
+def read_settings(file: Path, places: Iterable[str]) -> list[Section]:
+    """The sections in order. One that matches none of the places is a slip, and would go unnoticed."""
     try:
         text = documents.decode(file.read_bytes())
         if text is None:
             raise InputError("this is not a text file")
         with documents.naming_paste_slips(text):
-            rules = [_rule(file, *entry) for entry in _entries(documents.parse_yaml(text))]
+            sections = [_section(file, *entry) for entry in _entries(documents.parse_yaml(text))]
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     places = list(places)
-    for rule in rules:
-        if not any(map(rule.matches, places)):
+    for section in sections:
+        if not any(map(section.matches, places)):
             known = {*places, *(str(folder) for place in places for folder in PurePosixPath(place).parents)}
-            raise InputError(f"{file}: '{rule.pattern}' matches no model{suggestion(rule.pattern, known)}")
-    return rules
+            raise InputError(
+                f"{file}: '{section.pattern}' matches no model{suggestion(section.pattern, known)}"
+            )
+    return sections
 
 
 def _entries(document: Any) -> Iterable[tuple[str, Any]]:
@@ -73,7 +75,7 @@ def _entries(document: Any) -> Iterable[tuple[str, Any]]:
     return list(document["models"].items())
 
 
-def _rule(file: Path, pattern: str, entry: Any) -> Rule:
+def _section(file: Path, pattern: str, entry: Any) -> Section:
     if not isinstance(entry, dict):
         raise InputError(f"'{pattern}': expected settings such as `rtol: 1e-4` under it")
     values = {}
@@ -90,7 +92,7 @@ def _rule(file: Path, pattern: str, entry: Any) -> Rule:
         raise InputError(
             f"'{pattern}': shapes, ranges and trials are for generated inputs, so not with inputs"
         )
-    return Rule(values, str(PurePosixPath(pattern.replace("\\", "/"))), file)
+    return Section(values, str(PurePosixPath(pattern.replace("\\", "/"))), file)
 
 
 def _checked(value: Any, is_valid: bool) -> Any:

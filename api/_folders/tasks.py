@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pirtool._folders.settings import Rule
+from pirtool._folders.settings import Section
 
 _FOR_GENERATED_INPUTS = ("shapes", "ranges", "trials")
 _NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "slots", "target", "skip")
@@ -14,7 +14,7 @@ _NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "slots", "target", "ski
 @dataclass(frozen=True)
 class Task:
     model: Path
-    rules: list[Rule]
+    sections: list[Section]
     """Those that match. A later one overrules an earlier one."""
     other: Path | None = None
     """The program to compare with, or the one to write."""
@@ -24,22 +24,34 @@ class Task:
     """Where a run for another format would have written the model."""
 
     def setting(self, key: str) -> Any:
-        return next((rule.values[key] for rule in reversed(self.rules) if key in rule.values), None)
+        return next(
+            (section.values[key] for section in reversed(self.sections) if key in section.values), None
+        )
 
     def reading(self) -> dict[str, Any]:
         """The keywords for `pirtool.load`."""
         params = [
-            rule.path(rule.values["params"], self.model) for rule in self.rules if "params" in rule.values
+            section.path(section.values["params"], self.model)
+            for section in self.sections
+            if "params" in section.values
         ]
         return {
             "params": params[-1] if params else None,
-            "ignore_attrs": [name for rule in self.rules for name in rule.values.get("ignore_attrs", ())],
+            "ignore_attrs": [
+                name for section in self.sections for name in section.values.get("ignore_attrs", ())
+            ],
             "written_by": self.setting("written_by"),
-            "slots": {op: text for rule in self.rules for op, text in rule.values.get("slots", {}).items()},
+            "slots": {
+                op: text for section in self.sections for op, text in section.values.get("slots", {}).items()
+            },
         }
 
     def named_files(self) -> list[Path]:
-        feeds = [rule.path(name, self.model) for rule in self.rules for name in rule.values.get("feeds", ())]
+        feeds = [
+            section.path(name, self.model)
+            for section in self.sections
+            for name in section.values.get("feeds", ())
+        ]
         return [*feeds, *filter(None, [self.reading()["params"]])]
 
 
@@ -54,16 +66,16 @@ class DiffChoices:
     """For each option that names inputs, whether this model has them."""
 
     def __post_init__(self) -> None:
-        for rule in self.task.rules:
-            self._take(rule)
+        for section in self.task.sections:
+            self._take(section)
 
-    def _take(self, rule: Rule) -> None:
-        values = {key: value for key, value in rule.values.items() if key not in _NOT_FOR_DIFF}
-        if rule.file and self.task.setting("prove"):  # the rest is for the runs that the same file serves
+    def _take(self, section: Section) -> None:
+        values = {key: value for key, value in section.values.items() if key not in _NOT_FOR_DIFF}
+        if section.file and self.task.setting("prove"):  # the rest is for the runs that the same file serves
             values = {key: value for key, value in values.items() if key == "shapes"}
         for key in values.keys() & {"shapes", "ranges"}:
-            values[key] = self._fitting(rule, key, values[key])
-        if feeds := self._feeds(rule, values.pop("feeds", ())):
+            values[key] = self._offered(section, key, values[key])
+        if feeds := self._feeds(section, values.pop("feeds", ())):
             values = {key: value for key, value in values.items() if key not in _FOR_GENERATED_INPUTS}
             self.keywords = {k: v for k, v in self.keywords.items() if k not in _FOR_GENERATED_INPUTS}
             self.keywords["feeds"] = feeds
@@ -72,14 +84,16 @@ class DiffChoices:
         for key, value in values.items():
             self.keywords[key] = self.keywords.get(key, {}) | value if isinstance(value, dict) else value
 
-    def _fitting(self, rule: Rule, key: str, by_name: Mapping[str, Any]) -> dict[str, Any]:
-        option = f"{rule.file}: '{rule.pattern}': {key}:" if rule.file else f"--{key.removesuffix('s')}"
+    def _offered(self, section: Section, key: str, by_name: Mapping[str, Any]) -> dict[str, Any]:
+        option = (
+            f"{section.file}: '{section.pattern}': {key}:" if section.file else f"--{key.removesuffix('s')}"
+        )
         self.offers |= {f"{option} {name}": name in self.inputs for name in by_name if name}
         return {name: value for name, value in by_name.items() if not name or name in self.inputs}
 
-    def _feeds(self, rule: Rule, names: Collection[str | Path]) -> list[Path]:
-        paths = [rule.path(name, self.task.model) for name in names]
-        if rule.file or not paths:
+    def _feeds(self, section: Section, names: Collection[str | Path]) -> list[Path]:
+        paths = [section.path(name, self.task.model) for name in names]
+        if section.file or not paths:
             return paths  # the settings name them for these very models, so they must fit
         from pirtool.translator.formats.npz import read_npz
 

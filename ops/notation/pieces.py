@@ -18,8 +18,8 @@ def part(x: Term, axis: int, start: Size, end: Size) -> Term:
 
 
 def filled(shape: Sequence[Size], value: float, dtype: str) -> Term:
-    if not any(isinstance(size, Term) for size in shape):
-        return pd.full(shape=list(shape), value=value, dtype=dtype)
+    if len(known := [size for size in shape if not isinstance(size, Term)]) == len(shape):
+        return pd.full(shape=known, value=value, dtype=dtype)
     return pd.full_with_tensor(constant(value, dtype, [1]), shape, dtype=dtype)
 
 

@@ -28,7 +28,7 @@ MAX_UNROLLED = 4
 Arm: TypeAlias = Callable[[], Sequence[Term]]
 Body: TypeAlias = Callable[[list[Term]], tuple[Term, Sequence[Term]]]
 """From the state, whether to go on and the next state."""
-Step: TypeAlias = Callable[[list[Term], list[Term]], tuple[Sequence[Term], Sequence[Term]]]
+ScanBody: TypeAlias = Callable[[list[Term], list[Term]], tuple[Sequence[Term], Sequence[Term]]]
 """From the state and one item of each sequence, the next state and one item of each output."""
 
 
@@ -73,7 +73,7 @@ def repeat(
 
 
 def scan(
-    step: Step, state: Sequence[Term], sequences: Sequence[Term], reverse: bool = False
+    step: ScanBody, state: Sequence[Term], sequences: Sequence[Term], reverse: bool = False
 ) -> tuple[list[Term], list[Term]]:
     """Run `step` along axis 0 of the sequences, which must not be empty.
 
@@ -113,7 +113,7 @@ def retype(array: Term, type: Type | None) -> None:
 
 
 def _scan_in_loop(
-    step: Step, state: Sequence[Term], sequences: Sequence[Term], count: Size
+    step: ScanBody, state: Sequence[Term], sequences: Sequence[Term], count: Size
 ) -> tuple[list[Term], list[Term]]:
     arrays = [pd.create_array(dtype=dtype) for dtype in _output_dtypes(step, state, sequences)]
 
@@ -127,7 +127,7 @@ def _scan_in_loop(
     return last, [pd.array_to_tensor(array, axis=0, use_stack=True) for array in arrays]
 
 
-def _output_dtypes(step: Step, state: Sequence[Term], sequences: Sequence[Term]) -> list[str]:
+def _output_dtypes(step: ScanBody, state: Sequence[Term], sequences: Sequence[Term]) -> list[str]:
     with emitting(TYPES_ONLY):
         _, row = step(list(state), [item(x, 0) for x in sequences])
     return [output.dtype for output in row]

@@ -12,7 +12,7 @@ from pirtool.ops.symbols.symbolic import Atom, Bounds, Integer, Sym, Terms, Untr
 _MOST_PATHS = 128
 
 # What code that was written for numbers and arrays raises when it is handed symbols.
-_NOT_FOR_SYMBOLS = (Unsupported, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_NOT_FOR_SYMBOLS = (Unsupported, ArithmeticError, LookupError, TypeError, ValueError)
 
 Conditions: TypeAlias = frozenset[Hashable]
 """All of them hold. Most are a `Range`."""

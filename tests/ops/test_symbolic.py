@@ -89,3 +89,8 @@ def _at(size, n, m):
 def test_the_order_of_trusted_broadcasts_does_not_count():
     (path,) = explore(lambda: (broadcast([N], [M], [N]), broadcast([M], [N])), trusts_broadcasts=True)
     assert same(path.result[0][0], path.result[1][0])
+
+
+def test_a_typo_in_a_rule_is_an_error_and_no_lost_proof():
+    with pytest.raises(AttributeError):
+        explore(lambda: ().rnak)

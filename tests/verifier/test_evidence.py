@@ -10,9 +10,10 @@ import pytest
 import pirtool
 from pirtool.translator.translation import as_pir
 from pirtool.verifier.diff import divergence
-from pirtool.verifier.diff.rounding import scrambled
-from pirtool.verifier.inputs.variations import shapes_to_try
-from pirtool.verifier.inputs.weights import random_weights
+from pirtool.verifier.testing.first_sizes import candidate_shapes
+from pirtool.verifier.testing.rounding import scrambled
+from pirtool.verifier.testing.sizes import varied_shapes
+from pirtool.verifier.testing.weights import random_weights
 from tests.programs import chain, op, program
 
 IMAGE = [-1, 3, -1, -1]
@@ -352,3 +353,9 @@ def test_a_custom_op_is_proved_though_it_cannot_run():
         program([op("my_own_op", "h", X="x"), op(last, "y", X="h")], x=[3], h=[3]) for last in ("sin", "cos")
     )
     assert [pirtool.diff(a, other).exit_code for other in (None, b)] == [0, 3]
+
+
+def shapes_to_try(program, sizes=()):
+    declared = {name: value.shape for name, value in program.inputs().items()}
+    first = next(candidate_shapes(program, declared))
+    return [first, *varied_shapes(program, declared, first, sizes)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.verifier.regions import tester as region_tests
+from pirtool.verifier.testing import limits
 from tests.programs import FIXTURES, chain, op, parsed, program, write
 from tests.sampling import floats, given
 from tests.scripts import script_case
@@ -310,7 +310,7 @@ def long_loop(activation, trips=60):
 
 
 def test_a_costly_loop_still_meets_the_values_at_which_it_differs(monkeypatch):
-    monkeypatch.setattr(region_tests, "_MANY_VALUES", 100)
+    monkeypatch.setattr(limits, "MANY_VALUES", 100)
     report = pirtool.diff(long_loop("relu"), long_loop("relu6"), trials=1)
     assert report.verdict != "same"
     assert "differs" in [region.status for region in report.regions]

@@ -90,5 +90,6 @@ class Stacks:
             if not signature.traits.random and not signature.traits.effect:
                 return self._builder.create(op.name, [], dict(op.attrs)).results[op.results.index(value)]
         if isinstance(value.type, TensorType) and value.type.is_constant:
-            return as_value(pd.assign_value(shape=value.sizes, dtype=value.dtype, values=value.type.known))
+            numbers = [number for number in value.type.known or () if number is not None]
+            return as_value(pd.assign_value(shape=value.sizes, dtype=value.dtype, values=numbers))
         return None

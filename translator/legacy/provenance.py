@@ -124,25 +124,25 @@ def choose_release(program: object, written_by: str | None) -> None:
         program.possible_releases = None
 
 
-def release_doubt(program: object) -> str | None:
+def release_ambiguity(program: object) -> str | None:
     """Why the program's meaning is not settled, if the releases that may have written it differ on it."""
     if not isinstance(program, LegacyProgram) or not (span := program.possible_releases):
         return None
-    doubtful = [op for op in Declared.ops(program) if _is_doubtful(op, *span)]
-    if any(op.type in ("elementwise_floordiv", "elementwise_mod") for op in doubtful):
+    ambiguous = [op for op in Declared.ops(program) if _is_ambiguous(op, *span)]
+    if any(op.type in ("elementwise_floordiv", "elementwise_mod") for op in ambiguous):
         unsigned = never_negative(program)
-        doubtful = [op for op in doubtful if not _divides(op, unsigned)]
-    if not doubtful:
+        ambiguous = [op for op in ambiguous if not _divides(op, unsigned)]
+    if not ambiguous:
         return None
     return (
         f"the file does not say which Paddle wrote it, and releases {' to '.join(map(show_release, span))} "
-        f"differ on {', '.join(sorted({op.type for op in doubtful}))}; name one with --written-by RELEASE"
+        f"differ on {', '.join(sorted({op.type for op in ambiguous}))}; name one with --written-by RELEASE"
     )
 
 
 def require_release(program: object) -> None:
-    if isinstance(program, LegacyProgram) and (doubt := release_doubt(program)):
-        raise UnsupportedError(f"{program.source}: {doubt}")
+    if isinstance(program, LegacyProgram) and (ambiguity := release_ambiguity(program)):
+        raise UnsupportedError(f"{program.source}: {ambiguity}")
 
 
 def _divides(op: Declared, unsigned: set[str]) -> bool:
@@ -150,7 +150,7 @@ def _divides(op: Declared, unsigned: set[str]) -> bool:
     return op.type in ("elementwise_floordiv", "elementwise_mod") and unsigned.issuperset(op.desc.reads())
 
 
-def _is_doubtful(op: Declared, earliest: Release, latest: Release) -> bool:
+def _is_ambiguous(op: Declared, earliest: Release, latest: Release) -> bool:
     if earliest < FIRST_WITH_SCALARS <= latest and _may_give_scalar(op) and op.shape() is None:
         return "Out" in op.desc.outputs
     if op.type.endswith("_along_axis"):  # their rules tell the releases apart by themselves

@@ -60,13 +60,13 @@ def admit(program: LegacyProgram, block: Block, op: OpDesc) -> list[Unsupported]
     if not _can_be_custom(op.type):
         hint = "" if is_paddles(op.type) else "; if it is a custom op, define it with --plugin"
         return [Unsupported(_refusal(op.type) + hint)]
-    if reason := next(_obstacles(program, block, op), None):
+    if reason := next(_refusals(program, block, op), None):
         return [Unsupported(f"{_refusal(op.type)}; it would pass through as a custom op, but {reason}")]
     tables.opaque_types.add(op.type)
     return []
 
 
-def _obstacles(program: LegacyProgram, block: Block, op: OpDesc) -> Iterator[str]:
+def _refusals(program: LegacyProgram, block: Block, op: OpDesc) -> Iterator[str]:
     for name in op.writes():
         if name != EMPTY and not ((variable := program.find_var(block, name)) and variable.tensor_type):
             yield f"'{name}' is not declared with a shape and a dtype"

@@ -21,7 +21,7 @@ from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.stand_ins import can_stand_in, cast_stand_in
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.pir_writer import PirWriter
-from pirtool.translator.op_translator.steps import Branch, Loop
+from pirtool.translator.op_translator.statements import Branch, Loop
 
 _COPIES = ("pd_op.assign", "pd_op.assign_array")
 

@@ -19,7 +19,7 @@ from pirtool.translator.legacy.scopes import copied_inputs, local_names
 from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, XShape
 from pirtool.translator.op_translator.hazards import Emptiness, Nans
 from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope
-from pirtool.translator.op_translator.steps import Steps
+from pirtool.translator.op_translator.statements import Statements
 
 
 class _Scope(ChainMap[str, Binding]):
@@ -45,7 +45,7 @@ class PirWriter(ABC):
         self.consulted: dict[str, set[str]] = defaultdict(set)
         """By op type, the attributes and input slots that were looked at. A test holds that all are."""
         self.schema_in = cache(schema_in)
-        self.steps = Steps(program)
+        self.steps = Statements(program)
         self.lod_carriers: Container[object] = ()
         """The variables whose LoD must get through branches and loops, since an output may have it."""
         self.nans, self.emptiness = Nans(), Emptiness()

@@ -23,7 +23,7 @@ from pirtool.translator.op_translator.kept_scopes import connect
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.pir_writer import PirWriter
-from pirtool.translator.op_translator.steps import Branch, Loop, Step
+from pirtool.translator.op_translator.statements import Branch, Loop, Statement
 
 
 class ToPir(PirWriter):
@@ -60,7 +60,7 @@ class ToPir(PirWriter):
 
     def translate_block(self, block: Block, needed: Sequence[str]) -> None:
         arrays = empty_arrays(self.legacy, block)
-        steps: Sequence[Step] = block.ops
+        steps: Sequence[Statement] = block.ops
         if arrays or len(self.legacy.blocks) > 1:
             steps, live = self.steps.of(block, needed)
             for name in filter(live.__contains__, arrays):

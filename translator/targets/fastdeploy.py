@@ -17,7 +17,7 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
-from pirtool.translator.targets.rewrites.old_spellings import fetch_bools_as_integers, respell_ops
+from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
@@ -167,7 +167,7 @@ TARGET = Target(
     (WITHOUT_LOD, *paddle2.TARGET.rewrites),
     table=Table("fastdeploy", _LIMITS, hazards()),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
-    op_fixups=(remove_scalars, respell_ops),
+    op_fixups=(remove_scalars, canonicalize_ops),
     program_fixups=(
         fetch_bools_as_integers,
         _outputs_from_inputs,

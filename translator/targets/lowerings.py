@@ -6,7 +6,7 @@ from pirtool.translator.targets.rewrites.movement import MOVEMENT
 from pirtool.translator.targets.rewrites.plain_forms import PLAIN_FORMS
 from pirtool.translator.targets.rewrites.recurrence import RECURRENCE
 from pirtool.translator.targets.rewrites.resizing import RESIZING
-from pirtool.translator.targets.rewrites.widening import DETOURS
+from pirtool.translator.targets.rewrites.widening import WIDENING
 from pirtool.translator.targets.rewrites.writes import WRITES
 
-LOWERINGS = (*PLAIN_FORMS, *DETOURS, *FORMULAS, *MOVEMENT, *WRITES, *IMAGES, *RESIZING, *RECURRENCE)
+LOWERINGS = (*PLAIN_FORMS, *WIDENING, *FORMULAS, *MOVEMENT, *WRITES, *IMAGES, *RESIZING, *RECURRENCE)

@@ -4,7 +4,7 @@ from pirtool.translator.passes.manager import PURIFY
 from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE2
 from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
 from pirtool.translator.targets.rewrites.dequantizers import RESTORE_DEQUANTIZERS
-from pirtool.translator.targets.rewrites.empty_tensors import EMPTY_OPERANDS, EMPTY_RESULTS, obstacle
+from pirtool.translator.targets.rewrites.empty_tensors import EMPTY_OPERANDS, EMPTY_RESULTS, refusal
 from pirtool.translator.targets.rewrites.integer_lists import UNSTACK_LISTS
 from pirtool.translator.targets.rewrites.negative_indices import INDICES_FROM_START
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
@@ -30,5 +30,5 @@ TARGET = Target(
         INDICES_FROM_START,
         UNSTACK_LISTS,
     ),
-    obstacle,
+    refusal,
 )

@@ -22,7 +22,7 @@ from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
 from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
-from pirtool.translator.targets.rewrites.releases import obstacle
+from pirtool.translator.targets.rewrites.releases import refusal
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp, pir_op
@@ -39,7 +39,7 @@ def _any_op(op: WrittenOp) -> str | None:
     source = _operation(op)
     if has_loose_list(source):
         return "with a list of tensors that is not stacked"
-    return obstacle(source, None) and "with attributes that Paddle's releases read differently"
+    return refusal(source, None) and "with attributes that Paddle's releases read differently"
 
 
 def _given_names(value: Value) -> set[str]:
@@ -187,7 +187,7 @@ TARGET = Target(
         Pass("legalize", _legalized, needs=(PURIFY,), mutates=True),
         OWN_VALUES,
     ),
-    obstacle=lambda op: _TABLE.refusal(pir_op(op)),
+    refusal=lambda op: _TABLE.refusal(pir_op(op)),
     release=releases.PORTABLE,
     table=_TABLE,
 )

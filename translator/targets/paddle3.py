@@ -15,7 +15,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS
 from pirtool.translator.targets.rewrites.onednn_resizes import RESIZE_WITHOUT_ONEDNN
-from pirtool.translator.targets.rewrites.releases import lowering_for, obstacle
+from pirtool.translator.targets.rewrites.releases import lowering_for, refusal
 from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
 
@@ -37,5 +37,5 @@ def paddle3(release: str | None = None) -> Target:
         *EXECUTOR_GUARDS,
     )
     return Target(
-        release or "3", "pir", rewrites, partial(obstacle, release=release), release or releases.PORTABLE
+        release or "3", "pir", rewrites, partial(refusal, release=release), release or releases.PORTABLE
     )

@@ -19,7 +19,7 @@ class Target:
     """The IR of the files that it reads."""
     rewrites: tuple[Pass, ...]
     """Applied in this order, once, when the file is written."""
-    obstacle: Callable[[Operation], str | None] = lambda op: None
+    refusal: Callable[[Operation], str | None] = lambda op: None
     """Why it cannot run an op as it is."""
     release: str | None = None
     """The Paddle 3 release whose spelling of attributes a `.json` gets."""
@@ -40,7 +40,7 @@ class Target:
 
     def attempt(self, program: PirProgram) -> tuple[PirProgram, Problems]:
         program = apply_passes(program, self.rewrites)
-        return program, problems_of(program, self.obstacle)
+        return program, problems_of(program, self.refusal)
 
 
 def problems_of(program: PirProgram, complaint: Callable[[Operation], str | None]) -> Problems:

@@ -1,6 +1,8 @@
 """Chooses the two sides of a diff, and gives each its weights."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from pirtool.ops.core.errors import InputError
 from pirtool.translator.export import encode
@@ -12,21 +14,31 @@ from pirtool.verifier.diff.matching import matched_inputs
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import sharing_equal_weights
 from pirtool.verifier.diff.sides import PaddleSide, RecordedSide, RunningSide, Side
-from pirtool.verifier.inputs.weights import random_weights
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.testing.weights import random_weights
 
 
-class Sides(ExitStack):
-    """A context manager, since B may run in another process."""
+class Sides(NamedTuple):
+    a: OwnSide
+    b: Side
+    notes: list[str]
 
-    def __init__(self, a: Model, b: Model | None, options: DiffOptions) -> None:
+
+@contextmanager
+def opened_sides(a: Model, b: Model | None, options: DiffOptions) -> Iterator[Sides]:
+    """Yield the two sides. B may run in another process, which ends with the `with`."""
+    with _Chooser(options) as chooser:
+        own = chooser.own(a, b)
+        yield Sides(own, chooser.other(own, b), chooser.notes)
+
+
+class _Chooser(ExitStack):
+    def __init__(self, options: DiffOptions) -> None:
         super().__init__()
         self.options = options
         self.notes: list[str] = []
-        self.a = self._own(a, b)
-        self.b = self._other(b)
 
-    def _own(self, model: Model, lender: Model | None) -> OwnSide:
+    def own(self, model: Model, lender: Model | None) -> OwnSide:
         side = OwnSide(self._borrowing(model, lender), model.source, self.options.run)
         if self.options.prove:
             if missing := side.model.missing_weights():
@@ -54,39 +66,39 @@ class Sides(ExitStack):
             self.notes.append(f"{model.source} has no weights, and runs on those of {lender.source}")
         return model.with_weights(borrowed)
 
-    def _other(self, b: Model | None) -> Side:
+    def other(self, a: OwnSide, b: Model | None) -> Side:
         options = self.options
         if options.runtime and (options.paddle or options.expected):
             raise InputError("--runtime takes the place of --paddle and of --expected")
         if options.expected is not None:
             if b is not None or options.paddle:
                 raise InputError("--expected takes the place of a second program and of --paddle")
-            if not options.feeds and self.a.model.input_types():
+            if not options.feeds and a.model.input_types():
                 raise InputError("--expected needs --feed: the inputs that the outputs were recorded with")
             if len(options.feeds) > 1:
                 raise InputError("--expected holds the outputs of one run, so it goes with one --feed")
             return RecordedSide(*options.expected)
-        side = self._running(self._own(b, self.a.model) if b else None)
-        side.input_names = matched_inputs(self.a.model, b) if b else {}
+        side = self._running(a, self.own(b, a.model) if b else None)
+        side.input_names = matched_inputs(a.model, b) if b else {}
         return side
 
-    def _running(self, b: OwnSide | None) -> RunningSide:
+    def _running(self, a: OwnSide, b: OwnSide | None) -> RunningSide:
         if self.options.runtime:
             from pirtool.verifier.diff.runtime_side import RuntimeSide
 
-            return self.enter_context(RuntimeSide(self.a.model, b.model if b else None, self.options.runtime))
+            return self.enter_context(RuntimeSide(a.model, b.model if b else None, self.options.runtime))
         if self.options.paddle:
-            return self.enter_context(PaddleSide((b or self.a).model, self.options.paddle))
+            return self.enter_context(PaddleSide((b or a).model, self.options.paddle))
         if b is None:
-            return self._translation()
-        b.model = sharing_equal_weights(self.a.model, b.model)
+            return self._translation(a)
+        b.model = sharing_equal_weights(a.model, b.model)
         return b
 
-    def _translation(self) -> OwnSide:
+    def _translation(self, a: OwnSide) -> OwnSide:
         """A's translation as a user would get it: saved, and read again."""
-        model = self.a.model
+        model = a.model
         is_pir = isinstance(model.program, PirProgram)
         label = f"the translation of {model.source} to {'the legacy IR' if is_pir else 'PIR'}"
-        reread = parse_model(encode(model.holding(self.a.pir), "pdmodel" if is_pir else "json"), label)
+        reread = parse_model(encode(model.holding(a.pir), "pdmodel" if is_pir else "json"), label)
         check_structure(reread)
         return OwnSide(model.holding(reread.program), label, self.options.run)

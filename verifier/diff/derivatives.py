@@ -11,8 +11,8 @@ from pirtool.translator.translation import as_pir
 from pirtool.verifier.diff.comparison import Comparison, compare
 from pirtool.verifier.diff.trials import Trials, badness
 from pirtool.verifier.gradcheck.faults import check_gradients
-from pirtool.verifier.inputs.maker import Feeds
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.testing.maker import Feeds
 
 
 def compare_derivatives(trials: Trials, order: int) -> list[Comparison]:
@@ -55,7 +55,7 @@ def _request(side: OwnSide, wrt: list[str], order: int) -> Request:
 def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: int) -> Iterator[Comparison]:
     """Where finite differences contradict a side's derivatives, or can judge them at none of the inputs."""
     request = _request(side, wrt, order)
-    model, doubts = side.model.holding(side.pir), []
+    model, gaps = side.model.holding(side.pir), []
     for feeds in trials.covering:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", PirtoolWarning)
@@ -71,9 +71,9 @@ def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: in
             yield Comparison(name, "different", reason + blame, [], "float64")
             return
         if last.verdict == "unchecked":
-            doubts.append(Comparison(name, "unchecked", last.reason, [], "float64"))
-    if len(doubts) == len(trials.covering):
-        yield from doubts[:1]
+            gaps.append(Comparison(name, "unchecked", last.reason, [], "float64"))
+    if len(gaps) == len(trials.covering):
+        yield from gaps[:1]
 
 
 def _derivatives(side: OwnSide, wrt: list[str], order: int) -> Callable[[Feeds], list[Array]]:

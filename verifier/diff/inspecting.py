@@ -10,9 +10,9 @@ from pirtool.translator import progress
 from pirtool.verifier.diff.matching import narrower_shapes
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.result import Inspection, Region, places_of
-from pirtool.verifier.inputs.shapes import declared_shapes
 from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.proof.prover import prove
+from pirtool.verifier.testing.first_sizes import declared_shapes
 
 
 def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
@@ -24,9 +24,9 @@ def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
         types = _input_types(a, options)
         proof = prove(a.model, b.model, types, b.input_names)
     proved = frozenset(filter(proof.proves, proof.goals))
-    if proof.holds or proof.obstacle:
+    if proof.holds or proof.failure:
         status, reason = (
-            ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.obstacle))
+            ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.failure))
         )
         whole = Region(status, reason, places_of(a.entries), places_of(b.entries))
         return Inspection(proved, proof.holds, [whole], scope=_scope(a.model.input_types(), types))

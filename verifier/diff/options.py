@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pirtool.ops.core.types import Array
 from pirtool.verifier.diff.comparison import Tolerance
-from pirtool.verifier.inputs.maker import InputChoices
 from pirtool.verifier.own_side import RunSettings
+from pirtool.verifier.testing.maker import InputChoices
 
 
 class Given(NamedTuple):

@@ -58,7 +58,7 @@ class Inspection:
     is_complete: bool = False
     """Whether that is every output, and every parameter that a run updates."""
     regions: list[Region] = field(default_factory=list)
-    doubt: str | None = None
+    gap: str | None = None
     """Why outputs that agree would not be enough."""
     varied: frozenset[str] = frozenset()
     """The outputs that end a tested region, in which they were seen to follow the inputs."""

@@ -1,8 +1,4 @@
-"""Measures how far rounding moves a program's results, so that a difference of that size is not blamed.
-
-The program runs again with the last bits of every value scrambled. Where terms cancel or errors grow,
-the results move far; elsewhere they hardly do.
-"""
+"""Compares the outputs of whole programs, allowing for what rounding is seen to do to them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -20,36 +16,14 @@ from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
 from pirtool.verifier.executors.execution import Outcome
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.testing import limits
+from pirtool.verifier.testing.rounding import movement, scrambled
 
 Rerun = Callable[[int], Mapping[str, Array]]
 """One side's results with the rounding of this number."""
 
-_RUNS = 6
-_BITS = 3
-_MULTIPLIER = 0x9E3779B97F4A7C15
 _MOST_IN_A_WEIGHT = 2**20  # a larger one would be copied for nothing: the sums that it is in are long
-# How many times the measured movement is allowed. Outside kernels also sum in other orders.
-_MARGIN, _OUTSIDE_MARGIN = 4, 16
-# However unstable a program is, no more than this share of its largest element is put down to rounding.
-_MOST_SHARE = {"float16": 1e-2, "float32": 1e-3, "float64": 1e-6}
-# Steps that flip can set off others. Beyond this share of the whole output, a fault would look the same.
-_MOST_FROM_STEPS = 0.1
 _SWAMPED = "it differs widely, but so it does when one quantisation step flips"
-
-
-def scrambled(data: Any, number: int) -> Any:
-    """The last bits follow from the others, so equal values stay equal, also after being copied.
-
-    A value with few digits, such as a whole number, was most likely not rounded, and stays.
-    """
-    if not isinstance(data, np.ndarray) or data.dtype.kind != "f":
-        return data
-    result, width = data.copy(), 8 * data.itemsize
-    bits = np.asarray(result).reshape(-1).view(f"u{data.itemsize}")
-    word, high = bits.dtype.type, bits >> _BITS
-    low = (high * word(pow(_MULTIPLIER, number + 1, 2**width))) >> (width - _BITS)
-    np.copyto(bits, (high << _BITS) | low, where=(bits & word(2 ** (width // 4) - 1)) != 0)
-    return result
 
 
 class _Scrambling(Observer):
@@ -64,7 +38,7 @@ def run_scrambled(side: OwnSide, feeds: Mapping[str, Array], number: int) -> Out
     weights = {
         name: scrambled(weight_array(weight), number)
         for name, weight in side.model.weights.items()
-        if (type := weight_type(weight)).dtype in _MOST_SHARE and (type.size or 0) <= _MOST_IN_A_WEIGHT
+        if (type := weight_type(weight)).dtype in limits.MOST_SHARE and (type.size or 0) <= _MOST_IN_A_WEIGHT
     }
     feeds = {name: scrambled(array, number) for name, array in feeds.items()}
     # By chance, few values at the edge of a quantiser's step would cross it. So all do, each way in turn.
@@ -88,15 +62,15 @@ def allowing_for_rounding(
 ) -> Comparison:
     """Compare, and where that fails narrowly, allow each element what rounding is seen to do to it."""
     found = compare(name, a, b, tolerance)
-    if found.verdict != "different" or tolerance.atol is not None or a.dtype.name not in _MOST_SHARE:
+    if found.verdict != "different" or tolerance.atol is not None or a.dtype.name not in limits.MOST_SHARE:
         return found
     flat = tolerance.for_dtype(a.dtype.name)[1]
-    share = 1.0 if stepped else _MOST_SHARE[a.dtype.name]
+    share = 1.0 if stepped else limits.MOST_SHARE[a.dtype.name]
     most = max(flat, share * float(np.abs(a[np.isfinite(a)]).max(initial=0.0)))
     if found.max_abs_error is None or found.max_abs_error > most:
         return found
-    margin, slack = _OUTSIDE_MARGIN if tolerance.outside else _MARGIN, np.zeros(a.shape)
-    for number in range(_RUNS):
+    margin, slack = limits.OUTSIDE_MARGIN if tolerance.outside else limits.MARGIN, np.zeros(a.shape)
+    for number in range(limits.ROUNDING_RUNS):
         # A is the reference. That B is less stable excuses no more than a difference in the last digits of 1.
         for rerun, values, limit in zip(reruns, (a, b), (most, flat), strict=True):
             for moved in _movement(rerun, number, name, values):
@@ -110,7 +84,7 @@ def allowing_for_rounding(
 
 def _is_far(a: Array, b: Array) -> bool:
     finite = np.isfinite(a) & np.isfinite(b)
-    return bool(np.abs(a[finite] - b[finite]).sum() > _MOST_FROM_STEPS * np.abs(a[finite]).sum())
+    return bool(np.abs(a[finite] - b[finite]).sum() > limits.MOST_FROM_STEPS * np.abs(a[finite]).sum())
 
 
 def _movement(rerun: Rerun | None, number: int, name: str, values: Array) -> Iterator[Array]:
@@ -118,7 +92,4 @@ def _movement(rerun: Rerun | None, number: int, name: str, values: Array) -> Ite
     with suppress(PirtoolError), np.errstate(all="ignore"):
         other = rerun(number).get(name) if rerun else None
         if other is not None and other.shape == values.shape:
-            moved = np.nan_to_num(np.abs(np.asarray(other, np.float64) - values), posinf=0.0)
-            # A value that a relu cut to zero may be just short of it, and need not move in so few runs.
-            least = np.quantile(moved[moved > 0], 0.25) if moved.any() else 0.0
-            yield np.where(values == 0, np.maximum(moved, least), moved)
+            yield movement(values, other)

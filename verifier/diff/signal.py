@@ -13,9 +13,9 @@ from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.lod.pinning import pinned_keeping
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.verifier.diff.comparison import Tolerance, compare
-from pirtool.verifier.inputs.maker import Feeds
-from pirtool.verifier.inputs.values import generator
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.testing.maker import Feeds
+from pirtool.verifier.testing.values import generator
 
 _CLEARLY = Tolerance(outside=True)
 # How far the floats of given inputs are moved, against their own size, and what is added to the integers.

@@ -18,8 +18,8 @@ from pirtool.verifier.diff.sides import RecordedSide, Side
 from pirtool.verifier.diff.signal import Signal
 from pirtool.verifier.executors.execution import Outcome
 from pirtool.verifier.executors.observer import Counting, Coverage
-from pirtool.verifier.inputs.maker import Aim, Feeds, InputMaker
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.testing.maker import Aim, Feeds, InputMaker
 
 _FIRST_KEPT = 4
 
@@ -40,9 +40,9 @@ class Trials:
     covering: list[Feeds] = field(default_factory=list)
     """The inputs of the first trial, and of each that reached a new arm or loop on either side."""
     telling: list[Feeds] = field(default_factory=list)
-    """Those, the first few, and the latest."""
+    """The inputs in `covering`, those of the first few trials, and those of the latest."""
     signal: Signal = field(default_factory=Signal)
-    is_keen: bool = False
+    is_strict: bool = False
     """The sides are known to differ inside, so each element is held to its own size, however small."""
     outputs: dict[str, Comparison] = field(default_factory=dict)
     failure: str | None = None
@@ -174,7 +174,7 @@ class Trials:
     def _tolerance_for(self, name: str, ours: Array) -> Tolerance:
         """An output's scale is the largest that it has had, since one trial may give nearly 0 by chance."""
         self._scales[name] = max(self._scales.get(name, 0.0), self.tolerance.scale_of(ours))
-        return replace(self.tolerance, scale=0.0 if self.is_keen else self._scales[name])
+        return replace(self.tolerance, scale=0.0 if self.is_strict else self._scales[name])
 
     def _keep(self, found: Comparison, ours: Array) -> None:
         self.outputs[found.name] = max(self.outputs.get(found.name, found), found, key=badness)

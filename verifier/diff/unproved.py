@@ -9,16 +9,16 @@ from pirtool.translator import progress
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.result import Inspection, Region, places_of
 from pirtool.verifier.executors.listing import Entry
-from pirtool.verifier.inputs.feeds import checked_feeds
-from pirtool.verifier.inputs.maker import InputMaker
 from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.proof.prover import Proof, Traced
 from pirtool.verifier.regions.cutting import Regions
 from pirtool.verifier.regions.inputs import RegionInputs
-from pirtool.verifier.regions.observations import Sightings
+from pirtool.verifier.regions.observations import Observations
 from pirtool.verifier.regions.search import Finding, Search
 from pirtool.verifier.regions.tester import RegionTester
+from pirtool.verifier.testing.feeds import checked_feeds
+from pirtool.verifier.testing.maker import InputMaker
 
 _GIVEN = ("input", "parameter", "argument", "no draws")
 
@@ -27,19 +27,19 @@ def inspect_unproved(
     proof: Proof, proved: frozenset[str], a: OwnSide, b: OwnSide, options: DiffOptions
 ) -> Inspection:
     with progress.stage("testing where the proof stops"):
-        cases = [case for case in [proof, *proof.other_cases] if not case.obstacle]
+        cases = [case for case in [proof, *proof.other_cases] if not case.failure]
         found = [
             (case, each) for case in cases for each in _search(case, a, options).findings(case.goals.values())
         ]
     is_unreached = any(finding.result.is_partly_unreached for _, finding in found)
-    doubt = (
+    gap = (
         "the programs are not proved equal in an arm or a loop that no input reached"
         if is_unreached
         else None
     )
     tops = {finding.span.top for _, finding in found if finding.result.follows_inputs}
     varied = frozenset(name for name, pair in proof.goals.items() if pair in tops)
-    return Inspection(proved, False, _regions(found, a, b), doubt, varied)
+    return Inspection(proved, False, _regions(found, a, b), gap, varied)
 
 
 def _search(proof: Proof, a: OwnSide, options: DiffOptions) -> Search:
@@ -51,7 +51,8 @@ def _search(proof: Proof, a: OwnSide, options: DiffOptions) -> Search:
         return options.tolerance.for_dtype(dtype)[0], options.tolerance.atol or 0.0
 
     runtime = options.run.runtime()
-    seen = Sightings(proof, regions, feeds, runtime)
+    seen = Observations(proof, feeds, runtime)
+    seen.observe(proof, regions)
     tester = RegionTester(
         RegionInputs(seen, proof.a.refusals | proof.excluded, options.inputs), limits, runtime
     )

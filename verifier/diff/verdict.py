@@ -16,15 +16,15 @@ class Verdict:
 
 
 def verdict_of(
-    trials: Trials, outputs: list[Comparison], inspection: Inspection, isolated: int, doubts: list[str]
+    trials: Trials, outputs: list[Comparison], inspection: Inspection, isolated: int, gaps: list[str]
 ) -> Verdict:
-    """`isolated` counts the ops that are wrong by themselves. `doubts` are other reasons not to pass."""
+    """`isolated` counts the ops that are wrong by themselves. `gaps` are other reasons not to pass."""
     different = [output.name for output in outputs if output.verdict == "different"]
     if trials.failure or different:
         return Verdict("different", trials.failure or f"{len(different)} of {len(outputs)} outputs differ")
     if isolated:
         return Verdict("different", f"the outputs agree, but {isolated} values inside differ on equal inputs")
-    for reason in filter(None, [_hidden_difference(inspection), _nothing_checked(outputs), *doubts]):
+    for reason in filter(None, [_hidden_difference(inspection), _nothing_checked(outputs), *gaps]):
         return Verdict("unchecked", reason)
     agree = f"{len(outputs)} of {len(outputs)} outputs agree"
     if inspection.is_complete and all(output.name in inspection.proved for output in outputs):

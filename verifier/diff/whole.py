@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from pirtool.ops.definitions import tables
 from pirtool.translator.model import Model
-from pirtool.verifier.diff.choosing import Sides
+from pirtool.verifier.diff.choosing import Sides, opened_sides
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
-from pirtool.verifier.diff.parameters import changed_parameters, unfetched_weights_differ
+from pirtool.verifier.diff.parameters import Changed, changed_parameters, unfetched_weights_differ
 from pirtool.verifier.diff.result import DiffReport, Divergence, Inspection, OpPlace
 from pirtool.verifier.diff.sides import RecordedSide
 from pirtool.verifier.diff.trials import Trials
@@ -27,35 +27,33 @@ if TYPE_CHECKING:
 
 
 class Diff:
-    """Runs on construction. `report` is the result; the rest serves repros and the HTML page."""
+    """One comparison of two sides. After `run`, it still serves repros and the HTML page."""
 
-    def __init__(self, a: Model, b: Model | None, options: DiffOptions) -> None:
+    def __init__(self, sides: Sides, options: DiffOptions) -> None:
+        self.a, self.b, self.notes = sides
         self.options = options
-        with Sides(a, b, options) as sides:
-            self.a, self.b, self.notes = sides.a, sides.b, sides.notes
-            is_outside = options.tolerance.outside or not isinstance(self.b, OwnSide)
-            self.trials = Trials(self.a, self.b, replace(options.tolerance, outside=is_outside))
-            self.trials.failure = input_mismatch(self.a.model, self.b)
-            self.changed = (
-                []
-                if isinstance(self.b, RecordedSide)
-                else changed_parameters(self.a.model, self.b.model, options.tolerance)
-            )
-            self.inspection, is_runnable = Inspection(), True
-            if isinstance(self.b, OwnSide) and self.trials.failure is None:
-                self.inspection = inspect(self.a, self.b, options)
-                is_runnable = self._can_run(self.b)
-            if options.prove or not is_runnable:
-                self.report = self._proof_report()
-                return
-            from pirtool.verifier.diff.testing import Testing
+        is_outside = options.tolerance.outside or not isinstance(self.b, OwnSide)
+        self.trials = Trials(self.a, self.b, replace(options.tolerance, outside=is_outside))
+        self.inspection = Inspection()
+        self.changed: list[Changed] = []
 
-            self.testing = Testing(self.trials, options, self.inspection, self.changed)
-            self.report = self._report()
-            if explained := getattr(self.b, "explained", None):
-                self.report = explained(
-                    self.report, self.trials.feeds, self.trials.tolerance, options.run.runtime()
-                )
+    def run(self) -> DiffReport:
+        a, b, options, trials = self.a, self.b, self.options, self.trials
+        trials.failure = input_mismatch(a.model, b)
+        if not isinstance(b, RecordedSide):
+            self.changed = changed_parameters(a.model, b.model, options.tolerance)
+        if isinstance(b, OwnSide) and trials.failure is None:
+            self.inspection = inspect(a, b, options)
+        if options.prove or (isinstance(b, OwnSide) and trials.failure is None and not self._can_run(b)):
+            return self._proof_report()
+        from pirtool.verifier.diff.schedule import Schedule
+
+        schedule = Schedule(trials, options, self.inspection, self.changed)
+        schedule.run()
+        report = self._report(schedule.outputs(), schedule.gap)
+        if explained := getattr(b, "explained", None):
+            report = explained(report, trials.feeds, trials.tolerance, options.run.runtime())
+        return report
 
     def _can_run(self, b: OwnSide) -> bool:
         """A custom op has no kernel, but a proof needs none. What only a run can check is still refused."""
@@ -92,11 +90,11 @@ class Diff:
             found.first = first_wrong(found, (self.a, self.b), self.pairs, self.inspection, follow)
         return found
 
-    def _report(self) -> DiffReport:
+    def _report(self, compared: list[Comparison], gap: str | None) -> DiffReport:
         trials = self.trials
         first, isolated = self._wrong_ops()
-        outputs = [*self.testing.outputs(), *([] if trials.differs else self._derivatives())]
-        verdict = verdict_of(trials, outputs, self.inspection, len(isolated), list(self._doubts()))
+        outputs = [*compared, *([] if trials.differs else self._derivatives())]
+        verdict = verdict_of(trials, outputs, self.inspection, len(isolated), list(self._gaps(gap)))
         return DiffReport(
             verdict.verdict,
             verdict.reason,
@@ -162,8 +160,9 @@ class Diff:
 
         return compare_derivatives(self.trials, self.options.grad_order)
 
-    def _doubts(self) -> Iterator[str]:
-        yield from filter(None, [self.inspection.doubt, self.testing.doubt])
+    def _gaps(self, in_weights: str | None) -> Iterator[str]:
+        """Yield what was left unchecked."""
+        yield from filter(None, [self.inspection.gap, in_weights])
         if self.options.isolate and self.trace.shortfall:
             yield "the outputs agree, but not every op could be isolated"
         needs_coverage = self.options.require_coverage or self.inspection.with_status("untested")
@@ -174,6 +173,12 @@ class Diff:
         a, b = map(_op_place, finding.pair)
         telling, comparison = a if finding.pair[1].is_operand else b, finding.comparison
         return Divergence(telling.op, comparison.name, a, b, finding.visit, self.options.isolate, comparison)
+
+
+def run_diff(a: Model, b: Model | None, options: DiffOptions) -> tuple[Diff, DiffReport]:
+    with opened_sides(a, b, options) as sides:
+        diff = Diff(sides, options)
+        return diff, diff.run()
 
 
 def _op_place(definition: "Definition") -> OpPlace:

@@ -24,9 +24,9 @@ from pirtool.verifier.executors.observer import Counting, Observer
 from pirtool.verifier.executors.pir import PirExecutor
 from pirtool.verifier.gradcheck.differences import OrderCheck, check_orders, is_at_kink, run_at
 from pirtool.verifier.gradcheck.forms import check_form, check_series
-from pirtool.verifier.inputs.maker import Aim, Feeds, InputChoices, InputMaker
-from pirtool.verifier.inputs.values import STYLES
 from pirtool.verifier.own_side import OwnSide, RunSettings
+from pirtool.verifier.testing.maker import Aim, Feeds, InputChoices, InputMaker
+from pirtool.verifier.testing.values import STYLES
 
 # The styles that have neither ties, where gradients jump, nor huge values, which saturate them.
 _SMOOTH_STYLES = (STYLES[0], STYLES[3], STYLES[4])

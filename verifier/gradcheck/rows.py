@@ -13,8 +13,8 @@ from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.verifier.gradcheck.differences import drawn_like, run_at
 from pirtool.verifier.gradcheck.faults import point_of, points_to_check
-from pirtool.verifier.inputs.maker import Feeds, InputChoices
-from pirtool.verifier.inputs.weights import random_weights
+from pirtool.verifier.testing.maker import Feeds, InputChoices
+from pirtool.verifier.testing.weights import random_weights
 
 _ROWS = 5
 

@@ -54,7 +54,7 @@ class Proof:
     """By their names in A."""
     goals: dict[str, tuple[Node, Node]] = field(default_factory=dict)
     """For each output of A and each updated parameter, the two nodes that must be one."""
-    obstacle: str | None = None
+    failure: str | None = None
     """Why nothing is proved, where that is not a difference between nodes."""
     excluded: set[Conditions] = field(default_factory=set)
     """Where a rank depends on sizes, the conditions under which they belong to another case than this."""
@@ -63,11 +63,11 @@ class Proof:
 
     @property
     def holds(self) -> bool:
-        return self.obstacle is None and all(a is b for a, b in self.goals.values())
+        return self.failure is None and all(a is b for a, b in self.goals.values())
 
     def proves(self, output: str) -> bool:
         a, b = self.goals[output]
-        return self.obstacle is None and a is b and all(case.proves(output) for case in self.other_cases)
+        return self.failure is None and a is b and all(case.proves(output) for case in self.other_cases)
 
 
 def prove(
@@ -79,13 +79,13 @@ def prove(
     """
     follows_lod = uses_lod(a.program) or uses_lod(b.program)
     if follows_lod and not _CONTROL_FLOW.isdisjoint([*a.op_types(), *b.op_types()]):
-        return Proof(obstacle="the prover does not follow sequences (LoD) through branches and loops")
+        return Proof(failure="the prover does not follow sequences (LoD) through branches and loops")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PirtoolWarning)  # running or translating says the same
         try:
             return _Prover(a, b, input_types, names_in_b or {}, follows_lod).best_attempt()
         except Unprovable as reason:
-            return Proof(obstacle=str(reason))
+            return Proof(failure=str(reason))
 
 
 @dataclass(eq=False, repr=False)
@@ -122,7 +122,7 @@ class _Prover:
             proofs.append(self._attempt(Cases(untried.pop(), untried), by_name, expanded))
         # In some cases A runs on no input.
         if not (possible := [proof for proof in proofs if frozenset() not in proof.a.refusals]):
-            return replace(proofs[0], obstacle="A refuses every input")
+            return replace(proofs[0], failure="A refuses every input")
         first, *others = [proof for proof in possible if not proof.holds] or possible[:1]
         return replace(first, other_cases=others)
 
@@ -154,11 +154,11 @@ class _Prover:
             )
         proof = Proof(a, b, inputs, goals, excluded=cases.excluded())
         if any(node.op == "unset" for pair in goals.values() for node in pair):
-            proof.obstacle = "an output is never set"
+            proof.failure = "an output is never set"
         elif self.follows_lod and any(node.type is None for pair in goals.values() for node in pair):
-            proof.obstacle = "it is not known whether an output has a LoD"
+            proof.failure = "it is not known whether an output has a LoD"
         elif proof.holds and not all(_is_covered(refusal, a.refusals) for refusal in b.refusals):
-            proof.obstacle = "B may refuse sizes that A accepts"
+            proof.failure = "B may refuse sizes that A accepts"
         return proof
 
     def _trace(self, model: Model, tracer: Tracer, inputs: Mapping[str, Node], by_name: bool) -> Traced:

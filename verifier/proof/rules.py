@@ -28,7 +28,7 @@ from pirtool.verifier.proof.graph import Graph, Node
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Step:
+class Match:
     """One call, whose operands are in normal form."""
 
     graph: Graph
@@ -43,14 +43,14 @@ class Step:
         return tuple(emit(self.name, *operands, *self.operands[len(operands) :], **self.attrs | attrs))
 
 
-Rule: TypeAlias = Callable[[Step], Any]
+Pattern: TypeAlias = Callable[[Match], Any]
 
 
-def _copy(step: Step) -> Any:
+def _copy(step: Match) -> Any:
     return step.operands[0]
 
 
-def _cast(step: Step) -> Any:
+def _cast(step: Match) -> Any:
     return step.operands[0] if step.operands[0].dtype == step.result.dtype else None
 
 
@@ -69,11 +69,11 @@ def _viewed(graph: Graph, x: Node, shape: Any) -> Any:
     return graph.one("view", [x, list(shape)], {}, type)
 
 
-def _view(step: Step) -> Any:
+def _view(step: Match) -> Any:
     return None if None in step.result.shape else _viewed(step.graph, step.operands[0], step.result.shape)
 
 
-def _transpose(step: Step) -> Any:
+def _transpose(step: Match) -> Any:
     """One that moves nothing vanishes, and so do two that undo each other."""
     x, perm = step.operands[0], step.attrs["perm"]
     if perm == list(range(x.rank)):
@@ -93,7 +93,7 @@ def _filled(graph: Graph, scalar: Node, shape: Any) -> Any:
     return graph.one("fill", [scalar, list(shape)], {}, scalar.tensor_type.with_shape(shape))
 
 
-def _fill(step: Step) -> Any:
+def _fill(step: Match) -> Any:
     value = {"pd_op.full_like": step.operands[-1:], "pd_op.full_with_tensor": step.operands[:1]}.get(
         step.name
     )
@@ -105,7 +105,7 @@ def _fill(step: Step) -> Any:
     return _filled(step.graph, scalar, step.result.shape)
 
 
-def _expand(step: Step) -> Any:
+def _expand(step: Match) -> Any:
     x, shape = step.operands[0], step.result.shape
     if None in shape:
         return None
@@ -121,7 +121,7 @@ def _of_rank(graph: Graph, x: Node, rank: int) -> Any:
     return _viewed(graph, x, (1,) * (rank - x.rank) + x.shape)
 
 
-def _broadcasting(step: Step) -> Any:
+def _broadcasting(step: Match) -> Any:
     if step.name == "pd_op.maximum" and step.operands[0] is step.operands[1]:
         return step.operands[0]
     operands = [_of_rank(step.graph, x, step.result.rank) for x in step.operands]
@@ -135,7 +135,7 @@ def _marked(node: Node | None) -> Node | None:
     return x if node and x and node.formula.attrs["t_min"] == node.formula.attrs["t_max"] == 0 else None
 
 
-def _extreme(step: Step) -> Any:
+def _extreme(step: Match) -> Any:
     """The result is NaN wherever one operand is, so the other need not be made NaN there."""
     x, y = (_of_rank(step.graph, each, step.result.rank) for each in step.operands)
     for one, other in ((x, y), (y, x)):
@@ -144,7 +144,7 @@ def _extreme(step: Step) -> Any:
     return _broadcasting(step)
 
 
-def _subtract(step: Step) -> Any:
+def _subtract(step: Match) -> Any:
     """Likewise, the largest or smallest of some elements is already NaN if one of them is."""
     extreme, total = step.operands
     x = _marked(_source(total, "pd_op.sum"))
@@ -155,7 +155,7 @@ def _subtract(step: Step) -> Any:
     return _broadcasting(step)
 
 
-def _in_float32(step: Step) -> Any:
+def _in_float32(step: Match) -> Any:
     """These kernels round their numbers to the data's dtype, and the formats store them in several widths."""
     if step.operands[0].dtype != "float32":
         return None
@@ -163,7 +163,7 @@ def _in_float32(step: Step) -> Any:
     return step.again(*(to_float32(x) if isinstance(x, float) else x for x in step.operands), **attrs)
 
 
-def _scale(step: Step) -> Any:
+def _scale(step: Match) -> Any:
     x, factor = step.operands
     if step.attrs["bias"]:
         return _in_float32(step)
@@ -172,7 +172,7 @@ def _scale(step: Step) -> Any:
     return _in_float32(step) if step.attrs["bias_after_scale"] else step.again(bias_after_scale=True)
 
 
-def _dropout(step: Step) -> Any:
+def _dropout(step: Match) -> Any:
     x, _, probability = step.operands
     if not step.attrs["is_test"] or not isinstance(probability, float | int) or not x.is_float:
         return None
@@ -180,7 +180,7 @@ def _dropout(step: Step) -> Any:
     return x if step.attrs["mode"] == "upscale_in_train" else pd.scale(x, 1 - probability), mask
 
 
-def _batch_norm(step: Step) -> Any:
+def _batch_norm(step: Match) -> Any:
     if not uses_running_statistics(**step.attrs):
         return None
     flags = {"is_test": True, "use_global_stats": False, "trainable_statistics": False, "momentum": 0.9}
@@ -189,14 +189,14 @@ def _batch_norm(step: Step) -> Any:
     return out, *step.operands[1:3], *saved
 
 
-def _windows(step: Step) -> Any:
+def _windows(step: Match) -> Any:
     """A depthwise convolution is a convolution, and `AnyLayout` means channels first."""
     layout = step.attrs["data_format"]
     layout = ("NCHW" if step.result.rank == 4 else "NCDHW") if layout == "AnyLayout" else layout
     return replace(step, name=step.name.replace("depthwise_", "")).again(data_format=layout)
 
 
-def _matmul(step: Step) -> Any:
+def _matmul(step: Match) -> Any:
     """A vector is a row or a column, and a batch times one matrix is one product of all the batch's rows."""
     (x, y), view = step.operands, partial(_viewed, step.graph)
     if None in step.result.shape:
@@ -212,7 +212,7 @@ def _matmul(step: Step) -> Any:
     return view(product[0], step.result.shape)
 
 
-def _embedding(step: Step) -> Any:
+def _embedding(step: Match) -> Any:
     """`sparse` says only how the gradient is stored."""
     ids = step.operands[0]
     if step.attrs["sparse"]:
@@ -230,7 +230,7 @@ def _from_zero(axes: Any, rank: int) -> Any:
     return axes + rank if isinstance(axes, int) and -rank <= axes < 0 else axes
 
 
-def _along_axis(step: Step) -> Any:
+def _along_axis(step: Match) -> Any:
     x = step.operands[0]
     rank = (x[0] if isinstance(x, list) else x).rank
     if "axis" in step.attrs:
@@ -238,7 +238,7 @@ def _along_axis(step: Step) -> Any:
     return step.again(*step.operands[:-1], _from_zero(step.operands[-1], rank))
 
 
-def _indexing(step: Step) -> Any:
+def _indexing(step: Match) -> Any:
     """The PIR ops count a negative index from the end themselves, so that need not be done beforehand."""
     x, index, *others = step.operands
     has_operand = step.name == "pd_op.gather"
@@ -255,7 +255,7 @@ def _indexing(step: Step) -> Any:
     return step.again(x, index, *[axis] * has_operand, **{"axis": axis} if "axis" in step.attrs else {})
 
 
-def _reduction(step: Step) -> Any:
+def _reduction(step: Match) -> Any:
     """No axes at all stand for every axis."""
     x = step.operands[0]
     axes = [] if step.attrs.get("reduce_all") else step.attrs.get("axis", step.operands[-1])
@@ -267,7 +267,7 @@ def _reduction(step: Step) -> Any:
     return step.again(*([] if "axis" in attrs else [x, axes]), **attrs)
 
 
-def _diagonal(step: Step) -> Any:
+def _diagonal(step: Match) -> Any:
     first, second = _from_zero([step.attrs["axis1"], step.attrs["axis2"]], step.operands[0].rank)
     offset = step.attrs["offset"] if first < second else -step.attrs["offset"]
     return step.again(axis1=min(first, second), axis2=max(first, second), offset=offset)
@@ -282,7 +282,7 @@ def _python_range(size: Any, start: Any, end: Any, stride: Any) -> tuple[Any, An
     return start, end, stride
 
 
-def _bounds(step: Step, columns: list[Any]) -> tuple[list[int], list[Any]] | None:
+def _bounds(step: Match, columns: list[Any]) -> tuple[list[int], list[Any]] | None:
     if not all(
         isinstance(column, list) and not any(isinstance(b, Node) for b in column) for column in columns
     ):
@@ -295,7 +295,7 @@ def _bounds(step: Step, columns: list[Any]) -> tuple[list[int], list[Any]] | Non
     return axes, list(map(list, zip(*rows, strict=True)))
 
 
-def _slice(step: Step) -> Any:
+def _slice(step: Match) -> Any:
     x, starts, ends = step.operands
     picks = {a for a, flag in zip(step.attrs["axes"], step.attrs["infer_flags"], strict=False) if flag == -1}
     if isinstance(starts, list) and isinstance(ends, list):
@@ -310,7 +310,7 @@ def _slice(step: Step) -> Any:
     return _viewed(step.graph, part, step.result.shape) if step.attrs["decrease_axis"] else part
 
 
-def _strided_slice(step: Step) -> Any:
+def _strided_slice(step: Match) -> Any:
     if (found := _bounds(step, step.operands[1:])) is None:
         return None
     axes, (starts, ends, strides) = found
@@ -319,13 +319,13 @@ def _strided_slice(step: Step) -> Any:
     return step.again(step.operands[0], starts, ends, strides, axes=axes)
 
 
-def _set_value(step: Step) -> Any:
+def _set_value(step: Match) -> Any:
     if (found := _bounds(step, step.operands[-3:])) is None:
         return None
     return step.again(*step.operands[:-3], *found[1], axes=found[0])
 
 
-def _resize(step: Step) -> Any:
+def _resize(step: Match) -> Any:
     """The sizes are stated outright. A scale stays only if it changes the step between samples.
 
     The op is named after its method, and has the channels first if it is given an image that had them so.
@@ -350,12 +350,12 @@ def _resize(step: Step) -> Any:
     return step.again(x, sizes, None, None, scale=[] if is_whole else scales, out_d=-1, out_h=-1, out_w=-1)
 
 
-def _recurrent(step: Step) -> Any:
+def _recurrent(step: Match) -> Any:
     """The weights give the input's size, whatever the attribute says. The last operand is scratch space."""
     return step.again(*step.operands[:-1], None, input_size=0)
 
 
-def _empty_array(step: Step) -> Any:
+def _empty_array(step: Match) -> Any:
     """Its dtype is that of what is written to it later."""
     return step.again(dtype="float32")
 
@@ -370,7 +370,7 @@ def _is_all(node: Node | None, number: int) -> bool:
     return node is not None and node.op == "constant" and bool((node.data == number).all())
 
 
-def _attach(step: Step) -> Any:
+def _attach(step: Match) -> Any:
     """Offsets count rows, so they lose nothing on their way through int32."""
 
     def as_before(offsets: Node) -> Node:
@@ -380,7 +380,7 @@ def _attach(step: Step) -> Any:
     return step.again(step.operands[0], list(map(as_before, step.operands[1])))
 
 
-def _sequence_pool(step: Step) -> Any:
+def _sequence_pool(step: Match) -> Any:
     """There is one row for each sequence, and the outer levels stay."""
     x, (out, index) = step.operands[0], step.again(is_test=True)
     *outer, offsets = lod_of(x)
@@ -388,7 +388,7 @@ def _sequence_pool(step: Step) -> Any:
     return with_lod(_viewed(step.graph, rows, (offsets.sizes[0] - 1, *x.shape[1:])), outer), index
 
 
-def _counted_offsets(step: Step) -> Any:
+def _counted_offsets(step: Match) -> Any:
     """Paddle has no op that gives offsets. A 0, then the running total of ones pooled by sequence, does."""
     parts: Any = _source(step.operands[0], "pd_op.concat") or []
     is_plain = not (step.attrs["exclusive"] or step.attrs["reverse"]) and step.operands[0].dtype == "int64"
@@ -406,7 +406,7 @@ def _counted_offsets(step: Step) -> Any:
 MOST_FOLDED = 1024
 """Constants up to this size are written out, as `opt --pass fold` does."""
 
-_TABLE: dict[Rule, str] = {
+_TABLE: dict[Pattern, str] = {
     _copy: "assign assign_array share_data share_data_",
     _cast: "cast",
     _view: "reshape flatten squeeze unsqueeze",

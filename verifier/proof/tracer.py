@@ -22,7 +22,7 @@ from pirtool.ops.running.eager import Concrete, evaluate
 from pirtool.ops.symbols.paths import Conditions, explore
 from pirtool.ops.symbols.symbolic import Sym, Untraceable
 from pirtool.verifier.proof.graph import Graph, Node
-from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Step
+from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Match
 
 _MOST_PATHS = 32
 _RESIZES = [f"pd_op.{name}" for name in OPS]
@@ -173,7 +173,7 @@ class Tracer:
         inferred = self._infer(op, operands, attrs)
         if inferred is None or not inferred.is_exact or (types := self._chosen(inferred)) is None:
             raise Untraceable
-        step = Step(self.graph, op.signature.name, operands, attrs, types[0])
+        step = Match(self.graph, op.signature.name, operands, attrs, types[0])
         self._rewriting.append(key)
         try:
             returned = self.agreed(lambda: RULES[step.name](step))

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.errors import Invalid
-from pirtool.ops.core.types import DTYPES, Array, TensorType
+from pirtool.ops.core.types import DTYPES, TensorType
 from pirtool.ops.definitions.lod_sharing import reads_lod
 from pirtool.ops.definitions.signatures import find_signature
 from pirtool.ops.inference.with_symbols import frozen
@@ -19,33 +19,18 @@ from pirtool.ops.running.eager import TensorArray
 from pirtool.ops.running.ragged import ragged
 from pirtool.ops.symbols.paths import Conditions, Range
 from pirtool.ops.symbols.symbolic import Atom, Sym, symbols_of, value_of
-from pirtool.verifier.inputs.constants import integers_around, styles_around
-from pirtool.verifier.inputs.maker import InputChoices, drawn_between
-from pirtool.verifier.inputs.values import STYLES, Draw, Generator, draw, needed_styles
-from pirtool.verifier.inputs.variations import LARGEST_VALUE
 from pirtool.verifier.proof.graph import Node, SizeOf
 from pirtool.verifier.regions.cutting import Pair, Span
 from pirtool.verifier.regions.numbers import Numbers, leaves
-from pirtool.verifier.regions.observations import Sightings
+from pirtool.verifier.regions.observations import Observations
+from pirtool.verifier.testing import limits
+from pirtool.verifier.testing.constants import integers_around, styles_around
+from pirtool.verifier.testing.maker import InputChoices, drawn_between
+from pirtool.verifier.testing.sizes import size_changes
+from pirtool.verifier.testing.values import STYLES, Draw, amplified, draw, needed_styles
 
-_MOST_ELEMENTS = 2**20
-_MOST_ROWS_SWEPT = 2**18
 _UNSEEN_SIZE = 3
-_MANY_NODES = 400
-_FEW_ELEMENTS, _ROUNDS_FOR_FEW = 256, 4  # a few elements seldom fall near a threshold
 _AMPLITUDES = (1e3, 1e-3, 1e-6)
-
-# Sizes that were equal stay so, as operands may need. Networks divide an image's side by 32.
-_RESIZINGS: tuple[Callable[[int], int], ...] = (
-    lambda size: size + 1,
-    lambda size: 1 if size < 16 else size,
-    lambda size: 1,
-    lambda size: 2 * size + 1 if size < 16 else size - 1,
-    lambda size: size + 1 if size < 16 else size + 32,
-    lambda size: size if size < 16 else size + 2,
-    lambda size: 1 if size < 16 else size // 2 + 3,
-    lambda size: 67 * size if size < 16 else size,
-)
 
 
 @dataclass(frozen=True)
@@ -60,7 +45,7 @@ class Trial:
 
 
 class RegionInputs:
-    def __init__(self, seen: Sightings, refusals: set[Conditions], choices: InputChoices) -> None:
+    def __init__(self, seen: Observations, refusals: set[Conditions], choices: InputChoices) -> None:
         """Sizes at which A would refuse its inputs, by `refusals`, are left out."""
         self._seen = seen
         self._sizes = seen.input_sizes()
@@ -72,20 +57,28 @@ class RegionInputs:
     def trials(self, span: Span) -> Iterator[Trial]:
         """The first has the values that were seen."""
         numbers, needed = Numbers(span), _needed_styles(span)
-        styles = [*STYLES, *styles_around(numbers.all), *map(_amplified, _AMPLITUDES), *needed]
+        styles = [
+            *STYLES,
+            *styles_around(numbers.constants.numbers),
+            *(amplified(STYLES[0], each) for each in _AMPLITUDES),
+            *needed,
+        ]
         is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
-        reaching = (each for each in self._reaching(numbers.whole) if self._is_affordable(span, each))
-        sizes = [*self._varied, *reaching] if is_resized else self._varied[:1]
-        sizes = [each for each in sizes if self._fits(span, each)]
+        if is_resized:
+            sizes = self._varied(span, numbers.whole)
+        else:
+            sizes = [self._sizes] if self._takes_seen_sizes else self._varied(span, ())[:1]
         if not sizes:
             return
-        if self._sizes in self._varied and all(a in self._seen.values for a, _ in span.cuts):
+        if self._takes_seen_sizes and all(a in self._seen.values for a, _ in span.cuts):
             yield Trial(
                 {node: self._seen.values[pair[0]] for pair in span.cuts for node in pair}, self._sizes
             )
-        is_tiny = sum(math.prod(self._shape(pair, sizes[0])) for pair in span.cuts) <= _FEW_ELEMENTS
-        rounds = _ROUNDS_FOR_FEW if is_tiny else 1
-        is_long = len(span.a) + len(span.b) > _MANY_NODES
+        is_tiny = (
+            sum(math.prod(self._shape(pair, sizes[0])) for pair in span.cuts) <= limits.TINY_REGION_ELEMENTS
+        )
+        rounds = limits.TINY_REGION_ROUNDS if is_tiny else 1
+        is_long = len(span.a) + len(span.b) > limits.LONG_REGION_NODES
         if is_long:  # no quicker than a trial of the whole programs
             rounds, styles, sizes = 1, styles[:2], sizes[:2]
         count = max(len(sizes), len(styles)) * rounds if span.cuts else len(sizes)
@@ -97,7 +90,7 @@ class RegionInputs:
             wild = [0, 1, 5, *numbers.whole] if is_wild else None
             values = {pair: self._value(pair, chosen, style, wild) for pair in span.cuts}
             yield self._trial(values, chosen, is_wild)
-        if self._sizes in self._varied:
+        if self._takes_seen_sizes:
             yield from itertools.islice(self._aimed(span, numbers, needed), 4 if is_long else None)
         yield from self._sweeps(span)
 
@@ -122,7 +115,7 @@ class RegionInputs:
     def can_occur(self, span: Span, trial: Trial, is_refused: bool) -> bool:
         """For a trial on which the sides differ: whether the sizes that were guessed for it are right.
 
-        A size that was left as it was seen may follow from the data, and is doubted only after a refusal.
+        A size that was left as it was seen may follow from the data, and is questioned only after a refusal.
         """
         for pair in span.cuts if trial.sizes != self._sizes else ():
             shape, kind = getattr(trial.values[pair[0]], "shape", ()), self._seen.kind(pair[0])
@@ -134,21 +127,25 @@ class RegionInputs:
                 return False
         return True
 
-    @cached_property
-    def _varied(self) -> list[dict[Atom, int]]:
-        together = [{s: resize(size) for s, size in self._sizes.items()} for resize in _RESIZINGS]
-        singly = [
-            self._sizes | {s: new} for s, size in list(self._sizes.items())[:4] for new in (1, size + 1)
-        ]
-        distinct = {tuple(each.values()): each for each in [self._sizes, *together, *singly]}
-        return list(filter(self._is_accepted, distinct.values()))
+    def _varied(self, span: Span, bounds: Sequence[int]) -> list[dict[Atom, int]]:
+        """Return the sizes that were seen and the usual changes to them, where A takes them and they fit."""
 
-    def _reaching(self, numbers: list[int]) -> Iterator[dict[Atom, int]]:
-        """A bound that a region has built in shows only at a size beyond it."""
-        beyond = [n + 2 for n in numbers if 8 < n < _MOST_ELEMENTS][:3]
-        for symbol, size in itertools.product(list(self._sizes)[:4], beyond):
-            changed = {s: size if old == self._sizes[symbol] else old for s, old in self._sizes.items()}
-            yield from filter(self._is_accepted, [changed])
+        def is_usable(sizes: dict[Atom, int]) -> bool:
+            return self._is_accepted(sizes) and self._fits(span, sizes) and self._is_affordable(span, sizes)
+
+        found = [self._sizes] * self._takes_seen_sizes
+        for group in size_changes(list(dict.fromkeys(self._sizes.values())), bounds):
+            changed = ({s: change(_axis(s), size) for s, size in self._sizes.items()} for change in group)
+            found += itertools.islice((each for each in changed if each not in found and is_usable(each)), 1)
+        # Sizes that were equal may be free to differ, which a whole program's inference could not tell.
+        singly = (
+            self._sizes | {s: new} for s, size in list(self._sizes.items())[:4] for new in (1, size + 1)
+        )
+        return [*found, *(each for each in singly if each not in found and is_usable(each))]
+
+    @cached_property
+    def _takes_seen_sizes(self) -> bool:
+        return self._is_accepted(self._sizes)
 
     def _is_on_inputs(self, condition: object) -> bool:
         return isinstance(condition, Range) and symbols_of(Sym(condition.terms)) <= self._sizes.keys()
@@ -169,12 +166,14 @@ class RegionInputs:
             count = sum(math.prod(self._shape(pair, sizes)) for pair in span.cuts)
         except Invalid:
             return False
-        return count <= _MOST_ELEMENTS or sizes is self._sizes
+        return count <= limits.MOST_REGION_ELEMENTS or sizes is self._sizes
 
     def _is_affordable(self, span: Span, sizes: dict[Atom, int]) -> bool:
         computed = (node for node in [*span.a, *span.b] if node.op != "parameter")
         try:
-            return all(math.prod(self._shape((node, node), sizes)) <= LARGEST_VALUE for node in computed)
+            return all(
+                math.prod(self._shape((node, node), sizes)) <= limits.LARGEST_VALUE for node in computed
+            )
         except Invalid:
             return False
 
@@ -250,7 +249,7 @@ class RegionInputs:
     def _sweeps(self, span: Span) -> Iterator[Trial]:
         """Where the sides look up tables of their own, every row."""
         tables = (node for node in span.a if node.op == "parameter" and node not in span.b and node.rank == 2)
-        rows = min(max((node.sizes[0] for node in tables), default=0), _MOST_ROWS_SWEPT)
+        rows = min(max((node.sizes[0] for node in tables), default=0), limits.MOST_ROWS_SWEPT)
         seen = [self._seen.values.get(a) for a, _ in span.cuts]
         if (
             len(seen) != 1
@@ -266,11 +265,8 @@ class RegionInputs:
             )
 
 
-def _amplified(amplitude: float) -> Draw:
-    def style(rng: Generator, shape: tuple[int, ...]) -> Array:
-        return np.asarray(amplitude * rng.standard_normal(shape))
-
-    return style
+def _axis(size: Atom) -> int:
+    return size.label.axis if isinstance(size.label, SizeOf) else 0
 
 
 def _needed_styles(span: Span) -> list[Draw]:

@@ -11,23 +11,20 @@ from pirtool.ops.symbols.paths import Range
 from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Atom, Sym, is_data
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.regions.cutting import Pair, Span
+from pirtool.verifier.testing.constants import constants_among
 
-_MOST, _MOST_AIMED_AT, _MOST_INPUTS = 16, 8, 2
+_MOST_AIMED_AT, _MOST_INPUTS = 8, 2
 _FEW_ELEMENTS = 2**12  # among more, the styles of the other trials hit each number
 _LARGEST_TOLERANCE = 0.1
 
 
 class Numbers:
-    """Without their signs, and the largest first."""
+    """The constants of a region."""
 
     def __init__(self, span: Span) -> None:
-        ours, theirs = _written(span.a), _written(span.b)
-        own = sorted(ours ^ theirs, reverse=True)
-        self.own = own[:_MOST_AIMED_AT]
-        """Those that only one side has."""
-        moderate = sorted((number for number in ours & theirs if 1e-4 <= number <= 1e4), reverse=True)
-        self.all = [*own, *moderate][:_MOST]
-        self.whole = [int(n) for n in self.all if n.is_integer() and n < LARGEST_SIZE]
+        self.constants = constants_among(_written(span.a), _written(span.b))
+        self.own = self.constants.own[:_MOST_AIMED_AT]
+        self.whole = [int(n) for n in self.constants.numbers if n.is_integer() and n < LARGEST_SIZE]
 
     def aims(self, usual: Mapping[Pair, Any]) -> Iterator[tuple[Pair, Array]]:
         """Each is another value for one of these inputs."""
@@ -66,7 +63,7 @@ def _written(nodes: list[Node]) -> set[float]:
     plain = list(leaves(settings))
     numbers = [*plain, *_in_formulas(filter(is_data, plain))]
     found = (abs(float(n)) for n in numbers if isinstance(n, int | float) and not isinstance(n, bool))
-    return {number for number in found if 1e-12 <= number <= 1e12 and number != LARGEST_SIZE}
+    return {number for number in found if number != LARGEST_SIZE}
 
 
 def _in_formulas(formulas: Iterable[Sym]) -> Iterator[Any]:

@@ -49,8 +49,8 @@ class _Probe:
         return bool((np.abs(self.elements - other.elements) <= slack).all())
 
 
-class Sightings:
-    def __init__(self, proof: Proof, regions: Regions, feeds: Mapping[str, Array], runtime: Runtime) -> None:
+class Observations:
+    def __init__(self, proof: Proof, feeds: Mapping[str, Array], runtime: Runtime) -> None:
         given = {proof.inputs[name]: data for name, data in feeds.items() if name in proof.inputs}
         self.values: dict[Node, Any] = dict(given)
         """Of the floats, only those that are small."""
@@ -60,9 +60,14 @@ class Sightings:
         self._resized: dict[tuple[int, ...], dict[Node, Any]] = {}
         self._drew: dict[Formula, bool] = {}
         """For each legacy op that could not be traced and was reached, whether it drew random numbers."""
+        self._draws = 0
+        self.partners = Partners()
+
+    def observe(self, proof: Proof, regions: Regions) -> None:
+        """Run both programs, and pair the values that agree."""
         for side in (0, 1):
             self._draws = 0
-            self._run([pair[side] for pair in proof.goals.values()], given, self._note)
+            self._run([pair[side] for pair in proof.goals.values()], self._given, self._note)
         _bypass({formula for formula, drew in self._drew.items() if not drew}, regions.a + regions.b)
         self.partners = Partners(self._paired(proof, regions).items())
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pirtool.ops.definitions.signatures import find_signature
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.regions.cutting import Pair, Partners, Regions, Span
-from pirtool.verifier.regions.observations import Sightings
+from pirtool.verifier.regions.observations import Observations
 from pirtool.verifier.regions.tester import Result
 
 # Two sides may reach one result by other steps, as softmax(x + 1) and softmax(x) do. A region that differs
@@ -39,7 +39,7 @@ class Search:
     def __init__(
         self,
         regions: Regions,
-        seen: Sightings | None = None,
+        seen: Observations | None = None,
         test: Callable[[Span], Result] = lambda _: _NOT_RUN,
     ) -> None:
         self._regions = regions

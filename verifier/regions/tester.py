@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,10 @@ from pirtool.verifier.proof.evaluation import Evaluator, Runners, Watcher
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.regions.cutting import Span
 from pirtool.verifier.regions.inputs import RegionInputs, Trial
+from pirtool.verifier.testing import limits
+from pirtool.verifier.testing.rounding import movement, scrambled
 
-_MOST_ITERATIONS = 1000
-# Once a region has computed this many values, its further trials stop each loop after a few iterations.
-_MANY_VALUES, _FEW_TRIPS = 50_000, 8
-
-# Rounding is measured by moving every value by a few units in its last place. It excuses so many times
-# what that does to the result, and never more than a share of the largest value in the region.
-_NOISE_RUNS, _NOISE_MARGIN, _MOST_EXCUSED, _MOST_FOR_B = 2, 8, 1000, 80
-
-Limits = Callable[[str], tuple[float, float]]
+Tolerances = Callable[[str], tuple[float, float]]
 """For a dtype, the relative and the absolute tolerance."""
 
 
@@ -45,9 +39,9 @@ class Result:
 
 
 class RegionTester:
-    def __init__(self, inputs: RegionInputs, limits: Limits, runtime: Runtime) -> None:
+    def __init__(self, inputs: RegionInputs, tolerances: Tolerances, runtime: Runtime) -> None:
         self._inputs = inputs
-        self._limits = limits
+        self._tolerances = tolerances
         self._runtime = runtime
         self._runners = Runners()
         self._passed: dict[Hashable, Result] = {}
@@ -75,7 +69,9 @@ class RegionTester:
 
         for trial in trials:
             ours, gap = (
-                self._compared(span, trial, note, _FEW_TRIPS) if computed > _MANY_VALUES else ([], None)
+                self._compared(span, trial, note, limits.FEW_TRIPS)
+                if computed > limits.MANY_VALUES
+                else ([], None)
             )
             if gap or not ours:  # loops that are cut short may differ only because they are
                 ours, gap = self._compared(span, trial, note, math.inf)
@@ -113,9 +109,11 @@ class RegionTester:
         return (ours, f"on {_shown(span, trial)}, {gap}") if is_real else ([], None)
 
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
-        limits = self._runtime
-        seed = limits.seed + trial.seed_offset
-        with running(Runtime(seed, min(limits.max_iterations, _MOST_ITERATIONS), limits.max_memory)):
+        usual = self._runtime
+        seed = usual.seed + trial.seed_offset
+        with running(
+            Runtime(seed, min(usual.max_iterations, limits.MOST_REGION_ITERATIONS), usual.max_memory)
+        ):
             evaluator = Evaluator(trial.values, trial.sizes, watch, None, self._runners, trial.most_trips)
             return evaluator.sparing([node]).value(node)
 
@@ -124,7 +122,7 @@ class RegionTester:
         if kinds[0] != kinds[1]:
             return f"A gives {kinds[0] or 'nothing'} and B gives {kinds[1] or 'nothing'}"
         for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-            rtol, atol = self._limits(a.dtype.name)
+            rtol, atol = self._tolerances(a.dtype.name)
             a, b = widened(a), widened(b)
             with np.errstate(all="ignore"):
                 wrong = ~((a == b) | ((a != a) & (b != b)))
@@ -141,29 +139,30 @@ class RegionTester:
 
     def _rounding(self, node: Node, trial: Trial, position: int, result: Array) -> tuple[Any, float]:
         """How far rounding alone moves each element of a result, and the largest value on the way."""
-        rng, moved, largest = np.random.default_rng(0), np.zeros(result.shape), 0.0
+        moved, largest = np.zeros(result.shape), 0.0
 
-        def jitter(node: Node, data: Any) -> Any:
+        def scramble(number: int, node: Node, data: Any) -> Any:
             nonlocal largest
-            if not isinstance(data, np.ndarray) or data.dtype.kind not in "fc" or not data.size:
-                return data
-            largest = max(largest, float(np.nan_to_num(np.abs(data), posinf=0.0).max()))
-            factors = 1 + np.finfo(data.dtype).eps * rng.integers(-2, 3, data.shape)
-            return np.asarray(data * factors).astype(data.dtype)
+            if isinstance(data, np.ndarray) and data.dtype.kind in "fc" and data.size:
+                largest = max(largest, float(np.nan_to_num(np.abs(data), posinf=0.0).max()))
+            return scrambled(data, number)
 
-        for _ in range(_NOISE_RUNS):
-            nudged = replace(trial, values={cut: jitter(cut, data) for cut, data in trial.values.items()})
+        for number in range(limits.REGION_ROUNDING_RUNS):
+            watch = partial(scramble, number)
+            nudged = replace(trial, values={cut: watch(cut, data) for cut, data in trial.values.items()})
             with suppress(PirtoolError, *KERNEL_FAULTS):
-                again = widened(_stacked(self._run(node, nudged, jitter))[position])
-                moved = np.maximum(moved, np.nan_to_num(np.abs(again - result), posinf=0.0))
-        return _NOISE_MARGIN * (moved + _local(moved)), largest
+                again = widened(_stacked(self._run(node, nudged, watch))[position])
+                moved = np.maximum(moved, movement(result, again))
+        return limits.MARGIN * (moved + _local(moved)), largest
 
     def _excused(self, span: Span, trial: Trial, position: int, a: Array, b: Array) -> Any:
         """A is the reference. That B is less stable excuses no more than the last digits of 1."""
         ours, largest = self._rounding(span.top[0], trial, position, a)
         theirs, _ = self._rounding(span.top[1], trial, position, b)
         unit = float(np.finfo(a.dtype).eps)
-        return np.minimum(ours, _MOST_EXCUSED * unit * largest) + np.minimum(theirs, _MOST_FOR_B * unit)
+        return np.minimum(ours, limits.MOST_UNITS_IN_A * unit * largest) + np.minimum(
+            theirs, limits.MOST_UNITS_IN_B * unit
+        )
 
 
 def _lod_gap(span: Span, a: Any, b: Any) -> str | None:

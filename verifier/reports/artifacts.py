@@ -16,16 +16,20 @@ from pirtool.translator.model import Model
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.repro import extract
 from pirtool.verifier.diff.result import DiffReport
-from pirtool.verifier.diff.whole import Diff
+from pirtool.verifier.diff.whole import Diff, run_diff
 from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.reports.html_page import html_page
 
 
 def write_artifacts(
-    diff: Diff, also_read: Sequence[Path], html: Path | None, repro: Path | None, inputs: Path | None
+    diff: Diff,
+    report: DiffReport,
+    also_read: Sequence[Path],
+    html: Path | None,
+    repro: Path | None,
+    inputs: Path | None,
 ) -> DiffReport:
     """Write those that are asked for, and return the report with a note on the reproduction."""
-    report = diff.report
     files: dict[Path, Content] = {}
     if inputs is not None:
         files[inputs] = partial(write_npz, arrays=diff.trials.feeds)
@@ -51,7 +55,7 @@ def _add_repro(diff: Diff, folder: Path, files: dict[Path, Content]) -> str:
         options = DiffOptions(
             [Given(repro.feeds, "the reproduction")], tolerance=diff.options.tolerance, run=diff.options.run
         )
-        if Diff(repro.a, repro.b, options).report.verdict != "different":
+        if run_diff(repro.a, repro.b, options)[1].verdict != "different":
             return "no reproduction was written, since the op agrees when it runs alone; try --isolate"
         programs = dict(
             _program_file(folder, name, model) for name, model in (("a", repro.a), ("b", repro.b))

@@ -239,7 +239,7 @@ ops:
   roi_pool: *numbers
   yolo_box: *numbers
 
-  # Run, but never written: `doubts` in translator/targets/limits.py says why
+  # Run, but never written: `hazards` in translator/targets/limits.py says why
   bilinear_interp: *numbers
   dropout:
   elementwise_floordiv: {dtypes: int32 int64}

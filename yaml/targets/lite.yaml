@@ -147,7 +147,7 @@ ops:
   roi_align: {slots: {RoisNum: {dtypes: int32}}, needs: RoisNum}
   yolo_box: {attrs: {iou_aware: [false]}, slots: {ImgSize: {dtypes: int32}}}
 
-  # Run, but never written: `doubts` in translator/targets/limits.py says why
+  # Run, but never written: `hazards` in translator/targets/limits.py says why
   bilinear_interp: *numbers
   dropout:
   elementwise_floordiv: {dtypes: int32 int64}

@@ -82,7 +82,7 @@ def _fails_on_empty(op: Operation) -> bool:
     return not op_def(op.name).signature.state and any(map(_is_empty, _tensors(op)))
 
 
-def obstacle(op: Operation) -> str | None:
+def refusal(op: Operation) -> str | None:
     if not _fails_on_empty(op):
         return None
     return (

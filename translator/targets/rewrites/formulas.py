@@ -223,7 +223,7 @@ def _axes(x: Term, axis: Ints, reduce_all: bool = False) -> list[int]:
 @FORMULAS.at_site_of("amax", "amin")
 def extreme(site: Site) -> Term:
     reduce = pd.max if "amax" in site.op.name else pd.min
-    return reduce(*site.operands(), site.attrs["axis"], keepdim=site.attrs["keepdim"])
+    return reduce(site.operands()[0], site.attrs["axis"], keepdim=site.attrs["keepdim"])
 
 
 @FORMULAS.at_site_of("all", "any")

@@ -5,6 +5,7 @@ import itertools
 import math
 from typing import Any
 
+from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import to_float32
 from pirtool.ops.formulas.windows import (
     CHANNELS_LAST,
@@ -63,9 +64,9 @@ def _bordered(x: Term, axis: int, before: Size, after: Size, mode: str, value: S
 
 @IMAGES.of("pad")
 def pad_by_pad3d(x: Term, value: Scalar, *, paddings: list[int]) -> Term:
-    decline_unless(
-        x.rank <= 5 and not isinstance(value, Term) and not any(paddings[: 2 * max(x.rank - 3, 0)])
-    )
+    if isinstance(value, Term):
+        raise Unsupported("pad3d takes only a constant value")
+    decline_unless(x.rank <= 5 and not any(paddings[: 2 * max(x.rank - 3, 0)]))
     added, pairs = (
         list(range(5 - x.rank)),
         [(0, 0)] * 3 + list(zip(paddings[::2], paddings[1::2], strict=True)),
@@ -177,7 +178,7 @@ def conv3d(x: Term, weight: Term, *, groups: int, data_format: str, **attrs: Any
     decline_unless(data_format not in CHANNELS_LAST)
     depth, *plane = slidings(x.shape[2:], weight.sizes[2:], **attrs)
     decline_unless(all(axis.has_fixed_padding for axis in (depth, *plane)))
-    settings = {
+    settings: dict[str, Any] = {
         "strides": [axis.stride for axis in plane],
         "dilations": [axis.dilation for axis in plane],
         "paddings": [side for axis in plane for side in (axis.before, axis.after)],

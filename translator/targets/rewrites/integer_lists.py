@@ -59,8 +59,8 @@ def _before_conversion(member: Value) -> Value:
     return member
 
 
-def _respelling(name: str, maker: str, needs: tuple[Pass, ...] = ()) -> Pass:
-    respelt = _unstacked if maker == "pd_op.stack" else _stacked
+def _conversion(name: str, maker: str, needs: tuple[Pass, ...] = ()) -> Pass:
+    converted = _unstacked if maker == "pd_op.stack" else _stacked
 
     def run(program: PirProgram) -> PirProgram:
         blocks = [program.block, *(block for op in program.walk() for block in op.blocks)]
@@ -72,7 +72,7 @@ def _respelling(name: str, maker: str, needs: tuple[Pass, ...] = ()) -> Pass:
                 for op in ops:
                     builder.origin = op.origin
                     for position, old in list(_lists(op, maker)):
-                        if new := respelt(builder, old):
+                        if new := converted(builder, old):
                             op.set_operand(position, new)
                             replaced.append(old)
                     block.ops.append(op)
@@ -98,6 +98,6 @@ def _left_unused(pending: list[Operation]) -> set[Operation]:
     return gone
 
 
-STACK_LISTS = _respelling("stack integer lists", "builtin.combine")
+STACK_LISTS = _conversion("stack integer lists", "builtin.combine")
 # A member is then read later than it was stacked, so nothing may overwrite it in between.
-UNSTACK_LISTS = _respelling("unstack integer lists", "pd_op.stack", (PURIFY,))
+UNSTACK_LISTS = _conversion("unstack integer lists", "pd_op.stack", (PURIFY,))

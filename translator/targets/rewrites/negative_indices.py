@@ -33,10 +33,10 @@ def _with_indices_from_start(program: PirProgram) -> PirProgram:
         and (not op.is_from_legacy or (op.origin and COUNTS_FROM_END in op.origin.notes))
     ]
     safe = _never_negative(program) if indexing else set()
-    doubtful = {op for op in indexing if op.operands[1] not in safe}
+    unsafe = {op for op in indexing if op.operands[1] not in safe}
 
     def resolve(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-        if op not in doubtful:
+        if op not in unsafe:
             return None
         x, index, *others = rewriter.rule_operands(op)
         axis = others[0] if op.name == "pd_op.gather" else op.attrs.get("axis", 0)
@@ -48,7 +48,7 @@ def _with_indices_from_start(program: PirProgram) -> PirProgram:
         operands[1] = as_value(resolved)
         return rewriter.builder.create(op.name, operands, op.attrs).results
 
-    return rewrite(program, resolve) if doubtful else program
+    return rewrite(program, resolve) if unsafe else program
 
 
 def _never_negative(program: PirProgram) -> set[Value | None]:

@@ -84,12 +84,12 @@ def ascending_slice(x: Term, starts: Ints, ends: Ints, strides: Ints, *, axes: l
     """In a flipped axis, position `i` is `-1 - i`, whichever end it counts from."""
     steps = static_ints(strides, "strides")
     decline_unless(min(steps, default=0) < 0)
-    bounds = (
+    first, last = (
         [-1 - b if step < 0 else b for b, step in zip(entries(side), steps, strict=True)]
         for side in (starts, ends)
     )
     flipped = pd.flip(x, axis=[axis % x.rank for axis, step in zip(axes, steps, strict=True) if step < 0])
-    return pd.strided_slice(flipped, *bounds, list(map(abs, steps)), axes=axes)
+    return pd.strided_slice(flipped, first, last, list(map(abs, steps)), axes=axes)
 
 
 @PLAIN_FORMS.of("floor_divide")

@@ -13,7 +13,7 @@ RECURRENCE = Lowerings()
 
 
 def _scan(
-    step: loops.Step, state: Sequence[Term], sequences: Sequence[Term], reverse: bool
+    step: loops.ScanBody, state: Sequence[Term], sequences: Sequence[Term], reverse: bool
 ) -> tuple[list[Term], list[Term]]:
     """As `loops.scan`. The first step comes before the loop, so that no output starts out empty."""
     count = dim(sequences[0], 0)

@@ -24,11 +24,11 @@ def lowering_for(release: str | None) -> Pass:
     needs_care = (may_be_uneven, _is_backward_trace, _is_unsafe_scan)
 
     def applies(program: PirProgram) -> bool:
-        ops = program.ops_where(lambda name: name in _NEEDING_CARE or _may_be_obstacle(name, release))
-        return any(obstacle(op, release) or any(test(op) for test in needs_care) for op in ops)
+        ops = program.ops_where(lambda name: name in _NEEDING_CARE or _may_be_refused(name, release))
+        return any(refusal(op, release) or any(test(op) for test in needs_care) for op in ops)
 
     def is_expanded(op: Operation) -> bool:
-        return bool(obstacle(op, release)) and not op_def(op.name).signature.in_place
+        return bool(refusal(op, release)) and not op_def(op.name).signature.in_place
 
     def run(program: PirProgram) -> PirProgram:
         return expand_composites(
@@ -69,7 +69,7 @@ def _turn_scan(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
 
 
 @cache
-def _may_be_obstacle(name: str, release: str | None) -> bool:
+def _may_be_refused(name: str, release: str | None) -> bool:
     """False for the many ops that every release takes as they are."""
     signature, oldest = op_def(name).signature, release or releases.PORTABLE
     return (
@@ -81,9 +81,9 @@ def _may_be_obstacle(name: str, release: str | None) -> bool:
     )
 
 
-def obstacle(op: Operation, release: str | None) -> str | None:
+def refusal(op: Operation, release: str | None) -> str | None:
     """Why the op cannot be written for the release as it is."""
-    if not _may_be_obstacle(op.name, release):
+    if not _may_be_refused(op.name, release):
         return None
     signature = op_def(op.name).signature
     oldest = release or releases.PORTABLE

@@ -22,9 +22,8 @@ def _without_scalar(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     (result,) = op.results
     if op.name != "pd_op.p_norm":
         return [constant(0, result.dtype, result.sizes)]
-    norm = pd.p_norm(
-        pd.reshape(as_value(rewriter.operands(op)[0]), [1]), **op.attrs | {"axis": 0, "keepdim": True}
-    )
+    attrs: dict[str, Any] = op.attrs | {"axis": 0, "keepdim": True}
+    norm = pd.p_norm(pd.reshape(as_value(rewriter.operands(op)[0]), [1]), **attrs)
     return [pd.reshape(norm, list(result.sizes))]
 
 

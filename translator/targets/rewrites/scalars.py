@@ -14,8 +14,8 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.passes.lowering import decline_unless
 from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
 
-_Rule: TypeAlias = Callable[[Edit, set[str]], None]
-"""Given the op and its slots that held a 0-D tensor, respells it, or declines before any change."""
+_Fixup: TypeAlias = Callable[[Edit, set[str]], None]
+"""Given the op and its slots that held a 0-D tensor, rewrites it, or declines before any change."""
 
 # Ops to which a tensor of shape [1] is as good as a 0-D one, in every slot.
 _INDIFFERENT = """
@@ -36,7 +36,7 @@ _SETTINGS = """
     ShapeTensorList SizeTensor StartsTensorList StridesTensorList ValueTensor depth_tensor
     expand_shapes_tensor repeat_times_tensor
 """
-_RULES: dict[str, _Rule] = dict.fromkeys(_INDIFFERENT.split(), lambda edit, slots: None)
+_FIXUPS: dict[str, _Fixup] = dict.fromkeys(_INDIFFERENT.split(), lambda edit, slots: None)
 
 
 def remove_scalars(program: LegacyProgram) -> None:
@@ -60,8 +60,8 @@ def remove_scalars(program: LegacyProgram) -> None:
         slots = {s for s, names in filled if any(n in scalars and n in used for n in names)} - settings
         try:
             if slots:
-                decline_unless(op.type in _RULES)
-                _RULES[op.type](edit, slots)
+                decline_unless(op.type in _FIXUPS)
+                _FIXUPS[op.type](edit, slots)
         except Unsupported:
             _keep_scalars(edit, slots, scalars)
 
@@ -76,9 +76,9 @@ def _keep_scalars(edit: Edit, slots: set[str], scalars: set[str]) -> None:
             edit.reshape_result(name, ())
 
 
-def _rule(*types: str) -> Callable[[_Rule], _Rule]:
-    def register(rule: _Rule) -> _Rule:
-        _RULES.update(dict.fromkeys(types, rule))
+def _fixup(*types: str) -> Callable[[_Fixup], _Fixup]:
+    def register(rule: _Fixup) -> _Fixup:
+        _FIXUPS.update(dict.fromkeys(types, rule))
         return rule
 
     return register
@@ -88,50 +88,50 @@ def _result(edit: Edit, slot: str = "Out") -> str:
     return edit.op.outputs[slot][0]
 
 
-@_rule("fill_constant", "assign_value", "uniform_random", "gaussian_random", "randint")
+@_fixup("fill_constant", "assign_value", "uniform_random", "gaussian_random", "randint")
 def _creation(edit: Edit, slots: set[str]) -> None:
     edit.op.attrs["shape"] = [1]
     edit.op.inputs.pop("ShapeTensor", None)
 
 
-@_rule("reshape2", "squeeze2", "unsqueeze2", "flatten_contiguous_range", "transpose2")
+@_fixup("reshape2", "squeeze2", "unsqueeze2", "flatten_contiguous_range", "transpose2")
 def _one_element(edit: Edit, slots: set[str]) -> None:
     shape = to_paddle_dims((1,) * edit.tensor("Out").rank)
     edit.become("reshape2", {"Shape": None, "ShapeTensor": None}, shape=shape)
 
 
-@_rule("expand_v2", "tile")
+@_fixup("expand_v2", "tile")
 def _repetition(edit: Edit, slots: set[str]) -> None:
     if "Out" in slots:
         edit.become("assign")
 
 
-@_rule("reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod", "reduce_all", "reduce_any")
-@_rule("reduce_amax", "reduce_amin")
+@_fixup("reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod", "reduce_all", "reduce_any")
+@_fixup("reduce_amax", "reduce_amin")
 def _reduction(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"dim": [0], "keep_dim": True, "reduce_all": True}
 
 
-@_rule("mean")
+@_fixup("mean")
 def _mean(edit: Edit, slots: set[str]) -> None:
     edit.become("reduce_mean", in_dtype=-1, out_dtype=-1)
     _reduction(edit, slots)
 
 
-@_rule("logsumexp")
+@_fixup("logsumexp")
 def _logsumexp(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"axis": [0], "keepdim": True, "reduce_all": True}
 
 
-@_rule("p_norm")
+@_fixup("p_norm")
 def _norm(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"axis": 0, "keepdim": True, "asvector": False}
 
 
-@_rule("arg_max", "arg_min")
+@_fixup("arg_max", "arg_min")
 def _position(edit: Edit, slots: set[str]) -> None:
     _flatten(edit)
     edit.op.attrs |= {"axis": 0, "keepdims": True, "flatten": False}
@@ -142,7 +142,7 @@ def _flatten(edit: Edit) -> None:
         edit.op.inputs["X"] = [edit.reshaped(edit.op.inputs["X"][0], (x.size,))]
 
 
-@_rule("slice", "strided_slice")
+@_fixup("slice", "strided_slice")
 def _slice(edit: Edit, slots: set[str]) -> None:
     decline_unless("Input" not in slots)
     if "Out" in slots:
@@ -150,22 +150,22 @@ def _slice(edit: Edit, slots: set[str]) -> None:
         edit.reshape_result(_result(edit), (1,) * edit.tensor("Input").rank)
 
 
-@_rule("stack")
+@_fixup("stack")
 def _stack(edit: Edit, slots: set[str]) -> None:
     edit.become("concat", {"Y": "Out"}, axis=0)
 
 
-@_rule("unbind", "unstack")
+@_fixup("unbind", "unstack")
 def _unstack(edit: Edit, slots: set[str]) -> None:
     edit.become("split", {"Y": "Out"}, axis=0, num=sum(map(len, edit.op.outputs.values())))
 
 
-@_rule("tensor_array_to_tensor")
+@_fixup("tensor_array_to_tensor")
 def _stacked_array(edit: Edit, slots: set[str]) -> None:
     edit.op.attrs |= {"use_stack": False, "axis": 0}
 
 
-@_rule("gather", "lookup_table_v2", "one_hot_v2")
+@_fixup("gather", "lookup_table_v2", "one_hot_v2")
 def _one_index(edit: Edit, slots: set[str]) -> None:
     """The index now leaves an axis of size 1."""
     axis = edit.op.attrs.get("axis", 0)
@@ -183,14 +183,14 @@ def _one_index(edit: Edit, slots: set[str]) -> None:
         edit.followed(_result(edit), given, "squeeze2", axes=[axis])
 
 
-@_rule("gather_nd")
+@_fixup("gather_nd")
 def _one_position(edit: Edit, slots: set[str]) -> None:
     decline_unless(slots == {"Out"})
     (index,) = edit.op.inputs["Index"]
     edit.op.inputs["Index"] = [edit.reshaped(index, (1, *edit.type_of(index).shape))]
 
 
-@_rule("matmul_v2", "dot")
+@_fixup("matmul_v2", "dot")
 def _inner_product(edit: Edit, slots: set[str]) -> None:
     (x,), (y,) = edit.op.inputs["X"], edit.op.inputs["Y"]
     row, column = (1, *edit.type_of(x).shape), (*edit.type_of(y).shape, 1)

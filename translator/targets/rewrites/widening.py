@@ -8,7 +8,7 @@ from pirtool.ops.notation.algebra import cast
 from pirtool.ops.notation.terms import Term, emit, leaves, pd
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 
-DETOURS = Lowerings()
+WIDENING = Lowerings()
 
 _WIDENABLE = ops_where(
     lambda op: (op.traits.moves_elements and op.name != "pd_op.cast") or op.traits.compares
@@ -26,7 +26,7 @@ def _each(operand: Any, change: Callable[[Term], Term]) -> Any:
     return change(operand) if isinstance(operand, Term) else operand
 
 
-@DETOURS.at_site_of(*_WIDENABLE, "where")
+@WIDENING.at_site_of(*_WIDENABLE, "where")
 def through_int32(site: Site) -> Any:
     """For ops that only move or compare elements, and so give the same in a wider dtype."""
     operands, ports = site.operands(), site.definition.signature.operands
@@ -40,7 +40,7 @@ def through_int32(site: Site) -> Any:
     return _each(out, lambda x: x if x.dtype == "bool" else cast(x, dtype))
 
 
-@DETOURS.at_site_of("full", "assign_value")
+@WIDENING.at_site_of("full", "assign_value")
 def constant_through_int32(site: Site) -> Term:
     decline_unless(site.attrs["dtype"] in _NARROW)
     convert = bool if site.attrs["dtype"] == "bool" else int
@@ -52,7 +52,7 @@ def constant_through_int32(site: Site) -> Term:
     return cast(emit(site.op.name, **attrs)[0], site.attrs["dtype"])
 
 
-@DETOURS.at_site_of(*_WITHOUT_SCALARS.split())
+@WIDENING.at_site_of(*_WITHOUT_SCALARS.split())
 def through_rank_one(site: Site) -> Term:
     x, *others = site.operands()
     decline_unless(x.rank == 0)
@@ -63,7 +63,7 @@ def through_rank_one(site: Site) -> Term:
     return out if shape else pd.reshape(out, [])
 
 
-@DETOURS.of("where")
+@WIDENING.of("where")
 def where_through_rank_one(*operands: Term) -> Term:
     decline_unless(not any(x.rank for x in operands))
     return pd.reshape(pd.where(*(pd.reshape(x, [1]) for x in operands)), [])

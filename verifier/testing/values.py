@@ -65,6 +65,10 @@ def picture(rng: Generator, shape: Sizes) -> Array:
     return np.asarray(values / np.sqrt(len(sides)))
 
 
+def amplified(style: Draw, amplitude: float) -> Draw:
+    return lambda rng, shape: np.asarray(amplitude * style(rng, shape))
+
+
 def styles_for(program: PirProgram, usual_styles: Sequence[Draw] = STYLES) -> list[Draw]:
     """The usual styles, taking turns with those that some ops need before they do anything."""
     needed = needed_styles(op_def(op.name).signature for op in program.walk())

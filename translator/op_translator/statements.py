@@ -35,7 +35,7 @@ class Loop:
     """The variables that it may set and that something reads later, or in the next iteration."""
 
 
-Step: TypeAlias = OpDesc | Branch | Loop
+Statement: TypeAlias = OpDesc | Branch | Loop
 
 
 @dataclass
@@ -54,10 +54,10 @@ class Access:
         self.kills |= later.kills
 
 
-class Steps:
+class Statements:
     def __init__(self, program: LegacyProgram) -> None:
         self._program = program
-        self._steps: dict[int, list[Step]] = {}
+        self._steps: dict[int, list[Statement]] = {}
         self._bodies: dict[int, Access] = {}
         self._gradient_reads = gradient_reads(program)
 
@@ -65,7 +65,7 @@ class Steps:
         """For a branch or loop that has a gradient op, the names that the gradient block reads."""
         return None if has_gradient_block(op) else self._gradient_reads.get(scopes_name(op))
 
-    def of(self, block: Block, needed: Iterable[str]) -> tuple[list[Step], set[str]]:
+    def of(self, block: Block, needed: Iterable[str]) -> tuple[list[Statement], set[str]]:
         """The steps of a block that must deliver `needed`, and the variables whose first value matters."""
         steps, live = self._grouped(block), set(needed)
         for step in reversed(steps):
@@ -79,7 +79,7 @@ class Steps:
             live |= access.reads
         return steps, live
 
-    def access(self, step: Step) -> Access:
+    def access(self, step: Statement) -> Access:
         if isinstance(step, Branch):
             then, otherwise = self._arm(step, 1), self._arm(step, 0)
             tested = step.then.inputs.get("Cond" if step.then.attrs["is_scalar_condition"] else "Input", ())
@@ -117,9 +117,9 @@ class Steps:
             self._bodies[block.index] = Access(whole.reads - own, writes, whole.kills - own)
         return self._bodies[block.index]
 
-    def _grouped(self, block: Block) -> list[Step]:
+    def _grouped(self, block: Block) -> list[Statement]:
         if block.index not in self._steps:
-            steps: list[Step] = []
+            steps: list[Statement] = []
             position = 0
             while position < len(block.ops):
                 op = block.ops[position]
@@ -130,13 +130,13 @@ class Steps:
             self._steps[block.index] = steps
         return self._steps[block.index]
 
-    def _group(self, ops: Sequence[OpDesc], start: int) -> tuple[list[Step], int]:
+    def _group(self, ops: Sequence[OpDesc], start: int) -> tuple[list[Statement], int]:
         """The branch that starts here, after the ops that can move above it; and how many ops that is."""
         branch = Branch(ops[start])
         condition = _condition(branch.then)
         moved: list[OpDesc] = []
         made_by: dict[str, OpDesc] = {}
-        group: tuple[list[Step], int] = [branch], 1
+        group: tuple[list[Statement], int] = [branch], 1
         access = self.access(branch)
 
         def derived(names: Sequence[str], type: str) -> bool:

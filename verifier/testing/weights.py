@@ -19,9 +19,9 @@ from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.weights import Weights, weight_array
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.executors.pir import PirExecutor
-from pirtool.verifier.inputs.maker import Aim, Feeds, InputChoices, InputMaker
-from pirtool.verifier.inputs.uses import final_uses, parameter_behind
-from pirtool.verifier.inputs.values import Draw, draw, generator, picture, require_room
+from pirtool.verifier.testing.maker import Aim, Feeds, InputChoices, InputMaker
+from pirtool.verifier.testing.uses import final_uses, parameter_behind
+from pirtool.verifier.testing.values import Draw, draw, generator, picture, require_room
 
 _LAYER_SIZE = 1.5
 """The root mean square of a layer's result: past the bend of an activation, and short of saturation."""

@@ -9,11 +9,11 @@ _LONGEST_AXIS = 2**30
 _TENSOR_BOUNDS = ("StartsTensor", "EndsTensor", "StartsTensorList", "EndsTensorList")
 
 
-def respell_ops(program: LegacyProgram) -> None:
-    edit_ops(program, _respell)
+def canonicalize_ops(program: LegacyProgram) -> None:
+    edit_ops(program, _canonicalize)
 
 
-def _respell(edit: Edit) -> None:
+def _canonicalize(edit: Edit) -> None:
     op = edit.op
     if _is_identity(op):
         edit.become("assign")  # they refuse the op, or remove it and with it the name of an input

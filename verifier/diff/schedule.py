@@ -19,40 +19,31 @@ from pirtool.verifier.diff.result import Inspection
 from pirtool.verifier.diff.sides import RecordedSide
 from pirtool.verifier.diff.signal import fixed_outputs
 from pirtool.verifier.diff.trials import Trials
-from pirtool.verifier.inputs.constants import constants_of
-from pirtool.verifier.inputs.feeds import checked_feeds
-from pirtool.verifier.inputs.maker import InputMaker
-from pirtool.verifier.inputs.plans import Plan
-from pirtool.verifier.inputs.shapes import with_sizes
-from pirtool.verifier.inputs.uses import indexed_parameters
 from pirtool.verifier.own_side import OwnSide
-
-# A small program gets a trial in each style and at each choice of sizes. A few elements seldom fall
-# near a threshold, so a tiny one without control flow gets several rounds.
-_TINY_OPS, _TINY_BYTES, _TINY_ROUNDS = 30, 2**12, 3
-_SMALL_OPS, _SMALL_BYTES = 300, 2**20
-_FEW_OPS_BYTES = 2**24
-_LARGE_TRIALS = 4
-_WHILE_UNSEEN = 21
-"""Trials go on up to this number while some op has not run or some output has shown nothing."""
-_SEARCH_TRIALS, _SMALL_SEARCH_TRIALS = 24, 100
-_SWEEP_OPS = 50_000
-"""Looking up the rows that differ may take trials that run this many ops in all."""
+from pirtool.verifier.testing import limits
+from pirtool.verifier.testing.constants import constants_of
+from pirtool.verifier.testing.feeds import checked_feeds
+from pirtool.verifier.testing.first_sizes import with_sizes
+from pirtool.verifier.testing.maker import InputMaker
+from pirtool.verifier.testing.plans import Plan
+from pirtool.verifier.testing.uses import indexed_parameters
 
 
-class Testing:
-    """Runs on construction."""
+class Schedule:
+    """The trials of one diff."""
 
     def __init__(
         self, trials: Trials, options: DiffOptions, inspection: Inspection, changed: list[Changed]
     ) -> None:
         self.trials, self._a, self._options, self._inspection = trials, trials.a, options, inspection
         self._changed = [] if inspection.is_complete else [each for each in changed if each.matters]
-        self.doubt: str | None = None
+        self.gap: str | None = None
         """Why outputs that agree do not clear the weights that differ."""
-        if trials.failure is not None:
+
+    def run(self) -> None:
+        if self.trials.failure is not None:
             return
-        if options.feeds or not self._a.model.input_types():
+        if self._options.feeds or not self._a.model.input_types():
             self._run_given()
         else:
             self._run_generated()
@@ -73,7 +64,7 @@ class Testing:
         """The user has said which trials count, so only A runs again, to see what they could have shown."""
         if not self.trials.differs:
             self.trials.signal.probe(self._a, self.trials.feeds, self._unmoved())
-            self.doubt = self._unseen_weights()
+            self.gap = self._unseen_weights()
 
     def _run_generated(self) -> None:
         trials, plan = self.trials, self._plan()
@@ -90,13 +81,13 @@ class Testing:
             trials.signal.probe(self._a, trials.feeds, self._unmoved())
         # A proof covers every arm, so a large program is not run again and again to reach them.
         is_settled = self._inspection.is_complete and not is_small and not self._options.require_coverage
-        more = itertools.islice(aims, 0 if is_settled else max(0, _WHILE_UNSEEN - least))
+        more = itertools.islice(aims, 0 if is_settled else max(0, limits.TRIALS_WHILE_UNSEEN - least))
         trials.run_generated(plan.maker, itertools.takewhile(lambda _: self._has_more_to_see(), more))
         unswept = self._sweep_rows(plan)
-        self.doubt = self._unseen_weights() or unswept
-        if self.doubt or self._inspection.with_status("differs"):
-            trials.is_keen = True
-            count = _SMALL_SEARCH_TRIALS if is_small else _SEARCH_TRIALS
+        self.gap = self._unseen_weights() or unswept
+        if self.gap or self._inspection.with_status("differs"):
+            trials.is_strict = True
+            count = limits.SMALL_SEARCH_TRIALS if is_small else limits.SEARCH_TRIALS
             trials.run_generated(plan.maker, itertools.islice(plan.search(), count))
 
     def _plan(self) -> Plan:
@@ -118,11 +109,13 @@ class Testing:
         entries, feeds = self._a.entries, self.trials.feeds.values()
         types: Iterable[TensorType] = self._a.model.stored_types().values()
         size = sum(map(byte_size, types)) + sum(array.nbytes for array in feeds)
-        has_few_ops = len(entries) <= _TINY_OPS
-        if len(entries) > _SMALL_OPS or size > (_FEW_OPS_BYTES if has_few_ops else _SMALL_BYTES):
-            return 1 if self._inspection.is_complete else _LARGE_TRIALS, False
-        is_tiny = has_few_ops and size <= _TINY_BYTES and not any(entry.bodies for entry in entries)
-        return max(len(plan.styles) * (_TINY_ROUNDS if is_tiny else 1), len(plan.shapes)), True
+        has_few_ops = len(entries) <= limits.TINY_OPS
+        if len(entries) > limits.SMALL_OPS or size > (
+            limits.FEW_OPS_BYTES if has_few_ops else limits.SMALL_BYTES
+        ):
+            return 1 if self._inspection.is_complete else limits.LARGE_TRIALS, False
+        is_tiny = has_few_ops and size <= limits.TINY_BYTES and not any(entry.bodies for entry in entries)
+        return max(len(plan.styles) * (limits.TINY_ROUNDS if is_tiny else 1), len(plan.shapes)), True
 
     def _has_more_to_see(self) -> bool:
         if not all(coverage.complete for coverage in self.trials.coverage().values()):
@@ -131,7 +124,7 @@ class Testing:
 
     def _sweep_rows(self, plan: Plan) -> str | None:
         """Feed the ids of the rows that differ. If there are too many, say so."""
-        most, unswept = max(_SEARCH_TRIALS, _SWEEP_OPS // max(1, len(self._a.entries))), None
+        most, unswept = max(limits.SEARCH_TRIALS, limits.SWEEP_OPS // max(1, len(self._a.entries))), None
         for name, value in self._a.pir.inputs().items():
             axes = dict(indexed_parameters(value))
             for each in self._changed:

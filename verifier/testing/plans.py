@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from pirtool.ops.core.types import Array
-from pirtool.verifier.inputs.constants import Constants, integers_around, styles_around
-from pirtool.verifier.inputs.maker import Aim, InputMaker
-from pirtool.verifier.inputs.shapes import Shapes
-from pirtool.verifier.inputs.uses import integer_range, is_unrestricted
-from pirtool.verifier.inputs.values import STYLES, Draw, generator, picture, styles_for
-from pirtool.verifier.inputs.variations import random_shapes, varied_shapes
+from pirtool.verifier.testing.constants import Constants, integers_around, styles_around
+from pirtool.verifier.testing.first_sizes import Shapes
+from pirtool.verifier.testing.maker import Aim, InputMaker
+from pirtool.verifier.testing.sizes import random_shapes, varied_shapes
+from pirtool.verifier.testing.uses import integer_range, is_unrestricted
+from pirtool.verifier.testing.values import STYLES, amplified, generator, picture, styles_for
 
 _AMPLITUDES = (3.0, 100.0, 0.3, 10.0, 1e3, 1e-3, 1.0, 1e4, 1e-5, 1e6)
 _MOST_FOR_INDICES = 8
@@ -50,7 +50,7 @@ class Plan:
         for trial, amplitude in enumerate(itertools.cycle(_AMPLITUDES)):
             rng = generator(maker.choices.seed, trial, "search")
             shapes = random_shapes(maker.program, maker.declared, maker.first_shapes, rng)
-            yield Aim(_amplified(picture, amplitude), shapes or maker.first_shapes)
+            yield Aim(amplified(picture, amplitude), shapes or maker.first_shapes)
             shapes, style = self.shapes[trial % len(self.shapes)], self.styles[trial % len(self.styles)]
             yield Aim(style, shapes, self._integers(trial, shapes))
 
@@ -86,7 +86,3 @@ class Plan:
             for name, value in self.maker.program.inputs().items()
             if numbers and value.dtype in ("int32", "int64") and is_unrestricted(value)
         }
-
-
-def _amplified(style: Draw, amplitude: float) -> Draw:
-    return lambda rng, shape: amplitude * style(rng, shape)

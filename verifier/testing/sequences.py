@@ -9,8 +9,8 @@ import numpy as np
 from pirtool.ops.core.types import Array, Shape
 from pirtool.ops.running.ragged import ragged, rows_name
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.inputs.shapes import Shapes, with_sizes
-from pirtool.verifier.inputs.values import Generator, generator
+from pirtool.verifier.testing.first_sizes import Shapes, with_sizes
+from pirtool.verifier.testing.values import Generator, generator
 
 Lods: TypeAlias = dict[str, list[Array]]
 

@@ -14,11 +14,11 @@ from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.running.ragged import rows_name
 from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.inputs.sequences import Sequences
-from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, declared_shapes
-from pirtool.verifier.inputs.uses import counted_rows, ignored_index, integer_range
-from pirtool.verifier.inputs.values import NARROWER, Draw, draw, generator, require_room, styles_for
-from pirtool.verifier.inputs.variations import varied_shapes
+from pirtool.verifier.testing.first_sizes import Shapes, candidate_shapes, declared_shapes
+from pirtool.verifier.testing.sequences import Sequences
+from pirtool.verifier.testing.sizes import varied_shapes
+from pirtool.verifier.testing.uses import counted_rows, ignored_index, integer_range
+from pirtool.verifier.testing.values import NARROWER, Draw, draw, generator, require_room, styles_for
 
 Feeds = dict[str, Array]
 T = TypeVar("T")

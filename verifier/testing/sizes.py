@@ -7,33 +7,19 @@ from typing import TypeAlias
 
 from pirtool.ops.core.types import Shape, TensorType
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.inputs.shapes import Shapes, candidate_shapes, with_sizes
-from pirtool.verifier.inputs.values import Generator
+from pirtool.verifier.testing import limits
+from pirtool.verifier.testing.first_sizes import Shapes, with_sizes
+from pirtool.verifier.testing.values import Generator
 
 Change: TypeAlias = Callable[[int, int], int]
 """The new size of an unknown axis, given the axis and its first size."""
-
-_SIDE = 32
-"""A size from here up is taken for an image's side, which networks often need to be a multiple of this."""
-_LARGE = (300, 288, 72)
-_MOST_ELEMENTS = 2**18
-_MOST_SIZES_REACHED = 3
-LARGEST_VALUE = 2**24
-"""The elements that other sizes may give one tensor inside a program."""
-
-
-def shapes_to_try(program: PirProgram, sizes: Sequence[int] = ()) -> list[Shapes]:
-    """Every choice for a program's inputs, the plainest first. Infermeta accepts each, if it accepts any."""
-    declared = {name: value.shape for name, value in program.inputs().items()}
-    first = next(candidate_shapes(program, declared))
-    return [first, *varied_shapes(program, declared, first, sizes)]
 
 
 def varied_shapes(
     program: PirProgram, declared: Mapping[str, Shape], first: Shapes, sizes: Sequence[int] = ()
 ) -> Iterator[Shapes]:
     """Other sizes than `first` that infermeta accepts, some of them just beyond each of `sizes`."""
-    return _accepted(program, declared, first, _changes(_open_sizes(declared, first), sizes))
+    return _accepted(program, declared, first, size_changes(_open_sizes(declared, first), sizes))
 
 
 def random_shapes(
@@ -41,10 +27,10 @@ def random_shapes(
 ) -> Shapes | None:
     """Steps of each power of two are tried, for a side that must stay a multiple of one."""
     turns = {size: int(rng.integers(-1, 4)) for size in _open_sizes(declared, first)}
-    steps = [step for step in (1, 2, 4, 8, 16, _SIDE) if step >= rng.choice([1, 1, 2, 4, 8])]
+    steps = [step for step in (1, 2, 4, 8, 16, limits.IMAGE_SIDE) if step >= rng.choice([1, 1, 2, 4, 8])]
 
     def by(step: int) -> Change:
-        return lambda _, size: max(1, size + turns[size] * (step if size >= _SIDE else 1))
+        return lambda _, size: max(1, size + turns[size] * (step if size >= limits.IMAGE_SIDE else 1))
 
     return next(_accepted(program, declared, first, [map(by, steps)]), None)
 
@@ -54,8 +40,8 @@ def _open_sizes(declared: Mapping[str, Shape], first: Shapes) -> list[int]:
     return list(dict.fromkeys(size for fixed, size in pairs if fixed is None))
 
 
-def _changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iterable[Change]]:
-    """Groups of changes, of which the first that is accepted counts.
+def size_changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iterable[Change]]:
+    """Yield groups of changes, of which the first that is accepted counts.
 
     Sizes that are equal stay so, as operands may need, unless only the batch can change.
     """
@@ -65,13 +51,13 @@ def _changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iterable
 
     def odd(axis: int, size: int) -> int:
         # Halved again and again, 65 stays odd if it is rounded up, and 95 if it is rounded down.
-        return size + 1 if size < _SIDE or axis % 2 == 0 else size - 1
+        return size + 1 if size < limits.IMAGE_SIDE or axis % 2 == 0 else size - 1
 
     def grown(_: int, size: int) -> int:
-        return size + (1 if size < _SIDE else _SIDE)
+        return size + (1 if size < limits.IMAGE_SIDE else limits.IMAGE_SIDE)
 
     def doubled(_: int, size: int) -> int:
-        return 2 * size + 1 if size < _SIDE else size
+        return 2 * size + 1 if size < limits.IMAGE_SIDE else size
 
     def with_batch(batch: int | None, change: Change) -> Change:
         return lambda axis, size: change(axis, size) if axis else batch or size
@@ -84,15 +70,17 @@ def _changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iterable
     yield [odd, grown, with_batch(3, kept)]
     yield [lambda *_: 1]
     yield from ([only(size, 1)] for size in open_sizes)
-    yield from ([only(size, large) for large in _LARGE] for size in open_sizes)
-    for limit in [limit for limit in reached if limit > min(open_sizes, default=0)][:_MOST_SIZES_REACHED]:
+    yield from ([only(size, large) for large in limits.LARGE_SIZES] for size in open_sizes)
+    for limit in [limit for limit in reached if limit > min(open_sizes, default=0)][
+        : limits.MOST_BOUNDS_PASSED
+    ]:
         yield from ([only(size, limit + 1)] for size in open_sizes if size <= limit)
 
 
 def _accepted(
     program: PirProgram, declared: Mapping[str, Shape], first: Shapes, groups: Iterable[Iterable[Change]]
 ) -> Iterator[Shapes]:
-    seen, most = [first], max(_MOST_ELEMENTS, 3 * _elements(first))
+    seen, most = [first], max(limits.MOST_INPUT_ELEMENTS, 3 * _elements(first))
 
     @cache
     def largest_at_first() -> int | None:
@@ -101,7 +89,9 @@ def _accepted(
     def is_affordable(sized: PirProgram) -> bool:
         """Attention grows with the square of a length, so small inputs may take gigabytes."""
         largest = _largest_value(sized)
-        return largest <= LARGEST_VALUE or (usual := largest_at_first()) is None or largest <= 4 * usual
+        return (
+            largest <= limits.LARGEST_VALUE or (usual := largest_at_first()) is None or largest <= 4 * usual
+        )
 
     for group in groups:
         for change in group:

@@ -10,14 +10,10 @@ import numpy as np
 from pirtool.ops.core.types import Array
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.weights import Weights, weight_array, weight_type
-from pirtool.verifier.inputs.values import Draw, Generator, Sizes
+from pirtool.verifier.testing import limits
+from pirtool.verifier.testing.values import Draw, Generator, Sizes
 
-_MOST = 16
 _MOST_IN_A_TENSOR = 8
-# A number that both programs hold is tried only if it is moderate. Beyond this it is an epsilon or a
-# stand-in for infinity, and inputs of that size would show overflow and nothing else.
-_MODERATE = 1e4
-_EXTREME = 1e12
 _NEIGHBOURS = (1.0, 1.0, 0.999, 1.001, 0.9, 1.1, 0.5, 2.0)
 _NOT_NUMBERS = ("col", "seed")
 
@@ -25,25 +21,34 @@ _NOT_NUMBERS = ("col", "seed")
 @dataclass(frozen=True)
 class Constants:
     numbers: tuple[float, ...] = ()
-    """Without their signs. Those that only one program holds come first."""
+    """Without their signs. Those that only one side holds come first."""
+    own: tuple[float, ...] = ()
+    """Those that only one side holds."""
 
     @property
     def integers(self) -> list[int]:
         """The whole ones that a size or a count could reach."""
-        return [int(number) for number in self.numbers if number.is_integer() and number <= _MODERATE]
+        return [int(number) for number in self.numbers if number.is_integer() and number <= limits.MODERATE]
 
 
 def constants_of(*programs: tuple[PirProgram, Weights]) -> Constants:
-    found = [{abs(n) for n in _numbers(*each) if n and math.isfinite(n)} for each in programs]
+    return constants_among(*(_numbers(*each) for each in programs))
+
+
+def constants_among(*sides: Iterable[float]) -> Constants:
+    """Choose the numbers worth reaching, from those that each side holds."""
+    found = [{abs(number) for number in side if number and math.isfinite(number)} for side in sides]
     shared = set.intersection(*found)
-    own = {number for number in set.union(*found) - shared if 1 / _EXTREME <= number <= _EXTREME}
-    moderate = {number for number in shared if 1 / _MODERATE <= number <= _MODERATE}
-    return Constants(tuple([*_spread(own), *_spread(moderate)][:_MOST]))
+    own = _spread(
+        {number for number in set.union(*found) - shared if 1 / limits.EXTREME <= number <= limits.EXTREME}
+    )
+    moderate = _spread({number for number in shared if 1 / limits.MODERATE <= number <= limits.MODERATE})
+    return Constants(tuple([*own, *moderate][: limits.MOST_CONSTANTS]), tuple(own))
 
 
 def _spread(numbers: set[float]) -> list[float]:
     """The largest first, and thinned out evenly if there are too many."""
-    return sorted(numbers, reverse=True)[:: math.ceil(len(numbers) / _MOST) or 1]
+    return sorted(numbers, reverse=True)[:: math.ceil(len(numbers) / limits.MOST_CONSTANTS) or 1]
 
 
 def _numbers(program: PirProgram, weights: Weights) -> Iterator[float]:

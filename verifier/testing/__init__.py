@@ -1,0 +1,1 @@
+"""Testing on generated inputs, for whole programs and for regions alike: sizes, values and rounding."""

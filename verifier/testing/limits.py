@@ -1,0 +1,54 @@
+"""How far tests on generated inputs go. Each limit trades time against the faults that can be found."""
+
+# Sizes
+IMAGE_SIDE = 32
+"""A size from here up is taken for an image's side, which networks often need to be a multiple of this."""
+LARGE_SIZES = (300, 288, 72)
+"""Each open size is tried at the first of these that is accepted."""
+MOST_BOUNDS_PASSED = 3
+"""So many of a program's constants are passed by a size."""
+MOST_INPUT_ELEMENTS = 2**18
+MOST_REGION_ELEMENTS = 2**20
+LARGEST_VALUE = 2**24
+"""The elements that other sizes may give one tensor inside a program."""
+
+# Constants
+MOST_CONSTANTS = 16
+MODERATE = 1e4
+"""A number that both sides hold is tried only up to here. Beyond, it is an epsilon or stands for infinity."""
+EXTREME = 1e12
+"""The same for a number that only one side holds."""
+
+# Trials of whole programs. A tiny one gets several rounds, since a few elements seldom fall near a threshold.
+TINY_OPS, TINY_BYTES, TINY_ROUNDS = 30, 2**12, 3
+SMALL_OPS, SMALL_BYTES = 300, 2**20
+"""A small program gets a trial in each style and at each choice of sizes."""
+FEW_OPS_BYTES = 2**24
+"""A program with no more ops than a tiny one counts as small up to this size."""
+LARGE_TRIALS = 4
+TRIALS_WHILE_UNSEEN = 21
+"""Trials go on up to this number while some op has not run or some output has shown nothing."""
+SEARCH_TRIALS, SMALL_SEARCH_TRIALS = 24, 100
+"""So many more, when the programs are known to differ inside."""
+SWEEP_OPS = 50_000
+"""Looking up the rows of a table that differ may take trials that run this many ops in all."""
+
+# Trials of a region
+TINY_REGION_ELEMENTS, TINY_REGION_ROUNDS = 256, 4
+LONG_REGION_NODES = 400
+"""A longer region is no quicker than the whole programs, and gets only a few trials."""
+MOST_ROWS_SWEPT = 2**18
+MOST_REGION_ITERATIONS = 1000
+MANY_VALUES, FEW_TRIPS = 50_000, 8
+"""Once a region has computed this many values, further trials first stop each loop after so many trips."""
+
+# Rounding
+ROUNDING_RUNS, REGION_ROUNDING_RUNS = 6, 2
+MARGIN, OUTSIDE_MARGIN = 4, 16
+"""How many times the measured effect of rounding is allowed. Outside kernels also sum in other orders."""
+MOST_SHARE = {"float16": 1e-2, "float32": 1e-3, "float64": 1e-6}
+"""However unstable a program is, no more than this share of its largest element is put down to rounding."""
+MOST_UNITS_IN_A, MOST_UNITS_IN_B = 1000, 80
+"""The same for a region, in units in the last place: of its largest value for A, and of 1 for B."""
+MOST_FROM_STEPS = 0.1
+"""Steps of a quantiser set off others. Beyond this share of an output, a fault would look the same."""
