@@ -10,6 +10,7 @@ from pirtool.ops.symbols.shapes import merge_shapes
 
 
 def aligned(x: Term, y: Term, axis: int) -> tuple[Term, Term]:
+    """Return the operands, with that of lower rank reshaped to start at `axis` of the other."""
     if axis == -1 or (axis == 0 and x.rank == y.rank):
         return x, y
     if x.rank == y.rank:

@@ -10,8 +10,7 @@ from pirtool.ops.core.types import Array, Dim, Shape, TensorType, real_dtype
 from pirtool.ops.notation.algebra import cast, dim
 from pirtool.ops.notation.pieces import smaller
 from pirtool.ops.notation.terms import Size, Term, pd
-from pirtool.ops.numerics.complex_parts import expect_inexact
-from pirtool.ops.symbols.shapes import merge_dims
+from pirtool.ops.symbols.shapes import expect_inexact, merge_dims
 
 
 def matrix_sizes(x: TensorType, name: str = "x") -> tuple[Shape, Dim, Dim, Dim]:

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from pirtool.ops.core.errors import require
+from pirtool.ops.formulas.rounding import round_away_from_zero
 from pirtool.ops.notation.algebra import select
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.pir.math.unary import round_away_from_zero
 from pirtool.ops.symbols.shapes import expect_choice, merge_dims
 
 TO_EVEN = 0

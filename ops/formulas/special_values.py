@@ -7,27 +7,30 @@ from pirtool.ops.notation.terms import Term, pd
 
 
 def widened(x: Term) -> Term:
-    """Paddle's CPU has few kernels for floats of 16 bits."""
+    """Cast to float32 or wider, since Paddle's CPU has few kernels for floats of 16 bits."""
     return x if x.dtype == "float64" else cast(x, "float32")
 
 
 def nan_or_zero(x: Term) -> Term:
-    """NaN where x is, and 0 elsewhere. Unlike `x * 0` it is 0 at infinity, and unlike `clip` has no slope."""
+    """Return NaN where x is NaN, and 0 elsewhere.
+
+    Unlike `x * 0` it is 0 at infinity, and unlike `clip` it has no slope.
+    """
     return pd.hardtanh(widened(x), t_min=0.0, t_max=0.0)
 
 
 def without_zeros(x: Term) -> Term:
-    """`x` with -1 for each 0. There `digamma` is NaN in every release, as it is at 0 in Paddle 2.6."""
+    """Replace each 0 with -1. There `digamma` is NaN in every release, as it is at 0 in Paddle 2.6."""
     return select(pd.logical_not(x), -1.0, x)
 
 
 def digamma_with_pole(x: Term) -> Term:
-    """`digamma` with an infinity at 0."""
+    """Return `digamma` with an infinity at 0."""
     return select(pd.logical_not(x), -pd.reciprocal(x), pd.digamma(without_zeros(x)))
 
 
 def half_turn_if_negative(x: Term) -> Term:
-    """The angle of real numbers, with 0 for a NaN."""
+    """Return the angle of real numbers, with 0 for a NaN."""
     return cast(pd.less_than(x, 0.0), x.dtype) * math.pi
 
 

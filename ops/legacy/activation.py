@@ -2,16 +2,20 @@
 
 from pirtool.ops.core.errors import warn
 from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_attrs import settings
 from pirtool.ops.running.legacy_call import Call, legacy_kernel
 
-# Activations that work element by element, and maxout.
+
+@legacy_kernel("celu", "elu", "gelu", "logsigmoid", "maxout", "prelu", "relu", "selu", "sigmoid", "silu")
+@legacy_kernel("soft_relu", "softplus", "softsign", "stanh", "tanh_shrink", "thresholded_relu")
+@legacy_kernel("softmax", "log_softmax")
+def same_name(op: Call) -> list[Term]:
+    return emit(op.type, *map(op.input, op.schema.inputs), **settings(op))
 
 
-@legacy_kernel("celu", "elu", "gelu", "logsigmoid", "maxout", "relu", "selu", "sigmoid", "silu", "softplus")
-@legacy_kernel("softsign", "stanh", "tanh_shrink", "thresholded_relu")
-def same_names(op: Call) -> Term:
-    out: Term = emit(op.type, op.input("X"), **{name: op.attr(name) for name in op.schema.attrs})[0]
-    return out
+@legacy_kernel("hard_sigmoid")
+def hard_sigmoid(op: Call) -> Term:
+    return pd.hardsigmoid(op.input("X"), **settings(op))
 
 
 @legacy_kernel("brelu")
@@ -25,13 +29,8 @@ def hard_shrink(op: Call) -> Term:
     return x * pd.cast(pd.greater_than(pd.abs(x), op.attr("threshold")), dtype=x.dtype)
 
 
-@legacy_kernel("hard_sigmoid")
-def hard_sigmoid(op: Call) -> Term:
-    return pd.hardsigmoid(op.input("X"), slope=op.attr("slope"), offset=op.attr("offset"))
-
-
 def _expect_built_in(op: Call, **built_in: float) -> None:
-    """Paddle 2.6's kernel has these values built in, whatever the attributes say."""
+    """Warn of attributes that differ from the values built into Paddle 2.6's kernel."""
     for name, used in built_in.items():
         if op.attr(name) != used:
             warn(f"{op.type} has {name} = {op.attr(name):g}, but Paddle 2.6 and pirtool use {used:g}")
@@ -65,26 +64,6 @@ def mish(op: Call) -> Term:
     return pd.mish(op.input("X"), **{"lambda": op.attr("threshold")})
 
 
-@legacy_kernel("prelu")
-def prelu(op: Call) -> Term:
-    return pd.prelu(
-        op.input("X"), op.input("Alpha"), mode=op.attr("mode"), data_format=op.attr("data_format")
-    )
-
-
 @legacy_kernel("softshrink")
 def softshrink(op: Call) -> Term:
     return pd.softshrink(op.input("X"), threshold=op.attr("lambda"))
-
-
-# Softmax and its logarithm.
-
-
-@legacy_kernel("softmax")
-def softmax(op: Call) -> Term:
-    return pd.softmax(op.input("X"), axis=op.attr("axis"))
-
-
-@legacy_kernel("log_softmax")
-def log_softmax(op: Call) -> Term:
-    return pd.log_softmax(op.input("X"), axis=op.attr("axis"))

@@ -3,13 +3,9 @@
 from pirtool.ops.autodiff.gradient_slots import GRAD
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.formulas import views
 from pirtool.ops.notation.terms import Term, emit, pd
-from pirtool.ops.running.legacy_attrs import settings
+from pirtool.ops.running.legacy_attrs import attrs_of, settings
 from pirtool.ops.running.legacy_call import Call, legacy_kernel
-
-# Constants, copies, casts and shapes.
-
 
 _VALUE_LISTS = {
     "bool": "bool_values",
@@ -20,13 +16,20 @@ _VALUE_LISTS = {
 }
 
 
+def _fill_value(op: Call) -> float:
+    """Return the number in `str_value`, or else `value`."""
+    if text := op.attr("str_value"):
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    value: float = op.attr("value")
+    return value
+
+
 @legacy_kernel("fill_constant")
 def fill_constant(op: Call) -> Term:
     shape, dtype = op.ints("ShapeTensor", "ShapeTensorList", "shape"), op.attr("dtype")
     if (value := op.optional("ValueTensor")) is not None:
         return pd.full_with_tensor(value, shape, dtype=dtype)
-    text = op.attr("str_value")
-    number = op.attr("value") if not text else int(text) if text.lstrip("+-").isdigit() else float(text)
+    number = _fill_value(op)
     if op.inputs("ShapeTensor") or op.inputs("ShapeTensorList"):
         return pd.full_with_tensor(pd.full(shape=[], value=number, dtype=dtype), shape, dtype=dtype)
     return pd.full(shape=shape, value=number, dtype=dtype)
@@ -53,7 +56,7 @@ def assign(op: Call) -> Term:
     return pd.assign_array(x) if isinstance(x.type, ArrayType) else pd.assign(x)
 
 
-@legacy_kernel("cast")
+@legacy_kernel("cast", "transfer_dtype")
 def cast(op: Call) -> Term:
     return pd.cast(op.input("X"), dtype=op.attr("out_dtype"))
 
@@ -62,14 +65,6 @@ def cast(op: Call) -> Term:
 def scale(op: Call) -> Term:
     factor = op.optional("ScaleTensor") or op.attr("scale")
     return pd.scale(op.input("X"), factor, bias=op.attr("bias"), bias_after_scale=op.attr("bias_after_scale"))
-
-
-@legacy_kernel("shape")
-def shape(op: Call) -> Term:
-    return pd.shape(op.input("Input"))
-
-
-# Tensors made from sizes and bounds.
 
 
 @legacy_kernel("range")
@@ -90,10 +85,8 @@ def eye(op: Call) -> Term:
 
 @legacy_kernel("fill_constant_batch_size_like")
 def fill_constant_batch_size_like(op: Call) -> Term:
-    text = op.attr("str_value")
-    value = op.attr("value") if not text else int(text) if text.lstrip("+-").isdigit() else float(text)
-    settings = {name: op.attr(name) for name in ("shape", "dtype", "input_dim_idx", "output_dim_idx")}
-    return pd.full_batch_size_like(op.input("Input"), value=value, **settings)
+    attrs = attrs_of(op, "shape dtype input_dim_idx output_dim_idx")
+    return pd.full_batch_size_like(op.input("Input"), value=_fill_value(op), **attrs)
 
 
 @legacy_kernel("fill_zeros_like")
@@ -113,12 +106,9 @@ def size(op: Call) -> Term:
     return pd.numel(op.input("Input"))
 
 
-# More tensors made from sizes and bounds, and ops that fill a tensor or its diagonal.
-
-
 @legacy_kernel("tril_indices", "triu_indices", "logspace", "full_int_array", "shard_index")
-@legacy_kernel("fill_diagonal", "fill_diagonal_tensor")
-def in_the_same_order(op: Call) -> list[Term]:
+@legacy_kernel("fill_diagonal", "fill_diagonal_tensor", "shape")
+def same_name(op: Call) -> list[Term]:
     return emit(op.type, *map(op.input, op.schema.inputs), **settings(op))
 
 
@@ -137,39 +127,11 @@ def multiplex(op: Call) -> Term:
     return pd.multiplex(op.inputs("X"), op.input("Ids"))
 
 
-# Copies between devices, dtypes and layouts, and views of a tensor's memory.
-
-
 @legacy_kernel("memcpy", "memcpy_d2h", "memcpy_h2d", "npu_identity")
 def copy(op: Call) -> Term:
     return pd.assign(*map(op.input, op.schema.inputs))
 
 
-@legacy_kernel("transfer_dtype")
-def transfer_dtype(op: Call) -> Term:
-    return pd.cast(op.input("X"), dtype=op.attr("out_dtype"))
-
-
-@legacy_kernel("transfer_layout")
-def transfer_layout(op: Call) -> Term:
-    return views.in_layout(op.input("X"), **settings(op))
-
-
 @legacy_kernel("view_shape")
 def view_shape(op: Call) -> Term:
     return pd.reshape(op.input("input"), op.attr("dims"))
-
-
-@legacy_kernel("index_select_strided")
-def index_select_strided(op: Call) -> Term:
-    return views.one_slice(op.input("x"), **settings(op))
-
-
-@legacy_kernel("tensor_unfold")
-def tensor_unfold(op: Call) -> Term:
-    return views.windows(op.input("input"), **settings(op))
-
-
-@legacy_kernel("as_strided")
-def as_strided(op: Call) -> Term:
-    return views.strided(op.input("input"), **settings(op))

@@ -3,8 +3,8 @@
 from pirtool.ops.core.errors import require
 from pirtool.ops.definitions.registry import Rule
 from pirtool.ops.formulas import onednn_steps as steps
-from pirtool.ops.formulas.legacy_broadcast import lined_up, operands
 from pirtool.ops.formulas.running_sums import batch_sums, normalized_by_sums, with_counts
+from pirtool.ops.legacy.math import lined_up, operands
 from pirtool.ops.notation.algebra import select
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.numerics.fused_faults import ADD, gradient_fault, paddle_fault, warn_of_fault

@@ -1,10 +1,10 @@
 """Comparisons, tests for special values, and logic on truth values and bits."""
 
 from pirtool.ops.core.errors import Invalid
-from pirtool.ops.formulas.float_equality import IN_PADDLE_2, equal_within, tolerance_can_matter
-from pirtool.ops.formulas.legacy_broadcast import operands
+from pirtool.ops.legacy.math import operands
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_call import Call, legacy_kernel
+from pirtool.ops.shared.logic import IN_PADDLE_2, equal_within, tolerance_can_matter
 
 
 @legacy_kernel("equal", "not_equal")
@@ -40,10 +40,12 @@ def close(op: Call) -> list[Term]:
 
 
 @legacy_kernel("isfinite_v2", "isinf_v2", "isnan_v2", "logical_not", "bitwise_not")
-def unary(op: Call) -> list[Term]:
-    return emit(op.type.removesuffix("_v2"), op.input("X"))
-
-
 @legacy_kernel("logical_and", "logical_or", "logical_xor", "bitwise_and", "bitwise_or", "bitwise_xor")
-def binary(op: Call) -> list[Term]:
-    return emit(op.type, op.input("X"), op.input("Y"))
+def same_name(op: Call) -> list[Term]:
+    return emit(op.type.removesuffix("_v2"), *map(op.input, op.schema.inputs))
+
+
+@legacy_kernel("isinf", "isnan")
+def anywhere(op: Call) -> Term:
+    """Test the whole tensor, where the `_v2` ops test each element."""
+    return pd.reshape(pd.any(emit(op.type, op.input("X"))[0], axis=[]), [1])

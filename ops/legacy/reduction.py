@@ -1,14 +1,10 @@
 """Reductions and scans along axes."""
 
-from typing import Any
-
 from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_attrs import attrs_of, settings
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 
-# Sums, means, products and extremes along axes.
-
-
-# Split by how the arithmetic takes its axes.
+# By how the PIR op takes its axes.
 _BY_OPERAND = {"reduce_mean": pd.mean, "reduce_max": pd.max, "reduce_min": pd.min, "reduce_prod": pd.prod}
 _BY_ATTRIBUTE = {"reduce_amax": pd.amax, "reduce_amin": pd.amin, "reduce_all": pd.all, "reduce_any": pd.any}
 
@@ -46,23 +42,14 @@ def logsumexp(op: Call) -> Term:
 # Running sums, products and extremes along one axis.
 
 
-def _flags(op: Call) -> dict[str, Any]:
-    return {name: op.attr(name) for name in ("flatten", "exclusive", "reverse")}
-
-
 @legacy_kernel("cumsum")
 def cumsum(op: Call) -> Term:
-    return pd.cumsum(op.input("X"), op.attr("axis"), **_flags(op))
+    return pd.cumsum(op.input("X"), op.attr("axis"), **attrs_of(op, "flatten exclusive reverse"))
 
 
-@legacy_kernel("logcumsumexp")
-def logcumsumexp(op: Call) -> Term:
-    return pd.logcumsumexp(op.input("X"), axis=op.attr("axis"), **_flags(op))
-
-
-@legacy_kernel("cumprod")
-def cumprod(op: Call) -> Term:
-    return pd.cumprod(op.input("X"), dim=op.attr("dim"))
+@legacy_kernel("cumprod", "logcumsumexp")
+def same_name(op: Call) -> list[Term]:
+    return emit(op.type, op.input("X"), **settings(op))
 
 
 @legacy_kernel("cummax", "cummin")

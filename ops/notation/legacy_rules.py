@@ -7,6 +7,7 @@ ops that yaml/meanings.yaml names.
 import importlib
 from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from typing import Any, Protocol, TypeAlias
 
 from pirtool.ops.core.types import TensorType
@@ -17,7 +18,7 @@ from pirtool.ops.definitions.schemas import Schema
 from pirtool.ops.definitions.signatures import traits_of
 from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
 
-Revised: TypeAlias = Callable[[Any, Rule | None], Any]
+Revised: TypeAlias = Callable[[Any, Rule], Any]
 """rule(op, the rule for Paddle 2.6), which stands in for the latter."""
 
 
@@ -101,7 +102,8 @@ class LegacyRules(RuleTable):
         if release != BASELINE and is_revised(op.type, release):
             is_older = release < BASELINE
             importlib.import_module(f"{self._revisions}.{'older' if is_older else 'newer'}")
-            return without_scalars(self._revised[op.type, is_older](op, usual), op.desc)
+            revised = self._revised[op.type, is_older]
+            return without_scalars(revised(op, usual or methodcaller("by_table")), op.desc)
         if usual is None:
             return op.by_table()
         return usual(op) if release >= FIRST_WITH_SCALARS else without_scalars(usual(op), op.desc)

@@ -1,12 +1,10 @@
-"""What the element-by-element kernels share."""
+"""Cache-friendly evaluation of pointwise kernels, and a fast `erf`."""
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, TensorType
-from pirtool.ops.symbols.shapes import expect_float
+from pirtool.ops.core.types import Array
 
 # Elements in a block: with a few temporaries it stays in the second-level cache.
 BLOCK = 2**15
@@ -24,11 +22,6 @@ ERF_AS_TANH = (
 )
 
 
-def infer_float(x: TensorType, **_: Any) -> TensorType:
-    expect_float(x)
-    return x
-
-
 def blockwise(fill: Callable[..., object]) -> Callable[..., Array]:
     """Make a kernel of `fill(x, out, **attrs)`, which writes one flat block of the result.
 
@@ -37,7 +30,7 @@ def blockwise(fill: Callable[..., object]) -> Callable[..., Array]:
     """
 
     @functools.wraps(fill)
-    def run(x: Array, **attrs: Any) -> Array:
+    def run(x: Array, **attrs: object) -> Array:
         result = np.empty_like(x)
         working = np.promote_types(x.dtype, np.float32) if x.dtype.kind == "f" else x.dtype
         with np.nditer(

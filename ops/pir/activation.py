@@ -1,8 +1,11 @@
-"""Activations, as in `paddle.nn.functional.activation`."""
+"""Activations, as in `paddle.nn.functional.activation`.
+
+Most take their gradient from their composite, which is written to side with Paddle at each kink.
+"""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import require
@@ -10,23 +13,25 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, TensorType, product
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
 from pirtool.ops.notation.algebra import dims, select
-from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.numerics.complex_parts import infer_inexact
+from pirtool.ops.notation.terms import Size, Term, pd
 from pirtool.ops.numerics.pointwise import (
     BLOCK,
     ERF_AS_TANH,
     blockwise,
     erf_into,
-    infer_float,
     tanh_of_odd_polynomial,
 )
-from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank, same_dtype
+from pirtool.ops.symbols.shapes import (
+    axis_index,
+    expect_choice,
+    expect_rank,
+    infer_float,
+    infer_inexact,
+    same_dtype,
+)
 
-# Activations that work element by element, and maxout.
-#
-# Most take their gradient from their composite, which is written to side with Paddle at each kink.
-
-
+_DimT = TypeVar("_DimT")
+_SizeT = TypeVar("_SizeT", int, Size)
 _ROOT_HALF = math.sqrt(0.5)
 # Polynomials for erf(x / sqrt(2)) = tanh(c0 x + c1 x^3 + ...).
 _GELU_FLOAT32 = tuple(c * _ROOT_HALF ** (2 * power + 1) for power, c in enumerate(ERF_AS_TANH))
@@ -291,6 +296,11 @@ def softplus_composite(x: Term, *, beta: float, threshold: float) -> Term:
     return select(linear, x, curve if beta == 1 else curve / beta)
 
 
+@composite("soft_relu")
+def soft_relu(x: Term, *, threshold: float) -> Term:
+    return pd.log1p(pd.exp(pd.clip(x, -threshold, threshold)))
+
+
 @kernel("logsigmoid")
 @blockwise
 def logsigmoid(x: Array, out: Array) -> None:
@@ -354,13 +364,13 @@ def tanh_shrink(x: Term) -> Term:
 
 
 def _slope_axes(rank: int, data_format: str, mode: str) -> range:
-    """The axes along which the slope of prelu varies."""
+    """Return the axes along which the slope of prelu varies."""
     if mode == "channel":
         return range(1, 2) if data_format == "NCHW" else range(rank - 1, rank)
     return range(1, rank) if mode == "element" else range(0)
 
 
-def _slope_shape(shape: Any, data_format: str, mode: str) -> list[Any]:
+def _slope_shape(shape: Sequence[_DimT], data_format: str, mode: str) -> list[_DimT | int]:
     axes = _slope_axes(len(shape), data_format, mode)
     return [size if axis in axes else 1 for axis, size in enumerate(shape)]
 
@@ -408,8 +418,10 @@ def infer_maxout(x: TensorType, *, groups: int, axis: int) -> TensorType:
     return infer_float(x).with_shape(shape)
 
 
-def _grouped(shape: Any, groups: int, axis: int) -> list[Any]:
-    return [*shape[:axis], shape[axis] // groups, groups, *shape[axis + 1 :]]
+def _grouped(shape: Sequence[_SizeT], groups: int, axis: int) -> list[_SizeT]:
+    sizes = list(shape)
+    sizes[axis : axis + 1] = [sizes[axis] // groups, groups]
+    return sizes
 
 
 @kernel("maxout")
@@ -426,7 +438,7 @@ def maxout_composite(x: Term, *, groups: int, axis: int) -> Term:
     return pd.squeeze(pd.take_along_axis(grouped, first, axis=members), [members])
 
 
-# Softmax and its logarithm.
+# Softmax
 
 
 # Paddle counts an element as at most this far from the largest, so that no probability is zero.

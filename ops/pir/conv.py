@@ -33,7 +33,6 @@ from pirtool.ops.formulas.windows import (
 )
 from pirtool.ops.notation.algebra import dim, dims, reshape_like, size_product
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.numerics.complex_parts import expect_inexact
 from pirtool.ops.numerics.depthwise import convolve_depthwise, suits_depthwise
 from pirtool.ops.numerics.window_arrays import (
     convolve,
@@ -46,6 +45,7 @@ from pirtool.ops.numerics.window_arrays import (
 from pirtool.ops.symbols.shapes import (
     expect_choice,
     expect_float,
+    expect_inexact,
     expect_rank,
     merge_dims,
     merge_shapes,

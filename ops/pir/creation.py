@@ -1,8 +1,8 @@
 """Constants, ranges, copies and casts, as in `paddle.tensor.creation`."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import require
@@ -28,6 +28,9 @@ from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
 from pirtool.ops.running.runtime import current_runtime
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_integer, merge_dims
 
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
 # Constants, copies, casts and shapes.
 
 
@@ -40,8 +43,8 @@ _PLAIN_CONVERSIONS: dict[str, Callable[[Number], Number]] = {
 }
 
 
-def converted(numbers: Any, dtype: Any) -> Array:
-    """Numbers as a C++ cast would give them: a fraction is cut off, and an integer wraps."""
+def converted(numbers: Number | Sequence[Number], dtype: "DTypeLike") -> Array:
+    """Convert numbers as a C++ cast does: a fraction is cut off, and an integer wraps."""
     if type(numbers) is float and np.dtype(dtype).kind == "f":
         return np.array(numbers, dtype)
     given = np.asarray(numbers)
@@ -54,8 +57,13 @@ def _filled_type(shape: list[Dim], dtype: str | None) -> TensorType:
     return TensorType(str(dtype), tuple(shape))
 
 
+def _total_for(bound: Scalar, gradient: Term) -> Term | None:
+    """Return the gradient of a scalar operand that reached every element, or None if it is a constant."""
+    return reshape_like(pd.sum(gradient, []), bound) if isinstance(bound, Term) else None
+
+
 @infer("full")
-def infer_full(*, shape: list[Dim], value: Number, dtype: str | None, **_: Any) -> TensorType:
+def infer_full(*, shape: list[Dim], value: Number, dtype: str | None, **_: object) -> TensorType:
     type = _filled_type(shape, dtype)
     if type.size is None or type.size > MAX_KNOWN or type.rank > 2 or dtype == "bfloat16":
         return type
@@ -63,7 +71,7 @@ def infer_full(*, shape: list[Dim], value: Number, dtype: str | None, **_: Any) 
 
 
 def _element(value: Number, dtype: str) -> Number | None:
-    """What `converted` gives, or None for NaN. The common cases spare a translation the import of NumPy."""
+    """Return what `converted` gives, or None for NaN. The common cases do without importing NumPy."""
     if not isinstance(value, complex) and abs(value) <= _EXACT_IN_FLOAT32 and dtype in _PLAIN_CONVERSIONS:
         return _PLAIN_CONVERSIONS[dtype](value)
     with np.errstate(all="ignore"):
@@ -72,7 +80,7 @@ def _element(value: Number, dtype: str) -> Number | None:
 
 
 @kernel("full")
-def full(*, shape: list[int], value: Number, dtype: str, **_: Any) -> Array:
+def full(*, shape: list[int], value: Number, dtype: str, **_: object) -> Array:
     return np.full(shape, converted(value, dtype))
 
 
@@ -88,43 +96,45 @@ def full_with_tensor(value: Array, shape: list[int], *, dtype: str) -> Array:
 
 
 @gradient("full_with_tensor")
-def full_with_tensor_grad(g: Term, out: Term, value: Term, shape: Ints, **_: Any) -> Gradients:
-    return reshape_like(pd.sum(g, []), value), None
+def full_with_tensor_grad(g: Term, out: Term, value: Term, shape: Ints, **_: object) -> Gradients:
+    return _total_for(value, g), None
 
 
 @infer("full_int_array")
-def infer_full_int_array(*, value: list[int], dtype: str | None, **_: Any) -> TensorType:
+def infer_full_int_array(*, value: list[int], dtype: str | None, **_: object) -> TensorType:
     return TensorType(dtype or "int64", (len(value),), tuple(value))
 
 
 @kernel("full_int_array")
-def full_int_array(*, value: list[int], dtype: str | None, **_: Any) -> Array:
+def full_int_array(*, value: list[int], dtype: str | None, **_: object) -> Array:
     return converted(value, dtype or "int64")
 
 
 @infer("full_like")
-def infer_full_like(x: TensorType, value: Number | None, *, dtype: str | None, **_: Any) -> TensorType:
+def infer_full_like(x: TensorType, value: Number | None, *, dtype: str | None, **_: object) -> TensorType:
     return x.with_dtype(dtype or x.dtype)
 
 
 @kernel("full_like")
-def full_like(x: Array, value: Number, *, dtype: str | None, **_: Any) -> Array:
+def full_like(x: Array, value: Number, *, dtype: str | None, **_: object) -> Array:
     return np.full(x.shape, converted(value, dtype or x.dtype))
 
 
 @gradient("full_like")
-def full_like_grad(g: Term, out: Term, x: Term, value: Scalar, **_: Any) -> Gradients:
-    return None, reshape_like(pd.sum(g, []), value) if isinstance(value, Term) else None
+def full_like_grad(g: Term, out: Term, x: Term, value: Scalar, **_: object) -> Gradients:
+    return None, _total_for(value, g)
 
 
 @infer("assign_value")
-def infer_assign_value(*, shape: list[int], dtype: str | None, values: list[Number], **_: Any) -> TensorType:
+def infer_assign_value(
+    *, shape: list[int], dtype: str | None, values: list[Number], **_: object
+) -> TensorType:
     require(math.prod(shape) == len(values), f"{len(values)} values do not fill shape {shape}")
     return _filled_type(list(shape), dtype)
 
 
 @kernel("assign_value")
-def assign_value(*, shape: list[int], dtype: str, values: list[Number], **_: Any) -> Array:
+def assign_value(*, shape: list[int], dtype: str, values: list[Number], **_: object) -> Array:
     return converted(values, dtype).reshape(shape)
 
 
@@ -153,6 +163,11 @@ def assign_out(x: Term, output: Term) -> Term:
     return pd.assign(x)
 
 
+@composite("memcpy", "memcpy_d2h", "memcpy_h2d")
+def memcpy(x: Term, *, dst_place_type: int) -> Term:
+    return pd.assign(x)
+
+
 @infer("cast")
 def infer_cast(x: TensorType, *, dtype: str | None) -> TensorType:
     require(dtype, "the dtype must be set")
@@ -166,12 +181,12 @@ def cast_kernel(x: Array, *, dtype: str) -> Array:
 
 
 @gradient("cast")
-def cast_grad(g: Term, out: Term, x: Term, **_: Any) -> Gradients:
+def cast_grad(g: Term, out: Term, x: Term, **_: object) -> Gradients:
     return (cast(g, x.dtype),)
 
 
 @infer("scale")
-def infer_scale(x: TensorType, scale: Number | None, **_: Any) -> TensorType:
+def infer_scale(x: TensorType, scale: Number | None, **_: object) -> TensorType:
     return x
 
 
@@ -229,7 +244,7 @@ _NUMERIC = sorted((FLOATS | INTEGERS) - {"bfloat16"})
 
 
 def _range_length(start: Number, end: Number, step: Number, dtype: str) -> int:
-    """Paddle converts the bounds to the result's dtype first, and counts in that dtype."""
+    """Count the elements of a range. Paddle converts the bounds to the result's dtype, and counts in it."""
     require(np.isfinite([start, end, step]).all(), f"the bounds must be finite, found {start}, {end}, {step}")
     first, last, stride = (converted(number, dtype) for number in (start, end, step))
     require(stride != 0, f"the step must not be 0 as {dtype}, found {step}")
@@ -240,7 +255,7 @@ def _range_length(start: Number, end: Number, step: Number, dtype: str) -> int:
 
 @infer("arange")
 def infer_arange(
-    start: Number | None, end: Number | None, step: Number | None, *, dtype: str, **_: Any
+    start: Number | None, end: Number | None, step: Number | None, *, dtype: str, **_: object
 ) -> TensorType:
     expect_choice(dtype, _NUMERIC, "dtype")
     if start is None or end is None or step is None:
@@ -249,28 +264,22 @@ def infer_arange(
 
 
 @kernel("arange")
-def arange(start: Number, end: Number, step: Number, *, dtype: str, **_: Any) -> Array:
+def arange(start: Number, end: Number, step: Number, *, dtype: str, **_: object) -> Array:
     # Paddle adds the step again and again, and the rounding errors of that are part of the answer.
     steps = np.full(_range_length(start, end, step, dtype), converted(step, dtype))
     steps[:1] = converted(start, dtype)
     return np.cumsum(steps, dtype=dtype)
 
 
-def _positions(g: Term) -> Term:
-    return pd.arange(0, dim(g, 0), 1, dtype=g.dtype)
-
-
-def _total_for(bound: Scalar, gradient: Term) -> Term | None:
-    return reshape_like(pd.sum(gradient, []), bound) if isinstance(bound, Term) else None
-
-
 @gradient("arange")
-def arange_grad(g: Term, out: Term, start: Scalar, end: Scalar, step: Scalar, **_: Any) -> Gradients:
-    return _total_for(start, g), None, _total_for(step, g * _positions(g))
+def arange_grad(g: Term, out: Term, start: Scalar, end: Scalar, step: Scalar, **_: object) -> Gradients:
+    return _total_for(start, g), None, _total_for(step, g * positions(dim(g, 0), g.dtype))
 
 
 @infer("linspace")
-def infer_linspace(start: TensorType, stop: TensorType, number: Dim, *, dtype: str, **_: Any) -> TensorType:
+def infer_linspace(
+    start: TensorType, stop: TensorType, number: Dim, *, dtype: str, **_: object
+) -> TensorType:
     expect_choice(dtype, _NUMERIC, "dtype")
     require({start.size, stop.size} <= {1, None}, f"each end must be one number, found {start} and {stop}")
     return TensorType(dtype, (_count(number, "the number of points"),))
@@ -282,37 +291,37 @@ def _count(number: Number | None, name: str) -> Dim:
 
 
 @kernel("linspace")
-def linspace(start: Array, stop: Array, number: int, *, dtype: str, **_: Any) -> Any:
+def linspace(start: Array, stop: Array, number: int, *, dtype: str, **_: object) -> Array:
     first, last = start.astype(dtype).ravel(), stop.astype(dtype).ravel()
     if number <= 1:
         return first[:number]
     step = (last - first).astype(np.float64) / (number - 1)
     index = np.arange(number)
     # Each half counts from its own end, so that both ends are exact.
-    return np.where(index < number // 2, first + step * index, last - step * index[::-1]).astype(dtype)
+    return np.asarray(np.where(index < number // 2, first + step * index, last - step * index[::-1]), dtype)
 
 
 @gradient("linspace")
-def linspace_grad(g: Term, out: Term, start: Term, stop: Term, number: Scalar, **_: Any) -> Gradients:
-    by_stop = g * _positions(g) / pd.maximum(as_tensor(number, g.dtype) - 1.0, 1.0)
+def linspace_grad(g: Term, out: Term, start: Term, stop: Term, number: Scalar, **_: object) -> Gradients:
+    by_stop = g * positions(dim(g, 0), g.dtype) / pd.maximum(as_tensor(number, g.dtype) - 1.0, 1.0)
     return _total_for(start, g - by_stop), _total_for(stop, by_stop), None
 
 
 @infer("eye")
-def infer_eye(rows: Dim, columns: Dim, *, dtype: str, **_: Any) -> TensorType:
+def infer_eye(rows: Dim, columns: Dim, *, dtype: str, **_: object) -> TensorType:
     require(dtype, "the dtype must be set")
     columns = rows if columns == -1 else columns
     return TensorType(dtype, (_count(rows, "num_rows"), _count(columns, "num_columns")))
 
 
 @kernel("eye")
-def eye(rows: Number, columns: Number, *, dtype: str, **_: Any) -> Array:
+def eye(rows: Number, columns: Number, *, dtype: str, **_: object) -> Array:
     return np.eye(int(rows), int(rows if columns == -1 else columns), dtype=dtype)
 
 
 @infer("full_batch_size_like")
 def infer_full_batch_size_like(
-    input: TensorType, *, shape: list[int], dtype: str, input_dim_idx: int, output_dim_idx: int, **_: Any
+    input: TensorType, *, shape: list[int], dtype: str, input_dim_idx: int, output_dim_idx: int, **_: object
 ) -> TensorType:
     require(dtype, "the dtype must be set")
     require(0 <= input_dim_idx < input.rank, f"input_dim_idx {input_dim_idx} is out of range for {input}")
@@ -331,7 +340,7 @@ def full_batch_size_like(
     value: Number,
     input_dim_idx: int,
     output_dim_idx: int,
-    **_: Any,
+    **_: object,
 ) -> Array:
     sizes = [*shape]
     sizes[output_dim_idx] = input.shape[input_dim_idx]
@@ -364,11 +373,11 @@ def numel(x: Array) -> Array:
 no_gradient("eye", "full_batch_size_like", "sequence_mask", "numel")
 
 
-# More tensors made from sizes and bounds, and ops that fill a tensor or its diagonal.
+# Triangles, other ranges, and ops that fill a tensor or its diagonal.
 
 
 def _lower_count(rows: int, columns: int, offset: int) -> int:
-    """The elements on and below a diagonal: row r has r + offset + 1 of them, within 0 and `columns`."""
+    """Count the elements on and below a diagonal. Row r has r + offset + 1, within 0 and `columns`."""
 
     def up_to(length: int) -> int:
         rising = max(min(length, columns), 0)
@@ -384,38 +393,38 @@ def _coordinates_type(rows: int, columns: int, count: int, dtype: str) -> Tensor
 
 
 @infer("tril_indices")
-def infer_tril_indices(*, rows: int, cols: int, offset: int, dtype: str, **_: Any) -> TensorType:
+def infer_tril_indices(*, rows: int, cols: int, offset: int, dtype: str, **_: object) -> TensorType:
     return _coordinates_type(rows, cols, _lower_count(rows, cols, offset), dtype)
 
 
 @infer("triu_indices")
-def infer_triu_indices(*, row: int, col: int, offset: int, dtype: str, **_: Any) -> TensorType:
+def infer_triu_indices(*, row: int, col: int, offset: int, dtype: str, **_: object) -> TensorType:
     return _coordinates_type(row, col, row * col - _lower_count(row, col, offset - 1), dtype)
 
 
 @kernel("tril_indices")
-def tril_indices(*, rows: int, cols: int, offset: int, dtype: str, **_: Any) -> Array:
+def tril_indices(*, rows: int, cols: int, offset: int, dtype: str, **_: object) -> Array:
     current_runtime().reserve(rows * cols, "the triangle")
     return np.array(np.tril_indices(rows, offset, cols), dtype)
 
 
 @kernel("triu_indices")
-def triu_indices(*, row: int, col: int, offset: int, dtype: str, **_: Any) -> Array:
+def triu_indices(*, row: int, col: int, offset: int, dtype: str, **_: object) -> Array:
     current_runtime().reserve(row * col, "the triangle")
     return np.array(np.triu_indices(row, offset, col), dtype)
 
 
 @composite("logspace")
-def logspace(start: Term, stop: Term, num: Term, base: Term, *, dtype: str, **_: Any) -> Term:
-    """Paddle converts the bounds and the base to the result's dtype, and then computes in float64."""
+def logspace(start: Term, stop: Term, num: Term, base: Term, *, dtype: str, **_: object) -> Term:
+    """Compute in float64, from bounds and a base that Paddle first converts to the result's dtype."""
     start, stop, base = (cast(cast(term, dtype), "float64") for term in (start, stop, base))
     powers = pd.linspace(start, stop, num, dtype="float64")
     return cast(pd.elementwise_pow(as_tensor(base, "float64"), powers), dtype)
 
 
 @composite("range_v2")
-def range_v2(start: Scalar, end: Scalar, step: Scalar, *, dtype: str, **_: Any) -> Term:
-    """Unlike `arange`, it includes the end."""
+def range_v2(start: Scalar, end: Scalar, step: Scalar, *, dtype: str, **_: object) -> Term:
+    """Return a range that, unlike `arange`, includes its end."""
     first, last, stride = (as_tensor(bound, dtype) for bound in (start, end, step))
     count = cast((last - first) / stride + 1, "int64")
     return cast(cast(first, "float64") + positions(count, "float64") * cast(stride, "float64"), dtype)
@@ -428,7 +437,7 @@ def fill(x: Term, value: Scalar) -> Term:
 
 @composite("fill_diagonal")
 def fill_diagonal(x: Term, *, value: float, offset: int, wrap: bool) -> Term:
-    """Paddle steps through the flat tensor. It stops after a square's worth, unless `wrap` is set."""
+    """Fill at even steps through the flat tensor. Paddle stops after a square, unless `wrap` is set."""
     require(x.rank >= 2, f"x must have rank 2 or more, found {x.type}")
     sizes = dims(x)
     width = as_tensor(sizes[1], "int64")
@@ -478,11 +487,3 @@ def multiplex(inputs: list[Term], index: Term) -> Term:
 
 
 no_gradient("tril_indices", "triu_indices", "shard_index")
-
-
-# Copies between devices.
-
-
-@composite("memcpy", "memcpy_d2h", "memcpy_h2d")
-def memcpy(x: Term, *, dst_place_type: int) -> Term:
-    return pd.assign(x)

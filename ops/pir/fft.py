@@ -10,8 +10,7 @@ from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
 from pirtool.ops.notation.algebra import as_tensor, cast, dim, reshape_like
 from pirtool.ops.notation.pieces import along, padded_like, positions
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.numerics.complex_parts import expect_complex, expect_part
-from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_shapes
+from pirtool.ops.symbols.shapes import expect_choice, expect_complex, expect_part, expect_rank, merge_shapes
 
 # The adjoint of a transform runs the other way with the same factor, which there has the opposite name.
 _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}

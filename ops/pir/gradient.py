@@ -15,8 +15,7 @@ from pirtool.ops.definitions.signatures import Port, pir_layout
 from pirtool.ops.inference.infermeta import TYPES_ONLY, typed
 from pirtool.ops.notation.algebra import reshape_like, zeros_like
 from pirtool.ops.notation.terms import Ints, Term, current_emitter, emit, pd
-from pirtool.ops.numerics.complex_parts import expect_inexact
-from pirtool.ops.symbols.shapes import expect_float
+from pirtool.ops.symbols.shapes import expect_float, expect_inexact
 
 _ARITHMETIC = ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.divide")
 

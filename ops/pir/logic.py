@@ -1,20 +1,23 @@
 """Comparisons, tests for special values, and logic on truth values and bits."""
 
-from typing import Any
+from collections.abc import Callable
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
 from pirtool.ops.definitions.registry import infer, kernel, no_gradient
-from pirtool.ops.formulas.float_equality import IN_PADDLE_3
 from pirtool.ops.symbols.shapes import broadcast, merge_shapes, same_dtype
 
+IN_PADDLE_3 = 1e-15
+"""The difference below which Paddle 3.3 takes two floats to be equal."""
 
-def _equal(x: Array, y: Array) -> Any:
-    return (x == y) | (np.abs(x - y) < np.float64(IN_PADDLE_3)) if x.dtype.kind == "f" else x == y
+
+def _equal(x: Array, y: Array) -> Array:
+    is_same: Array = x == y
+    return is_same | (np.abs(x - y) < np.float64(IN_PADDLE_3)) if x.dtype.kind == "f" else is_same
 
 
-_PREDICATES: dict[str, Any] = {
+_PREDICATES: dict[str, Callable[..., Array]] = {
     "equal": _equal,
     "not_equal": lambda x, y: ~_equal(x, y),
     "less_than": numpy_function("less"),
@@ -70,13 +73,13 @@ def infer_isclose(x: TensorType, y: TensorType, *_: Number | None, equal_nan: bo
 
 
 @kernel("isclose")
-def isclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Any:
+def isclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Array:
     # Unlike NumPy's, Paddle's formula makes every number close to an infinite y.
     if x.dtype.kind not in "fc":
         x, y = x.astype(np.float64), y.astype(np.float64)
     allowed = (atol + rtol * np.abs(y).astype(np.float64)).astype(x.real.dtype)
     gap = np.abs(x - y)
-    close = (x == y) | (gap <= allowed) | (np.abs(gap - allowed) <= IN_PADDLE_3)
+    close: Array = (x == y) | (gap <= allowed) | (np.abs(gap - allowed) <= IN_PADDLE_3)
     return close | (np.isnan(x) & np.isnan(y)) if equal_nan else close
 
 
@@ -86,8 +89,8 @@ def infer_allclose(x: TensorType, y: TensorType, *_: Number | None, equal_nan: b
 
 
 @kernel("allclose")
-def allclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Any:
-    return isclose(x, y, rtol, atol, equal_nan=equal_nan).all()
+def allclose(x: Array, y: Array, rtol: float, atol: float, *, equal_nan: bool) -> Array:
+    return np.array(isclose(x, y, rtol, atol, equal_nan=equal_nan).all())
 
 
 no_gradient(*_PREDICATES, *_BITWISE, "equal_all", "isclose", "allclose")

@@ -24,7 +24,6 @@ from pirtool.ops.notation.algebra import (
     zeros_like,
 )
 from pirtool.ops.notation.terms import Scalar, Size, Term, pd
-from pirtool.ops.numerics.pointwise import infer_float
 from pirtool.ops.running import loops
 from pirtool.ops.running.runtime import current_runtime
 from pirtool.ops.symbols.shapes import (
@@ -33,6 +32,7 @@ from pirtool.ops.symbols.shapes import (
     expect_float,
     expect_integer,
     expect_rank,
+    infer_float,
     merge_shapes,
 )
 

@@ -1,15 +1,14 @@
 """Reductions and scans along axes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, Dim, TensorType, show_shape
+from pirtool.ops.core.types import Array, Dim, Shape, TensorType, show_shape
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
-from pirtool.ops.formulas.reduced_axes import aligned, reduced_axes, reduced_shape, static_axes
 from pirtool.ops.notation.algebra import (
     as_tensor,
     broadcast_like,
@@ -21,8 +20,49 @@ from pirtool.ops.notation.algebra import (
     size_product,
     zeros_like,
 )
-from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
+from pirtool.ops.notation.pieces import END
+from pirtool.ops.notation.terms import Ints, Scalar, Term, leaves, pd
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_float, stretches
+
+# The axes that a reduction covers. An empty list means all of them.
+
+
+def reduced_axes(axis: Sequence[int], rank: int) -> tuple[int, ...]:
+    """Return the axes in ascending order. A 0-D tensor has none, though it accepts 0 and -1."""
+    found = sorted(axis_index(one, rank) for one in axis)
+    require(len(set(found)) == len(found), f"each axis must be named once, found {list(axis)}")
+    return tuple(found if found and rank else range(rank))
+
+
+def _reduced_shape(shape: Shape, axis: Sequence[Dim], keepdim: bool) -> Shape:
+    rank = len(shape)
+    known = [one for one in axis if one is not None]
+    if len(known) < len(axis) < rank:
+        return (None,) * (rank if keepdim else rank - len(axis))
+    require(len(axis) <= max(rank, 1), f"{len(axis)} axes are too many for rank {rank}")
+    axes = reduced_axes(known if len(known) == len(axis) else [], rank)
+    return tuple(1 if i in axes else size for i, size in enumerate(shape) if keepdim or i not in axes)
+
+
+def _static_axes(axis: Ints, rank: int) -> tuple[int, ...] | None:
+    """Return the axes in a mutable operand, or None if only the run will tell."""
+    count = axis.tensor_type.size if isinstance(axis, Term) else len(axis)
+    if count in (0, rank) or not rank:
+        return tuple(range(rank))
+    if isinstance(axis, Term) or any(leaves(axis)):
+        return None
+    return reduced_axes([one for one in axis if isinstance(one, int)], rank)
+
+
+def _aligned(reduced: Term, x: Term, axis: Ints) -> Term:
+    """Reshape a term of the shape of the reduction of `x`, so that it broadcasts against `x`."""
+    if reduced.rank in (0, x.rank):
+        return reduced
+    axes = _static_axes(axis, x.rank)
+    if axes is None:
+        return reshape_like(reduced, pd.sum(x, axis, keepdim=True))
+    return reduced if axes == tuple(range(len(axes))) else pd.unsqueeze(reduced, list(axes))
+
 
 # Sums, means, products and extremes along axes.
 
@@ -32,14 +72,14 @@ def _sum_dtype(dtype: str) -> str:
 
 
 def _added(x: Array, axes: tuple[int, ...], keepdim: bool) -> Array:
-    """A sum, in float32 for float16, which would stop growing at 2048."""
+    """Sum along axes, in float32 for float16, which would stop growing at 2048."""
     wide = np.dtype(np.float32) if x.dtype == np.float16 else x.dtype
     return np.asarray(x.sum(axes, wide, keepdims=keepdim))
 
 
 @infer("sum")
 def infer_sum(x: TensorType, axis: list[Dim], *, dtype: str | None, keepdim: bool) -> TensorType:
-    return TensorType(dtype or _sum_dtype(x.dtype), reduced_shape(x.shape, axis, keepdim))
+    return TensorType(dtype or _sum_dtype(x.dtype), _reduced_shape(x.shape, axis, keepdim))
 
 
 @kernel("sum")
@@ -49,8 +89,8 @@ def sum_kernel(x: Array, axis: list[int], *, dtype: str | None, keepdim: bool) -
 
 
 @gradient("sum")
-def sum_grad(g: Term, out: Term, x: Term, axis: Ints, **_: Any) -> Gradients:
-    return broadcast_like(aligned(g, x, axis), x), None
+def sum_grad(g: Term, out: Term, x: Term, axis: Ints, **_: object) -> Gradients:
+    return broadcast_like(_aligned(g, x, axis), x), None
 
 
 @infer("reduce_as")
@@ -76,7 +116,7 @@ def reduce_as_grad(g: Term, out: Term, x: Term, target: Term) -> Gradients:
 
 @infer("mean", "max", "min", "amax", "amin", "prod")
 def infer_reduction(x: TensorType, axis: list[Dim], *, keepdim: bool, reduce_all: bool = False) -> TensorType:
-    return x.with_shape(reduced_shape(x.shape, [] if reduce_all else axis, keepdim))
+    return x.with_shape(_reduced_shape(x.shape, [] if reduce_all else axis, keepdim))
 
 
 @kernel("mean")
@@ -90,15 +130,15 @@ def mean(x: Array, axis: list[int], *, keepdim: bool) -> Array:
 
 
 @gradient("mean")
-def mean_grad(g: Term, out: Term, x: Term, axis: Ints, **_: Any) -> Gradients:
-    axes = static_axes(axis, x.rank)
+def mean_grad(g: Term, out: Term, x: Term, axis: Ints, **_: object) -> Gradients:
+    axes = _static_axes(axis, x.rank)
     if axes is None:
         share = g * as_tensor(pd.numel(g), g.dtype) / as_tensor(pd.numel(x), g.dtype)
     elif isinstance(count := size_product(dim(x, i) for i in axes), Term):
         share = g / cast(count, g.dtype)
     else:
         share = g * (1 / max(count, 1))
-    return broadcast_like(aligned(share, x, axis), x), None
+    return broadcast_like(_aligned(share, x, axis), x), None
 
 
 @composite("mean_all")
@@ -110,7 +150,7 @@ def _extreme(pick: str) -> Callable[..., Array]:
     def extreme(x: Array, axis: list[int], *, keepdim: bool) -> Array:
         axes = reduced_axes(axis, x.ndim)
         if not x.size:
-            shape = [size or 0 for size in reduced_shape(x.shape, axis, keepdim)]
+            shape = [size or 0 for size in _reduced_shape(x.shape, axis, keepdim)]
             require(0 in shape, f"an extreme needs an element, found shape {list(x.shape)} and axes {axis}")
             return np.empty(shape, x.dtype)
         return np.asarray(getattr(np, pick).reduce(x, axes, keepdims=keepdim))
@@ -123,20 +163,20 @@ kernel("min", "amin")(_extreme("minimum"))
 
 
 def _winners(x: Term, out: Term, axis: Ints) -> Term:
-    return cast(pd.equal(x, aligned(out, x, axis)), x.dtype)
+    return cast(pd.equal(x, _aligned(out, x, axis)), x.dtype)
 
 
 @gradient("max", "min")
-def max_grad(g: Term, out: Term, x: Term, axis: Ints, **_: Any) -> Gradients:
-    """Each of several equal extremes gets the whole gradient."""
-    return _winners(x, out, axis) * aligned(g, x, axis), None
+def max_grad(g: Term, out: Term, x: Term, axis: Ints, **_: object) -> Gradients:
+    """Give the whole gradient to each of several equal extremes."""
+    return _winners(x, out, axis) * _aligned(g, x, axis), None
 
 
 @gradient("amax", "amin")
 def amax_grad(g: Term, out: Term, x: Term, *, axis: list[int], keepdim: bool) -> Gradients:
-    """Equal extremes share the gradient."""
+    """Share the gradient among equal extremes."""
     winners = _winners(x, out, axis)
-    return (winners * aligned(g / pd.sum(winners, axis, keepdim=keepdim), x, axis),)
+    return (winners * _aligned(g / pd.sum(winners, axis, keepdim=keepdim), x, axis),)
 
 
 @kernel("prod")
@@ -146,12 +186,12 @@ def prod(x: Array, axis: list[int], *, keepdim: bool, reduce_all: bool) -> Array
 
 
 @gradient("prod")
-def prod_grad(g: Term, out: Term, x: Term, axis: Ints, *, reduce_all: bool, **_: Any) -> Gradients:
-    """The product of the other elements, one axis at a time. `out / x` would fail at a zero."""
-    axes = static_axes([] if reduce_all else axis, x.rank)
+def prod_grad(g: Term, out: Term, x: Term, axis: Ints, *, reduce_all: bool, **_: object) -> Gradients:
+    """Multiply by the product of the other elements, an axis at a time. `out / x` would fail at a zero."""
+    axes = _static_axes([] if reduce_all else axis, x.rank)
     if axes is None:
         raise Unsupported("the gradient of prod needs its axes to be known before the program runs")
-    others = aligned(g, x, axes)
+    others = _aligned(g, x, axes)
     for one in axes:
         before, after = (pd.cumprod(x, dim=one, exclusive=True, reverse=back) for back in (False, True))
         others = before * after * others
@@ -162,7 +202,7 @@ def prod_grad(g: Term, out: Term, x: Term, axis: Ints, *, reduce_all: bool, **_:
 
 @infer("all", "any")
 def infer_truth(x: TensorType, *, axis: list[Dim], keepdim: bool) -> TensorType:
-    return TensorType("bool", reduced_shape(x.shape, axis, keepdim))
+    return TensorType("bool", _reduced_shape(x.shape, axis, keepdim))
 
 
 @kernel("all")
@@ -194,18 +234,17 @@ def logsumexp(x: Array, *, axis: list[int], keepdim: bool, reduce_all: bool) -> 
 
 
 @gradient("logsumexp")
-def logsumexp_grad(g: Term, out: Term, x: Term, *, axis: list[int], **_: Any) -> Gradients:
-    return (pd.exp(x - aligned(out, x, axis)) * aligned(g, x, axis),)
+def logsumexp_grad(g: Term, out: Term, x: Term, *, axis: list[int], **_: object) -> Gradients:
+    return (pd.exp(x - _aligned(out, x, axis)) * _aligned(g, x, axis),)
 
 
 # Running sums, products and extremes along one axis.
 
 
-_TO_THE_END = 2**31 - 1
-
-
-def _scan(step: "np.ufunc", x: Array, axis: int, exclusive: bool, reverse: bool, start: Any) -> Array:
-    """`start` is what an exclusive scan gives where nothing comes before."""
+def _scan(
+    step: "np.ufunc", x: Array, axis: int, exclusive: bool, reverse: bool, start: "float | np.floating[Any]"
+) -> Array:
+    """Accumulate along an axis. An exclusive scan gives `start` where nothing comes before."""
     lines = np.atleast_1d(x).swapaxes(axis, -1)
     out = np.empty_like(lines)
     source, target = (lines[..., ::-1], out[..., ::-1]) if reverse else (lines, out)
@@ -217,12 +256,12 @@ def _scan(step: "np.ufunc", x: Array, axis: int, exclusive: bool, reverse: bool,
 
 
 def _excludes(x: Array, exclusive: bool) -> bool:
-    """Paddle's running sums copy a tensor of one element, even when told to be exclusive."""
+    """Return whether a running sum is exclusive. Paddle's copy a tensor of one element regardless."""
     return exclusive and x.size != 1
 
 
 @infer("cumsum")
-def infer_cumsum(x: TensorType, axis: int | None, *, flatten: bool, **_: Any) -> TensorType:
+def infer_cumsum(x: TensorType, axis: int | None, *, flatten: bool, **_: object) -> TensorType:
     scanned = x.with_shape([x.size]) if flatten else x
     if axis is not None:
         axis_index(int(axis), scanned.rank)
@@ -243,21 +282,20 @@ def cumsum_grad(
 
 
 @infer("cumprod")
-def infer_cumprod(x: TensorType, *, dim: int, **_: Any) -> TensorType:
+def infer_cumprod(x: TensorType, *, dim: int, **_: object) -> TensorType:
     axis_index(dim, x.rank, "dim")
     return x
 
 
 @kernel("cumprod")
 def cumprod(x: Array, *, dim: int, exclusive: bool, reverse: bool) -> Array:
-    return (
-        _scan(np.multiply, x, dim, exclusive, reverse, 1) if x.ndim else x
-    )  # even if exclusive, as in Paddle
+    # As in Paddle, a 0-D tensor is copied even if the product is exclusive.
+    return _scan(np.multiply, x, dim, exclusive, reverse, 1) if x.ndim else x
 
 
 @gradient("cumprod")
 def cumprod_grad(g: Term, out: Term, x: Term, *, dim: int, exclusive: bool, reverse: bool) -> Gradients:
-    """The product before each element, times what follows it. Nothing divides, so zeros are harmless."""
+    """Multiply the product before each element by what follows it. Nothing divides, so zeros are safe."""
     if not x.rank:
         return (g,)
     before = out if exclusive else pd.cumprod(x, dim=dim, exclusive=True, reverse=reverse)
@@ -265,7 +303,7 @@ def cumprod_grad(g: Term, out: Term, x: Term, *, dim: int, exclusive: bool, reve
 
 
 @infer("logcumsumexp")
-def infer_logcumsumexp(x: TensorType, *, axis: int, flatten: bool, **_: Any) -> TensorType:
+def infer_logcumsumexp(x: TensorType, *, axis: int, flatten: bool, **_: object) -> TensorType:
     expect_float(x)
     return infer_cumsum(x, axis, flatten=flatten)
 
@@ -280,7 +318,7 @@ def logcumsumexp(x: Array, *, axis: int, flatten: bool, exclusive: bool, reverse
 def logcumsumexp_grad(
     g: Term, out: Term, x: Term, *, axis: int, flatten: bool, exclusive: bool, reverse: bool
 ) -> Gradients:
-    """Each step keeps `share` of the gradient for its own element and passes on the rest."""
+    """Carry the gradient back. Each step keeps `share` for its own element and passes on the rest."""
     if x.tensor_type.size == 1:
         return (reshape_like(g, x),)
     line = pd.reshape(x, [-1]) if flatten else x
@@ -293,10 +331,10 @@ def logcumsumexp_grad(
 
 
 def shifted(x: Term, axis: int, by: int, fill: float = 0.0) -> Term:
-    """`x` moved `by` places towards the end of an axis, or towards its start if negative."""
+    """Move `x` by some places towards the end of an axis, or towards its start if `by` is negative."""
     paddings = [0] * (2 * x.rank)
     paddings[2 * axis + (by < 0)] = abs(by)
-    start, end = (-by, _TO_THE_END) if by < 0 else (0, -by)
+    start, end = (-by, END) if by < 0 else (0, -by)
     padded = pd.pad(x, fill, paddings=paddings)
     return pd.slice(padded, [start], [end], axes=[axis], infer_flags=[1], decrease_axis=[])
 
@@ -319,7 +357,7 @@ def _carried_back(g: Term, factor: Term, axis: int, exclusive: bool, reverse: bo
 
 
 def _carried_back_by_matrix(g: Term, factor: Term, axis: int, reverse: bool) -> Term:
-    """The same for any length: row k of a matrix holds the running products that start after k."""
+    """Solve `_carried_back` for any length. Row k of a matrix holds the running products after k."""
     if axis != g.rank - 1:
         perm = list(range(g.rank))
         perm[axis], perm[-1] = perm[-1], perm[axis]
@@ -342,7 +380,7 @@ def infer_running_extreme(x: TensorType, *, axis: int, dtype: str) -> tuple[Tens
 
 def _running_extreme(pick: str) -> Callable[..., tuple[Array, Array]]:
     def running_extreme(x: Array, *, axis: int, dtype: str) -> tuple[Array, Array]:
-        """The index is that of the latest element to equal the extreme, and a NaN beats any number."""
+        """Return each extreme so far, and the latest index that holds it. A NaN beats any number."""
         lines = np.atleast_1d(x).swapaxes(axis, -1)
         values = getattr(np, pick).accumulate(lines, -1)
         places = np.where((lines == values) | (lines != lines), np.arange(lines.shape[-1]), 0)
@@ -357,7 +395,7 @@ kernel("cummin")(_running_extreme("minimum"))
 
 
 @gradient("cummax", "cummin")
-def running_extreme_grad(g: Term, out: list[Term], x: Term, *, axis: int, **_: Any) -> Gradients:
+def running_extreme_grad(g: Term, out: list[Term], x: Term, *, axis: int, **_: object) -> Gradients:
     if not x.rank:
         return (g,)
     return (pd.put_along_axis(zeros_like(x), out[1], g, axis=axis % x.rank, reduce="add"),)

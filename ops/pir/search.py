@@ -10,10 +10,10 @@ from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import ITEM_SIZES, Array, Dim, Shape, TensorType
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
-from pirtool.ops.formulas.reduced_axes import reduced_axes
 from pirtool.ops.notation.algebra import cast, constant, dim, ones_like, reshape_like, select, zeros_like
 from pirtool.ops.notation.terms import Scalar, Term, emit, pd
 from pirtool.ops.numerics.tie_order import HEAP_RATIO, SHORT_SORT, Row, arranged, stable_order
+from pirtool.ops.pir.reduction import reduced_axes
 from pirtool.ops.running.loops import item
 from pirtool.ops.running.runtime import current_runtime
 from pirtool.ops.symbols.shapes import (

@@ -2,8 +2,18 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from pirtool.ops.core.errors import Invalid, Unsupported
-from pirtool.ops.core.types import INTEGERS, Dim, Shape, TensorType, shapes_compatible, show_shape
+from pirtool.ops.core.errors import Invalid, Unsupported, require
+from pirtool.ops.core.types import (
+    COMPLEX,
+    INTEGERS,
+    Dim,
+    Shape,
+    TensorType,
+    complex_dtype,
+    real_dtype,
+    shapes_compatible,
+    show_shape,
+)
 from pirtool.ops.symbols.symbolic import Sym, broadcast_size, broadcasts_are_trusted
 
 
@@ -81,6 +91,36 @@ def expect_rank(x: TensorType, ranks: int | Collection[int], name: str = "x") ->
 def expect_float(x: TensorType, name: str = "x") -> None:
     if not x.is_float:
         raise Invalid(f"{name} must be floating-point, found {x}")
+
+
+def expect_complex(x: TensorType, name: str = "x") -> None:
+    require(x.dtype in COMPLEX, f"{name} must be complex, found {x}")
+
+
+def expect_inexact(x: TensorType, name: str = "x") -> None:
+    require(x.is_differentiable, f"{name} must be floating-point or complex, found {x}")
+
+
+def expect_part(x: TensorType, name: str = "x") -> None:
+    """Require a dtype that the real or the imaginary part of a complex tensor can have."""
+    require(x.dtype in ("float32", "float64"), f"{name} must be float32 or float64, found {x}")
+
+
+def infer_inexact(x: TensorType, **_: object) -> TensorType:
+    expect_inexact(x)
+    return x
+
+
+def promoted_dtype(x: TensorType, y: TensorType) -> str:
+    """Return the one dtype of two operands. Paddle's kernels convert a float that meets its complex dtype."""
+    if x.dtype != y.dtype and real_dtype(x.dtype) == real_dtype(y.dtype):
+        return complex_dtype(x.dtype)
+    return same_dtype(x, y)
+
+
+def infer_float(x: TensorType, **_: object) -> TensorType:
+    expect_float(x)
+    return x
 
 
 def expect_integer(x: TensorType, name: str) -> None:

@@ -32,12 +32,15 @@ HUGE = given([-200.0, -30.0, 30.0, 200.0])
 AT_THRESHOLD = [-0.6, -0.5, 0.4, 0.5, 0.6]
 AT_A_JUMP = "finite differences have no meaning at a jump"
 
+CUT_OFF = "as in Paddle, the gradient takes no notice of the cut-off"
+
 
 def typical(name):
     return {attr: low + 0.65 * (high - low) for attr, (low, high) in SETTINGS[name].items()}
 
 
-ACTIVATIONS_SAMPLES = [
+SAMPLES = [
+    # Pointwise activations, and those by channel
     *(case(name, {"X": SPREAD}, **typical(name)) for name in SETTINGS),
     *(case(name, {"X": HUGE}) for name in ("elu", "gelu", "logsigmoid", "mish", "sigmoid", "softplus")),
     case("gelu", {"X": SPREAD}, approximate=True),
@@ -51,17 +54,14 @@ ACTIVATIONS_SAMPLES = [
     case("hard_swish", {"X": SPREAD}, threshold=4.0, scale=5.0, offset=2.0),
     case("relu6", {"X": SPREAD}, threshold=2.0),
     case("swish", {"X": SPREAD}, beta=2.0),
-    *(
-        sample.skip("gradient", why=AT_A_JUMP)
-        for dtype in ("float32", "float64")
-        for sample in (
-            case("hard_shrink", {"X": given(AT_THRESHOLD, dtype)}),
-            pir_case("hardshrink", given(AT_THRESHOLD, dtype)),
-        )
-    ),
+    case("hard_shrink", {"X": given(AT_THRESHOLD)}),
+    pir_case("hardshrink", given(AT_THRESHOLD)).skip("gradient", why=AT_A_JUMP),
+    case("hard_shrink", {"X": given(AT_THRESHOLD, "float64")}).skip("gradient", why=AT_A_JUMP),
+    pir_case("hardshrink", given(AT_THRESHOLD, "float64")).skip("gradient", why=AT_A_JUMP),
     pir_case("thresholded_relu", SPREAD, threshold=0.5, value=-2.0),
     pir_case("leaky_relu", floats(4, dtype="float64"), negative_slope=0.1),
     pir_case("softplus", floats(4, dtype="float64"), beta=1.1, threshold=1.0),
+    case("soft_relu", {"X": floats(2, 4)}, threshold=1.25),
     case("prelu", {"X": floats(2, 3), "Alpha": floats(1)}),
     case("prelu", {"X": floats(), "Alpha": floats()}),
     case("prelu", {"X": floats(2, 3, 2, 2), "Alpha": floats(1, 3, 1, 1)}, mode="channel"),
@@ -71,15 +71,33 @@ ACTIVATIONS_SAMPLES = [
     case("maxout", {"X": floats(2, 6, 1, 2)}, groups=3),
     case("maxout", {"X": floats(1, 2, 2, 4)}, groups=2, axis=-1),
     case("maxout", {"X": floats(1, 5, 2, 2)}, groups=2).fails("do not divide"),
+    # Softmax
+    *(
+        sample
+        for name in ("softmax", "log_softmax")
+        for sample in (
+            case(name, {"X": floats(2, 5)}),
+            case(name, {"X": floats(2, 3, 2, dtype="float64")}, axis=1),
+            case(name, {"X": floats(3, 2, low=500, high=503)}, axis=-2),
+            case(name, {"X": floats()}),
+            case(name, {"X": floats(2, 3)}, axis=2).fails("out of range"),
+        )
+    ),
+    case("softmax", {"X": floats(0, 3)}),
+    case("softmax", {"X": floats(1, 2, 2, 3)}, data_format="NCHW"),
+    case("softmax", {"X": given([[0.5, -1e4, 1.0, float("-inf")]])}),
+    case("log_softmax", {"X": given([[0.5, -200, 1.0]])}).skip("gradient", why=CUT_OFF),
 ]
 
 
-def random_activations_sample(rng):
+def random_activation_sample(rng):
     dtype = rng.choice(["float32", "float64"])
     shape = [rng.choice([0, 1, 2, 2, 3, 3, 4]) for _ in range(rng.randint(0, 3))]
-    name = rng.choice([*SETTINGS, "prelu", "prelu", "maxout", "gelu"])
+    name = rng.choice([*SETTINGS, "prelu", "prelu", "maxout", "gelu", "soft_relu"])
     if name == "prelu":
         return random_prelu(rng, dtype)
+    if name == "soft_relu":
+        return case(name, {"X": floats(*shape)}, threshold=rng.choice([0.5, 40.0]))
     if name == "maxout":
         shape, axis, groups = [rng.randint(1, 3) for _ in range(4)], rng.choice([1, 3, -1]), rng.randint(2, 3)
         shape[axis] *= groups
@@ -100,27 +118,6 @@ def random_prelu(rng, dtype):
     return case("prelu", inputs, mode=mode, data_format=layout)
 
 
-CUT_OFF = "as in Paddle, the gradient takes no notice of the cut-off"
-
-SOFTMAX_SAMPLES = [
-    *(
-        sample
-        for name in ("softmax", "log_softmax")
-        for sample in (
-            case(name, {"X": floats(2, 5)}),
-            case(name, {"X": floats(2, 3, 2, dtype="float64")}, axis=1),
-            case(name, {"X": floats(3, 2, low=500, high=503)}, axis=-2),
-            case(name, {"X": floats()}),
-            case(name, {"X": floats(2, 3)}, axis=2).fails("out of range"),
-        )
-    ),
-    case("softmax", {"X": floats(0, 3)}),
-    case("softmax", {"X": floats(1, 2, 2, 3)}, data_format="NCHW"),
-    case("softmax", {"X": given([[0.5, -1e4, 1.0, float("-inf")]])}),
-    case("log_softmax", {"X": given([[0.5, -200, 1.0]])}).skip("gradient", why=CUT_OFF),
-]
-
-
 def random_softmax_sample(rng):
     shape = [rng.randint(1, 5) for _ in range(rng.randint(0, 4))]
     x = floats(*shape, low=-9, high=9, dtype=rng.choice(["float32", "float64"]))
@@ -128,8 +125,5 @@ def random_softmax_sample(rng):
     return case(rng.choice(["softmax", "log_softmax"]), {"X": x}, axis=rng.randrange(-span, span))
 
 
-SAMPLES = [*ACTIVATIONS_SAMPLES, *SOFTMAX_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_activations_sample, random_softmax_sample])(rng)
+    return rng.choice([random_activation_sample, random_softmax_sample])(rng)

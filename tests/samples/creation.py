@@ -7,7 +7,10 @@ from pirtool.ops.notation.terms import pd
 from tests.samples.math import DTYPES, random_tensor
 from tests.sampling import bools, case, fixed, floats, given, ints, pir_case, pir_program_case, setting
 
-DTYPES_BASICS = ["float32", "float64", "int32", "int64", "bool"]
+WITH_BOOL = [*DTYPES, "bool"]
+
+COPIES = ("memcpy", "memcpy_d2h", "memcpy_h2d")
+ONLY_EAGER = "Paddle runs a view only outside a program"
 
 
 def overwrite_then_read(builder, x):
@@ -26,7 +29,52 @@ def fill_in_place(builder):
     return pd.assign_value_(empty, shape=[2], dtype="int64", values=[4, -1])
 
 
-BASICS_SAMPLES = [
+def range_case(*bounds, dtype):
+    tensors = [fixed(given([bound], dtype)) for bound in bounds]
+    return case("range", dict(zip(["Start", "End", "Step"], tensors, strict=True)))
+
+
+def linspace_case(start, stop, number, **attrs):
+    return case(
+        "linspace", {"Start": fixed(given([start])), "Stop": given(stop), "Num": setting([number])}, **attrs
+    )
+
+
+def batch_like(x, **attrs):
+    return case("fill_constant_batch_size_like", {"Input": x}, **attrs)
+
+
+def logspace(start, stop, count, base, dtype):
+    bounds = {"Start": fixed(given([start])), "Stop": fixed(given([stop])), "Base": fixed(given([base]))}
+    return case("logspace", bounds | {"Num": setting([count])}, dtype=dtype)
+
+
+def multiplex(shape, ids):
+    return case("multiplex", {"X": [floats(*shape)] * 3, "Ids": given([[one] for one in ids], "int32")})
+
+
+def select(x, index, axis):
+    sample = case("index_select_strided", {"x": x}, index=index, axis=axis)
+    return sample.expect(lambda x: np.take(x, index, axis), why=ONLY_EAGER)
+
+
+def unfold(x, axis, size, step):
+    every = (slice(None),) * axis + (slice(None, None, step),)
+    sample = case("tensor_unfold", {"input": x}, axis=axis, size=size, step=step)
+    return sample.expect(lambda x: sliding_window_view(x, size, axis)[every], why=ONLY_EAGER)
+
+
+def strided(x, dims, stride, offset=0):
+    def view(x):
+        return as_strided(x.ravel()[offset // x.itemsize :], dims, np.multiply(stride, x.itemsize))
+
+    return case("as_strided", {"input": x}, dims=dims, stride=stride, offset=offset).expect(
+        view, why=ONLY_EAGER
+    )
+
+
+SAMPLES = [
+    # Constants, copies, casts and shapes
     case("fill_constant", {}, shape=[2, 3], value=1.5),
     case("fill_constant", {}, shape=[], value=1.0, dtype="bool"),
     case("fill_constant", {}, shape=[0, 2], value=1.0, dtype="float16"),
@@ -69,43 +117,7 @@ BASICS_SAMPLES = [
     pir_program_case("assign_out_", overwrite_then_read, x=floats(3)),
     pir_program_case("assign_value_", fill_in_place),
     pir_program_case("builtin.slice", second_member, x=floats(3), y=floats(2, 3)),
-]
-
-
-def random_basics_sample(rng):
-    shape = [rng.randint(0, 3) for _ in range(rng.randint(0, 3))]
-    dtype = rng.choice(DTYPES_BASICS[:4])
-    x = floats(*shape, dtype=dtype) if np.dtype(dtype).kind == "f" else ints(*shape, dtype=dtype)
-    number = round(rng.uniform(-9, 9), 2)
-    return rng.choice(
-        [
-            case("fill_constant", {}, shape=shape, value=number, dtype=rng.choice(DTYPES_BASICS)),
-            case("fill_constant", {}, shape=shape, str_value=str(number), dtype=rng.choice(DTYPES_BASICS)),
-            case("fill_any_like", {"X": x}, value=number, dtype=rng.choice([-1, *DTYPES_BASICS[:4]])),
-            case("cast", {"X": x}, in_dtype=dtype, out_dtype=rng.choice(DTYPES_BASICS)),
-            case(
-                "scale", {"X": x}, scale=number, bias=rng.uniform(-3, 3), bias_after_scale=rng.random() < 0.5
-            ),
-        ]
-    )
-
-
-def range_case(*bounds, dtype):
-    tensors = [fixed(given([bound], dtype)) for bound in bounds]
-    return case("range", dict(zip(["Start", "End", "Step"], tensors, strict=True)))
-
-
-def linspace_case(start, stop, number, **attrs):
-    return case(
-        "linspace", {"Start": fixed(given([start])), "Stop": given(stop), "Num": setting([number])}, **attrs
-    )
-
-
-def batch_like(x, **attrs):
-    return case("fill_constant_batch_size_like", {"Input": x}, **attrs)
-
-
-CREATION_SAMPLES = [
+    # Tensors made from sizes and bounds
     range_case(0.1, 1.05, 0.1, dtype="float32"),
     range_case(7, -3, -3, dtype="int32"),
     range_case(2, 2, 1, dtype="int64"),
@@ -138,37 +150,7 @@ CREATION_SAMPLES = [
     pir_case("sequence_mask", ints(3, low=0), setting(4, "int64")),
     case("size", {"Input": floats(2, 3)}),
     case("size", {"Input": floats()}),
-]
-
-
-def random_creation_sample(rng):
-    dtype, shape = rng.choice(DTYPES), [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
-    x, start = random_tensor(rng, shape, dtype), round(rng.uniform(-9, 9), 2)
-    step = rng.choice([-1, 1]) * round(rng.uniform(0.1 if "float" in dtype else 1, 3), 2)
-    places = {"input_dim_idx": rng.randrange(len(shape)), "output_dim_idx": rng.randrange(2)}
-    return rng.choice(
-        [
-            range_case(start, start + step * rng.uniform(1, 40), step, dtype=dtype),
-            linspace_case(start, rng.uniform(-20, 20), rng.randint(1, 12), dtype=dtype),
-            case("eye", {}, num_rows=rng.randint(0, 4), num_columns=rng.randint(-1, 4), dtype=dtype),
-            batch_like(x, shape=[2, 3], value=start, dtype=rng.choice([*DTYPES, "bool"]), **places),
-            case("fill_zeros_like", {"X": x}),
-            case("sequence_mask", {"X": ints(*shape, low=1)}, maxlen=rng.choice([-1, 2, 7]), out_dtype=dtype),
-            case("size", {"Input": x}),
-        ]
-    )
-
-
-def logspace(start, stop, count, base, dtype):
-    bounds = {"Start": fixed(given([start])), "Stop": fixed(given([stop])), "Base": fixed(given([base]))}
-    return case("logspace", bounds | {"Num": setting([count])}, dtype=dtype)
-
-
-def multiplex(shape, ids):
-    return case("multiplex", {"X": [floats(*shape)] * 3, "Ids": given([[one] for one in ids], "int32")})
-
-
-FILLING_SAMPLES = [
+    # Triangles, other ranges, and filling
     case("tril_indices", {}, rows=4, cols=3, offset=-1, dtype="int32"),
     case("tril_indices", {}, rows=2, cols=5, offset=2),
     case("triu_indices", {}, row=3, col=4, offset=1, dtype="int32"),
@@ -199,7 +181,60 @@ FILLING_SAMPLES = [
     case("shard_index", {"X": ints(2, 1)}, index_num=20, nshards=2, shard_id=2).fails("shard_id must be"),
     multiplex([4, 2], [2, 0, 1, 2]),
     multiplex([2, 2], [0, 3]).fails("out of range"),
+    # Copies between devices, and views
+    *(case(type, {"X": floats(2, 3)}) for type in COPIES),
+    *(pir_case(name, floats(2, 3), dst_place_type=0) for name in COPIES),
+    case("npu_identity", {"x": floats(2, 3)}),
+    case("transfer_dtype", {"X": floats(2, 3)}, in_dtype="float32", out_dtype="float64"),
+    case("transfer_layout", {"X": floats(1, 2, 3, 4)}, src_layout=2, dst_layout=1),
+    case("transfer_layout", {"X": floats(1, 2, 3, 4)}, dst_layout=3).fails("must be 1 (NHWC) and 2"),
+    case("view_shape", {"input": floats(2, 6)}, dims=[3, 4]).expect(
+        lambda x: x.reshape(3, 4), why=ONLY_EAGER
+    ),
+    select(floats(2, 3, 2), -2, 1),
+    select(ints(2, 3), 2, 0).fails("out of range"),
+    unfold(floats(2, 7, 2), 1, 3, 2),
+    unfold(floats(3), 0, 4, 1).fails("do not fit"),
+    strided(ints(3, 4), [2, 3], [1, 3], offset=16),
+    strided(floats(3, 4), [2, 3], [2, 0]),
+    strided(floats(3), [2], [3]).fails("out of range"),
 ]
+
+
+def random_constant_sample(rng):
+    shape = [rng.randint(0, 3) for _ in range(rng.randint(0, 3))]
+    dtype = rng.choice(DTYPES)
+    x = random_tensor(rng, shape, dtype)
+    number = round(rng.uniform(-9, 9), 2)
+    return rng.choice(
+        [
+            case("fill_constant", {}, shape=shape, value=number, dtype=rng.choice(WITH_BOOL)),
+            case("fill_constant", {}, shape=shape, str_value=str(number), dtype=rng.choice(WITH_BOOL)),
+            case("fill_any_like", {"X": x}, value=number, dtype=rng.choice([-1, *DTYPES])),
+            case("cast", {"X": x}, in_dtype=dtype, out_dtype=rng.choice(WITH_BOOL)),
+            case(
+                "scale", {"X": x}, scale=number, bias=rng.uniform(-3, 3), bias_after_scale=rng.random() < 0.5
+            ),
+        ]
+    )
+
+
+def random_range_sample(rng):
+    dtype, shape = rng.choice(DTYPES), [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
+    x, start = random_tensor(rng, shape, dtype), round(rng.uniform(-9, 9), 2)
+    step = rng.choice([-1, 1]) * round(rng.uniform(0.1 if "float" in dtype else 1, 3), 2)
+    places = {"input_dim_idx": rng.randrange(len(shape)), "output_dim_idx": rng.randrange(2)}
+    return rng.choice(
+        [
+            range_case(start, start + step * rng.uniform(1, 40), step, dtype=dtype),
+            linspace_case(start, rng.uniform(-20, 20), rng.randint(1, 12), dtype=dtype),
+            case("eye", {}, num_rows=rng.randint(0, 4), num_columns=rng.randint(-1, 4), dtype=dtype),
+            batch_like(x, shape=[2, 3], value=start, dtype=rng.choice(WITH_BOOL), **places),
+            case("fill_zeros_like", {"X": x}),
+            case("sequence_mask", {"X": ints(*shape, low=1)}, maxlen=rng.choice([-1, 2, 7]), out_dtype=dtype),
+            case("size", {"Input": x}),
+        ]
+    )
 
 
 def random_filling_sample(rng):
@@ -220,61 +255,14 @@ def random_filling_sample(rng):
     )
 
 
-COPIES = ("memcpy", "memcpy_d2h", "memcpy_h2d")
-ONLY_EAGER = "Paddle runs a view only outside a program"
-
-
-def select(x, index, axis):
-    sample = case("index_select_strided", {"x": x}, index=index, axis=axis)
-    return sample.expect(lambda x: np.take(x, index, axis), why=ONLY_EAGER)
-
-
-def unfold(x, axis, size, step):
-    every = (slice(None),) * axis + (slice(None, None, step),)
-    sample = case("tensor_unfold", {"input": x}, axis=axis, size=size, step=step)
-    return sample.expect(lambda x: sliding_window_view(x, size, axis)[every], why=ONLY_EAGER)
-
-
-def strided(x, dims, stride, offset=0):
-    def view(x):
-        return as_strided(x.ravel()[offset // x.itemsize :], dims, np.multiply(stride, x.itemsize))
-
-    return case("as_strided", {"input": x}, dims=dims, stride=stride, offset=offset).expect(
-        view, why=ONLY_EAGER
-    )
-
-
-TRANSFERS_SAMPLES = [
-    *(case(type, {"X": floats(2, 3)}) for type in COPIES),
-    *(pir_case(name, floats(2, 3), dst_place_type=0) for name in COPIES),
-    case("npu_identity", {"x": floats(2, 3)}),
-    case("transfer_dtype", {"X": floats(2, 3)}, in_dtype="float32", out_dtype="float64"),
-    case("transfer_layout", {"X": floats(1, 2, 3, 4)}, src_layout=2, dst_layout=1),
-    case("transfer_layout", {"X": floats(1, 2, 3, 4)}, dst_layout=3).fails("must be 1 (NHWC) and 2"),
-    case("view_shape", {"input": floats(2, 6)}, dims=[3, 4]).expect(
-        lambda x: x.reshape(3, 4), why=ONLY_EAGER
-    ),
-    select(floats(2, 3, 2), -2, 1),
-    select(ints(2, 3), 2, 0).fails("out of range"),
-    unfold(floats(2, 7, 2), 1, 3, 2),
-    unfold(floats(3), 0, 4, 1).fails("do not fit"),
-    strided(ints(3, 4), [2, 3], [1, 3], offset=16),
-    strided(floats(3, 4), [2, 3], [2, 0]),
-    strided(floats(3), [2], [3]).fails("out of range"),
-]
-
-
-def random_transfers_sample(rng):
+def random_view_sample(rng):
     shape = [rng.randint(2, 5) for _ in range(rng.randint(1, 3))]
     axis, x = rng.randrange(len(shape)), floats(*shape)
     size = rng.randint(1, shape[axis])
     return rng.choice([select(x, size - 1, axis), unfold(x, axis, size, rng.randint(1, 3))])
 
 
-SAMPLES = [*BASICS_SAMPLES, *CREATION_SAMPLES, *FILLING_SAMPLES, *TRANSFERS_SAMPLES]
-
-
 def random_sample(rng):
     return rng.choice(
-        [random_basics_sample, random_creation_sample, random_filling_sample, random_transfers_sample]
+        [random_constant_sample, random_range_sample, random_filling_sample, random_view_sample]
     )(rng)

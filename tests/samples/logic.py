@@ -1,3 +1,5 @@
+"""Comparisons, tests for special values, and logic on truth values and bits."""
+
 from math import inf, nan
 
 from tests.samples.math import DTYPES, random_shapes, random_tensor
@@ -12,21 +14,19 @@ SPECIAL = given([inf, inf, 1.0, nan, -inf, 0.0, 1.0])
 OTHER = given([inf, 1.0, inf, nan, inf, -0.0, 1.05])
 TOLERANCES = {"Rtol": setting([0.01], "float64"), "Atol": setting([0.05], "float64")}
 
-# Paddle 2.6 compares along `axis` but infers the shape without it, so these sizes fit either way.
 NEAR = (
-    given([0, 0, 1e-8, 2e-8, float("inf"), float("nan"), 0.2], "float64"),
-    given([5e-9, 1e-16, 0, 0, float("inf"), float("nan"), 0.2], "float64"),
+    given([0, 0, 1e-8, 2e-8, inf, nan, 0.2], "float64"),
+    given([5e-9, 1e-16, 0, 0, inf, nan, 0.2], "float64"),
 )
 TINY = given([5e-9, 1e-8, 1.0000001e-8, 1e-15, 9e-16])
 
 SAMPLES = [
     case("equal", {"X": NEAR[0], "Y": NEAR[1]}),
     case("not_equal", {"X": TINY, "Y": given([0])}),
-    case("equal_all", {"X": given([0, 1e-9]), "Y": given([5e-9, 0])}).skip(
-        "unknown", why="it only warns there"
-    ),
+    case("equal_all", {"X": given([0, 1e-9]), "Y": given([5e-9, 0])}),
     pir_case("equal", *NEAR),
     pir_case("not_equal", TINY, 0.0),
+    # Paddle 2.6 compares along `axis` but infers the shape without it, so these sizes fit either way.
     *(
         case(name, {"X": ints(3, 3, low=0, high=3), "Y": given([0, 1, 2], "int64")}, axis=0)
         for name in COMPARISONS
@@ -55,6 +55,7 @@ SAMPLES = [
     pir_case("allclose", given([100, 3], "int64"), given([101, 3], "int64"), 0.1, 0.0),
     *(case(name, {"X": SPECIAL}) for name in TESTS),
     case("isfinite_v2", {"X": ints(2)}),
+    *(case(type, {"X": given([[1, odd]])}) for type in ("isinf", "isnan") for odd in (-inf, nan)),
     *(case(name, {"X": given([[0], [1]], "bool"), "Y": given([0, 1], "bool")}) for name in LOGICAL),
     case("logical_and", {"X": given([0.0, 0.5, nan]), "Y": given([2.0])}),
     case("logical_not", {"X": ints(5, low=-1, high=2)}),

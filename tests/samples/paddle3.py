@@ -3,17 +3,21 @@
 import numpy as np
 
 from tests.release_sampling import written_by
-from tests.sampling import bools, case, fixed, floats, given, ints, program_case, setting
+from tests.sampling import PADDLES, bools, case, fixed, floats, given, ints, program_case, setting
 
 X, ROW, IMAGE = {"X": floats(2, 3)}, floats(5), {"X": floats(1, 2, 6, 6)}
 SIGNED = {"X": given([7, -7, 7, -7, 6, 0], "int64"), "Y": given([2, 2, -2, -2, -3, 5], "int64")}
 HALVES = {"X": given([-2.5, -0.5, 0.5, 1.5, 2.5, 0.125, 25.0])}
 FROM_END = given([-1, 0, -3], "int64")
 STEPS = "a step has no slope"
-PADDLE_3 = ("paddle-3.0.0", "paddle-3.3.1")
 BACKWARDS = {"axes": [0], "starts": [3], "ends": [-1]}
 UNEVEN = {"Input": fixed(floats(2, 2, 3)), "Index": fixed(ints(2, 1, 2, low=0, high=3))}
 LP = {"x": floats(1, 2, 5, 5, low=0.5)}
+
+
+def drawn(sample):
+    return sample.skip("recorded", *PADDLES, why="it is random")
+
 
 PADDLE_1 = [
     case("elementwise_floordiv", SIGNED),
@@ -69,10 +73,7 @@ IN_EVERY_PADDLE_3 = [
     ),
     case("nanmedian", {"X": floats(2, 4)}, axis=[1], mode="min"),
     case("thresholded_relu", X, threshold=0.25, value=-3.0),
-    case("round", HALVES).skip("gradient", why=STEPS),
     case("round", HALVES, decimals=2).skip("gradient", why=STEPS),
-    case("round", HALVES, decimals=-1).skip("gradient", why=STEPS),
-    case("hard_shrink", HALVES).skip("gradient", why=STEPS),
     case("trace", {"Input": floats(3, 4)}, offset=1, axis1=1, axis2=0),
     case("gather_nd", {"X": ROW, "Index": fixed(given([[-1], [2]], "int64"))}),
     case("index_select", {"X": ROW, "Index": FROM_END}),
@@ -94,7 +95,14 @@ IN_EVERY_PADDLE_3 = [
     case("nearest_interp_v2", {"X": floats(1, 1, 10, 2)}, interp_method="nearest", scale=[0.7, 1.0]),
     case("bilinear_interp", {"X": floats(1, 1, 3, 5)}, scale=1.5, align_corners=False, align_mode=0),
     case("sigmoid_cross_entropy_with_logits", X | {"Label": floats(2, 3), "pos_weight": floats(2, 3)}),
-    case("elementwise_heaviside", {"X": given([0, 1]), "Y": floats(2, 2)}).skip("gradient", why=STEPS),
+]
+
+# Only in the meaning of 3.3 do finite differences cross the step.
+AT_A_STEP = [
+    case("round", HALVES),
+    case("round", HALVES, decimals=-1),
+    case("hard_shrink", HALVES),
+    case("elementwise_heaviside", {"X": given([0, 1]), "Y": floats(2, 2)}),
 ]
 
 IN_PADDLE_33 = [
@@ -166,19 +174,19 @@ IN_PADDLE_33 = [
     case("slogdet_v2", {"x": floats(2, 2)}, "sign logdet"),
     case("range_v2", {"Start": setting([1]), "End": setting([8]), "Step": setting([3])}),
     case("svdvals", {"x": floats(2, 3)}),
-    *(
-        sample.skip("recorded", "gradient", "way_back", "paddle-2.6.2", *PADDLE_3, why="it is random")
-        for sample in (
-            case("binomial", {"count": given([3, 5]), "prob": given([0.5, 0.25])}),
-            case("truncated_gaussian_random", {}, shape=[4], a=0.5, b=1.0),
-            case("standard_gamma", {"x": given([1.0, 2.0])}),
-        )
-    ),
+    drawn(case("binomial", {"count": given([3, 5]), "prob": given([0.5, 0.25])})),
+    drawn(case("truncated_gaussian_random", {}, shape=[4], a=0.5, b=1.0)),
+    drawn(case("standard_gamma", {"x": given([1.0, 2.0])})).skip("gradient", why="it is random"),
+    # These draws are certain: a chance of 0 or 1, and a spread of a tenth of the tolerance.
+    case("binomial", {"count": setting([7, 1000, 5], "float32"), "prob": setting([1, 1, 0], "float32")}),
+    case("standard_gamma", {"x": setting([1e10, 2e10], "float32")}),
 ]
 
 SAMPLES = [
     *(written_by("1.8", sample) for sample in PADDLE_1),
     *(written_by(release, sample) for release in ("3.0", "3.3") for sample in IN_EVERY_PADDLE_3),
+    *(written_by("3.0", sample) for sample in AT_A_STEP),
+    *(written_by("3.3", sample.skip("gradient", why=STEPS)) for sample in AT_A_STEP),
     *(written_by("3.3", sample) for sample in IN_PADDLE_33),
     written_by("2.4", case("elementwise_mod", SIGNED).expect(np.mod, why="no wheel of 2.4 installs")),
     case("round", X, decimals=1).fails("came with Paddle 3"),

@@ -2,15 +2,20 @@
 
 import numpy as np
 
-from tests.sampling import bools, case, fixed, floats, given, ints, pir_case, setting
+from tests.sampling import PADDLES, bools, case, fixed, floats, given, ints, pir_case, setting
 
 X = {"X": floats(2, 3, 4)}
-PADDLES = ("paddle-2.6.2", "paddle-3.0.0", "paddle-3.3.1")
 WITH_TENSOR_AXES = ["reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod"]
 NUMERIC = [*WITH_TENSOR_AXES, "reduce_amax", "reduce_amin"]
 LOGICAL = ["reduce_all", "reduce_any"]
 
-REDUCTIONS_SAMPLES = [
+MATRIX = {"X": floats(2, 3)}
+WITH_ZEROS = given([[2, 0, 3, 0, 1.5], [1, 2, -1, 0.5, 0]])
+WITH_TIES = given([[1, 3, 3, 2, 1], [2, np.nan, 5, np.nan, 0]])
+
+
+SAMPLES = [
+    # Reductions
     *(case(type, X, dim=[-1, 1]) for type in NUMERIC),
     *(case(type, X, keep_dim=True) for type in ("reduce_amax", "reduce_amin")),
     *(case(type, {"X": floats(2, 2)}, dim=[1], reduce_all=True, keep_dim=True) for type in WITH_TENSOR_AXES),
@@ -51,7 +56,7 @@ REDUCTIONS_SAMPLES = [
     .expect(lambda x: x.astype("float32").mean().astype("float16"), why="no float16 kernel on the CPU")
     .skip(*PADDLES, why="no float16 kernel on the CPU"),
     pir_case("any", given([[0, 0.5], [0, 0]]), axis=[1]),
-    pir_case("logsumexp", given([[-np.inf, 1], [2, 3]]), axis=[]).skip("gradient", why="it is infinite"),
+    pir_case("logsumexp", given([[-np.inf, 1], [2, 3]]), axis=[]),
     pir_case("reduce_as", floats(2, 3, 4, dtype="float64"), floats(3, 1, dtype="float64")),
     pir_case("reduce_as", floats(2, 3), floats(2, 3)),
     pir_case("reduce_as", floats(2, 3), fixed(floats(1, 3))),
@@ -63,10 +68,31 @@ REDUCTIONS_SAMPLES = [
     .expect(lambda x, _: x.astype("int64"), why="with nothing to sum, Paddle gives int32 but declares int64")
     .skip("paddle-3.0.0", "paddle-3.3.1", why="they give int32"),
     pir_case("reduce_as", floats(2, 3), floats(2)).fails("must broadcast"),
+    # Scans
+    case("cumsum", MATRIX, axis=0),
+    case("cumsum", MATRIX, flatten=True, exclusive=True),
+    case("cumsum", {"X": ints(2, 3, dtype="int32")}, reverse=True),
+    case("cumsum", MATRIX, axis=setting([1]), reverse=True, exclusive=True),
+    case("cumsum", {"X": floats()}),
+    *(case(type, {"X": floats(1, 1)}, exclusive=True) for type in ("cumsum", "logcumsumexp")),
+    case("cumsum", MATRIX, axis=2).fails("out of range"),
+    case("cumprod", {"X": WITH_ZEROS}, dim=-1),
+    case("cumprod", {"X": floats(3, 2, dtype="float64")}, dim=0),
+    case("cumprod", {"X": ints(2, 3, dtype="int32")}, dim=1),
+    pir_case("cumprod", WITH_ZEROS, dim=1, exclusive=True, reverse=True),
+    pir_case("cumprod", floats(), dim=0, exclusive=True),
+    pir_case("cumprod", ints(3, 2), dim=0, exclusive=True),
+    case("logcumsumexp", {"X": given([[-200, 200], [200, 199], [1, -3]])}, axis=0),
+    case("logcumsumexp", MATRIX, flatten=True, reverse=True),
+    case("logcumsumexp", MATRIX, exclusive=True),
+    *(case(type, {"x": floats(3, 2)}, "out indices", axis=0, dtype="int32") for type in ("cummax", "cummin")),
+    case("cummax", {"x": WITH_TIES}, "out indices").skip("gradient", why="ties and NaNs have no slope"),
+    case("cummin", {"x": ints(2, 6, low=0, high=3)}, "out indices"),
+    case("cummax", {"x": floats(2)}, dtype="float32").fails("dtype must be one of"),
 ]
 
 
-def random_reductions_sample(rng):
+def random_reduction_sample(rng):
     shape = [rng.randint(1, 3) for _ in range(rng.randint(0, 4))]
     rank = len(shape)
     axes = [axis - rng.choice([0, rank]) for axis in rng.sample(range(rank), rng.randint(0, rank))]
@@ -90,35 +116,7 @@ def random_reductions_sample(rng):
     return case(type, {"X": x}, dim=axes, keep_dim=keep, reduce_all=everything)
 
 
-X_SCANS = {"X": floats(2, 3)}
-WITH_ZEROS = given([[2, 0, 3, 0, 1.5], [1, 2, -1, 0.5, 0]])
-WITH_TIES = given([[1, 3, 3, 2, 1], [2, np.nan, 5, np.nan, 0]])
-
-SCANS_SAMPLES = [
-    case("cumsum", X_SCANS, axis=0),
-    case("cumsum", X_SCANS, flatten=True, exclusive=True),
-    case("cumsum", {"X": ints(2, 3, dtype="int32")}, reverse=True),
-    case("cumsum", X_SCANS, axis=setting([1]), reverse=True, exclusive=True),
-    case("cumsum", {"X": floats()}),
-    *(case(type, {"X": floats(1, 1)}, exclusive=True) for type in ("cumsum", "logcumsumexp")),
-    case("cumsum", X_SCANS, axis=2).fails("out of range"),
-    case("cumprod", {"X": WITH_ZEROS}, dim=-1),
-    case("cumprod", {"X": floats(3, 2, dtype="float64")}, dim=0),
-    case("cumprod", {"X": ints(2, 3, dtype="int32")}, dim=1),
-    pir_case("cumprod", WITH_ZEROS, dim=1, exclusive=True, reverse=True),
-    pir_case("cumprod", floats(), dim=0, exclusive=True),
-    pir_case("cumprod", ints(3, 2), dim=0, exclusive=True),
-    case("logcumsumexp", {"X": given([[-200, 200], [200, 199], [1, -3]])}, axis=0),
-    case("logcumsumexp", X_SCANS, flatten=True, reverse=True),
-    case("logcumsumexp", X_SCANS, exclusive=True),
-    *(case(type, {"x": floats(3, 2)}, "out indices", axis=0, dtype="int32") for type in ("cummax", "cummin")),
-    case("cummax", {"x": WITH_TIES}, "out indices").skip("gradient", why="ties and NaNs have no slope"),
-    case("cummin", {"x": ints(2, 6, low=0, high=3)}, "out indices"),
-    case("cummax", {"x": floats(2)}, dtype="float32").fails("dtype must be one of"),
-]
-
-
-def random_scans_sample(rng):
+def random_scan_sample(rng):
     shape = [rng.randint(1, 4) for _ in range(rng.randint(0, 3))]
     span = max(len(shape), 1)
     axis = rng.randrange(-span, span)
@@ -138,8 +136,5 @@ def random_scans_sample(rng):
     )
 
 
-SAMPLES = [*REDUCTIONS_SAMPLES, *SCANS_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_reductions_sample, random_scans_sample])(rng)
+    return rng.choice([random_reduction_sample, random_scan_sample])(rng)

@@ -13,7 +13,7 @@ from pirtool.ops.definitions.meanings import (
 )
 from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Release
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.formulas.old_pooling import padding_to_fit
+from pirtool.ops.shared.releases import padding_to_fit
 from pirtool.translator.legacy.declared import Declared, never_negative
 from pirtool.translator.legacy.program import LegacyProgram
 

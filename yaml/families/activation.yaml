@@ -182,6 +182,17 @@ selu:
   attrs: {scale: [float, 1.0507009873554805], alpha: [float, 1.6732632423543772]}
   pir: pd_op.selu
 
+pd_op.soft_relu:
+  operands: x
+  attrs: {threshold: [f32, 40.0]}
+  lod: x
+  traits: pointwise
+
+soft_relu:
+  inputs: X
+  attrs: {threshold: [float, 40.0]}
+  pir: pd_op.soft_relu
+
 pd_op.softplus:
   operands: x
   attrs: {beta: [f64, 1.0], threshold: [f64, 20.0]}

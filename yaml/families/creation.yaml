@@ -218,7 +218,7 @@ size:
   pir: pd_op.numel
   names: {x: Input, size: Out}
 
-# More tensors made from sizes and bounds, and ops that fill a tensor or its diagonal.
+# Triangles, other ranges, and ops that fill a tensor or its diagonal.
 
 pd_op.tril_indices:
   attrs: {rows: i32, cols: i32, offset: i32, dtype: [dtype, int64], place: [place, any]}
@@ -321,12 +321,8 @@ pd_op.memcpy: &copy
   lod: x
   traits: moves_elements
 
-pd_op.memcpy_d2h:
-  <<: *copy
-  traits: moves_elements
-pd_op.memcpy_h2d:
-  <<: *copy
-  traits: moves_elements
+pd_op.memcpy_d2h: *copy
+pd_op.memcpy_h2d: *copy
 
 memcpy: &legacy_copy
   inputs: X
@@ -335,8 +331,8 @@ memcpy: &legacy_copy
   pir: pd_op.assign
   one_way: true
 
-memcpy_d2h: {<<: *legacy_copy, one_way: true}
-memcpy_h2d: {<<: *legacy_copy, one_way: true}
+memcpy_d2h: *legacy_copy
+memcpy_h2d: *legacy_copy
 
 npu_identity:
   inputs: x
@@ -355,6 +351,7 @@ transfer_dtype:
   one_way: true
 
 transfer_layout:
+  traits: shared_formula
   inputs: X
   attrs: {src_layout: [int, -1], dst_layout: int}
   note: Only from NCHW to NHWC, and back.
@@ -368,16 +365,19 @@ view_shape:
   one_way: true
 
 index_select_strided:
+  traits: shared_formula
   inputs: x
   outputs: out
   attrs: {index: long, axis: [int, 0]}
 
 tensor_unfold:
+  traits: shared_formula
   inputs: input
   outputs: out
   attrs: {axis: long, size: long, step: long}
 
 as_strided:
+  traits: shared_formula
   inputs: input
   outputs: out
   attrs: {dims: [longs, []], stride: [longs, []], offset: [long, 0]}

@@ -6,6 +6,7 @@ pd_op.equal:
   traits: pointwise compares
 
 equal:
+  traits: shared_formula
   inputs: X Y
   attrs: {axis: [int, -1], force_cpu: [bool, false]}
   ignore: force_cpu
@@ -18,6 +19,7 @@ pd_op.not_equal:
   traits: pointwise compares
 
 not_equal:
+  traits: shared_formula
   inputs: X Y
   attrs: {axis: [int, -1], force_cpu: [bool, false]}
   ignore: force_cpu
@@ -72,6 +74,7 @@ pd_op.equal_all:
   operands: x y
 
 equal_all:
+  traits: shared_formula
   inputs: X Y
   pir: pd_op.equal_all
   note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
@@ -131,6 +134,10 @@ pd_op.isnan:
 isnan_v2:
   inputs: X
   pir: pd_op.isnan
+
+# These two test the whole tensor.
+isinf: {inputs: X}
+isnan: {inputs: X}
 
 pd_op.logical_and:
   operands: x y

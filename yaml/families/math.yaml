@@ -275,9 +275,7 @@ pd_op.bitwise_left_shift: &shift
   attrs: {is_arithmetic: [bool, true]}
   traits: pointwise
 
-pd_op.bitwise_right_shift:
-  <<: *shift
-  traits: pointwise
+pd_op.bitwise_right_shift: *shift
 
 # Small functions from Paddle 1.x that later releases still run.
 
@@ -289,21 +287,7 @@ minus:
 pd_op.l1_norm: {operands: x}
 l1_norm: {inputs: X, pir: pd_op.l1_norm}
 
-pd_op.soft_relu:
-  operands: x
-  attrs: {threshold: [f32, 40.0]}
-  lod: x
-  traits: pointwise
-
-soft_relu:
-  inputs: X
-  attrs: {threshold: [float, 40.0]}
-  pir: pd_op.soft_relu
-
-isinf: {inputs: X}
-isnan: {inputs: X}
-
-fsp: {inputs: X Y}
+fsp: {inputs: X Y, traits: shared_formula}
 
 pd_op.add_position_encoding:
   operands: x

@@ -57,9 +57,7 @@ pd_op.max: &extreme
 
 reduce_max: {<<: *keeping_dtype, pir: pd_op.max}
 
-pd_op.min:
-  <<: *extreme
-  traits: reduces compares
+pd_op.min: *extreme
 
 reduce_min: {<<: *keeping_dtype, pir: pd_op.min}
 
@@ -91,21 +89,15 @@ reduce_amax: &by_slot
   pir: pd_op.amax
   names: {axis: dim}
 
-pd_op.amin:
-  <<: *along_attribute
-  traits: reduces
+pd_op.amin: *along_attribute
 
 reduce_amin: {<<: *by_slot, pir: pd_op.amin}
 
-pd_op.all:
-  <<: *along_attribute
-  traits: reduces
+pd_op.all: *along_attribute
 
 reduce_all: {<<: *by_slot, pir: pd_op.all}
 
-pd_op.any:
-  <<: *along_attribute
-  traits: reduces
+pd_op.any: *along_attribute
 
 reduce_any: {<<: *by_slot, pir: pd_op.any}
 
@@ -178,8 +170,6 @@ cummax: &legacy_running_extreme
     dtype: [dtype, int64]
   pir: pd_op.cummax
 
-pd_op.cummin:
-  <<: *running_extreme
-  traits: reduces
+pd_op.cummin: *running_extreme
 
 cummin: {<<: *legacy_running_extreme, pir: pd_op.cummin}

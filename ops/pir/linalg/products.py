@@ -10,7 +10,6 @@ from pirtool.ops.core.types import Array, Dim, Shape, TensorType, product, show_
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
 from pirtool.ops.notation.algebra import constant, dim, dims, size_product, sum_like
 from pirtool.ops.notation.terms import Size, Term, pd
-from pirtool.ops.numerics.complex_parts import promoted_dtype
 from pirtool.ops.numerics.equations import parse_equation
 from pirtool.ops.numerics.window_arrays import for_blas
 from pirtool.ops.symbols.shapes import (
@@ -19,6 +18,7 @@ from pirtool.ops.symbols.shapes import (
     expect_rank,
     merge_dims,
     merge_shapes,
+    promoted_dtype,
     same_dtype,
 )
 

@@ -5,7 +5,6 @@ Operands have one dtype: Paddle 3 promotes while a program is built, and saves t
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
 from pirtool.ops.core.errors import require
@@ -14,8 +13,7 @@ from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
 from pirtool.ops.definitions.registry import gradient, infer, kernel, no_gradient, op_def
 from pirtool.ops.notation.algebra import as_tensor, cast, reshape_like, select
 from pirtool.ops.notation.terms import Scalar, Term, pd
-from pirtool.ops.numerics.complex_parts import promoted_dtype
-from pirtool.ops.symbols.shapes import broadcast, expect_float, merge_shapes, same_dtype
+from pirtool.ops.symbols.shapes import broadcast, expect_float, merge_shapes, promoted_dtype, same_dtype
 
 for _name in ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin", "where"):
     kernel(_name)(numpy_function(_name))
@@ -33,7 +31,7 @@ def infer_numeric(x: TensorType, y: TensorType) -> TensorType:
 
 
 def _following_sizes(name: str) -> Callable[[TensorType, TensorType], TensorType]:
-    """Infermeta that also works out a size such as `channels // 2`.
+    """Return a shape rule that also works out a size such as `channels // 2`.
 
     `known_elements: kernel` would not do: its probes for an unknown element can agree by chance here.
     """
@@ -78,10 +76,10 @@ def _divisor(x: Array, y: Array) -> Array:
 
 
 @kernel("divide")
-def divide(x: Array, y: Array) -> Any:
+def divide(x: Array, y: Array) -> Array:
     if x.dtype.kind not in "iu":
-        return x / y
-    return (x - np.fmod(x, _divisor(x, y))) // y  # towards zero, as in C++
+        return np.asarray(x / y)
+    return np.asarray((x - np.fmod(x, _divisor(x, y))) // y)  # towards zero, as in C++
 
 
 @gradient("divide")
@@ -91,12 +89,12 @@ def divide_grad(g: Term, out: Term, x: Term, y: Term) -> Gradients:
 
 
 @kernel("floor_divide")
-def floor_divide(x: Array, y: Array) -> Any:
+def floor_divide(x: Array, y: Array) -> Array:
     return x // _divisor(x, y)
 
 
 @kernel("remainder")
-def remainder(x: Array, y: Array) -> Any:
+def remainder(x: Array, y: Array) -> Array:
     return x % _divisor(x, y)
 
 
@@ -106,7 +104,7 @@ def remainder_grad(g: Term, out: Term, x: Term, y: Term) -> Gradients:
 
 
 @kernel("elementwise_pow")
-def elementwise_pow(x: Array, y: Array) -> Any:
+def elementwise_pow(x: Array, y: Array) -> Array:
     if x.dtype.kind not in "iu":
         return np.power(x, y)
     # Paddle goes through float64, so a negative power is cut off to 0 unless the base is 1 or -1.
@@ -173,7 +171,7 @@ def infer_atan2(x: TensorType, y: TensorType) -> TensorType:
 
 
 @kernel("atan2")
-def atan2(x: Array, y: Array) -> Any:
+def atan2(x: Array, y: Array) -> Array:
     if x.dtype.kind == "f":
         return np.arctan2(x, y)
     return np.arctan2(x.astype(np.float32), y.astype(np.float32)).astype(np.float64)  # as Paddle rounds
@@ -192,8 +190,8 @@ def infer_lerp(x: TensorType, y: TensorType, weight: TensorType) -> TensorType:
 
 
 @kernel("lerp")
-def lerp(x: Array, y: Array, weight: Array) -> Any:
-    return x + weight * (y - x)
+def lerp(x: Array, y: Array, weight: Array) -> Array:
+    return np.asarray(x + weight * (y - x))
 
 
 @gradient("lerp")
@@ -204,7 +202,7 @@ def lerp_grad(g: Term, out: Term, x: Term, y: Term, weight: Term) -> Gradients:
 
 @infer("add_n")
 def infer_add_n(inputs: list[TensorType]) -> TensorType:
-    """As in Paddle, 0-D tensors go with those of shape [1]."""
+    """Return the type that the inputs share. As in Paddle, 0-D tensors go with those of shape [1]."""
     require(inputs, "there must be at least one input")
     shapes = [x.shape for x in inputs]
     if any(shapes):
@@ -241,7 +239,7 @@ def infer_clip(x: TensorType, low: Number | None, high: Number | None) -> Tensor
 
 
 @kernel("clip")
-def clip(x: Array, low: Number, high: Number) -> Any:
+def clip(x: Array, low: Number, high: Number) -> Array:
     if x.dtype.kind != "f":
         limits = np.iinfo(x.dtype)
         low, high = (int(min(max(bound, limits.min), limits.max)) for bound in (low, high))

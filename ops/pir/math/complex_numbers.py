@@ -10,8 +10,7 @@ from pirtool.ops.core.types import Array, TensorType, complex_dtype, real_dtype
 from pirtool.ops.definitions.registry import gradient, infer, kernel
 from pirtool.ops.notation.algebra import cast, zeros_like
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.numerics.complex_parts import expect_complex, expect_inexact, expect_part
-from pirtool.ops.symbols.shapes import broadcast, same_dtype
+from pirtool.ops.symbols.shapes import broadcast, expect_complex, expect_inexact, expect_part, same_dtype
 
 
 @infer("complex")

@@ -1,9 +1,8 @@
-"""Functions of one tensor, element by element."""
+"""Functions of one tensor, special functions and shifts of bits, element by element."""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
 from pirtool.ops.core.errors import Unsupported, require
@@ -11,15 +10,24 @@ from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.types import ITEM_SIZES, Array, TensorType, fits_float32, real_dtype
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.formulas.indices import check_bounds
+from pirtool.ops.formulas.rounding import round_to_even
 from pirtool.ops.notation.algebra import as_tensor, cast, dim, select, zeros_like
 from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.numerics.complex_parts import infer_inexact
-from pirtool.ops.numerics.pointwise import blockwise, erf_into, infer_float
-from pirtool.ops.symbols.shapes import broadcast, expect_float, expect_integer, expect_rank, same_dtype
+from pirtool.ops.numerics.pointwise import blockwise, erf_into
+from pirtool.ops.symbols.shapes import (
+    broadcast,
+    expect_float,
+    expect_integer,
+    expect_rank,
+    infer_float,
+    infer_inexact,
+    same_dtype,
+)
 
 _AS_IN_NUMPY = ("cos", "cosh", "reciprocal", "sin", "sinh", "sqrt", "tan", "tanh")
 _INVERSES = ("acos", "acosh", "asin", "asinh", "atan", "atanh")
+_BESSEL = ("i0", "i0e", "i1", "i1e")
 _TO_FLOAT = ("exp", "expm1", "log", "log10", "log1p", "log2")
 _TO_WHOLE = ("ceil", "floor", "trunc")
 
@@ -66,13 +74,12 @@ for _name, _formula in _GRADIENTS.items():
     gradient(_name)(lambda g, out, x, f=_formula: (f(g, out, x),))
 no_gradient("round", *_TO_WHOLE)
 
-infer(*_AS_IN_NUMPY, *_INVERSES)(infer_inexact)
-infer("digamma", "erf", "erfinv", "lgamma", "logit")(infer_float)
-infer("rsqrt")(infer_inexact)
+infer(*_AS_IN_NUMPY, *_INVERSES, "rsqrt")(infer_inexact)
+infer("digamma", "erf", "erfinv", "lgamma", "logit", *_BESSEL)(infer_float)
 
 
 @infer("round", "sign", "square", *_TO_WHOLE)
-def infer_number(x: TensorType, **_: Any) -> TensorType:
+def infer_number(x: TensorType, **_: object) -> TensorType:
     require(x.dtype != "bool", f"x must hold numbers, found {x}")
     return x
 
@@ -93,13 +100,13 @@ def sign(x: Array) -> Array:
 
 
 def _direction(x: Term, length: Term) -> Term:
-    """`x / length` for a complex x, and 0 at 0."""
+    """Return `x / length` for a complex x, and 0 at 0."""
     return x / cast(length + cast(pd.logical_not(length), length.dtype), x.dtype)
 
 
 @gradient("sign")
 def sign_grad(g: Term, out: Term, x: Term) -> Gradients:
-    """A complex sign turns with x."""
+    """Return no gradient for a real x. A complex sign turns with x."""
     return (None if x.is_float else _direction(g - out * out * pd.conj(g), pd.abs(x)) * 0.5,)
 
 
@@ -111,26 +118,21 @@ def rsqrt(x: Array) -> Array:
     return np.asarray(np.reciprocal(np.sqrt(x)))
 
 
-def _special(name: str, x: Array, *before: int) -> Array:
-    """One of SciPy's special functions, computed in float64."""
+def _from_scipy(name: str, *operands: Array, order: Sequence[int] = ()) -> Array:
+    """Return one of SciPy's special functions, computed in float64."""
     import scipy.special
 
-    return np.asarray(getattr(scipy.special, name)(*before, x.astype(np.float64)), x.dtype)
+    wide = (x.astype(np.float64) for x in operands)
+    return np.asarray(getattr(scipy.special, name)(*order, *wide), operands[0].dtype)
 
 
-@kernel("erfinv")
-def erfinv(x: Array) -> Array:
-    return _special("erfinv", x)
+for _name in ("digamma", "erfinv", *_BESSEL):
+    kernel(_name)(partial(_from_scipy, _name))
 
 
 @kernel("lgamma")
 def lgamma(x: Array) -> Array:
-    return _special("gammaln", np.where(np.isinf(x), np.abs(x), x))
-
-
-@kernel("digamma")
-def digamma(x: Array) -> Array:
-    return _special("digamma", x)
+    return _from_scipy("gammaln", np.where(np.isinf(x), np.abs(x), x))
 
 
 @infer("polygamma")
@@ -141,7 +143,7 @@ def infer_polygamma(x: TensorType, *, n: int) -> TensorType:
 
 @kernel("polygamma")
 def polygamma(x: Array, *, n: int) -> Array:
-    return _special("polygamma", x, n)
+    return _from_scipy("polygamma", x, order=[n])
 
 
 @gradient("polygamma")
@@ -212,35 +214,11 @@ def round_kernel(x: Array, out: Array, *, decimals: int) -> None:
     out[...] = np.rint(x * unit) / unit if decimals >= 0 else np.rint(x / unit) * unit
 
 
-def just_below_half(dtype: str) -> float:
-    digits = {"bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}[dtype]
-    return 0.5 - 0.5 ** (digits + 1)
-
-
-def round_away_from_zero(x: Term) -> Term:
-    # Adding a whole half would carry the float just below 0.5 up to 1.
-    return pd.trunc(x + pd.sign(x) * just_below_half(x.dtype))
-
-
-@composite("round")
-def round_to_even(x: Term, *, decimals: int, away: Callable[[Term], Term] = round_away_from_zero) -> Term:
-    """`away` rounds halves away from zero."""
-    if not x.is_differentiable:
-        return pd.assign(x)
-    if not x.is_float:
-        return pd.as_complex(round_to_even(pd.as_real(x), decimals=decimals, away=away))
-    if decimals:
-        unit = float(np.float64(10) ** abs(decimals))
-        whole = round_to_even(x * unit if decimals > 0 else x / unit, decimals=0, away=away)
-        return whole / unit if decimals > 0 else whole * unit
-    nearest = away(x)
-    return select(pd.equal(pd.abs(x - nearest), 0.5), away(x * 0.5) * 2, nearest)
+composite("round")(round_to_even)
 
 
 # Bessel and gamma functions, and functions of the bits of a number.
 
-
-_BESSEL = ("i0", "i0e", "i1", "i1e")
 
 # Below this, i1(x) / x is taken from its series: the quotient's higher gradients would cancel to noise.
 _NEAR_ZERO = 0.1
@@ -250,21 +228,8 @@ _STEP = 1 / 32
 _STEPS = [k * _STEP for k in range(-128, 129)]
 
 
-def _from_scipy(name: str, *operands: Array) -> Array:
-    import scipy.special
-
-    return np.asarray(
-        getattr(scipy.special, name)(*(x.astype(np.float64) for x in operands)), operands[0].dtype
-    )
-
-
-infer(*_BESSEL)(infer_float)
-for _name in _BESSEL:
-    kernel(_name)(partial(_from_scipy, _name))
-
-
 def _over_x(value: Term, x: Term, is_scaled: bool) -> Term:
-    """`value / x`, where `value` is i1(x) or i1e(x)."""
+    """Return `value / x`, where `value` is i1(x) or i1e(x)."""
     is_small = pd.less_than(pd.abs(x), _NEAR_ZERO)
     small = select(is_small, x, 0.0)
     quarter = pd.square(small) * 0.25
@@ -297,14 +262,14 @@ def _table(values: Sequence[float], dtype: str) -> Term:
 
 @kernel("gammaincc")
 def gammaincc(order: Array, start: Array) -> Array:
-    """As in Paddle, it is 1 outside its domain, and NaN at infinity."""
+    """Return the upper incomplete gamma ratio: as in Paddle, 1 outside its domain and NaN at infinity."""
     share = _from_scipy("gammaincc", order, np.where(np.isinf(start), np.nan, start))
     return np.where((order <= 0) | (start <= 0), 1, share)
 
 
 @composite("gammaincc")
 def gammaincc_by_quadrature(order: Term, start: Term) -> Term:
-    """The integral of t^(a-1) exp(-t) / gamma(a), on the side of x that holds less of it, with t = x e^v."""
+    """Integrate t^(a-1) exp(-t) / gamma(a) on the side of x that holds less of it, with t = x e^v."""
     a, given = cast(order, "float64"), cast(start, "float64")
     a, given = a + zeros_like(given), given + zeros_like(a)
     is_outside = pd.logical_or(pd.less_equal(a, 0.0), pd.less_equal(given, 0.0))
@@ -351,32 +316,32 @@ def copysign_composite(x: Term, y: Term) -> Term:
 
 
 def _shift_places(x: Term, y: Term) -> tuple[int, Term]:
-    """The width in bits, and each shift as a place in a table. One out of range counts as the width."""
+    """Return the width in bits, and each shift as a place in a table. One out of range is the width."""
     expect_integer(x.tensor_type, "x")
     bits, count = 8 * ITEM_SIZES[same_dtype(x.tensor_type, y.tensor_type)], cast(y, "int64")
     places = select(pd.less_than(count, 0), bits, pd.minimum(count, bits))
     return bits, pd.unsqueeze(places, [places.rank])
 
 
-def _looked_up(numbers: Sequence[int], places: Term) -> Term:
+def _from_table(numbers: Sequence[int], places: Term) -> Term:
     return pd.gather_nd(_table([(n + 2**63) % 2**64 - 2**63 for n in numbers], "int64"), places)
 
 
 @composite("bitwise_left_shift")
 def bitwise_left_shift(x: Term, y: Term, *, is_arithmetic: bool) -> Term:
     bits, places = _shift_places(x, y)
-    return cast(cast(x, "int64") * _looked_up([2**n for n in range(bits + 1)], places), x.dtype)
+    return cast(cast(x, "int64") * _from_table([2**n for n in range(bits + 1)], places), x.dtype)
 
 
 @composite("bitwise_right_shift")
 def bitwise_right_shift(x: Term, y: Term, *, is_arithmetic: bool) -> Term:
     bits, places = _shift_places(x, y)
     shifted, shifts = cast(x, "int64"), range(bits + 1)
-    shifted = shifted // _looked_up([2 ** min(n, 62) for n in shifts], places)
+    shifted = shifted // _from_table([2 ** min(n, 62) for n in shifts], places)
     if bits == 64:  # whose last two divisors are too large for one step
-        shifted = shifted // _looked_up([2 ** max(n - 62, 0) for n in shifts], places)
+        shifted = shifted // _from_table([2 ** max(n - 62, 0) for n in shifts], places)
     if not is_arithmetic:
-        shifted = pd.bitwise_and(shifted, _looked_up([2 ** (bits - n) - 1 for n in shifts], places))
+        shifted = pd.bitwise_and(shifted, _from_table([2 ** (bits - n) - 1 for n in shifts], places))
     return cast(shifted, x.dtype)
 
 
@@ -392,14 +357,9 @@ def l1_norm(x: Term) -> Term:
     return pd.sum(pd.abs(x), [])
 
 
-@composite("soft_relu")
-def soft_relu(x: Term, *, threshold: float) -> Term:
-    return pd.log1p(pd.exp(pd.clip(x, -threshold, threshold)))
-
-
 @composite("add_position_encoding")
 def add_position_encoding(x: Term, *, alpha: float, beta: float) -> Term:
-    """Sines in the first half of the channels, and cosines in the second."""
+    """Add sines to the first half of the channels, and cosines to the second."""
     if x.rank == 2:
         raise Unsupported("x must be padded to rank 3, not divided by a LoD")
     expect_rank(x.tensor_type, 3)
@@ -414,7 +374,7 @@ def add_position_encoding(x: Term, *, alpha: float, beta: float) -> Term:
 
 @composite("dequantize_log")
 def dequantize_log(x: Term, sizes: Term) -> Term:
-    """The sign bit of each code is the number's, and the other seven bits look up its size."""
+    """Decode bytes whose sign bit is the number's, and whose other seven bits look up its size."""
     require(x.dtype == "int8", f"x must be int8, found {x.type}")
     codes = cast(x, "int32")
     found = pd.gather_nd(pd.reshape(sizes, [-1]), pd.unsqueeze(pd.remainder(codes, 128), [x.rank]))
@@ -434,7 +394,7 @@ def infer_lookup_table_dequant(w: TensorType, ids: TensorType, **_: int) -> Tens
 
 @kernel("lookup_table_dequant")
 def lookup_table_dequant(w: Array, ids: Array, *, padding_idx: int) -> Array:
-    """A row holds its least and its greatest value, and then one byte for each element."""
+    """Look up and decode rows. Each holds its least and greatest value, then a byte for each element."""
     is_padding = (ids == padding_idx) & (padding_idx != -1)
     check_bounds(places := np.where(is_padding, 0, ids)[..., 0], len(w), from_end=False)
     low, high, codes = np.split(w[places], [1, 2], -1)

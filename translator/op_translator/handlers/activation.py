@@ -1,7 +1,5 @@
 """Activations whose attributes or kinks differ between the IRs."""
 
-from typing import Any
-
 from pirtool.ops.core.errors import warn
 from pirtool.ops.core.lazy import np
 from pirtool.ops.notation.algebra import select
@@ -40,7 +38,7 @@ def hard_shrink(op: LegacyOp) -> None:
 
 
 @reverse("hardshrink")
-def hardshrink_back(op: PirOp) -> Any:
+def hardshrink_back(op: PirOp) -> tuple[Term, ...]:
     x: Term = op.operand("x")
     if x.dtype == "float32":
         return op.by_table(threshold=_neighbour(op.attrs["threshold"], -np.inf))
@@ -48,5 +46,5 @@ def hardshrink_back(op: PirOp) -> Any:
 
 
 @reverse("thresholded_relu")
-def thresholded_relu_back(op: PirOp) -> Any:
+def thresholded_relu_back(op: PirOp) -> tuple[Term, ...]:
     return op.decomposed() if op.attrs["value"] else op.by_table()

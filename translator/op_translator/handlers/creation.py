@@ -4,10 +4,8 @@ from typing import Any
 
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.types import COMPLEX, FLOATS, ArrayType, Number, real_dtype
-from pirtool.ops.formulas import views
-from pirtool.ops.notation.algebra import cast, zeros_like
+from pirtool.ops.notation.algebra import cast, constant, zeros_like
 from pirtool.ops.notation.terms import Scalar, Term, leaves, pd
-from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -34,7 +32,7 @@ def fill_constant(op: LegacyOp) -> None:
 
 
 def fill_value(op: LegacyOp) -> Number:
-    """`str_value` wins when it is set, since `value` is only a float32."""
+    """Return the number to fill with. `str_value` wins when it is set, since `value` is only a float32."""
     value: float = op.attr("value")
     for parse in (int, float) if op.attr("str_value") else ():
         try:
@@ -48,6 +46,7 @@ def fill_value(op: LegacyOp) -> Number:
 
 
 def fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
+    """Return the legacy attributes that hold a number with all its digits."""
     text = (
         repr(float(value))
         if dtype in FLOATS | COMPLEX
@@ -57,23 +56,23 @@ def fill_attrs(value: Number, dtype: str) -> dict[str, Any]:
 
 
 @reverse("full")
-def full(op: PirOp) -> Any:
+def full(op: PirOp) -> Term | tuple[Term, ...]:
     if isinstance(value := op.attrs["value"], complex):
-        part = {"dtype": real_dtype(op.attrs["dtype"])}
-        return pd.complex(*(pd.full(**op.attrs | part | {"value": p}) for p in (value.real, value.imag)))
+        shape, dtype = op.attrs["shape"], real_dtype(op.attrs["dtype"])
+        return pd.complex(*(constant(part, dtype, shape) for part in (value.real, value.imag)))
     attrs = fill_attrs(op.attrs["value"], op.attrs["dtype"])
     return op.write("fill_constant", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], **attrs)
 
 
 @reverse("full_with_tensor")
-def full_with_tensor(op: PirOp) -> Any:
+def full_with_tensor(op: PirOp) -> tuple[Term, ...]:
     value = op.operand("value").tensor_type
     if not value.is_constant or value.dtype in COMPLEX:
         return op.by_table()
     attrs = fill_attrs(value.known[0], op.attrs["dtype"])
-    (out,) = op.by_table(value=None, str_value=attrs["str_value"])
+    results = op.by_table(value=None, str_value=attrs["str_value"])
     op.writer.block.ops[-1].attrs["value"] = float(attrs["value"])
-    return out
+    return results
 
 
 @reverse("full_int_array")
@@ -90,7 +89,7 @@ def assign_value(op: LegacyOp) -> None:
 
 
 @reverse("assign_value")
-def assign_value_back(op: PirOp) -> Any:
+def assign_value_back(op: PirOp) -> Term | tuple[Term, ...]:
     dtype, values = op.attrs["dtype"], op.attrs["values"]
     if dtype in COMPLEX:
         parts = [part for value in values for part in (value.real, value.imag)]
@@ -98,7 +97,7 @@ def assign_value_back(op: PirOp) -> Any:
         return pd.as_complex(pd.assign_value(shape=shape, dtype=real_dtype(dtype), values=parts))
     if dtype not in _VALUE_LISTS:
         wide = "float32" if dtype in FLOATS else "int32"
-        return pd.cast(pd.assign_value(**op.attrs | {"dtype": wide}), dtype=dtype)
+        return pd.cast(pd.assign_value(shape=op.attrs["shape"], dtype=wide, values=values), dtype=dtype)
     listed = {_VALUE_LISTS[dtype]: values if dtype in FLOATS else list(map(int, values))}
     return op.write(
         "assign_value", {}, {"Out": op.result_type()}, shape=op.attrs["shape"], dtype=dtype, **listed
@@ -117,14 +116,14 @@ def assign(op: LegacyOp) -> None:
 
 
 @reverse("assign_out_")
-def assign_out(op: PirOp) -> Any:
-    """Nothing is left to do where the legacy op, such as `batch_norm`, wrote to the variable itself."""
+def assign_out(op: PirOp) -> Term:
+    """Copy x, unless a legacy op such as `batch_norm` wrote to the variable itself."""
     x = op.operand("x")
     return x if op.writer.name(x) == op.writer.name(op.operand("output")) else pd.assign(x)
 
 
 @reverse("cast")
-def cast_basics(op: PirOp) -> Any:
+def cast_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(in_dtype=op.operand("x").dtype)
 
 
@@ -141,7 +140,7 @@ def range_op(op: LegacyOp) -> None:
 
 
 @reverse("arange")
-def arange(op: PirOp) -> Any:
+def arange(op: PirOp) -> tuple[Term, ...]:
     start, end, step = op.operands()
     if getattr(op.result_type(), "size", None) == 0:
         end = start  # Paddle 2.6 refuses a step that leads away from the end
@@ -151,7 +150,7 @@ def arange(op: PirOp) -> Any:
 
 
 @reverse("linspace")
-def linspace(op: PirOp) -> Any:
+def linspace(op: PirOp) -> Term | tuple[Term, ...]:
     if op.operand("number") == 0:
         return pd.full(shape=[0], value=0, dtype=op.attrs["dtype"])
     return op.by_table(number=_tensor(op.operand("number"), "int32"))
@@ -163,7 +162,7 @@ def fill_constant_batch_size_like(op: LegacyOp) -> None:
 
 
 @reverse("full_batch_size_like")
-def full_batch_size_like(op: PirOp) -> Any:
+def full_batch_size_like(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(**fill_attrs(op.attrs["value"], op.attrs["dtype"]))
 
 
@@ -173,37 +172,11 @@ def fill_zeros_like(op: LegacyOp) -> None:
 
 
 @reverse("sequence_mask")
-def sequence_mask(op: PirOp) -> Any:
+def sequence_mask(op: PirOp) -> tuple[Term, ...]:
     length = op.operand("max_len")
     return op.by_table(max_len=cast(length, "int32") if isinstance(length, Term) else length)
-
-
-# `fill_zeros_like2` has no attribute for its value.
 
 
 @forward("fill_zeros_like2")
 def fill_zeros_like2(op: LegacyOp) -> None:
     op.by_table(value=0.0)
-
-
-# Views become copies, since Paddle 3 runs its own view ops only outside a program.
-
-
-@forward("transfer_layout")
-def transfer_layout(op: LegacyOp) -> None:
-    op.bind("Out", views.in_layout(op.input("X"), **attrs_of(op, "src_layout dst_layout")))
-
-
-@forward("index_select_strided")
-def index_select_strided(op: LegacyOp) -> None:
-    op.bind("out", views.one_slice(op.input("x"), **attrs_of(op, "index axis")))
-
-
-@forward("tensor_unfold")
-def tensor_unfold(op: LegacyOp) -> None:
-    op.bind("out", views.windows(op.input("input"), **attrs_of(op, "axis size step")))
-
-
-@forward("as_strided")
-def as_strided(op: LegacyOp) -> None:
-    op.bind("out", views.strided(op.input("input"), **attrs_of(op, "dims stride offset")))

@@ -1,12 +1,11 @@
 """Legacy comparisons have an `axis`, keep their tolerances as text, and take more floats to be equal."""
 
-from typing import Any
-
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.formulas.axis_broadcast import aligned
-from pirtool.ops.formulas.float_equality import IN_PADDLE_2, IN_PADDLE_3, spelt_out
 from pirtool.ops.notation.algebra import cast
-from pirtool.ops.notation.terms import Scalar, Term
+from pirtool.ops.notation.terms import Scalar, Term, pd
+from pirtool.ops.pir.logic import IN_PADDLE_3
+from pirtool.ops.shared.logic import IN_PADDLE_2, spelt_out
 from pirtool.translator.op_translator.handlers.math import with_axis
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -25,7 +24,7 @@ def equal(op: LegacyOp) -> None:
 
 
 @reverse("equal", "not_equal", "equal_all")
-def equal_back(op: PirOp) -> Any:
+def equal_back(op: PirOp) -> Term | tuple[Term, ...]:
     name = op.definition.signature.pure_name.removeprefix("pd_op.")
     return spelt_out(name, op.operand("x"), op.operand("y"), IN_PADDLE_3) or op.by_table()
 
@@ -43,6 +42,13 @@ def _tolerance(given: Term | str) -> Scalar:
 
 
 @reverse("isclose", "allclose")
-def close_back(op: PirOp) -> Any:
+def close_back(op: PirOp) -> tuple[Term, ...]:
     x, y = op.operand("x"), op.operand("y")
     return op.by_table() if x.is_differentiable else op.by_table(x=cast(x, "float64"), y=cast(y, "float64"))
+
+
+@forward("isinf", "isnan")
+def anywhere(op: LegacyOp) -> None:
+    """Test the whole tensor, where the `_v2` ops test each element."""
+    test = pd.isinf if op.type == "isinf" else pd.isnan
+    op.bind("Out", pd.reshape(pd.any(test(op.input("X")), axis=[]), [1]))

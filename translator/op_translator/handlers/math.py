@@ -1,12 +1,12 @@
 """Arithmetic, element by element, as in `paddle.tensor.math`."""
 
 import math
-from typing import Any
 
+from pirtool.ops.autodiff.array_gradients import summed
 from pirtool.ops.core.errors import warn
 from pirtool.ops.core.types import ArrayType, fits_float32
 from pirtool.ops.formulas.axis_broadcast import aligned
-from pirtool.ops.formulas.feature_products import channel_products
+from pirtool.ops.formulas.rounding import just_below_half, round_away_from_zero, round_to_even
 from pirtool.ops.formulas.special_values import (
     angle_keeping_nan,
     digamma_with_pole,
@@ -16,7 +16,6 @@ from pirtool.ops.formulas.special_values import (
 )
 from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast
 from pirtool.ops.notation.terms import Term, pd, simplest
-from pirtool.ops.pir.math.unary import just_below_half, round_away_from_zero, round_to_even
 from pirtool.ops.symbols.shapes import expect_float
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.hazards import has_no_zeros
@@ -43,8 +42,8 @@ def digamma(op: LegacyOp) -> None:
 
 
 @reverse("digamma")
-def digamma_back(op: PirOp) -> Any:
-    """At 0 it is an infinity in Paddle 3.3, and NaN in 2.6."""
+def digamma_back(op: PirOp) -> Term | tuple[Term, ...]:
+    """Keep the pole at 0, which is an infinity in Paddle 3.3 and NaN in 2.6."""
     x = op.operand("x")
     return op.by_table() if has_no_zeros(x) else digamma_with_pole(x)
 
@@ -57,8 +56,8 @@ def round_forward(op: LegacyOp) -> None:
 
 
 @reverse("trunc")
-def trunc_back(op: PirOp) -> Any:
-    """A `trunc` that came from a legacy `round` becomes that again."""
+def trunc_back(op: PirOp) -> tuple[Term, ...]:
+    """Write `trunc`, or the legacy `round` that it came from."""
     steps = _rounding_steps(op.operand("input"))
     if not steps:
         return op.by_table()
@@ -69,7 +68,7 @@ def trunc_back(op: PirOp) -> Any:
 
 
 def _rounding_steps(total: Value) -> list[Value]:
-    """For `total = x + sign(x) * 0.4999...`: x and the three results, if nothing else reads those."""
+    """Return x and the three results in `total = x + sign(x) * 0.4999...`, if nothing else reads those."""
     add = total.made_by("pd_op.add")
     nudge = add.operands[1] if add and total.is_float else None
     scale = nudge.made_by("pd_op.scale") if nudge else None
@@ -86,30 +85,29 @@ def _rounding_steps(total: Value) -> list[Value]:
 
 @reverse("round")
 def round_back(op: PirOp) -> Term:
-    def legacy_round(x: Term) -> Any:
-        return op.write("round", {"X": x}, {"Out": x.type})[0]
+    def legacy_round(x: Term) -> Term:
+        rounded: Term = op.write("round", {"X": x}, {"Out": x.type})[0]
+        return rounded
 
     return round_to_even(op.operand("x"), decimals=op.attrs["decimals"], away=legacy_round)
 
 
 @reverse("ceil", "floor")
-def whole_back(op: PirOp) -> Any:
+def whole_back(op: PirOp) -> Term | tuple[Term, ...]:
     x = op.operand("x")
     return op.by_table() if x.is_float else pd.assign(x)  # Paddle 2.6 has no integer kernel
 
 
 @reverse("logit")
-def keeping_digits(op: PirOp) -> Any:
-    """The way back for float64 attributes, which the legacy op would round to float32."""
+def keeping_digits(op: PirOp) -> tuple[Term, ...]:
+    """Write the legacy op, or its composite if that op would round a float64 attribute to float32."""
     would_round = op.operand("x").dtype == "float64" and not all(map(fits_float32, op.attrs.values()))
     return op.decomposed() if would_round else op.by_table()
 
 
-# Paddle 2.6's `nextafter` does not broadcast.
-
-
 @reverse("nextafter")
-def nextafter(op: PirOp) -> Any:
+def nextafter(op: PirOp) -> tuple[Term, ...]:
+    """Broadcast the operands, which Paddle 2.6's op does not do."""
     x, y = op.operands()
     if op.op.is_from_legacy or (x.shape == y.shape and None not in x.shape):
         return op.by_table()  # what came from the legacy IR has equal shapes
@@ -117,40 +115,23 @@ def nextafter(op: PirOp) -> Any:
     return op.by_table(x=broadcast_like(x, whole), y=broadcast_like(y, whole))
 
 
-# The first `isinf` and `isnan` speak of a whole tensor, and `fsp` has no PIR op.
-
-
-@forward("isinf", "isnan")
-def anywhere(op: LegacyOp) -> None:
-    test = pd.isinf if op.type == "isinf" else pd.isnan
-    op.bind("Out", pd.reshape(pd.any(test(op.input("X")), axis=[]), [1]))
-
-
-@forward("fsp")
-def fsp(op: LegacyOp) -> None:
-    op.bind("Out", channel_products(op.input("X"), op.input("Y")))
-
-
 # The legacy `axis` becomes explicit axes of size 1. Dtypes that Paddle 2.6 lacks go back through int32.
 
 
-_WITH_AXIS = ("add", "sub", "mul", "div", "floordiv", "mod", "pow")
-
-
-@forward(*(f"elementwise_{name}" for name in _WITH_AXIS))
+@forward(*(f"elementwise_{name}" for name in ("add", "sub", "mul", "div", "floordiv", "mod", "pow")))
 def with_axis(op: LegacyOp) -> None:
     x, y = aligned(op.input("X"), op.input("Y"), op.attr("axis"))
     op.by_table(x=x, y=y)
 
 
 def _without_nans(x: Term, is_maximum: bool) -> Term:
-    """Each NaN becomes the infinity that never wins."""
+    """Replace each NaN with the infinity that never wins."""
     wide = widened(x)
     return cast(pd.fmax(wide, -math.inf) if is_maximum else pd.fmin(wide, math.inf), x.dtype)
 
 
 def _with_nans(op: PirOp, x: Value) -> Value:
-    """What `_without_nans` was given, if it made x for this op alone. Its legacy op is then taken back."""
+    """Undo `_without_nans`, if it made x for this op alone, and take its legacy op back."""
     guard, bound = ("pd_op.fmax", -math.inf) if op.op.name == "pd_op.maximum" else ("pd_op.fmin", math.inf)
     maker = x.made_by(guard)
     source, limit = maker.operands if maker and len(x.uses) == 1 else (None, None)
@@ -160,7 +141,7 @@ def _with_nans(op: PirOp, x: Value) -> Value:
 
 @forward("elementwise_max", "elementwise_min")
 def extreme(op: LegacyOp) -> None:
-    """At a NaN, Paddle 2.6 gives the operand of lower rank, or else Y. So only the other's NaNs are lost."""
+    """Drop the NaNs of one operand: at a NaN, Paddle 2.6 gives the one of lower rank, or else Y."""
     given = op.input("X"), op.input("Y")
     operands = dict(zip("xy", aligned(*given, op.attr("axis")), strict=True))
     loser = "y" if given[0].rank < given[1].rank else "x"
@@ -170,7 +151,7 @@ def extreme(op: LegacyOp) -> None:
 
 
 @reverse("maximum", "minimum")
-def extreme_back(op: PirOp) -> Any:
+def extreme_back(op: PirOp) -> tuple[Term, ...]:
     x, y = op.operands()
     return op.by_table(y=_with_nans(op, y)) if x.rank < y.rank else op.by_table(x=_with_nans(op, x))
 
@@ -185,25 +166,23 @@ def heaviside(op: LegacyOp) -> None:
 
 
 @reverse("heaviside")
-def heaviside_back(op: PirOp) -> Any:
+def heaviside_back(op: PirOp) -> tuple[Term, ...]:
     x, y = op.operands()
     return op.by_table(x=pd.unsqueeze(x, list(range(y.rank - x.rank))) if x.rank < y.rank else x)
 
 
 @forward("sum")
 def sum_of_inputs(op: LegacyOp) -> None:
-    """Paddle 2.6 passes over empty inputs, which Paddle 3 refuses."""
+    """Add the inputs that are not empty. Paddle 2.6 passes over the others, and Paddle 3 refuses them."""
     inputs = op.inputs("X")
     if isinstance(inputs[0].type, ArrayType):
-        from pirtool.ops.autodiff.array_gradients import summed
-
         op.bind("Out", summed(inputs))
     else:
         op.by_table(inputs=[x for x in inputs if 0 not in x.shape] or inputs)
 
 
 @reverse("add")
-def add_back(op: PirOp) -> Any:
+def add_back(op: PirOp) -> Term | tuple[Term, ...]:
     x, y = op.operands()
     if x.dtype not in ("bool", "int8", "uint8"):
         return op.by_table()
@@ -211,7 +190,7 @@ def add_back(op: PirOp) -> Any:
 
 
 @reverse("where")
-def where_back(op: PirOp) -> Any:
+def where_back(op: PirOp) -> Term | tuple[Term, ...]:
     condition, x, y = op.operands()
     if x.dtype != "bool":
         return op.by_table()
@@ -230,6 +209,6 @@ def angle(op: LegacyOp) -> None:
 
 
 @reverse("angle")
-def angle_back(op: PirOp) -> Any:
+def angle_back(op: PirOp) -> Term | tuple[Term, ...]:
     x = op.operand("x")
     return angle_keeping_nan(x) if x.is_float else op.by_table()

@@ -1,11 +1,11 @@
 """Custom ops that no plugin defines pass through. Each IR leaves out something that the other needs."""
 
 from functools import partial
-from typing import Any
 
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.definitions import tables
 from pirtool.ops.notation.custom import DECLARED, SLOT_ORDER, Declared, Slots, apply_opaque, type_of
+from pirtool.ops.notation.terms import Term
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -25,7 +25,7 @@ def opaque(op: LegacyOp) -> None:
 
 
 @reverse.for_the_rest(tables.OPAQUE)
-def opaque_back(op: PirOp) -> Any:
+def opaque_back(op: PirOp) -> tuple[Term, ...]:
     type, declared, operands = type_of(op.op.name), Declared.decode(op.attrs[DECLARED]), op.operands()
     inputs, outputs = declared.inputs, declared.outputs
     if (len(inputs), len(outputs)) != (len(operands), len(declared.types)):

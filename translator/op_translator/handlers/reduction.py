@@ -1,9 +1,7 @@
 """Reductions and scans along axes."""
 
-from typing import Any
-
 from pirtool.ops.notation.algebra import cast, dim
-from pirtool.ops.notation.terms import Term, leaves, pd
+from pirtool.ops.notation.terms import Size, Term, leaves, pd
 from pirtool.ops.pir.reduction import shifted
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -24,22 +22,22 @@ def _covers_all(op: PirOp) -> bool:
 
 
 @reverse("max", "min", "amax", "amin", "mean")
-def reduction_back(op: PirOp) -> Any:
+def reduction_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(reduce_all=_covers_all(op))
 
 
 @reverse("prod", "logsumexp")
-def flagged_reduction_back(op: PirOp) -> Any:
+def flagged_reduction_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(reduce_all=op.attrs["reduce_all"] or _covers_all(op))
 
 
 @reverse("all", "any")
-def truth_back(op: PirOp) -> Any:
+def truth_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(x=cast(op.operand("x"), "bool"), reduce_all=_covers_all(op))
 
 
 @reverse("sum")
-def sum_back(op: PirOp) -> Any:
+def sum_back(op: PirOp) -> tuple[Term, ...]:
     given, wanted = op.operand("x").dtype, op.op.results[0].dtype
     dtypes = {"dtype": None} if given == wanted != "int32" else {"in_dtype": given, "dtype": wanted}
     return op.by_table(reduce_all=_covers_all(op), **dtypes)
@@ -58,7 +56,7 @@ def reduce_as_back(op: PirOp) -> Term:
     return x
 
 
-def _summed_if_one(x: Term, axis: int, size: Any) -> Term:
+def _summed_if_one(x: Term, axis: int, size: Size) -> Term:
     """Put the sum before `x` and slice out one or the other, which needs no control flow."""
     start = cast(pd.not_equal(size, 1), "int64")
     both = pd.concat([pd.sum(x, [axis], keepdim=True), x], axis)
@@ -69,7 +67,7 @@ def _summed_if_one(x: Term, axis: int, size: Any) -> Term:
 
 
 @reverse("cumprod")
-def cumprod_back(op: PirOp) -> Any:
+def cumprod_back(op: PirOp) -> Term | tuple[Term, ...]:
     x, exclusive = op.operand("x"), op.attrs["exclusive"]
     if not x.rank:
         return op.by_table(exclusive=False, reverse=False)

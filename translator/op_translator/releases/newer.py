@@ -1,17 +1,17 @@
-"""Translates the legacy ops of Paddle 3. Most need none of the bridges that 2.6's meaning does."""
+"""Translates the legacy ops of Paddle 3. Most mean just what their PIR op does."""
 
 from dataclasses import replace
-from typing import Any
 
 from pirtool.ops.core.types import to_paddle_dims
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.formulas.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
 from pirtool.ops.formulas.resize_settings import OPS, Resize
 from pirtool.ops.notation.terms import pd
+from pirtool.ops.shared.releases import resize_scales, round_halves_away, scaled_with_bias, strided
 from pirtool.translator.legacy.tool_notes import COUNTS_FROM_END, KEEPS_NAN, Note
 from pirtool.translator.op_translator.handlers.math import with_axis
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
+from pirtool.translator.op_translator.releases import Handler
 from pirtool.translator.op_translator.slice_bounds import from_zero
 
 
@@ -19,8 +19,8 @@ from pirtool.translator.op_translator.slice_bounds import from_zero
 @forward.newer("angle", "digamma", "equal_all", "grid_sampler", "hard_shrink", "lstsq")
 @forward.newer("sigmoid_cross_entropy_with_logits", "thresholded_relu", "trace")
 @forward.newer("nanmedian", "truncated_gaussian_random")
-def by_table(op: LegacyOp, _: Any) -> None:
-    """An attribute that came with Paddle 3 has the same name in both IRs."""
+def by_table(op: LegacyOp, _: object) -> None:
+    """Translate by the table, and pass on the attributes that came with Paddle 3 under their own names."""
     op.by_table(**{name: op.attr(name) for name in op.schema.attrs.keys() - schema_of(op.type).attrs.keys()})
 
 
@@ -30,28 +30,28 @@ def _note(op: LegacyOp, note: Note) -> None:
 
 
 @forward.newer("elementwise_max", "elementwise_min", "equal", "not_equal")
-def broadcasting(op: LegacyOp, _: Any) -> None:
+def broadcasting(op: LegacyOp, _: object) -> None:
     with_axis(op)
 
 
 @forward.newer("reduce_amax", "reduce_amin", "reduce_max", "reduce_min")
-def reduced_extreme(op: LegacyOp, usual: Any) -> None:
+def reduced_extreme(op: LegacyOp, usual: Handler) -> None:
     _note(op, KEEPS_NAN)
     usual(op)
 
 
 @forward.newer("gather", "gather_nd", "index_add", "index_select", "scatter", "scatter_nd_add")
 @forward.newer("put_along_axis", "take_along_axis")
-def indexing(op: LegacyOp, usual: Any) -> None:
+def indexing(op: LegacyOp, usual: Handler) -> None:
     _note(op, COUNTS_FROM_END)
     if op.type.endswith("_along_axis") and op.desc.release >= (3, 3):
         op.by_table(axis=from_zero([op.attr("Axis")], op.input("Input"))[0])
     else:
-        (usual or LegacyOp.by_table)(op)
+        usual(op)
 
 
 @forward.newer("bilinear_interp", "nearest_interp", *(f"{name}_v2" for name in OPS))
-def interp(op: LegacyOp, _: Any) -> None:
+def interp(op: LegacyOp, _: object) -> None:
     x, attrs = op.input("X"), {name: op.attr(name) for name in op.schema.attrs}
     attrs |= {"scale": resize_scales(attrs["scale"], x), "data_format": attrs.pop("data_layout")}
     resize = Resize(x, op.optional("OutSize"), op.inputs("SizeTensor") or None, op.optional("Scale"), attrs)
@@ -60,26 +60,26 @@ def interp(op: LegacyOp, _: Any) -> None:
 
 
 @forward.newer("elementwise_heaviside")
-def heaviside(op: LegacyOp, _: Any) -> None:
-    """Paddle 3.0 would swap the operands if x had the lower rank."""
+def heaviside(op: LegacyOp, _: object) -> None:
+    """Raise x to the rank of y, or Paddle 3.0 would swap the operands."""
     x, y = op.input("X"), op.input("Y")
     op.by_table(x=pd.unsqueeze(x, list(range(y.rank - x.rank))) if x.rank < y.rank else x)
 
 
 @forward.newer("expand_as_v2")
-def expand_as(op: LegacyOp, _: Any) -> None:
-    """Y wins over `target_shape`, which Paddle 3.0 would follow."""
+def expand_as(op: LegacyOp, _: object) -> None:
+    """Take the shape from Y, which wins over `target_shape` although Paddle 3.0 would follow that."""
     y = op.optional("Y")
     op.by_table(target_shape=op.attr("target_shape") if y is None else to_paddle_dims(y.shape))
 
 
 @forward.newer("histogram")
-def histogram(op: LegacyOp, _: Any) -> None:
+def histogram(op: LegacyOp, _: object) -> None:
     op.by_table(weight=op.optional("Weight"), density=op.attr("density"))
 
 
 @forward.newer("assign_value")
-def assign_value(op: LegacyOp, usual: Any) -> None:
+def assign_value(op: LegacyOp, usual: Handler) -> None:
     if values := op.attr("values"):
         op.by_table(values=values)
     else:
@@ -87,7 +87,7 @@ def assign_value(op: LegacyOp, usual: Any) -> None:
 
 
 @forward.newer("round")
-def round_forward(op: LegacyOp, _: Any) -> None:
+def round_forward(op: LegacyOp, _: object) -> None:
     if op.desc.release == (3, 0):
         op.bind("Out", round_halves_away(op.input("X"), op.attr("decimals")))
     else:
@@ -95,9 +95,9 @@ def round_forward(op: LegacyOp, _: Any) -> None:
 
 
 @forward.newer("scale")
-def scale(op: LegacyOp, usual: Any) -> None:
+def scale(op: LegacyOp, usual: Handler) -> None:
     if (bias := op.optional("BiasTensor")) is None:
-        (usual or LegacyOp.by_table)(op)
+        usual(op)
     else:
         op.bind(
             "Out", scaled_with_bias(op.input("X"), op.operand("scale"), bias, op.attr("bias_after_scale"))
@@ -105,21 +105,18 @@ def scale(op: LegacyOp, usual: Any) -> None:
 
 
 @forward.newer("slice")
-def slice_forward(op: LegacyOp, usual: Any) -> None:
-    """Only bounds that cross are new, and the PIR op always took them."""
+def slice_forward(op: LegacyOp, usual: Handler) -> None:
+    """Translate as usual. Only bounds that cross are new, and the PIR op always took them."""
     usual(op)
 
 
 @forward.newer("strided_slice")
-def strided_slice(op: LegacyOp, _: Any) -> None:
-    bounds = list(map(op.operand, ("starts", "ends", "strides")))
-    op.bind(
-        "Out", strided(op.input("Input"), bounds, *map(op.attr, ("axes", "infer_flags", "decrease_axis")))
-    )
+def strided_slice(op: LegacyOp, _: object) -> None:
+    op.bind("Out", strided(op, list(map(op.operand, ("starts", "ends", "strides")))))
 
 
 @forward.newer("set_value")
-def set_value(op: LegacyOp, usual: Any) -> None:
+def set_value(op: LegacyOp, usual: Handler) -> None:
     x, value = op.input("Input"), op.optional("ValueTensor")
     axes = from_zero(op.attr("axes"), x)
     if value is not None:

@@ -8,11 +8,12 @@ from typing import Any
 from pirtool.ops.core.types import TensorType, shapes_compatible
 from pirtool.ops.definitions.meanings import parse_release
 from pirtool.ops.definitions.op_desc import BASELINE, Release
-from pirtool.ops.formulas.float_equality import IN_PADDLE_3, spelt_out, tolerance_can_matter
 from pirtool.ops.formulas.residuals import newest_residuals, residuals_differ
 from pirtool.ops.formulas.special_values import angle_keeping_nan, digamma_with_pole, nan_or_zero
 from pirtool.ops.notation.algebra import as_tensor, cast, dims, size_product
 from pirtool.ops.notation.terms import Term, emit, leaves, pd, simplest
+from pirtool.ops.pir.logic import IN_PADDLE_3
+from pirtool.ops.shared.logic import spelt_out, tolerance_can_matter
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite

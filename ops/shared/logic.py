@@ -1,4 +1,4 @@
-"""Paddle takes two floats to be equal if they are close enough, and its releases differ on how close."""
+"""Equality of floats within a tolerance, on which the releases of Paddle differ."""
 
 import math
 
@@ -7,7 +7,6 @@ from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Term, pd
 
 IN_PADDLE_2 = 1e-8
-IN_PADDLE_3 = 1e-15
 
 # From here on, the neighbours of a number are further from it than either tolerance.
 _SPARSE_FROM = {"float32": 0.25, "float64": 2.0**27}
@@ -22,7 +21,7 @@ def tolerance_can_matter(x: Term, y: Term) -> bool:
 
 
 def equal_within(x: Term, y: Term, tolerance: float) -> Term:
-    """Equality in ops that mean the same in every release."""
+    """Return whether x and y are within the tolerance, in ops that mean the same in every release."""
     rounds_down = x.dtype == "float32" and to_float32(tolerance) < tolerance
     is_near = (pd.less_equal if rounds_down else pd.less_than)(pd.abs(x - y), tolerance)
     finite = (side.tensor_type.known for side in (x, y) if side.tensor_type.is_constant)
@@ -33,7 +32,10 @@ def equal_within(x: Term, y: Term, tolerance: float) -> Term:
 
 
 def _all_equal(x: Term, y: Term, tolerance: float) -> Term:
-    """Shapes that turn out to differ give false, and no error, so only elements that both have are read."""
+    """Return `equal_all` within the tolerance.
+
+    Shapes that turn out to differ give false, and no error, so only elements that both have are read.
+    """
     if None not in (*x.shape, *y.shape):
         return pd.all(equal_within(x, y, tolerance), axis=[])
     count = pd.minimum(pd.numel(x), pd.numel(y))
@@ -45,7 +47,7 @@ def _all_equal(x: Term, y: Term, tolerance: float) -> Term:
 
 
 def spelt_out(name: str, x: Term, y: Term, tolerance: float) -> Term | None:
-    """The comparison with one release's tolerance, or None where the op itself will do."""
+    """Return the comparison with one release's tolerance, or None where the op itself will do."""
     if x.dtype != y.dtype or not tolerance_can_matter(x, y):
         return None
     if name == "equal_all":
