@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -241,9 +242,11 @@ def check_refusal(sample):
 
 
 def is_random(sample):
-    model = sample.model()
-    executor_for(model).run(sample.feeds, runtime := Runtime())
-    return runtime.draw_count > 0
+    executor, runtime = executor_for(sample.model()), Runtime()
+    # An op with a seed of its own makes a generator of its own.
+    with mock.patch("numpy.random.default_rng", wraps=np.random.default_rng) as seeded:
+        executor.run(sample.feeds, runtime)
+    return runtime.draw_count > 0 or seeded.called
 
 
 def needless_skips(sample, want):

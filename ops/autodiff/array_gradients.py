@@ -7,10 +7,30 @@ an element is a zero of size 1 along every axis, which broadcasts to whatever it
 from collections.abc import Callable, Sequence
 
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.notation.algebra import broadcast_like, cast, constant, dim
+from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast, constant, dim, entries
 from pirtool.ops.notation.terms import Ints, Term, pd
-from pirtool.ops.pir.control_flow import element_sizes, start_position
 from pirtool.ops.running import loops
+
+
+def element_sizes(array: Term, axis: int) -> Term:
+    """Return the second result of `array_to_tensor`, gathered by a loop."""
+    sizes = pd.create_array(dtype="int32")
+
+    def note_size(position: Term, _: list[Term]) -> None:
+        size = as_tensor(dim(pd.array_read(array, position), axis), "int32")
+        loops.write(sizes, position, pd.reshape(size, [1]))
+
+    loops.repeat(pd.array_length(array), note_size)
+    return pd.array_to_tensor(sizes)
+
+
+def start_position(array: Term, starts: Ints) -> Term:
+    """Return where a slice begins. A negative start counts from the end."""
+    start = entries(starts)[0]
+    if not isinstance(start, Term):
+        return loops.index(start) if start >= 0 else pd.maximum(pd.array_length(array) + start, 0)
+    from_end = pd.cast(pd.less_than(start, 0), dtype="int64")
+    return pd.maximum(pd.array_length(array) * from_end + start, 0)
 
 
 def write_gradient(array: Term, position: Term, g: Term) -> Term:
@@ -32,7 +52,7 @@ def summed(parts: Sequence[Term]) -> Term:
 
 
 def joined_gradient(array: Term, g: Term, axis: int, use_stack: bool) -> Term:
-    """Of `tensor_array_to_tensor`."""
+    """Return the gradient of `tensor_array_to_tensor`."""
     pieces = _new_array(g)
     sizes = None if use_stack else element_sizes(array, axis)
     for_each_piece(g, axis, sizes, lambda position, piece: loops.write(pieces, position, piece))
@@ -40,7 +60,7 @@ def joined_gradient(array: Term, g: Term, axis: int, use_stack: bool) -> Term:
 
 
 def sliced_gradient(array: Term, g: Term, starts: Ints) -> Term:
-    """Of a `slice` of an array, which gave an element or a shorter array."""
+    """Return the gradient of a `slice` of an array, which gave an element or a shorter array."""
     total, first = _new_array(g), start_position(array, starts)
     if not isinstance(g.type, ArrayType):
         return write_gradient(total, first, g)

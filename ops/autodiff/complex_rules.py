@@ -13,12 +13,12 @@ from pirtool.ops.definitions.registry import OpDef
 from pirtool.ops.notation.terms import Term, leaves, pd
 
 
-def holds_complex(*operands: Any) -> bool:
+def holds_complex(*operands: object) -> bool:
     return any(getattr(term.type, "dtype", None) in COMPLEX for term in leaves(operands))
 
 
 def needs_conjugation(op: OpDef) -> bool:
-    """For an op that has met a complex value. It refuses a rule that holds only for real ones."""
+    """Return whether a rule needs conjugation for complex values. Refuse one that is only for real ones."""
     signature = op.signature
     if not (signature.traits.holomorphic or signature.traits.complex_gradient or signature.linear):
         raise Unsupported(f"{signature.pure_name} has no gradient rule for complex numbers")
@@ -26,7 +26,7 @@ def needs_conjugation(op: OpDef) -> bool:
 
 
 def conjugated(term: Any) -> Any:
-    """A term, or each in a list. A real one is left as it is."""
+    """Return the conjugate of a term, or of each in a list. A real one is left as it is."""
     if isinstance(term, list):
         return list(map(conjugated, term))
     return pd.conj(term) if isinstance(term, Term) and term.dtype in COMPLEX else term

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
-from pirtool.ops.autodiff.gradients import Cotangents, Tape, verbatim
+from pirtool.ops.autodiff.gradients import Cotangents, Tape, substituted, verbatim
 from pirtool.ops.core.errors import Invalid
 from pirtool.ops.definitions.layouts import Layout
 from pirtool.ops.definitions.signatures import Port
@@ -30,7 +30,7 @@ def derive(
     recovered: Slots | None = None,
     named_ops: bool = False,
 ) -> Slots:
-    """The outputs in `wanted` of a gradient op with inputs `slots`.
+    """Return the outputs in `wanted` of a gradient op with inputs `slots`.
 
     `ports` are the parent's inputs, and `recovered` has those of them that the layout cannot find.
     """
@@ -69,10 +69,13 @@ def derive(
 
 
 def _apart(inputs: Slots) -> Slots:
-    """In x * x, each operand has a gradient of its own, so each must be a term of its own."""
+    """Return the inputs with each repeated term copied.
+
+    In x * x, each operand has a gradient of its own, so each must be a term of its own.
+    """
     seen: set[Term] = set()
 
-    def own(member: Any) -> Any:
+    def own(member: object) -> object:
         if not isinstance(member, Term) or not member.is_differentiable:
             return member
         if member in seen:
@@ -85,12 +88,12 @@ def _apart(inputs: Slots) -> Slots:
 
 
 def stand_in(like: Term) -> Term:
-    """A tensor of which only the shape counts. It holds NaN, so that a rule that reads it is found out."""
+    """Return a tensor of which only the shape counts. It holds NaN, to expose a rule that reads it."""
     return pd.full_like(like, math.nan if like.is_differentiable else 1, dtype=like.dtype)
 
 
 def _stand_ins(layout: Layout, ports: Mapping[str, Port], slots: Slots, inputs: Slots) -> Slots:
-    """For inputs that the op does not get, since its rule needs only their shape."""
+    """Return stand-ins for the inputs that the op does not get, since its rule needs only their shape."""
     found: Slots = {}
     for role, port in ports.items():
         if role in inputs or (port.optional and role not in layout.shaped_like):
@@ -115,14 +118,9 @@ def _with_recorded(tape: Tape, outputs: Slots, recorded: Slots) -> Slots:
         if again is not None and original is not None and again.rank == original.rank and role != "XShape"
     }
 
-    def swapped(node: Any) -> Any:
-        if isinstance(node, list | tuple):
-            return list(map(swapped, node))
-        return twins.get(node, node) if isinstance(node, Term) else node
-
     made = {term for step in tape.steps for term in leaves(step.results)}
     read = {term for step in tape.steps for term in leaves(step.operands)}
     twins = {again: original for again, original in twins.items() if again in made and original not in read}
     for step in tape.steps:
-        step.operands, step.results = swapped(step.operands), swapped(step.results)
-    return {role: swapped(members) for role, members in outputs.items()}
+        step.operands, step.results = substituted(step.operands, twins), substituted(step.results, twins)
+    return {role: substituted(members, twins) for role, members in outputs.items()}

@@ -64,7 +64,7 @@ class Cotangents:
 def pull_back(
     step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool], named_ops: bool = False
 ) -> list[Contribution]:
-    """What one op adds to the gradients of its wanted operands.
+    """Return what one op adds to the gradients of its wanted operands.
 
     With `named_ops` that is one of Paddle's gradient ops, such as `cos_grad`, where there is one.
     """
@@ -104,7 +104,7 @@ def _named_gradients() -> dict[str, str]:
 def _pull_back_by_name(
     step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool]
 ) -> list[Contribution] | None:
-    """None if Paddle has no op for this, or none that takes every cotangent and gives every gradient."""
+    """Pull back through Paddle's gradient op, or return None if none covers every cotangent and gradient."""
     parent = step.op.signature
     if (name := _named_gradients().get(parent.pure_name)) is None:
         return None
@@ -132,9 +132,12 @@ def _pull_back_by_name(
 
 
 def _leaves_out_a_gradient(
-    layout: Layout, operands: dict[str, Any], is_wanted: Callable[[Term], bool]
+    layout: Layout, operands: dict[str, object], is_wanted: Callable[[Term], bool]
 ) -> bool:
-    """Paddle has no gradient for soft labels, for one. What a higher order leaves out is zero."""
+    """Return whether Paddle's gradient op lacks a gradient that is wanted.
+
+    Paddle has no gradient for soft labels, for one. What a higher order leaves out is zero.
+    """
     others = [operand for role, operand in operands.items() if role not in layout.gradients.values()]
     return not layout.parent.endswith("_grad") and any(map(is_wanted, leaves(others)))
 
@@ -146,7 +149,7 @@ def _cotangent(result: Any, cotangents: Cotangents) -> Any:
 
 
 def _incoming(step: Application, cotangents: Cotangents) -> Any:
-    """The rule's `g`: one entry for each differentiable result, with zeros where it was unused."""
+    """Return the rule's `g`: one entry for each differentiable result, with zeros where it was unused."""
 
     incoming = []
     for port, result in zip(step.op.signature.results, step.results, strict=True):
@@ -179,8 +182,15 @@ def _pull_back_composite(
     return [(term, gradient) for term in wanted if (gradient := seeds.get(term))]
 
 
+def substituted(node: object, twins: dict[Term, Term]) -> Any:
+    """Return a term, or nested lists of terms, with each that has a twin replaced by it."""
+    if isinstance(node, list | tuple):
+        return [substituted(member, twins) for member in node]
+    return twins.get(node, node) if isinstance(node, Term) else node
+
+
 def verbatim(emitter: Emitter) -> Emitter:
-    """One that gives a new term for every op. A gradient belongs to a term, so equal ones must stay apart."""
+    """Return an emitter that gives a new term for every op, since a gradient belongs to a term."""
     found: Emitter = getattr(emitter, "verbatim", emitter)
     return found
 

@@ -1,15 +1,14 @@
 """Emits only those ops of an expression that its results need."""
 
 from collections.abc import Callable
-from typing import Any
 
-from pirtool.ops.autodiff.gradients import Tape
+from pirtool.ops.autodiff.gradients import Tape, substituted
 from pirtool.ops.inference.infermeta import TYPES_ONLY
 from pirtool.ops.notation.terms import Term, current_emitter, emitting, leaves
 
 
-def pruned(expression: Callable[[], tuple[Any, ...]]) -> tuple[Any, ...]:
-    """The expression is traced on types alone. Only then are its ops applied."""
+def pruned(expression: Callable[[], tuple[Term | None, ...]]) -> tuple[Term | None, ...]:
+    """Emit the ops that an expression's results need, which a trace on types alone finds first."""
     tape = Tape(TYPES_ONLY)
     with emitting(tape):
         results = expression()
@@ -20,13 +19,8 @@ def pruned(expression: Callable[[], tuple[Any, ...]]) -> tuple[Any, ...]:
             needed.update(leaves(step.operands))
     real: dict[Term, Term] = {}
 
-    def realised(node: Any) -> Any:
-        if isinstance(node, list | tuple):
-            return list(map(realised, node))
-        return real.get(node, node) if isinstance(node, Term) else node
-
     for step in reversed(steps):
-        made = current_emitter().emit(step.op, realised(step.operands), step.attrs)
+        made = current_emitter().emit(step.op, substituted(step.operands, real), step.attrs)
         for traced, result in zip(step.results, made, strict=True):
             real.update(zip(leaves(traced), leaves(result), strict=False))
-    return tuple(realised(results))
+    return tuple(substituted(results, real))

@@ -37,7 +37,7 @@ Found: TypeAlias = dict[str, Term]
 
 
 def recovered(op: GradientOp) -> Slots:
-    """By the names of the parent's input slots."""
+    """Return the inputs that the op is not given, by the names of the parent's input slots."""
     rule = _RULES.get(op.type)
     return {role: [term] for role, term in rule(op).items()} if rule else {}
 
@@ -51,7 +51,10 @@ def _count(op: GradientOp) -> Found:
 
 
 def _seed(op: GradientOp) -> Found:
-    """Mask replaces the parent's draw. With a seed of its own, that draw takes nothing from later ops."""
+    """Return a fixed seed.
+
+    Mask replaces the parent's draw. With a seed of its own, that draw takes nothing from later ops.
+    """
     if not op.attr("is_test"):
         op.input("Mask")
     return {"Seed": constant(1, "int32", [1])}
@@ -89,7 +92,7 @@ def _residual(op: GradientOp) -> Found:
 
 
 def _before_margin(op: GradientOp) -> Found:
-    """The margin is X times the label's sign."""
+    """Recover X from the margin, which is X times the label's sign."""
     return {"X": op.input("IntermediateVal") * (op.input("Y") * 2.0 - 1.0)}
 
 
@@ -100,7 +103,7 @@ def _from_saved_result(op: GradientOp) -> Found:
 
 
 def _matched(op: GradientOp) -> Found:
-    """The loss reads only the labelled element of each row."""
+    """Recover X from the labelled element of each row, which is all that the loss reads."""
     return {"X": broadcast_like(op.input("MatchX"), op.input("XShape"))}
 
 
@@ -151,7 +154,7 @@ def _half_spectrum(op: GradientOp) -> Found:
 
 
 def _same_eigenvectors(op: GradientOp) -> Found:
-    """The rule reads only the results. Any matrix with these vectors, in this order, will do."""
+    """Return a matrix with these eigenvectors in this order. Any will do: the rule reads only the results."""
     vectors = op.input("Eigenvectors")
     values = cast(pd.arange(0, dim(vectors, -1), 1, dtype=real_dtype(vectors.dtype)), vectors.dtype)
     return {"X": pd.matmul(vectors * values, conjugated(vectors), transpose_y=True)}
@@ -167,7 +170,10 @@ def _diagonal(op: GradientOp) -> Found:
 
 
 def _before_soft_relu(op: GradientOp) -> Found:
-    """What was clipped comes back at the threshold but for rounding, and is moved well beyond it."""
+    """Recover X from Out.
+
+    What was clipped comes back at the threshold but for rounding, and is moved well beyond it.
+    """
     x = pd.log(pd.expm1(op.input("Out")))
     return {"X": pd.where(pd.less_than(pd.abs(x), op.attr("threshold") * (1 - 1e-5)), x, x * 2.0)}
 

@@ -1,55 +1,10 @@
-"""What linear algebra on stacks of matrices shares: checks, a loop for LAPACK, and small expressions."""
-
-from collections.abc import Callable, Sequence
-from typing import Any
+"""Expressions on stacks of matrices."""
 
 from pirtool.ops.autodiff.complex_rules import conjugated
-from pirtool.ops.core.errors import Invalid, require
-from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, Dim, Shape, TensorType, real_dtype
-from pirtool.ops.notation.algebra import cast, dim
-from pirtool.ops.notation.pieces import smaller
+from pirtool.ops.core.types import real_dtype
+from pirtool.ops.notation.algebra import as_tensor, cast, dim
+from pirtool.ops.notation.pieces import part, smaller
 from pirtool.ops.notation.terms import Size, Term, pd
-from pirtool.ops.numerics.complex_parts import expect_inexact
-from pirtool.ops.symbols.shapes import merge_dims
-
-
-def matrix_sizes(x: TensorType, name: str = "x") -> tuple[Shape, Dim, Dim, Dim]:
-    """The batch, the rows, the columns, and the smaller of those two."""
-    expect_inexact(x, name)
-    require(x.rank >= 2, f"{name} must have rank 2 or more, found {x}")
-    rows, columns = x.shape[-2:]
-    return x.shape[:-2], rows, columns, None if rows is None or columns is None else min(rows, columns)
-
-
-def square_size(x: TensorType, name: str = "x") -> Dim:
-    _, rows, columns, _ = matrix_sizes(x, name)
-    return merge_dims(rows, columns, "the numbers of rows and columns")
-
-
-def each_matrix(
-    routine: Callable[..., Sequence[Any]], arrays: Sequence[Array], results: Sequence[TensorType]
-) -> tuple[Array, ...]:
-    """Apply a routine to one matrix of each array at a time, to fill results of the inferred types.
-
-    NumPy has such loops, but computes in float64, where the signs of singular vectors may not be Paddle's.
-    """
-    batch = np.broadcast_shapes(*(array.shape[:-2] for array in arrays))
-    wide = np.promote_types(arrays[0].dtype, np.float32)
-    stacks = [np.broadcast_to(a.astype(wide, copy=False), batch + a.shape[-2:]) for a in arrays]
-    outs = tuple(np.zeros([size or 0 for size in result.shape], result.dtype) for result in results)
-    for index in np.ndindex(batch) if all(array.size for array in arrays) else ():
-        try:
-            found = routine(*(stack[index] for stack in stacks))
-        except (np.linalg.LinAlgError, ValueError) as error:  # such as no convergence, or a NaN
-            raise Invalid(f"LAPACK failed on a matrix: {error}") from None
-        for out, one in zip(outs, found, strict=True):
-            out[index] = one
-    return outs
-
-
-def type_of_array(x: Array) -> TensorType:
-    return TensorType(x.dtype.name, x.shape)
 
 
 def transposed(x: Term) -> Term:
@@ -61,7 +16,7 @@ def adjoint(x: Term) -> Term:
 
 
 def identity(rows: Size, columns: Size, dtype: str) -> Term:
-    """A product with a rectangular one cuts a matrix, or pads it with zeros."""
+    """Return an identity matrix. A product with a rectangular one cuts a matrix, or pads it with zeros."""
     return cast(pd.eye(rows, columns, dtype=real_dtype(dtype)), dtype)
 
 
@@ -78,5 +33,41 @@ def as_column(x: Term) -> Term:
 
 
 def half_lower(x: Term) -> Term:
-    """The lower triangle, with half of the diagonal."""
+    """Return the lower triangle, with half of the diagonal."""
     return (pd.tril(x) + pd.tril(x, diagonal=-1)) * 0.5
+
+
+# The residuals of `lstsq`, which Paddle's releases leave out in different cases.
+
+
+def is_tall(x: Term) -> bool | None:
+    """Return whether there are more equations than unknowns, or None if only the run will tell."""
+    rows, columns = x.shape[-2:]
+    return None if rows is None or columns is None else rows > columns
+
+
+def residuals_differ(x: Term, driver: str) -> bool:
+    """Return whether the releases can disagree on the residuals."""
+    return driver != "gels" and is_tall(x) is not False
+
+
+def residuals_if_tall(x: Term, y: Term, solution: Term, rank: Term | None) -> Term:
+    """Return the residuals of a solution.
+
+    Those of a single matrix are cut to nothing unless it is tall, and has full rank if that is given.
+    """
+    residuals = pd.sum(pd.square(pd.matmul(x, solution) - y), [y.rank - 2])
+    if x.rank > 2 or (is_tall(x) and rank is None):
+        return residuals
+    rows, columns = (as_tensor(dim(x, axis), "int64") for axis in (0, 1))
+    are_given = pd.greater_than(rows, columns)
+    if rank is not None:
+        are_given = pd.logical_and(are_given, pd.equal(cast(rank, "int64"), columns))
+    return part(residuals, 0, 0, cast(are_given, "int64") * dim(y, 1))
+
+
+def newest_residuals(x: Term, y: Term, solution: Term, rank: Term, driver: str) -> Term:
+    """Return the residuals as Paddle gives them from 3.2 on."""
+    if driver == "gelsy":
+        return pd.full(shape=[0], value=0, dtype=x.dtype)
+    return residuals_if_tall(x, y, solution, rank)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from pirtool.ops.core.errors import require
+from pirtool.ops.formulas.indices import end_of_pick
 from pirtool.ops.notation.algebra import as_tensor, dim, entries
 from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
-from pirtool.ops.pir.manipulation.slicing import end_of_pick
 from pirtool.ops.pir.math.unary import round_away_from_zero
 from pirtool.ops.symbols.shapes import axis_index
 

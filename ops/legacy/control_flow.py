@@ -1,5 +1,6 @@
 """Branches, loops, tensor arrays and stacks, as in `paddle.static.nn.control_flow`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from pirtool.ops.autodiff.gradient_slots import (
     wanted_gradients,
 )
 from pirtool.ops.core.errors import Invalid, require
-from pirtool.ops.core.types import ArrayType
+from pirtool.ops.core.types import Array, ArrayType
 from pirtool.ops.notation.algebra import zeros_like
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.eager import one_number, unwrap, wrap
@@ -25,7 +26,7 @@ from pirtool.ops.running.runtime import current_runtime
 
 
 def current_data(op: Call, name: str) -> Any:
-    """What a variable holds now, which a body may have changed since the op began."""
+    """Return what a variable holds now, which a body may have changed since the op began."""
     data = op.executor.read(name)
     require(data is not None, f"variable '{name}' has no value: the op or branch that writes it gave none")
     return data
@@ -127,7 +128,7 @@ def tensor_array_to_tensor(op: Call) -> Outputs:
 
 
 def slice_array(op: Call) -> Term:
-    """`slice` of an array. The kind of the output variable says whether it gives an array or an element."""
+    """Slice an array. The kind of the output variable says whether that gives an array or an element."""
     array, starts = op.input("Input"), op.ints("StartsTensor", "StartsTensorList", "starts")
     declared = [op.executor.declaration(name) for name in op.outputs("Out")]
     if declared[0].kind != "array" if declared and declared[0] else op.attr("decrease_axis"):
@@ -138,18 +139,19 @@ def slice_array(op: Call) -> Term:
 # Gradients of branches and loops: the op's own block, run in each scope that the forward op kept.
 
 
-def _zeros(op: Call, like: str) -> Any:
-    return np.zeros_like(current_data(op, like))
+def _zeros(op: Call, like: str) -> Array:
+    zeros: Array = np.zeros_like(current_data(op, like))
+    return zeros
 
 
-def _slot(op: Call, slot: str, data: dict[str, Any]) -> Outputs:
+def _slot(op: Call, slot: str, data: Mapping[str, object]) -> Outputs:
     terms: list[Term | None] = [wrap(data.get(name)) for name in op.outputs(slot)]
     return {slot: terms}
 
 
 @legacy_kernel("conditional_block_grad")
 def conditional_block_grad(op: Call) -> Outputs:
-    left: dict[str, Any] = {}
+    left: Mapping[str, object] = {}
     if block_runs(op):
         scopes = op.executor.kept_scopes(scopes_name(op.desc))
         require(len(scopes) == 1, "the condition holds now, but the forward block did not run")
@@ -163,7 +165,10 @@ def conditional_block_grad(op: Call) -> Outputs:
 
 @legacy_kernel("while_grad")
 def while_grad(op: Call) -> Outputs:
-    """A gradient that comes in and goes out under one name is carried. The others are summed."""
+    """Repeat the gradient block for each forward iteration, last first.
+
+    A gradient that comes in and goes out under one name is carried. The others are summed.
+    """
     executor, incoming, wanted = op.executor, incoming_gradients(op.desc), wanted_gradients(op.desc)
     gradients = {output: _zeros(op, name) for output, name in wanted.items() if output not in incoming}
     for outside, inside in incoming.items():
@@ -183,27 +188,7 @@ def _sum(total: Any, part: Any) -> Any:
     return unwrap(pd.add(wrap(total), wrap(part)))
 
 
-# What decoders and dynamic-to-static code use besides branches, loops and plain arithmetic.
-
-
-@legacy_kernel("gather_tree")
-def gather_tree(op: Call) -> Term:
-    return pd.gather_tree(op.input("Ids"), op.input("Parents"))
-
-
-@legacy_kernel("reverse")
-def reverse(op: Call) -> Term:
-    return pd.reverse(op.input("X"), op.attr("axis"))
-
-
-@legacy_kernel("empty")
-def empty(op: Call) -> Term:
-    return pd.empty(op.ints("ShapeTensor", "ShapeTensorList", "shape"), dtype=op.attr("dtype"))
-
-
-@legacy_kernel("is_empty")
-def is_empty(op: Call) -> Term:
-    return pd.is_empty(op.input("X"))
+# Assertions and printing.
 
 
 @legacy_kernel("assert")

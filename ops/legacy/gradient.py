@@ -1,8 +1,6 @@
 """Legacy gradient ops: the parent's legacy kernel, run on a tape."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
 from pirtool.ops.definitions.schemas import schema_of
 from pirtool.ops.notation.terms import Term
 from pirtool.ops.running.eager import wrap
-from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.running.legacy_call import Call, Outputs, by_slot, legacy_kernel
 
 
 def _filled_slots(op: Call) -> Slots:
@@ -43,8 +41,7 @@ def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
     }
     outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
     desc = OpDesc(parent.type, names, outputs, op.desc.attrs, release=op.desc.release)
-    returned: Any = kernel(op.__class__(op.executor, desc, {**op.values, **values}))
-    slots = returned if isinstance(returned, Mapping) else {next(iter(parent.outputs)): returned}
+    slots = by_slot(parent, kernel(op.__class__(op.executor, desc, {**op.values, **values})))
     return {
         slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()
     }

@@ -13,7 +13,7 @@ from pirtool.ops.symbols.shapes import axis_index
 
 
 def index_input(op: Call, slot: str) -> Term:
-    """An index tensor. Unlike Paddle 3, Paddle 2.6 does not count from the end."""
+    """Return an index tensor, and refuse negative entries: Paddle 2.6 does not count from the end."""
     index = op.input(slot)
     if isinstance(index, Concrete) and (lowest := index.data.min(initial=0)) < 0:
         raise Invalid(f"index {lowest} is out of range: expected at least 0")
@@ -21,13 +21,13 @@ def index_input(op: Call, slot: str) -> Term:
 
 
 def around_axis(x: Term, axis: int) -> Term:
-    """How Paddle 2.6 sees each operand along an axis: the axes before it as one, and those after it."""
+    """Return `x` as Paddle 2.6 sees it along an axis: the axes before it as one, and those after it."""
     sizes = x.sizes
     return pd.reshape(x, [math.prod(sizes[:axis]), sizes[axis], math.prod(sizes[axis + 1 :])])
 
 
 def is_uneven(x: Term, index: Term, axis: int) -> bool:
-    """Whether seeing the operands `around_axis` pairs other elements than their own shapes would."""
+    """Return whether seeing the operands `around_axis` pairs other elements than their own shapes would."""
     return x.rank == index.rank and any(
         x.shape[other] != index.shape[other] for other in range(1, x.rank) if other not in (axis, axis + 1)
     )

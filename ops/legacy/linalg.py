@@ -3,11 +3,19 @@
 import math
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.formulas.residuals import is_tall, residuals_of
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_attrs import settings
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.symbols.shapes import axis_index, expect_choice
+
+
+@legacy_kernel("matrix_power", "renorm", "spectral_norm", "triangular_solve", "cholesky_solve")
+@legacy_kernel("svd", "qr", "eig", "eigh", "eigvals", "lu_unpack")
+def same_names(op: Call) -> Outputs:
+    """Run the PIR op of the same name, which has the same operands, attributes and results."""
+    results = emit(op.type, *map(op.input, op.schema.inputs), **settings(op))
+    return dict(zip(op.schema.outputs, results, strict=True))
+
 
 # Products of matrices and vectors.
 
@@ -21,7 +29,10 @@ def matmul_v2(op: Call) -> Term:
 
 @legacy_kernel("matmul")
 def matmul(op: Call) -> Term:
-    """A vector is a row on the left and a column on the right, and only then transposed."""
+    """Multiply matrices.
+
+    A vector is a row on the left and a column on the right, and only then transposed.
+    """
     x, y = op.input("X"), op.input("Y")
     left = pd.reshape(x, [1, *x.sizes]) if x.rank == 1 else x
     right = pd.reshape(y, [*y.sizes, 1]) if y.rank == 1 else y
@@ -127,7 +138,7 @@ def diagonal(op: Call) -> Term:
 
 @legacy_kernel("trace")
 def trace(op: Call) -> Term:
-    """The earlier axis holds the rows, whichever attribute names it."""
+    """Sum a diagonal. The earlier axis holds the rows, whichever attribute names it."""
     x = op.input("Input")
     rows, columns = sorted(axis_index(op.attr(name), x.rank) for name in ("axis1", "axis2"))
     return pd.trace(x, offset=op.attr("offset"), axis1=rows, axis2=columns)
@@ -165,12 +176,7 @@ def cholesky(op: Call) -> Term:
     return pd.cholesky(op.input("X"), upper=op.attr("upper"))
 
 
-# Powers, ranks and determinants of matrices, chains of products, and limits on a weight's norm.
-
-
-@legacy_kernel("matrix_power", "renorm", "spectral_norm")
-def in_the_same_order(op: Call) -> list[Term]:
-    return emit(op.type, *map(op.input, op.schema.inputs), **settings(op))
+# Ranks, determinants, and chains of products.
 
 
 @legacy_kernel("matrix_rank")
@@ -228,27 +234,13 @@ def clip_by_norm(op: Call) -> Term:
     return pd.clip_by_norm(op.input("X"), max_norm=op.attr("max_norm"))
 
 
-# Singular values, eigenvalues and QR.
-
-
-@legacy_kernel("svd", "qr", "eig", "eigh", "eigvals")
-def same_names(op: Call) -> Outputs:
-    return dict(zip(op.schema.outputs, emit(op.type, op.input("X"), **settings(op)), strict=True))
+# Decompositions and least squares.
 
 
 @legacy_kernel("eigvalsh")
 def eigvalsh(op: Call) -> Outputs:
     values, vectors = emit("eigvalsh", op.input("X"), uplo=op.attr("UPLO"), is_test=op.attr("is_test"))
     return {"Eigenvalues": values, "Eigenvectors": vectors}
-
-
-# Solving linear systems, and the LU factors that do it.
-
-
-@legacy_kernel("triangular_solve", "cholesky_solve", "lu_unpack")
-def in_the_same_order_solvers(op: Call) -> Outputs:
-    results = emit(op.type, *map(op.input, op.schema.inputs), **settings(op))
-    return dict(zip(op.schema.outputs, results, strict=True))
 
 
 @legacy_kernel("lu")
@@ -259,9 +251,10 @@ def lu(op: Call) -> Outputs:
 
 @legacy_kernel("lstsq")
 def lstsq(op: Call) -> Outputs:
-    """Paddle 2.6 gives the residuals of every tall matrix, whatever its rank."""
+    """Solve by least squares. Paddle 2.6 gives the residuals of every tall matrix, whatever its rank."""
     x, y = op.input("X"), op.input("Y")
     results = emit("lstsq", x, y, op.attr("rcond"), driver=op.attr("driver"))
-    if op.attr("driver") != "gels" and is_tall(x):
-        results[1] = residuals_of(x, y, results[0])
+    rows, columns = x.shape[-2:]
+    if op.attr("driver") != "gels" and rows is not None and columns is not None and rows > columns:
+        results[1] = pd.sum(pd.square(pd.matmul(x, results[0]) - y), [y.rank - 2])
     return dict(zip(op.schema.outputs, results, strict=True))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import ArrayType
@@ -87,14 +86,19 @@ def expand(op: Call) -> Term:
     return pd.tile(op.input("X"), op.ints("ExpandTimes", "expand_times_tensor", "expand_times"))
 
 
+def _parts(name: str, *operands: object, **attrs: object) -> list[Term]:
+    """Apply an op whose one result is a list."""
+    return list(emit(name, *operands, **attrs)[0])
+
+
 @legacy_kernel("broadcast_tensors")
-def broadcast_tensors(op: Call) -> Any:
-    return emit("broadcast_tensors", op.inputs("X"))[0]
+def broadcast_tensors(op: Call) -> list[Term]:
+    return _parts("broadcast_tensors", op.inputs("X"))
 
 
 @legacy_kernel("meshgrid")
-def meshgrid(op: Call) -> Any:
-    return emit("meshgrid", op.inputs("X"))[0]
+def meshgrid(op: Call) -> list[Term]:
+    return _parts("meshgrid", op.inputs("X"))
 
 
 # Ops that join tensors, take one apart, or reorder one along its axes.
@@ -111,26 +115,31 @@ def stack(op: Call) -> Term:
 
 
 @legacy_kernel("split")
-def split(op: Call) -> Any:
+def split(op: Call) -> list[Term]:
     x, axis = op.input("X"), op.scalar("AxisTensor", "axis")
     if op.attr("num") > 0 and not op.attr("sections"):
-        return emit("split_with_num", x, axis, num=op.attr("num"))[0]
-    return emit("split", x, op.ints("SectionsTensorList", "sections"), axis)[0]
+        return _parts("split_with_num", x, axis, num=op.attr("num"))
+    return _parts("split", x, op.ints("SectionsTensorList", "sections"), axis)
 
 
 @legacy_kernel("unbind")
-def unbind(op: Call) -> Any:
-    return emit("unbind", op.input("X"), axis=op.attr("axis"))[0]
+def unbind(op: Call) -> list[Term]:
+    return _parts("unbind", op.input("X"), axis=op.attr("axis"))
 
 
 @legacy_kernel("unstack")
-def unstack(op: Call) -> Any:
-    return emit("unstack", op.input("X"), axis=op.attr("axis"), num=op.attr("num"))[0]
+def unstack(op: Call) -> list[Term]:
+    return _parts("unstack", op.input("X"), axis=op.attr("axis"), num=op.attr("num"))
 
 
 @legacy_kernel("flip")
 def flip(op: Call) -> Term:
     return pd.flip(op.input("X"), axis=op.attr("axis"))
+
+
+@legacy_kernel("reverse")
+def reverse(op: Call) -> Term:
+    return pd.reverse(op.input("X"), op.attr("axis"))
 
 
 @legacy_kernel("roll")
@@ -156,7 +165,7 @@ _VALUE_LISTS = (
 
 
 def _ranges(op: Call, starts: list[int], ends: list[int], steps: list[int]) -> Iterator[tuple[int, ...]]:
-    """For each axis: its size, and the start, end and step as they are given."""
+    """Yield the size of each axis, with its start, end and step as they are given."""
     x, axes = op.input("Input"), op.attr("axes")
     for name, bounds in {"starts": starts, "ends": ends, "steps": steps}.items():
         require(len(bounds) == len(axes), f"expected {len(axes)} {name} for axes {axes}, found {len(bounds)}")
@@ -175,7 +184,7 @@ def _bounds(op: Call, name: str) -> list[int]:
 
 
 def _python_bounds(op: Call, steps: list[int]) -> list[list[int]]:
-    """The starts, ends and steps that select the same elements in Python."""
+    """Return the starts, ends and steps that select the same elements in Python."""
     starts, ends = _bounds(op, "starts"), _bounds(op, "ends")
     # Going forwards, bounds that are not refused stay as they are, and a proof says nothing of refused data.
     is_forward = all(step > 0 for step in steps) and not (
@@ -266,3 +275,16 @@ def pad2d(op: Call) -> Term:
     )
     mode = "replicate" if mode == "edge" else mode
     return pd.squeeze(pd.pad3d(pd.unsqueeze(x, [0]), margins, mode=mode, pad_value=op.attr("pad_value")), [0])
+
+
+# Ops that concern only a shape.
+
+
+@legacy_kernel("empty")
+def empty(op: Call) -> Term:
+    return pd.empty(op.ints("ShapeTensor", "ShapeTensorList", "shape"), dtype=op.attr("dtype"))
+
+
+@legacy_kernel("is_empty")
+def is_empty(op: Call) -> Term:
+    return pd.is_empty(op.input("X"))

@@ -1,17 +1,20 @@
 """Random numbers and dropout, as in `paddle.tensor.random`."""
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.formulas.draws import dropout_along, exponential, sampled_columns
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.eager import unwrap, wrap
 from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.shared.random import dropout_along
 
 # Ops that draw random numbers.
 
 
 def _shape(op: Call) -> list[int]:
-    """Unlike in `fill_constant`, ShapeTensor counts only when nothing else gives a shape."""
+    """Return the shape to draw.
+
+    Unlike in `fill_constant`, ShapeTensor counts only if nothing else is given.
+    """
     return op.ints("ShapeTensorList", "shape") or op.ints("ShapeTensor")
 
 
@@ -64,11 +67,6 @@ def dirichlet(op: Call) -> Term:
     return pd.dirichlet(op.input("Alpha"))
 
 
-@legacy_kernel("exponential")
-def exponential_like(op: Call) -> Term:
-    return exponential(op.input("X"), op.attr("lambda"))
-
-
 @legacy_kernel("gaussian_inplace")
 def gaussian_inplace(op: Call) -> Term:
     return pd.gaussian_inplace(op.input("x"), **attrs_of(op, "mean std seed"))
@@ -106,11 +104,6 @@ def multinomial(op: Call) -> Term:
     return pd.multinomial(op.input("X"), op.attr("num_samples"), replacement=op.attr("replacement"))
 
 
-@legacy_kernel("sampling_id")
-def sampling_id(op: Call) -> Term:
-    return sampled_columns(op.input("X"), op.attr("min"), op.attr("max"), op.attr("seed"))
-
-
 @legacy_kernel("gumbel_softmax")
 def gumbel_softmax(op: Call) -> Term:
     return pd.gumbel_softmax(op.input("X"), **attrs_of(op, "temperature hard axis"))
@@ -142,8 +135,5 @@ def rrelu(op: Call) -> Outputs:
 
 @legacy_kernel("dropout_nd")
 def dropout_nd(op: Call) -> Outputs:
-    attrs = attrs_of(op, "is_test seed fix_seed", mode="dropout_implementation")
-    out, mask = dropout_along(
-        op.input("X"), op.optional("Seed"), op.attr("dropout_prob"), op.attr("axis"), **attrs
-    )
+    out, mask = dropout_along(op, op.attr("dropout_prob"))
     return {"Out": out, "Mask": mask}

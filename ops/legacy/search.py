@@ -3,8 +3,6 @@
 import numpy as np
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.formulas.first_appearance import distinct_by_appearance
-from pirtool.ops.notation.algebra import cast
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.numerics.tie_order import arranged
 from pirtool.ops.running.eager import unwrap, wrap
@@ -42,7 +40,7 @@ def top_k_v2(op: Call) -> Outputs:
 
 @legacy_kernel("top_k")
 def top_k(op: Call) -> Outputs:
-    """Unlike `top_k_v2`, this always selects with a heap, which orders ties differently."""
+    """Select the largest k, always with a heap, which orders ties differently from `top_k_v2`."""
     x, k = op.input("X"), op.scalar("K", "k")
     require(x.rank, f"X must have rank 1 or more, found {x.type}")
     require(k >= 1, f"k must be at least 1, found {k}")
@@ -110,8 +108,9 @@ def nanmedian(op: Call) -> Term:
     return pd.nanmedian(op.input("X"), **settings(op))
 
 
-@legacy_kernel("unique_with_counts")
-def unique_with_counts(op: Call) -> Outputs:
-    expect_rank(op.input("X").tensor_type, 1, "X")
-    values, index, counts = distinct_by_appearance(op.input("X"))
-    return {"Out": values, "Index": cast(index, op.attr("dtype")), "Count": cast(counts, op.attr("dtype"))}
+# Beam search.
+
+
+@legacy_kernel("gather_tree")
+def gather_tree(op: Call) -> Term:
+    return pd.gather_tree(op.input("Ids"), op.input("Parents"))

@@ -25,7 +25,7 @@ class Row:
         self.order = list(range(len(keys)))
 
     def sort(self, end: int) -> None:
-        """`std::sort` on the first `end` places."""
+        """Sort the first `end` places as `std::sort` does."""
         pending = [(0, end, _depth_limit(end))]
         while pending:
             low, high, depth = pending.pop()
@@ -114,7 +114,10 @@ def _depth_limit(length: int) -> int:
 
 
 def stable_order(x: Array, descending: bool) -> Array:
-    """The indices that sort the last axis and keep equal elements in order. NaN counts as the largest."""
+    """Return the indices that sort the last axis and keep equal elements in order.
+
+    NaN counts as the largest.
+    """
     if not descending:
         return np.argsort(x, kind="stable").astype(np.int64, copy=False)
     from_end: Array = x.shape[-1] - 1 - stable_order(x[..., ::-1], descending=False)
@@ -122,7 +125,7 @@ def stable_order(x: Array, descending: bool) -> Array:
 
 
 def arranged(x: Array, descending: bool, arrange: Callable[[Row], None], watched: slice | None) -> Array:
-    """The indices along the last axis as `arrange` leaves them.
+    """Return the indices along the last axis as `arrange` leaves them.
 
     The caller reads only places that a full sort would fill the same way, unless two neighbours in
     the `watched` part of the sorted row are equal. With None, every row goes through `arrange`.

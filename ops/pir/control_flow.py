@@ -1,26 +1,24 @@
 """Branches, loops, tensor arrays and stacks, as in `paddle.static.nn.control_flow`."""
 
-from typing import Any
-
+from pirtool.ops.autodiff.array_gradients import start_position
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core.errors import Invalid, Unsupported, require
+from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, ArrayType, Dim, StackType, TensorType, Type, show_shape
+from pirtool.ops.core.types import Array, ArrayType, Dim, StackType, TensorType, Type
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient, op_def
-from pirtool.ops.formulas.indices import check_bounds
 from pirtool.ops.inference.joins import join_arrays
-from pirtool.ops.notation.algebra import as_tensor, cast, dim, entries
+from pirtool.ops.notation.algebra import cast
 from pirtool.ops.notation.terms import Ints, Term, pd
 from pirtool.ops.running import loops
 from pirtool.ops.running.eager import Stack, TensorArray, evaluate, one_number
 from pirtool.ops.running.runtime import current_runtime
-from pirtool.ops.symbols.shapes import axis_index, expect_integer, expect_rank, merge_shapes, same_dtype
+from pirtool.ops.symbols.shapes import axis_index, expect_integer
 
 # The plain ops that go with branches and loops. `if` and `while` have bodies, so they have no rules.
 
 
 @infer("increment")
-def infer_increment(x: TensorType, **_: Any) -> TensorType:
+def infer_increment(x: TensorType, **_: object) -> TensorType:
     require(x.size in (1, None), f"x must hold one number, found {x}")
     return x
 
@@ -31,7 +29,7 @@ def increment(x: Array, *, value: float) -> Array:
 
 
 @gradient("increment")
-def increment_grad(g: Term, out: Term, x: Term, **_: Any) -> Gradients:
+def increment_grad(g: Term, out: Term, x: Term, **_: object) -> Gradients:
     return (g,)
 
 
@@ -146,18 +144,6 @@ def array_to_tensor(x: TensorArray, *, axis: int, use_stack: bool) -> tuple[Arra
     return out, np.array(sizes, np.int32)
 
 
-def element_sizes(array: Term, axis: int) -> Term:
-    """The second result of `array_to_tensor`, gathered by a loop."""
-    sizes = pd.create_array(dtype="int32")
-
-    def note_size(position: Term, _: list[Term]) -> None:
-        size = as_tensor(dim(pd.array_read(array, position), axis), "int32")
-        loops.write(sizes, position, pd.reshape(size, [1]))
-
-    loops.repeat(pd.array_length(array), note_size)
-    return pd.array_to_tensor(sizes)
-
-
 @infer("assign_array")
 def infer_assign_array(x: Type) -> ArrayType:
     return _array(x)
@@ -207,13 +193,17 @@ def slice_array_dense_by_reading(input: Term, starts: Ints) -> Term:
     return pd.array_read(input, start_position(input, starts))
 
 
-def start_position(array: Term, starts: Ints) -> Term:
-    """Where a slice begins. A negative start counts from the end."""
-    start = entries(starts)[0]
-    if not isinstance(start, Term):
-        return loops.index(start) if start >= 0 else pd.maximum(pd.array_length(array) + start, 0)
-    from_end = pd.cast(pd.less_than(start, 0), dtype="int64")
-    return pd.maximum(pd.array_length(array) * from_end + start, 0)
+@infer("array_pop")
+def infer_array_pop(array: ArrayType, **_: object) -> tuple[ArrayType, TensorType | None]:
+    return array, infer_array_read(array, TensorType("int64", ()))
+
+
+@kernel("array_pop")
+def array_pop(array: TensorArray, *, index: int) -> tuple[TensorArray, Array]:
+    position = index + len(array.items) if -len(array.items) <= index < 0 else index
+    item = array_read(array, np.array(position))
+    del array.items[position]
+    return array, item
 
 
 no_gradient("create_array", "array_length")
@@ -246,67 +236,11 @@ def has_elements(stack: Stack) -> Array:
 no_gradient("cf.stack_create", "cf.has_elements")
 
 
-# What decoders and dynamic-to-static code use besides branches, loops and plain arithmetic.
-
-
-@infer("gather_tree")
-def infer_gather_tree(ids: TensorType, parents: TensorType) -> TensorType:
-    expect_rank(ids, 3, "the ids")
-    expect_integer(ids, "the ids")
-    same_dtype(ids, parents)
-    return ids.with_shape(merge_shapes(ids.shape, parents.shape, "the shapes of the ids and the parents"))
-
-
-@kernel("gather_tree")
-def gather_tree(ids: Array, parents: Array) -> Array:
-    """Follows each beam of the last step back to the first."""
-    paths, beams = np.empty_like(ids), np.broadcast_to(np.arange(ids.shape[2]), ids.shape[1:])
-    for step in reversed(range(len(ids))):
-        check_bounds(beams, ids.shape[2], from_end=False)
-        paths[step], beams = (np.take_along_axis(x[step], beams, 1) for x in (ids, parents))
-    return paths
-
-
-@infer("reverse")
-def infer_reverse(x: Type, axes: list[Dim]) -> TensorType:
-    if not isinstance(x, TensorType):
-        raise Unsupported(f"only a tensor can be reversed, found {x}")
-    require(axes, "there must be an axis to reverse")
-    for axis in axes:
-        axis_index(axis or 0, x.rank)
-    return x
-
-
-@kernel("reverse")
-def reverse(x: Array, axes: list[int]) -> Array:
-    return np.flip(x, tuple({axis % x.ndim for axis in axes})) if x.ndim else x
-
-
-@gradient("reverse")
-def reverse_grad(g: Term, out: Term, x: Term, axes: Ints) -> Gradients:
-    return pd.reverse(g, axes), None
-
-
-@infer("empty")
-def infer_empty(shape: list[Dim], *, dtype: str, **_: Any) -> TensorType:
-    require(
-        all(n is None or n >= 0 for n in shape), f"the shape must not be negative, found {show_shape(shape)}"
-    )
-    return TensorType(dtype, tuple(shape))
-
-
-@kernel("empty")
-def empty(shape: list[int], *, dtype: str, **_: Any) -> Array:
-    return np.zeros(shape, dtype)
-
-
-@composite("is_empty")
-def is_empty(x: Term) -> Term:
-    return pd.equal(pd.numel(x), 0)
+# Assertions and printing.
 
 
 @infer("assert")
-def infer_assert(cond: TensorType, data: Any, **_: Any) -> tuple[()]:
+def infer_assert(cond: TensorType, data: list[TensorType] | None, **_: object) -> tuple[()]:
     require(cond.dtype == "bool" and cond.size in (1, None), f"the condition must be one bool, found {cond}")
     return ()
 
@@ -323,21 +257,8 @@ def assert_(cond: Array, data: list[Array] | None, *, summarize: int) -> tuple[(
 
 
 @composite("print")
-def print_(x: Term, **_: Any) -> Term:
+def print_(x: Term, **_: object) -> Term:
     return pd.assign(x)
 
 
-@infer("array_pop")
-def infer_array_pop(array: ArrayType, **_: Any) -> tuple[ArrayType, TensorType | None]:
-    return array, infer_array_read(array, TensorType("int64", ()))
-
-
-@kernel("array_pop")
-def array_pop(array: TensorArray, *, index: int) -> tuple[TensorArray, Array]:
-    position = index + len(array.items) if -len(array.items) <= index < 0 else index
-    item = array_read(array, np.array(position))
-    del array.items[position]
-    return array, item
-
-
-no_gradient("gather_tree", "empty", "is_empty", "assert")
+no_gradient("assert")

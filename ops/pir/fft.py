@@ -18,7 +18,7 @@ _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
 def _transformed(x: TensorType, axes: list[int], normalization: str, dtype: str, last: Dim) -> TensorType:
-    """The type of a transform that leaves `last` points along the last of its axes."""
+    """Return the type of a transform that leaves `last` points along the last of its axes."""
     expect_choice(normalization, _OPPOSITE, "normalization")
     require(
         all(x.shape[axis] != 0 for axis in axes) and last != 0, f"there are no points to transform in {x}"
@@ -33,7 +33,9 @@ def _last_length(x: TensorType, axes: list[int]) -> Dim:
     return x.shape[axes[-1]]
 
 
-def _scipy_fft(name: str, x: Array, axes: list[int], normalization: str, sizes: Any = None) -> Array:
+def _scipy_fft(
+    name: str, x: Array, axes: list[int], normalization: str, sizes: list[int] | None = None
+) -> Array:
     import scipy.fft
 
     return np.asarray(getattr(scipy.fft, name)(x, sizes, axes, normalization))
@@ -44,7 +46,7 @@ def _adjoint(axes: list[int], normalization: str, forward: bool) -> dict[str, An
 
 
 @infer("fft_c2c")
-def infer_fft_c2c(x: TensorType, *, axes: list[int], normalization: str, **_: Any) -> TensorType:
+def infer_fft_c2c(x: TensorType, *, axes: list[int], normalization: str, **_: object) -> TensorType:
     expect_complex(x)
     return _transformed(x, axes, normalization, x.dtype, _last_length(x, axes))
 
@@ -61,7 +63,7 @@ def fft_c2c_grad(g: Term, out: Term, x: Term, **attrs: Any) -> Gradients:
 
 @infer("fft_r2c")
 def infer_fft_r2c(
-    x: TensorType, *, axes: list[int], normalization: str, onesided: bool, **_: Any
+    x: TensorType, *, axes: list[int], normalization: str, onesided: bool, **_: object
 ) -> TensorType:
     expect_part(x)
     length = _last_length(x, axes)
@@ -84,7 +86,7 @@ def fft_r2c_grad(g: Term, out: Term, x: Term, *, onesided: bool, **attrs: Any) -
 
 @infer("fft_c2r")
 def infer_fft_c2r(
-    x: TensorType, *, axes: list[int], normalization: str, last_dim_size: int, **_: Any
+    x: TensorType, *, axes: list[int], normalization: str, last_dim_size: int, **_: object
 ) -> TensorType:
     expect_complex(x)
     length = _last_length(x, axes)
@@ -105,7 +107,10 @@ def fft_c2r(x: Array, *, axes: list[int], normalization: str, forward: bool, las
 
 @gradient("fft_c2r")
 def fft_c2r_grad(g: Term, out: Term, x: Term, *, last_dim_size: int, **attrs: Any) -> Gradients:
-    """Each point also stands for its mirror image, but for those that are their own."""
+    """Transform the gradient back, and count each mirrored point twice.
+
+    Each point also stands for its mirror image, but for those that are their own.
+    """
     axis = attrs["axes"][-1]
     frequencies = positions(dim(x, axis))
     is_mirrored = pd.logical_and(
@@ -121,7 +126,7 @@ def _check_framing(hop_length: int, axis: int) -> None:
 
 
 def _replaced(shape: Shape, axis: int, count: int, replacement: Shape) -> Shape:
-    """The first or the last `count` dimensions give way. At the end, the replacement is mirrored too."""
+    """Replace the first or the last `count` dimensions. At the end, the replacement is mirrored too."""
     return (*replacement, *shape[count:]) if axis == 0 else (*shape[:-count], *replacement[::-1])
 
 
@@ -145,11 +150,11 @@ def frame(x: Array, *, frame_length: int, hop_length: int, axis: int) -> Array:
 
 
 @gradient("frame")
-def frame_grad(g: Term, out: Term, x: Term, *, hop_length: int, axis: int, **_: Any) -> Gradients:
+def frame_grad(g: Term, out: Term, x: Term, *, hop_length: int, axis: int, **_: object) -> Gradients:
     return (padded_like(pd.overlap_add(g, hop_length=hop_length, axis=axis), x, axis),)
 
 
-def _frames_and_length(x: TensorType | Term | Array, axis: int) -> tuple[Any, Any]:
+def _frames_and_length(x: TensorType | Term | Array, axis: int) -> tuple[Dim, Dim]:
     return (x.shape[0], x.shape[1]) if axis == 0 else (x.shape[-1], x.shape[-2])
 
 

@@ -1,6 +1,6 @@
 """Paddle 3's named gradient ops. Nearly all are composites derived from their layouts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,8 +21,11 @@ from pirtool.ops.symbols.shapes import expect_float
 _ARITHMETIC = ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.divide")
 
 
-def _derived(name: str, *operands: Any, **attrs: Any) -> tuple[Any, ...]:
-    """The parent is applied again for the tape's sake, and pruned where the gradient does not need it."""
+def _derived(name: str, *operands: Any, **attrs: Any) -> tuple[Term | None, ...]:
+    """Return the results of a named gradient op.
+
+    The parent is applied again for the tape's sake, and pruned where the gradient does not need it.
+    """
     own, layout = op_def(name).signature, pir_layout(name)
     parent = op_def(layout.parent).signature
     slots = _filled(own.operands, operands)
@@ -42,7 +45,7 @@ def _derived(name: str, *operands: Any, **attrs: Any) -> tuple[Any, ...]:
                 _check_cotangent(slot, cotangent.tensor_type, result.tensor_type)
         return outputs
 
-    def gradients() -> tuple[Any, ...]:
+    def gradients() -> tuple[Term | None, ...]:
         found = derive(layout, ports, slots, layout.gradients, apply_parent)
         return tuple(found.get(port.name, [None])[0] for port in own.results)
 
@@ -54,12 +57,12 @@ def _derived(name: str, *operands: Any, **attrs: Any) -> tuple[Any, ...]:
     return tuple(source and typed(without_values(source.type)) for source in sources)
 
 
-def _filled(ports: tuple[Port, ...], values: Any) -> Slots:
+def _filled(ports: tuple[Port, ...], values: Sequence[object]) -> Slots:
     return {port.name: [value] for port, value in zip(ports, values, strict=True) if value is not None}
 
 
-def _aligned(pair: list[Any], axis: int) -> list[Any]:
-    """The operand of lower rank starts at `axis` of the other, so it gets trailing 1s."""
+def _aligned(pair: list[Term], axis: int) -> list[Term]:
+    """Give trailing 1s to the operand of lower rank, which starts at `axis` of the other."""
     low, high = sorted(term.rank for term in pair)
     if axis == -1 or low in (0, high) or axis == high - low:
         return pair
@@ -89,26 +92,26 @@ def transpose_grad(out_grad: Term, *, perm: list[int]) -> Term:
     return pd.transpose(out_grad, perm=[axes.index(axis) for axis in range(rank)])
 
 
-def _reduction(name: str, x: Term, out_grad: Term, axis: Ints, **attrs: Any) -> tuple[Any, ...]:
+def _reduction(name: str, x: Term, out_grad: Term, axis: Ints, **attrs: Any) -> tuple[Term | None, ...]:
     return _derived(name, x, out_grad, [] if attrs["reduce_all"] else axis, **attrs)
 
 
-def _double_from_x(name: str, x: Term, grad_out: Term | None, grad_x_grad: Term) -> tuple[Any, ...]:
-    """Paddle does not take an absent `grad_out` for zeros: it then has no `x_grad`."""
+def _double_from_x(name: str, x: Term, grad_out: Term | None, grad_x_grad: Term) -> tuple[Term | None, ...]:
+    """Derive a second-order op. Without `grad_out` Paddle gives no `x_grad`, rather than zeros."""
 
-    def results() -> tuple[Any, ...]:
+    def results() -> tuple[Term | None, ...]:
         x_grad, grad_out_grad = _derived(name, x, grad_out, grad_x_grad)
         return x_grad if grad_out else None, grad_out_grad
 
     return pruned(results)
 
 
-def _triple_from_x(name: str, x: Term, *operands: Term | None) -> tuple[Any, ...]:
-    """Here absent operands do count as zeros."""
+def _triple_from_x(name: str, x: Term, *operands: Term | None) -> tuple[Term | None, ...]:
+    """Derive a third-order op, whose absent operands count as zeros."""
     return _derived(name, x, *(term or zeros_like(x) for term in operands[:2]), *operands[2:])
 
 
-_IRREGULAR: dict[str, Callable[..., Any]] = {
+_IRREGULAR: dict[str, Callable[..., tuple[Term | None, ...]]] = {
     "pd_op.sum_grad": _reduction,
     "pd_op.mean_grad": _reduction,
     "pd_op.cos_double_grad": _double_from_x,

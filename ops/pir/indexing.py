@@ -1,23 +1,13 @@
 """Reading and writing elements by index."""
 
 import functools
-from typing import Any
 
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Dim, Shape, TensorType, product
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
-from pirtool.ops.formulas.indices import (
-    along_axis,
-    as_list,
-    check_along_axis,
-    check_bounds,
-    coordinate_result_shape,
-    coordinates,
-    coordinates_from_start,
-    row_index_shape,
-)
+from pirtool.ops.formulas.indices import as_list, check_bounds, coordinates_from_start
 from pirtool.ops.notation.algebra import (
     broadcast_like,
     cast,
@@ -45,10 +35,54 @@ from pirtool.ops.symbols.shapes import (
     same_dtype,
 )
 
-# Ops that read elements by index or by mask. Their gradients add into zeros at the same places.
-
-
 NO_PADDING = -1
+
+
+def row_index_shape(index: TensorType) -> Shape:
+    """Return the dimensions that an index list puts in place of an axis. A column counts as a list."""
+    expect_integer(index, "index")
+    is_column = index.rank == 2 and index.shape[1] in (1, None)
+    require(index.rank < 2 or is_column, f"index must be a number, a list or one column, found {index}")
+    return index.shape[:1]
+
+
+def coordinate_result_shape(x: TensorType, index: TensorType) -> Shape:
+    """Return the shape of what `index` addresses, when its last axis holds coordinates into `x`."""
+    expect_integer(index, "index")
+    require(index.rank, f"index must have rank 1 or more, found {index}")
+    depth = index.shape[-1]
+    if depth is None:
+        raise Invalid(f"the last dimension of index must be known, found {index}")
+    require(depth <= x.rank, f"index holds {depth} coordinates, more than the rank of {x}")
+    return index.shape[:-1] + x.shape[depth:]
+
+
+def coordinates(index: Array, shape: tuple[int, ...]) -> tuple[Array, ...]:
+    """Return coordinates as a NumPy index into `x[None]`, whose extra axis makes zero coordinates work."""
+    columns = [index[..., axis] for axis in range(index.shape[-1])]
+    for column, size in zip(columns, shape, strict=False):
+        check_bounds(column, size)
+    return (np.zeros(index.shape[:-1], np.intp), *columns)
+
+
+def check_along_axis(arr: TensorType, indices: TensorType, axis: int) -> None:
+    expect_integer(indices, "indices")
+    require(indices.rank == arr.rank, f"indices must have the rank of {arr}, found {indices}")
+    # Paddle's Python API resolves a negative axis; its kernels read out of bounds on one.
+    require(0 <= axis < arr.rank, f"axis must be from 0 to {arr.rank - 1}, found {axis}")
+    for other, (size, count) in enumerate(zip(arr.shape, indices.shape, strict=True)):
+        fits = other == axis or size is None or count is None or count <= size
+        require(fits, f"indices {indices} are larger than {arr} on axis {other}")
+
+
+def along_axis(indices: Array, axis: int, size: int) -> tuple[Array, ...]:
+    """Return a NumPy index that uses `indices` on one axis and each element's own place on the others."""
+    check_bounds(indices, size)
+    grid = np.indices(indices.shape, sparse=True)
+    return (*grid[:axis], indices, *grid[axis + 1 :])
+
+
+# Ops that read elements by index or by mask. Their gradients add into zeros at the same places.
 
 
 def _with_axis(x: TensorType, axis: int, replacement: Shape) -> TensorType:
@@ -199,27 +233,27 @@ def repeat_interleave(x: Array, repeats: Array | int, *, axis: int, output_size:
 
 
 @composite("repeat_interleave")
-def repeat_by_selecting(x: Term, *, repeats: int, axis: int, **_: Any) -> Term:
+def repeat_by_selecting(x: Term, *, repeats: int, axis: int, **_: object) -> Term:
     places = pd.arange(0, dim(x, axis) * repeats, 1, dtype="int64")
     return pd.index_select(x, places // repeats, axis=axis)
 
 
 @composite("repeat_interleave_with_tensor_index")
-def repeat_each_by_selecting(x: Term, repeats: Term, *, axis: int, **_: Any) -> Term:
+def repeat_each_by_selecting(x: Term, repeats: Term, *, axis: int, **_: object) -> Term:
     counts = cast(as_list(repeats), "int64")
     places = pd.arange(0, pd.sum(counts, []), 1, dtype="int64")
     return pd.index_select(x, pd.searchsorted(pd.cumsum(counts, 0), places, right=True), axis=axis)
 
 
 @infer("embedding")
-def infer_embedding(x: TensorType, weight: TensorType, **_: Any) -> TensorType:
+def infer_embedding(x: TensorType, weight: TensorType, **_: object) -> TensorType:
     expect_integer(x, "the ids")
     expect_rank(weight, 2, "weight")
     return weight.with_shape((*x.shape, weight.shape[1]))
 
 
 @kernel("embedding")
-def embedding(x: Array, weight: Array, *, padding_idx: int, **_: Any) -> Array:
+def embedding(x: Array, weight: Array, *, padding_idx: int, **_: object) -> Array:
     is_padding = (x == padding_idx) & (padding_idx != NO_PADDING)
     ids = np.where(is_padding, 0, x)
     check_bounds(ids, len(weight), from_end=False)
@@ -229,7 +263,7 @@ def embedding(x: Array, weight: Array, *, padding_idx: int, **_: Any) -> Array:
 
 
 @gradient("embedding")
-def embedding_grad(g: Term, out: Term, x: Term, weight: Term, *, padding_idx: int, **_: Any) -> Gradients:
+def embedding_grad(g: Term, out: Term, x: Term, weight: Term, *, padding_idx: int, **_: object) -> Gradients:
     ids = pd.unsqueeze(x if x.dtype == "int32" else cast(x, "int64"), [x.rank])
     if padding_idx != NO_PADDING:
         is_real = pd.not_equal(ids, padding_idx)
@@ -277,13 +311,13 @@ def _updated(x: TensorType, updates: TensorType, addressed: Shape) -> TensorType
 
 
 def _places(index: Term, axis: int) -> Term:
-    """Each element's own place along an axis."""
+    """Return each element's own place along an axis."""
     # Not `exclusive`, which Paddle ignores for a tensor of one element.
     return pd.cumsum(pd.full_like(index, 1.0, dtype="int64"), axis) - 1
 
 
 @infer("scatter")
-def infer_scatter(x: TensorType, index: TensorType, updates: TensorType, **_: Any) -> TensorType:
+def infer_scatter(x: TensorType, index: TensorType, updates: TensorType, **_: object) -> TensorType:
     require(x.rank, f"x must have rank 1 or more, found {x}")
     rows = row_index_shape(index) or (1,) * (updates.rank == x.rank)
     return _updated(x, updates, rows + x.shape[1:])
@@ -352,7 +386,7 @@ def index_add_grad(g: Term, out: Term, x: Term, index: Term, add_value: Term, *,
 
 @infer("put_along_axis")
 def infer_put_along_axis(
-    arr: TensorType, indices: TensorType, values: TensorType, *, axis: int, reduce: str, **_: Any
+    arr: TensorType, indices: TensorType, values: TensorType, *, axis: int, reduce: str, **_: object
 ) -> TensorType:
     check_along_axis(arr, indices, axis)
     expect_choice(reduce, ["assign", *_COMBINERS], "reduce")
@@ -402,11 +436,11 @@ class _Writes:
         return pd.put_along_axis(target, self.indices, values, axis=self.axis, reduce=reduce)
 
     def last_writers(self, target: Term, places: Term) -> Term:
-        """For each write, the place of the last one to the same element."""
+        """Return, for each write, the place of the last one to the same element."""
         return self.take(self.put(pd.full_like(target, 0.0, dtype="int64"), places))
 
     def product_of_others(self, target: Term, values: Term) -> Term:
-        """For each write, the product of the others to the same element. No division, so zeros are safe."""
+        """Return, for each write, the product of the others to its element. No division: zeros are safe."""
         places = _places(self.indices, self.axis)
         groups = self.last_writers(target, places)
         own, other = [self.axis + 1], [self.axis]
@@ -458,7 +492,7 @@ def _put_gradients(
 
 @composite("index_put")
 def index_put(x: Term, indices: list[Term], value: Term, *, accumulate: bool) -> Term:
-    """`x[indices] = value`, where a mask stands for the coordinates of its true elements."""
+    """Compute `x[indices] = value`, where a mask stands for the coordinates of its true elements."""
     columns = [column for index in indices for column in _columns(index)]
     require(0 < len(columns) <= x.rank, f"the indices address {len(columns)} axes of {x.type}")
     blank = functools.reduce(pd.add, map(zeros_like, columns))

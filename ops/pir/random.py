@@ -9,7 +9,7 @@ from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import FLOATS, Array, Dim, Number, TensorType, product, show_shape
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
-from pirtool.ops.formulas.draws import exponential, uniform_like, with_diagonal
+from pirtool.ops.formulas.draws import DOWNGRADE, UPSCALE, exponential, uniform_like, with_diagonal
 from pirtool.ops.formulas.sampling_terms import count_to
 from pirtool.ops.notation.algebra import (
     as_tensor,
@@ -41,12 +41,11 @@ from pirtool.ops.symbols.shapes import (
 # Draws are made in float64 whatever the dtype, so that a widened program sees the same numbers.
 
 
-UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
 _COMPLEX = ("complex64", "complex128")
 
 
 def seeded_generator(purpose: str, shape: Sequence[int], seed: int) -> "np.random.Generator":
-    """As in Paddle, an op with a seed of its own draws the same numbers every time."""
+    """Return a generator. As in Paddle, an op with a seed of its own draws the same numbers every time."""
     return np.random.default_rng(seed % 2**32) if seed else current_runtime().generator(purpose, shape)
 
 
@@ -59,47 +58,47 @@ def _drawn_type(shape: list[Dim], dtype: str, dtypes: Sequence[str]) -> TensorTy
 
 
 @infer("uniform", "gaussian")
-def infer_floats(shape: list[Dim], *bounds: Number | None, dtype: str, **_: Any) -> TensorType:
+def infer_floats(shape: list[Dim], *bounds: Number | None, dtype: str, **_: object) -> TensorType:
     return _drawn_type(shape, dtype, [*sorted(FLOATS), *_COMPLEX])
 
 
-def _numbers(draw: Callable[[list[int]], Any], shape: list[int], dtype: str) -> Array:
-    """Complex ones are drawn as pairs, as their translation for Paddle 2.6 draws them."""
+def _numbers(draw: Callable[[list[int]], Array], shape: list[int], dtype: str) -> Array:
+    """Draw numbers. Complex ones are drawn as pairs, as their translation for Paddle 2.6 draws them."""
     return np.asarray(draw([*shape, 2]) @ np.array([1, 1j]) if dtype in _COMPLEX else draw(shape), dtype)
 
 
 @kernel("uniform")
-def uniform(shape: list[int], low: Number, high: Number, *, dtype: str, seed: int, **_: Any) -> Array:
-    def draw(sizes: list[int]) -> Any:
+def uniform(shape: list[int], low: Number, high: Number, *, dtype: str, seed: int, **_: object) -> Array:
+    def draw(sizes: list[int]) -> Array:
         return low + (high - low) * seeded_generator("uniform", sizes, seed).random(sizes)
 
     return _numbers(draw, shape, dtype)
 
 
 @kernel("gaussian")
-def gaussian(shape: list[int], *, mean: float, std: float, dtype: str, seed: int, **_: Any) -> Array:
+def gaussian(shape: list[int], *, mean: float, std: float, dtype: str, seed: int, **_: object) -> Array:
     spread = std * 0.5**0.5 if dtype in _COMPLEX else std  # the two parts share the variance
 
-    def draw(sizes: list[int]) -> Any:
+    def draw(sizes: list[int]) -> Array:
         return mean + spread * seeded_generator("gaussian", sizes, seed).standard_normal(sizes)
 
     return _numbers(draw, shape, dtype)
 
 
 @infer("randint")
-def infer_randint(shape: list[Dim], *, low: int, high: int, dtype: str, **_: Any) -> TensorType:
+def infer_randint(shape: list[Dim], *, low: int, high: int, dtype: str, **_: object) -> TensorType:
     require(low < high, f"low must be below high, found {low} and {high}")
     return _drawn_type(shape, dtype, ["int32", "int64"])
 
 
 @kernel("randint")
-def randint(shape: list[int], *, low: int, high: int, dtype: str, **_: Any) -> Array:
+def randint(shape: list[int], *, low: int, high: int, dtype: str, **_: object) -> Array:
     return np.asarray(current_runtime().generator("randint", shape).integers(low, high, shape), dtype)
 
 
 @infer("dropout")
 def infer_dropout(
-    x: TensorType, seed_tensor: TensorType | None, p: Number | None, *, mode: str, **_: Any
+    x: TensorType, seed_tensor: TensorType | None, p: Number | None, *, mode: str, **_: object
 ) -> tuple[TensorType, TensorType]:
     expect_float(x)
     expect_choice(mode, (UPSCALE, DOWNGRADE), "the implementation")
@@ -132,7 +131,7 @@ def dropout_grad(
     *,
     is_test: bool,
     mode: str,
-    **_: Any,
+    **_: object,
 ) -> Gradients:
     keep = 1.0 - (as_tensor(p, g.dtype) if isinstance(p, Term) else p)
     if is_test:
@@ -189,7 +188,10 @@ def _beta(a: Term, b: Term) -> Term:
 
 @composite("standard_gamma")
 def standard_gamma(x: Term) -> Term:
-    """Beta(a, n) times n tends to Gamma(a), and here the rest is far below float32's precision."""
+    """Draw from a gamma distribution by way of a beta distribution.
+
+    Beta(a, n) times n tends to Gamma(a), and here the rest is far below float32's precision.
+    """
     expect_float(x.tensor_type)
     shape = cast(x, "float64")
     return cast(_beta(shape, pd.full_like(shape, _HUGE)) * _HUGE, x.dtype)
@@ -197,7 +199,7 @@ def standard_gamma(x: Term) -> Term:
 
 @composite("binomial")
 def binomial(count: Term, prob: Term) -> Term:
-    """Counts the uniform numbers below `prob`. Their median has a beta distribution, and settles half."""
+    """Count the uniform numbers below `prob`. Their median has a beta distribution, and settles half."""
     expect_float(prob.tensor_type, "the probability")
     merge_shapes(count.shape, prob.shape, "the shapes of the count and the probability")
 
@@ -222,12 +224,12 @@ composite("exponential_")(exponential)
 
 
 @composite("gaussian_inplace")
-def gaussian_inplace(x: Term, **attrs: Any) -> Term:
-    return pd.gaussian(shape_of(x), dtype=x.dtype, **attrs)
+def gaussian_inplace(x: Term, *, mean: float, std: float, seed: int) -> Term:
+    return pd.gaussian(shape_of(x), mean=mean, std=std, seed=seed, dtype=x.dtype)
 
 
 @composite("uniform_inplace")
-def uniform_inplace(x: Term, *, min: float, max: float, seed: int, **_: Any) -> Term:
+def uniform_inplace(x: Term, *, min: float, max: float, seed: int, **_: object) -> Term:
     return uniform_like(x, min, max, seed)
 
 
@@ -263,7 +265,7 @@ def truncated_gaussian(
 
 
 @composite("seed")
-def seed(*, seed: int, deterministic: bool, **_: Any) -> Term:
+def seed(*, seed: int, deterministic: bool, **_: object) -> Term:
     if deterministic:
         raise Unsupported("attribute 'deterministic' is supported only as false")
     return constant(seed, "int32", [1]) if seed else pd.randint([1], low=1, high=2**31 - 1, dtype="int32")
@@ -314,26 +316,26 @@ def gumbel_softmax(x: Term, *, temperature: float, hard: bool, axis: int) -> Ter
 def gumbel_softmax_grad(
     g: Term, out: Term, x: Term, *, temperature: float, hard: bool, axis: int
 ) -> Gradients:
-    """From the result, since the composite would draw anew."""
+    """Compute the gradient from the result, since the composite would draw anew."""
     if hard or not x.rank:
         return (None,)
     return ((g - pd.sum(g * out, [axis], keepdim=True)) * out / temperature,)
 
 
 @infer("randperm")
-def infer_randperm(*, n: int, dtype: str, **_: Any) -> TensorType:
+def infer_randperm(*, n: int, dtype: str, **_: object) -> TensorType:
     require(n >= 0, f"n must not be negative, found {n}")
     expect_choice(dtype, ("int32", "int64", "float32", "float64"), "dtype")
     return TensorType(dtype, (n,))
 
 
 @kernel("randperm")
-def randperm(*, n: int, dtype: str, **_: Any) -> Array:
+def randperm(*, n: int, dtype: str, **_: object) -> Array:
     return current_runtime().generator("randperm", [n]).permutation(n).astype(dtype)
 
 
 @infer("shuffle_batch")
-def infer_shuffle_batch(x: TensorType, seed: TensorType, **_: Any) -> tuple[TensorType, ...]:
+def infer_shuffle_batch(x: TensorType, seed: TensorType, **_: object) -> tuple[TensorType, ...]:
     require(x.rank, "x must have at least one axis")
     expect_integer(seed, "the seed")
     require(seed.size in (1, None), f"the seed must be one number, found {seed}")
@@ -341,8 +343,8 @@ def infer_shuffle_batch(x: TensorType, seed: TensorType, **_: Any) -> tuple[Tens
 
 
 @kernel("shuffle_batch")
-def shuffle_batch(x: Array, seed: Array, **_: Any) -> tuple[Array, ...]:
-    """Row i goes to `places[i]`. As in Paddle, the rows form one cycle, so that none stays in its place."""
+def shuffle_batch(x: Array, seed: Array, **_: object) -> tuple[Array, ...]:
+    """Move row i to `places[i]`. As in Paddle, the rows form one cycle, so that none stays in its place."""
     generator, rows = np.random.default_rng(seed.item() % 2**32), x.reshape(-1, x.shape[-1])
     cycle = generator.permutation(len(rows))
     places = np.roll(cycle, 1)[np.argsort(cycle)].astype(np.int64)
@@ -350,14 +352,14 @@ def shuffle_batch(x: Array, seed: Array, **_: Any) -> tuple[Array, ...]:
 
 
 @gradient("shuffle_batch")
-def shuffle_batch_grad(g: Term, out: list[Term], x: Term, seed: Term, **_: Any) -> Gradients:
+def shuffle_batch_grad(g: Term, out: list[Term], x: Term, seed: Term, **_: object) -> Gradients:
     rows = pd.reshape(g, [size_product(dims(x)[:-1]), dim(x, -1)])
     return reshape_like(pd.gather(rows, out[1], 0), x), None
 
 
 @infer("class_center_sample")
 def infer_class_center_sample(
-    label: TensorType, *, num_classes: int, num_samples: int, rank: int, nranks: int, **_: Any
+    label: TensorType, *, num_classes: int, num_samples: int, rank: int, nranks: int, **_: object
 ) -> tuple[TensorType, TensorType]:
     if (rank, nranks) != (0, 1):
         raise Unsupported("attributes 'rank' and 'nranks' are supported only as 0 and 1")
@@ -371,12 +373,10 @@ def infer_class_center_sample(
 
 @kernel("class_center_sample")
 def class_center_sample(
-    label: Array, *, num_classes: int, num_samples: int, **attrs: Any
+    label: Array, *, num_classes: int, num_samples: int, seed: int, fix_seed: bool, **_: object
 ) -> tuple[Array, Array]:
     present, places = np.unique(label, return_inverse=True)
-    generator = seeded_generator(
-        "class_center_sample", label.shape, attrs["seed"] if attrs["fix_seed"] else 0
-    )
+    generator = seeded_generator("class_center_sample", label.shape, seed if fix_seed else 0)
     candidates = generator.choice(num_classes, num_samples, replace=False)
     absent = candidates[~np.isin(candidates, present)][: max(num_samples - len(present), 0)]
     return places.astype(label.dtype), np.concatenate([present, absent]).astype(label.dtype)
@@ -392,7 +392,7 @@ def rrelu(x: Term, *, lower: float, upper: float, is_test: bool) -> tuple[Term, 
 
 
 @gradient("rrelu")
-def rrelu_grad(g: list[Term], out: list[Term], x: Term, **_: Any) -> Gradients:
+def rrelu_grad(g: list[Term], out: list[Term], x: Term, **_: object) -> Gradients:
     return (g[0] * out[1],)
 
 

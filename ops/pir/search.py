@@ -10,6 +10,7 @@ from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import ITEM_SIZES, Array, Dim, Shape, TensorType
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
+from pirtool.ops.formulas.indices import check_bounds
 from pirtool.ops.formulas.reduced_axes import reduced_axes
 from pirtool.ops.notation.algebra import cast, constant, dim, ones_like, reshape_like, select, zeros_like
 from pirtool.ops.notation.terms import Scalar, Term, emit, pd
@@ -23,6 +24,7 @@ from pirtool.ops.symbols.shapes import (
     expect_rank,
     merge_dims,
     merge_shapes,
+    same_dtype,
 )
 
 # Ops that order the elements along an axis, or pick by that order. Ties fall as in Paddle.
@@ -78,7 +80,7 @@ def _with_indices(values: TensorType) -> tuple[TensorType, TensorType]:
 
 
 def _picked(x: Array, axis: int, choose: Callable[[Array], Array]) -> tuple[Array, Array]:
-    """The elements and indices that `choose` picks; it sees the axis as the last one."""
+    """Return the elements and indices that `choose` picks; it sees the axis as the last one."""
     if not x.ndim:
         return x, np.zeros((), np.int64)
     indices = np.moveaxis(choose(np.moveaxis(x, axis, -1)), -1, axis)
@@ -92,7 +94,7 @@ def _put_back(g: Term, x: Term, indices: Term, axis: int) -> Term:
 
 
 @infer("argsort")
-def infer_argsort(x: TensorType, *, axis: int, **_: Any) -> tuple[TensorType, TensorType]:
+def infer_argsort(x: TensorType, *, axis: int, **_: object) -> tuple[TensorType, TensorType]:
     axis_index(axis, x.rank)
     return _with_indices(x)
 
@@ -109,7 +111,7 @@ def argsort(x: Array, *, axis: int, descending: bool, stable: bool) -> tuple[Arr
 
 
 @gradient("argsort")
-def argsort_grad(g: Term, out: list[Term], x: Term, *, axis: int, **_: Any) -> Gradients:
+def argsort_grad(g: Term, out: list[Term], x: Term, *, axis: int, **_: object) -> Gradients:
     return (_put_back(g, x, out[1], axis),)
 
 
@@ -129,7 +131,7 @@ def _select(row: Row, k: int, then_sort: bool) -> None:
 
 
 @infer("topk")
-def infer_topk(x: TensorType, k: int | None, *, axis: int, **_: Any) -> tuple[TensorType, TensorType]:
+def infer_topk(x: TensorType, k: int | None, *, axis: int, **_: object) -> tuple[TensorType, TensorType]:
     _check_k(x, k, axis)
     return _with_indices(x.with_shape(_with_axis(x.shape, axis, (k,) if x.rank else ())))
 
@@ -145,7 +147,7 @@ def topk(x: Array, k: int, *, axis: int, largest: bool, sorted: bool) -> tuple[A
 
 
 @gradient("topk")
-def topk_grad(g: Term, out: list[Term], x: Term, k: Scalar, *, axis: int, **_: Any) -> Gradients:
+def topk_grad(g: Term, out: list[Term], x: Term, k: Scalar, *, axis: int, **_: object) -> Gradients:
     return _put_back(g, x, out[1], axis), None
 
 
@@ -166,7 +168,7 @@ def kthvalue(x: Array, *, k: int, axis: int, keepdim: bool) -> tuple[Array, Arra
 
 
 @gradient("kthvalue")
-def kthvalue_grad(g: Term, out: list[Term], x: Term, *, axis: int, keepdim: bool, **_: Any) -> Gradients:
+def kthvalue_grad(g: Term, out: list[Term], x: Term, *, axis: int, keepdim: bool, **_: object) -> Gradients:
     indices = out[1]
     if x.rank and not keepdim:
         g, indices = (pd.unsqueeze(term, [axis % x.rank]) for term in (g, indices))
@@ -176,23 +178,27 @@ def kthvalue_grad(g: Term, out: list[Term], x: Term, *, axis: int, keepdim: bool
 # Ops that look values up or count them.
 
 
+def _distinct_type(x: TensorType, axis: list[int], dtype: str) -> tuple[TensorType, Dim]:
+    """Return the type of the distinct elements or slices of `x`, and how many there are to compare."""
+    expect_choice(dtype, ("int32", "int64"), "dtype")
+    if not axis:
+        return x.with_shape([None]), x.size
+    require(x.rank, f"x must have rank 1 or more when an axis is given, found {x}")
+    return x.with_shape(_with_axis(x.shape, axis[0], (None,))), x.shape[axis[0]]
+
+
 @infer("unique")
 def infer_unique(
-    x: TensorType, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: Any
+    x: TensorType, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: object
 ) -> tuple[TensorType | None, ...]:
-    expect_choice(dtype, ("int32", "int64"), "dtype")
-    out, length = x.with_shape([None]), x.size
-    if axis:
-        require(x.rank, f"x must have rank 1 or more when an axis is given, found {x}")
-        along = axis_index(axis[0], x.rank)
-        out, length = x.with_shape((*x.shape[:along], None, *x.shape[along + 1 :])), x.shape[along]
+    out, length = _distinct_type(x, axis, dtype)
     each = TensorType(dtype, (None,))
     return out, each if return_index else None, TensorType(dtype, (length,)), each if return_counts else None
 
 
 @kernel("unique")
 def unique(
-    x: Array, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: Any
+    x: Array, *, return_index: bool, return_counts: bool, axis: list[int], dtype: str, **_: object
 ) -> tuple[Array | None, ...]:
     # Paddle swaps the axis with the first, which decides the order in which slices are compared.
     slices = np.swapaxes(x, 0, axis[0]) if axis else x.ravel()
@@ -213,16 +219,22 @@ def unique(
 
 @gradient("unique")
 def unique_grad(g: Term, out: list[Term], x: Term, **attrs: Any) -> Gradients:
-    """Equal elements share the gradient of the one that stands for them."""
     inverse = out[2] if attrs["return_inverse"] else emit("unique", x, **attrs | {"return_inverse": True})[2]
-    along = attrs["axis"][0] % x.rank if attrs["axis"] else 0
-    spread = pd.gather(g, inverse, along)
-    counts = pd.index_add(pd.full_like(g, 0.0), inverse, ones_like(spread), axis=along)
-    return (reshape_like(spread / pd.gather(counts, inverse, along), x),)
+    return (_shared_among_equals(g, x, inverse, attrs["axis"]),)
+
+
+def _shared_among_equals(g: Term, x: Term, groups: Term, axis: list[int]) -> Term:
+    """Return the gradient of `x`, whose elements share that of the one that stands for their group."""
+    along = axis[0] % x.rank if axis else 0
+    spread = pd.gather(g, groups, along)
+    counts = pd.index_add(zeros_like(g), groups, ones_like(spread), axis=along)
+    return reshape_like(spread / pd.gather(counts, groups, along), x)
 
 
 @infer("searchsorted")
-def infer_searchsorted(sequence: TensorType, values: TensorType, *, out_int32: bool, **_: Any) -> TensorType:
+def infer_searchsorted(
+    sequence: TensorType, values: TensorType, *, out_int32: bool, **_: object
+) -> TensorType:
     require(sequence.rank, f"sorted_sequence must have rank 1 or more, found {sequence}")
     if sequence.rank > 1:
         merge_shapes(sequence.shape[:-1], values.shape[:-1], "the leading dimensions of the operands")
@@ -300,7 +312,10 @@ no_gradient("searchsorted", "accuracy")
 
 
 def _histogram_range(x: Term, low: float, high: float) -> tuple[Term, Term]:
-    """Equal bounds stand for those of the data. If these are equal too, the range is 2 wide."""
+    """Return the bounds of the bins.
+
+    Equal bounds stand for those of the data. If these are equal too, the range is 2 wide.
+    """
     if not x.is_float:
         low, high = int(low), int(high)
     if low != high:
@@ -335,7 +350,7 @@ def infer_mode(x: TensorType, *, axis: int, keepdim: bool) -> tuple[TensorType, 
 
 @kernel("mode")
 def mode(x: Array, *, axis: int, keepdim: bool) -> tuple[Array, Array]:
-    """The smallest of the most frequent values, and the place of the one that Paddle's sort leaves last."""
+    """Return the smallest most frequent value, and the place of the one that Paddle's sort leaves last."""
     if not x.ndim:
         return x, np.zeros((), np.int64)
     values, order = argsort(np.moveaxis(x, axis, -1), axis=-1, descending=False, stable=False)
@@ -350,7 +365,7 @@ gradient("mode")(kthvalue_grad)
 
 
 def _as_rows(x: Term, axes: tuple[int, ...]) -> Term:
-    """`x` with the reduced axes made into one, at the end."""
+    """Return `x` with the reduced axes made into one, at the end."""
     kept = [axis for axis in range(x.rank) if axis not in axes]
     if not kept:
         return pd.reshape(x, [-1])
@@ -360,7 +375,7 @@ def _as_rows(x: Term, axes: tuple[int, ...]) -> Term:
 
 
 def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: str) -> tuple[Term, Term]:
-    """The medians, and their places in the flattened axes: two places each for the mode `avg`."""
+    """Return the medians, and their places in the flattened axes: two places each for the mode `avg`."""
     expect_choice(mode, ("avg", "min"), "mode")
     axes = reduced_axes(axis, x.rank)
     rows = _as_rows(x, axes)
@@ -396,12 +411,7 @@ composite("nanmedian")(partial(_median, True))
 def infer_unique_consecutive(
     x: TensorType, *, return_inverse: bool, return_counts: bool, axis: list[int], dtype: str
 ) -> tuple[TensorType | None, ...]:
-    expect_choice(dtype, ("int32", "int64"), "dtype")
-    out, length = x.with_shape([None]), x.size
-    if axis:
-        require(x.rank, f"x must have rank 1 or more when an axis is given, found {x}")
-        along = axis_index(axis[0], x.rank)
-        out, length = x.with_shape((*x.shape[:along], None, *x.shape[along + 1 :])), x.shape[along]
+    out, length = _distinct_type(x, axis, dtype)
     index, counts = TensorType(dtype, (length,)), TensorType(dtype, (None,))
     return out, index if return_inverse else None, counts if return_counts else None
 
@@ -423,9 +433,29 @@ def unique_consecutive(
 
 @gradient("unique_consecutive")
 def unique_consecutive_grad(g: Term, out: list[Term], x: Term, **attrs: Any) -> Gradients:
-    """The elements of a run share the gradient of the one that stands for them."""
     index = emit("unique_consecutive", x, **attrs | {"return_inverse": True})[1]
-    along = attrs["axis"][0] % x.rank if attrs["axis"] else 0
-    spread = pd.gather(g, index, along)
-    counts = pd.index_add(zeros_like(g), index, ones_like(spread), axis=along)
-    return (reshape_like(spread / pd.gather(counts, index, along), x),)
+    return (_shared_among_equals(g, x, index, attrs["axis"]),)
+
+
+# Beam search.
+
+
+@infer("gather_tree")
+def infer_gather_tree(ids: TensorType, parents: TensorType) -> TensorType:
+    expect_rank(ids, 3, "the ids")
+    expect_integer(ids, "the ids")
+    same_dtype(ids, parents)
+    return ids.with_shape(merge_shapes(ids.shape, parents.shape, "the shapes of the ids and the parents"))
+
+
+@kernel("gather_tree")
+def gather_tree(ids: Array, parents: Array) -> Array:
+    """Follow each beam of the last step back to the first."""
+    paths, beams = np.empty_like(ids), np.broadcast_to(np.arange(ids.shape[2]), ids.shape[1:])
+    for step in reversed(range(len(ids))):
+        check_bounds(beams, ids.shape[2], from_end=False)
+        paths[step], beams = (np.take_along_axis(x[step], beams, 1) for x in (ids, parents))
+    return paths
+
+
+no_gradient("gather_tree")

@@ -1,5 +1,7 @@
 """Branches, loops, tensor arrays and stacks, as in `paddle.static.nn.control_flow`."""
 
+import numpy as np
+
 from pirtool.ops.notation.terms import emit, pd
 from pirtool.ops.running import loops
 from tests.backward_scripts import gradients
@@ -16,6 +18,7 @@ from tests.sampling import (
 )
 from tests.scripts import script_case
 
+UNLESS_EMPTY = "the prover does not follow a branch that runs unless a tensor is empty"
 YES, NO = setting([True], "bool"), setting([False], "bool")
 
 
@@ -192,22 +195,26 @@ def scanned(builder, x, h):
 
 
 X = floats(2, 3)
+REORDERED = "Paddle reorders ops around a write two bodies deep"
+OVERWRITTEN = "Paddle's loop overwrites its first condition"
 
-CONTROL_FLOW_SAMPLES = [
+SAMPLES = [
     *(script_case(used_in_both_arms_and_outside, x=X, y=floats(3), c=c) for c in (YES, NO)),
     *(script_case(lone_block, x=X, c=c) for c in (YES, setting(False, "bool"))),
     *(script_case(blocks_apart, x=X, c=c) for c in (YES, NO)),
     script_case(condition_changed_by_its_block, x=X, c=YES),
     script_case(constant_condition, x=X),
-    script_case(unless_empty, x=floats(2), y=floats(3)),
-    script_case(unless_empty, x=floats(0), y=floats(3)).skip(
-        "paddle-3.3.1", why="an empty gradient that an `if` yields loses its dtype"
-    ),
+    script_case(unless_empty, x=floats(2), y=floats(3)).skip("normal_form", why=UNLESS_EMPTY),
+    script_case(unless_empty, x=floats(0), y=floats(3))
+    .skip("normal_form", why=UNLESS_EMPTY)
+    .skip("paddle-3.3.1", why="an empty gradient that an `if` yields loses its dtype"),
     script_case(arms_of_two_shapes, x=X, c=YES),
     script_case(hidden_outer_variable, x=X, c=YES),
     script_case(select_of_three, x=X, mask=setting([1])),
     script_case(selected_and_read_again, x=X, mask=setting([1])),
-    script_case(select_output, x=X, mask=setting([1])),
+    script_case(select_output, x=X, mask=setting([1])).skip(
+        "normal_form", why="the prover does not follow select_output"
+    ),
     *(script_case(captured_values, x=X, w=weight(floats(3)), n=count(n)) for n in (0, 3)),
     script_case(swap, x=X, n=count(3)),
     script_case(growing, x=X, n=count(2)),
@@ -222,12 +229,12 @@ CONTROL_FLOW_SAMPLES = [
     case("increment", {"X": ints()}, step=-2.5),
     case("increment", {"X": floats(2)}).fails("must hold one number"),
     pir_case("select_input", setting([1]), X, floats(1, 3)),
-    pir_program_case("overwritten_in_a_body", overwritten_in_bodies, x=X, n=count(3)).skip(
-        "recorded", "paddle-3.0.0", "paddle-3.3.1", why="Paddle reorders ops around a write two bodies deep"
-    ),
-    pir_program_case("shared_condition", shared_condition, x=X, n=count(2)).skip(
-        "recorded", "paddle-3.0.0", "paddle-3.3.1", why="Paddle's loop overwrites its first condition"
-    ),
+    pir_program_case("overwritten_in_a_body", overwritten_in_bodies, x=X, n=count(3))
+    .expect(lambda x, n: (np.sin(x) * x**3, 3 * n + 1), why=REORDERED)
+    .skip("paddle-3.0.0", "paddle-3.3.1", why=REORDERED),
+    pir_program_case("shared_condition", shared_condition, x=X, n=count(2))
+    .expect(lambda x, n: np.sin(np.sin(np.sin(np.sin(x)))), why=OVERWRITTEN)
+    .skip("paddle-3.0.0", "paddle-3.3.1", why=OVERWRITTEN),
     pir_program_case("scan", scanned, x=floats(3, 2), h=floats(2)),
 ]
 
@@ -401,7 +408,7 @@ def written_through_an_alias(builder, x):
     return emit("array_to_tensor", array, axis=1)
 
 
-ARRAYS_SAMPLES = [
+SAMPLES += [
     script_case(joined(axis=1), "concatenated", x=X),
     script_case(joined(axis=1, use_stack=True), "stacked", x=X),
     script_case(uneven, x=X, y=floats(2, 1)),
@@ -425,7 +432,7 @@ ARRAYS_SAMPLES = [
 ]
 
 
-def random_arrays_sample(rng):
+def random_array_sample(rng):
     shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
     start = rng.randint(-4, 1)
     write = rng.choice(
@@ -460,13 +467,18 @@ def pop_from_nothing(builder, x):
     return builder.create("cf.tuple_pop", [outlet], types=[x.type]).results
 
 
-STACKS_SAMPLES = [
-    *(pir_program_case("there_and_back", there_and_back, x=X, n=count(n)) for n in (0, 3)),
+SAMPLES += [
+    *(
+        pir_program_case("there_and_back", there_and_back, x=X, n=count(n)).skip(
+            "normal_form", why="the prover does not follow stacks"
+        )
+        for n in (0, 3)
+    ),
     pir_program_case("pop_from_nothing", pop_from_nothing, x=X).fails("the stack is empty"),
 ]
 
 
-def random_stacks_sample(rng):
+def random_stack_sample(rng):
     x = floats(
         *[rng.randint(1, 3) for _ in range(rng.randint(1, 3))], dtype=rng.choice(["float32", "float64"])
     )
@@ -506,7 +518,7 @@ def unused_result(s, x, w, n):
     return mul(s, x, w)
 
 
-def unless_empty_flow_gradients(s, x, w, n):
+def product_unless_empty(s, x, w, n):
     y = s.variable()
     with s.when(x, scalar=False):
         s.set(y, mul(s, s("sin", x), w))
@@ -582,9 +594,11 @@ def trained(forward, n, shape=(2,), dtype="float32", spoil=None):
 
     x, w, g = (floats(*shape, low=-1.0, high=1.0, dtype=dtype) for _ in range(3))
     sample = script_case(write, forward.__name__, x=x, w=weight(w), n=setting([n], "int64"), g=g)
-    if forward in (branch, constant_branch, unless_empty_flow_gradients, selection, loop):
+    if forward is unused_result:
         return sample
-    return sample.skip("gradient", why="three more orders take seconds, and the plain loop has them")
+    if forward is product_unless_empty:
+        return sample.skip("normal_form", why=UNLESS_EMPTY)
+    return sample.skip("normal_form", why="the prover does not follow select_output or while_grad")
 
 
 def spoiled(spoil, message):
@@ -596,11 +610,11 @@ def as_array(s, op):
     op["inputs"]["Out@GRAD"] = ["g"]
 
 
-FLOW_GRADIENTS_SAMPLES = [
+SAMPLES += [
     trained(branch, 0),
     trained(branch, 2),
     trained(constant_branch, 0),
-    trained(unless_empty_flow_gradients, 0),
+    trained(product_unless_empty, 0),
     trained(unused_result, 0),
     trained(selection, 0),
     trained(loop, 0),
@@ -621,7 +635,7 @@ FLOW_GRADIENTS_SAMPLES = [
 ]
 
 
-def random_flow_gradients_sample(rng):
+def random_flow_gradient_sample(rng):
     forward = rng.choice([branch, loop, second_variable_unused, loop_in_loop, loop_in_branch, branch_in_loop])
     shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 2))]
     return trained(forward, rng.randint(0, 3), shape, rng.choice(["float32", "float64"]))
@@ -634,13 +648,6 @@ ops:
 fetch: [y]
 """
 PRINTED = {f"print_tensor_{part}": False for part in ("name", "type", "shape", "layout", "lod")}
-
-
-def gather_tree(*shape, dtype="int64"):
-    return case(
-        "gather_tree",
-        {"Ids": ints(*shape, dtype=dtype), "Parents": ints(*shape, low=0, high=shape[2], dtype=dtype)},
-    )
 
 
 def popped(*indices):
@@ -656,27 +663,7 @@ def popped(*indices):
     )
 
 
-def zeroed(name, inputs, **attrs):
-    """Paddle's `empty` holds anything, so only its shape and dtype can be compared."""
-    empty = {"type": "empty", "inputs": inputs, "outputs": {"Out": ["e"]}, "attrs": attrs}
-    zeros = {"type": "fill_zeros_like", "inputs": {"X": ["e"]}, "outputs": {"Out": ["y"]}}
-    return program_case(
-        name, repr({"ops": [empty, zeros], "fetch": ["y"]}), whole=setting([2, 3]), one=setting([4])
-    )
-
-
-DECODING_SAMPLES = [
-    gather_tree(4, 2, 3),
-    gather_tree(1, 1, 2, dtype="int32"),
-    case("gather_tree", {"Ids": ints(2, 1, 2), "Parents": ints(2, 1, 2, low=2)}).fails("out of range"),
-    case("reverse", {"X": floats(2, 3, 2)}, axis=[0, -2]),
-    case("reverse", {"X": ints(2, 3)}, axis=setting([1])),
-    case("reverse", {"X": floats(2)}, axis=[1]).fails("out of range"),
-    zeroed("empty", {}, shape=[2, 0], dtype="int32"),
-    zeroed("empty", {"ShapeTensorList": ["one", "one"]}, shape=[5]),
-    zeroed("empty", {"ShapeTensor": ["whole"], "ShapeTensorList": ["one"]}),
-    case("is_empty", {"X": floats(2, 3)}),
-    case("is_empty", {"X": ints(2, 0)}),
+SAMPLES += [
     program_case("assert", ASSERTING, c=given([True], "bool"), x=floats(3)),
     program_case("assert", ASSERTING, c=given([False], "bool"), x=given([1, 2, 3])).fails(
         "assertion failed; [1. 2.]"
@@ -696,30 +683,17 @@ DECODING_SAMPLES = [
 ]
 
 
-def random_decoding_sample(rng):
-    shape = [rng.randint(1, 4) for _ in range(3)]
-    axes = [axis - rng.choice([0, 3]) for axis in rng.sample(range(3), rng.randint(1, 3))]
-    return rng.choice(
-        [gather_tree(*shape), case("reverse", {"X": floats(*shape)}, axis=axes), popped(rng.randint(-4, 3))]
-    )
-
-
-SAMPLES = [
-    *CONTROL_FLOW_SAMPLES,
-    *ARRAYS_SAMPLES,
-    *STACKS_SAMPLES,
-    *FLOW_GRADIENTS_SAMPLES,
-    *DECODING_SAMPLES,
-]
+def random_pop_sample(rng):
+    return popped(rng.randint(-4, 3))
 
 
 def random_sample(rng):
     return rng.choice(
         [
             random_control_flow_sample,
-            random_arrays_sample,
-            random_stacks_sample,
-            random_flow_gradients_sample,
-            random_decoding_sample,
+            random_array_sample,
+            random_stack_sample,
+            random_flow_gradient_sample,
+            random_pop_sample,
         ]
     )(rng)

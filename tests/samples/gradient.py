@@ -1,6 +1,7 @@
-"""Paddle's named gradient ops."""
+"""Gradient ops of both IRs."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -81,7 +82,7 @@ KINKS = given([-4, -3, -2.5, 0, 2.5, 3, 6, 7])
 AT_KINKS = "differences do not give the slope at a kink"
 THREE = [floats(2, 3)] * 3
 
-GRADIENT_OPS_SAMPLES = [
+SAMPLES = [
     *(named(name, doubles(2, 3, low=low, high=high)) for name, (low, high) in UNARY.items()),
     *(
         named(f"{name}_grad", KINKS).skip("gradient", why=AT_KINKS)
@@ -219,7 +220,7 @@ def _pool(rng, dtype):
     return named("pool2d_grad", x, [3, rng.randint(2, 3)], **attrs)
 
 
-def random_gradient_ops_sample(rng):
+def random_gradient_op_sample(rng):
     draw = rng.choice([_unary, _arithmetic, _arithmetic, _matmul, _matmul, _reduction, _convolution, _pool])
     return draw(rng, rng.choice(["float32", "float64"]))
 
@@ -328,6 +329,10 @@ def embedding(is_sparse):
     )
 
 
+def with_row_gradients(w, ids, g):
+    return w + np.eye(len(w), dtype=w.dtype)[ids].T @ (g * (ids != 1)[:, None])
+
+
 def through_an_array(type, g, **attrs):
     """Three writes, a read and an op `type`, and then their gradient ops."""
 
@@ -345,7 +350,8 @@ def through_an_array(type, g, **attrs):
         reads = ({"X": total, "I": i, "X_W": item} for i, item in zip(positions, items, strict=True))
         return [s.op("read_from_array", inputs) for inputs in reads]
 
-    return script_case(write, f"{type}_grad", x=floats(2, 3), g=floats(*g), of_read=floats(2, 3))
+    sample = script_case(write, f"{type}_grad", x=floats(2, 3), g=floats(*g), of_read=floats(2, 3))
+    return sample.skip("normal_form", why="the prover does not follow the gradient of a tensor array")
 
 
 HIGHER = """abs_double_grad celu_grad_grad cos_double_grad cos_triple_grad elu_grad_grad leaky_relu_grad_grad
@@ -359,7 +365,7 @@ RNN = "{mode: RNN_TANH, input_size: 2, hidden_size: 2}"
 RNN_INPUTS = "Input: x, PreState: [h], WeightList: [wi, wh, bi, bh]"
 WINDOW = {"ksize": [2, 2], "strides": [1, 1], "paddings": [0, 0]}
 
-FIRST_ORDER = [
+SAMPLES += [
     case(
         "affine_channel_grad",
         {"X": floats(2, 3, 2, 2), "Scale": floats(3), "Out@GRAD": floats(2, 3, 2, 2)},
@@ -367,7 +373,9 @@ FIRST_ORDER = [
         data_layout="NCHW",
     ),
     batch_norm("{}"),
-    batch_norm("{use_global_stats: true}"),
+    batch_norm("{use_global_stats: true}").skip(
+        "normal_form", why="the saved statistics have no formula when the running ones are used"
+    ),
     instance_norm(
         "instance_norm_grad",
         """inputs: {X: x, Scale: scale, SavedMean: centre, SavedVariance: inverse, Y@GRAD: g},
@@ -417,7 +425,7 @@ FIRST_ORDER = [
             "Out@GRAD": floats(4, 1),
         },
         "X@GRAD",
-    ).skip("gradient", why="Y is a label"),
+    ),
     case("crop_tensor_grad", {"X": floats(3, 4), "Out@GRAD": floats(2, 2)}, "X@GRAD", offsets=[1, 2]),
     case(
         "bilinear_tensor_product_grad",
@@ -446,7 +454,7 @@ FIRST_ORDER = [
         **{name: floats(1, 1, 2) for name in ("h", "glast")},
         **{name: floats(2, 2, low=-0.5, high=0.5) for name in ("wi", "wh")},
         **{name: floats(2) for name in ("bi", "bh")},
-    ),
+    ).skip("normal_form", why="the prover does not follow the stack that the gradient of a loop keeps"),
     case("selu_grad", {"Out": floats(3), "Out@GRAD": floats(3)}, "X@GRAD", alpha=-0.5).fails(
         "hides the sign"
     ),
@@ -455,7 +463,9 @@ FIRST_ORDER = [
     through_an_array("tensor_array_to_tensor", (3, 2, 3), use_stack=True),
     through_an_array("slice", (2, 3), axes=[0], starts=[0], ends=[1], decrease_axis=[0]),
     embedding("false"),
-    embedding("true").skip("recorded", why="Paddle's sparse kernel gives the padding row a gradient"),
+    embedding("true").expect(
+        with_row_gradients, why="Paddle's sparse kernel gives the padding row a gradient"
+    ),
     program_case(
         "concat_grad",
         """
@@ -484,7 +494,42 @@ FIRST_ORDER = [
     ),
 ]
 
-HIGHER_ORDER = [
+NO_KERNEL = "Paddle 2.6.2 has no CPU kernel for it"
+
+
+def product_triple_gradients(x, y, g, ddx, ddy, by_dx, by_dy, by_ddout):
+    """Return the gradients of dx = g ddy, dy = sum(g ddx) and ddout = ddx y + x ddy, where y is one row."""
+    return (
+        by_ddout * ddy,
+        (by_ddout * ddx).sum(0),
+        by_dx * ddy + by_dy * ddx,
+        by_dy * g + by_ddout * y,
+        (by_dx * g + by_ddout * x).sum(0),
+    )
+
+
+def convolution_double_gradients(equation, windows, x, w, g, ddx, ddw):
+    """Return the second-order gradients of a convolution with a 2 x 2 filter.
+
+    `equation` labels its input, its filter, its output, and for each axis a table of which element lies
+    under each tap of each window.
+    """
+    labels = equation.split(",")
+    taps = np.array([np.eye(2, windows + 1, start, x.dtype) for start in range(windows)])
+
+    def contracted(*operands):
+        at = next(at for at, operand in enumerate(operands) if operand is None)
+        filled = [np.ones_like([x, w, g][at]) if operand is None else operand for operand in operands]
+        return np.einsum(f"{equation}->{labels[at]}", *filled, taps, taps)
+
+    return (
+        contracted(None, ddw, g),
+        contracted(ddx, None, g),
+        contracted(ddx, w, None) + contracted(x, ddw, None),
+    )
+
+
+SAMPLES += [
     *(derived(type, (2, 3)) for type in HIGHER),
     *(derived(type, (2, 3), low=0.5) for type in ("log_grad_grad", "sqrt_grad_grad", "rsqrt_grad_grad")),
     *(derived(type, (2, 3), "FactorTensor", factor=3.0) for type in ("pow_double_grad", "pow_triple_grad")),
@@ -497,8 +542,8 @@ HIGHER_ORDER = [
     *(derived(f"elementwise_{name}_grad_grad", BROADCAST) for name in ("add", "sub", "mul")),
     derived("elementwise_add_triple_grad", BROADCAST),
     derived("elementwise_mul_triple_grad", (2, 3)),
-    derived("elementwise_mul_triple_grad", BROADCAST).skip(
-        "recorded", why="Paddle 2.6.2 gives the first row of D_Y, and not the sum of the rows"
+    derived("elementwise_mul_triple_grad", BROADCAST).expect(
+        product_triple_gradients, why="Paddle 2.6.2 gives the first row of D_Y, and not the sum of the rows"
     ),
     derived("elementwise_add_grad_grad", BROADCAST, "DDX"),
     derived("elementwise_mul_grad_grad", BROADCAST, "DDY"),
@@ -508,17 +553,12 @@ HIGHER_ORDER = [
     derived("matmul_v2_triple_grad", PRODUCT),
     derived("matmul_v2_triple_grad", PRODUCT | {"Y": (4, 3)}, "grad_grad_y grad_x@GRAD", trans_y=True),
     derived("conv2d_grad_grad", LAYER | {"Output": (1, 2, 2, 2)}),
-    *(
-        sample.skip("recorded", why="Paddle 2.6.2 has no CPU kernel for it")
-        for sample in (
-            derived("conv2d_transpose_grad_grad", LAYER | {"Output": (1, 2, 4, 4)}),
-            derived(
-                "depthwise_conv2d_grad_grad",
-                LAYER | {"Filter": (2, 1, 2, 2), "Output": (1, 2, 2, 2)},
-                groups=2,
-            ),
-        )
+    derived("conv2d_transpose_grad_grad", LAYER | {"Output": (1, 2, 4, 4)}).expect(
+        partial(convolution_double_gradients, "nchw,cmkl,nmpq,hkp,wlq", 3), why=NO_KERNEL
     ),
+    derived(
+        "depthwise_conv2d_grad_grad", LAYER | {"Filter": (2, 1, 2, 2), "Output": (1, 2, 2, 2)}, groups=2
+    ).expect(partial(convolution_double_gradients, "nchw,cmkl,ncpq,pkh,qlw", 2), why=NO_KERNEL),
     derived(
         "conv3d_grad_grad", {"Input": (1, 1, 2, 3, 3), "Filter": (1, 1, 2, 2, 2), "Output": (1, 1, 1, 2, 2)}
     ),
@@ -547,7 +587,7 @@ _ROTATION = given([[0.6, -0.8], [0.8, 0.6]], "float64")
 _SPREAD = "Paddle spreads the gradient over both triangles"
 
 # These are not given the forward op's input, which ops/autodiff/recovery.py makes up for.
-RECOVERED = [
+SAMPLES += [
     *(case(f"{part}_grad", {"Out@GRAD": floats(2, 3)}, "X@GRAD") for part in ("real", "imag")),
     case(
         "fft_c2r_grad",
@@ -562,15 +602,11 @@ RECOVERED = [
     case("soft_relu_grad", {"Out": floats(5, low=0.1), "Out@GRAD": floats(5)}, "X@GRAD", threshold=9.0),
     case(
         "eigvalsh_grad", {"Eigenvectors": _ROTATION, "Eigenvalues@GRAD": floats(2, dtype="float64")}, "X@GRAD"
-    )
-    .expect(_eigen_gradient, why=_SPREAD)
-    .skip("gradient", why="Eigenvectors must stay orthonormal"),
+    ).expect(_eigen_gradient, why=_SPREAD),
 ]
 
-LEGACY_GRADIENTS_SAMPLES = [*FIRST_ORDER, *HIGHER_ORDER, *RECOVERED]
 
-
-def random_legacy_gradients_sample(rng):
+def random_legacy_gradient_sample(rng):
     shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
     if rng.random() < 0.5:
         return derived(rng.choice(HIGHER), shape)
@@ -579,8 +615,5 @@ def random_legacy_gradients_sample(rng):
     return derived(type, shapes, rng.choice(["", "DDX", "DDY"]))
 
 
-SAMPLES = [*GRADIENT_OPS_SAMPLES, *LEGACY_GRADIENTS_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_gradient_ops_sample, random_legacy_gradients_sample])(rng)
+    return rng.choice([random_gradient_op_sample, random_legacy_gradient_sample])(rng)

@@ -35,7 +35,7 @@ def from_the_end(builder, x):
 
 X = floats(3, 4)
 
-INDEXING_SAMPLES = [
+SAMPLES = [
     case("gather", {"X": X, "Index": index(5, below=3)}),
     case("gather", {"X": floats(2, 3, 2), "Index": index(4, 1, below=3, dtype="int32")}, axis=1),
     case("gather", {"X": X, "Index": index(below=4)}, axis=1),
@@ -147,7 +147,7 @@ def random_indexing_sample(rng):
 
 
 REDUCTIONS = ["assign", "add", "mul", "multiply", "mean", "amax", "amin"]
-X_SCATTERING = floats(3, 2)
+TARGET = floats(3, 2)
 REPEATED = given([[2, 0], [2, 1], [0, 1], [2, 1]], "int64")
 
 
@@ -155,7 +155,7 @@ def put(x, indices, values, **attrs):
     return case("put_along_axis", {"Input": x, "Index": indices, "Value": values}, **attrs)
 
 
-def from_the_end_scattering(builder, x, row):
+def written_from_the_end(builder, x, row):
     return [
         pd.scatter(x, constant_index([-1]), row),
         pd.index_add(x, constant_index([-3]), row, axis=-2),
@@ -171,60 +171,60 @@ def index_put(x, indices, value, **attrs):
 MASK = given([[1, 0], [0, 0], [1, 1]], "bool")
 ROWS = given([2, -3, 1], "int64")
 
-SCATTERING_SAMPLES = [
-    index_put(X_SCATTERING, [MASK], floats()),
-    index_put(X_SCATTERING, [given([[0, 0]] * 3, "bool")], floats()),
-    index_put(X_SCATTERING, [given([0, 0, 0], "bool")], floats(2)),
-    index_put(X_SCATTERING, [MASK], floats(3), accumulate=True),
+SAMPLES += [
+    index_put(TARGET, [MASK], floats()),
+    index_put(TARGET, [given([[0, 0]] * 3, "bool")], floats()),
+    index_put(TARGET, [given([0, 0, 0], "bool")], floats(2)),
+    index_put(TARGET, [MASK], floats(3), accumulate=True),
     index_put(floats(3, 2, 2), [given([0, 1, 1], "bool")], floats(2)),
-    index_put(X_SCATTERING, [ROWS], floats(3, 2)),
-    index_put(X_SCATTERING, [given([[2], [0]], "int32"), given([1, 0], "int32")], floats(2, 2)),
+    index_put(TARGET, [ROWS], floats(3, 2)),
+    index_put(TARGET, [given([[2], [0]], "int32"), given([1, 0], "int32")], floats(2, 2)),
     index_put(ints(3, 2), [given([1, 1], "int64")], ints(1), accumulate=True),
-    index_put(X_SCATTERING, [ROWS] * 3, floats()).fails("address 3 axes"),
-    pir_case("masked_fill", X_SCATTERING, MASK, floats()),
+    index_put(TARGET, [ROWS] * 3, floats()).fails("address 3 axes"),
+    pir_case("masked_fill", TARGET, MASK, floats()),
     pir_case("masked_fill", floats(2, 3, 2, dtype="float64"), MASK, floats(1, dtype="float64")),
     pir_case("masked_fill", ints(2), MASK, ints()),
-    pir_case("masked_fill", X_SCATTERING, X_SCATTERING, floats()).fails("mask must be bool"),
-    pir_case("scatter", X_SCATTERING, ROWS, X_SCATTERING),
-    pir_case("index_add", X_SCATTERING, ROWS, X_SCATTERING),
-    case("scatter", {"X": X_SCATTERING, "Ids": given([2, 0, 2], "int64"), "Updates": X_SCATTERING}),
+    pir_case("masked_fill", TARGET, TARGET, floats()).fails("mask must be bool"),
+    pir_case("scatter", TARGET, ROWS, TARGET),
+    pir_case("index_add", TARGET, ROWS, TARGET),
+    case("scatter", {"X": TARGET, "Ids": given([2, 0, 2], "int64"), "Updates": TARGET}),
     case(
         "scatter",
-        {"X": X_SCATTERING, "Ids": given([[2], [0], [2]], "int32"), "Updates": X_SCATTERING},
+        {"X": TARGET, "Ids": given([[2], [0], [2]], "int32"), "Updates": TARGET},
         overwrite=False,
     ),
-    case("scatter", {"X": X_SCATTERING, "Ids": index(below=3), "Updates": floats(2)}),
+    case("scatter", {"X": TARGET, "Ids": index(below=3), "Updates": floats(2)}),
     case("scatter", {"X": ints(4), "Ids": index(2, below=4), "Updates": ints(2)}),
-    case("scatter", {"X": X_SCATTERING, "Ids": given([0, 1, 3], "int64"), "Updates": X_SCATTERING}).fails(
+    case("scatter", {"X": TARGET, "Ids": given([0, 1, 3], "int64"), "Updates": TARGET}).fails(
         "index 3 is out of range"
     ),
-    case("scatter", {"X": X_SCATTERING, "Ids": index(2, below=3), "Updates": X_SCATTERING}).fails(
+    case("scatter", {"X": TARGET, "Ids": index(2, below=3), "Updates": TARGET}).fails(
         "shapes of the updates"
     ),
     case(
         "scatter_nd_add",
-        {"X": X_SCATTERING, "Index": coordinates(2, 4, within=[3]), "Updates": floats(2, 4, 2)},
+        {"X": TARGET, "Index": coordinates(2, 4, within=[3]), "Updates": floats(2, 4, 2)},
     ),
     case(
         "scatter_nd_add",
-        {"X": X_SCATTERING, "Index": coordinates(within=[3, 2], dtype="int32"), "Updates": floats()},
+        {"X": TARGET, "Index": coordinates(within=[3, 2], dtype="int32"), "Updates": floats()},
     ),
-    case("scatter_nd_add", {"X": floats(2), "Index": coordinates(3, within=[]), "Updates": X_SCATTERING}),
-    case("index_add", {"X": X_SCATTERING, "Index": index(4, below=2), "AddValue": floats(3, 4)}, axis=-1),
+    case("scatter_nd_add", {"X": floats(2), "Index": coordinates(3, within=[]), "Updates": TARGET}),
+    case("index_add", {"X": TARGET, "Index": index(4, below=2), "AddValue": floats(3, 4)}, axis=-1),
     case("index_add", {"X": ints(3), "Index": index(5, below=3, dtype="int32"), "AddValue": ints(5)}),
     *(
-        put(X_SCATTERING, REPEATED, floats(4, 2), Axis=0, Reduce=reduce, Include_self=include_self)
+        put(TARGET, REPEATED, floats(4, 2), Axis=0, Reduce=reduce, Include_self=include_self)
         for reduce in ("assign", "add", "mul", "mean", "amax")
         for include_self in (True, False)
     ),
-    put(X_SCATTERING, index(2, 3, below=2, dtype="int32"), floats(3, 4), Axis=1, Reduce="amin"),
+    put(TARGET, index(2, 3, below=2, dtype="int32"), floats(3, 4), Axis=1, Reduce="amin"),
     put(given([0.0, 2.0]), given([0, 1, 1, 1], "int64"), given([3, 0, 0.5, 2]), Axis=0, Reduce="multiply"),
     put(given([-4, 1], "int64"), given([0, 0], "int64"), given([-2, -1], "int64"), Axis=0, Reduce="mean"),
     put(fixed(floats(2, 2, 3)), fixed(index(2, 1, 2, below=3)), fixed(floats(2, 1, 2)), Axis=2),
     put(floats(1), index(1, below=1), floats(1), Axis=0, Reduce="mean"),
     put(floats(3, 3, 1, 1), index(3, 4, 1, 1, below=3), floats(3, 4, 1, 1), Axis=1, Reduce="multiply"),
-    put(X_SCATTERING, REPEATED, floats(4, 2), Axis=0, Reduce="max").fails("reduce must be one of"),
-    put(X_SCATTERING, REPEATED, floats(1), Axis=0).fails("values must be at least as large"),
+    put(TARGET, REPEATED, floats(4, 2), Axis=0, Reduce="max").fails("reduce must be one of"),
+    put(TARGET, REPEATED, floats(1), Axis=0).fails("values must be at least as large"),
     pir_case(
         "put_along_axis",
         given([-4, 1], "int64"),
@@ -233,7 +233,7 @@ SCATTERING_SAMPLES = [
         axis=0,
         reduce="mean",
     ).skip("paddle-3.0.0", why="it rounds an integer mean towards zero, as Paddle 2.6 does"),
-    pir_program_case("from_the_end", from_the_end_scattering, x=X_SCATTERING, row=floats(1, 2)),
+    pir_program_case("from_the_end", written_from_the_end, x=TARGET, row=floats(1, 2)),
 ]
 
 
@@ -267,9 +267,6 @@ def random_scattering_sample(rng):
             put(fixed(x), fixed(index(*smaller, below=shape[axis], dtype=kind)), fixed(data(*along)), **how),
         ]
     )
-
-
-SAMPLES = [*INDEXING_SAMPLES, *SCATTERING_SAMPLES]
 
 
 def random_sample(rng):

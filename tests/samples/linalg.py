@@ -28,7 +28,7 @@ def product(type, x, y, dtype="float32", **attrs):
     return case(type, {"X": draw(*x, dtype=dtype), "Y": draw(*y, dtype=dtype)}, **attrs)
 
 
-PRODUCTS_SAMPLES = [
+SAMPLES = [
     product("matmul_v2", (2, 3), (3, 4)),
     product("matmul_v2", (2, 2, 3), (4, 3), trans_y=True),
     product("matmul_v2", (2, 1, 3, 2), (3, 3, 4), "float64", trans_x=True),
@@ -75,7 +75,7 @@ PRODUCTS_SAMPLES = [
 ]
 
 
-def random_products_sample(rng):
+def random_product_sample(rng):
     def sizes(low, high):
         return [rng.randint(1, 3) for _ in range(rng.randint(low, high))]
 
@@ -129,7 +129,7 @@ def pir_einsum(equation, *shapes):
     )
 
 
-EINSUM_SAMPLES = [
+SAMPLES += [
     einsum("bij,bjk->bik", (2, 3, 4), (2, 4, 2)),
     einsum("bqhd,bkhd->bhqk", (2, 3, 2, 2), (2, 1, 2, 2), dtype="float64"),
     einsum("...ij,...jk->...ik", (2, 1, 2, 3), (2, 3, 2)),
@@ -175,7 +175,7 @@ def dominant_matrices(*shape, dtype="float32"):
     return Data(lambda rng: (rng.uniform(-1, 1, shape) + shape[-1] * 2 * np.eye(shape[-1])).astype(dtype))
 
 
-MATRICES_SAMPLES = [
+SAMPLES += [
     case("tril_triu", {"X": floats(2, 3, 4)}, lower=True, diagonal=-1),
     case("tril_triu", {"X": floats(3, 2)}, diagonal=1),
     case("tril_triu", {"X": bools(3, 3)}),
@@ -209,7 +209,7 @@ MATRICES_SAMPLES = [
 ]
 
 
-def random_matrices_sample(rng):
+def random_matrix_sample(rng):
     def sizes(low, high):
         return [rng.randint(1, 4) for _ in range(rng.randint(low, high))]
 
@@ -250,7 +250,7 @@ def spectral_norm(shape, dim, dtype="float32", **attrs):
     )
 
 
-MATRIX_FUNCTIONS_SAMPLES = [
+SAMPLES += [
     case("matrix_power", {"X": floats(2, 3, 3, low=-1, high=1)}, n=5),
     case("matrix_power", {"X": dominant(3, 3, dtype="float64")}, n=-2),
     case("matrix_power", {"X": floats(2, 2, 2)}, n=0),
@@ -280,7 +280,7 @@ MATRIX_FUNCTIONS_SAMPLES = [
 ]
 
 
-def random_matrix_functions_sample(rng):
+def random_matrix_function_sample(rng):
     shape = [rng.randint(1, 4) for _ in range(rng.randint(2, 4))]
     dtype, size = rng.choice(["float32", "float64"]), rng.randint(1, 4)
     x, square = floats(*shape, dtype=dtype), dominant(*shape[2:], size, size, dtype=dtype)
@@ -301,11 +301,11 @@ X = {"X": floats(2, 3, 2)}
 ORDERS = [0.0, 1.0, 2.0, 3.0, 4.0, 0.5, -1.5, math.inf, -math.inf]
 PADDLES = ("paddle-2.6.2", "paddle-3.0.0", "paddle-3.3.1")
 
-NORMS_SAMPLES = [
+SAMPLES += [
     *(case("p_norm", X, porder=order, axis=1) for order in ORDERS),
     case("p_norm", X, asvector=True, keepdim=True, epsilon=0.5),
     case("p_norm", {"X": floats(3, dtype="float64")}, porder=3.0),
-    case("p_norm", {"X": given([[0, 0], [3, 4]])}).skip("gradient", why="a norm has a kink at zero"),
+    case("p_norm", {"X": given([[0, 0], [3, 4]])}),
     case("p_norm", X, axis=3).fails("out of range"),
     pir_case("p_norm", floats(2, 3), porder=1.0, axis=0, asvector=True),
     pir_case("p_norm", floats(), porder=1.0)
@@ -329,7 +329,7 @@ NORMS_SAMPLES = [
 ]
 
 
-def random_norms_sample(rng):
+def random_norm_sample(rng):
     shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 4))]
     rank, dtype = len(shape), rng.choice(["float32", "float64"])
     x, axis = floats(*shape, dtype=dtype), rng.randrange(-rank, rank)
@@ -381,7 +381,7 @@ def only_in_paddle3(sample):
     return sample.skip("way_back", "paddle-3.0.0", why=NO_COMPLEX_KERNEL)
 
 
-DECOMPOSITIONS_SAMPLES = [
+SAMPLES += [
     case("svd", {"X": floats(2, 4, 2)}, "U S VH"),
     case("svd", {"X": doubles(2, 3)}, "U S VH"),
     case("svd", {"X": doubles(3, 3)}, "U S VH", full_matrices=True),
@@ -412,7 +412,7 @@ DECOMPOSITIONS_SAMPLES = [
 ]
 
 
-def random_decompositions_sample(rng):
+def random_decomposition_sample(rng):
     batch = [rng.randint(1, 2) for _ in range(rng.randint(0, 2))]
     rows, columns, dtype = rng.randint(1, 5), rng.randint(1, 5), rng.choice(["float32", "float64"])
     x, square = floats(*batch, rows, columns, dtype=dtype), floats(*batch, rows, rows, dtype=dtype)
@@ -445,7 +445,7 @@ def pivots(*rows):
 
 EVERYTHING = "Solution Residuals Rank SingularValues"
 
-SOLVERS_SAMPLES = [
+SAMPLES += [
     case("triangular_solve", {"X": dominant(2, 1, 3, 3), "Y": floats(2, 3, 2)}),
     case("triangular_solve", {"X": dominant(3, 3), "Y": floats(3, 1)}, upper=False, transpose=True),
     case("triangular_solve", {"X": floats(3, 3), "Y": floats(2, 3, 2)}, upper=False, unitriangular=True),
@@ -486,7 +486,7 @@ SOLVERS_SAMPLES = [
 ]
 
 
-def random_solvers_sample(rng):
+def random_solver_sample(rng):
     def flag():
         return rng.random() < 0.5
 
@@ -518,26 +518,15 @@ def random_solvers_sample(rng):
     )
 
 
-SAMPLES = [
-    *PRODUCTS_SAMPLES,
-    *EINSUM_SAMPLES,
-    *MATRICES_SAMPLES,
-    *MATRIX_FUNCTIONS_SAMPLES,
-    *NORMS_SAMPLES,
-    *DECOMPOSITIONS_SAMPLES,
-    *SOLVERS_SAMPLES,
-]
-
-
 def random_sample(rng):
     return rng.choice(
         [
-            random_products_sample,
+            random_product_sample,
             random_einsum_sample,
-            random_matrices_sample,
-            random_matrix_functions_sample,
-            random_norms_sample,
-            random_decompositions_sample,
-            random_solvers_sample,
+            random_matrix_sample,
+            random_matrix_function_sample,
+            random_norm_sample,
+            random_decomposition_sample,
+            random_solver_sample,
         ]
     )(rng)

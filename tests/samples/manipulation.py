@@ -6,7 +6,7 @@ import numpy as np
 
 from pirtool.ops.notation.terms import pd
 from tests.movement_samples import DTYPES, integer_list, random_shape, signed, tensor
-from tests.sampling import bools, case, floats, ints, pir_case, pir_program_case, setting
+from tests.sampling import bools, case, floats, ints, pir_case, pir_program_case, program_case, setting
 
 REMOVED = "Paddle 2.6 no longer has this op of Paddle 1"
 RANK = "the rank of the result depends on the sizes"
@@ -27,7 +27,7 @@ def detach_then_read(builder, x):
     return x * x
 
 
-RESHAPING_SAMPLES = [
+SAMPLES = [
     case("reshape2", {"X": floats(2, 3, 4)}, shape=[0, -1, 2]),
     case("reshape2", {"X": ints(1, 1)}, shape=[]),
     case("reshape2", {"X": floats(6), "Shape": setting([2, -1])}, shape=[1, 6]),
@@ -43,9 +43,7 @@ RESHAPING_SAMPLES = [
     case("reshape", {"X": ints(2, 3)}, shape=[3, 2]),
     case("reshape", {"X": floats(6), "Shape": setting([6, 1]), "ShapeTensor": [setting([2]), setting([3])]}),
     pir_case("reshape", floats(0, 6), [3, 0]).skip("unknown", why="Paddle 2.6 reads the 0 as a copy"),
-    pir_case("reshape", floats(0, 6), [0, -1, 2]).skip(
-        "unknown", "paddle-3.0.0", why="only 3.3 infers the -1"
-    ),
+    pir_case("reshape", floats(0, 6), [0, -1, 2]).skip("paddle-3.0.0", why="only 3.3 infers the -1"),
     pir_program_case("reshape", shape_built_at_run_time, x=floats(2, 3)),
     case("squeeze2", {"X": floats(1, 3, 1)}, axes=[-1]),
     case("squeeze2", {"X": floats(1, 3, 1)}, axes=[1, 0]).skip("unknown", why=RANK),
@@ -110,7 +108,7 @@ def random_reshaping_sample(rng):
     )
 
 
-BROADCASTING_SAMPLES = [
+SAMPLES += [
     case("expand_v2", {"X": floats(3, 1)}, shape=[2, -1, 2]),
     case("expand_v2", {"X": bools()}, shape=[2]),
     case("expand_v2", {"X": floats(1, 2), "Shape": setting([3, -1])}),
@@ -162,7 +160,7 @@ def random_broadcasting_sample(rng):
     )
 
 
-JOINING_SAMPLES = [
+SAMPLES += [
     case("concat", {"X": [floats(2, 1), floats(2, 3)]}, axis=-1),
     case("concat", {"X": [floats(0, 2), floats(1, 2)]}),
     case("concat", {"X": [bools(2)]}),
@@ -282,7 +280,7 @@ def assign_then_read(builder, x, row):
     return y * x
 
 
-SLICING_SAMPLES = [
+SAMPLES += [
     case("slice", {"Input": floats(3, 4)}, axes=[1, 0], starts=[-3, -9], ends=[END, -1], infer_flags=[1, 1]),
     case("slice", {"Input": floats(3, 4)}, axes=[0, 1], starts=[1, 2], ends=[2, 3], decrease_axis=[0, 1]),
     case("slice", {"Input": bools(2, 4)}, axes=[0, 1], starts=[1, 1], ends=[2, 3], infer_flags=[1, 1, 1]),
@@ -422,7 +420,7 @@ def random_slicing_sample(rng):
 NO_KERNEL = "Paddle 2.6 has no plain CPU kernel for pad2d"
 MODES = ["constant", "reflect", "replicate", "circular"]
 
-PADDING_SAMPLES = [
+SAMPLES += [
     case("pad", {"X": floats(2, 3)}, paddings=[1, 0, 0, 2], pad_value=1.5),
     case("pad", {"X": ints(3)}, paddings=[1, 1], pad_value=-2.5),
     case("pad", {"X": floats(2)}, paddings=[1, 2], pad_value=floats(1)),
@@ -473,7 +471,31 @@ def random_padding_sample(rng):
     )
 
 
-SAMPLES = [*RESHAPING_SAMPLES, *BROADCASTING_SAMPLES, *JOINING_SAMPLES, *SLICING_SAMPLES, *PADDING_SAMPLES]
+def zeroed(name, inputs, **attrs):
+    """Paddle's `empty` holds anything, so only its shape and dtype can be compared."""
+    empty = {"type": "empty", "inputs": inputs, "outputs": {"Out": ["e"]}, "attrs": attrs}
+    zeros = {"type": "fill_zeros_like", "inputs": {"X": ["e"]}, "outputs": {"Out": ["y"]}}
+    return program_case(
+        name, repr({"ops": [empty, zeros], "fetch": ["y"]}), whole=setting([2, 3]), one=setting([4])
+    )
+
+
+SAMPLES += [
+    case("reverse", {"X": floats(2, 3, 2)}, axis=[0, -2]),
+    case("reverse", {"X": ints(2, 3)}, axis=setting([1])),
+    case("reverse", {"X": floats(2)}, axis=[1]).fails("out of range"),
+    zeroed("empty", {}, shape=[2, 0], dtype="int32"),
+    zeroed("empty", {"ShapeTensorList": ["one", "one"]}, shape=[5]),
+    zeroed("empty", {"ShapeTensor": ["whole"], "ShapeTensorList": ["one"]}),
+    case("is_empty", {"X": floats(2, 3)}),
+    case("is_empty", {"X": ints(2, 0)}),
+]
+
+
+def random_reversing_sample(rng):
+    shape = [rng.randint(1, 4) for _ in range(3)]
+    axes = [axis - rng.choice([0, 3]) for axis in rng.sample(range(3), rng.randint(1, 3))]
+    return case("reverse", {"X": floats(*shape)}, axis=axes)
 
 
 def random_sample(rng):
@@ -484,5 +506,6 @@ def random_sample(rng):
             random_joining_sample,
             random_slicing_sample,
             random_padding_sample,
+            random_reversing_sample,
         ]
     )(rng)

@@ -1,6 +1,6 @@
 """Random numbers and dropout, as in `paddle.tensor.random`."""
 
-from tests.sampling import case, floats, given, ints, pir_case, setting
+from tests.sampling import case, floats, given, ints, pir_case, program_case, setting
 
 UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
 
@@ -18,7 +18,7 @@ def dropout(x, mode, p, outputs="Out", seed_tensor=None, **attrs):
 
 SHAPE_SLOTS = [{"ShapeTensor": setting([2, 3])}, {"ShapeTensorList": [setting([3]), setting([2])]}]
 
-RANDOM_SAMPLES = [
+SAMPLES = [
     dropout(floats(2, 3), DOWNGRADE, 0.3, is_test=True),
     dropout(floats(3, dtype="float64"), UPSCALE, 0.3, is_test=True),
     dropout(floats(2, 3), DOWNGRADE, setting([0.25], "float32"), is_test=True),
@@ -48,7 +48,7 @@ RANDOM_SAMPLES = [
 ]
 
 
-def random_random_sample(rng):
+def random_draw_sample(rng):
     """Settings that leave nothing to chance, so that Paddle's answer can be compared."""
     shape, dtype = [rng.randint(1, 3) for _ in range(rng.randint(2, 4))], rng.choice(["float32", "float64"])
     x, mode, number = floats(*shape, dtype=dtype), rng.choice([UPSCALE, DOWNGRADE]), rng.randint(-5, 5)
@@ -82,9 +82,21 @@ def truncated(a, b, **attrs):
     )
 
 
+# Of 40,000 draws, the mean and the mean square are 0.5 to one decimal by more than eight standard errors.
+MOMENTS = """
+ops:
+  - {type: fill_constant, outputs: {Out: x}, attrs: {shape: [40000], value: 0.0, dtype: float32}}
+  - {type: exponential, inputs: {X: x}, outputs: {Out: drawn}, attrs: {lambda: 2.0}}
+  - {type: square, inputs: {X: drawn}, outputs: {Out: squares}}
+  - {type: stack, inputs: {X: [drawn, squares]}, outputs: {Y: powers}}
+  - {type: reduce_mean, inputs: {X: powers}, outputs: {Out: moments}, attrs: {dim: [1]}}
+  - {type: scale, inputs: {X: moments}, outputs: {Out: tenths}, attrs: {scale: 10.0}}
+  - {type: round, inputs: {X: tenths}, outputs: {Out: rounded}}
+fetch: [rounded]
+"""
 CONSTANT = {"min": 2.0, "max": 2.000001, "seed": 3, "diag_num": 2, "diag_step": 2, "diag_val": 5.0}
 
-DISTRIBUTIONS_SAMPLES = [
+SAMPLES += [
     case("bernoulli", {"X": setting([[0, 1], [1, 1]], "float32")}),
     drawn(case("bernoulli", {"X": floats(2, 3, low=0.1, high=0.9, dtype="float64")})),
     case("bernoulli", {"X": given([1.5])}).fails("from 0 to 1"),
@@ -97,6 +109,7 @@ DISTRIBUTIONS_SAMPLES = [
     no_slope(case("dirichlet", {"Alpha": floats(2, 3, low=0.5)})),
     no_slope(pir_case("standard_gamma", floats(2, 3, low=0.5))),
     drawn(case("exponential", {"X": floats(2, 3)}, **{"lambda": 2.0})),
+    program_case("exponential", MOMENTS),
     drawn(pir_case("exponential_", floats(3, dtype="float64"), lam=0.5)),
     case("gaussian_inplace", {"x": floats(2, 3)}, mean=2.0, std=0.0, seed=3),
     case("uniform_random_inplace", {"X": floats(2, 3)}, **CONSTANT),
@@ -118,7 +131,7 @@ DISTRIBUTIONS_SAMPLES = [
 ]
 
 
-def random_distributions_sample(rng):
+def random_distribution_sample(rng):
     """Settings that leave nothing to chance, so that Paddle's answer can be compared."""
     shape, number = [rng.randint(2, 3) for _ in range(rng.randint(2, 3))], float(rng.randint(-3, 3))
     return rng.choice(
@@ -133,7 +146,7 @@ def random_distributions_sample(rng):
 CERTAIN = setting([[0, 0, 3], [0.5, 0, 0]], "float32")
 CLASSES = "RemappedLabel SampledLocalClassCenter"
 
-CHOOSING_SAMPLES = [
+SAMPLES += [
     case("multinomial", {"X": CERTAIN}, num_samples=4, replacement=True),
     case("multinomial", {"X": setting([0, 1, 0, 1e6], "float64")}, num_samples=setting([2])),
     drawn(case("multinomial", {"X": floats(2, 5, low=0.1)}, num_samples=3)),
@@ -195,8 +208,5 @@ def random_choosing_sample(rng):
     )
 
 
-SAMPLES = [*RANDOM_SAMPLES, *DISTRIBUTIONS_SAMPLES, *CHOOSING_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_random_sample, random_distributions_sample, random_choosing_sample])(rng)
+    return rng.choice([random_draw_sample, random_distribution_sample, random_choosing_sample])(rng)

@@ -26,7 +26,7 @@ def without_gradient(sample):
     return sample.skip("gradient", why="there is no derivative at a tie or a NaN")
 
 
-SORTING_SAMPLES = [
+SAMPLES = [
     *(
         sample
         for type in ("arg_max", "arg_min")
@@ -105,7 +105,7 @@ def accuracy(rows, k, label):
     return case("accuracy", inputs, "Accuracy Correct Total")
 
 
-COUNTING_SAMPLES = [
+SAMPLES += [
     case("unique", {"X": ints(3, 5)}, ALL_OUTPUTS, **EVERYTHING),
     case("unique", {"X": index(2, 40, below=2)}, ALL_OUTPUTS, axis=[1], dtype="int32", **EVERYTHING),
     case("unique", {"X": index(3, 2, 15, below=2)}, ALL_OUTPUTS, axis=[2], **EVERYTHING),
@@ -153,7 +153,7 @@ NO_SLOPE = "the results hold NaN"
 COARSE = "the result is always float32, which is too coarse for finite differences"
 RUNS = {"dtype": "int64", "return_inverse": True, "return_counts": True}
 
-STATISTICS_SAMPLES = [
+SAMPLES += [
     case("histogram", {"X": floats(4, 5)}, bins=5, min=-1, max=2),
     case("histogram", {"X": ints(12, dtype="int32")}, bins=4),
     case("histogram", {"X": given([2, 2])}, bins=3),
@@ -214,8 +214,25 @@ def random_statistics_sample(rng):
     )
 
 
-SAMPLES = [*SORTING_SAMPLES, *COUNTING_SAMPLES, *STATISTICS_SAMPLES]
+def gather_tree(*shape, dtype="int64"):
+    return case(
+        "gather_tree",
+        {"Ids": ints(*shape, dtype=dtype), "Parents": ints(*shape, low=0, high=shape[2], dtype=dtype)},
+    )
+
+
+SAMPLES += [
+    gather_tree(4, 2, 3),
+    gather_tree(1, 1, 2, dtype="int32"),
+    case("gather_tree", {"Ids": ints(2, 1, 2), "Parents": ints(2, 1, 2, low=2)}).fails("out of range"),
+]
+
+
+def random_beam_sample(rng):
+    return gather_tree(*(rng.randint(1, 4) for _ in range(3)))
 
 
 def random_sample(rng):
-    return rng.choice([random_sorting_sample, random_counting_sample, random_statistics_sample])(rng)
+    return rng.choice(
+        [random_sorting_sample, random_counting_sample, random_statistics_sample, random_beam_sample]
+    )(rng)

@@ -75,7 +75,7 @@ def _is_written_back(op: LegacyOp, slot: str, output: str) -> bool:
 # The way back for an op that only moves elements, where Paddle 2.6 has no kernel for their dtype.
 
 
-def widened_if(op: PirOp, lacking: Collection[str]) -> Any:
+def widened_if(op: PirOp, lacking: Collection[str]) -> Term | tuple[Term, ...]:
     x, *settings = op.operands()
     if x.dtype not in lacking:
         return op.by_table()

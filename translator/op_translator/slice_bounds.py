@@ -39,7 +39,7 @@ def ranges(x: Term, axes: Sequence[int], starts: Ints, ends: Ints, steps: Ints) 
 
 
 def from_zero(axes: Sequence[int], x: Term) -> list[int]:
-    """The slicing kernels of every release go wrong on a negative axis."""
+    """Resolve negative axes, on which the slicing kernels and `unique` of every release go wrong."""
     return [axis_index(axis, x.rank) for axis in axes]
 
 
@@ -57,7 +57,7 @@ def _onto_axis(bound: Size, span: Range) -> Size:
 
 
 def as_python(span: Range, clamps_end: bool) -> Range:
-    """The same elements as a legacy range selects."""
+    """Return the same elements as a legacy range selects."""
     if span.ascends:
         return span
     end = _onto_axis(span.end, span) if clamps_end else span.end
@@ -71,7 +71,7 @@ def as_python(span: Range, clamps_end: bool) -> Range:
 
 
 def as_legacy(span: Range) -> Range | None:
-    """The same elements as a PIR range selects, or None if it must be `mirrored` first."""
+    """Return the same elements as a PIR range selects, or None if it must be `mirrored` first."""
     start, end, step, size = span.start, span.end, span.step, span.x.shape[span.axis]
     if isinstance(step, Term):
         return _as_legacy_for_any_step(span, step)
@@ -105,5 +105,5 @@ def _as_legacy_for_any_step(span: Range, step: Term) -> Range:
 
 
 def mirrored(span: Range) -> Range:
-    """The same elements of a flipped axis, which are reached with a positive step."""
+    """Return the same elements of a flipped axis, which are reached with a positive step."""
     return replace(span, start=-1 - span.start, end=-1 - span.end, step=-span.step)

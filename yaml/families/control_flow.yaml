@@ -117,6 +117,14 @@ pd_op.slice_array_dense:
   state: array
   traits: complex_gradient
 
+pd_op.array_pop:
+  operands: input
+  attrs: {index: [i32, -1]}
+  results: array_out out
+  in_place: {array_out: input}
+  state: array
+  note: No gradient.
+
 # Stacks carry values from a forward body to its backward body, last in first out. The legacy IR has
 # none, so on the way back each becomes tensor arrays.
 
@@ -162,47 +170,7 @@ while_grad:
   refuse: is_test
   note: Tensors only. After no iterations, a gradient that Paddle 2.6.2 leaves unset is zeros.
 
-# What decoders and dynamic-to-static code use besides branches, loops and plain arithmetic.
-
-pd_op.gather_tree:
-  operands: ids parents
-  domains: {parents: {kind: index, into: ids, axis: 2}}
-
-gather_tree:
-  inputs: Ids Parents
-  pir: pd_op.gather_tree
-
-pd_op.reverse:
-  operands: x axis=ints
-  domains: {axis: axis}
-  traits: moves_elements
-
-reverse:
-  inputs: X
-  attrs: {axis: ints}
-  tensor_attrs: axis
-  pir: pd_op.reverse
-  note: A tensor array is refused.
-
-pd_op.empty:
-  operands: shape=ints
-  attrs: {dtype: [dtype, float32], place: [place, cpu]}
-  note: &zeros It holds zeros here, and in Paddle whatever was in memory.
-
-empty:
-  inputs: ShapeTensor? ShapeTensorList*?
-  attrs: {shape: [longs, []], dtype: [dtype, float32]}
-  pir: pd_op.empty
-  names: {shape: [ShapeTensor, ShapeTensorList, shape]}
-  note: *zeros
-
-pd_op.is_empty:
-  operands: x
-  domains: {x: shape}
-
-is_empty:
-  inputs: X
-  pir: pd_op.is_empty
+# Assertions and printing.
 
 pd_op.assert:
   operands: cond data*?
@@ -248,11 +216,3 @@ print:
     is_forward: [bool, true]
   pir: pd_op.print
   note: *silent
-
-pd_op.array_pop:
-  operands: input
-  attrs: {index: [i32, -1]}
-  results: array_out out
-  in_place: {array_out: input}
-  state: array
-  note: No gradient.

@@ -451,15 +451,15 @@ matmul_v2_grad_grad:
 
 # Second order, of layers
 
-conv2d_grad_grad: &convolution_legacy_gradients
+conv2d_grad_grad: &convolution_double
   gradient_of: conv2d_grad
   parent_values: {Input: Input, Filter: Filter, grad_out: Output@GRAD}
   cotangents: {grad_input@GRAD: Input@GRAD, grad_filter@GRAD: Filter@GRAD}
   gradients: {Input@GRAD: Input, Filter@GRAD: Filter, grad_out@GRAD: Output@GRAD}
-conv3d_grad_grad: {<<: *convolution_legacy_gradients, gradient_of: conv3d_grad}
-depthwise_conv2d_grad_grad: {<<: *convolution_legacy_gradients, gradient_of: depthwise_conv2d_grad}
+conv3d_grad_grad: {<<: *convolution_double, gradient_of: conv3d_grad}
+depthwise_conv2d_grad_grad: {<<: *convolution_double, gradient_of: depthwise_conv2d_grad}
 conv2d_transpose_grad_grad:
-  <<: *convolution_legacy_gradients
+  <<: *convolution_double
   gradient_of: conv2d_transpose_grad
   cotangents: {grad_x@GRAD: Input@GRAD, grad_filter@GRAD: Filter@GRAD}
 

@@ -447,12 +447,12 @@ eigvals: {inputs: X, pir: pd_op.eigvals}
 
 pd_op.triangular_solve:
   operands: x y
-  attrs: &triangle_solvers {upper: [bool, true], transpose: [bool, false], unitriangular: [bool, false]}
+  attrs: &triangular_system {upper: [bool, true], transpose: [bool, false], unitriangular: [bool, false]}
   traits: holomorphic
 
 triangular_solve:
   inputs: X Y
-  attrs: *triangle_solvers
+  attrs: *triangular_system
   pir: pd_op.triangular_solve
 
 pd_op.cholesky_solve:

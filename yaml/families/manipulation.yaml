@@ -317,6 +317,18 @@ flip:
     axis: ints
   pir: pd_op.flip
 
+pd_op.reverse:
+  operands: x axis=ints
+  domains: {axis: axis}
+  traits: moves_elements
+
+reverse:
+  inputs: X
+  attrs: {axis: ints}
+  tensor_attrs: axis
+  pir: pd_op.reverse
+  note: A tensor array is refused.
+
 pd_op.roll:
   operands: x shifts=ints
   attrs: {axis: [i64s, []]}
@@ -472,3 +484,25 @@ pad2d:
     pad_value: [float, 0.0]
     mode: [string, constant]
     data_format: [string, NCHW]
+
+# Ops that concern only a shape.
+
+pd_op.empty:
+  operands: shape=ints
+  attrs: {dtype: [dtype, float32], place: [place, cpu]}
+  note: &zeros It holds zeros here, and in Paddle whatever was in memory.
+
+empty:
+  inputs: ShapeTensor? ShapeTensorList*?
+  attrs: {shape: [longs, []], dtype: [dtype, float32]}
+  pir: pd_op.empty
+  names: {shape: [ShapeTensor, ShapeTensorList, shape]}
+  note: *zeros
+
+pd_op.is_empty:
+  operands: x
+  domains: {x: shape}
+
+is_empty:
+  inputs: X
+  pir: pd_op.is_empty

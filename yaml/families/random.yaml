@@ -81,7 +81,7 @@ randint:
   pir: pd_op.randint
   names: {shape: [ShapeTensorList, shape, ShapeTensor]}
 
-# More ops that draw random numbers. pirtool draws from the same distributions as Paddle, but other numbers.
+# Other distributions.
 
 pd_op.bernoulli:
   operands: x
@@ -135,6 +135,7 @@ exponential:
   attrs: {lambda: [float, 1.0]}
   pir: pd_op.exponential_
   names: {lam: lambda}
+  traits: shared_formula
 
 pd_op.gaussian_inplace:
   operands: x
@@ -261,6 +262,7 @@ multinomial:
 sampling_id:
   inputs: X
   attrs: {min: [float, 0.0], max: [float, 1.0], seed: [int, 0]}
+  traits: shared_formula
 
 pd_op.gumbel_softmax:
   operands: x
@@ -350,3 +352,4 @@ dropout_nd:
     seed: [int, 0]
     fix_seed: [bool, false]
   tensor_attrs: dropout_prob
+  traits: shared_formula

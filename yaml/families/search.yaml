@@ -202,3 +202,14 @@ unique_with_counts:
   inputs: X
   outputs: Out Index Count
   attrs: {dtype: dtype}
+  traits: shared_formula
+
+# Beam search.
+
+pd_op.gather_tree:
+  operands: ids parents
+  domains: {parents: {kind: index, into: ids, axis: 2}}
+
+gather_tree:
+  inputs: Ids Parents
+  pir: pd_op.gather_tree

@@ -1,10 +1,12 @@
-"""Singular values, eigenvalues and QR. Kernels call the LAPACK routines that Paddle does, for its signs."""
+"""Decompositions and solvers. Kernels call the LAPACK routines that Paddle does, for its signs."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Number, TensorType, complex_dtype, real_dtype
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
@@ -12,19 +14,17 @@ from pirtool.ops.formulas.matrix_stacks import (
     adjoint,
     as_column,
     as_row,
-    each_matrix,
     half_lower,
     identity,
-    matrix_sizes,
+    is_tall,
     shorter_side,
-    square_size,
     transposed,
-    type_of_array,
 )
 from pirtool.ops.notation.algebra import cast, dim, zeros_like
 from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.numerics.choices import chosen
+from pirtool.ops.pir.linalg.matrices import matrix_sizes, square_size
 from pirtool.ops.symbols.shapes import (
     broadcast,
     expect_choice,
@@ -36,14 +36,42 @@ from pirtool.ops.symbols.shapes import (
 )
 
 
+def each_matrix(
+    routine: Callable[..., Sequence[Array | int]], arrays: Sequence[Array], results: Sequence[TensorType]
+) -> tuple[Array, ...]:
+    """Apply a routine to one matrix of each array at a time, to fill results of the inferred types.
+
+    NumPy has such loops, but computes in float64, where the signs of singular vectors may not be Paddle's.
+    """
+    batch = np.broadcast_shapes(*(array.shape[:-2] for array in arrays))
+    wide = np.promote_types(arrays[0].dtype, np.float32)
+    stacks = [np.broadcast_to(a.astype(wide, copy=False), batch + a.shape[-2:]) for a in arrays]
+    outs = tuple(np.zeros([size or 0 for size in result.shape], result.dtype) for result in results)
+    for index in np.ndindex(batch) if all(array.size for array in arrays) else ():
+        try:
+            found = routine(*(stack[index] for stack in stacks))
+        except (np.linalg.LinAlgError, ValueError) as error:  # such as no convergence, or a NaN
+            raise Invalid(f"LAPACK failed on a matrix: {error}") from None
+        for out, one in zip(outs, found, strict=True):
+            out[index] = one
+    return outs
+
+
+def type_of_array(x: Array) -> TensorType:
+    return TensorType(x.dtype.name, x.shape)
+
+
 def _quotient(top: Term, bottom: Term) -> Term:
-    """0 / 0 is 0, so that an unused vector does no harm where two values are equal, or one is zero."""
+    """Divide.
+
+    0 / 0 is 0, so that an unused vector does no harm where two values are equal, or one is zero.
+    """
     is_idle = pd.logical_and(pd.logical_not(top), pd.logical_not(bottom))
     return top / (bottom + cast(cast(is_idle, real_dtype(top.dtype)), top.dtype))
 
 
 def _mixing(top: Term, values: Term, diagonal: Term) -> Term:
-    """Element (i, j) of `top` over values[j] - values[i], with `diagonal` in place of its own."""
+    """Divide element (i, j) of `top` by values[j] - values[i], and put `diagonal` in place of its own."""
     on = identity(dim(values, -1), dim(values, -1), top.dtype)
     gaps = cast(as_row(values) - as_column(values), top.dtype)
     return _quotient(top * (1.0 - on), gaps + on) + on * as_row(cast(diagonal, top.dtype))
@@ -58,13 +86,8 @@ def _main_diagonal(x: Term) -> Term:
 
 
 def _outside(basis: Term, x: Term) -> Term:
-    """The part of each column of `x` that the orthonormal columns of `basis` do not span."""
+    """Return the part of each column of `x` that the orthonormal columns of `basis` do not span."""
     return x - pd.matmul(basis, pd.matmul(adjoint(basis), x))
-
-
-def _may_be_tall(x: Term) -> bool:
-    rows, columns = x.shape[-2:]
-    return rows is None or columns is None or rows > columns
 
 
 @infer("svd")
@@ -93,10 +116,10 @@ def svd_grad(g: list[Term], out: list[Term], x: Term, *, full_matrices: bool) ->
     left, right = _skew(pd.matmul(adjoint(u), by_u)), _skew(pd.matmul(adjoint(v), by_v))
     diagonal = g[1] if x.is_float else cast(g[1], x.dtype) + _quotient(_main_diagonal(left) * 0.5, s)
     scaled = pd.matmul(u, _mixing(left * as_row(s) + as_column(s) * right, s * s, diagonal))
-    if _may_be_tall(u):
+    if is_tall(u) is not False:
         scaled = scaled + _quotient(_outside(u, by_u), as_row(s))
     total = pd.matmul(scaled, adjoint(v))
-    if _may_be_tall(v):
+    if is_tall(v) is not False:
         total = total + pd.matmul(u, adjoint(_quotient(_outside(v, by_v), as_row(s))))
     return (total,)
 
@@ -128,7 +151,10 @@ def qr(x: Array, *, mode: str) -> tuple[Array, Array]:
 
 @gradient("qr")
 def qr_grad(g: list[Term], out: list[Term], x: Term, *, mode: str) -> Gradients:
-    """The leading square of R decides Q. The other columns of a wide matrix only add Q times their part."""
+    """Return the gradient of a matrix of any shape.
+
+    The leading square of R decides Q. The other columns of a wide matrix only add Q times their part.
+    """
     (q, r), (by_q, by_r), inner = out, g, shorter_side(x)
     if mode == "r":
         q = pd.qr(x)
@@ -158,7 +184,7 @@ def infer_eigh(x: TensorType, *, UPLO: str) -> tuple[TensorType, TensorType]:
 def eigh(x: Array, *, UPLO: str) -> tuple[Array, ...]:
     import scipy.linalg
 
-    def solve(one: Array) -> Any:
+    def solve(one: Array) -> tuple[Array, Array]:
         return scipy.linalg.eigh(one, lower=UPLO == "L", driver="evd", check_finite=False)
 
     return chosen("eigh", each_matrix(solve, [x], infer_eigh(type_of_array(x), UPLO=UPLO)))
@@ -174,7 +200,7 @@ def eigh_grad(g: list[Term], out: list[Term], x: Term, *, UPLO: str) -> Gradient
 
 
 @composite("eigvalsh")
-def eigvalsh(x: Term, *, uplo: str, **_: Any) -> tuple[Term, ...]:
+def eigvalsh(x: Term, *, uplo: str, **_: object) -> tuple[Term, ...]:
     return tuple(emit("eigh", x, UPLO=uplo))
 
 
@@ -202,7 +228,10 @@ def eig_grad(g: list[Term], out: list[Term], x: Term) -> Gradients:
 
 @composite("eigvals")
 def eigvals(x: Term) -> Term:
-    """Paddle hands LAPACK the rows as columns, which can change the order of the values."""
+    """Return the eigenvalues of the transpose.
+
+    Paddle hands LAPACK the rows as columns, which can change the order of the values.
+    """
     square_size(x.tensor_type)
     return pd.eig(transposed(x))
 
@@ -211,7 +240,7 @@ def eigvals(x: Term) -> Term:
 
 
 @infer("triangular_solve")
-def infer_triangular_solve(x: TensorType, y: TensorType, **_: Any) -> TensorType:
+def infer_triangular_solve(x: TensorType, y: TensorType, **_: object) -> TensorType:
     batch, rows, columns, _shorter = matrix_sizes(y, "y")
     size = merge_dims(square_size(x), rows, "the numbers of rows in x and y")
     return TensorType(same_dtype(x, y), (*broadcast(x.shape[:-2], batch), size, columns))
@@ -242,7 +271,7 @@ def triangular_solve_grad(
 
 @composite("cholesky_solve")
 def cholesky_solve(x: Term, y: Term, *, upper: bool) -> Term:
-    """Here `y` is the factor, and `x` the right-hand side."""
+    """Solve a system whose Cholesky factor is `y` and whose right-hand side is `x`."""
     expect_float(y.tensor_type, "y")
     halfway = pd.triangular_solve(y, x, upper=upper, transpose=upper)
     return pd.triangular_solve(y, halfway, upper=upper, transpose=not upper)
@@ -269,8 +298,11 @@ def lu(x: Array, *, pivot: bool) -> tuple[Array, ...]:
 
 
 @gradient("lu")
-def lu_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gradients:
-    """Each factor is filled up to a square with the identity, which gives one formula for every shape."""
+def lu_grad(g: Term, out: list[Term], x: Term, **_: object) -> Gradients:
+    """Return the gradient of the matrix from that of its packed factors.
+
+    Each factor is filled up to a square with the identity, which gives one formula for every shape.
+    """
     rows, columns = dim(x, -2), dim(x, -1)
     turn = identity(columns, rows, x.dtype)
     lower = pd.matmul(pd.tril(out[0], diagonal=-1), turn) + identity(rows, rows, x.dtype)
@@ -284,7 +316,7 @@ def lu_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gradients:
 
 
 @infer("lu_unpack")
-def infer_lu_unpack(x: TensorType, y: TensorType, **_: Any) -> tuple[TensorType, ...]:
+def infer_lu_unpack(x: TensorType, y: TensorType, **_: object) -> tuple[TensorType, ...]:
     batch, rows, columns, shorter = matrix_sizes(x)
     expect_integer(y, "the pivots")
     merge_shapes(y.shape, (*batch, shorter), "the shapes of the pivots and of the diagonal")
@@ -293,7 +325,7 @@ def infer_lu_unpack(x: TensorType, y: TensorType, **_: Any) -> tuple[TensorType,
 
 
 @kernel("lu_unpack")
-def lu_unpack(x: Array, y: Array, **_: Any) -> tuple[Array, ...]:
+def lu_unpack(x: Array, y: Array, **_: object) -> tuple[Array, ...]:
     rows, shorter = x.shape[-2], y.shape[-1]
     require(((y >= 1) & (y <= rows)).all(), f"each pivot must be from 1 to {rows}")
     order = np.broadcast_to(np.arange(rows), (*y.shape[:-1], rows)).copy()
@@ -321,12 +353,12 @@ def lu_unpack_grad(g: list[Term], out: list[Term], x: Term, y: Term, **flags: bo
 def lu_solve(b: Term, lu: Term, pivots: Term, *, trans: str) -> Term:
     expect_choice(trans, ("N", "T", "C"), "trans")
     permutation, factors = pd.lu_unpack(lu, pivots), conjugated(lu) if trans == "C" else lu
-    lower: dict[str, Any] = {"upper": False, "unitriangular": True}
+    solve_lower = partial(pd.triangular_solve, factors, upper=False, unitriangular=True)
     if trans == "N":
-        halfway = pd.triangular_solve(factors, pd.matmul(permutation, b, transpose_x=True), **lower)
+        halfway = solve_lower(pd.matmul(permutation, b, transpose_x=True))
         return pd.triangular_solve(factors, halfway)
     halfway = pd.triangular_solve(factors, b, transpose=True)
-    return pd.matmul(permutation, pd.triangular_solve(factors, halfway, transpose=True, **lower))
+    return pd.matmul(permutation, solve_lower(halfway, transpose=True))
 
 
 @infer("lstsq")
@@ -350,18 +382,18 @@ def infer_lstsq(x: TensorType, y: TensorType, rcond: Number | None, *, driver: s
 
 @kernel("lstsq")
 def lstsq(x: Array, y: Array, rcond: float, *, driver: str) -> tuple[Array, ...]:
-    """Paddle leaves the rank of `gels` unset, and the singular values of that and of `gelsy`."""
+    """Solve by least squares.
+
+    Paddle leaves the rank of `gels` unset, and the singular values of that and of `gelsy`.
+    """
     import scipy.linalg
 
     # `gels` takes x to have full rank, and so drops nothing.
-    how: Any = (
-        {"cond": 0.0, "lapack_driver": "gelsy"}
-        if driver == "gels"
-        else {"cond": rcond, "lapack_driver": driver}
-    )
+    how: Any = "gelsy" if driver == "gels" else driver
+    cond = 0.0 if driver == "gels" else rcond
 
-    def solve(matrix: Array, sides: Array) -> tuple[Any, ...]:
-        solution, _, rank, values = scipy.linalg.lstsq(matrix, sides, **how)
+    def solve(matrix: Array, sides: Array) -> tuple[Array, int, Array]:
+        solution, _, rank, values = scipy.linalg.lstsq(matrix, sides, cond, lapack_driver=how)
         return solution, rank, scipy.linalg.svdvals(matrix) if values is None else values
 
     types = infer_lstsq(type_of_array(x), type_of_array(y), rcond, driver=driver)

@@ -1,27 +1,19 @@
-"""Triangles and diagonals, and the linear algebra of square matrices."""
+"""Triangles, diagonals, functions of matrices, and norms."""
 
-import functools
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import COMPLEX, Array, Shape, TensorType, real_dtype, shapes_compatible
+from pirtool.ops.core.types import COMPLEX, Array, Dim, Shape, TensorType, real_dtype, shapes_compatible
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
-from pirtool.ops.formulas.matrix_stacks import (
-    adjoint,
-    as_column,
-    half_lower,
-    identity,
-    square_size,
-    transposed,
-)
+from pirtool.ops.formulas.matrix_stacks import adjoint, as_column, half_lower, identity, transposed
 from pirtool.ops.notation import algebra
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dims, ones_like, select, zeros_like
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
+from pirtool.ops.numerics.complex_parts import expect_inexact
 from pirtool.ops.running.loops import item
 from pirtool.ops.symbols.shapes import (
     axis_index,
@@ -29,7 +21,6 @@ from pirtool.ops.symbols.shapes import (
     expect_float,
     expect_rank,
     merge_dims,
-    merge_shapes,
     same_dtype,
 )
 
@@ -37,8 +28,21 @@ _MAX_SIZE_FOR_MINORS = 6
 """Minors take about size squared times more memory with each order of gradient."""
 
 
+def matrix_sizes(x: TensorType, name: str = "x") -> tuple[Shape, Dim, Dim, Dim]:
+    """Return the batch, the rows, the columns, and the smaller of those two."""
+    expect_inexact(x, name)
+    require(x.rank >= 2, f"{name} must have rank 2 or more, found {x}")
+    rows, columns = x.shape[-2:]
+    return x.shape[:-2], rows, columns, None if rows is None or columns is None else min(rows, columns)
+
+
+def square_size(x: TensorType, name: str = "x") -> Dim:
+    _, rows, columns, _ = matrix_sizes(x, name)
+    return merge_dims(rows, columns, "the numbers of rows and columns")
+
+
 @infer("tril", "triu")
-def infer_triangle(x: TensorType, **_: Any) -> TensorType:
+def infer_triangle(x: TensorType, **_: object) -> TensorType:
     require(x.rank >= 2, f"x must have rank 2 or more, found {x}")
     return x
 
@@ -64,7 +68,7 @@ def triu_grad(g: Term, out: Term, x: Term, *, diagonal: int) -> Gradients:
 
 
 def _plane(first: int, second: int, rank: int) -> tuple[int, int]:
-    """The axes of the rows and of the columns."""
+    """Return the axes of the rows and of the columns."""
     require(rank >= 2, f"a diagonal needs rank 2 or more, found rank {rank}")
     plane = axis_index(first, rank), axis_index(second, rank)
     require(plane[0] != plane[1], f"the two axes must differ, found {first} and {second}")
@@ -144,7 +148,7 @@ def diag(x: Term, *, offset: int, padding_value: float) -> Term:
     return select(cast(pd.diag_embed(ones_like(line), offset=offset), "bool"), square, padding_value)
 
 
-def _lapack(routine: Callable[..., Any], *arrays: Array, needs: str = "invertible") -> Array:
+def _lapack(routine: Callable[..., object], *arrays: Array, needs: str = "invertible") -> Array:
     dtype = arrays[0].dtype
     wide = np.promote_types(dtype, np.float32)
     try:
@@ -154,7 +158,7 @@ def _lapack(routine: Callable[..., Any], *arrays: Array, needs: str = "invertibl
 
 
 @infer("inverse", "cholesky")
-def infer_square(x: TensorType, **_: Any) -> TensorType:
+def infer_square(x: TensorType, **_: object) -> TensorType:
     size = square_size(x)
     return x.with_shape([*x.shape[:-2], size, size])
 
@@ -170,7 +174,7 @@ def inverse_grad(g: Term, out: Term, x: Term) -> Gradients:
 
 
 def _holds_vectors(x: Shape, y: Shape) -> bool:
-    """Whether the right-hand side is one vector, or one for each matrix, rather than matrices."""
+    """Return whether the right-hand side is one vector, or one for each matrix, rather than matrices."""
     if len(y) == 1 or y == x[:-1]:
         return True
     return shapes_compatible(y, x[:-1]) and not shapes_compatible(y[-2:-1], x[-1:])
@@ -227,7 +231,7 @@ def det_grad(g: Term, out: Term, x: Term) -> Gradients:
 
 
 def _cofactors(x: Term, size: int) -> Term:
-    """The signed determinants of all minors, which a singular matrix has too."""
+    """Return the signed determinants of all minors, which a singular matrix has too."""
     cells = list(itertools.product(range(size), repeat=2))
     picks = [r * size + c for row, column in cells for r, c in cells if r != row and c != column]
     signs = [(-1.0) ** (row + column) for row, column in cells]
@@ -260,7 +264,7 @@ def _lower_cholesky_grad(g: Term, factor: Term) -> Term:
     return half_lower(spread + transposed(spread))
 
 
-# Powers, ranks and determinants of matrices, chains of products, and limits on a weight's norm.
+# Powers, ranks and determinants of matrices, and limits on a weight's norm.
 
 
 _EPSILON = {"float32": 2.0**-23, "float64": 2.0**-52}
@@ -279,7 +283,7 @@ def matrix_power(x: Term, *, n: int) -> Term:
 
 
 def _rank(x: Term, hermitian: bool, atol: Term | float, rtol: Term | float | None) -> Term:
-    """How many singular values exceed both tolerances. The default `rtol` allows for rounding."""
+    """Return how many singular values exceed both tolerances. The default `rtol` allows for rounding."""
     values = pd.abs(pd.eigh(x)) if hermitian else emit("svd", x)[1]
     if rtol is None:
         sides = (as_tensor(algebra.dim(x, axis), values.dtype) for axis in (-2, -1))
@@ -335,23 +339,6 @@ def slogdet_v2(x: Term) -> tuple[Term, Term]:
     return item(both, 0), cast(item(both, 1), real_dtype(x.dtype))
 
 
-@composite("multi_dot")
-def multi_dot(x: list[Term]) -> Term:
-    require(len(x) >= 2, f"there must be at least two operands, found {len(x)}")
-    for position, factor in enumerate(x):
-        expect_rank(factor.tensor_type, (1, 2) if position in (0, len(x) - 1) else 2, f"operand {position}")
-    return functools.reduce(pd.matmul, x)
-
-
-@composite("baddbmm")
-def baddbmm(input: Term, x: Term, y: Term, *, beta: float, alpha: float) -> Term:
-    expect_rank(input.tensor_type, (2, 3), "input")
-    scaled = pd.bmm(x, y) * alpha
-    merge_shapes(broadcast(input.shape, scaled.shape), scaled.shape, "the shapes of input and the product")
-    # As in BLAS, a zero beta leaves the input unread, whatever it holds.
-    return scaled + input * beta if beta else scaled
-
-
 @composite("renorm")
 def renorm(x: Term, *, p: float, axis: int, max_norm: float) -> Term:
     expect_float(x.tensor_type)
@@ -388,13 +375,13 @@ def spectral_norm(weight: Term, u: Term, v: Term, *, dim: int, power_iters: int,
 
 
 def _in_float32_if_half(x: Term) -> Term:
-    """Squares overflow float16 from 256 on."""
+    """Widen float16 to float32, since its squares overflow from 256 on."""
     expect_float(x.tensor_type)
     return cast(x, "float32") if x.dtype == "float16" else x
 
 
 def _root(total: Term, take: Callable[[Term], Term]) -> Term:
-    """A root of a sum of powers. Zeros are kept from it, since its slope there is infinite."""
+    """Return a root of a sum of powers. Zeros are kept from it, since its slope there is infinite."""
     is_zero = pd.equal(total, 0.0)
     return select(is_zero, 0.0, take(select(is_zero, 1.0, total)))
 
@@ -419,7 +406,7 @@ def _vector_norm(x: Term, order: float, axis: Ints, keepdim: bool) -> Term:
 
 
 @composite("p_norm")
-def p_norm(x: Term, *, porder: float, axis: int, keepdim: bool, asvector: bool, **_: Any) -> Term:
+def p_norm(x: Term, *, porder: float, axis: int, keepdim: bool, asvector: bool, **_: object) -> Term:
     return _vector_norm(x, porder, [] if asvector else [axis], keepdim)
 
 
@@ -444,7 +431,7 @@ def squared_l2_norm(x: Term) -> Term:
 
 
 @composite("norm")
-def normalize(x: Term, *, axis: int, epsilon: float, **_: Any) -> tuple[Term, Term]:
+def normalize(x: Term, *, axis: int, epsilon: float, **_: object) -> tuple[Term, Term]:
     wide = _in_float32_if_half(x)
     norm = pd.sqrt(pd.sum(pd.square(wide), [axis], keepdim=True) + epsilon)
     return cast(wide / norm, x.dtype), cast(norm, x.dtype)

@@ -1,17 +1,16 @@
 """Products of matrices and vectors."""
 
+import functools
 import math
-from dataclasses import dataclass
 
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, Dim, Shape, TensorType, product, show_shape
+from pirtool.ops.core.types import Array, Shape, TensorType, product, show_shape
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
-from pirtool.ops.notation.algebra import constant, dim, dims, size_product, sum_like
-from pirtool.ops.notation.terms import Size, Term, pd
+from pirtool.ops.notation.algebra import dims, size_product, sum_like
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.numerics.complex_parts import promoted_dtype
-from pirtool.ops.numerics.equations import parse_equation
 from pirtool.ops.numerics.window_arrays import for_blas
 from pirtool.ops.symbols.shapes import (
     axis_index,
@@ -77,7 +76,7 @@ def matmul_grad(g: Term, out: Term, x: Term, y: Term, *, transpose_x: bool, tran
 
 
 def _vector_grads(g: Term, matrix: Term, vector: Term, along_rows: bool) -> tuple[Term, Term]:
-    """The gradients of a matrix and of the vector that multiplies its rows, or else its columns."""
+    """Return the gradients of a matrix and of the vector that multiplies its rows, or else its columns."""
     spread = pd.unsqueeze(g, [g.rank if along_rows else g.rank - 1])
     for_vector = pd.matmul(pd.unsqueeze(g, [g.rank - 1]), matrix, transpose_y=not along_rows)
     for_matrix = spread * (vector if along_rows else pd.unsqueeze(vector, [1]))
@@ -85,7 +84,7 @@ def _vector_grads(g: Term, matrix: Term, vector: Term, along_rows: bool) -> tupl
 
 
 def _unbatched(found: Term, operand: Term, other: Term) -> Term | Broadcast:
-    """Only batch dimensions broadcast, so unknown rows and columns need no summing."""
+    """Sum a gradient back over the batch. Only that broadcasts, so unknown rows and columns need no sum."""
     pairs = zip(reversed(operand.shape[:-2]), reversed(other.shape[:-2]), strict=False)
     if any(size in (1, None) and other_size != 1 for size, other_size in pairs):
         return Broadcast(found)
@@ -120,10 +119,27 @@ def addmm(input: Term, x: Term, y: Term, *, beta: float, alpha: float) -> Term:
     expect_rank(input.tensor_type, (1, 2), "input")
     expect_rank(x.tensor_type, 2)
     expect_rank(y.tensor_type, 2, "y")
-    scaled = pd.matmul(x, y) * alpha
+    return _plus_input(pd.matmul(x, y) * alpha, input, beta)
+
+
+@composite("baddbmm")
+def baddbmm(input: Term, x: Term, y: Term, *, beta: float, alpha: float) -> Term:
+    expect_rank(input.tensor_type, (2, 3), "input")
+    return _plus_input(pd.bmm(x, y) * alpha, input, beta)
+
+
+def _plus_input(scaled: Term, input: Term, beta: float) -> Term:
     merge_shapes(broadcast(input.shape, scaled.shape), scaled.shape, "the shapes of input and the product")
     # As in BLAS, a zero beta leaves the input unread, whatever it holds.
     return scaled + input * beta if beta else scaled
+
+
+@composite("multi_dot")
+def multi_dot(x: list[Term]) -> Term:
+    require(len(x) >= 2, f"there must be at least two operands, found {len(x)}")
+    for position, factor in enumerate(x):
+        expect_rank(factor.tensor_type, (1, 2) if position in (0, len(x) - 1) else 2, f"operand {position}")
+    return functools.reduce(pd.matmul, x)
 
 
 @composite("bilinear")
@@ -187,94 +203,3 @@ def cross(x: Array, y: Array, *, axis: int) -> Array:
 @gradient("cross")
 def cross_grad(g: Term, out: Term, x: Term, y: Term, *, axis: int) -> Gradients:
     return pd.cross(y, g, axis=axis), pd.cross(g, x, axis=axis)
-
-
-# Einstein summation, as diagonals, sums and one matrix product.
-
-
-@infer("einsum")
-def infer_einsum(
-    x: list[TensorType], *, equation: str
-) -> tuple[TensorType, list[TensorType], list[TensorType]]:
-    parsed = parse_equation(equation, [operand.rank for operand in x])
-    sizes: dict[str, Dim] = {}
-    for labels, operand in zip(parsed.inputs, x, strict=True):
-        own: dict[str, Dim] = {}
-        for label, size in zip(labels, operand.shape, strict=True):
-            own[label] = merge_dims(own.get(label), size, f"the sizes of '{label}'")
-        for label, size in own.items():
-            other = sizes.get(label, 1)
-            fits = size == other or {size, other} & {1, None}
-            require(fits, f"the sizes of '{label}' differ: {other} and {size}")
-            (sizes[label],) = broadcast([other], [size])
-    out = TensorType(same_dtype(*x), tuple(sizes[label] for label in parsed.output))
-    return out, [out.with_shape(())] * len(x), list(x)
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """A term with a letter for each axis."""
-
-    term: Term
-    labels: str
-
-    def size(self, label: str) -> Size:
-        return dim(self.term, self.labels.index(label))
-
-    def without_repeats(self) -> "Labelled":
-        for first, label in enumerate(self.labels):
-            if (second := self.labels.find(label, first + 1)) > 0:
-                taken = pd.diagonal(self.term, axis1=first, axis2=second)
-                return Labelled(taken, self.labels.replace(label, "", 2) + label).without_repeats()
-        return self
-
-    def summed_to(self, kept: str) -> "Labelled":
-        axes = [axis for axis, label in enumerate(self.labels) if label not in kept]
-        summed = pd.sum(self.term, axes, dtype=self.term.dtype) if axes else self.term
-        return Labelled(summed, "".join(label for label in self.labels if label in kept))
-
-    def ordered(self, labels: str) -> Term:
-        if labels == self.labels:
-            return self.term
-        return pd.transpose(self.term, perm=list(map(self.labels.index, labels)))
-
-    def stretched_to(self, other: "Labelled", labels: str) -> "Labelled":
-        """Broadcast those of `labels` that may have size 1 here and another size there."""
-        sizes = {}
-        for label in labels:
-            own, wanted = (side.term.shape[side.labels.index(label)] for side in (self, other))
-            if own in (1, None) and wanted != 1:
-                size = other.size(label)
-                sizes[label] = pd.maximum(self.size(label), size) if own is wanted is None else size
-        if not sizes:
-            return self
-        shape = [sizes[label] if label in sizes else self.size(label) for label in self.labels]
-        return Labelled(pd.expand(self.term, shape), self.labels)
-
-    def as_matrices(self, batch: str, rows: str, columns: str) -> Term:
-        ordered = self.ordered(batch + rows + columns)
-        if len(rows) == len(columns) == 1:
-            return ordered
-        sides = (size_product(map(self.size, side)) for side in (rows, columns))
-        return pd.reshape(ordered, [*map(self.size, batch), *sides])
-
-
-def _product(x: Labelled, y: Labelled, output: str) -> Labelled:
-    x, y = x.summed_to(y.labels + output), y.summed_to(x.labels + output)
-    batch = "".join(label for label in output if label in x.labels and label in y.labels)
-    rows, columns = ("".join(k for k in side.labels if k in output and k not in batch) for side in (x, y))
-    inner = "".join(label for label in x.labels if label not in output)
-    x, y = x.stretched_to(y, inner), y.stretched_to(x, inner)  # matmul broadcasts only the batch
-    out = pd.matmul(x.as_matrices(batch, rows, inner), y.as_matrices(batch, inner, columns))
-    if not len(rows) == len(columns) == 1:
-        outer = [dim(out, axis) for axis in range(len(batch))]
-        out = pd.reshape(out, [*outer, *map(x.size, rows), *map(y.size, columns)])
-    return Labelled(out, batch + rows + columns)
-
-
-@composite("einsum")
-def einsum(x: list[Term], *, equation: str) -> tuple[Term, list[Term], list[Term]]:
-    parsed = parse_equation(equation, [operand.rank for operand in x])
-    first, *others = (Labelled(*pair).without_repeats() for pair in zip(x, parsed.inputs, strict=True))
-    result = _product(first, others[0], parsed.output) if others else first.summed_to(parsed.output)
-    return result.ordered(parsed.output), [constant(0, operand.dtype) for operand in x], x

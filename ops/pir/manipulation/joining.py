@@ -7,7 +7,7 @@ from typing import Any
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, Dim, Shape, TensorType
+from pirtool.ops.core.types import Array, Dim, Shape, TensorType, Type
 from pirtool.ops.definitions.registry import gradient, infer, kernel
 from pirtool.ops.notation.algebra import as_tensor, dim, entries
 from pirtool.ops.notation.terms import Ints, Size, Term, emit, pd
@@ -79,7 +79,7 @@ def stack_grad(g: Term, out: Term, x: list[Term], *, axis: int) -> Gradients:
 
 
 def _section_sizes(size: Dim, sections: Sequence[Dim]) -> list[Any]:
-    """One -1 takes what the other sections leave."""
+    """Return the size of each section. One -1 takes what the others leave."""
     if sections.count(-1) > 1 or any(section is not None and section < -1 for section in sections):
         raise Invalid(f"the sections may hold one -1 and no other negative size, found {list(sections)}")
     used = total(section for section in sections if section != -1)
@@ -125,7 +125,7 @@ def split_with_num(x: Array, axis: int, *, num: int) -> list[Array]:
 
 
 @gradient("split_with_num")
-def split_with_num_grad(g: list[Term], out: list[Term], x: Term, axis: Size, **_: Any) -> Gradients:
+def split_with_num_grad(g: list[Term], out: list[Term], x: Term, axis: Size, **_: object) -> Gradients:
     return pd.concat(g, axis), None
 
 
@@ -139,12 +139,12 @@ def infer_unstack(x: TensorType, *, axis: int, num: Dim = None) -> list[TensorTy
 
 
 @kernel("unstack", "unbind")
-def unstack(x: Array, *, axis: int, **_: Any) -> list[Array]:
+def unstack(x: Array, *, axis: int, **_: object) -> list[Array]:
     return list(np.moveaxis(x, axis, 0))
 
 
 @gradient("unstack", "unbind")
-def unstack_grad(g: list[Term], out: list[Term], x: Term, *, axis: int, **_: Any) -> Gradients:
+def unstack_grad(g: list[Term], out: list[Term], x: Term, *, axis: int, **_: object) -> Gradients:
     return (pd.stack(g, axis=axis),)
 
 
@@ -163,6 +163,26 @@ def flip(x: Array, *, axis: list[int]) -> Array:
 @gradient("flip")
 def flip_grad(g: Term, out: Term, x: Term, *, axis: list[int]) -> Gradients:
     return (pd.flip(g, axis=axis),)
+
+
+@infer("reverse")
+def infer_reverse(x: Type, axes: list[Dim]) -> TensorType:
+    if not isinstance(x, TensorType):
+        raise Unsupported(f"only a tensor can be reversed, found {x}")
+    require(axes, "there must be an axis to reverse")
+    for axis in axes:
+        axis_index(axis or 0, x.rank)
+    return x
+
+
+@kernel("reverse")
+def reverse(x: Array, axes: list[int]) -> Array:
+    return np.flip(x, tuple({axis % x.ndim for axis in axes})) if x.ndim else x
+
+
+@gradient("reverse")
+def reverse_grad(g: Term, out: Term, x: Term, axes: Ints) -> Gradients:
+    return pd.reverse(g, axes), None
 
 
 @infer("roll")

@@ -1,4 +1,4 @@
-"""Ops that keep a tensor's elements and change its shape or the order of its axes."""
+"""Ops that change a tensor's shape or the order of its axes, or repeat its elements."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,10 @@ from pirtool.ops.symbols.shapes import axis_index, broadcast, expect_rank, same_
 
 
 def _reshaped(old: Shape, wanted: Sequence[Dim]) -> list[Any]:
-    """A 0 copies the input's dimension unless the input is empty, and one -1 takes what is left."""
+    """Return the shape that `reshape` gives.
+
+    A 0 copies the input's dimension unless the input is empty, and one -1 takes what is left.
+    """
     if wanted.count(-1) > 1 or any(size is not None and size < -1 for size in wanted):
         raise Invalid(f"the shape may hold one -1 and no other negative size, found {list(wanted)}")
     if 0 in old:
@@ -55,7 +58,7 @@ def reshape_grad(g: Term, out: Term, x: Term, setting: Ints) -> Gradients:
 
 
 def _squeezed(shape: Shape, axes: Sequence[Dim]) -> list[Any]:
-    """A listed axis whose size is not 1 stays."""
+    """Return the shape that `squeeze` gives. A listed axis whose size is not 1 stays."""
     if not axes:
         return [size for size in shape if size != 1]
     listed = {axis_index(axis, len(shape)) for axis in axes if axis is not None}
@@ -74,7 +77,7 @@ def squeeze(x: Array, axis: list[int]) -> Array:
 
 
 def _unsqueezed(shape: Shape, axes: Sequence[Dim]) -> list[Any]:
-    """Unlike NumPy, Paddle inserts the axes one after another."""
+    """Return the shape that `unsqueeze` gives. Unlike NumPy, Paddle inserts the axes one after another."""
     new = list(shape)
     for axis in axes:
         if axis is None:
@@ -111,7 +114,7 @@ def flatten(x: Array, *, start_axis: int, stop_axis: int) -> Array:
 
 
 @gradient("flatten")
-def flatten_grad(g: Term, out: Term, x: Term, **_: Any) -> Gradients:
+def flatten_grad(g: Term, out: Term, x: Term, **_: object) -> Gradients:
     return (reshape_like(g, x),)
 
 
@@ -160,7 +163,7 @@ def _stretched(x: Array, shape: Sequence[int]) -> Array:
 
 
 def _expanded(old: Shape, wanted: Sequence[Dim]) -> list[Any]:
-    """A -1 keeps the input's dimension."""
+    """Return the shape that `expand` gives. A -1 keeps the input's dimension."""
     added = len(wanted) - len(old)
     new = []
     for axis, size in enumerate(wanted):
@@ -196,7 +199,7 @@ def expand_as(x: Array, y: Array | None, *, target_shape: list[int]) -> Array:
 
 
 @gradient("expand", "expand_as")
-def expand_grad(g: Term, out: Term, x: Term, target: Any, **_: Any) -> Gradients:
+def expand_grad(g: Term, out: Term, x: Term, target: Ints | None, **_: object) -> Gradients:
     return Broadcast(g), None
 
 
@@ -267,3 +270,27 @@ def meshgrid_grad(g: list[Term], out: list[Term], inputs: list[Term]) -> Gradien
         return pd.sum(g[axis], others) if others else g[axis]
 
     return ([summed(axis) for axis in range(len(inputs))],)
+
+
+# Ops that concern only a shape.
+
+
+@infer("empty")
+def infer_empty(shape: list[Dim], *, dtype: str, **_: object) -> TensorType:
+    require(
+        all(n is None or n >= 0 for n in shape), f"the shape must not be negative, found {show_shape(shape)}"
+    )
+    return TensorType(dtype, tuple(shape))
+
+
+@kernel("empty")
+def empty(shape: list[int], *, dtype: str, **_: object) -> Array:
+    return np.zeros(shape, dtype)
+
+
+@composite("is_empty")
+def is_empty(x: Term) -> Term:
+    return pd.equal(pd.numel(x), 0)
+
+
+no_gradient("empty", "is_empty")

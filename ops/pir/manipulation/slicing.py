@@ -1,4 +1,4 @@
-"""Ops that read or overwrite a rectangular part of a tensor. In PIR, bounds mean what they do in Python."""
+"""Ops that slice, overwrite or pad a tensor. In PIR, bounds mean what they do in Python."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,9 +9,9 @@ from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Dim, Number, Shape, TensorType, show_shape
 from pirtool.ops.definitions.registry import gradient, infer, kernel
+from pirtool.ops.formulas.indices import end_of_pick
 from pirtool.ops.notation.algebra import (
     as_tensor,
-    cast,
     dims,
     entries,
     reshape_like,
@@ -21,7 +21,7 @@ from pirtool.ops.notation.algebra import (
     zeros_like,
 )
 from pirtool.ops.notation.pieces import END
-from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, leaves, pd
+from pirtool.ops.notation.terms import Ints, Scalar, Term, leaves, pd
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank, same_dtype, total
 
 
@@ -40,7 +40,7 @@ def _sliced(
 
 
 def _length(size: Any, start: Any, end: Any, step: Any) -> Any:
-    """`len(range(size)[start:end:step])`, spelt out so that the numbers may be symbolic."""
+    """Return `len(range(size)[start:end:step])`, spelt out so that the numbers may be symbolic."""
     lowest, highest = (0, size) if step > 0 else (-1, size - 1)
 
     def on_axis(bound: Any) -> Any:
@@ -73,7 +73,10 @@ def _slice_ends(
     infer_flags: list[int],
     decrease_axis: list[int],
 ) -> list[Any]:
-    """`x[i]` with a tensor i is saved as the slice from i to i + 1, so from -1 to 0 means the last."""
+    """Return the ends as Python would have them.
+
+    `x[i]` with a tensor i is saved as the slice from i to i + 1, so from -1 to 0 means the last.
+    """
     picks = {axis for axis, flag in zip(axes, infer_flags, strict=False) if flag == -1} & {*decrease_axis}
     last = [axis in picks and start == -1 for axis, start in zip(axes, starts, strict=False)]
     return [END if end == 0 and any(last[i : i + 1]) else end for i, end in enumerate(ends)]
@@ -92,17 +95,12 @@ def slice_kernel(x: Array, starts: list[int], ends: list[int], **attrs: list[int
     return part.reshape(_decreased(part.shape, attrs["decrease_axis"]))
 
 
-def end_of_pick(end: Size) -> Size:
-    """The end on an axis that gives exactly one element, where 0 can only stand for the axis's end."""
-    return end + cast(pd.equal(end, 0), "int64") * END if isinstance(end, Term) else end or END
-
-
 def _placed_in_zeros(g: Term, x: Term, axes: list[int], starts: Ints, ends: Ints, steps: Ints) -> Term:
     return pd.set_value_with_tensor(zeros_like(x), g, starts, ends, steps, axes=[a % x.rank for a in axes])
 
 
 def _margins_around(part: Term, x: Term, axes: list[int], starts: Ints) -> list[int] | None:
-    """The paddings that give a slice the shape of `x` again, if they are known."""
+    """Return the paddings that give a slice the shape of `x` again, if they are known."""
     if any(leaves(starts)):
         return None
     margins = [(0, 0)] * x.rank
@@ -125,7 +123,7 @@ def slice_grad(
     *,
     axes: list[int],
     decrease_axis: list[int],
-    **_: Any,
+    **_: object,
 ) -> Gradients:
     if 0 in g.shape:
         return None, None, None
@@ -160,13 +158,16 @@ def strided_slice_grad(
 
 
 def _new_axis_positions(rank: int, decrease_axes: list[int], none_axes: list[int]) -> list[int]:
-    """Where each `None` of the index lands. `none_axes` counts the input's axes that come before it."""
+    """Return where each `None` of the index lands.
+
+    `none_axes` counts the input's axes that come before it.
+    """
     kept = [axis for axis in range(rank) if axis not in decrease_axes]
     return [sum(axis < place for axis in kept) + earlier for earlier, place in enumerate(none_axes)]
 
 
 def _target_shape(part: Sequence[Dim], decrease_axes: list[int], none_axes: list[int]) -> list[Any]:
-    """The shape of `x[index]`, which the assigned value is broadcast to."""
+    """Return the shape of `x[index]`, which the assigned value is broadcast to."""
     shape = [size for axis, size in enumerate(part) if axis not in decrease_axes]
     for position in _new_axis_positions(len(part), decrease_axes, none_axes):
         shape.insert(position, 1)
@@ -235,12 +236,12 @@ def set_value(
 
 
 @gradient("set_value")
-def set_value_grad(g: Term, out: Term, x: Term, *bounds: Ints, axes: list[int], **_: Any) -> Gradients:
+def set_value_grad(g: Term, out: Term, x: Term, *bounds: Ints, axes: list[int], **_: object) -> Gradients:
     return pd.set_value(g, *bounds, axes=axes, values=[0.0]), None, None, None
 
 
 def _cropped(old: Shape, shape: Sequence[Dim], offsets: Sequence[Dim]) -> list[Any]:
-    """A -1 takes all from the offset on."""
+    """Return the shape that `crop` gives. A -1 takes all from the offset on."""
     for name, sizes in {"sizes": shape, "offsets": offsets}.items():
         require(len(sizes) == len(old), f"expected {len(old)} {name}, found {len(sizes)}")
     new = []
@@ -332,7 +333,9 @@ def pad_grad(g: Term, out: Term, x: Term, pad_value: Scalar, *, paddings: list[i
 
 
 @infer("pad3d")
-def infer_pad3d(x: TensorType, paddings: list[Dim], *, mode: str, data_format: str, **_: Any) -> TensorType:
+def infer_pad3d(
+    x: TensorType, paddings: list[Dim], *, mode: str, data_format: str, **_: object
+) -> TensorType:
     expect_rank(x, 5)
     expect_choice(mode, ["constant", *_NUMPY_MODES], "mode")
     expect_choice(data_format, _SPATIAL_AXES, "data_format")
@@ -357,7 +360,7 @@ def pad3d(x: Array, paddings: list[int], *, mode: str, pad_value: float, data_fo
 
 @gradient("pad3d")
 def pad3d_grad(
-    g: Term, out: Term, x: Term, paddings: Ints, *, mode: str, data_format: str, **_: Any
+    g: Term, out: Term, x: Term, paddings: Ints, *, mode: str, data_format: str, **_: object
 ) -> Gradients:
     if mode != "constant":
         return _summed_into_sources(g, x, paddings, mode, min(_SPATIAL_AXES[data_format])), None
@@ -370,7 +373,10 @@ def pad3d_grad(
 
 
 def _summed_into_sources(g: Term, x: Term, paddings: Ints, mode: str, first: int) -> Term:
-    """Padding the positions themselves tells which element of `x` each result is a copy of."""
+    """Add the gradient of each result to the element of `x` that it copies.
+
+    Padding the positions themselves tells which element of `x` each result is a copy of.
+    """
     sizes = dims(x)[first : first + 3]
     positions = pd.arange(*(as_tensor(n, "int64") for n in (0, size_product(sizes), 1)), dtype="int64")
     sources = pd.flatten(pd.pad3d(pd.reshape(positions, [1, 1, *sizes]), paddings, mode=mode))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pirtool.ops.autodiff.array_gradients import read_gradient, write_gradient
+from pirtool.ops.autodiff.array_gradients import element_sizes, read_gradient, write_gradient
 from pirtool.ops.autodiff.gradient_slots import (
     GRAD,
     incoming_gradients,
@@ -15,8 +15,7 @@ from pirtool.ops.autodiff.gradient_slots import (
 from pirtool.ops.core.errors import Invalid, Problems, Unsupported, require, warn
 from pirtool.ops.core.types import ArrayType, TensorType
 from pirtool.ops.notation.algebra import cast, zeros_like
-from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.pir.control_flow import element_sizes
+from pirtool.ops.notation.terms import Ints, Term, pd
 from pirtool.ops.running import loops
 from pirtool.translator.backward.bodies import trip_count
 from pirtool.translator.backward.stacks import zeros_for
@@ -95,7 +94,7 @@ def _scopes(writer: LegacyWriter) -> list[str]:
 
 
 @reverse("if")
-def if_(op: PirOp) -> tuple[Any, ...]:
+def if_(op: PirOp) -> tuple[Term | None, ...]:
     writer, condition, results = op.writer, op.operand("cond"), op.op.results
     then, otherwise = op.op.blocks
     if_true = _conditional_block(writer, condition, then, results)
@@ -111,7 +110,7 @@ def if_(op: PirOp) -> tuple[Any, ...]:
 
 def _conditional_block(
     writer: LegacyWriter, condition: Term, arm: Block, results: Sequence[Value]
-) -> list[Any]:
+) -> list[Term]:
     outputs = [writer.new_term(result.type, "branch.tmp") for result in results]
     with writer.sub_block() as block:
         writer.translate_block(arm)
@@ -124,7 +123,7 @@ def _conditional_block(
 
 
 @reverse("while")
-def while_(op: PirOp) -> tuple[Any, ...]:
+def while_(op: PirOp) -> tuple[Term, ...]:
     writer, (body,) = op.writer, op.op.blocks
     first = list(map(as_value, op.op.operands))
     state = [
@@ -144,7 +143,7 @@ def while_(op: PirOp) -> tuple[Any, ...]:
 
 
 def _loop_variable(op: PirOp, first: Value, like: Value) -> Term:
-    """A variable that holds `first` and that the loop may overwrite."""
+    """Return a variable that holds `first` and that the loop may overwrite."""
     term: Term = op.writer.new_term(like.type, like.name or "loop.tmp")
     if op.writer.can_overwrite(first, op.op):
         wide, variable = op.writer.variables[term], op.writer.variables[first]
@@ -188,7 +187,10 @@ def write_to_array(op: LegacyOp) -> None:
 
 
 def _readable(op: LegacyOp, slot: str) -> Term:
-    """The array in a slot. A loop may read it above its first write, and then the declaration must tell."""
+    """Return the array in a slot.
+
+    A loop may read it above its first write, and then the declaration must tell.
+    """
     array = op.input(slot)
     if isinstance(array.type, ArrayType) and array.type.shape is None:
         declared = op.translator.legacy.find_var(op.block, op.desc.inputs[slot][0])
@@ -212,7 +214,7 @@ def tensor_array_to_tensor(op: LegacyOp) -> None:
 
 
 def slice_array(op: LegacyOp) -> None:
-    """`slice` of an array. The kind of the output variable says whether it gives an array or an element."""
+    """Slice an array. The kind of the output variable says whether that gives an array or an element."""
     starts = op.first_given("StartsTensor", "StartsTensorList", "starts")
     declared = [op.translator.legacy.find_var(op.block, name) for name in op.outputs("Out")]
     if declared[0].kind != "array" if declared and declared[0] else op.attr("decrease_axis"):
@@ -223,13 +225,15 @@ def slice_array(op: LegacyOp) -> None:
 
 
 @reverse("create_array")
-def create_array(op: PirOp) -> Any:
-    return op.writer.new_term(op.result_type(), "array.tmp")
+def create_array(op: PirOp) -> Term:
+    array: Term = op.writer.new_term(op.result_type(), "array.tmp")
+    return array
 
 
 @reverse("array_write_")
-def array_write(op: PirOp) -> Any:
-    array, x, position = op.operand("array"), op.operand("x"), cast(op.operand("i"), "int64")
+def array_write(op: PirOp) -> Term:
+    array: Term = op.operand("array")
+    x, position = op.operand("x"), cast(op.operand("i"), "int64")
     name, variable = op.writer.name, op.writer.variables[array]
     op.writer.append("write_to_array", {"X": [name(x)], "I": [name(position)]}, {"Out": [name(array)]}, {})
     if variable.shape is None:
@@ -238,25 +242,25 @@ def array_write(op: PirOp) -> Any:
 
 
 @reverse("array_read")
-def array_read(op: PirOp) -> Any:
+def array_read(op: PirOp) -> tuple[Term, ...]:
     inputs = {"X": op.operand("array"), "I": cast(op.operand("i"), "int64")}
     return op.write("read_from_array", inputs, {"Out": op.result_type()})
 
 
 @reverse("array_to_tensor")
-def array_to_tensor(op: PirOp) -> tuple[Any, ...]:
+def array_to_tensor(op: PirOp) -> tuple[Term, ...]:
     out, unset = op.by_table()
     # Paddle 2.6.2 leaves OutIndex empty.
     return out, element_sizes(op.operand("x"), op.attrs["axis"]) if op.op.results[1].uses else unset
 
 
 @reverse("assign_array")
-def assign_array(op: PirOp) -> Any:
+def assign_array(op: PirOp) -> tuple[Term, ...]:
     return op.write("assign", {"X": op.operand("x")}, {"Out": op.result_type()})
 
 
 @reverse("slice_array")
-def slice_array_back(op: PirOp) -> Any:
+def slice_array_back(op: PirOp) -> tuple[Term, ...]:
     bounds = _bound("starts", op.operand("starts")) | _bound("ends", op.operand("ends"))
     inputs = {slot: bounds.pop(slot) for slot in list(bounds) if slot.endswith("TensorList")}
     flag = -1 if inputs else 1
@@ -264,7 +268,23 @@ def slice_array_back(op: PirOp) -> Any:
     return op.write("slice", inputs, {"Out": op.result_type()}, axes=[0], infer_flags=[flag], **bounds)
 
 
-def _bound(attr: str, ints: Any) -> dict[str, Any]:
+@reverse("array_pop")
+def array_pop(op: PirOp) -> tuple[Term, ...]:
+    """Copy the other elements, since Paddle 2.6 cannot take one out of an array."""
+    array, index, name = op.operand("input"), op.attrs["index"], op.writer.name
+    length = pd.array_length(array)
+    position = loops.index(index) if index >= 0 else length + index
+    item, kept = pd.array_read(array, position), pd.create_array(dtype=array.type.dtype)
+
+    def copy(i: Term, _: list[Term]) -> None:
+        loops.write(kept, i, pd.array_read(array, i + cast(pd.greater_equal(i, position), "int64")))
+
+    loops.repeat(length - 1, copy)
+    op.writer.append("assign", {"X": [name(kept)]}, {"Out": [name(array)]}, {})
+    return array, item
+
+
+def _bound(attr: str, ints: Ints) -> dict[str, Any]:
     first = ints if isinstance(ints, Term) else ints[0]
     if isinstance(first, Term):
         return {attr: [-1], f"{attr.capitalize()}TensorList": [cast(first, "int32")]}
@@ -313,7 +333,7 @@ def tuple_push(op: PirOp) -> tuple[()]:
 
 
 @reverse("cf.tuple_pop")
-def tuple_pop(op: PirOp) -> tuple[Any, ...]:
+def tuple_pop(op: PirOp) -> tuple[Term, ...]:
     arrays, zero = _arrays(op), loops.index(0)
     depth = pd.increment(pd.array_read(arrays.depth, zero), value=-1.0)
     loops.write(arrays.depth, zero, depth)
@@ -367,13 +387,16 @@ def conditional_block_grad(op: LegacyOp) -> None:
 
 @forward("while_grad")
 def while_grad(op: LegacyOp) -> None:
-    """A gradient that comes in and goes out under one name is carried. The others are summed."""
+    """Repeat the gradient block for each forward iteration, last first.
+
+    A gradient that comes in and goes out under one name is carried. The others are summed.
+    """
     op.consulted.update(["sub_block", "X", "Out@GRAD", "StepScopes", "original_output_grad"])
     translator = op.translator
     kept = translator.kept.get(scopes_name(op.desc))
     if kept is None or kept.loop is None:
         raise AlreadyReported
-    step = _BackwardStep(op, kept)
+    step = _BackwardBody(op, kept)
     trips = trip_count(translator.builder, *kept.loop)
     try:
         results = loops.while_loop(pd.greater_than(trips, 0), [trips, *step.initial.values()], step)
@@ -383,8 +406,8 @@ def while_grad(op: LegacyOp) -> None:
     _bind(op, "X@GRAD", dict(zip(step.initial, results[1:], strict=True)))
 
 
-class _BackwardStep:
-    """The body of the backward loop. It may be translated again, and only its last faults count."""
+class _BackwardBody:
+    """The body of the backward loop. If it is translated again, only the last errors count."""
 
     def __init__(self, op: LegacyOp, kept: KeptScope) -> None:
         self._op, self._kept = op, kept
@@ -419,7 +442,7 @@ class _BackwardStep:
 
 
 def _translate_block(op: LegacyOp, given: Mapping[str, Binding], needed: Sequence[str]) -> dict[str, Value]:
-    """The gradients that the block leaves in its own variables, by the variable that each is of."""
+    """Return the gradients that the block leaves in its own variables, by the variable that each is of."""
     translator, names = op.translator, list(wanted_gradients(op.desc).values())
     left = translator.translate_body(op.desc, [*needed, *(name + GRAD for name in names)], given)
     with translator.inner_scope():
@@ -428,14 +451,17 @@ def _translate_block(op: LegacyOp, given: Mapping[str, Binding], needed: Sequenc
 
 
 def _outer_variables_changed(op: LegacyOp) -> dict[str, Value]:
-    """Those that the block overwrites on the side, as when it counts a forward `increment` back down."""
+    """Return the outer variables that the block overwrites, as when it counts an `increment` back down."""
     results = {*op.desc.writes(), *op.desc.attrs.get("original_output_grad", ())}
     names = (name for name in op.translator.steps.body(op.desc).writes if name not in results)
     return {name: value for name in names if (value := op.translator.read_if_set(name))}
 
 
 def _warn_of_lost_gradients(op: LegacyOp) -> None:
-    """Paddle's `append_backward` writes such a block for a branch on a variable of the loop around it."""
+    """Warn of each gradient that the block sets but does not declare.
+
+    Paddle's `append_backward` writes such a block for a branch on a variable of the loop around it.
+    """
     outer = op.translator.steps.body(op.desc).writes
     place = f"{op.translator.legacy.source}: {op.block.place(op.desc)}"
     for name in wanted_gradients(op.desc).values():
@@ -453,21 +479,3 @@ def _zeros(op: LegacyOp, like: str) -> Value:
 def _bind(op: LegacyOp, slot: str, results: dict[str, Term]) -> None:
     op.translator.scope.update((name, as_value(value)) for name, value in results.items())
     op.bind(slot, [results.get(name) for name in op.outputs(slot)])
-
-
-# Paddle 2.6 cannot take an element out of an array, so the others are copied.
-
-
-@reverse("array_pop")
-def array_pop(op: PirOp) -> Any:
-    array, index, name = op.operand("input"), op.attrs["index"], op.writer.name
-    length = pd.array_length(array)
-    position = loops.index(index) if index >= 0 else length + index
-    item, kept = pd.array_read(array, position), pd.create_array(dtype=array.type.dtype)
-
-    def copy(i: Term, _: list[Term]) -> None:
-        loops.write(kept, i, pd.array_read(array, i + cast(pd.greater_equal(i, position), "int64")))
-
-    loops.repeat(length - 1, copy)
-    op.writer.append("assign", {"X": [name(kept)]}, {"Out": [name(array)]}, {})
-    return array, item

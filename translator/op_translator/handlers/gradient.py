@@ -1,7 +1,6 @@
-"""Paddle's named gradient ops."""
+"""Gradient ops of both IRs."""
 
 from functools import partial
-from typing import Any
 
 from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
@@ -25,8 +24,8 @@ from pirtool.translator.op_translator.pir_op import PirOp
 
 
 @reverse.for_the_rest("gradient")
-def used_results(op: PirOp) -> tuple[Any, ...]:
-    def results() -> tuple[Any, ...]:
+def used_results(op: PirOp) -> tuple[Term | None, ...]:
+    def results() -> tuple[Term | None, ...]:
         found = as_results(op.definition, op.decomposed())
         return tuple(new if old.uses else None for old, new in zip(op.op.results, found, strict=True))
 
@@ -96,7 +95,7 @@ def derived(op: LegacyOp) -> None:
 
 @forward("rnn_grad", "lstm_grad", "lstmp_grad", "gru_grad", "linear_chain_crf_grad", "warpctc_grad")
 def of_a_loop(op: LegacyOp) -> None:
-    """The parent is a loop, which no tape can hold, so it gets the sweep of a whole program."""
+    """Differentiate a parent that is a loop by the sweep of a whole program, since no tape can hold it."""
     slots, builder = _filled_slots(op), op.translator.builder
     origin, parent = builder.origin, op.type.removesuffix("_grad")
     inputs = {slot: list(map(pd.assign, op.inputs(slot))) for slot in schema_of(parent).inputs}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.notation.algebra import cast, dims, ones_like, reshape_like, size_product
@@ -16,7 +15,7 @@ from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def uneven_axes(x: Term, index: Term, axis: int) -> list[int]:
-    """The axes where a smaller index means one thing to Paddle 3.3 and another to earlier releases.
+    """Return the axes where a smaller index means one thing to Paddle 3.3 and another to earlier releases.
 
     Those merge the axes before `axis` into one, and the axes after it, in each operand separately.
     """
@@ -34,12 +33,12 @@ def merged_around(x: Term, axis: int) -> Term:
 
 
 def _through_integers(x: Term, pick: Callable[[Term], Term]) -> Term:
-    """For the ops that Paddle 2.6 cannot run on bool."""
+    """Pick from bools by way of integers, for the ops that Paddle 2.6 cannot run on bool."""
     return cast(pick(cast(x, "int32")), "bool")
 
 
 @reverse("gather")
-def gather_back(op: PirOp) -> Any:
+def gather_back(op: PirOp) -> Term | tuple[Term, ...]:
     x, index, axis = op.operands()
     if x.dtype == "bool":
         return _through_integers(x, lambda numbers: pd.gather(numbers, index, axis))
@@ -49,7 +48,7 @@ def gather_back(op: PirOp) -> Any:
 
 
 @reverse("index_select")
-def index_select_back(op: PirOp) -> Any:
+def index_select_back(op: PirOp) -> Term | tuple[Term, ...]:
     x, index = op.operands()
     if x.dtype == "bool":
         return _through_integers(x, lambda numbers: pd.index_select(numbers, index, **op.attrs))
@@ -68,7 +67,7 @@ def take_along_axis(op: LegacyOp) -> None:
 
 
 @reverse("take_along_axis")
-def take_along_axis_back(op: PirOp) -> Any:
+def take_along_axis_back(op: PirOp) -> tuple[Term, ...]:
     (x, index), axis = op.operands(), op.attrs["axis"]
     if axes := uneven_axes(x, index, axis):
         x = pd.slice(x, [0] * len(axes), [index.shape[other] for other in axes], axes=axes)
@@ -84,13 +83,13 @@ def repeat_interleave(op: LegacyOp) -> None:
 
 
 @reverse("repeat_interleave")
-def repeat_interleave_back(op: PirOp) -> Any:
+def repeat_interleave_back(op: PirOp) -> tuple[Term, ...]:
     # Paddle 2.6 crashes on a negative axis. `output_size` only announces the size.
     return op.by_table(axis=op.attrs["axis"] % op.operand("x").rank, output_size=-1)
 
 
 @reverse("repeat_interleave_with_tensor_index")
-def repeat_each_back(op: PirOp) -> Any:
+def repeat_each_back(op: PirOp) -> tuple[Term, ...]:
     x, repeats = op.operands()
     inputs, axis = {"X": x, "RepeatsTensor": repeats}, op.attrs["axis"] % x.rank
     return op.write("repeat_interleave", inputs, {"Out": op.result_type()}, dim=axis)
@@ -129,14 +128,14 @@ def put_along_axis(op: LegacyOp) -> None:
 
 
 def _total_and_count(operands: list[Term], axis: int, include_self: bool) -> tuple[Term, Term]:
-    """The parts of an integer mean, which Paddle 2.6 rounds towards zero and Paddle 3.3 down."""
+    """Return the parts of an integer mean, which Paddle 2.6 rounds towards zero and Paddle 3.3 down."""
     x, index, values = operands
     add = partial(pd.put_along_axis, axis=axis, reduce="add", include_self=include_self)
     return add(x, index, values), add(ones_like(x), index, ones_like(values))
 
 
 @reverse("put_along_axis")
-def put_along_axis_back(op: PirOp) -> Any:
+def put_along_axis_back(op: PirOp) -> Term | tuple[Term, ...]:
     (x, index, values), axis = op.operands(), op.attrs["axis"]
     if axes := uneven_axes(x, index, axis) or uneven_axes(values, index, axis):
         raise Unsupported(

@@ -1,15 +1,13 @@
 """Linear algebra, as in `paddle.linalg`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import product, shapes_compatible
-from pirtool.ops.formulas.residuals import newest_residuals, residuals_differ, residuals_if_tall
+from pirtool.ops.formulas.matrix_stacks import newest_residuals, residuals_differ, residuals_if_tall
 from pirtool.ops.notation.algebra import dim, dims
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.numerics.equations import Equation, parse_equation
-from pirtool.ops.pir.linalg.products import Labelled
+from pirtool.ops.pir.linalg.einsum import Equation, Labelled, parse_equation
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -38,7 +36,7 @@ def matmul(op: LegacyOp) -> None:
 
 
 def _batches_only_pair_up(x: Term, y: Term) -> bool:
-    """Whether two batches hold equally many matrices in different shapes. The result takes x's."""
+    """Return whether two batches hold equally many matrices in different shapes. The result takes x's."""
     left, right = x.shape[:-2], y.shape[:-2]
     if not left or not right or shapes_compatible(left, right):
         return False
@@ -51,7 +49,7 @@ def _merged(x: Term, start: int, stop: int) -> Term:
 
 
 def _rows(x: Term, op: LegacyOp, attr: str) -> Term:
-    """`x` with the axes from `attr` on made into one."""
+    """Return `x` with the axes from `attr` on made into one."""
     split = op.attr(attr)
     require(1 <= split < x.rank, f"{attr} must be from 1 to {x.rank - 1}, found {split}")
     return _merged(x, split, x.rank)
@@ -95,7 +93,7 @@ def einsum(op: LegacyOp) -> None:
 
 
 @reverse("einsum")
-def einsum_back(op: PirOp) -> Any:
+def einsum_back(op: PirOp) -> tuple[Term, ...]:
     operands = op.operand("x")
     equation = parse_equation(op.attrs["equation"], [operand.rank for operand in operands])
     has_repeats = any(len(set(labels)) < len(labels) for labels in equation.inputs)
@@ -123,7 +121,7 @@ def tril_triu(op: LegacyOp) -> None:
 
 
 @reverse("tril", "triu")
-def triangle_back(op: PirOp) -> Any:
+def triangle_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table("tril_triu", lower=op.definition.signature.pure_name == "pd_op.tril")
 
 
@@ -140,7 +138,7 @@ def trace(op: LegacyOp) -> None:
 
 
 @reverse("trace")
-def trace_back(op: PirOp) -> Any:
+def trace_back(op: PirOp) -> tuple[Term, ...]:
     first, second = op.attrs["axis1"], op.attrs["axis2"]
     if _descend(first, second, op.operand("x").rank):
         return op.by_table(axis1=second, axis2=first, offset=-op.attrs["offset"])
@@ -175,7 +173,7 @@ def lu(op: LegacyOp) -> None:
 
 
 @reverse("lu")
-def lu_back(op: PirOp) -> Any:
+def lu_back(op: PirOp) -> tuple[Term, ...]:
     factors, pivots, status = op.op.results
     written = status.type if status.rank else status.tensor_type.with_shape([1])
     outputs = {"Out": factors.type, "Pivots": pivots.type, "Infos": written}
@@ -192,7 +190,7 @@ def lstsq(op: LegacyOp) -> None:
 
 
 @reverse("lstsq")
-def lstsq_back(op: PirOp) -> Any:
+def lstsq_back(op: PirOp) -> tuple[Term, ...]:
     x, y, _ = op.operands()
     solution, residuals, rank, values = op.by_table()
     if residuals_differ(x, op.attrs["driver"]) and op.op.results[1].uses:

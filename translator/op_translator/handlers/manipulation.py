@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.types import ArrayType, TensorType, fits_float32, product, to_paddle_dims
+from pirtool.ops.formulas.indices import end_of_pick
 from pirtool.ops.notation.algebra import cast, dim, dims, entries, ones_like, select, size_product
-from pirtool.ops.notation.terms import Ints, Term, emit, pd, simplest
-from pirtool.ops.pir.manipulation.slicing import end_of_pick
+from pirtool.ops.notation.terms import Ints, Size, Term, emit, pd, simplest
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank
 from pirtool.translator.op_translator.handlers.control_flow import slice_array
 from pirtool.translator.op_translator.legacy_op import LegacyOp
@@ -28,7 +27,7 @@ from pirtool.translator.op_translator.slice_bounds import (
 
 
 def _may_be_empty_elsewhere(op: LegacyOp, x: Term) -> bool:
-    """Whether x can be empty while a size that only the run will tell is not 0."""
+    """Return whether x can be empty while a size that only the run will tell is not 0."""
     return 0 in x.shape or (x.shape.count(None) > 1 and op.translator.emptiness.reaches(x))
 
 
@@ -45,10 +44,10 @@ def reshape(op: LegacyOp) -> None:
 
 
 @reverse("reshape")
-def reshape_back(op: PirOp) -> Any:
+def reshape_back(op: PirOp) -> Term | tuple[Term, ...]:
     result = op.result_type()
     if isinstance(result, TensorType) and 0 in result.shape and None not in result.shape:
-        return pd.full(shape=list(result.shape), value=0, dtype=result.dtype)
+        return pd.full(shape=to_paddle_dims(result.shape), value=0, dtype=result.dtype)
     return op.by_table()
 
 
@@ -79,13 +78,13 @@ def expand_as(op: LegacyOp) -> None:
 
 
 @reverse("expand_as")
-def expand_as_back(op: PirOp) -> Any:
+def expand_as_back(op: PirOp) -> tuple[Term, ...]:
     y = op.operand("y")
     return op.by_table() if y is None else op.by_table(target_shape=to_paddle_dims(y.shape))
 
 
 @reverse("tile")
-def tile(op: PirOp) -> Any:
+def tile(op: PirOp) -> Term | tuple[Term, ...]:
     return widened_if(op, ("uint8", "int8", "int16", "float16"))
 
 
@@ -105,7 +104,7 @@ def split(op: LegacyOp) -> None:
 
 
 @reverse("split_with_num")
-def split_with_num(op: PirOp) -> Any:
+def split_with_num(op: PirOp) -> tuple[Term, ...]:
     inputs, axis = {"X": op.operand("x")}, op.operand("axis")
     if isinstance(axis, Term):
         inputs["AxisTensor"], axis = cast(axis, "int32"), 0
@@ -123,7 +122,7 @@ def unbind(op: LegacyOp) -> None:
 
 
 @reverse("roll")
-def roll(op: PirOp) -> Any:
+def roll(op: PirOp) -> Term | tuple[Term, ...]:
     return widened_if(op, ("bool",))
 
 
@@ -144,14 +143,17 @@ def _columns(spans: Sequence[Range]) -> list[Ints]:
     return [[span.start for span in spans], [span.end for span in spans], [span.step for span in spans]]
 
 
-def _members(bounds: Ints, count: int) -> list[Any]:
-    """Each bound as a number, or as a term that it comes from. Unlike `entries`, this emits no op."""
+def _members(bounds: Ints, count: int) -> list[Size]:
+    """Return each bound as a number, or as a term that it comes from. Unlike `entries`, this emits no op."""
     found = simplest(bounds, "ints")
     return [found] * count if isinstance(found, Term) else list(found)
 
 
 def _infer_flags(given: list[int], axes: list[int], *bounds: Ints) -> list[int]:
-    """One flag an axis, however stale the given ones are. Paddle needs a -1 wherever a bound is a tensor."""
+    """Return one flag an axis, however stale the given ones are.
+
+    Paddle needs -1 where a bound is a tensor.
+    """
     flags = [*given, *[1] * len(axes)][: len(axes)]
     for listed in bounds:
         for index, bound in enumerate(_members(listed, len(axes))[: len(axes)]):
@@ -221,7 +223,7 @@ def set_value(op: LegacyOp) -> None:
 
 
 def _legacy_bounds(x: Term, axes: list[int], bounds: list[Ints]) -> tuple[list[int], list[Ints]]:
-    """The axes to flip first, and the legacy starts, ends and steps."""
+    """Return the axes to flip first, and the legacy starts, ends and steps."""
     if _ascend(bounds[2]) and any(isinstance(bound, Term) for bound in bounds):
         return [], bounds  # a tensor that holds all bounds stays whole
     if _ascend(bounds[2]):
@@ -235,7 +237,7 @@ def _legacy_bounds(x: Term, axes: list[int], bounds: list[Ints]) -> tuple[list[i
 
 
 @reverse("slice")
-def slice_back(op: PirOp) -> Any:
+def slice_back(op: PirOp) -> tuple[Term, ...]:
     x, starts, ends = op.operands()
     axes, decreased = from_zero(op.attrs["axes"], x), from_zero(op.attrs["decrease_axis"], x)
     if not isinstance(ends, Term):
@@ -246,7 +248,7 @@ def slice_back(op: PirOp) -> Any:
 
 
 @reverse("strided_slice")
-def strided_slice_back(op: PirOp) -> Any:
+def strided_slice_back(op: PirOp) -> tuple[Term, ...]:
     x, *bounds = op.operands()
     axes = from_zero(op.attrs["axes"], x)
     flipped, (starts, ends, strides) = _legacy_bounds(x, axes, bounds)
@@ -305,7 +307,7 @@ def pad2d(op: LegacyOp) -> None:
 
 
 @reverse("pad3d")
-def pad3d(op: PirOp) -> Any:
+def pad3d(op: PirOp) -> Term | tuple[Term, ...]:
     x, value = op.operand("x"), op.attrs["pad_value"]
     if op.attrs["mode"] != "constant" or x.dtype in ("float16", "float32") or fits_float32(value):
         return op.by_table()
@@ -314,5 +316,5 @@ def pad3d(op: PirOp) -> Any:
 
 
 @reverse("pad")
-def pad(op: PirOp) -> Any:
+def pad(op: PirOp) -> Term | tuple[Term, ...]:
     return widened_if(op, ("int16",))

@@ -1,13 +1,11 @@
 """Random numbers and dropout, as in `paddle.tensor.random`."""
 
-from typing import Any
-
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.formulas.draws import dropout_along, exponential, sampled_columns, with_diagonal
+from pirtool.ops.formulas.draws import DOWNGRADE, with_diagonal
 from pirtool.ops.notation.algebra import as_tensor
 from pirtool.ops.notation.terms import Ints, Scalar, Term
-from pirtool.ops.pir.random import DOWNGRADE
 from pirtool.ops.running.legacy_attrs import attrs_of
+from pirtool.ops.shared.random import dropout_along
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -16,7 +14,10 @@ from pirtool.translator.op_translator.pir_op import PirOp
 
 
 def _kernel_fails(x: Term, is_test: bool, mode: str) -> bool:
-    """To scale at inference, Paddle views the input as a matrix, which needs rank 2."""
+    """Return whether Paddle's dropout fails on `x`.
+
+    To scale at inference, Paddle views the input as a matrix, which needs rank 2.
+    """
     return is_test and mode == DOWNGRADE and x.rank < 2
 
 
@@ -34,13 +35,23 @@ def dropout(op: LegacyOp) -> None:
 
 
 @reverse("dropout")
-def dropout_back(op: PirOp) -> Any:
+def dropout_back(op: PirOp) -> Term | tuple[Term, ...]:
     x, _, p = op.operands()
     return _downgraded(x, p) if _kernel_fails(x, op.attrs["is_test"], op.attrs["mode"]) else op.by_table()
 
 
+@forward("dropout_nd")
+def dropout_nd(op: LegacyOp) -> None:
+    out, mask = dropout_along(op, op.first_given("dropout_prob"))
+    op.bind("Out", out)
+    op.bind("Mask", mask)
+
+
 def _shape(op: LegacyOp) -> Ints:
-    """ShapeTensor loses even to the attribute, unless that is empty."""
+    """Return the shape to draw.
+
+    Unlike in `fill_constant`, ShapeTensor counts only if nothing else is given.
+    """
     whole = op.optional("ShapeTensor")
     shape: Ints = op.first_given("ShapeTensorList", "shape") or whole or []
     return shape
@@ -52,7 +63,7 @@ def draw(op: LegacyOp) -> None:
 
 
 @reverse("uniform", "gaussian", "randint")
-def draw_back(op: PirOp) -> Any:
+def draw_back(op: PirOp) -> tuple[Term, ...]:
     results = op.by_table()
     if (written := op.writer.block.ops[-1]).inputs.get("ShapeTensor"):
         written.attrs["shape"] = []
@@ -65,12 +76,7 @@ def uniform_random(op: LegacyOp) -> None:
     op.bind("Out", with_diagonal(drawn, **attrs_of(op, "diag_num diag_step diag_val")))
 
 
-# Paddle 3 draws exponentials only in place, and Paddle 2.6 always truncates at two deviations.
-
-
-@forward("exponential")
-def exponential_like(op: LegacyOp) -> None:
-    op.bind("Out", exponential(op.input("X"), op.attr("lambda")))
+# Paddle 2.6 always truncates a Gaussian at two deviations.
 
 
 def _legacy_bounds(mean: float, std: float) -> dict[str, float]:
@@ -83,24 +89,6 @@ def truncated_gaussian(op: LegacyOp) -> None:
 
 
 @reverse("truncated_gaussian_random")
-def truncated_gaussian_back(op: PirOp) -> Any:
+def truncated_gaussian_back(op: PirOp) -> tuple[Term, ...]:
     is_usual = _legacy_bounds(op.attrs["mean"], op.attrs["std"]).items() <= op.attrs.items()
     return op.by_table(a=None, b=None) if is_usual else op.decomposed()
-
-
-# Random ops that Paddle 3 dropped.
-
-
-@forward("sampling_id")
-def sampling_id(op: LegacyOp) -> None:
-    op.bind("Out", sampled_columns(op.input("X"), op.attr("min"), op.attr("max"), op.attr("seed")))
-
-
-@forward("dropout_nd")
-def dropout_nd(op: LegacyOp) -> None:
-    operands = op.input("X"), op.optional("Seed"), op.first_given("dropout_prob"), op.attr("axis")
-    out, mask = dropout_along(
-        *operands, **attrs_of(op, "is_test seed fix_seed", mode="dropout_implementation")
-    )
-    op.bind("Out", out)
-    op.bind("Mask", mask)

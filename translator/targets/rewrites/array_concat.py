@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pirtool.ops.autodiff.array_gradients import element_sizes
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.notation.terms import pd
-from pirtool.ops.pir.control_flow import element_sizes
 from pirtool.ops.running import loops
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation

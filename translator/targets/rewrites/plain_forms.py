@@ -4,9 +4,9 @@ import itertools
 from typing import Any
 
 from pirtool.ops.core.types import INTEGERS, TensorType
+from pirtool.ops.formulas.indices import end_of_pick
 from pirtool.ops.notation.algebra import cast, constant, dims, entries, static_ints
 from pirtool.ops.notation.terms import Ints, Scalar, Term, emit, pd
-from pirtool.ops.pir.manipulation.slicing import end_of_pick
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 
 PLAIN_FORMS = Lowerings()

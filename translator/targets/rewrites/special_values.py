@@ -9,7 +9,7 @@ from pirtool.ops.core.types import TensorType, shapes_compatible
 from pirtool.ops.definitions.meanings import parse_release
 from pirtool.ops.definitions.op_desc import BASELINE, Release
 from pirtool.ops.formulas.float_equality import IN_PADDLE_3, spelt_out, tolerance_can_matter
-from pirtool.ops.formulas.residuals import newest_residuals, residuals_differ
+from pirtool.ops.formulas.matrix_stacks import newest_residuals, residuals_differ
 from pirtool.ops.formulas.special_values import angle_keeping_nan, digamma_with_pole, nan_or_zero
 from pirtool.ops.notation.algebra import as_tensor, cast, dims, size_product
 from pirtool.ops.notation.terms import Term, emit, leaves, pd, simplest
