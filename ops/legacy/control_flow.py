@@ -184,7 +184,7 @@ def while_grad(op: Call) -> Outputs:
     return _slot(op, "X@GRAD", gradients)
 
 
-def _sum(total: Any, part: Any) -> Any:
+def _sum(total: object, part: object) -> Any:
     return unwrap(pd.add(wrap(total), wrap(part)))
 
 

@@ -374,7 +374,7 @@ SAMPLES += [
     ),
     batch_norm("{}"),
     batch_norm("{use_global_stats: true}").skip(
-        "normal_form", why="the saved statistics have no formula when the running ones are used"
+        "normal_form", why="the prover has no formula for a side result that is in use"
     ),
     instance_norm(
         "instance_norm_grad",

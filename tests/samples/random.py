@@ -109,7 +109,7 @@ SAMPLES += [
     no_slope(case("dirichlet", {"Alpha": floats(2, 3, low=0.5)})),
     no_slope(pir_case("standard_gamma", floats(2, 3, low=0.5))),
     drawn(case("exponential", {"X": floats(2, 3)}, **{"lambda": 2.0})),
-    program_case("exponential", MOMENTS),
+    program_case("exponential_moments", MOMENTS),
     drawn(pir_case("exponential_", floats(3, dtype="float64"), lam=0.5)),
     case("gaussian_inplace", {"x": floats(2, 3)}, mean=2.0, std=0.0, seed=3),
     case("uniform_random_inplace", {"X": floats(2, 3)}, **CONSTANT),

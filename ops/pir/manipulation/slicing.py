@@ -33,17 +33,20 @@ def _sliced(
     require(0 not in steps, "a step must not be 0")
     require(shape or not axes, "a 0-D tensor has no axis to slice")
     new = list(shape)
-    for axis, *bounds in zip(axes, starts, ends, steps, strict=True):
+    for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         size = shape[axis_index(axis, len(shape))]
-        new[axis] = None if size is None or None in bounds else _length(size, *bounds)
+        if size is None or start is None or end is None or step is None:
+            new[axis] = None
+        else:
+            new[axis] = _length(size, start, end, step)
     return new
 
 
-def _length(size: Any, start: Any, end: Any, step: Any) -> Any:
+def _length(size: int, start: int, end: int, step: int) -> int:
     """Return `len(range(size)[start:end:step])`, spelt out so that the numbers may be symbolic."""
     lowest, highest = (0, size) if step > 0 else (-1, size - 1)
 
-    def on_axis(bound: Any) -> Any:
+    def on_axis(bound: int) -> int:
         if isinstance(bound, int) and abs(bound) >= END:
             return highest if bound > 0 else lowest
         return max(bound + size, lowest) if bound < 0 else min(bound, highest)
