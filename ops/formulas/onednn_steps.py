@@ -5,8 +5,8 @@ from typing import Any
 
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.formulas.loss_formulas import soft_relu
-from pirtool.ops.formulas.windows import CHANNELS_LAST
 from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 
 ACTIVATION = "fuse_activation fuse_alpha fuse_beta"
 WINDOW = "strides paddings padding_algorithm dilations groups data_format"

@@ -22,7 +22,7 @@ _lean: ContextVar[int | None] = ContextVar("lean", default=0)
 
 @contextmanager
 def leaning(side: int | None) -> Iterator[None]:
-    """For runs that measure: values at the edge of a step go up (1) or down (-1). None rounds nothing."""
+    """Round values at the edge of a step up (1) or down (-1), to measure the effect. None rounds nothing."""
     token = _lean.set(side)
     try:
         yield
@@ -37,7 +37,7 @@ def step_count(bit_length: int) -> int:
 
 
 def linear_range(bit_length: int) -> dict[str, int]:
-    """Paddle 3 goes by these attributes, and no longer by `bit_length`."""
+    """Return `qmin` and `qmax`, which Paddle 3 reads in place of `bit_length`."""
     return {"qmin": -step_count(bit_length) - 1, "qmax": step_count(bit_length)}
 
 
@@ -55,7 +55,7 @@ def along(scale: Term, x: Term, axis: int | None) -> Term:
 
 
 def largest_magnitude(x: Term, axis: int | None) -> Term:
-    """As a list of scales: one, or one for each position along the axis."""
+    """Return the largest magnitudes: one, or one for each position along the axis."""
     if axis is None:
         return pd.reshape(pd.max(pd.abs(x), []), [1])
     require(0 <= axis < x.rank, f"the channel axis {axis} is out of range for rank {x.rank}")

@@ -1,13 +1,14 @@
 """The size and the scales of a resize, which four operands and attributes compete to give."""
 
 import math
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.types import Dim, TensorType, to_float32
-from pirtool.ops.formulas.scaled_sizes import as_fraction, scaled_size
 from pirtool.ops.inference.infermeta import operand_type
 from pirtool.ops.notation.algebra import as_tensor, cast, dim, entries
 from pirtool.ops.notation.terms import Size, Term, emit, pd
@@ -32,8 +33,9 @@ def check_method(x: TensorType, method: str) -> None:
 
 def size_vector(sizes: Sequence[Size]) -> Term:
     """Sizes as the int32 tensor that `out_size` takes."""
-    if not any(isinstance(size, Term) for size in sizes):
-        return pd.assign_value(shape=[len(sizes)], dtype="int32", values=list(sizes))
+    fixed = [size for size in sizes if not isinstance(size, Term)]
+    if len(fixed) == len(sizes):
+        return pd.assign_value(shape=[len(sizes)], dtype="int32", values=fixed)
     return pd.stack([as_tensor(size, "int32") for size in sizes], axis=0)
 
 
@@ -57,10 +59,10 @@ def _scales(count: int, scale_tensor: TensorType | None, scale: list[float]) -> 
     return factors[:count]
 
 
-def whole_product(size: Any, scale: float, rounded: Callable[[float], float] = float) -> Any:
-    """The whole part of the product, after that is rounded. The size may be symbolic."""
+def whole_product(size: Any, scale: float) -> Any:
+    """Return the whole part of the product. The size may be symbolic."""
     if isinstance(size, int):
-        return int(rounded(size * scale))
+        return int(size * scale)
     if not _products_agree(None, scale):
         raise Unsupported("the product of an unknown size depends on rounding")
     numerator, denominator = scale.as_integer_ratio()
@@ -241,3 +243,41 @@ def _gathered(resize: Resize) -> Term:
         counter = cast(pd.arange(0, size, 1, dtype="int64"), "float32")
         x = pd.gather(x, cast(counter * step, "int64"), axis)
     return x
+
+
+# `int(size * scale)` as float64 gives it, in integer arithmetic, since few runtimes have float64.
+
+_LARGEST_DENOMINATOR = 1000
+_SIZE_BITS = 24
+
+
+def as_fraction(scale: float) -> Fraction | None:
+    """The simple fraction that a scale was rounded from, if there is one."""
+    fraction = Fraction(scale).limit_denominator(_LARGEST_DENOMINATOR)
+    return fraction if float(fraction) == scale else None
+
+
+def scaled_size(size: Term, scale: float, fraction: Fraction) -> Term:
+    """Scale an int64 of shape [1]. A product that should be whole may fall short, as 90 * 0.7 does."""
+    product = size * fraction.numerator
+    if edges := _edges_of_short_products(scale, fraction):
+        passed = cast(pd.greater_equal(size, pd.full_int_array(value=edges)), "int64")
+        signs = pd.full_int_array(value=[(-1) ** position for position in range(len(edges))])
+        product = product - pd.sum(passed * signs, [0], keepdim=True)
+    return product // fraction.denominator
+
+
+def _edges_of_short_products(scale: float, fraction: Fraction) -> list[int]:
+    """The sizes at which whole products start and stop falling short, in turn.
+
+    The error grows with the product and the rounding step doubles at each power of two. So between
+    two powers, those that fall short are the last ones.
+    """
+    up, down = fraction.numerator, fraction.denominator
+    edges = []
+    for bits in range(_SIZE_BITS):
+        counts = range(2**bits // 2 // up + 1, 2**bits // up + 1)
+        first = bisect_left(counts, True, key=lambda count: count * down * scale < count * up)
+        if first < len(counts):
+            edges += [counts[first] * down, counts[-1] * down + 1]
+    return edges

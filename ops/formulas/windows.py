@@ -6,57 +6,19 @@ is unknown, or a 0-D integer term that gives it when the program runs.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from pirtool.ops.core.errors import Invalid, require
-from pirtool.ops.core.types import Dim
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.types import Array, Dim
 from pirtool.ops.notation.algebra import dim
 from pirtool.ops.notation.terms import Size, Term, pd
+from pirtool.ops.numerics.window_arrays import CHANNELS_LAST, Extent, Sliding
 from pirtool.ops.symbols.shapes import expect_choice
 
-Extent: TypeAlias = Any
 T = TypeVar("T")
 
 CHANNELS_FIRST = ("NCHW", "NCDHW", "AnyLayout")
-CHANNELS_LAST = ("NHWC", "NDHWC")
-
-
-@dataclass(frozen=True, slots=True)
-class Sliding:
-    """Along one axis: tap `j` of window `i` reads element `i * stride + j * dilation - before`."""
-
-    kernel: Extent
-    stride: int
-    dilation: int
-    before: Extent
-    after: Extent
-
-    @property
-    def reach(self) -> Extent:
-        return self.kernel if self.dilation == 1 else (self.kernel - 1) * self.dilation + 1
-
-    @property
-    def has_fixed_padding(self) -> bool:
-        return isinstance(self.before, int) and isinstance(self.after, int)
-
-    @property
-    def is_pointwise(self) -> bool:
-        return (self.kernel, self.stride, self.before, self.after) == (1, 1, 0, 0)
-
-    def span(self, count: Extent) -> Extent:
-        """How much of the padded input `count` windows cover."""
-        return (count - 1) * self.stride + self.reach
-
-    def count(self, size: Dim, ceil_mode: bool = False) -> Dim:
-        """How many windows an input of this size has."""
-        if size is None or None in (self.kernel, self.before):
-            return None
-        room: int = size + self.before + self.after - self.reach + (self.stride - 1 if ceil_mode else 0)
-        # C++ rounds towards zero, so a window that overhangs by less than a stride still counts.
-        if room <= -self.stride:
-            padded = size + self.before + self.after
-            raise Invalid(f"a window of {self.reach} does not fit a dimension of {padded} with its padding")
-        return max(room, 0) // self.stride + 1
 
 
 def slidings(
@@ -67,7 +29,7 @@ def slidings(
     paddings: Sequence[int],
     dilations: Sequence[int] | None = None,
     padding_algorithm: str = "EXPLICIT",
-    **_: Any,
+    **_: object,
 ) -> list[Sliding]:
     """An op's attributes, checked and resolved for an input with these spatial sizes."""
     rank = len(sizes)
@@ -136,8 +98,9 @@ def pad_spatial(x: Term, sides: Sequence[tuple[Size, Size]], value: float = 0.0)
     """Pad a channels-first tensor, by amounts that may be known only when the program runs."""
     amounts = [amount for side in sides for amount in side]
     require(all(isinstance(a, Term) or a >= 0 for a in amounts), "paddings must not be negative")
-    if not any(isinstance(amount, Term) for amount in amounts):
-        return pd.pad(x, value, paddings=[0, 0, 0, 0, *amounts])
+    fixed = [amount for amount in amounts if not isinstance(amount, Term)]
+    if len(fixed) == len(amounts):
+        return pd.pad(x, value, paddings=[0, 0, 0, 0, *fixed])
     last_axis_first = [amount for side in reversed(sides) for amount in side]
     if x.rank == 5:
         return pd.pad3d(x, last_axis_first, pad_value=value)
@@ -152,3 +115,63 @@ def crop_spatial(x: Term, parts: Sequence[tuple[Size, Size] | None]) -> Term:
     starts = [start for start, _ in kept.values()]
     ends = [length if start == 0 else start + length for start, length in kept.values()]
     return pd.slice(x, starts, ends, axes=list(kept), infer_flags=[1] * len(kept), decrease_axis=[])
+
+
+# The windows of a pooling. A window is a box, so pooling goes axis by axis.
+
+
+@dataclass(frozen=True, slots=True)
+class PoolAxis:
+    size: Extent
+    sliding: Sliding | None
+    """None for windows that share the axis out evenly."""
+    chosen_count: Extent
+    """The number of windows where the op states it, and otherwise 0."""
+    ceil_mode: bool
+
+    @property
+    def count(self) -> Dim:
+        if self.sliding is None or self.chosen_count != 0:
+            count: Dim = self.chosen_count
+            return count
+        return self.sliding.count(self.size, self.ceil_mode)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.sliding is None and self.chosen_count == 1
+
+    def bounds(self, with_padding: bool = False) -> tuple[Array, Array]:
+        """Where each window starts and ends. One that lies in the padding has no positive length."""
+        count = self.count or 0
+        index = np.arange(count)
+        if self.sliding is None:
+            return index * self.size // count, -(-(index + 1) * self.size // count)
+        starts = index * self.sliding.stride - self.sliding.before
+        if with_padding:  # Paddle takes the padding before the axis for the one after it too
+            return starts, np.minimum(starts + self.sliding.kernel, self.size + self.sliding.before)
+        return np.maximum(starts, 0), np.minimum(starts + self.sliding.kernel, self.size)
+
+
+def pool_axes(
+    sizes: Sequence[Extent],
+    kernel_size: Sequence[Extent],
+    *,
+    global_pooling: bool,
+    adaptive: bool,
+    ceil_mode: bool,
+    pooling_type: str | None = None,
+    **attrs: Any,
+) -> list[PoolAxis]:
+    """Return the windows along each axis. `pooling_type` is None for the ops that also give indices."""
+    if global_pooling and not adaptive:
+        return [PoolAxis(size, None, 1, False) for size in sizes]
+    if not adaptive:
+        axes = slidings(sizes, kernel_size, **attrs)
+        return [PoolAxis(size, axis, 0, ceil_mode) for size, axis in zip(sizes, axes, strict=True)]
+    counts = sizes if global_pooling else kernel_size
+    expect_positive(counts, len(sizes), "the output size")
+    if pooling_type != "max":
+        return [PoolAxis(size, None, count, False) for size, count in zip(sizes, counts, strict=True)]
+    # Paddle sizes this output as an adaptive one, and then fills it from plain windows of that size.
+    axes = slidings(sizes, counts, strides=attrs["strides"], paddings=[0] * len(sizes))
+    return [PoolAxis(size, axis, axis.kernel, False) for size, axis in zip(sizes, axes, strict=True)]

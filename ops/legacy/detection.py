@@ -1,35 +1,29 @@
 """Boxes, proposals and their suppression, as in `paddle.vision.ops`."""
 
-from typing import Any
-
-from pirtool.ops.formulas.early_boxes import decoded_by_class, density_priors, overlaps
-from pirtool.ops.formulas.old_layers import boxes_or_minus_one, counts_or_one
-from pirtool.ops.formulas.regions import rescaled_proposals
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_attrs import attrs_of, same_op, settings
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.shared.detection import boxes_or_minus_one, counts_or_one
 
 # Making and decoding the boxes of a detector. These ops have the same attributes in both IRs.
 
 
-def _attrs(op: Call) -> dict[str, Any]:
-    return {name: op.attr(name) for name in op.schema.attrs}
-
-
 @legacy_kernel("prior_box")
 def prior_box(op: Call) -> Outputs:
-    boxes, variances = emit("prior_box", op.input("Input"), op.input("Image"), **_attrs(op))
+    boxes, variances = emit("prior_box", op.input("Input"), op.input("Image"), **settings(op))
     return {"Boxes": boxes, "Variances": variances}
 
 
 @legacy_kernel("box_coder")
 def box_coder(op: Call) -> Term:
-    return pd.box_coder(op.input("PriorBox"), op.optional("PriorBoxVar"), op.input("TargetBox"), **_attrs(op))
+    return pd.box_coder(
+        op.input("PriorBox"), op.optional("PriorBoxVar"), op.input("TargetBox"), **settings(op)
+    )
 
 
 @legacy_kernel("yolo_box")
 def yolo_box(op: Call) -> Outputs:
-    boxes, scores = emit("yolo_box", op.input("X"), op.input("ImgSize"), **_attrs(op))
+    boxes, scores = emit("yolo_box", op.input("X"), op.input("ImgSize"), **settings(op))
     return {"Boxes": boxes, "Scores": scores}
 
 
@@ -40,27 +34,6 @@ def yolo_box(op: Call) -> Outputs:
 def anchor_generator(op: Call) -> Outputs:
     anchors, variances = same_op(op, op.type)
     return {"Anchors": anchors, "Variances": variances}
-
-
-# Box ops of Paddle 1.x detectors.
-
-
-@legacy_kernel("density_prior_box")
-def density_prior_box(op: Call) -> Outputs:
-    boxes, variances = density_priors(op.input("Input"), op.input("Image"), **settings(op))
-    return {"Boxes": boxes, "Variances": variances}
-
-
-@legacy_kernel("iou_similarity")
-def iou_similarity(op: Call) -> Term:
-    return overlaps(op.input("X"), op.input("Y"), op.attr("box_normalized"))
-
-
-@legacy_kernel("box_decoder_and_assign")
-def box_decoder_and_assign(op: Call) -> Outputs:
-    priors, variances, deltas, scores = map(op.input, op.schema.inputs)
-    every, best = decoded_by_class(priors, variances, deltas, scores, op.attr("box_clip"))
-    return {"DecodeBox": every, "OutputAssignBox": best}
 
 
 # The training loss of YOLOv3.
@@ -79,9 +52,8 @@ def yolov3_loss(op: Call) -> Outputs:
 # Non-maximum suppression.
 
 
-def _suppress(name: str, op: Call, *more: Term | None) -> list[Any]:
-    attrs = {name: op.attr(name) for name in op.schema.attrs}
-    return emit(name, op.input("BBoxes"), op.input("Scores"), *more, **attrs)
+def _suppress(name: str, op: Call, *more: Term | None) -> list[Term]:
+    return emit(name, op.input("BBoxes"), op.input("Scores"), *more, **settings(op))
 
 
 @legacy_kernel("nms")
@@ -91,7 +63,7 @@ def nms(op: Call) -> Term:
 
 @legacy_kernel("multiclass_nms")
 def multiclass_nms(op: Call) -> Outputs:
-    """This op and the next have their counts only as a LoD: see `counted` in yaml/lod.yaml."""
+    # This op and the next have their counts only as a LoD: see `counted` in yaml/lod.yaml.
     found, _, counts = _suppress("multiclass_nms3", op, op.optional("RoisNum"))
     lengths = counts_or_one(found, counts) if op.outputs("NmsRoisNum") else None
     return {"Out": boxes_or_minus_one(found), "NmsRoisNum": lengths}
@@ -112,19 +84,12 @@ def matrix_nms(op: Call) -> Outputs:
 # The regions that a two-stage detector proposes, and their division among the levels of a pyramid.
 
 
-@legacy_kernel("generate_proposals", "generate_proposals_v2")
+@legacy_kernel("generate_proposals_v2")
 def generate_proposals(op: Call) -> Outputs:
-    is_first = op.type == "generate_proposals"
-    slots = "Scores", "BboxDeltas", "ImInfo" if is_first else "ImShape", "Anchors", "Variances"
-    operands = list(map(op.input, slots))
-    attrs = attrs_of(
-        op, "nms_thresh min_size eta", pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN"
-    )
-    boxes, scores, counts = (
-        rescaled_proposals(*operands, **attrs)
-        if is_first
-        else emit("generate_proposals", *operands, **attrs, pixel_offset=op.attr("pixel_offset"))
-    )
+    operands = map(op.input, ("Scores", "BboxDeltas", "ImShape", "Anchors", "Variances"))
+    limits = attrs_of(op, pre_nms_top_n="pre_nms_topN", post_nms_top_n="post_nms_topN")
+    attrs = attrs_of(op, "nms_thresh min_size eta pixel_offset")
+    boxes, scores, counts = emit("generate_proposals", *operands, **limits, **attrs)
     return {"RpnRois": boxes, "RpnRoiProbs": scores, "RpnRoisNum": counts}
 
 
@@ -149,7 +114,7 @@ def collect_fpn_proposals(op: Call) -> Outputs:
 # Pooling each region of an image to one size.
 
 
-def _pooled(op: Call, more: str = "") -> list[Any]:
+def _pooled(op: Call, more: str = "") -> list[Term]:
     attrs = attrs_of(op, f"pooled_height pooled_width spatial_scale {more}")
     return emit(op.type, op.input("X"), op.input("ROIs"), op.optional("RoisNum"), **attrs)
 

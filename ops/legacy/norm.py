@@ -3,7 +3,6 @@
 from typing import Any
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.formulas.old_layers import local_response_norm
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_dims
@@ -42,17 +41,6 @@ def group_norm(op: Call) -> Outputs:
 @legacy_kernel("instance_norm")
 def instance_norm(op: Call) -> Outputs:
     return _normalized(op, "Y SavedMean SavedVariance")
-
-
-@legacy_kernel("lrn")
-def lrn(op: Call) -> Outputs:
-    x, n = op.input("X"), op.attr("n")
-    expect_rank(x.tensor_type, 4, "X")
-    expect_choice(op.attr("data_format"), ("NCHW", "NHWC", "AnyLayout"), "data_format")
-    require(n > 0 and n % 2, f"n must be positive and odd, found {n}")
-    axis = 3 if op.attr("data_format") == "NHWC" else 1
-    out, middle = local_response_norm(x, n, op.attr("k"), op.attr("alpha"), op.attr("beta"), axis)
-    return {"Out": out, "MidOut": middle}
 
 
 @legacy_kernel("affine_channel")

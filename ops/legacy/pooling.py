@@ -1,8 +1,5 @@
 """Pooling and unpooling, as in `paddle.nn.functional.pooling`."""
 
-from typing import Any
-
-from pirtool.ops.formulas.regions import pyramid_pooled
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
@@ -10,36 +7,24 @@ from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 # Maximum and average pooling.
 
 
-_WINDOW = ("strides", "paddings", "global_pooling", "adaptive")
-_POOLING = (*_WINDOW, "ceil_mode", "exclusive", "data_format", "pooling_type", "padding_algorithm")
-
-
-def _settings(op: Call, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: op.attr(name) for name in names}
+_WINDOW = "strides paddings global_pooling adaptive"
+_POOLING = f"{_WINDOW} ceil_mode exclusive data_format pooling_type padding_algorithm"
 
 
 @legacy_kernel("pool2d")
 def pool2d(op: Call) -> Term:
-    return pd.pool2d(op.input("X"), op.attr("ksize"), **_settings(op, _POOLING))
+    return pd.pool2d(op.input("X"), op.attr("ksize"), **attrs_of(op, _POOLING))
 
 
 @legacy_kernel("pool3d")
 def pool3d(op: Call) -> Term:
-    return pd.pool3d(op.input("X"), kernel_size=op.attr("ksize"), **_settings(op, _POOLING))
+    return pd.pool3d(op.input("X"), kernel_size=op.attr("ksize"), **attrs_of(op, _POOLING))
 
 
 @legacy_kernel("max_pool2d_with_index", "max_pool3d_with_index")
 def max_pool_with_index(op: Call) -> Outputs:
-    out, mask = emit(op.type, op.input("X"), kernel_size=op.attr("ksize"), **_settings(op, _WINDOW))
+    out, mask = emit(op.type, op.input("X"), kernel_size=op.attr("ksize"), **attrs_of(op, _WINDOW))
     return {"Out": out, "Mask": mask}
-
-
-# Spatial pyramid pooling.
-
-
-@legacy_kernel("spp")
-def spp(op: Call) -> Term:
-    return pyramid_pooled(op.input("X"), op.attr("pyramid_height"), op.attr("pooling_type"))
 
 
 # Putting pooled maxima back in their places.

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.formulas.quantizing import linear_range
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 
@@ -13,6 +12,13 @@ _LEARNT = ("OutScale", "OutState", "OutAccum")
 
 def _attrs(op: Call, *names: str) -> dict[str, Any]:
     return {name: op.attr(name) for name in names or op.schema.attrs}
+
+
+def _limits(op: Call) -> dict[str, int]:
+    """Return the range of a signed integer of `bit_length` bits."""
+    bits = op.attr("bit_length")
+    require(1 <= bits <= 16, f"bit_length must be from 1 to 16, found {bits}")
+    return {"qmin": -(1 << bits - 1), "qmax": (1 << bits - 1) - 1}
 
 
 @legacy_kernel("fake_quantize_abs_max", "fake_quantize_dequantize_abs_max")
@@ -28,7 +34,8 @@ def _with_stored_scales(op: Call) -> Outputs:
     if not op.outputs("OutScale"):
         raise Unsupported("with attribute 'is_test', OutScale must be a parameter")
     scale = op.value(op.outputs("OutScale")[0])
-    attrs = _attrs(op, "quant_axis", "bit_length", "round_type") | linear_range(op.attr("bit_length"))
+    attrs = _attrs(op, "quant_axis", "bit_length", "round_type")
+    attrs |= _limits(op)
     return {"Out": pd.quantize_linear(op.input("X"), scale, pd.full_like(scale, 0), **attrs)}
 
 
@@ -61,7 +68,7 @@ def linear(op: Call) -> Outputs:
     if op.type == "quantize_linear" and not op.attr("is_test") and op.attr("moving_rate") != to_float32(0.9):
         raise Unsupported("attribute 'moving_rate' is supported only as 0.9 in training")
     attrs = _attrs(op, "quant_axis", "bit_length", "round_type", "is_test", "only_observer")
-    limits = _attrs(op, "qmin", "qmax") if "qmax" in op.schema.attrs else linear_range(op.attr("bit_length"))
+    limits = _attrs(op, "qmin", "qmax") if "qmax" in op.schema.attrs else _limits(op)
     results = emit(op.type, *map(op.optional, op.schema.inputs), **attrs, **limits)
     return dict(zip(op.schema.outputs, results, strict=True))
 

@@ -1,14 +1,20 @@
 """Resizing, sampling and shuffling images, as in `paddle.nn.functional.vision`."""
 
-import numpy as np
+import math
 
-from pirtool.ops.core.errors import require
+from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import to_float32
-from pirtool.ops.formulas.resize_settings import OPS, check_method, spatial_axes, whole_product
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.inference.infermeta import infer_shapes
 from pirtool.ops.notation.terms import Term, emit, pd
-from pirtool.ops.pir.vision import infer_grid_sample, pixel_positions
+from pirtool.ops.numerics.resampling_taps import pixel_positions
 from pirtool.ops.running.eager import unwrap, wrap
 from pirtool.ops.running.legacy_call import Call, legacy_kernel
+from pirtool.ops.symbols.shapes import expect_choice, expect_rank
+
+_RANKS = {"nearest": (4, 5), "linear": (3,), "bilinear": (4,), "bicubic": (4,), "trilinear": (5,)}
+OPS = [f"{method}_interp" for method in _RANKS]
 
 # Resizing as Paddle 2.6 does it: scaled sizes come from a float32 product.
 
@@ -16,15 +22,14 @@ from pirtool.ops.running.legacy_call import Call, legacy_kernel
 @legacy_kernel(*(f"{name}_v2" for name in OPS), *OPS)
 def interp(op: Call) -> Term:
     x, method = op.input("X"), op.attr("interp_method")
-    check_method(x.tensor_type, method)
-    old = [x.sizes[axis] for axis in spatial_axes(x.rank, op.attr("data_layout"))]
+    expect_choice(method, _RANKS, "interp_method")
+    expect_rank(x.tensor_type, _RANKS[method], f"the input of {method} interpolation")
+    expect_choice(op.attr("data_layout"), ("NCHW", "NHWC"), "the data format")
+    old = list(x.sizes[2:] if op.attr("data_layout") == "NCHW" else x.sizes[1:-1])
     scales = [] if op.inputs("SizeTensor") else _scales(op, len(old))
     new = op.ints("SizeTensor", "OutSize")
     if not new and scales:
-        new = [
-            whole_product(size, to_float32(scale), to_float32)
-            for size, scale in zip(old, scales, strict=True)
-        ]
+        new = [_scaled(size, to_float32(scale)) for size, scale in zip(old, scales, strict=True)]
     new = new or [op.attr(name) for name in ("out_d", "out_h", "out_w")[-len(old) :]]
     require(len(new) == len(old), f"the output size must hold {len(old)} numbers, found {new}")
     if not op.type.endswith("_v2"):
@@ -47,6 +52,16 @@ def interp(op: Call) -> Term:
     return result
 
 
+def _scaled(size: int, scale: float) -> int:
+    """Return the whole part of the float32 product. The prover passes a symbolic size."""
+    if isinstance(size, int):
+        return int(to_float32(size * scale))
+    if scale * 256 % 1:  # any other product is exact in float32 below 65,536
+        raise Unsupported("the product of an unknown size depends on rounding")
+    numerator, denominator = scale.as_integer_ratio()
+    return size * numerator // denominator
+
+
 def _scales(op: Call, count: int) -> list[float]:
     tensor = op.optional("Scale")
     given = np.ravel(op.attr("scale") if tensor is None else unwrap(tensor)).tolist()
@@ -56,7 +71,7 @@ def _scales(op: Call, count: int) -> list[float]:
     if len(given) == 1 and count > 1:
         given = [] if tensor is None else given * count
     require(not given or len(given) >= count, f"scale must hold {count} numbers, found {given}")
-    require(all(0 < scale < np.inf for scale in given), f"scales must be positive, found {given}")
+    require(all(0 < scale < math.inf for scale in given), f"scales must be positive, found {given}")
     return list(given[:count])
 
 
@@ -70,7 +85,7 @@ def grid_sampler(op: Call) -> Term:
     if attrs["mode"] != "nearest":
         return pd.grid_sample(x, grid, **attrs)
     # Paddle 2.6 has a rounding of its own, so each point is moved to the centre of the pixel it picks.
-    infer_grid_sample(x.tensor_type, grid.tensor_type, **attrs)
+    infer_shapes(op_def("pd_op.grid_sample"), [x.type, grid.type], attrs)  # for its checks
     centres = []
     for coordinates, size in zip(np.moveaxis(unwrap(grid), -1, 0), x.sizes[:1:-1], strict=True):
         positions = pixel_positions(coordinates, size, attrs["padding_mode"], attrs["align_corners"])

@@ -1,4 +1,4 @@
-"""Which elements a resize reads along one axis, and with what weights.
+"""Which elements a resize or a sampling grid reads along one axis, and with what weights.
 
 Paddle does this arithmetic in float32 whatever the data's dtype. It is repeated here step by step,
 since one rounding the other way makes `nearest` pick another pixel.
@@ -51,3 +51,14 @@ def _cubic(distance: Array) -> Array:
     near = ((a + 2) * distance - (a + 3)) * distance * distance + 1
     far = (((distance - 5) * distance + 8) * distance - 4) * a
     return np.where(distance <= 1, near, far)
+
+
+def pixel_positions(coordinates: Array, size: int, padding_mode: str, align_corners: bool) -> Array:
+    """Coordinates from -1 to 1 along one axis as positions in pixels, with the padding applied."""
+    span, margin = (size - 1, 0.0) if align_corners else (size, 0.5)
+    positions: Array = (coordinates + 1) * (span / 2) - margin
+    if padding_mode == "reflection":
+        period, distance = max(2 * span, 1), np.abs(positions + margin)
+        rest = distance - np.floor(distance / period) * period
+        positions = np.minimum(rest, period - rest) - margin
+    return positions if padding_mode == "zeros" else np.clip(positions, 0, size - 1)

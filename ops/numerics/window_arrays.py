@@ -3,17 +3,61 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
+from pirtool.ops.core.errors import Invalid
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array
-from pirtool.ops.formulas.windows import CHANNELS_LAST, Sliding
+from pirtool.ops.core.types import Array, Dim
+
+Extent: TypeAlias = Any
+"""A size: a number, None where it is unknown, or a 0-D term that gives it when the program runs."""
+
+CHANNELS_LAST = ("NHWC", "NDHWC")
 
 # The windows that one matrix product reads are copied out at about this size, to stay in the cache.
 _BLOCK_BYTES = 2**20
 # Each product reads its whole filter, which pays only over enough output positions.
 _MIN_POSITIONS = 512
 _MAX_ORDINARY_TAPS = 7 * 7
+
+
+@dataclass(frozen=True, slots=True)
+class Sliding:
+    """Along one axis: tap `j` of window `i` reads element `i * stride + j * dilation - before`."""
+
+    kernel: Extent
+    stride: int
+    dilation: int
+    before: Extent
+    after: Extent
+
+    @property
+    def reach(self) -> Extent:
+        return self.kernel if self.dilation == 1 else (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def has_fixed_padding(self) -> bool:
+        return isinstance(self.before, int) and isinstance(self.after, int)
+
+    @property
+    def is_pointwise(self) -> bool:
+        return (self.kernel, self.stride, self.before, self.after) == (1, 1, 0, 0)
+
+    def span(self, count: Extent) -> Extent:
+        """How much of the padded input `count` windows cover."""
+        return (count - 1) * self.stride + self.reach
+
+    def count(self, size: Dim, ceil_mode: bool = False) -> Dim:
+        """How many windows an input of this size has."""
+        if size is None or None in (self.kernel, self.before):
+            return None
+        room: int = size + self.before + self.after - self.reach + (self.stride - 1 if ceil_mode else 0)
+        # C++ rounds towards zero, so a window that overhangs by less than a stride still counts.
+        if room <= -self.stride:
+            padded = size + self.before + self.after
+            raise Invalid(f"a window of {self.reach} does not fit a dimension of {padded} with its padding")
+        return max(room, 0) // self.stride + 1
 
 
 def working_array(x: Array, data_format: str = "NCHW") -> Array:
@@ -157,3 +201,91 @@ def convolve_transposed(
             patches.reshape(*patches.shape[:2], *filter.shape[1:], *counts), axes, sizes
         )
     return out.reshape(shape)
+
+
+# Depthwise convolution of images. It has little arithmetic, so the time goes on moving the taps.
+
+_DEPTHWISE_BLOCK_BYTES = 2**19
+
+
+def suits_depthwise(image: Array, filter: Array, groups: int) -> bool:
+    """Whether each channel has one small filter of its own."""
+    is_depthwise = image.ndim == 4 and groups == len(filter) == image.shape[1] and groups > 1
+    return is_depthwise and image.size > 0 and 0 < filter.shape[2] * filter.shape[3] <= _MAX_ORDINARY_TAPS
+
+
+def convolve_depthwise(x: Array, filter: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
+    """NumPy is quick only along long runs: the channels of a small image, or the plane of a large one."""
+    is_small = x.shape[2] * x.shape[3] < x.shape[1]
+    return (_along_channels if is_small else _along_planes)(x, filter[:, 0], axes, counts)
+
+
+def _placed(axis: Sliding, remainder: int, step: int, size: int, length: int) -> tuple[slice, slice]:
+    """Of every `step`-th element of a padded axis, `size` in all: where those of the input go, and which."""
+    first = max(0, -((remainder - axis.before) // step))
+    taken = range(first * step + remainder - axis.before, length, step)[: max(size - first, 0)]
+    return slice(first, first + len(taken)), slice(taken.start, taken.stop, step)
+
+
+def _along_channels(x: Array, taps: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
+    down, across = axes
+    height, width = down.span(counts[0]), across.span(counts[1])
+    top, rows = _placed(down, 0, 1, height, x.shape[2])
+    left, columns = _placed(across, 0, 1, width, x.shape[3])
+    padded = np.zeros((len(x), height, width, x.shape[1]), x.dtype)
+    padded[:, top, left] = x[:, :, rows, columns].transpose(0, 2, 3, 1)
+    image, row, column, channel = padded.strides
+    between_taps = row * down.dilation, column * across.dilation
+    strides = image, *between_taps, row * down.stride, column * across.stride, channel
+    windows = np.ndarray((len(x), *taps.shape[1:], *counts, len(taps)), x.dtype, padded, 0, strides)
+    out: Array = np.einsum("nijhwc,ijc->nhwc", windows, np.ascontiguousarray(taps.transpose(1, 2, 0)))
+    return out.transpose(0, 3, 1, 2)
+
+
+def _along_planes(x: Array, taps: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
+    """With the rows laid end to end, a tap is one run. What lies between the rows is computed, and dropped.
+
+    A strided image is first split by the remainders of its rows and columns, so that no tap has a stride.
+    """
+    down, across = axes
+    height, row = (count + (axis.reach - 1) // axis.stride for axis, count in zip(axes, counts, strict=True))
+    length, weights = counts[0] * row, taps.reshape(len(taps), 1, -1)
+    step = min(len(taps), max(1, _DEPTHWISE_BLOCK_BYTES // (weights.shape[2] * length * x.itemsize)))
+    phases = np.zeros((step, down.stride, across.stride, height + 1, row), x.dtype)
+    flat, columns = phases.reshape(*phases.shape[:3], -1), np.empty((step, *taps.shape[1:], length), x.dtype)
+    fills = []
+    for a, b in itertools.product(range(down.stride), range(across.stride)):
+        top, rows = _placed(down, a, down.stride, height, x.shape[2])
+        left, taken = _placed(across, b, across.stride, row, x.shape[3])
+        fills.append((phases[:, a, b, top, left], x[:, :, rows, taken]))
+    copies = _tap_copies(flat, columns, axes, row)
+    products = np.empty((step, 1, length), x.dtype)
+    matrices = columns.reshape(step, -1, length)
+    wanted = products.reshape(step, counts[0], row)[..., : counts[1]]
+    out = np.empty((*x.shape[:2], *counts), x.dtype)
+    for image, start in itertools.product(range(len(x)), range(0, len(taps), step)):
+        first = min(start, len(taps) - step)  # the last block overlaps, so that it fills the buffers
+        part = slice(first, first + step)
+        for target, source in fills:
+            target[...] = source[image, part]
+        for target, source in copies:
+            target[...] = source
+        np.matmul(weights[part], matrices, products)
+        out[image, part] = wanted
+    return out
+
+
+def _tap_copies(flat: Array, columns: Array, axes: Sequence[Sliding], row: int) -> list[tuple[Array, Array]]:
+    """Where taps go, each with the view of the planes that it comes from. Without strides, one does all."""
+    down, across = axes
+    if down.stride == across.stride == 1:
+        size = flat.itemsize
+        strides = flat.strides[0], row * down.dilation * size, across.dilation * size, size
+        return [(columns, np.ndarray(columns.shape, flat.dtype, flat, 0, strides))]
+    copies = []
+    for i, j in itertools.product(range(down.kernel), range(across.kernel)):
+        top, a = divmod(i * down.dilation, down.stride)
+        left, b = divmod(j * across.dilation, across.stride)
+        start = top * row + left
+        copies.append((columns[:, i, j], flat[:, a, b, start : start + columns.shape[-1]]))
+    return copies

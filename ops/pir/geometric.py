@@ -137,7 +137,7 @@ def _drawn_edges(
     return np.concatenate([np.zeros(0, np.int64), *chosen]), np.array(list(map(len, chosen)), np.int32)
 
 
-def _edge_ids(eids: Array | None, edges: Array, dtype: Any) -> Array:
+def _edge_ids(eids: Array | None, edges: Array, dtype: "np.dtype[np.generic]") -> Array:
     return np.zeros(0, dtype) if eids is None else eids.ravel()[edges]
 
 
@@ -152,13 +152,13 @@ def _sampled_types(
 
 
 @infer("graph_sample_neighbors")
-def infer_graph_sample_neighbors(*operands: Any, return_eids: bool, **_: Any) -> tuple[TensorType, ...]:
+def infer_graph_sample_neighbors(*operands: Any, return_eids: bool, **_: object) -> tuple[TensorType, ...]:
     row, colptr, x, eids, _buffer = operands
     return _sampled_types(row, colptr, x, eids, return_eids)
 
 
 @infer("weighted_sample_neighbors")
-def infer_weighted_sample_neighbors(*operands: Any, return_eids: bool, **_: Any) -> tuple[TensorType, ...]:
+def infer_weighted_sample_neighbors(*operands: Any, return_eids: bool, **_: object) -> tuple[TensorType, ...]:
     row, colptr, _weights, x, eids = operands
     return _sampled_types(row, colptr, x, eids, return_eids)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
@@ -70,7 +70,7 @@ def _flat(x: Term) -> Term:
 
 
 def uses_running_statistics(
-    is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: Any
+    is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: object
 ) -> bool:
     return use_global_stats or (is_test and not trainable_statistics)
 
@@ -84,7 +84,7 @@ def infer_batch_norm(
     bias: TensorType | None,
     *,
     data_format: str,
-    **_: Any,
+    **_: object,
 ) -> Types:
     expect_rank(x, (2, 3, 4, 5))
     expect_choice(data_format, _LAYOUTS, "data_format")
@@ -202,7 +202,7 @@ def _blend(condition: Term, chosen: Term | None, otherwise: Term) -> Term:
 
 @infer("layer_norm")
 def infer_layer_norm(
-    x: TensorType, scale: TensorType | None, bias: TensorType | None, *, begin_norm_axis: int, **_: Any
+    x: TensorType, scale: TensorType | None, bias: TensorType | None, *, begin_norm_axis: int, **_: object
 ) -> Types:
     if not 1 <= begin_norm_axis < x.rank:
         raise Invalid(f"begin_norm_axis must be from 1 to {x.rank - 1}, found {begin_norm_axis}")
@@ -246,7 +246,7 @@ def infer_group_norm(
     *,
     groups: int,
     data_format: str,
-    **_: Any,
+    **_: object,
 ) -> Types:
     require(x.rank >= 2, f"x must have a batch and channels, found {x}")
     expect_choice(data_format, _LAYOUTS, "data_format")
@@ -297,7 +297,9 @@ def group_norm_composite(
 
 
 @infer("instance_norm")
-def infer_instance_norm(x: TensorType, scale: TensorType | None, bias: TensorType | None, **_: Any) -> Types:
+def infer_instance_norm(
+    x: TensorType, scale: TensorType | None, bias: TensorType | None, **_: object
+) -> Types:
     expect_rank(x, (2, 3, 4, 5))
     channels = _check_parameters(x, x.shape[1], scale=scale, bias=bias)
     statistic = TensorType(_statistics_dtype(x.dtype), (product([x.shape[0], channels]),))

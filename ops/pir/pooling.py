@@ -10,25 +10,37 @@ from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Dim, TensorType
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
-from pirtool.ops.formulas.pooling_adjoints import spread_average, spread_maximum, spread_to_indices
 from pirtool.ops.formulas.sampling_terms import count_to
 from pirtool.ops.formulas.windows import (
     CHANNELS_FIRST,
+    PoolAxis,
+    crop_spatial,
     expect_positive,
     from_channels_first,
     join_shape,
     larger,
     pad_spatial,
+    pool_axes,
     slidings,
     spatial_dims,
     split_shape,
     to_channels_first,
 )
-from pirtool.ops.notation.algebra import as_tensor, cast, constant, dims, entries, size_product
+from pirtool.ops.notation.algebra import (
+    as_tensor,
+    broadcast_like,
+    cast,
+    constant,
+    dim,
+    dims,
+    entries,
+    reshape_like,
+    size_product,
+    zeros_like,
+)
 from pirtool.ops.notation.pieces import filled
-from pirtool.ops.notation.terms import Ints, Size, Term, pd
-from pirtool.ops.numerics.pooling_windows import PoolAxis, pool_axes
-from pirtool.ops.numerics.window_arrays import result_array, working_array
+from pirtool.ops.notation.terms import Ints, Size, Term, emit, pd
+from pirtool.ops.numerics.window_arrays import Sliding, result_array, working_array
 from pirtool.ops.symbols.shapes import expect_choice, expect_float, expect_integer, expect_rank, merge_shapes
 
 # Maximum and average pooling, in two and three dimensions.
@@ -133,7 +145,7 @@ def max_pool_with_index(x: Array, **attrs: Any) -> tuple[Array, Array]:
 
 
 @gradient("max_pool2d_with_index", "max_pool3d_with_index")
-def max_pool_with_index_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gradients:
+def max_pool_with_index_grad(g: Term, out: list[Term], x: Term, **_: object) -> Gradients:
     return (spread_to_indices(g, out[1], x),)
 
 
@@ -175,7 +187,7 @@ def lp_pool(x: Term, *, kernel_size: list[int], data_format: str, norm_type: flo
 
 
 def infer_fractional(
-    rank: int, x: TensorType, *, output_size: list[int], kernel_size: list[int], random_u: float, **_: Any
+    rank: int, x: TensorType, *, output_size: list[int], kernel_size: list[int], random_u: float, **_: object
 ) -> tuple[TensorType, TensorType]:
     expect_rank(x, rank + 2)
     expect_float(x)
@@ -216,7 +228,7 @@ def _taps(size: Size, count: int, window: int, u: Term) -> Term:
 
 @composite("fractional_max_pool2d", "fractional_max_pool3d")
 def fractional_max_pool(
-    x: Term, *, output_size: list[int], kernel_size: list[int], random_u: float, **_: Any
+    x: Term, *, output_size: list[int], kernel_size: list[int], random_u: float, **_: object
 ) -> tuple[Term, Term]:
     u = constant(random_u, "float32") if random_u else pd.uniform([], 0.0, 1.0)
     rank, count, planes = len(output_size), math.prod(output_size), dims(x)[:2]
@@ -234,7 +246,7 @@ def fractional_max_pool(
 
 
 @gradient("fractional_max_pool2d", "fractional_max_pool3d")
-def fractional_max_pool_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gradients:
+def fractional_max_pool_grad(g: Term, out: list[Term], x: Term, **_: object) -> Gradients:
     return (spread_to_indices(g, out[1], x),)
 
 
@@ -242,7 +254,7 @@ def fractional_max_pool_grad(g: Term, out: list[Term], x: Term, **_: Any) -> Gra
 
 
 def infer_unpool(
-    rank: int, x: TensorType, indices: TensorType, output_size: Sequence[Dim], **_: Any
+    rank: int, x: TensorType, indices: TensorType, output_size: Sequence[Dim], **_: object
 ) -> TensorType:
     expect_rank(x, rank + 2)
     expect_integer(indices, "the indices")
@@ -256,8 +268,90 @@ infer("unpool3d")(partial(infer_unpool, 3))
 
 
 @composite("unpool", "unpool3d")
-def unpool(x: Term, indices: Term, output_size: Ints, **_: Any) -> Term:
+def unpool(x: Term, indices: Term, output_size: Ints, **_: object) -> Term:
     planes, sizes = dims(x)[:2], entries(output_size)
     values, places = (pd.flatten(term, start_axis=2, stop_axis=x.rank - 1) for term in (x, indices))
     zeros = filled([*planes, size_product(sizes)], 0, x.dtype)
     return pd.reshape(pd.put_along_axis(zeros, places, values, axis=2), [*planes, *sizes])
+
+
+# Spreading the gradient of a pooling back over its input. Channels come first.
+
+
+def spread_average(g: Term, x: Term, axes: Sequence[PoolAxis], exclusive: bool) -> Term:
+    """Return the gradient of an average, which along each axis is a product with a matrix."""
+    g = g if g.dtype == "float64" else cast(g, "float32")  # float16 cannot count a large window
+    if all(axis.is_whole for axis in axes):
+        return broadcast_like(g / as_tensor(size_product(axis.size for axis in axes), g.dtype), x)
+    for position, axis in enumerate(axes, 2):
+        if axis.sliding is None or not axis.sliding.is_pointwise:
+            shares = _shares(axis, dim(g, position), exclusive, g.dtype)
+            g = _times_along(g, position, shares)
+    return g
+
+
+def _times_along(x: Term, position: int, matrix: Term) -> Term:
+    if position == x.rank - 1:
+        return pd.matmul(x, matrix)
+    perm = list(range(x.rank))
+    perm[position], perm[-1] = perm[-1], perm[position]
+    return pd.transpose(pd.matmul(pd.transpose(x, perm=perm), matrix), perm=perm)
+
+
+def _indices(length: Size) -> Term:
+    return pd.arange(*(as_tensor(bound, "int64") for bound in (0, length, 1)), dtype="int64")
+
+
+def _shares(axis: PoolAxis, count: Size, exclusive: bool, dtype: str) -> Term:
+    """The weight of each element in each window's average, shaped `[count, size]`."""
+    window, element, sliding = pd.unsqueeze(_indices(count), [1]), _indices(axis.size), axis.sliding
+    if sliding is None:
+        scaled = window * axis.size
+        starts, ends = scaled // count, (scaled + (axis.size + count - 1)) // count
+    else:
+        starts = window * sliding.stride - sliding.before
+        ends = starts + sliding.kernel
+    inside = cast(pd.logical_and(pd.greater_equal(element, starts), pd.less_than(element, ends)), dtype)
+    if exclusive or sliding is None:
+        lengths = pd.sum(inside, [1], keepdim=True)
+    else:
+        lengths = cast(pd.minimum(ends, axis.size + sliding.before) - starts, dtype)
+    return inside / pd.maximum(lengths, 1.0)  # a window in the padding has no elements to share among
+
+
+def spread_maximum(g: Term, x: Term, axes: Sequence[PoolAxis]) -> Term:
+    """Return the gradient of a maximum. As in Paddle, the first of equal maxima takes all."""
+    rank = len(axes)
+    name = f"max_pool{rank}d_with_index"
+    sliding = [axis.sliding for axis in axes if axis.sliding]
+    if not sliding:
+        return spread_to_indices(g, emit(name, x, kernel_size=[1] * rank, global_pooling=True)[1], x)
+    if any(isinstance(axis.kernel, Term) for axis in sliding):
+        raise Unsupported("the kernel size of a maximum must be known before the program runs")
+    window = {"kernel_size": [s.kernel for s in sliding], "strides": [s.stride for s in sliding]}
+    is_even = all(s.has_fixed_padding and s.before == s.after for s in sliding)
+    if is_even and not axes[0].chosen_count:
+        paddings = [s.before for s in sliding]
+        return spread_to_indices(
+            g, emit(name, x, **window, paddings=paddings, ceil_mode=axes[0].ceil_mode)[1], x
+        )
+    counts = spatial_dims(g)
+    sides = [(s.before, _needed_after(s, a.size, n)) for s, a, n in zip(sliding, axes, counts, strict=True)]
+    padded = pad_spatial(x, sides, -math.inf)
+    indices = emit(name, padded, **window)[1]
+    if axes[0].chosen_count:
+        indices = crop_spatial(indices, [(0, count) for count in counts])
+    spread = spread_to_indices(g, indices, padded)
+    return crop_spatial(spread, [(s.before, axis.size) for s, axis in zip(sliding, axes, strict=True)])
+
+
+def _needed_after(sliding: Sliding, size: Size, count: Size) -> Size:
+    return larger(sliding.span(count) - sliding.before - size, 0)
+
+
+def spread_to_indices(g: Term, indices: Term, like: Term) -> Term:
+    """Add each entry of `g` to its place in the plane. The index -1, of an empty window, adds nothing."""
+    g, indices, planes = (pd.flatten(x, start_axis=2, stop_axis=x.rank - 1) for x in (g, indices, like))
+    places = pd.maximum(indices, 0)
+    g = g * cast(pd.equal(indices, places), g.dtype)
+    return reshape_like(pd.put_along_axis(zeros_like(planes), places, g, axis=2, reduce="add"), like)

@@ -7,6 +7,7 @@ So a quantiser and its dequantiser together hand a cotangent on as it is, as Pad
 from functools import partial
 from typing import Any
 
+from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.definitions.registry import composite, gradient
 from pirtool.ops.formulas.quantizing import (
@@ -76,14 +77,18 @@ composite("fake_quantize_dequantize_moving_average_abs_max")(partial(averaged, b
 
 
 @composite("fake_quantize_range_abs_max")
-def ranged(x: Term, scale: Term, _: Any, *, window_size: int, is_test: bool, **how: Any) -> tuple[Term, Term]:
+def ranged(
+    x: Term, scale: Term, _: Term | None, *, window_size: int, is_test: bool, **how: Any
+) -> tuple[Term, Term]:
     if not is_test:
         raise Unsupported("attribute 'is_test' is supported only as True")
     return _rounded(x, scale, None, back=False, **how), pd.assign(scale)
 
 
 @composite("moving_average_abs_max_scale")
-def observed(x: Term, accum: Term | None, state: Term | None, *, moving_rate: float, is_test: bool) -> Any:
+def observed(
+    x: Term, accum: Term | None, state: Term | None, *, moving_rate: float, is_test: bool
+) -> tuple[Term | None, ...]:
     if is_test:  # Paddle leaves the scale unset
         return pd.assign(x), pd.full(shape=[1], value=0, dtype=x.dtype)
     return pd.assign(x), *averaged_scale(x, accum, state, moving_rate)
@@ -91,12 +96,14 @@ def observed(x: Term, accum: Term | None, state: Term | None, *, moving_rate: fl
 
 @gradient(*_MEASURED_AND_BACK, "fake_quantize_dequantize_moving_average_abs_max")
 @gradient("moving_average_abs_max_scale")
-def straight_through(g: Term, out: Any, x: Term, *others: Any, **_: Any) -> tuple[Term | None, ...]:
+def straight_through(
+    g: Term, out: Term | list[Term], x: Term, *others: Term | None, **_: object
+) -> tuple[Term | None, ...]:
     return g, *[None] * len(others)
 
 
 @gradient(*_MEASURED, "fake_quantize_moving_average_abs_max", "fake_quantize_range_abs_max")
-def to_steps_grad(g: Term, out: list[Term], x: Term, *others: Any, **attrs: Any) -> tuple[Term | None, ...]:
+def to_steps_grad(g: Term, out: list[Term], x: Term, *others: Term, **attrs: Any) -> tuple[Term | None, ...]:
     stored = others[0] if attrs.get("is_test") else out[1]
     scale = along(stored, x, attrs.get("quant_axis"))
     return g * steps_per_unit(scale, step_count(attrs["bit_length"])), *[None] * len(others)
@@ -137,7 +144,7 @@ def dequantize_channels(
 
 
 @gradient("fake_channel_wise_dequantize_max_abs")
-def dequantize_channels_grad(g: Term, out: Term, x: Term, scales: list[Term], **attrs: Any) -> Any:
+def dequantize_channels_grad(g: Term, out: Term, x: Term, scales: list[Term], **attrs: Any) -> Gradients:
     return dequantize_channels(g, scales, **attrs), None
 
 
@@ -166,7 +173,9 @@ def quantize_linear(
 
 
 @gradient("quantize_linear")
-def quantize_linear_grad(g: Term, out: list[Term], x: Term, scale: Term, *_: Any, **attrs: Any) -> Any:
+def quantize_linear_grad(
+    g: Term, out: list[Term], x: Term, scale: Term, *_: object, **attrs: Any
+) -> Gradients:
     if not attrs["only_observer"]:
         used = along(scale if attrs["is_test"] else out[3], x, _channel_axis(attrs["quant_axis"]))
         g = g * steps_per_unit(used, attrs["qmax"])
@@ -174,7 +183,7 @@ def quantize_linear_grad(g: Term, out: list[Term], x: Term, scale: Term, *_: Any
 
 
 @composite("dequantize_linear")
-def dequantize_linear(x: Term, scale: Term, *_: Any, quant_axis: int, qmax: int, **attrs: Any) -> Term:
+def dequantize_linear(x: Term, scale: Term, *_: object, quant_axis: int, qmax: int, **attrs: Any) -> Term:
     expect_float(scale.tensor_type, "scale")
     if attrs["only_observer"]:
         return pd.assign(x)
@@ -182,11 +191,13 @@ def dequantize_linear(x: Term, scale: Term, *_: Any, quant_axis: int, qmax: int,
 
 
 @gradient("dequantize_linear")
-def dequantize_linear_grad(g: Term, out: Any, x: Term, scale: Term, *_: Any, **attrs: Any) -> Any:
+def dequantize_linear_grad(
+    g: Term, out: Term | list[Term], x: Term, scale: Term, *_: object, **attrs: Any
+) -> Gradients:
     return cast(dequantize_linear(g, scale, **attrs), x.dtype) if x.is_float else None, None, None, None, None
 
 
 @composite("straight_through_estimator_grad", "fake_quantize_dequantize_moving_average_abs_max_grad")
 @composite(*(f"{name}_grad" for name in _MEASURED_AND_BACK))
-def handed_on(g: Term, **_: Any) -> Term:
+def handed_on(g: Term, **_: object) -> Term:
     return pd.assign(g)

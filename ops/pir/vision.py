@@ -10,7 +10,6 @@ from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Dim, TensorType, product
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
-from pirtool.ops.formulas import sampling_terms
 from pirtool.ops.formulas.resize_settings import (
     OPS,
     SIZE_ATTRS,
@@ -21,7 +20,18 @@ from pirtool.ops.formulas.resize_settings import (
     spatial_axes,
     with_float32_scales,
 )
+from pirtool.ops.formulas.sampling_terms import (
+    clamped,
+    count_to,
+    grid_positions,
+    interpolate,
+    is_in_image,
+    last_axis_parts,
+    numbers,
+    read_pixels,
+)
 from pirtool.ops.notation.algebra import (
+    as_tensor,
     cast,
     constant,
     dim,
@@ -37,6 +47,7 @@ from pirtool.ops.numerics.resampling_taps import (
     cubic_taps,
     linear_taps,
     nearest_indices,
+    pixel_positions,
     step_between_samples,
 )
 from pirtool.ops.running.eager import type_of
@@ -182,16 +193,12 @@ def _multiply_along(x: Term, matrix: Term, axis: int) -> Term:
 
 # Reading an image at coordinates that a tensor gives.
 #
-# The kernels are written for speed. The gradients come from the composites in sampling_terms.py.
-
-
-composite("grid_sample")(sampling_terms.grid_sample)
-composite("roi_align")(sampling_terms.roi_align)
+# The kernels are written for speed. The gradients come from the composites.
 
 
 @infer("grid_sample")
 def infer_grid_sample(
-    x: TensorType, grid: TensorType, *, mode: str, padding_mode: str, **_: Any
+    x: TensorType, grid: TensorType, *, mode: str, padding_mode: str, **_: object
 ) -> TensorType:
     expect_choice(mode, ("bilinear", "nearest"), "mode")
     expect_choice(padding_mode, ("zeros", "border", "reflection"), "padding_mode")
@@ -205,17 +212,6 @@ def infer_grid_sample(
     )
     batch = merge_dims(x.shape[0], grid.shape[0], "the batch sizes of x and the grid")
     return x.with_shape((batch, x.shape[1], *grid.shape[1:-1]))
-
-
-def pixel_positions(coordinates: Array, size: int, padding_mode: str, align_corners: bool) -> Array:
-    """Coordinates from -1 to 1 along one axis as positions in pixels, with the padding applied."""
-    span, margin = (size - 1, 0.0) if align_corners else (size, 0.5)
-    positions: Array = (coordinates + 1) * (span / 2) - margin
-    if padding_mode == "reflection":
-        period, distance = max(2 * span, 1), np.abs(positions + margin)
-        rest = distance - np.floor(distance / period) * period
-        positions = np.minimum(rest, period - rest) - margin
-    return positions if padding_mode == "zeros" else np.clip(positions, 0, size - 1)
 
 
 def _neighbours(positions: Array, size: int, mode: str) -> list[tuple[Array, Array]]:
@@ -247,8 +243,17 @@ def grid_sample(x: Array, grid: Array, *, mode: str, padding_mode: str, align_co
     return total.reshape(batch, channels, *grid.shape[1:-1])
 
 
+@composite("grid_sample")
+def grid_sample_composite(x: Term, grid: Term, *, mode: str, padding_mode: str, align_corners: bool) -> Term:
+    positions, last = grid_positions(x, grid, padding_mode, align_corners)
+    if mode == "nearest":
+        pixels = pd.round(positions)
+        return read_pixels(x, grid, pixels, is_in_image(pixels, last))
+    return interpolate(x, grid, positions, last)
+
+
 @infer("affine_grid")
-def infer_affine_grid(theta: TensorType, output_shape: list[Dim], **_: Any) -> TensorType:
+def infer_affine_grid(theta: TensorType, output_shape: list[Dim], **_: object) -> TensorType:
     require(len(output_shape) in (4, 5), f"output_shape must hold 4 or 5 sizes, found {output_shape}")
     sizes = output_shape[2:]
     require(all(size is None or size > 0 for size in sizes), f"the sizes must be positive, found {sizes}")
@@ -342,6 +347,51 @@ def roi_align(x: Array, boxes: Array, boxes_num: Array, *, aligned: bool, **attr
         columns, by_column = _bin_weights(starts[box, 0], lengths[box, 0], width, samples, x.shape[3])
         pooled[box] = by_row @ x[image, :, rows, columns] @ by_column.T
     return pooled
+
+
+def _bin_weight_terms(start: Term, length: Term, bins: int, samples: int, size: Size) -> Term:
+    """For boxes given as [boxes, 1, 1, 1], the [boxes, bins, size] weight of each pixel along one axis."""
+    dtype, bin_length = start.dtype, length / bins
+    if samples > 0:
+        count, sample = as_tensor(samples, dtype), count_to(samples, dtype)
+    else:
+        # Every box gets as many samples as the largest needs, and those beyond its own weigh nothing.
+        count = pd.maximum(pd.ceil(bin_length), 1.0)
+        most = pd.max(pd.concat([pd.reshape(count, [-1]), numbers([1], dtype)], 0), [0])
+        sample = count_to(cast(most, "int64"), dtype)
+    sample = pd.unsqueeze(sample, [1])
+    positions = start + bin_length * (pd.unsqueeze(count_to(bins, dtype), [1, 2]) + (sample + 0.5) / count)
+    last = as_tensor(size, dtype) - 1
+    inside = pd.logical_and(pd.greater_equal(positions, -1.0), pd.less_equal(positions, last + 1))
+    share = cast(inside, dtype) * cast(pd.less_than(sample, count), dtype) / count
+    positions = clamped(positions, last)
+    low, pixels = pd.floor(positions), count_to(size, dtype)
+    at_low, at_high = (cast(pd.equal(pixels, pixel), dtype) for pixel in (low, low + 1))
+    return pd.sum((at_low + (at_high - at_low) * (positions - low)) * share, [2])
+
+
+@composite("roi_align")
+def roi_align_composite(x: Term, boxes: Term, boxes_num: Term, *, aligned: bool, **attrs: Any) -> Term:
+    batch, channels, height, width = dims(x)
+    count, rows, columns = dim(boxes, 0), attrs["pooled_height"], attrs["pooled_width"]
+    corners = pd.reshape(boxes, [count, 1, 1, 1, 4]) * attrs["spatial_scale"]
+    left, top, right, bottom = last_axis_parts(corners - 0.5 if aligned else corners)
+    lengths = [bottom - top, right - left]
+    if not aligned:
+        lengths = [pd.maximum(length, 1.0) for length in lengths]
+    by_row = _bin_weight_terms(top, lengths[0], rows, attrs["sampling_ratio"], height)
+    by_column = _bin_weight_terms(left, lengths[1], columns, attrs["sampling_ratio"], width)
+    # With the images stacked top to bottom, picking a box's image is part of picking its rows.
+    counts = cast(boxes_num, "int64")
+    ends, box = pd.cumsum(counts, 0), pd.unsqueeze(count_to(count, "int64"), [1])
+    owner = cast(pd.logical_and(pd.less_equal(ends - counts, box), pd.less_than(box, ends)), x.dtype)
+    all_rows = size_product([batch, height])
+    by_row = pd.unsqueeze(by_row, [2]) * pd.unsqueeze(owner, [1, 3])
+    stacked = pd.reshape(pd.transpose(x, perm=[0, 2, 1, 3]), [all_rows, size_product([channels, width])])
+    strips = pd.matmul(pd.reshape(by_row, [size_product([count, rows]), all_rows]), stacked)
+    strips = pd.reshape(strips, [count, size_product([rows, channels]), width])
+    pooled = pd.reshape(pd.matmul(strips, by_column, transpose_y=True), [count, rows, channels, columns])
+    return pd.transpose(pooled, perm=[0, 2, 1, 3])
 
 
 # Ops that move the elements of an image between its channels, its pixels and its frames.

@@ -5,8 +5,8 @@ from typing import Any
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.formulas.legacy_broadcast import operands
 from pirtool.ops.formulas.paddle3_forms import resize_scales, round_halves_away, scaled_with_bias, strided
-from pirtool.ops.formulas.resize_settings import OPS
 from pirtool.ops.legacy.indexing import is_uneven
+from pirtool.ops.legacy.vision import OPS
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.symbols.shapes import axis_index

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from pirtool.ops.formulas.windows import Sliding
-from pirtool.ops.numerics import depthwise, window_arrays
+from pirtool.ops.numerics import window_arrays
+from pirtool.ops.numerics.window_arrays import Sliding
 from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.translation import as_pir
 from tests.sample_checks import run
@@ -46,7 +46,7 @@ def test_the_block_size_does_not_change_a_convolution(monkeypatch, axis, groups,
 @pytest.mark.parametrize("seed", range(60))
 def test_both_depthwise_kernels_follow_the_definition(monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(depthwise, "_BLOCK_BYTES", int(rng.choice([1, 3_000, 10**6])))
+    monkeypatch.setattr(window_arrays, "_BLOCK_BYTES", int(rng.choice([1, 3_000, 10**6])))
     axes = [Sliding(*rng.integers([1, 1, 1, 0, 0], [5, 4, 3, 4, 4]).tolist()) for _ in range(2)]
     # The least of these lets a window overhang.
     sizes = [max(1, a.reach - a.before - a.after - a.stride + 1) + int(rng.integers(8)) for a in axes]
@@ -59,7 +59,7 @@ def test_both_depthwise_kernels_follow_the_definition(monkeypatch, seed):
             slice(n * a.stride, n * a.stride + a.reach, a.dilation) for n, a in zip(at, axes, strict=True)
         )
         want[(..., *at)] = (padded[(..., *window)] * filter).sum((2, 3))
-    for kernel in (depthwise._along_channels, depthwise._along_planes):
+    for kernel in (window_arrays._along_channels, window_arrays._along_planes):
         np.testing.assert_allclose(kernel(x, filter, axes, counts), want, atol=1e-12)
 
 

@@ -1,6 +1,5 @@
 """Convolutions and patches, as in `paddle.nn.functional.conv`."""
 
-from tests.long_composites import apart
 from tests.sampling import case, floats, pir_case, setting, weight
 
 
@@ -30,7 +29,7 @@ def with_every_attribute(type, x, filter):
     ]
 
 
-CONVOLUTION_SAMPLES = [
+SAMPLES = [
     *with_every_attribute("conv2d", [2, 4, 5, 6], [6, 2, 3, 2]),
     *with_every_attribute("depthwise_conv2d", [1, 2, 5, 6], [4, 1, 3, 3]),
     *with_every_attribute("conv3d", [1, 2, 4, 4, 3], [2, 1, 3, 2, 2]),
@@ -51,7 +50,7 @@ CONVOLUTION_SAMPLES = [
     ),
     conv("conv3d_transpose", [1, 1, 2, 2, 2], [1, 2, 2, 1, 2], strides=[2, 2, 1], output_size=[5, 4, 3]),
     pir_case("conv2d", floats(0, 2, 4, 4), floats(3, 2, 3, 3)).skip(
-        "gradient", "paddle-2.6.2", "paddle-3.0.0", why="an empty batch, which only Paddle 3.3 takes"
+        "paddle-2.6.2", "paddle-3.0.0", why="an empty batch, which only Paddle 3.3 takes"
     ),
     pir_case(
         "conv2d_transpose", floats(1, 2, 2, 2), floats(2, 1, 3, 3), [setting([6], "int64"), 5], strides=[2, 2]
@@ -120,13 +119,13 @@ def deformable(shape, filter, masked=True, dtype="float32", **attrs):
 
 UNEVEN = {"strides": [2, 1], "paddings": [1, 0], "dilations": [1, 2], "groups": 2, "deformable_groups": 2}
 
-DEFORMABLE_SAMPLES = apart(
+SAMPLES += [
     deformable((2, 4, 4, 5), (2, 2, 3, 2), **UNEVEN),
     deformable((1, 4, 3, 4), (4, 2, 2, 2), False, "float64", **UNEVEN),
     deformable((2, 2, 3, 3), (3, 2, 2, 2), im2col_step=2),
     deformable((2, 2, 3, 3), (3, 2, 2, 2), im2col_step=64),
     deformable((1, 3, 3, 3), (1, 3, 2, 2), deformable_groups=2).fails("2 groups do not divide"),
-)
+]
 
 
 def random_deformable_sample(rng):
@@ -145,7 +144,7 @@ def window(kernel_sizes, strides=(1, 1), paddings=(0, 0, 0, 0), dilations=(1, 1)
     return {name: list(values) for name, values in given.items()}
 
 
-PATCHES_SAMPLES = [
+SAMPLES += [
     case("unfold", {"X": floats(2, 2, 4, 5)}, **window([2, 3])),
     case(
         "unfold", {"X": floats(1, 2, 6, 5, dtype="float64")}, **window([3, 2], [2, 1], [1, 0, 2, 1], [1, 2])
@@ -179,9 +178,6 @@ def random_patches_sample(rng):
     )
     x = floats(batch, channels * kernel[0] * kernel[1], rows * columns, dtype=dtype)
     return case("fold", {"X": x}, output_sizes=sizes, **window(kernel, strides, before * 2, dilations))
-
-
-SAMPLES = [*CONVOLUTION_SAMPLES, *DEFORMABLE_SAMPLES, *PATCHES_SAMPLES]
 
 
 def random_sample(rng):

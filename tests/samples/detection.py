@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.long_composites import apart
 from tests.samples.vision import regions
 from tests.sampling import Data, case, floats, given, ints, setting
 
@@ -40,7 +39,7 @@ def yolo_box(shape, dtype="float32", **attrs):
     return case("yolo_box", inputs, "Boxes Scores", **attrs)
 
 
-DETECTION_SAMPLES = [
+SAMPLES = [
     prior_box(min_sizes=[2.0, 3.0], max_sizes=[4.0, 9.0], aspect_ratios=[2.0, 0.5, 1.0, 3.0]),
     prior_box(
         dtype="float64",
@@ -124,7 +123,7 @@ def anchors(height, width, **attrs):
     return case("anchor_generator", {"Input": floats(1, 1, height, width)}, "Anchors Variances", **attrs)
 
 
-ANCHORS_SAMPLES = [
+SAMPLES += [
     anchors(2, 3, anchor_sizes=[32, 50], aspect_ratios=[0.5, 1, 3]),
     anchors(3, 1, anchor_sizes=[10], aspect_ratios=[0.7, 2], stride=[4, 9], offset=0.25),
     anchors(1, 1, anchor_sizes=[10], aspect_ratios=[1], variances=[1]).fails("expected 4 variances"),
@@ -138,7 +137,7 @@ def random_anchors_sample(rng):
     )
 
 
-def boxes_early_boxes(count, size=1.0):
+def scattered_boxes(count, size=1.0):
     return Data(
         lambda rng: np.sort(rng.uniform(0, size, (count, 2, 2)), 1).reshape(count, 4).astype("float32")
     )
@@ -151,7 +150,7 @@ def density(cells, pixels, **attrs):
 
 
 def decoding(count, classes, low=0, **attrs):
-    inputs = {"PriorBox": boxes_early_boxes(count, 30), "PriorBoxVar": floats(4, low=0.1, high=1)}
+    inputs = {"PriorBox": scattered_boxes(count, 30), "PriorBoxVar": floats(4, low=0.1, high=1)}
     inputs |= {
         "TargetBox": floats(count, 4 * classes),
         "BoxScore": floats(count, classes, low=low, high=low + 1),
@@ -159,14 +158,12 @@ def decoding(count, classes, low=0, **attrs):
     return case("box_decoder_and_assign", inputs, "DecodeBox OutputAssignBox", **attrs)
 
 
-EARLY_BOXES_SAMPLES = [
+SAMPLES += [
     density((2, 3), (11, 14)),
     density((3, 2), (9, 9), clip=False, flatten_to_2d=True, step_w=7.5, step_h=4.0, offset=0.25),
     density((2, 2), (8, 8), densities=[2]).fails("equally long"),
-    case("iou_similarity", {"X": boxes_early_boxes(3), "Y": boxes_early_boxes(4)}),
-    case(
-        "iou_similarity", {"X": boxes_early_boxes(2, 9), "Y": boxes_early_boxes(3, 9)}, box_normalized=False
-    ),
+    case("iou_similarity", {"X": scattered_boxes(3), "Y": scattered_boxes(4)}),
+    case("iou_similarity", {"X": scattered_boxes(2, 9), "Y": scattered_boxes(3, 9)}, box_normalized=False),
     decoding(3, 3, box_clip=0.25),
     decoding(2, 2, low=-3),
 ]
@@ -179,7 +176,7 @@ def random_early_boxes_sample(rng):
             density((rows, columns), (rng.randint(8, 30), rng.randint(8, 30)), densities=[columns, rows]),
             case(
                 "iou_similarity",
-                {"X": boxes_early_boxes(rows), "Y": boxes_early_boxes(columns)},
+                {"X": scattered_boxes(rows), "Y": scattered_boxes(columns)},
                 box_normalized=rng.random() < 0.5,
             ),
             decoding(rows, columns),
@@ -211,11 +208,11 @@ def yolo_loss(batch, side, count, used, classes, scored, dtype="float32", **attr
     return case("yolov3_loss", inputs, "Loss ObjectnessMask GTMatchMask", **attrs)
 
 
-YOLO_LOSS_SAMPLES = apart(
+SAMPLES += [
     yolo_loss(2, 2, 6, [2, 1], 3, True, ignore_thresh=0.3, scale_x_y=1.2),
     yolo_loss(1, 3, 4, [0, 1, 2], 1, False, "float64", use_label_smooth=False),
     yolo_loss(1, 2, 2, [3], 1, False).fails("anchor_mask must pick anchors"),
-)
+]
 
 
 def random_yolo_loss_sample(rng):
@@ -241,9 +238,13 @@ ADAPTIVE = {"nms_threshold": 0.7, "nms_eta": 0.8}
 TWINS = given([[[0, 0, 1, 1], [0, 0, 1, 1], [2, 2, 2, 2], [2, 2, 2, 2], [5, 5, 4, 4], [3, 3, 6, 6]]])
 
 
+def without_gradient(sample):
+    return sample.skip("gradient", why="the op has no gradient")
+
+
 def suppress(type, inputs, **attrs):
     attrs = {"score_threshold": 0.2, "nms_top_k": -1, "keep_top_k": -1} | attrs
-    return case(type, inputs, OUTPUTS[type], **attrs).skip("gradient", why="the op has no gradient rule")
+    return without_gradient(case(type, inputs, OUTPUTS[type], **attrs))
 
 
 def shared_boxes(type, images=2, classes=3, count=6, extent=1, dtype="float32", **attrs):
@@ -262,7 +263,7 @@ def boxes_by_class(counts, classes=3, extent=1, dtype="float32", **attrs):
     return suppress("multiclass_nms3", inputs, **attrs)
 
 
-SUPPRESSION_SAMPLES = [
+SAMPLES += [
     case("nms", {"Boxes": boxes(9)}, iou_threshold=0.3),
     case(
         "nms", {"Boxes": given([[0, 0, 2, 2], [0, 0, 2, 1], [1, 1, 1, 1], [1, 1, 1, 1]])}, iou_threshold=0.5
@@ -320,7 +321,7 @@ def random_suppression_sample(rng):
     return shared_boxes(type, rng.randint(1, 3), count=rng.randint(1, 12), **attrs)
 
 
-def boxes_proposals(*shape, reach=30, size=25, dtype="float32"):
+def pixel_boxes(*shape, reach=30, size=25, dtype="float32"):
     def draw(rng):
         start = rng.uniform(-3, reach, (*shape, 2))
         return np.concatenate([start, start + rng.uniform(1, size, (*shape, 2))], -1).astype(dtype)
@@ -332,17 +333,13 @@ def tied(*shape, dtype="float32"):
     return Data(lambda rng: (rng.randint(0, 5, shape) / 4).astype(dtype))
 
 
-def without_gradient(sample):
-    return sample.skip("gradient", why="the op has no gradient")
-
-
 def proposals(images, scores=floats, dtype="float32", **changes):
     is_first = len(images[0]) == 3
     inputs = {
         "Scores": scores(len(images), 2, 3, 4, dtype=dtype),
         "BboxDeltas": floats(len(images), 8, 3, 4, dtype=dtype),
         "ImInfo" if is_first else "ImShape": given(images, dtype),
-        "Anchors": boxes_proposals(3, 4, 2, dtype=dtype),
+        "Anchors": pixel_boxes(3, 4, 2, dtype=dtype),
         "Variances": floats(3, 4, 2, 4, low=0.1, high=0.6, dtype=dtype),
     }
     attrs = {"pre_nms_topN": 18, "post_nms_topN": 9, "nms_thresh": 0.4, "min_size": 4.0, "eta": 1.0} | changes
@@ -351,7 +348,7 @@ def proposals(images, scores=floats, dtype="float32", **changes):
 
 
 def distribute(counts, levels=3, **attrs):
-    inputs = {"FpnRois": boxes_proposals(sum(counts), size=60), "RoisNum": setting(counts)}
+    inputs = {"FpnRois": pixel_boxes(sum(counts), size=60), "RoisNum": setting(counts)}
     outputs = f"MultiFpnRois:{levels} RestoreIndex MultiLevelRoIsNum:{levels}"
     attrs |= {"min_level": 2, "max_level": levels + 1, "refer_level": 3, "refer_scale": 20}
     return without_gradient(case("distribute_fpn_proposals", inputs, outputs, **attrs))
@@ -359,14 +356,14 @@ def distribute(counts, levels=3, **attrs):
 
 def collect(levels, keep, scores=floats):
     inputs = {
-        "MultiLevelRois": [boxes_proposals(sum(counts)) for counts in levels],
+        "MultiLevelRois": [pixel_boxes(sum(counts)) for counts in levels],
         "MultiLevelScores": [scores(sum(counts), 1) for counts in levels],
         "MultiLevelRoIsNum": list(map(setting, levels)),
     }
     return without_gradient(case("collect_fpn_proposals", inputs, "FpnRois RoisNum", post_nms_topN=keep))
 
 
-PROPOSALS_SAMPLES = [
+SAMPLES += [
     proposals([[40, 36], [25, 30]]),
     proposals([[40, 36]], dtype="float64", pixel_offset=False, nms_thresh=0.8, eta=0.7, post_nms_topN=-1),
     proposals([[40, 36], [2, 2]], tied),
@@ -379,7 +376,7 @@ PROPOSALS_SAMPLES = [
     distribute([6], levels=5, pixel_offset=False),
     case(
         "distribute_fpn_proposals",
-        {"FpnRois": boxes_proposals(3), "RoisNum": setting([2])},
+        {"FpnRois": pixel_boxes(3), "RoisNum": setting([2])},
         "MultiFpnRois RestoreIndex",
         **dict.fromkeys(("min_level", "max_level", "refer_level", "refer_scale"), 2),
     ).fails("must add up to 3"),
@@ -417,7 +414,7 @@ def pooled(type, shape, counts, dtype="float32", **attrs):
     return case(type, inputs, "Out Argmax" if type == "roi_pool" else "Out", **attrs)
 
 
-REGION_POOLING_SAMPLES = [
+SAMPLES += [
     pooled("roi_pool", (3, 2, 5, 4), [2, 0, 1], pooled_height=2, pooled_width=3),
     pooled("roi_pool", (1, 2, 4, 4), [3], "float64", pooled_height=3, spatial_scale=0.6),
     case(
@@ -444,17 +441,6 @@ def random_region_pooling_sample(rng):
         return pooled("roi_pool", (len(counts), channels, *sizes), counts, **attrs)
     shape = (len(counts), channels * rows * columns, *sizes)
     return pooled("psroi_pool", shape, counts, output_channels=channels, **attrs)
-
-
-SAMPLES = [
-    *DETECTION_SAMPLES,
-    *ANCHORS_SAMPLES,
-    *EARLY_BOXES_SAMPLES,
-    *YOLO_LOSS_SAMPLES,
-    *SUPPRESSION_SAMPLES,
-    *PROPOSALS_SAMPLES,
-    *REGION_POOLING_SAMPLES,
-]
 
 
 def random_sample(rng):

@@ -13,7 +13,7 @@ def send_uv(x, y, **attrs):
     )
 
 
-GRAPHS_SAMPLES = [
+SAMPLES = [
     *(case("segment_pool", {"X": floats(5, 2), "SegmentIds": SEGMENTS}, pooltype=how) for how in REDUCTIONS),
     case("segment_pool", {"X": floats(5, dtype="float64"), "SegmentIds": SEGMENTS}, pooltype="MEAN"),
     case("segment_pool", {"X": ints(5, 2, 2), "SegmentIds": SEGMENTS}, pooltype="MIN"),
@@ -75,7 +75,7 @@ def reindex(nodes, neighbors, counts, dtype="int64", **buffers):
 
 BUFFER = given([-1] * 10, "int32")
 
-GRAPH_SAMPLING_SAMPLES = [
+SAMPLES += [
     reindex([0, 1, 2], [8, 9, 0, 4, 7, 6, 7], [2, 3, 2]),
     reindex([5, 1], [8, 9, 1, 4, 8], [2, 0, 1, 2], "int32", HashTable_Value=BUFFER, HashTable_Index=BUFFER),
     reindex([5, 1], [8, 9], [2, 1]).fails("count must divide"),
@@ -121,9 +121,6 @@ def random_graph_sampling_sample(rng):
             case("graph_khop_sampler", graph("Row Col_Ptr X", nodes), HOPPED, sample_sizes=[2, 2]),
         ]
     )
-
-
-SAMPLES = [*GRAPHS_SAMPLES, *GRAPH_SAMPLING_SAMPLES]
 
 
 def random_sample(rng):

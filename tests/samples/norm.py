@@ -2,9 +2,22 @@ import json
 import math
 from dataclasses import replace
 
-from pirtool.ops.notation.terms import emit
-from tests.sampling import case, fixed, floats, pir_case, pir_program_case, program_case, setting, weight
+import numpy as np
 
+from pirtool.ops.notation.terms import emit
+from tests.sampling import (
+    PADDLES,
+    case,
+    fixed,
+    floats,
+    pir_case,
+    pir_program_case,
+    program_case,
+    setting,
+    weight,
+)
+
+NO_HALF = "Paddle has no float16 kernel on the CPU"
 OWN_OUTPUTS = ("Y", "SavedMean", "SavedVariance", "ReserveSpace")
 RUNNING = "Y Mean Variance"
 TRAINING = f"{RUNNING} SavedMean SavedVariance"
@@ -42,6 +55,13 @@ def in_pir(name, results, x, slots="Scale Bias", role=weight, **attrs):
     return replace(pir_program_case(name, body, **data), description=f"{name}{attrs}[:{results}]")
 
 
+def half_layer_norm(x, scale):
+    wide = x.astype("float32")
+    mean, variance = wide.mean(1), wide.var(1)
+    out = (wide - mean[:, None]) / np.sqrt(variance[:, None] + 1e-5) * scale
+    return out.astype("float16"), mean, variance
+
+
 SAMPLES = [
     batch_norm([2, 3, 4, 2], 3, RUNNING, is_test=True, epsilon=1e-3),
     batch_norm([2, 2, 2, 3], 3, RUNNING, "float64", use_global_stats=True, data_layout="NHWC"),
@@ -67,13 +87,9 @@ SAMPLES = [
     case("layer_norm", affine([3, 16], 16, slots=""), "Y Mean Variance"),
     case("layer_norm", affine([3, 5], 5, slots="Bias")),
     pir_case("layer_norm", floats(2, 3, 2), floats(6)),
-    pir_case("layer_norm", floats(2, 8, dtype="float16"), floats(8)).skip(
-        "recorded",
-        "paddle-2.6.2",
-        "paddle-3.0.0",
-        "paddle-3.3.1",
-        why="Paddle has no float16 kernel on the CPU",
-    ),
+    pir_case("layer_norm", floats(2, 8, dtype="float16"), floats(8))
+    .expect(half_layer_norm, why=NO_HALF)
+    .skip(*PADDLES, why=NO_HALF),
     case("layer_norm", affine([2, 3], 3), begin_norm_axis=2).fails("must be from 1 to 1, found 2"),
     case("group_norm", affine([2, 4, 3, 2], 4), "Y Mean Variance", groups=2, epsilon=0.01),
     case("group_norm", affine([2, 3, 2, 6], 6, "float64"), "Y Mean Variance", groups=3, data_layout="NHWC"),

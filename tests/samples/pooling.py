@@ -29,7 +29,7 @@ def both(x, ksize, /, **attrs):
 UNKNOWN_WINDOW = "the window is as large as the input, and a maximum's gradient must know it"
 TIES = given([[[[1, 1, 0], [1, 1, 1], [-np.inf, -np.inf, 1], [-np.inf, -np.inf, 0]]]])
 
-POOLING_SAMPLES = [
+SAMPLES = [
     *both([2, 2, 5, 6], [3, 2], strides=[2, 1], paddings=[1, 1]),
     *both([1, 2, 6, 6], [3, 3], strides=[2, 2], ceil_mode=True, exclusive=False),
     *both([1, 1, 5, 6], [3, 3], strides=[2, 2], paddings=[1, 0, 0, 2], exclusive=False),
@@ -136,7 +136,7 @@ def spp(shape, height, kind):
     return case("spp", {"X": fixed(floats(*shape))}, pyramid_height=height, pooling_type=kind)
 
 
-OTHER_POOLS_SAMPLES = [
+SAMPLES += [
     lp_pool((1, 2, 4, 5), [2, 3], 2.0, low=-2, strides=[2, 1]),
     lp_pool((1, 5, 4, 2), [3, 2], 3.0, strides=[2, 3], paddings=[1, 0], ceil_mode=True, data_format="NHWC"),
     lp_pool((1, 1, 5, 4), [2, 3], 0.5, strides=[2, 2], padding_algorithm="SAME"),
@@ -190,7 +190,7 @@ def unpool(shape, sizes, dtype="float32", **attrs):
 
 WINDOW = {"ksize": [2, 2], "strides": [2, 2], "padding": [0, 0], "data_format": "NCHW"}
 
-UNPOOLING_SAMPLES = [
+SAMPLES += [
     unpool((2, 2, 2, 3), [3, 4], strides=[2, 2], paddings=[1, 1], data_format="NHWC"),
     unpool((1, 2, 2, 2), [4, 4], "float64", output_size=setting([4, 5])),
     unpool((1, 2, 1, 2, 2), [2, 3, 2], strides=[2, 2, 2], paddings=[1, 0, 0], data_format="NDHWC"),
@@ -203,9 +203,6 @@ UNPOOLING_SAMPLES = [
 def random_unpooling_sample(rng):
     shape = [rng.randint(1, 3) for _ in range(rng.choice([4, 5]))]
     return unpool(shape, [size + rng.randint(0, 3) for size in shape[2:]], rng.choice(["float32", "float64"]))
-
-
-SAMPLES = [*POOLING_SAMPLES, *OTHER_POOLS_SAMPLES, *UNPOOLING_SAMPLES]
 
 
 def random_sample(rng):

@@ -30,7 +30,7 @@ def every_setting(type, shape):
     return resize(type, floats(*shape), slots, data_layout="NHWC", align_corners=False, align_mode=0, **attrs)
 
 
-INTERPOLATION_SAMPLES = [
+SAMPLES = [
     every_setting("nearest_interp_v2", (1, 2, 3, 2, 2)),
     every_setting("linear_interp_v2", (2, 3, 2)),
     every_setting("bilinear_interp_v2", (1, 3, 4, 2)),
@@ -86,7 +86,7 @@ INTERPOLATION_SAMPLES = [
     case("bilinear_interp", {"X": floats(1, 1, 2, 2)}, out_h=3, out_w=3, interp_method="nearest"),
     pir_resize("bilinear", floats(1, 2, 3, 2), None, [setting(4, "int64"), setting(5, "int64")]),
     pir_resize("bilinear", floats(0, 2, 3, 2), scale=[2.0, 2.0]).skip(
-        "gradient", "paddle-2.6.2", "paddle-3.0.0", why="only Paddle 3.3 resizes an empty batch"
+        "paddle-2.6.2", "paddle-3.0.0", why="only Paddle 3.3 resizes an empty batch"
     ),
     pir_resize("nearest", floats(1, 1, 10, 20), scale=[0.7, 1.7]),
     pir_resize("linear", floats(1, 2, 4), out_w=1).skip("paddle-3.0.0", why=LONE),
@@ -170,7 +170,7 @@ def roi_align(shape, counts, dtype="float32", **attrs):
     return case("roi_align", inputs, **attrs)
 
 
-SAMPLING_SAMPLES = [
+SAMPLES += [
     grid_sampler((2, 2, 3, 4), (2, 3)),
     grid_sampler((1, 2, 3, 4), (3, 2), "float64", padding_mode="border", align_corners=False),
     grid_sampler((1, 1, 1, 4), (2, 3), reach=5, padding_mode="reflection"),
@@ -236,7 +236,7 @@ def shuffle(type, *shape, dtype="float32", **attrs):
     return case(type, {"X": floats(*shape, dtype=dtype)}, **attrs)
 
 
-SHUFFLING_SAMPLES = [
+SAMPLES += [
     shuffle("channel_shuffle", 2, 6, 1, 2, groups=2),
     shuffle("channel_shuffle", 1, 2, 2, 6, dtype="float64", groups=3, data_format="NHWC"),
     shuffle("channel_shuffle", 1, 6, 2, 2, groups=4).fails("must be a multiple of groups = 4, found 6"),
@@ -278,9 +278,6 @@ def random_shuffling_sample(rng):
     if type != "shuffle_channel" and rng.random() < 0.5:
         return shuffle(type, n, h, w, c, dtype=dtype, data_format="NHWC", **attrs)
     return shuffle(type, n, c, h, w, dtype=dtype, **attrs)
-
-
-SAMPLES = [*INTERPOLATION_SAMPLES, *SAMPLING_SAMPLES, *SHUFFLING_SAMPLES]
 
 
 def random_sample(rng):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pirtool.ops.formulas.scaled_sizes import as_fraction, scaled_size
+from pirtool.ops.formulas.resize_settings import as_fraction, scaled_size
 from pirtool.ops.notation.algebra import dim
 from pirtool.ops.notation.terms import pd
 from pirtool.translator.export import encode

@@ -111,6 +111,7 @@ anchor_generator:
 density_prior_box:
   inputs: Input Image
   outputs: Boxes Variances
+  traits: shared_formula
   attrs:
     variances: floats
     clip: [bool, true]
@@ -124,11 +125,13 @@ density_prior_box:
 
 iou_similarity:
   inputs: X Y
+  traits: shared_formula
   attrs: {box_normalized: [bool, true]}
 
 box_decoder_and_assign:
   inputs: PriorBox PriorBoxVar TargetBox BoxScore
   outputs: DecodeBox OutputAssignBox
+  traits: shared_formula
   attrs: {box_clip: [float, 4.135]}
 
 # The training loss of YOLOv3.
@@ -218,6 +221,7 @@ multiclass_nms2:
 
 multiclass_nms:
   inputs: BBoxes Scores
+  traits: shared_formula
   attrs: *multiclass
   pir: pd_op.multiclass_nms3
   one_way: true
@@ -286,6 +290,7 @@ generate_proposals_v2:
 generate_proposals:
   inputs: Scores BboxDeltas ImInfo Anchors Variances
   outputs: RpnRois RpnRoiProbs RpnRoisNum?
+  traits: shared_formula
   attrs:
     pre_nms_topN: int
     post_nms_topN: int

@@ -80,6 +80,7 @@ instance_norm:
 lrn:
   inputs: X
   outputs: Out MidOut
+  traits: shared_formula
   attrs:
     "n": [int, 5]
     k: [float, 2.0]

@@ -162,6 +162,7 @@ pd_op.fractional_max_pool3d:
 
 spp:
   inputs: X
+  traits: shared_formula
   attrs: {pyramid_height: int, pooling_type: string}
   note: The height and the width must be known before the program runs.
 

@@ -8,8 +8,7 @@ from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, TensorType, product, to_float32
 from pirtool.ops.definitions.registry import composite, infer, kernel, no_gradient
-from pirtool.ops.formulas.anchor_grids import around_cells, numbers
-from pirtool.ops.formulas.sampling_terms import count_to, lattice, size_vector
+from pirtool.ops.formulas.sampling_terms import count_to, lattice, numbers, size_vector
 from pirtool.ops.notation.algebra import (
     as_tensor,
     cast,
@@ -210,6 +209,15 @@ def yolo_box(
 
 
 # The fixed boxes that the detectors of Paddle 1.x lay over a feature map.
+
+
+def around_cells(x: Term, steps: Sequence[float], first: Sequence[float], corners: Sequence[float]) -> Term:
+    """Return [height, width, boxes, 4]. `steps` and `first` place the centres, across and then down."""
+    boxes = pd.reshape(numbers(corners, x.dtype), [-1, 4])
+    for axis, step, start, moves in zip((3, 2), steps, first, ([1, 0, 1, 0], [0, 1, 0, 1]), strict=True):
+        centres = cast(pd.arange(0, dim(x, axis), 1, dtype="int64"), x.dtype) * step + start
+        boxes = pd.reshape(centres, [-1, *[1] * boxes.rank]) * numbers(moves, x.dtype) + boxes
+    return boxes
 
 
 @composite("anchor_generator")

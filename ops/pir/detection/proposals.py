@@ -13,7 +13,6 @@ from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, Dim, TensorType, product
 from pirtool.ops.definitions.registry import gradient, infer, kernel, no_gradient
-from pirtool.ops.formulas.regions import LARGEST_GROWTH, count_boxes, owner_terms, owners
 from pirtool.ops.formulas.sampling_terms import count_to, last_axis_parts
 from pirtool.ops.notation.algebra import cast, dim, dims, reshape_like, size_product, zeros_like
 from pirtool.ops.notation.terms import Size, Term, pd
@@ -29,6 +28,27 @@ from pirtool.ops.symbols.shapes import (
     same_dtype,
 )
 
+LARGEST_GROWTH = math.log(1000 / 16)
+"""Paddle's cap on the logarithm of the factor by which a proposal is larger than its anchor."""
+
+
+def count_boxes(boxes: TensorType) -> Dim:
+    expect_float(boxes, "the boxes")
+    return merge_shapes(boxes.shape, (None, 4), "the shape of the boxes and that of a list of corners")[0]
+
+
+def owners(counts: Array, total: int) -> Array:
+    """The image of each box, from the number of boxes in each image."""
+    is_sound = counts.min(initial=0) >= 0 and counts.sum() == total
+    require(is_sound, f"the numbers of boxes must add up to {total}, found {counts.tolist()}")
+    return np.repeat(np.arange(counts.size), counts.ravel())
+
+
+def owner_terms(counts: Term, boxes: Term) -> Term:
+    """Return the image of each box, as `owners` does, in ops."""
+    ends, box = pd.cumsum(cast(counts, "int64"), 0), count_to(dim(boxes, 0), "int64")
+    return pd.sum(cast(pd.less_equal(ends, pd.unsqueeze(box, [1])), "int64"), [1])
+
 
 class _Detections(NamedTuple):
     rows: Array
@@ -43,14 +63,14 @@ def _detections(label: int, scores: Array, boxes: Array, indices: Array) -> _Det
     return _Detections(np.column_stack([np.full_like(scores, label), scores, boxes]), indices)
 
 
-def _joined(parts: Sequence[_Detections], dtype: Any) -> _Detections:
+def _joined(parts: Sequence[_Detections], dtype: "np.dtype[np.generic]") -> _Detections:
     return _Detections(
         np.concatenate([np.empty((0, 6), dtype), *(part.rows for part in parts)]),
         np.concatenate([np.empty(0, np.intp), *(part.indices for part in parts)]),
     )
 
 
-def _results(images: Sequence[_Detections], dtype: Any) -> tuple[Array, Array, Array]:
+def _results(images: Sequence[_Detections], dtype: "np.dtype[np.generic]") -> tuple[Array, Array, Array]:
     rows, indices = _joined(images, dtype)
     return rows, indices.astype(np.int32)[:, None], np.array([len(image.rows) for image in images], np.int32)
 
@@ -120,7 +140,7 @@ def _check_boxes(boxes: TensorType, scores: TensorType) -> None:
 
 
 @infer("matrix_nms")
-def infer_shared_boxes(boxes: TensorType, scores: TensorType, **_: Any) -> tuple[TensorType, ...]:
+def infer_shared_boxes(boxes: TensorType, scores: TensorType, **_: object) -> tuple[TensorType, ...]:
     """All classes share [images, boxes, 4], and the scores are [images, classes, boxes]."""
     _check_boxes(boxes, scores)
     expect_rank(scores, 3, "the scores")
@@ -130,7 +150,7 @@ def infer_shared_boxes(boxes: TensorType, scores: TensorType, **_: Any) -> tuple
 
 @infer("multiclass_nms3")
 def infer_multiclass_nms3(
-    boxes: TensorType, scores: TensorType, rois_num: TensorType | None, **_: Any
+    boxes: TensorType, scores: TensorType, rois_num: TensorType | None, **_: object
 ) -> tuple[TensorType, ...]:
     if scores.rank != 2:
         return infer_shared_boxes(boxes, scores)
@@ -234,7 +254,7 @@ def infer_generate_proposals(
     im_shape: TensorType,
     anchors: TensorType,
     variances: TensorType,
-    **_: Any,
+    **_: object,
 ) -> tuple[TensorType, ...]:
     expect_float(scores, "the scores")
     same_dtype(scores, deltas, im_shape, anchors, variances)
@@ -430,7 +450,7 @@ def roi_pool(x: Array, boxes: Array, boxes_num: Array, **attrs: Any) -> tuple[Ar
 
 
 @gradient("roi_pool")
-def roi_pool_grad(g: Term, out: list[Term], x: Term, boxes: Term, boxes_num: Term, **_: Any) -> Gradients:
+def roi_pool_grad(g: Term, out: list[Term], x: Term, boxes: Term, boxes_num: Term, **_: object) -> Gradients:
     channels, area = dim(x, 1), size_product(dims(x)[2:])
     planes = pd.unsqueeze(owner_terms(boxes_num, boxes), [1]) * channels + count_to(channels, "int64")
     places = pd.unsqueeze(planes * area, [2, 3]) + pd.maximum(out[1], 0)

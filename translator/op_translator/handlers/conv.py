@@ -1,7 +1,6 @@
 """Convolutions and patches, as in `paddle.nn.functional.conv`."""
 
-from typing import Any
-
+from pirtool.ops.notation.terms import Term
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -20,5 +19,5 @@ def with_plain_layout(op: LegacyOp) -> None:
 
 
 @reverse("deformable_conv")
-def deformable_conv(op: PirOp) -> Any:
+def deformable_conv(op: PirOp) -> tuple[Term, ...]:
     return op.by_table("deformable_conv_v1" if op.operand("mask") is None else "deformable_conv")

@@ -1,10 +1,9 @@
-"""Running statistics are updated in place in the legacy IR, and two old layers become plain ops."""
+"""Running statistics are updated in place in the legacy IR, and `affine_channel` becomes plain ops."""
 
 from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import TensorType, to_float32
-from pirtool.ops.formulas.old_layers import local_response_norm
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_dims
@@ -28,7 +27,7 @@ def batch_norm(op: LegacyOp) -> None:
 
 @reverse("batch_norm")
 def batch_norm_back(op: PirOp) -> Any:
-    """Paddle 2.6 wants MeanOut and VarianceOut to be the very variables that the op reads."""
+    """Write the op with MeanOut and VarianceOut as the very variables that it reads, as Paddle 2.6 wants."""
     if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON:
         return op.decomposed()
     running = [op.operand("mean"), op.operand("variance")]
@@ -60,18 +59,6 @@ def _may_overwrite(op: PirOp, value: Value) -> bool:
     if value.made_by("builtin.parameter"):
         return others == [("pd_op.assign_out_", 1)]
     return not others and op.writer.name(value) in op.writer.block.vars  # or a loop would read it again
-
-
-@forward("lrn")
-def lrn(op: LegacyOp) -> None:
-    x, n = op.input("X"), op.attr("n")
-    expect_rank(x.tensor_type, 4, "X")
-    expect_choice(op.attr("data_format"), _LAYOUTS, "data_format")
-    require(n > 0 and n % 2, f"n must be positive and odd, found {n}")
-    axis = 3 if op.attr("data_format") == "NHWC" else 1
-    out, middle = local_response_norm(x, n, op.attr("k"), op.attr("alpha"), op.attr("beta"), axis)
-    op.bind("MidOut", middle)
-    op.bind("Out", out)
 
 
 @forward("affine_channel")

@@ -1,14 +1,11 @@
 """Pooling and unpooling, as in `paddle.nn.functional.pooling`."""
 
 import math
-from typing import Any
 
-from pirtool.ops.formulas.regions import pyramid_pooled
 from pirtool.ops.formulas.windows import pad_spatial, spatial_dims
 from pirtool.ops.notation.algebra import as_tensor, cast, size_product
-from pirtool.ops.notation.terms import emit, pd
+from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.translator.op_translator.handlers.conv import with_plain_layout
-from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
 
@@ -19,7 +16,7 @@ forward("pool2d", "pool3d")(with_plain_layout)
 
 
 @reverse("max_pool2d_with_index", "max_pool3d_with_index")
-def max_pool_with_index(op: PirOp) -> Any:
+def max_pool_with_index(op: PirOp) -> tuple[Term, ...]:
     extras = [stride - 1 for stride in op.attrs["strides"]]
     if not (op.attrs["ceil_mode"] and any(extras)) or op.attrs["adaptive"] or op.attrs["global_pooling"]:
         return op.by_table(ceil_mode=False)
@@ -36,22 +33,14 @@ def max_pool_with_index(op: PirOp) -> Any:
     return out, mask
 
 
-# Paddle 3 dropped spatial pyramid pooling.
-
-
-@forward("spp")
-def spp(op: LegacyOp) -> None:
-    op.bind("Out", pyramid_pooled(op.input("X"), op.attr("pyramid_height"), op.attr("pooling_type")))
-
-
 # Paddle 2.6 takes only int32 indices, and needs a kind of pooling that it never reads.
 
 
 @reverse("unpool")
-def unpool(op: PirOp) -> Any:
+def unpool(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(indices=cast(op.operand("indices"), "int32"), unpooling_type="max")
 
 
 @reverse("unpool3d")
-def unpool3d(op: PirOp) -> Any:
+def unpool3d(op: PirOp) -> tuple[Term, ...]:
     return op.by_table(indices=cast(op.operand("indices"), "int32"))

@@ -34,16 +34,16 @@ def with_stored_scale(op: LegacyOp) -> None:
 
 
 @reverse(*_STORED)
-def with_stored_scale_back(op: PirOp) -> Any:
-    """Paddle-Lite and TensorRT read the scale from OutScale, which Paddle's tools make the same variable."""
+def with_stored_scale_back(op: PirOp) -> tuple[Term, ...]:
+    """Make OutScale the stored scale, as Paddle's tools do. Paddle-Lite and TensorRT read it there."""
     out, scale, *others = op.by_table()
     return out, _written_to(op, op.operand("in_scale")) if op.attrs["is_test"] else scale, *others
 
 
 @reverse("fake_quantize_abs_max", "fake_quantize_dequantize_abs_max")
 @reverse("fake_channel_wise_quantize_abs_max", "fake_channel_wise_quantize_dequantize_abs_max")
-def measured_back(op: PirOp) -> Any:
-    """A scale that is only stored goes straight to its parameter. Runtimes that fold the op expect that."""
+def measured_back(op: PirOp) -> tuple[Term, ...]:
+    """Write a scale that is only stored straight to its parameter, as runtimes that fold the op expect."""
     out, scale = op.by_table()
     stores = [user for user, position in op.op.results[1].uses if (user.name, position) == _STORE]
     parameter = stores[0].operands[1] if len(stores) == len(op.op.results[1].uses) == 1 else None
@@ -68,8 +68,8 @@ def by_channel(op: LegacyOp) -> None:
     if not op.outputs("OutScale") or not (scale := op.translator.read_if_set(op.outputs("OutScale")[0])):
         raise Unsupported("with attribute 'is_test', OutScale must be a parameter")
     attrs = {name: op.attr(name) for name in ("quant_axis", "bit_length", "round_type")}
-    limits = linear_range(attrs["bit_length"])
-    op.bind("Out", pd.quantize_linear(op.input("X"), scale, pd.full_like(scale, 0), **attrs, **limits))
+    attrs |= linear_range(attrs["bit_length"])
+    op.bind("Out", pd.quantize_linear(op.input("X"), scale, pd.full_like(scale, 0), **attrs))
     _leave_learnt_alone(op)
 
 
@@ -88,7 +88,7 @@ def linear(op: LegacyOp) -> None:
 
 @reverse("quantize_linear", "dequantize_linear")
 def linear_back(op: PirOp) -> Any:
-    """Paddle 2.6 has only the ranges of whole numbers of bits."""
+    """Turn the range into a `bit_length`, or decompose the op if it is no whole number of bits."""
     bits = op.attrs["qmax"].bit_length() + 1
     if bits > 16 or linear_range(bits)["qmax"] != op.attrs["qmax"]:
         return op.decomposed()

@@ -4,11 +4,12 @@ from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import fits_float32
+from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.formulas.resize_settings import OPS, SIZE_ATTRS, Resize, size_vector
 from pirtool.ops.formulas.sampling_terms import grid_positions, is_in_image, read_pixels
+from pirtool.ops.inference.infermeta import infer_shapes
 from pirtool.ops.notation.algebra import cast, constant, dim, entries
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.ops.pir.vision import infer_grid_sample
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -176,7 +177,9 @@ def grid_sampler(op: LegacyOp) -> None:
         op.by_table()
         return
     x, grid, padding_mode = op.input("X"), op.input("Grid"), op.attr("padding_mode")
-    infer_grid_sample(x.tensor_type, grid.tensor_type, mode="nearest", padding_mode=padding_mode)
+    infer_shapes(
+        op_def("pd_op.grid_sample"), [x.type, grid.type], {"mode": "nearest", "padding_mode": padding_mode}
+    )  # for its checks
     positions, last = grid_positions(x, grid, padding_mode, op.attr("align_corners"))
     low = pd.floor(positions)
     # Of the negative halves only -0.5 matters: it must leave the image.

@@ -7,17 +7,17 @@ from typing import Any
 
 from pirtool.ops.core.types import to_float32
 from pirtool.ops.formulas.windows import (
-    CHANNELS_LAST,
-    Sliding,
+    PoolAxis,
     from_channels_first,
     larger,
+    pool_axes,
     slidings,
     spatial_dims,
     to_channels_first,
 )
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, entries, size_product
 from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, emit, pd
-from pirtool.ops.numerics.pooling_windows import PoolAxis, pool_axes
+from pirtool.ops.numerics.window_arrays import CHANNELS_LAST, Sliding
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.movement import counting, flat, moved, part
