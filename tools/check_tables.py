@@ -28,8 +28,8 @@ BUILT_FROM = {
 }
 
 
-def facts_of(version: str) -> dict[str, Any]:
-    command = [paddle_python(version), Path(__file__).with_name("paddle_facts.py"), "--json"]
+def facts_of(version: str, *options: str) -> dict[str, Any]:
+    command = [paddle_python(version), Path(__file__).with_name("paddle_facts.py"), "--json", *options]
     return json.loads(
         subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1]
     )

@@ -2,7 +2,7 @@
 
     PADDLE2 tools/paddle_facts.py relu6          a draft yaml/ entry for a legacy op
     PADDLE3 tools/paddle_facts.py pd_op.relu6    the same for a PIR op
-    PADDLE3 tools/paddle_facts.py --json         every op, for tools/check_tables.py
+    PADDLE3 tools/paddle_facts.py --json         every op; --kernels adds whether a CPU kernel has its name
 
 A wheel does not say which PIR operands are optional or lists, so a draft lacks those marks.
 """
@@ -107,9 +107,32 @@ def build_arguments(arguments: str) -> dict[str, list[str]]:
     return found
 
 
+def cpu_kernels() -> set[str]:
+    import zlib  # noqa: F401, I001 (see legacy_facts)
+    from paddle.base import core
+
+    kernels = core._get_all_register_op_kernels("all")
+    return {name for name, keys in kernels.items() if any("cpu" in key.lower() for key in keys)}
+
+
+def as_yaml(text: str) -> str:
+    """Rewrite a C++ or JSON literal for YAML, which takes `1e-5` and `1.0f` for strings."""
+
+    def number(match: re.Match[str]) -> str:
+        digits, exponent = match[1], match[2]
+        if digits is None:
+            return match[0]
+        if exponent is None:
+            return digits
+        return f"{digits if '.' in digits else digits + '.0'}e{int(exponent):+d}"
+
+    text = re.sub(r"(?:phi::)?DataType::(\w+)", lambda match: match[1].lower(), text)
+    return re.sub(r'"[^"]*"|(?<![\w.])(\d+\.?\d*)(?:[eE]([-+]?\d+))?f?', number, text)
+
+
 def draft(name: str, entry: dict[str, Any]) -> str:
     def shown(value: Any) -> str:
-        return value if name.startswith("pd_op.") else json.dumps(value)
+        return as_yaml(value if name.startswith("pd_op.") else json.dumps(value))
 
     lines = [f"{name}:"]
     for key, value in entry.items():
@@ -119,7 +142,7 @@ def draft(name: str, entry: dict[str, Any]) -> str:
                 lines.append(f"    {attr}: " + (f"[{kind}, {shown(default[0])}]" if default else kind))
         elif key.endswith("_attrs") and value:
             lines.append(f"  # {key}: {value}")
-        elif value:
+        elif value and isinstance(value, list):
             lines.append(f"  {key}: {' '.join(value)}")
     return "\n".join(lines)
 
@@ -131,8 +154,14 @@ def main(names: list[str]) -> None:
     package = Path(spec.origin).parent
     is_paddle2 = importlib.metadata.version("paddlepaddle").startswith("2.")
     facts = legacy_facts() if is_paddle2 else pir_facts(package)
-    if names == ["--json"]:
+    if "--json" in names:
+        if "--kernels" in names:
+            kernels = cpu_kernels()
+            for name, entry in facts.items():
+                entry["has_cpu_kernel"] = name.removeprefix("pd_op.") in kernels
         print(json.dumps(facts))
+    elif missing := [name for name in names if name not in facts]:
+        sys.exit(f"this Paddle has no op {', '.join(missing)}")
     else:
         print("\n\n".join(draft(name, facts[name]) for name in names or sorted(facts)))
 

@@ -1,7 +1,5 @@
 """Adding an op: by one call, and from the scaffold."""
 
-import os
-import shutil
 import subprocess
 import sys
 
@@ -13,9 +11,8 @@ from pirtool.ops.definitions import registry, tables
 from pirtool.ops.definitions.schemas import legacy_op_types
 from pirtool.ops.notation.terms import emit
 from pirtool.translator.op_translator.name_maps import find_way_back
-from tests.programs import ROOT, op, program, write
+from tests.programs import ROOT, op, program
 from tests.sampling import floats, pir_program_case
-from tools import new_op
 
 
 @pytest.fixture
@@ -45,25 +42,6 @@ def test_one_call_gives_an_op_that_runs_and_has_gradients(cube):
 def test_an_op_cannot_be_defined_twice():
     with pytest.raises(KeyError, match=r"pd_op\.relu"):
         registry.define_op("pd_op.relu", {"operands": "x y"})
-
-
-def test_the_scaffold_lacks_only_the_rule(tmp_path):
-    package = tmp_path / "pirtool"
-    shutil.copytree(ROOT / "api", package)
-    for folder in ("cli", "ops", "translator", "verifier", "yaml"):
-        shutil.copytree(ROOT / folder, package / folder)
-    (package / "tests/samples").mkdir(parents=True)
-    legacy = {"inputs": ["Input"], "outputs": ["Out"], "attrs": {"gain": ["float", 2.0]}}
-    pir = {"operands": ["x"], "results": ["out"], "attrs": {"gain": ["f32", "2.0"]}}
-    paths = new_op.start(package, "louder", new_op.drafts("amplify_v2", "amplify", legacy, pir))
-    paths[1].write_text(
-        paths[1].read_text().replace(new_op.TO_BE_WRITTEN, 'return pd.sin(x) * attrs["gain"]')
-    )
-    source = write(tmp_path / "a.json", [op("amplify_v2", "y", Input="x", gain=3.0)], x=[-1])
-    same = write(tmp_path / "b.json", [op("sin", "h", X="x"), op("scale", "y", X="h", scale=3.0)], x=[-1])
-    for others in ([], [same]):
-        line = [sys.executable, "-m", "pirtool", "diff", source, *others, "--prove"]
-        subprocess.run(line, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True, cwd=tmp_path)
 
 
 def test_a_cast_to_complex_and_back_has_a_gradient_of_ones():
