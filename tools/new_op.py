@@ -216,7 +216,7 @@ def main() -> None:
     module = args.module or args.ops[-1].removeprefix("pd_op.")
     print(*start(ROOT, args.family, drafts(legacy, pir), module), sep="\n")
     for warning in warnings(legacy, pir, facts_of(OLDEST_PIR).get(names[NEWEST_PIR]) if pir else None):
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"warning: {warning}")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,15 @@ added:
   pd_op.masked_fill: "3.1"
   pd_op.median: "3.2"
   pd_op.range_v2: "3.2"
+  pd_op.rms_norm: "3.3"
   pd_op.slogdet_v2: "3.3"
+
+# name: [the release that gave it to a new op, the present name of the op that older files hold under it].
+renamed:
+  pd_op.rms_norm: ["3.3", pd_op.fused_rms_norm_quant]
+
+# Ops that no release runs on the CPU. Every file gets the op's composite.
+without_cpu_kernel: [pd_op.rms_norm]
 
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:

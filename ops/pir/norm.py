@@ -1,4 +1,4 @@
-"""Batch, layer, group and instance normalization. Each has a fast kernel, and a composite for gradients."""
+"""Normalization layers. Each has a composite, which gives its gradients, and most have a fast kernel."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, reshape_lik
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.numerics.pointwise import BLOCK
 from pirtool.ops.numerics.window_arrays import result_array, working_array
-from pirtool.ops.symbols.shapes import expect_choice, expect_float, expect_rank, merge_dims
+from pirtool.ops.symbols.shapes import expect_choice, expect_float, expect_rank, merge_dims, merge_shapes
 
 Types: TypeAlias = tuple[TensorType, ...]
 Arrays: TypeAlias = tuple[Array, ...]
@@ -319,3 +319,23 @@ def instance_norm_composite(x: Term, scale: Term | None, bias: Term | None, *, e
     inverse = pd.rsqrt(variance + epsilon)
     out = _affine(centred * inverse, scale, bias)
     return cast(out if x.rank > 2 else pd.squeeze(out, [2]), x.dtype), _flat(mean), _flat(inverse)
+
+
+@composite("rms_norm")
+def rms_norm(x: Term, scale: Term | None, *, normalized_shape: list[int], epsilon: float) -> Terms:
+    """Divide x by its root mean square over the last axes. `invvar` is 1 over that root."""
+    expect_float(x.tensor_type)
+    first = x.rank - len(normalized_shape)
+    require(
+        0 < first < x.rank,
+        f"normalized_shape must cover some axes of x but not all, found {normalized_shape} for {x.type}",
+    )
+    shape = tuple(normalized_shape)
+    merge_shapes(x.shape[first:], shape, "the last axes of x and normalized_shape")
+    if scale:
+        expect_float(scale.tensor_type, "scale")
+        merge_shapes(scale.shape, shape, "the shape of scale and normalized_shape")
+    data, axes = _widened(x), list(range(first, x.rank))
+    inverse = pd.rsqrt(pd.mean(data * data, axes, keepdim=True) + epsilon)
+    out = data * inverse * cast(scale, data.dtype) if scale else data * inverse
+    return cast(out, x.dtype), pd.squeeze(inverse, axes)

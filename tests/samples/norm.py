@@ -62,6 +62,18 @@ def half_layer_norm(x, scale):
     return out.astype("float16"), mean, variance
 
 
+def rms_norm(x, shape, dtype="float32", scaled=True, **attrs):
+    def formula(x, scale=1):
+        rows = x.astype("float64").reshape(*x.shape[: -len(shape)], -1)
+        root = np.sqrt(np.square(rows).mean(-1) + attrs.get("epsilon", 1e-5))
+        y = (rows / root[..., None]).reshape(x.shape) * scale
+        return y.astype(dtype), (1 / root).astype(np.promote_types(dtype, "float32"))
+
+    operands = floats(*x, dtype=dtype), floats(*shape, dtype=dtype) if scaled else None
+    sample = pir_case("rms_norm", *operands, normalized_shape=shape, **attrs)
+    return sample.expect(formula, why="Paddle has no CPU kernel")
+
+
 SAMPLES = [
     batch_norm([2, 3, 4, 2], 3, RUNNING, is_test=True, epsilon=1e-3),
     batch_norm([2, 2, 2, 3], 3, RUNNING, "float64", use_global_stats=True, data_layout="NHWC"),
@@ -99,6 +111,14 @@ SAMPLES = [
     case("instance_norm", affine([2, 3, 2, 3], 3), "Y SavedMean SavedVariance", epsilon=0.01),
     case("instance_norm", affine([2, 2, 5], 2, "float64", ""), "Y SavedMean SavedVariance"),
     case("instance_norm", affine([2, 3], 3)),
+    rms_norm([2, 3, 4], [4]),
+    rms_norm([2, 3, 4], [3, 4], "float64", epsilon=0.1),
+    rms_norm([3, 5], [5], scaled=False),
+    rms_norm([2, 8], [8], "float16"),
+    rms_norm([4], [4]).fails("some axes of x but not all"),
+    rms_norm([2, 3], []).fails("some axes of x but not all"),
+    rms_norm([2, 3], [4], scaled=False).fails("the last axes of x and normalized_shape"),
+    pir_case("rms_norm", floats(2, 3, 4), floats(12), normalized_shape=[3, 4]).fails("the shape of scale"),
     case("lrn", {"X": floats(2, 4, 2, 3)}, "Out MidOut", alpha=0.3),
     case("lrn", {"X": floats(1, 2, 2, 4)}, "Out MidOut", n=3, k=1.5, alpha=0.2, beta=0.6, data_format="NHWC"),
     case("lrn", {"X": floats(1, 4, 2, 2)}, n=4).fails("n must be positive and odd"),

@@ -36,6 +36,7 @@ def read_json(document: dict[str, Any]) -> PirProgram:
         version = document["base_code"]["version"]
         if version not in map(releases.file_version, releases.release_names()):
             raise InputError(f"PIR file version {version!r} is not known; a newer pirtool may read it")
+        reader.renamed = releases.present_names(version)
         (region,) = document["program"]["regions"]
         program = PirProgram()
         (program.block,) = reader.region(region, 0).blocks
@@ -65,6 +66,7 @@ class _Reader:
         self._values: dict[int, Value | None] = {0: None}
         self._blocks = 0
         self.is_ours = False
+        self.renamed: dict[str, str] = {}
 
     def region(self, entry: dict[str, Any], depth: int) -> Region:
         if depth > MAX_BLOCK_DEPTH:
@@ -123,7 +125,8 @@ class _Reader:
         attrs = {str(attr["N"]): _attribute(attr["AT"]) for attr in entry["A"]}
         types = [_type(result["TT"]) for result in entry["O"]]
         regions = [self.region(region, depth + 1) for region in entry.get("regions", ())]
-        op = Operation(f"{DIALECTS[code]}.{name}", operands, attrs, types, regions)
+        name = f"{DIALECTS[code]}.{name}"
+        op = Operation(self.renamed.get(name, name), operands, attrs, types, regions)
         self._define([result["%"] for result in entry["O"]], op.results)
         notes = {attr["N"]: _attribute(attr["AT"]) for attr in entry.get("OA", ())}
         _read_notes(entry, notes, op)

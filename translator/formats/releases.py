@@ -67,6 +67,16 @@ def lacks(op_name: str, release: str) -> bool:
     return _is_before("added", op_name, release)
 
 
+def lacks_cpu_kernel(op_name: str) -> bool:
+    return op_name in tables.table("releases")["without_cpu_kernel"]
+
+
+def present_names(version: int) -> dict[str, str]:
+    """Return the newest release's name for each op that a file of this version names otherwise."""
+    renamed = tables.table("releases")["renamed"]
+    return {old: new for old, (release, new) in renamed.items() if version < file_version(release)}
+
+
 def _is_before(section: str, op_name: str, release: str) -> bool:
     changed_in = tables.table("releases")[section].get(op_def(op_name).signature.pure_name)
     return changed_in is not None and file_version(release) < file_version(changed_in)

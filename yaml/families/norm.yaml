@@ -92,3 +92,12 @@ affine_channel:
   inputs: X Scale Bias
   attrs:
     data_layout: [string, AnyLayout]
+
+pd_op.rms_norm:
+  operands: x scale?
+  attrs:
+    normalized_shape: [i64s, []]
+    epsilon: [f64, 1.0e-5]
+  results: y invvar
+  domains: {scale: gain}
+  note: Paddle has no CPU kernel for it, so a written file holds its composite.

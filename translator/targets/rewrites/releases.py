@@ -75,6 +75,7 @@ def _may_be_obstacle(name: str, release: str | None) -> bool:
     return (
         releases.attribute_kinds(name, oldest) != {name: each.kind for name, each in signature.attrs.items()}
         or releases.lacks(name, oldest)
+        or releases.lacks_cpu_kernel(name)
         or releases.means_otherwise(name, oldest)
         or signature.gradient_of is not None
         or not releases.is_upgraded(name)
@@ -96,6 +97,8 @@ def obstacle(op: Operation, release: str | None) -> str | None:
             map(fits_float32, op.attrs[name])
         ):
             return f"attribute '{name}' would be rounded in Paddle {oldest}; choose a later --target"
+    if releases.lacks_cpu_kernel(op.name):
+        return "Paddle has no CPU kernel for this op"
     if releases.lacks(op.name, oldest):
         return f"Paddle {oldest} lacks this op; choose a later --target"
     if releases.means_otherwise(op.name, oldest):
