@@ -31,7 +31,7 @@ def leaning(side: int | None) -> Iterator[None]:
 
 
 def step_count(bit_length: int) -> int:
-    """How many steps there are on each side of zero."""
+    """Return how many steps there are on each side of zero."""
     require(1 <= bit_length <= 16, f"bit_length must be from 1 to 16, found {bit_length}")
     return int(2 ** (bit_length - 1) - 1)
 
@@ -42,7 +42,7 @@ def linear_range(bit_length: int) -> dict[str, int]:
 
 
 def along(scale: Term, x: Term, axis: int | None) -> Term:
-    """One scale, or one for each position along an axis, shaped to broadcast against x."""
+    """Return one scale, or one for each position along an axis, shaped to broadcast against x."""
     if axis is None:
         require(scale.tensor_type.size != 0, "the scale must not be empty")
         first = (

@@ -32,7 +32,7 @@ def check_method(x: TensorType, method: str) -> None:
 
 
 def size_vector(sizes: Sequence[Size]) -> Term:
-    """Sizes as the int32 tensor that `out_size` takes."""
+    """Return sizes as the int32 tensor that `out_size` takes."""
     fixed = [size for size in sizes if not isinstance(size, Term)]
     if len(fixed) == len(sizes):
         return pd.assign_value(shape=[len(sizes)], dtype="int32", values=fixed)
@@ -49,7 +49,7 @@ def _elements(tensor: TensorType, lengths: Sequence[int], name: str) -> list[Any
 
 
 def _scales(count: int, scale_tensor: TensorType | None, scale: list[float]) -> list[Any]:
-    """One factor for each axis, None where it is not known; or none at all."""
+    """Return one factor for each axis, None where it is not known; or none at all."""
     factors: list[Any] = scale
     if scale_tensor is not None:
         factors = _elements(scale_tensor, (1, count), "the scale tensor")
@@ -76,7 +76,7 @@ def new_sizes(
     scale_tensor: TensorType | None,
     attrs: dict[str, Any],
 ) -> tuple[list[Dim], list[Any]]:
-    """The new sizes, and the scales that set the step between samples, by Paddle's precedence."""
+    """Return the new sizes, and the scales that set the step between samples, by Paddle's precedence."""
     count = len(old)
     if size_tensor:
         require(len(size_tensor) == count, f"expected {count} size tensors, found {len(size_tensor)}")
@@ -106,7 +106,7 @@ def resized_type(x: TensorType, *settings: Any, **attrs: Any) -> TensorType:
 
 
 def is_resized(old: Sequence[Size], new: Sequence[Size]) -> Size:
-    """1 if any size changes, else 0. When none does Paddle copies the input, whatever the scales."""
+    """Return 1 if any size changes, else 0. When none does Paddle copies the input, whatever the scales."""
     pairs = list(zip(old, new, strict=True))
     known = [m != n for m, n in pairs if isinstance(m, int) and isinstance(n, int)]
     if any(known) or len(known) == len(pairs):
@@ -144,7 +144,7 @@ class Resize:
         return [shape[axis] for axis in self.axes]
 
     def scales(self) -> list[Any]:
-        """The scales in effect, one an axis. One that is not known yet is None."""
+        """Return the scales in effect, one an axis. One that is not known yet is None."""
         if self.size_tensor:
             return []
         if self.scale_tensor is None:
@@ -156,11 +156,11 @@ class Resize:
         return self.out_size is None and bool(self.scales())
 
     def old_sizes(self) -> Term:
-        """The sizes of the spatial axes, as an int32 tensor."""
+        """Return the sizes of the spatial axes, as an int32 tensor."""
         return pd.slice(pd.shape(self.x), [self.axes[0]], [self.axes[-1] + 1], axes=[0], infer_flags=[1])
 
     def scaled_sizes(self, dtype: str) -> Term:
-        """The sizes times the scales, with the product rounded to `dtype`."""
+        """Return the sizes times the scales, with the product rounded to `dtype`."""
         scales = self.scales()
         if None not in self.old + scales:
             rounded = to_float32 if dtype == "float32" else float
@@ -183,7 +183,7 @@ class Resize:
                 self.out_size = self.scaled_sizes(dtype)
 
     def lone_samples(self) -> list[int]:
-        """Which of the spatial axes may shrink to one sample that the releases place differently."""
+        """Return which of the spatial axes may shrink to one sample that the releases place differently."""
         attrs = self.attrs
         if "linear" not in attrs["interp_method"] or self.x.rank == 4:
             return []
@@ -218,7 +218,7 @@ def _products_agree(size: Dim, scale: float | None) -> bool:
 
 
 def with_float32_scales(x: Term, *settings: Any, **attrs: Any) -> Term:
-    """The same resize for a Paddle before 3.3, which holds each scale as a float32."""
+    """Return the same resize for a Paddle before 3.3, which holds each scale as a float32."""
     out_size, size_tensor, scale_tensor = settings
     resize = Resize(x, out_size, size_tensor, scale_tensor, attrs)
     resize.pin_size("float64")
@@ -229,7 +229,7 @@ def with_float32_scales(x: Term, *settings: Any, **attrs: Any) -> Term:
 
 
 def _picks_other_pixels(resize: Resize) -> bool:
-    """Whether rounding a scale to float32 changes the step of a `nearest` resize."""
+    """Return whether rounding a scale to float32 changes the step of a `nearest` resize."""
     if resize.attrs["interp_method"] != "nearest" or resize.attrs["align_corners"]:
         return False
     return any(s and to_float32(1 / s) != to_float32(1 / to_float32(s)) for s in resize.scales())
@@ -252,7 +252,7 @@ _SIZE_BITS = 24
 
 
 def as_fraction(scale: float) -> Fraction | None:
-    """The simple fraction that a scale was rounded from, if there is one."""
+    """Return the simple fraction that a scale was rounded from, if there is one."""
     fraction = Fraction(scale).limit_denominator(_LARGEST_DENOMINATOR)
     return fraction if float(fraction) == scale else None
 
@@ -268,7 +268,7 @@ def scaled_size(size: Term, scale: float, fraction: Fraction) -> Term:
 
 
 def _edges_of_short_products(scale: float, fraction: Fraction) -> list[int]:
-    """The sizes at which whole products start and stop falling short, in turn.
+    """Return the sizes at which whole products start and stop falling short, in turn.
 
     The error grows with the product and the rounding step doubles at each power of two. So between
     two powers, those that fall short are the last ones.

@@ -24,7 +24,7 @@ def count_to(count: Size, dtype: str) -> Term:
 
 
 def lattice(height: Size, width: Size, steps: list[int], dtype: str) -> Term:
-    """The column and the row of each point of a grid with these steps, as [points, 2]."""
+    """Return the column and the row of each point of a grid with these steps, as [points, 2]."""
     rows, columns = count_to(height, dtype) * steps[0], count_to(width, dtype) * steps[1]
     pairs = [pd.expand(axis, [height, width]) for axis in (columns, pd.unsqueeze(rows, [1]))]
     return pd.reshape(pd.stack(pairs, axis=2), [size_product([height, width]), 2])
@@ -42,7 +42,7 @@ def clamped(positions: Term, last: Term) -> Term:
 
 
 def grid_positions(x: Term, grid: Term, padding_mode: str, align_corners: bool) -> tuple[Term, Term]:
-    """The points as [batch, points, 1, axes] positions in pixels, and the last pixel of each axis."""
+    """Return the points as [batch, points, 1, axes] positions in pixels, and the last pixel of each axis."""
     last = size_vector(dims(x)[:1:-1], x.dtype) - 1
     points = pd.reshape(grid, [dim(grid, 0), size_product(dims(grid)[1:-1]), 1, x.rank - 2])
     span = last if align_corners else last + 1
@@ -67,7 +67,7 @@ def is_in_image(pixels: Term, last: Term) -> Term:
 
 
 def read_pixels(x: Term, grid: Term, pixels: Term, inside: Term, weights: Term | None = None) -> Term:
-    """The weighted sum of `x` over [batch, points, corners, axes] pixels, laid out like the grid."""
+    """Return the weighted sum of `x` over [batch, points, corners, axes] pixels, laid out like the grid."""
     batch, channels, *sizes = dims(x)
     area, corners = size_product(sizes), pixels.shape[2] or 1
     strides = size_vector([size_product(sizes[axis:]) for axis in range(len(sizes), 0, -1)], "int64")

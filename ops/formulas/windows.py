@@ -31,7 +31,7 @@ def slidings(
     padding_algorithm: str = "EXPLICIT",
     **_: object,
 ) -> list[Sliding]:
-    """An op's attributes, checked and resolved for an input with these spatial sizes."""
+    """Return an op's attributes, checked and resolved for an input with these spatial sizes."""
     rank = len(sizes)
     dilations = [1] * rank if dilations is None else dilations
     for name, values in (("the kernel size", kernel), ("strides", strides), ("dilations", dilations)):
@@ -70,7 +70,7 @@ def larger(a: Size, b: Size) -> Size:
 
 
 def split_shape(shape: Sequence[T], data_format: str) -> tuple[T, T, Sequence[T]]:
-    """The batch size, the number of channels and the spatial sizes."""
+    """Return the batch size, the number of channels and the spatial sizes."""
     if data_format in CHANNELS_LAST:
         return shape[0], shape[-1], shape[1:-1]
     return shape[0], shape[1], shape[2:]
@@ -141,7 +141,7 @@ class PoolAxis:
         return self.sliding is None and self.chosen_count == 1
 
     def bounds(self, with_padding: bool = False) -> tuple[Array, Array]:
-        """Where each window starts and ends. One that lies in the padding has no positive length."""
+        """Return where each window starts and ends. One that lies in the padding has no positive length."""
         count = self.count or 0
         index = np.arange(count)
         if self.sliding is None:

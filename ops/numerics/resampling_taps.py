@@ -54,7 +54,7 @@ def _cubic(distance: Array) -> Array:
 
 
 def pixel_positions(coordinates: Array, size: int, padding_mode: str, align_corners: bool) -> Array:
-    """Coordinates from -1 to 1 along one axis as positions in pixels, with the padding applied."""
+    """Return coordinates from -1 to 1 along one axis as positions in pixels, with the padding applied."""
     span, margin = (size - 1, 0.0) if align_corners else (size, 0.5)
     positions: Array = (coordinates + 1) * (span / 2) - margin
     if padding_mode == "reflection":

@@ -45,11 +45,11 @@ class Sliding:
         return (self.kernel, self.stride, self.before, self.after) == (1, 1, 0, 0)
 
     def span(self, count: Extent) -> Extent:
-        """How much of the padded input `count` windows cover."""
+        """Return how much of the padded input `count` windows cover."""
         return (count - 1) * self.stride + self.reach
 
     def count(self, size: Dim, ceil_mode: bool = False) -> Dim:
-        """How many windows an input of this size has."""
+        """Return how many windows an input of this size has."""
         if size is None or None in (self.kernel, self.before):
             return None
         room: int = size + self.before + self.after - self.reach + (self.stride - 1 if ceil_mode else 0)
@@ -61,29 +61,32 @@ class Sliding:
 
 
 def working_array(x: Array, data_format: str = "NCHW") -> Array:
-    """`x` with its channels first, and float16 widened: NumPy has no fast arithmetic for it."""
+    """Return `x` with its channels first, and float16 widened: NumPy has no fast arithmetic for it."""
     x = x.astype(np.float32) if x.dtype == np.float16 else x
     return np.moveaxis(x, -1, 1) if data_format in CHANNELS_LAST else x
 
 
 def result_array(out: Array, like: Array, data_format: str = "NCHW") -> Array:
-    """The inverse of `working_array`."""
+    """Return the inverse of `working_array`."""
     return (np.moveaxis(out, 1, -1) if data_format in CHANNELS_LAST else out).astype(like.dtype, copy=False)
 
 
 def for_blas(x: Array) -> Array:
-    """NumPy falls back on a slow loop for matrices with gaps along both axes, or negative strides."""
+    """Return the matrices in a layout that BLAS takes.
+
+    NumPy falls back on a slow loop for matrices with gaps along both axes, or negative strides.
+    """
     strides = x.strides[-2:]
     return x if min(strides) == x.itemsize else np.ascontiguousarray(x)
 
 
 def _at_end(*indices: int | slice) -> Any:
-    """An index for the last axes of an array."""
+    """Return an index for the last axes of an array."""
     return ..., *indices
 
 
 def _framed(x: Array, offsets: Sequence[int], sizes: Sequence[int]) -> Array:
-    """The box of `sizes` that starts at `offsets` in the last axes of `x`, with zeros outside `x`."""
+    """Return the box of `sizes` that starts at `offsets` in the last axes of `x`, with zeros outside `x`."""
     boxes = list(zip(offsets, sizes, x.shape[-len(sizes) :], strict=True))
     inside: Array = x[_at_end(*(slice(max(at, 0), max(at + size, 0)) for at, size, _ in boxes))]
     if all(0 <= at <= limit - size for at, size, limit in boxes):
@@ -95,7 +98,7 @@ def _framed(x: Array, offsets: Sequence[int], sizes: Sequence[int]) -> Array:
 
 
 def windows(x: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
-    """A view shaped `[..., *kernel, *counts]` of the zero-padded `x`."""
+    """Return a view shaped `[..., *kernel, *counts]` of the zero-padded `x`."""
     x = _framed(x, [-axis.before for axis in axes], list(map(Sliding.span, axes, counts)))
     lead = x.ndim - len(axes)
     steps = list(zip(axes, x.strides[lead:], strict=True))
@@ -105,7 +108,7 @@ def windows(x: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
 
 
 def overlap_add(patches: Array, axes: Sequence[Sliding], sizes: Sequence[int]) -> Array:
-    """The adjoint of `windows`: add `[..., *kernel, *counts]` up into `[..., *sizes]`."""
+    """Return the adjoint of `windows`: add `[..., *kernel, *counts]` up into `[..., *sizes]`."""
     rank = len(axes)
     lead, kernel, counts = patches.shape[: -2 * rank], patches.shape[-2 * rank : -rank], patches.shape[-rank:]
     canvas = np.zeros((*lead, *map(Sliding.span, axes, counts)), patches.dtype)
@@ -124,7 +127,7 @@ def overlap_add(patches: Array, axes: Sequence[Sliding], sizes: Sequence[int]) -
 
 
 def _blocks(length: int, step: int) -> Iterator[slice]:
-    """Ranges of nearly equal length, none longer than `step` or empty, that cover `length`."""
+    """Return ranges of nearly equal length, none longer than `step` or empty, that cover `length`."""
     parts = -(-length // max(step, 1))
     return (slice(length * part // parts, length * (part + 1) // parts) for part in range(parts))
 
@@ -149,7 +152,10 @@ def convolve(x: Array, filter: Array, axes: Sequence[Sliding], counts: Sequence[
 
 
 def _convolve_in_blocks(x: Array, matrices: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
-    """im2col. A block is many groups of a depthwise convolution, or some rows of a dense one."""
+    """Convolve by im2col, a block at a time.
+
+    im2col. A block is many groups of a depthwise convolution, or some rows of a dense one.
+    """
     groups, width, depth = matrices.shape
     row = math.prod(counts[1:])
     row_bytes = max(depth * row * x.itemsize, 1)
@@ -167,7 +173,10 @@ def _convolve_in_blocks(x: Array, matrices: Array, axes: Sequence[Sliding], coun
 def _convolve_with_large_filter(
     x: Array, matrices: Array, axes: Sequence[Sliding], counts: Sequence[int]
 ) -> Array:
-    """A filter's gradient is such a convolution. The long runs to copy lie along the taps here."""
+    """Convolve with a filter of many taps.
+
+    A filter's gradient is such a convolution. The long runs to copy lie along the taps here.
+    """
     groups, width, depth = matrices.shape
     positions = math.prod(counts)
     out = np.empty((len(x), groups, width, positions), x.dtype)
@@ -209,13 +218,16 @@ _DEPTHWISE_BLOCK_BYTES = 2**19
 
 
 def suits_depthwise(image: Array, filter: Array, groups: int) -> bool:
-    """Whether each channel has one small filter of its own."""
+    """Return whether each channel has one small filter of its own."""
     is_depthwise = image.ndim == 4 and groups == len(filter) == image.shape[1] and groups > 1
     return is_depthwise and image.size > 0 and 0 < filter.shape[2] * filter.shape[3] <= _MAX_ORDINARY_TAPS
 
 
 def convolve_depthwise(x: Array, filter: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
-    """NumPy is quick only along long runs: the channels of a small image, or the plane of a large one."""
+    """Convolve each channel with its own filter.
+
+    NumPy is quick only along long runs: the channels of a small image, or the plane of a large one.
+    """
     is_small = x.shape[2] * x.shape[3] < x.shape[1]
     return (_along_channels if is_small else _along_planes)(x, filter[:, 0], axes, counts)
 
@@ -243,8 +255,9 @@ def _along_channels(x: Array, taps: Array, axes: Sequence[Sliding], counts: Sequ
 
 
 def _along_planes(x: Array, taps: Array, axes: Sequence[Sliding], counts: Sequence[int]) -> Array:
-    """With the rows laid end to end, a tap is one run. What lies between the rows is computed, and dropped.
+    """Convolve along whole planes.
 
+    With the rows laid end to end, a tap is one run. What lies between the rows is computed, and dropped.
     A strided image is first split by the remainders of its rows and columns, so that no tap has a stride.
     """
     down, across = axes

@@ -103,7 +103,10 @@ def conv_grad(
 def _transposed_sizes(
     axes: Sequence[Sliding], counts: Sequence[Dim], output_size: Sequence[Dim], output_padding: Sequence[int]
 ) -> list[Extent]:
-    """`output_size` wins over `output_padding`. Both choose among the sizes that give these windows."""
+    """Return the spatial sizes of the result.
+
+    `output_size` wins over `output_padding`. Both choose among the sizes that give these windows.
+    """
     for name, values in (("output_size", output_size), ("output_padding", output_padding)):
         require(len(values) in (0, len(axes)), f"{name} must have {len(axes)} entries, found {list(values)}")
     sizes = []
@@ -352,7 +355,7 @@ def features_from(image: Term, filter: Term, axes: Sequence[Sliding], groups: in
 
 
 def _leftover(axis: Sliding, size: Size | None) -> int | None:
-    """How much of the padded image lies past the last window. Negative if that window overhangs."""
+    """Return how much of the padded image lies past the last window. Negative if that window overhangs."""
     if axis.stride == 1:
         return 0
     if not (isinstance(size, int) and isinstance(axis.kernel, int) and axis.has_fixed_padding):
@@ -395,7 +398,7 @@ def filter_from(image: Term, features: Term, axes: Sequence[Sliding], groups: in
 
 
 def _exchanged(axis: Sliding, size: int | None) -> tuple[Sliding, tuple[Size, Size] | None]:
-    """The sliding that has one window for each tap of `axis`, and the crop if it may have more."""
+    """Return the sliding that has one window for each tap of `axis`, and the crop if it may have more."""
     leftover = _leftover(axis, size)
     if leftover is None:
         # Enough zeros for a window that overhangs the smallest image.
@@ -413,7 +416,7 @@ def _swap_leading(x: Term) -> Term:
 
 
 def _batch_as_channels(image: Term, groups: int, filter: Term) -> Term:
-    """`[batch, groups * c, ...]` as `[c, groups * batch, ...]`."""
+    """Return `[batch, groups * c, ...]` as `[c, groups * batch, ...]`."""
     if groups == 1:
         return _swap_leading(image)
     if filter.shape[1] == 1:

@@ -17,8 +17,9 @@ from pirtool.ops.symbols.shapes import expect_choice, expect_integer, merge_dims
 
 
 def _pooled(values: Term, targets: Term, rows: Size, how: str) -> tuple[Term, Term]:
-    """Each row of `values` joins the row that `targets` names. A row that gets none is zeros.
+    """Reduce the rows of `values` by their targets.
 
+    Each row of `values` joins the row that `targets` names. A row that gets none is zeros.
     Also returns how many each row got.
     """
     expect_choice(how, ("SUM", "MEAN", "MAX", "MIN"), "the reduction")
@@ -46,7 +47,7 @@ def segment_pool(x: Term, segment_ids: Term, *, pooltype: str) -> tuple[Term, Te
 
 
 def _receivers(x: Term, out_size: Ints) -> Size:
-    """A size that is not positive stands for the number of nodes."""
+    """Return the number of rows of the result. A size that is not positive stands for the number of nodes."""
     sizes = entries(out_size)
     require(sizes, "out_size must hold a number")
     if isinstance(size := sizes[0], int):
@@ -59,7 +60,7 @@ def _sent(x: Term, index: Term) -> Term:
 
 
 def _message(a: Term, b: Term, how: str) -> Term:
-    """Each row is an edge. The other axes broadcast."""
+    """Combine two operands into a message for each edge. Each row is an edge. The other axes broadcast."""
     expect_choice(how, ("ADD", "MUL"), "message_op")
     merge_dims(a.shape[0], b.shape[0], "the numbers of edges")
     rank = max(a.rank, b.rank)
@@ -95,7 +96,7 @@ def _list_like(nodes: TensorType, *others: TensorType | None) -> TensorType:
 
 
 def _numbered(nodes: Array) -> tuple[Array, Array]:
-    """The distinct nodes in the order of their first appearance, and each node's place among them."""
+    """Return the distinct nodes in the order of their first appearance, and each node's place among them."""
     _, first, group = np.unique(nodes, return_index=True, return_inverse=True)
     places = np.sort(first)
     return nodes[places], np.searchsorted(places, first[group]).astype(nodes.dtype)
@@ -111,7 +112,10 @@ def infer_reindex_graph(
 
 @kernel("reindex_graph")
 def reindex_graph(x: Array, neighbors: Array, count: Array, *_: Array | None) -> tuple[Array, ...]:
-    """With several kinds of edge, `count` goes through the nodes once for each."""
+    """Renumber the nodes of a subgraph.
+
+    With several kinds of edge, `count` goes through the nodes once for each.
+    """
     fits = x.size and count.size % x.size == 0 and (count >= 0).all() and count.sum() == neighbors.size
     require(fits, f"count must divide the {neighbors.size} neighbours among the {x.size} nodes")
     nodes, places = _numbered(np.concatenate([x.ravel(), neighbors.ravel()]))
@@ -165,11 +169,19 @@ def infer_weighted_sample_neighbors(*operands: Any, return_eids: bool, **_: obje
 
 @kernel("weighted_sample_neighbors")
 def sample_neighbors(
-    row: Array, colptr: Array, weights: Array | None, x: Array, eids: Array | None, **attrs: Any
+    row: Array,
+    colptr: Array,
+    weights: Array | None,
+    x: Array,
+    eids: Array | None,
+    *,
+    sample_size: int,
+    return_eids: bool,
+    **_: object,
 ) -> tuple[Array, ...]:
     require(weights is None or weights.size >= row.size, "each edge must have a weight")
-    edges, counts = _drawn_edges(row, colptr, x, attrs["sample_size"], weights)
-    return row.ravel()[edges], counts, _edge_ids(eids if attrs["return_eids"] else None, edges, x.dtype)
+    edges, counts = _drawn_edges(row, colptr, x, sample_size, weights)
+    return row.ravel()[edges], counts, _edge_ids(eids if return_eids else None, edges, x.dtype)
 
 
 @kernel("graph_sample_neighbors")
@@ -181,10 +193,17 @@ def graph_sample_neighbors(
 
 @infer("graph_khop_sampler")
 def infer_graph_khop_sampler(
-    row: TensorType, colptr: TensorType, x: TensorType, eids: TensorType | None, **attrs: Any
+    row: TensorType,
+    colptr: TensorType,
+    x: TensorType,
+    eids: TensorType | None,
+    *,
+    sample_sizes: list[int],
+    return_eids: bool,
+    **_: object,
 ) -> tuple[TensorType, ...]:
-    require(attrs["sample_sizes"], "sample_sizes must not be empty")
-    nodes = _sampled_types(row, colptr, x, eids, attrs["return_eids"])[0]
+    require(sample_sizes, "sample_sizes must not be empty")
+    nodes = _sampled_types(row, colptr, x, eids, return_eids)[0]
     ends = nodes.with_shape((None, 1))
     return ends, ends, nodes, nodes.with_shape([x.size]), nodes
 
@@ -193,7 +212,10 @@ def infer_graph_khop_sampler(
 def graph_khop_sampler(
     row: Array, colptr: Array, x: Array, eids: Array | None, *, sample_sizes: list[int], return_eids: bool
 ) -> tuple[Array, ...]:
-    """Each hop starts from the nodes that the one before reached, and did not itself start from."""
+    """Draw neighbours hop by hop.
+
+    Each hop starts from the nodes that the one before reached, and did not itself start from.
+    """
     x = x.ravel()
     frontier = x[np.diff(x, prepend=x[:1] - 1) != 0]  # as in Paddle, a repeat is dropped only next to itself
     hops, targets, visited = [], [], []

@@ -28,7 +28,7 @@ def _statistics_dtype(dtype: str) -> str:
 
 
 def _check_parameters(x: TensorType, length: Dim, **parameters: TensorType | None) -> Dim:
-    """The length that the parameters share with `x`. Beside float16 data they may be float32."""
+    """Return the length that the parameters share with `x`. Beside float16 data they may be float32."""
     expect_float(x)
     for name, parameter in parameters.items():
         if parameter is not None:
@@ -50,7 +50,7 @@ def _standardize_rows(x: Array, shape: Sequence[int], epsilon: float) -> tuple[A
 
 
 def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:
-    """`x` less its mean over `axes`, that mean, and the variance. The axes are kept."""
+    """Return `x` less its mean over `axes`, that mean, and the variance. The axes are kept."""
     mean = pd.mean(x, list(axes), keepdim=True)
     centred = x - mean
     return centred, mean, pd.mean(centred * centred, list(axes), keepdim=True)
@@ -194,7 +194,7 @@ def batch_norm_composite(
 
 
 def _blend(condition: Term, chosen: Term | None, otherwise: Term) -> Term:
-    """`chosen`, or zeros for None, if the 0-D condition holds."""
+    """Return `chosen`, or zeros for None, if the 0-D condition holds."""
     weight = cast(condition, otherwise.dtype)
     rest = otherwise * (1 - weight)
     return rest + chosen * weight if chosen else rest

@@ -87,7 +87,7 @@ def pool(x: Array, kernel_size: list[int], *, data_format: str, exclusive: bool,
 
 
 def _pool_along(x: Array, position: int, axis: PoolAxis, combine: "np.ufunc", initial: float) -> Array:
-    """One pass for each tap over all windows, or one for each window if those are fewer."""
+    """Pool one axis. One pass for each tap over all windows, or one for each window if those are fewer."""
     count, sliding = axis.count or 0, axis.sliding
     out = np.full((*x.shape[:position], count, *x.shape[position + 1 :]), initial, x.dtype)
     source, target = x.swapaxes(0, position), out.swapaxes(0, position)
@@ -128,7 +128,10 @@ def infer_max_pool_with_index(
 
 @kernel("max_pool2d_with_index", "max_pool3d_with_index")
 def max_pool_with_index(x: Array, **attrs: Any) -> tuple[Array, Array]:
-    """The last axis goes first, so that of equal maxima the first in row-major order is found."""
+    """Return each window's maximum and its index.
+
+    The last axis goes first, so that of equal maxima the first in row-major order is found.
+    """
     best = np.fmax(working_array(x), _LOWEST)
     sizes = x.shape[2:]
     index = np.broadcast_to(np.arange(math.prod(sizes), dtype=np.int32).reshape(sizes), x.shape)
@@ -211,7 +214,7 @@ infer("fractional_max_pool3d")(partial(infer_fractional, 3))
 
 
 def _taps(size: Size, count: int, window: int, u: Term) -> Term:
-    """The [count, taps] positions in each window. One that is short repeats its last.
+    """Return the [count, taps] positions in each window. One that is short repeats its last.
 
     The edges are rounded float32 numbers, so this takes the very steps that Paddle takes.
     """
@@ -303,7 +306,7 @@ def _indices(length: Size) -> Term:
 
 
 def _shares(axis: PoolAxis, count: Size, exclusive: bool, dtype: str) -> Term:
-    """The weight of each element in each window's average, shaped `[count, size]`."""
+    """Return the weight of each element in each window's average, shaped `[count, size]`."""
     window, element, sliding = pd.unsqueeze(_indices(count), [1]), _indices(axis.size), axis.sliding
     if sliding is None:
         scaled = window * axis.size

@@ -28,7 +28,7 @@ _LINEAR_RATE = 0.9
 
 
 def _rounded(x: Term, scale: Term, axis: int | None, bit_length: int, round_type: int, back: bool) -> Term:
-    """x in steps, or with `back` in its own unit again."""
+    """Return x in steps, or with `back` in its own unit again."""
     expect_float(x.tensor_type)
     scale, steps = along(scale, x, axis), step_count(bit_length)
     whole = quantized(x, scale, steps, round_type)
@@ -132,7 +132,10 @@ def dequantize_grad(
 def dequantize_channels(
     x: Term, scales: list[Term], *, quant_bits: list[int], quant_axis: int, x_num_col_dims: int
 ) -> Term:
-    """With one scale x is a weight. With two it is a product, and the second scale is the other factor's."""
+    """Dequantize with a scale for each channel.
+
+    With one scale x is a weight. With two it is a product, and the second scale is the other factor's.
+    """
     expect_float(x.tensor_type)
     require(len(scales) in (1, 2), f"expected one or two scales, found {len(scales)}")
     require(len(quant_bits) >= len(scales), f"quant_bits needs an entry for each scale, found {quant_bits}")

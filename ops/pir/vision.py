@@ -114,7 +114,10 @@ def _blend(x: Array, taps: Taps, axis: int) -> Array:
 
 
 def _blend_bytes(x: Array, plan: dict[int, Taps]) -> Array:
-    """The result is cut off to a whole number, so the corners must be added in Paddle's own order."""
+    """Resize an image of bytes.
+
+    The result is cut off to a whole number, so the corners must be added in Paddle's own order.
+    """
     slowest_first = list(plan)[::-1] if len(plan) == 2 else list(plan)
     total: Any = 0
     for corner in itertools.product(*(plan[axis] for axis in slowest_first)):
@@ -156,7 +159,7 @@ def interp_grad(
 def _weight_matrix(
     x: Term, old: Size, new: Size, scale: float | Term | None, filler: Size, attrs: dict[str, Any]
 ) -> Term:
-    """The [old, new] weights of one axis: an identity matrix, resized by the same op.
+    """Return the [old, new] weights of one axis: an identity matrix, resized by the same op.
 
     The other spatial axes have length 1 and grow to `filler`. That is 2 where it must keep
     Paddle from copying an axis whose size stays but whose samples move.
@@ -215,7 +218,7 @@ def infer_grid_sample(
 
 
 def _neighbours(positions: Array, size: int, mode: str) -> list[tuple[Array, Array]]:
-    """The pixels read along one axis and their weights. A pixel outside the image weighs nothing."""
+    """Return the pixels read along one axis and their weights. A pixel outside the image weighs nothing."""
     if mode == "nearest":
         found = [(np.rint(positions), np.ones_like(positions))]
     else:
@@ -292,7 +295,14 @@ def affine_grid_grad(
 
 @infer("roi_align")
 def infer_roi_align(
-    x: TensorType, boxes: TensorType, boxes_num: TensorType | None, *, spatial_scale: float, **attrs: Any
+    x: TensorType,
+    boxes: TensorType,
+    boxes_num: TensorType | None,
+    *,
+    spatial_scale: float,
+    pooled_height: int,
+    pooled_width: int,
+    **_: object,
 ) -> TensorType:
     if boxes_num is None:
         raise Unsupported("the number of boxes in each image must be an input, since a LoD is not read")
@@ -302,7 +312,7 @@ def infer_roi_align(
     expect_integer(boxes_num, "the numbers of boxes")
     count = merge_shapes(boxes.shape, (None, 4), "the shape of the boxes and that of a list of corners")[0]
     merge_shapes(boxes_num.shape, x.shape[:1], "the shapes of the numbers of boxes and of the batch")
-    pooled = [attrs["pooled_height"], attrs["pooled_width"]]
+    pooled = [pooled_height, pooled_width]
     require(min(pooled) > 0, f"the pooled height and width must be positive, found {pooled}")
     require(spatial_scale > 0, f"spatial_scale must be positive, found {spatial_scale}")
     require(0 not in x.shape[2:], f"the image must not be empty, found {x}")
@@ -310,15 +320,17 @@ def infer_roi_align(
 
 
 def check_counts(counts: Sequence[int], total: int) -> None:
-    """The numbers of boxes in each image must account for all boxes."""
+    """Check the boxes' counts. The numbers of boxes in each image must account for all boxes."""
     require(
         min(counts, default=0) >= 0 and sum(counts) == total,
         f"the numbers of boxes must add up to {total}, found {list(counts)}",
     )
 
 
-def _bin_weights(start: Any, length: Any, bins: int, samples: int, size: int) -> tuple[slice, Array]:
-    """The pixels that a box reads along one axis, and the weight that each has in each bin."""
+def _bin_weights(
+    start: "np.floating", length: "np.floating", bins: int, samples: int, size: int
+) -> tuple[slice, Array]:
+    """Return the pixels that a box reads along one axis, and the weight that each has in each bin."""
     dtype = start.dtype
     samples = samples if samples > 0 else max(math.ceil(length / bins), 0)
     current_runtime().reserve(8 * bins * samples * size, f"a box of length {length}")
@@ -334,13 +346,24 @@ def _bin_weights(start: Any, length: Any, bins: int, samples: int, size: int) ->
 
 
 @kernel("roi_align")
-def roi_align(x: Array, boxes: Array, boxes_num: Array, *, aligned: bool, **attrs: Any) -> Array:
+def roi_align(
+    x: Array,
+    boxes: Array,
+    boxes_num: Array,
+    *,
+    aligned: bool,
+    spatial_scale: float,
+    pooled_height: int,
+    pooled_width: int,
+    sampling_ratio: int,
+    **_: object,
+) -> Array:
     check_counts(boxes_num.tolist(), len(boxes))
     require(np.isfinite(boxes).all(), "the boxes must be finite")
-    corners = boxes * attrs["spatial_scale"] - (0.5 if aligned else 0.0)
+    corners = boxes * spatial_scale - (0.5 if aligned else 0.0)
     starts, lengths = corners[:, :2], corners[:, 2:] - corners[:, :2]
     lengths = lengths if aligned else np.maximum(lengths, 1)
-    height, width, samples = attrs["pooled_height"], attrs["pooled_width"], attrs["sampling_ratio"]
+    height, width, samples = pooled_height, pooled_width, sampling_ratio
     pooled = np.empty((len(boxes), x.shape[1], height, width), x.dtype)
     for box, image in enumerate(np.repeat(np.arange(len(x)), boxes_num)):
         rows, by_row = _bin_weights(starts[box, 1], lengths[box, 1], height, samples, x.shape[2])
@@ -371,16 +394,27 @@ def _bin_weight_terms(start: Term, length: Term, bins: int, samples: int, size: 
 
 
 @composite("roi_align")
-def roi_align_composite(x: Term, boxes: Term, boxes_num: Term, *, aligned: bool, **attrs: Any) -> Term:
+def roi_align_composite(
+    x: Term,
+    boxes: Term,
+    boxes_num: Term,
+    *,
+    aligned: bool,
+    pooled_height: int,
+    pooled_width: int,
+    spatial_scale: float,
+    sampling_ratio: int,
+    **_: object,
+) -> Term:
     batch, channels, height, width = dims(x)
-    count, rows, columns = dim(boxes, 0), attrs["pooled_height"], attrs["pooled_width"]
-    corners = pd.reshape(boxes, [count, 1, 1, 1, 4]) * attrs["spatial_scale"]
+    count, rows, columns = dim(boxes, 0), pooled_height, pooled_width
+    corners = pd.reshape(boxes, [count, 1, 1, 1, 4]) * spatial_scale
     left, top, right, bottom = last_axis_parts(corners - 0.5 if aligned else corners)
     lengths = [bottom - top, right - left]
     if not aligned:
         lengths = [pd.maximum(length, 1.0) for length in lengths]
-    by_row = _bin_weight_terms(top, lengths[0], rows, attrs["sampling_ratio"], height)
-    by_column = _bin_weight_terms(left, lengths[1], columns, attrs["sampling_ratio"], width)
+    by_row = _bin_weight_terms(top, lengths[0], rows, sampling_ratio, height)
+    by_column = _bin_weight_terms(left, lengths[1], columns, sampling_ratio, width)
     # With the images stacked top to bottom, picking a box's image is part of picking its rows.
     counts = cast(boxes_num, "int64")
     ends, box = pd.cumsum(counts, 0), pd.unsqueeze(count_to(count, "int64"), [1])

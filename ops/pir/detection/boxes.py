@@ -42,15 +42,23 @@ def _all_ratios(aspect_ratios: list[float], flip: bool) -> list[float]:
     return ratios
 
 
-def _prior_sizes(min_sizes: list[float], max_sizes: list[float], **attrs: Any) -> list[tuple[float, float]]:
-    """The width and height of each box at one position."""
-    roots = list(map(math.sqrt, _all_ratios(attrs["aspect_ratios"], attrs["flip"])))
+def _prior_sizes(
+    min_sizes: list[float],
+    max_sizes: list[float],
+    *,
+    aspect_ratios: list[float],
+    flip: bool,
+    min_max_aspect_ratios_order: bool,
+    **_: object,
+) -> list[tuple[float, float]]:
+    """Return the width and height of each box at one position."""
+    roots = list(map(math.sqrt, _all_ratios(aspect_ratios, flip)))
     sizes = []
     for index, smallest in enumerate(min_sizes):
         boxes = [(smallest * root, smallest / root) for root in roots]
         if max_sizes:
             side = math.sqrt(smallest * max_sizes[index])
-            boxes.insert(1 if attrs["min_max_aspect_ratios_order"] else len(boxes), (side, side))
+            boxes.insert(1 if min_max_aspect_ratios_order else len(boxes), (side, side))
         sizes += boxes
     return sizes
 
@@ -90,7 +98,7 @@ def _part(x: Term, axis: int, start: int, end: int) -> Term:
 
 
 def _pairs(x: Term) -> tuple[Term, Term]:
-    """The first two and the second two entries of the last axis."""
+    """Return the first two and the second two entries of the last axis."""
     return _part(x, x.rank - 1, 0, 2), _part(x, x.rank - 1, 2, 4)
 
 
@@ -101,9 +109,11 @@ def infer_box_coder(
     target: TensorType,
     *,
     variance: list[float],
-    **attrs: Any,
+    code_type: str,
+    axis: int,
+    **_: object,
 ) -> TensorType:
-    expect_choice(attrs["code_type"], ("encode_center_size", "decode_center_size"), "code_type")
+    expect_choice(code_type, ("encode_center_size", "decode_center_size"), "code_type")
     expect_float(target, "the target box")
     same_dtype(prior, variances, target)
     shape = merge_shapes(prior.shape, (None, 4), "the shape of the prior boxes and that of a list of corners")
@@ -111,24 +121,32 @@ def infer_box_coder(
         require(not variance, "the variances must be an input or an attribute, found both")
         shape = merge_shapes(shape, variances.shape, "the shapes of the prior boxes and their variances")
     require(len(variance) in (0, 4), f"variance must be empty or hold 4 numbers, found {variance}")
-    is_encoding = attrs["code_type"] == "encode_center_size"
+    is_encoding = code_type == "encode_center_size"
     expect_rank(target, 2 if is_encoding else 3, "the target box")
     require(target.shape[-1] in (None, 4), f"the target box must end in 4 numbers, found {target}")
     if is_encoding:
         return target.with_shape((target.shape[0], *shape))
-    expect_choice(attrs["axis"], (0, 1), "axis")
-    sizes, shared = list(target.shape[:2]), 1 - attrs["axis"]
+    expect_choice(axis, (0, 1), "axis")
+    sizes, shared = list(target.shape[:2]), 1 - axis
     sizes[shared] = merge_dims(sizes[shared], shape[0], "the numbers of target boxes and prior boxes")
     return target.with_shape((*sizes, 4))
 
 
 @composite("box_coder")
 def box_coder(
-    prior: Term, variances: Term | None, target: Term, *, variance: list[float], **attrs: Any
+    prior: Term,
+    variances: Term | None,
+    target: Term,
+    *,
+    variance: list[float],
+    code_type: str,
+    box_normalized: bool,
+    axis: int,
+    **_: object,
 ) -> Term:
-    is_encoding = attrs["code_type"] == "encode_center_size"
-    pixel = 0 if attrs["box_normalized"] else 1  # a box in pixels includes its last one
-    if not is_encoding and attrs["axis"] == 1:
+    is_encoding = code_type == "encode_center_size"
+    pixel = 0 if box_normalized else 1  # a box in pixels includes its last one
+    if not is_encoding and axis == 1:
         prior, variances = pd.unsqueeze(prior, [1]), variances and pd.unsqueeze(variances, [1])
     if variance:
         variances = pd.assign_value(shape=[4], dtype=target.dtype, values=variance)
@@ -147,7 +165,7 @@ def box_coder(
 
 @infer("yolo_box")
 def infer_yolo_box(
-    x: TensorType, img_size: TensorType, *, anchors: list[int], class_num: int, **attrs: Any
+    x: TensorType, img_size: TensorType, *, anchors: list[int], class_num: int, iou_aware: bool, **_: object
 ) -> tuple[TensorType, TensorType]:
     expect_rank(x, 4)
     expect_float(x)
@@ -155,7 +173,7 @@ def infer_yolo_box(
     require(anchors and len(anchors) % 2 == 0, f"anchors must hold pairs of sizes, found {anchors}")
     require(class_num > 0, f"class_num must be positive, found {class_num}")
     count = len(anchors) // 2
-    channels = count * (class_num + 5 + attrs["iou_aware"])
+    channels = count * (class_num + 5 + iou_aware)
     require(x.shape[1] in (None, channels), f"these anchors and classes need {channels} channels, found {x}")
     batch = merge_shapes(
         img_size.shape, (x.shape[0], 2), "the shape of img_size and that of a size an image"
@@ -165,7 +183,7 @@ def infer_yolo_box(
 
 
 def _cell_corners(height: Size, width: Size, dtype: str) -> Term:
-    """The column and row of each cell, as [cells, 2]."""
+    """Return the column and row of each cell, as [cells, 2]."""
     cell = pd.arange(0, size_product([height, width]), 1, dtype="int64")
     row = cell // width
     return cast(pd.stack([cell - row * width, row], axis=1), dtype)
@@ -289,7 +307,7 @@ def _area(size: Term) -> Term:
 
 
 def _overlap(shared: Term, a: Term, b: Term) -> Term:
-    """Intersection over union, from the size of the shared part and those of both boxes."""
+    """Return intersection over union, from the size of the shared part and those of both boxes."""
     return _area(shared) / (_area(a) + _area(b) - _area(shared))
 
 
@@ -305,7 +323,7 @@ def _cross_entropy(logits: Term, targets: Term) -> Term:
 
 
 def _predicted_boxes(rows: Term, x: Term, anchors: Term, stretch: float) -> _Boxes:
-    """`rows` is [images, anchors, cells, entries]."""
+    """Decode the boxes that the network predicts. `rows` is [images, anchors, cells, entries]."""
     _, _, height, width = dims(x)
     shift = pd.sigmoid(part(rows, 3, 0, 2)) * stretch + (1 - stretch) / 2
     centre = (shift + lattice(height, width, [1, 1], x.dtype)) / as_tensor(height, x.dtype)
@@ -314,13 +332,21 @@ def _predicted_boxes(rows: Term, x: Term, anchors: Term, stretch: float) -> _Box
 
 
 def _box_losses(
-    rows: Term, offset: Term, size: Term, anchor: Term, labels: Term, *, class_num: int, **attrs: Any
+    rows: Term,
+    offset: Term,
+    size: Term,
+    anchor: Term,
+    labels: Term,
+    *,
+    class_num: int,
+    use_label_smooth: bool,
+    **_: object,
 ) -> Term:
-    """The loss of the prediction that answers for each true box, apart from its objectness."""
+    """Return the loss of the prediction that answers for each true box, apart from its objectness."""
     placing = _cross_entropy(part(rows, 2, 0, 2), offset) + pd.abs(
         pd.log(size / anchor) - part(rows, 2, 2, 4)
     )
-    smoothing = min(1 / class_num, _MOST_SMOOTHING) if attrs["use_label_smooth"] else 0.0
+    smoothing = min(1 / class_num, _MOST_SMOOTHING) if use_label_smooth else 0.0
     is_class = cast(pd.equal(pd.unsqueeze(labels, [2]), count_to(class_num, labels.dtype)), rows.dtype)
     naming = _cross_entropy(part(rows, 2, 5, 5 + class_num), is_class * (1 - 2 * smoothing) + smoothing)
     return pd.sum(placing, [2]) * (2 - _area(size)) + pd.sum(naming, [2])

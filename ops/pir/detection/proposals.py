@@ -38,7 +38,7 @@ def count_boxes(boxes: TensorType) -> Dim:
 
 
 def owners(counts: Array, total: int) -> Array:
-    """The image of each box, from the number of boxes in each image."""
+    """Return the image of each box, from the number of boxes in each image."""
     is_sound = counts.min(initial=0) >= 0 and counts.sum() == total
     require(is_sound, f"the numbers of boxes must add up to {total}, found {counts.tolist()}")
     return np.repeat(np.arange(counts.size), counts.ravel())
@@ -90,7 +90,7 @@ def _candidates(scores: Array, attrs: dict[str, Any]) -> Array:
 
 
 def _overlap(a: Array, b: Array, normalized: bool) -> Array:
-    """Intersection over union. A box in pixels includes its last one; an inverted box is empty."""
+    """Return intersection over union. A box in pixels includes its last one; an inverted box is empty."""
     pixel = 0 if normalized else 1
 
     def area(box: Array) -> Array:
@@ -141,7 +141,10 @@ def _check_boxes(boxes: TensorType, scores: TensorType) -> None:
 
 @infer("matrix_nms")
 def infer_shared_boxes(boxes: TensorType, scores: TensorType, **_: object) -> tuple[TensorType, ...]:
-    """All classes share [images, boxes, 4], and the scores are [images, classes, boxes]."""
+    """Infer the detections from boxes that all classes share.
+
+    All classes share [images, boxes, 4], and the scores are [images, classes, boxes].
+    """
     _check_boxes(boxes, scores)
     expect_rank(scores, 3, "the scores")
     merge_dims(boxes.shape[1], scores.shape[2], "the numbers of boxes and of scores in a class")
@@ -163,7 +166,7 @@ def infer_multiclass_nms3(
 
 
 def suppress_greedily(boxes: Array, scores: Array, attrs: dict[str, Any]) -> Array:
-    """The boxes of one class that overlap no better box by more than the threshold, best first."""
+    """Return the boxes of one class that overlap no better box by more than the threshold, best first."""
     threshold, eta = (boxes.dtype.type(attrs[name]) for name in ("nms_threshold", "nms_eta"))
     kept: list[int] = []
     rest = _candidates(scores, attrs)
@@ -183,7 +186,10 @@ def suppress_greedily(boxes: Array, scores: Array, attrs: dict[str, Any]) -> Arr
 def _suppress_image(
     boxes: Array, scores: Array, indices: Array, by_index: bool, attrs: dict[str, Any]
 ) -> _Detections:
-    """The arrays start with [classes, boxes]. The result is ordered by class, then by score or by index."""
+    """Return the detections of one image.
+
+    The arrays start with [classes, boxes]. The result is ordered by class, then by score or by index.
+    """
     parts = []
     for label in range(len(scores)):
         if label != attrs["background_label"]:
@@ -271,7 +277,7 @@ def infer_generate_proposals(
 
 
 def _highest(scores: Array, count: int, order_shows: bool) -> Array:
-    """The indices of the best scores, as Paddle's unstable sort or selection leaves them."""
+    """Return the indices of the best scores, as Paddle's unstable sort or selection leaves them."""
     if not 0 < count < len(scores):
         return arranged(scores, True, lambda row: row.sort(len(scores)), slice(None))
     watched = None if order_shows else slice(count)
@@ -288,7 +294,7 @@ def _decoded(anchors: Array, deltas: Array, pixel: int) -> Array:
 def _propose(
     scores: Array, deltas: Array, extent: Array, anchors: Array, attrs: dict[str, Any]
 ) -> tuple[Array, Array]:
-    """The boxes of one image, whose `extent` is its width and height, with their scores."""
+    """Return the boxes of one image, whose `extent` is its width and height, with their scores."""
     pixel, threshold = int(attrs["pixel_offset"]), attrs["nms_thresh"]
     best = _highest(scores, attrs["pre_nms_top_n"], order_shows=threshold <= 0)
     boxes = np.maximum(
@@ -349,11 +355,17 @@ def _images(counts: Sequence[TensorType | None] | None) -> Dim:
 
 @infer("distribute_fpn_proposals")
 def infer_distribute(
-    boxes: TensorType, counts: TensorType | None, *, min_level: int, max_level: int, **attrs: Any
+    boxes: TensorType,
+    counts: TensorType | None,
+    *,
+    min_level: int,
+    max_level: int,
+    refer_scale: int,
+    **_: object,
 ) -> tuple[list[TensorType], list[TensorType], TensorType]:
     require(min_level <= max_level, f"min_level {min_level} must not be above max_level {max_level}")
     require(max_level - min_level < 1024, f"levels from {min_level} to {max_level} are too many")
-    require(attrs["refer_scale"] > 0, f"refer_scale must be positive, found {attrs['refer_scale']}")
+    require(refer_scale > 0, f"refer_scale must be positive, found {refer_scale}")
     levels, per_image = max_level - min_level + 1, TensorType("int32", (_images([counts]),))
     restore = TensorType("int32", (count_boxes(boxes), 1))
     return [boxes.with_shape((None, 4))] * levels, [per_image] * levels, restore
@@ -361,11 +373,19 @@ def infer_distribute(
 
 @kernel("distribute_fpn_proposals")
 def distribute(
-    boxes: Array, counts: Array, *, min_level: int, max_level: int, **attrs: Any
+    boxes: Array,
+    counts: Array,
+    *,
+    min_level: int,
+    max_level: int,
+    pixel_offset: bool,
+    refer_scale: int,
+    refer_level: int,
+    **_: object,
 ) -> tuple[list[Array], list[Array], Array]:
     images, sizes = owners(counts, len(boxes)), boxes[:, 2:] - boxes[:, :2]
-    areas = np.where((sizes < 0).any(axis=1), 0, (sizes + int(attrs["pixel_offset"])).prod(axis=1))
-    levels = np.floor(np.log2(np.sqrt(areas) / attrs["refer_scale"] + 1e-6) + attrs["refer_level"])
+    areas = np.where((sizes < 0).any(axis=1), 0, (sizes + int(pixel_offset)).prod(axis=1))
+    levels = np.floor(np.log2(np.sqrt(areas) / refer_scale + 1e-6) + refer_level)
     levels = np.fmin(np.fmax(levels, min_level), max_level)
     members = [np.flatnonzero(levels == level) for level in range(min_level, max_level + 1)]
     return (
@@ -420,7 +440,7 @@ def _rounded(x: Array) -> Array:
 
 
 def _bins(edges: list[Array], sizes: tuple[int, ...]) -> Iterator[tuple[int, int, slice, slice]]:
-    """The row, the column and the pixels of each bin that has any, from the edges along both axes."""
+    """Return the row, the column and the pixels of each bin that has any, from the edges along both axes."""
     spans = []
     for edge, size in zip(edges, sizes, strict=True):
         starts, ends = (np.clip(e, 0, size).astype(int) for e in (np.floor(edge[:-1]), np.ceil(edge[1:])))
@@ -429,9 +449,18 @@ def _bins(edges: list[Array], sizes: tuple[int, ...]) -> Iterator[tuple[int, int
 
 
 @kernel("roi_pool")
-def roi_pool(x: Array, boxes: Array, boxes_num: Array, **attrs: Any) -> tuple[Array, Array]:
-    counts = attrs["pooled_height"], attrs["pooled_width"]
-    corners = _rounded(boxes * attrs["spatial_scale"]).astype(np.float64)
+def roi_pool(
+    x: Array,
+    boxes: Array,
+    boxes_num: Array,
+    *,
+    pooled_height: int,
+    pooled_width: int,
+    spatial_scale: float,
+    **_: object,
+) -> tuple[Array, Array]:
+    counts = pooled_height, pooled_width
+    corners = _rounded(boxes * spatial_scale).astype(np.float64)
     starts, lengths = corners[:, 1::-1], np.maximum(corners[:, :1:-1] - corners[:, 1::-1] + 1, 1)
     steps = lengths.astype(np.float32) / np.array(counts, np.float32)
     pooled = np.zeros((len(boxes), x.shape[1], *counts), x.dtype)
@@ -469,11 +498,21 @@ def infer_psroi_pool(x: TensorType, *regions: Any, output_channels: int, **attrs
 
 
 @kernel("psroi_pool")
-def psroi_pool(x: Array, boxes: Array, boxes_num: Array, *, output_channels: int, **attrs: Any) -> Array:
-    counts, corners = (attrs["pooled_height"], attrs["pooled_width"]), _rounded(boxes)
+def psroi_pool(
+    x: Array,
+    boxes: Array,
+    boxes_num: Array,
+    *,
+    output_channels: int,
+    pooled_height: int,
+    pooled_width: int,
+    spatial_scale: float,
+    **_: object,
+) -> Array:
+    counts, corners = (pooled_height, pooled_width), _rounded(boxes)
     starts, ends = (
-        corners[:, 1::-1] * attrs["spatial_scale"],
-        (corners[:, :1:-1] + 1) * attrs["spatial_scale"],
+        corners[:, 1::-1] * spatial_scale,
+        (corners[:, :1:-1] + 1) * spatial_scale,
     )
     steps = np.maximum(ends - starts, _SMALLEST_SIDE) / np.array(counts, x.dtype)
     maps = x.reshape(len(x), output_channels, *counts, *x.shape[2:])
@@ -489,7 +528,7 @@ def psroi_pool(x: Array, boxes: Array, boxes_num: Array, *, output_channels: int
 
 
 def _shares(first: Term, last: Term, scale: float, bins: int, size: Size) -> Term:
-    """The [boxes, bins, size] weight of each pixel along one axis in each bin's mean."""
+    """Return the [boxes, bins, size] weight of each pixel along one axis in each bin's mean."""
     start, dtype = first * scale, first.dtype
     step = pd.maximum((last + 1) * scale - start, _SMALLEST_SIDE) / bins
     index, pixels = pd.unsqueeze(count_to(bins, dtype), [1]), count_to(size, dtype)

@@ -32,7 +32,7 @@ def _one_element(x: Term, places: dict[int, int]) -> Term:
 
 
 def _lone_samples(resize: Resize) -> list[int] | None:
-    """The axes that shrink to a lone sample, or None if that shows only at run time."""
+    """Return the axes that shrink to a lone sample, or None if that shows only at run time."""
     lone = resize.lone_samples()
     if lone and not resize.size_tensor and _is_at_least_two(resize.out_size):
         return []
@@ -40,14 +40,18 @@ def _lone_samples(resize: Resize) -> list[int] | None:
 
 
 def _is_at_least_two(sizes: Term | None) -> bool:
-    """True of what `_with_several_samples` writes, so that a program does not grow with each translation."""
+    """Return whether the sizes are known to be 2 or more.
+
+    True of what `_with_several_samples` writes, so that a program does not grow with each translation.
+    """
     maximum = sizes.made_by("pd_op.maximum") if isinstance(sizes, Value) else None
     return maximum is not None and any(x and x.tensor_type.known == (2,) for x in maximum.operands)
 
 
 def _with_several_samples(resize: Resize, is_centred: bool) -> Term:
-    """Where a size turns out to be 1, take several samples, on which all releases agree, and keep one.
+    """Resize to sizes that show only at run time.
 
+    Where a size turns out to be 1, take several samples, on which all releases agree, and keep one.
     The centre is the middle one of an odd number, and the first element is the first of an enlargement.
     Their number is never the old size, since Paddle copies the input if no size changes.
     """
@@ -84,7 +88,7 @@ def _new_sizes(resize: Resize) -> Term:
 
 
 def _scales_in_effect(resize: Resize, old: Term, new: Term) -> Term:
-    """The scales as a tensor. If no size changes, they count as 1."""
+    """Return the scales as a tensor. If no size changes, they count as 1."""
     given = resize.scale_tensor or pd.assign_value(
         shape=[len(resize.axes)], dtype="float32", values=resize.scales()
     )
@@ -154,7 +158,10 @@ def interp_back(op: PirOp) -> Any:
 
 
 def _middle_of_several(resize: Resize, lone: list[int]) -> Term:
-    """The centre of an axis is the middle one of an odd number of samples."""
+    """Resize so that each lone sample is the centre.
+
+    The centre of an axis is the middle one of an odd number of samples.
+    """
     counts = {i: 5 if resize.old[i] == 3 else 3 for i in lone}  # an unchanged size would be copied
     if resize.scales():
         resize.multiply_scales(dict(counts))
