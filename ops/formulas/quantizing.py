@@ -22,7 +22,7 @@ _lean: ContextVar[int | None] = ContextVar("lean", default=0)
 
 @contextmanager
 def leaning(side: int | None) -> Iterator[None]:
-    """For runs that measure: values at the edge of a step go up (1) or down (-1). None rounds nothing."""
+    """Round values at the edge of a step up (1) or down (-1), to measure the effect. None rounds nothing."""
     token = _lean.set(side)
     try:
         yield
@@ -31,18 +31,18 @@ def leaning(side: int | None) -> Iterator[None]:
 
 
 def step_count(bit_length: int) -> int:
-    """How many steps there are on each side of zero."""
+    """Return how many steps there are on each side of zero."""
     require(1 <= bit_length <= 16, f"bit_length must be from 1 to 16, found {bit_length}")
     return int(2 ** (bit_length - 1) - 1)
 
 
 def linear_range(bit_length: int) -> dict[str, int]:
-    """Paddle 3 goes by these attributes, and no longer by `bit_length`."""
+    """Return `qmin` and `qmax`, which Paddle 3 reads in place of `bit_length`."""
     return {"qmin": -step_count(bit_length) - 1, "qmax": step_count(bit_length)}
 
 
 def along(scale: Term, x: Term, axis: int | None) -> Term:
-    """One scale, or one for each position along an axis, shaped to broadcast against x."""
+    """Return one scale, or one for each position along an axis, shaped to broadcast against x."""
     if axis is None:
         require(scale.tensor_type.size != 0, "the scale must not be empty")
         first = (
@@ -55,7 +55,7 @@ def along(scale: Term, x: Term, axis: int | None) -> Term:
 
 
 def largest_magnitude(x: Term, axis: int | None) -> Term:
-    """As a list of scales: one, or one for each position along the axis."""
+    """Return the largest magnitudes: one, or one for each position along the axis."""
     if axis is None:
         return pd.reshape(pd.max(pd.abs(x), []), [1])
     require(0 <= axis < x.rank, f"the channel axis {axis} is out of range for rank {x.rank}")

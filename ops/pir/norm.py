@@ -1,8 +1,8 @@
-"""Batch, layer, group and instance normalization. Each has a fast kernel, and a composite for gradients."""
+"""Normalization layers. Each has a composite, which gives its gradients, and most have a fast kernel."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from pirtool.ops.core.errors import Invalid, require
 from pirtool.ops.core.lazy import np
@@ -13,7 +13,7 @@ from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, reshape_lik
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.numerics.pointwise import BLOCK
 from pirtool.ops.numerics.window_arrays import result_array, working_array
-from pirtool.ops.symbols.shapes import expect_choice, expect_float, expect_rank, merge_dims
+from pirtool.ops.symbols.shapes import expect_choice, expect_float, expect_rank, merge_dims, merge_shapes
 
 Types: TypeAlias = tuple[TensorType, ...]
 Arrays: TypeAlias = tuple[Array, ...]
@@ -28,7 +28,7 @@ def _statistics_dtype(dtype: str) -> str:
 
 
 def _check_parameters(x: TensorType, length: Dim, **parameters: TensorType | None) -> Dim:
-    """The length that the parameters share with `x`. Beside float16 data they may be float32."""
+    """Return the length that the parameters share with `x`. Beside float16 data they may be float32."""
     expect_float(x)
     for name, parameter in parameters.items():
         if parameter is not None:
@@ -50,7 +50,7 @@ def _standardize_rows(x: Array, shape: Sequence[int], epsilon: float) -> tuple[A
 
 
 def _moments(x: Term, axes: Sequence[int]) -> tuple[Term, Term, Term]:
-    """`x` less its mean over `axes`, that mean, and the variance. The axes are kept."""
+    """Return `x` less its mean over `axes`, that mean, and the variance. The axes are kept."""
     mean = pd.mean(x, list(axes), keepdim=True)
     centred = x - mean
     return centred, mean, pd.mean(centred * centred, list(axes), keepdim=True)
@@ -70,7 +70,7 @@ def _flat(x: Term) -> Term:
 
 
 def uses_running_statistics(
-    is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: Any
+    is_test: bool, use_global_stats: bool, trainable_statistics: bool, **_: object
 ) -> bool:
     return use_global_stats or (is_test and not trainable_statistics)
 
@@ -84,7 +84,7 @@ def infer_batch_norm(
     bias: TensorType | None,
     *,
     data_format: str,
-    **_: Any,
+    **_: object,
 ) -> Types:
     expect_rank(x, (2, 3, 4, 5))
     expect_choice(data_format, _LAYOUTS, "data_format")
@@ -194,7 +194,7 @@ def batch_norm_composite(
 
 
 def _blend(condition: Term, chosen: Term | None, otherwise: Term) -> Term:
-    """`chosen`, or zeros for None, if the 0-D condition holds."""
+    """Return `chosen`, or zeros for None, if the 0-D condition holds."""
     weight = cast(condition, otherwise.dtype)
     rest = otherwise * (1 - weight)
     return rest + chosen * weight if chosen else rest
@@ -202,7 +202,7 @@ def _blend(condition: Term, chosen: Term | None, otherwise: Term) -> Term:
 
 @infer("layer_norm")
 def infer_layer_norm(
-    x: TensorType, scale: TensorType | None, bias: TensorType | None, *, begin_norm_axis: int, **_: Any
+    x: TensorType, scale: TensorType | None, bias: TensorType | None, *, begin_norm_axis: int, **_: object
 ) -> Types:
     if not 1 <= begin_norm_axis < x.rank:
         raise Invalid(f"begin_norm_axis must be from 1 to {x.rank - 1}, found {begin_norm_axis}")
@@ -246,7 +246,7 @@ def infer_group_norm(
     *,
     groups: int,
     data_format: str,
-    **_: Any,
+    **_: object,
 ) -> Types:
     require(x.rank >= 2, f"x must have a batch and channels, found {x}")
     expect_choice(data_format, _LAYOUTS, "data_format")
@@ -297,7 +297,9 @@ def group_norm_composite(
 
 
 @infer("instance_norm")
-def infer_instance_norm(x: TensorType, scale: TensorType | None, bias: TensorType | None, **_: Any) -> Types:
+def infer_instance_norm(
+    x: TensorType, scale: TensorType | None, bias: TensorType | None, **_: object
+) -> Types:
     expect_rank(x, (2, 3, 4, 5))
     channels = _check_parameters(x, x.shape[1], scale=scale, bias=bias)
     statistic = TensorType(_statistics_dtype(x.dtype), (product([x.shape[0], channels]),))
@@ -317,3 +319,23 @@ def instance_norm_composite(x: Term, scale: Term | None, bias: Term | None, *, e
     inverse = pd.rsqrt(variance + epsilon)
     out = _affine(centred * inverse, scale, bias)
     return cast(out if x.rank > 2 else pd.squeeze(out, [2]), x.dtype), _flat(mean), _flat(inverse)
+
+
+@composite("rms_norm")
+def rms_norm(x: Term, scale: Term | None, *, normalized_shape: list[int], epsilon: float) -> Terms:
+    """Divide x by its root mean square over the last axes. `invvar` is 1 over that root."""
+    expect_float(x.tensor_type)
+    first = x.rank - len(normalized_shape)
+    require(
+        0 < first < x.rank,
+        f"normalized_shape must cover some axes of x but not all, found {normalized_shape} for {x.type}",
+    )
+    shape = tuple(normalized_shape)
+    merge_shapes(x.shape[first:], shape, "the last axes of x and normalized_shape")
+    if scale:
+        expect_float(scale.tensor_type, "scale")
+        merge_shapes(scale.shape, shape, "the shape of scale and normalized_shape")
+    data, axes = _widened(x), list(range(first, x.rank))
+    inverse = pd.rsqrt(pd.mean(data * data, axes, keepdim=True) + epsilon)
+    out = data * inverse * cast(scale, data.dtype) if scale else data * inverse
+    return cast(out, x.dtype), pd.squeeze(inverse, axes)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.formulas.resize_settings import OPS
+from pirtool.ops.legacy.vision import OPS
 from pirtool.ops.legacy.indexing import is_uneven
 from pirtool.ops.legacy.math import operands
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
