@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.lod.offsets import Lod, expect_lod, lengths_of, lod_of, offsets_of, part, with_lod
 from pirtool.ops.notation.algebra import cast, constant, dim, dims, ones_like, select
+from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Size, Term, pd
 from pirtool.ops.running.eager import Concrete, unwrap
 
 
 def on_data(holds: Callable[..., object], reason: str, *terms: Term) -> None:
-    """A check that only a run can make. `reason` is formatted with the terms' numbers."""
+    """Check the terms' numbers, if this is a run. `reason` is formatted with them."""
     if all(isinstance(term, Concrete) for term in terms) and not holds(*(arrays := unwrap(terms))):
         raise Invalid(reason.format(*(f"{array.tolist()!s:.80}" for array in arrays)))
 
@@ -28,7 +29,7 @@ def check_offsets(offsets: Term, x: Term) -> None:
 
 
 def apart(x: Term, name: str = "x") -> tuple[Term, Lod]:
-    """The plain rows of a ragged term, and its LoD."""
+    """Return the plain rows of a ragged term, and its LoD."""
     expect_lod(x.tensor_type, name)
     lod = lod_of(x)
     check_offsets(lod[-1], x)
@@ -36,15 +37,11 @@ def apart(x: Term, name: str = "x") -> tuple[Term, Lod]:
 
 
 def one_level(x: Term, name: str = "x") -> tuple[Term, Term]:
-    """The rows and offsets of a term that is no sequence of sequences."""
+    """Return the rows and offsets of a term that is no sequence of sequences."""
     rows, lod = apart(x, name)
     if len(lod) > 1:
         raise Unsupported(f"{name} must have one level of LoD, found {len(lod)}")
     return rows, lod[0]
-
-
-def counting(count: Size) -> Term:
-    return pd.arange(0, count, 1, dtype="int64")
 
 
 def filled(shape: Sequence[Size], value: float, dtype: str) -> Term:
@@ -54,7 +51,7 @@ def filled(shape: Sequence[Size], value: float, dtype: str) -> Term:
 
 
 def column(x: Term, rank: int = 2) -> Term:
-    """With axes of size 1 at the end, up to that rank."""
+    """Append axes of size 1, up to that rank."""
     return pd.unsqueeze(x, list(range(x.rank, rank))) if x.rank < rank else x
 
 
@@ -67,93 +64,95 @@ def last(offsets: Term) -> Term:
 
 
 def longest(lengths: Term) -> Term:
-    """At least 1, so that nothing padded to it is empty."""
+    """Return the greatest length, but at least 1, so that nothing padded to it is empty."""
     return pd.maximum(pd.max(lengths, [0]), 1)
 
 
 def owners(offsets: Term, count: Size) -> Term:
-    """For each of the `count` rows, the sequence that it is in."""
+    """Return the sequence that each of the `count` rows is in."""
     ends = part(offsets, 1)
     ended = pd.scatter_nd_add(filled([count + 1], 0, "int64"), column(ends), ones_like(ends))
     return part(pd.cumsum(ended, 0), 0, -1)
 
 
 def places(offsets: Term, count: Size) -> tuple[Term, Term]:
-    """For each row, its sequence and its position in that."""
+    """Return each row's sequence, and its position in that."""
     sequence = owners(offsets, count)
-    return sequence, counting(count) - pd.gather(offsets, sequence, 0)
+    return sequence, positions(count) - pd.gather(offsets, sequence, 0)
 
 
 def rows_at(x: Term, index: Term) -> Term:
-    """`x[index]`, for an index of any rank."""
+    """Return `x[index]`, for an index of any rank."""
     found = pd.gather(x, flat(index), 0)
     return found if index.rank == 1 else pd.reshape(found, [*dims(index), *dims(x)[1:]])
 
 
 def rows_or(x: Term, index: Term, is_valid: Term, fill: float | Term = 0) -> Term:
-    """`x[index]` where it is valid, and elsewhere `fill`: a number, or one row."""
+    """Return `x[index]` where it is valid, and elsewhere `fill`: a number, or one row."""
     spare = fill if isinstance(fill, Term) else filled([1, *dims(x)[1:]], fill, x.dtype)
     return rows_at(pd.concat([spare, x], 0), select(is_valid, index + 1, 0))
 
 
 def within(lengths: Term, steps: Size) -> Term:
-    """[sequences, steps]: whether the sequence has that step."""
-    return pd.less_than(counting(steps), column(lengths))
+    """Return whether each sequence has each step, as [sequences, steps]."""
+    return pd.less_than(positions(steps), column(lengths))
 
 
 def padded(x: Term, offsets: Term, steps: Size, fill: float | Term = 0) -> Term:
-    """[sequences, steps, ...]"""
-    index = column(part(offsets, 0, -1)) + counting(steps)
+    """Return the rows as [sequences, steps, ...], with `fill` past each end."""
+    index = column(part(offsets, 0, -1)) + positions(steps)
     return rows_or(x, index, within(lengths_of(offsets), steps), fill)
 
 
 def unpadded(x: Term, offsets: Term, count: Size) -> Term:
-    """The `count` rows that are within their sequences, of [sequences, steps, ...]."""
+    """Return the `count` rows that are within their sequences, of [sequences, steps, ...]."""
     sequence, position = places(offsets, count)
     return pd.gather(pd.flatten(x, start_axis=0, stop_axis=1), sequence * dim(x, 1) + position, 0)
 
 
 def swapped(x: Term) -> Term:
-    """Between [sequences, steps, ...] and [steps, sequences, ...]."""
+    """Swap the first two axes, those of the sequences and of the steps."""
     return pd.transpose(x, perm=[1, 0, *range(2, x.rank)])
 
 
 def mirrored(x: Term, offsets: Term) -> Term:
-    """Each sequence back to front."""
+    """Return each sequence back to front."""
     sequence, position = places(offsets, dim(x, 0))
     return pd.gather(x, pd.gather(part(offsets, 1), sequence, 0) - position - 1, 0)
 
 
 def totals(x: Term, offsets: Term) -> Term:
-    """The sum of each sequence's rows."""
+    """Return the sum of each sequence's rows."""
     start = filled([dim(offsets, 0) - 1, *dims(x)[1:]], 0, x.dtype)
     return pd.scatter_nd_add(start, column(owners(offsets, dim(x, 0))), x)
 
 
 def window(offsets: Term, count: Size, first: int, size: int) -> tuple[Term, Term, Term]:
-    """[rows, size] each: the rows from `first` after each row on, as indices, and how far those are
-    before their sequence's start and past its last row. Within it neither is positive."""
+    """Return the indices of the `size` rows from `first` after each row on, as [rows, size].
+
+    Also return how far each is before its sequence's start and past its last row: not positive within it.
+    """
     sequence = owners(offsets, count)
-    index = column(counting(count)) + pd.arange(first, first + size, 1, dtype="int64")
+    index = column(positions(count)) + pd.arange(first, first + size, 1, dtype="int64")
     start, end = (column(pd.gather(ends, sequence, 0)) for ends in (offsets, part(offsets, 1)))
     return index, start - index, index - end + 1
 
 
 def neighbours(x: Term, offsets: Term, first: int, size: int, fill: float = 0) -> Term:
-    """[rows, size, ...]: the rows of each window, and `fill` outside the sequence."""
+    """Return the rows of each window as [rows, size, ...], with `fill` outside the sequence."""
     index, before, past = window(offsets, dim(x, 0), first, size)
     return rows_or(x, index, pd.less_equal(pd.maximum(before, past), 0), fill)
 
 
 def spans(starts: Term, lengths: Term) -> tuple[Term, Term]:
-    """The indices in these spans, one span after the other, and the offsets between them."""
+    """Return the indices in these spans, one span after the other, and the offsets between them."""
     offsets = offsets_of(lengths)
     span, position = places(offsets, last(offsets))
     return pd.gather(starts, span, 0) + position, offsets
 
 
 def taken(x: Term, lod: Sequence[Term], chosen: Term) -> tuple[Term, Lod]:
-    """The chosen sequences of the outermost level, or rows if there is no level, and their LoD."""
+    """Return the chosen sequences of the outermost level, or rows if there is no level, and their LoD."""
     levels = []
     for offsets in lod:
         chosen, level = spans(pd.gather(offsets, chosen, 0), pd.gather(lengths_of(offsets), chosen, 0))
@@ -166,17 +165,17 @@ def nonzero(keep: Term) -> Term:
 
 
 def kept(x: Term, offsets: Term, keep: Term) -> tuple[Term, Term]:
-    """The rows for which `keep` holds, and their offsets."""
+    """Return the rows for which `keep` holds, and their offsets."""
     return pd.gather(x, nonzero(keep), 0), pd.gather(offsets_of(keep), offsets, 0)
 
 
 def where_rows(condition: Term, a: Term, b: Term | float) -> Term:
-    """`where`, for a condition on the leading axes."""
+    """Return `where` for a condition on the leading axes."""
     return select(pd.expand(column(condition, a.rank), dims(a)), a, b)
 
 
 def given_lengths(length: Term, x: Term, axis: int = 1) -> Term:
-    """The operand that says how many of the steps along an axis of `x` each sequence has, as a vector."""
+    """Return, as a checked vector, how many of the steps along an axis of `x` each sequence has."""
     lengths, steps, count = cast(flat(with_lod(length, [])), "int64"), x.shape[axis] or 0, x.shape[1 - axis]
     on_data(
         lambda found: len(found) == count and ((found >= 0) & (found <= steps)).all(),

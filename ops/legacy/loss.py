@@ -1,9 +1,6 @@
 """Losses, as in `paddle.nn.functional.loss`."""
 
-import numpy as np
-
-from pirtool.ops.formulas import loss_formulas
-from pirtool.ops.formulas.loss_formulas import noise_contrastive_loss
+from pirtool.ops.core.lazy import np
 from pirtool.ops.notation.algebra import constant, select
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.eager import unwrap, wrap
@@ -59,7 +56,7 @@ def softmax_with_cross_entropy(op: Call) -> Outputs:
 
 
 def _label_column(op: Call) -> Term:
-    """The labels with an axis for the classes, which they may lack."""
+    """Return the labels with an axis for the classes, which they may lack."""
     label = op.input("Label")
     return pd.reshape(label, [*label.sizes, 1]) if label.rank == op.input("X").rank - 1 else label
 
@@ -92,7 +89,7 @@ def nll_loss(op: Call) -> Outputs:
     return {"Out": loss, "Total_weight": total_weight}
 
 
-# More losses that compare scores with labels element by element, or row by row.
+# Losses of scores against labels of the same shape.
 
 
 @legacy_kernel("log_loss")
@@ -110,27 +107,6 @@ def identity_loss(op: Call) -> Term:
     return pd.identity_loss(op.input("X"), reduction=op.attr("reduction"))
 
 
-@legacy_kernel("bpr_loss")
-def bpr_loss(op: Call) -> Term:
-    return loss_formulas.bpr_loss(op.input("X"), op.input("Label"))
-
-
-@legacy_kernel("rank_loss")
-def rank_loss(op: Call) -> Term:
-    return loss_formulas.rank_loss(op.input("Label"), op.input("Left"), op.input("Right"))
-
-
-@legacy_kernel("modified_huber_loss")
-def modified_huber_loss(op: Call) -> Outputs:
-    margin, loss = loss_formulas.modified_huber_loss(op.input("X"), op.input("Y"))
-    return {"IntermediateVal": margin, "Out": loss}
-
-
-@legacy_kernel("teacher_student_sigmoid_loss")
-def teacher_student_sigmoid_loss(op: Call) -> Term:
-    return loss_formulas.teacher_student_loss(op.input("X"), op.input("Label"))
-
-
 # Losses over many classes that look at only some of them, and the loss of a transducer.
 
 
@@ -139,15 +115,6 @@ def hierarchical_sigmoid(op: Call) -> Outputs:
     operands = *map(op.input, ("X", "Label", "W")), *map(op.optional, ("Bias", "PathTable", "PathCode"))
     loss, softened, weight = emit("hsigmoid_loss", *operands, **attrs_of(op, "num_classes is_sparse"))
     return {"Out": loss, "PreOut": softened, "W_Out": weight}
-
-
-@legacy_kernel("nce")
-def nce(op: Call) -> Outputs:
-    attrs = attrs_of(op, "num_total_classes num_neg_samples sampler seed custom_neg_classes")
-    x, label, weight = map(op.input, ("Input", "Label", "Weight"))
-    bias, row_weight, chances = map(op.optional, ("Bias", "SampleWeight", "CustomDistProbs"))
-    cost, odds, classes = noise_contrastive_loss(x, label, weight, bias, row_weight, chances, **attrs)
-    return {"Cost": cost, "SampleLogits": odds, "SampleLabels": classes}
 
 
 @legacy_kernel("margin_cross_entropy")

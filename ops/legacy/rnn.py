@@ -1,7 +1,6 @@
 """Recurrent layers and their cells, as in `paddle.nn.layer.rnn`."""
 
 from pirtool.ops.core.errors import require
-from pirtool.ops.formulas import gated_cells
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.eager import unwrap, wrap
 from pirtool.ops.running.legacy_attrs import attrs_of
@@ -43,12 +42,6 @@ def gru_unit(op: Call) -> Outputs:
         "gru_unit", *operands, **attrs_of(op, "activation gate_activation origin_mode")
     )
     return {"Hidden": hidden, "Gate": gates, "ResetHiddenPrev": kept}
-
-
-@legacy_kernel("lstm_unit")
-def lstm_unit(op: Call) -> Outputs:
-    hidden, cell = gated_cells.lstm_unit(op.input("X"), op.input("C_prev"), op.attr("forget_bias"))
-    return {"H": hidden, "C": cell}
 
 
 # StaticRNN. In its block, the name of an input or an output stands for one step of it.

@@ -1,20 +1,13 @@
 """Ops on sequences with a LoD, as in `paddle.static.nn.sequence_*`."""
 
-from pirtool.ops.formulas import fused_sequences as fused
-from pirtool.ops.formulas.rank_tables import OPS
 from pirtool.ops.notation.terms import Term, emit, pd
-from pirtool.ops.running.legacy_attrs import attrs_of, same_op
+from pirtool.ops.running.legacy_attrs import attrs_of, in_slots, same_op
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
-
-# Setting a LoD.
 
 
 @legacy_kernel("lod_reset")
 def lod_reset(op: Call) -> Term:
     return pd.lod_reset(op.input("X"), op.optional("Y"), **attrs_of(op, "target_lod append"))
-
-
-# Ops on the sequences that a LoD divides a tensor into.
 
 
 @legacy_kernel("sequence_pool")
@@ -64,23 +57,12 @@ def im2sequence(op: Call) -> Term:
     "sequence_enumerate",
 )
 def dropped_by_paddle3(op: Call) -> Outputs:
-    return dict(zip(op.schema.outputs, same_op(op, f"lod.{op.type}"), strict=True))
-
-
-# Boxes that a LoD divides among images.
+    return in_slots(op, same_op(op, f"lod.{op.type}"))
 
 
 @legacy_kernel("box_clip")
 def box_clip(op: Call) -> Term:
     return pd.box_clip(op.input("Input"), op.input("ImInfo"))
-
-
-# What DynamicRNN is made of.
-
-
-@legacy_kernel(*OPS)
-def by_rank(op: Call) -> Term:
-    return OPS[op.type](*map(op.input, op.schema.inputs))
 
 
 # Recurrent cells over ragged sequences.
@@ -104,39 +86,12 @@ def gru(op: Call) -> Term:
     return hidden
 
 
-# A projection and a sequence op in one.
+# Scoring and decoding sequences of labels, and beam search.
 
 
-@legacy_kernel("fusion_gru")
-def gru_sequence_fusions(op: Call) -> Outputs:
-    operands = op.input("X"), op.input("WeightX"), op.input("WeightH"), op.optional("Bias"), op.optional("H0")
-    return {"Hidden": fused.gru(*operands, **attrs_of(op, fused.GRU))}
-
-
-@legacy_kernel("fusion_lstm")
-def lstm_sequence_fusions(op: Call) -> Outputs:
-    operands = op.input("X"), op.input("WeightX"), op.input("WeightH"), op.input("Bias")
-    hidden, cell = fused.lstm(*operands, op.optional("H0"), op.optional("C0"), **attrs_of(op, fused.LSTM))
-    return {"Hidden": hidden, "Cell": cell}
-
-
-@legacy_kernel("fusion_seqconv_eltadd_relu")
-def convolution(op: Call) -> Term:
-    window = op.attr("contextLength"), op.attr("contextStart")
-    return fused.convolved(op.input("X"), op.input("Filter"), op.input("Bias"), *window)
-
-
-@legacy_kernel("fusion_seqpool_concat")
-def pools(op: Call) -> Term:
-    return fused.pooled(op.inputs("X"), op.attr("pooltype"))
-
-
-# Scoring and decoding sequences of labels.
-
-
-@legacy_kernel("crf_decoding", "warpctc", "ctc_align")
-def in_order(op: Call) -> Outputs:
-    return dict(zip(op.schema.outputs, same_op(op, op.type), strict=True))
+@legacy_kernel("crf_decoding", "warpctc", "ctc_align", "beam_search", "beam_search_decode")
+def as_in_pir(op: Call) -> Outputs:
+    return in_slots(op, same_op(op, op.type))
 
 
 @legacy_kernel("linear_chain_crf")
@@ -148,11 +103,3 @@ def linear_chain_crf(op: Call) -> Outputs:
 def edit_distance(op: Call) -> Outputs:
     count, distances = same_op(op, op.type)
     return {"Out": distances, "SequenceNum": count}
-
-
-# Beam search.
-
-
-@legacy_kernel("beam_search", "beam_search_decode")
-def in_order_sequence_beams(op: Call) -> Outputs:
-    return dict(zip(op.schema.outputs, same_op(op, op.type), strict=True))

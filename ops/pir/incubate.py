@@ -1,12 +1,14 @@
 """Fused layers, attention and recommendation ops, as in `paddle.incubate`."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import reduce
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Cotangents, Tape
-from pirtool.ops.core.errors import Invalid, Unsupported, require
+from pirtool.ops.core.errors import Invalid, Unsupported, require, warn
+from pirtool.ops.core.types import Shape, show_shape
 from pirtool.ops.definitions.registry import composite, no_gradient
 from pirtool.ops.formulas.axis_broadcast import aligned
 from pirtool.ops.formulas.sampling_terms import count_to
@@ -22,7 +24,6 @@ from pirtool.ops.notation.algebra import (
 )
 from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Size, Term, current_emitter, emit, emitting, pd
-from pirtool.ops.numerics.fused_faults import ADD, gradient_fault, paddle_fault, warn_of_fault
 from pirtool.ops.running.loops import item
 from pirtool.ops.symbols.shapes import (
     broadcast,
@@ -33,12 +34,102 @@ from pirtool.ops.symbols.shapes import (
     same_dtype,
 )
 
+# Where Paddle's kernels for the fused addition and its gradient are missing or wrong.
+
+ADD = "elementwise_add"
+
+_IN_PADDLE = [[name, ADD] for name in ("relu", "scale", "tanh", "gelu")] + [[ADD, "relu"], [ADD, "scale"]]
+# The gradient kernel is given the shapes of X and Y but not their data, and these lists read it.
+_NEED_INTERMEDIATE = [[ADD, "relu"], ["gelu", ADD]]
+
+
+def paddle_fault(x: Shape, y: Shape, functors: list[str], axis: int) -> str | None:
+    """Return why Paddle's kernel cannot be trusted with this op, if no unknown dimension is 1."""
+    if functors not in _IN_PADDLE:
+        return f"has no kernel for {functors}"
+    if not _kernel_broadcasts(x, y, axis):
+        return f"does not broadcast {show_shape(x)} with {show_shape(y)} correctly"
+    return None
+
+
+def gradient_fault(
+    x: Shape, y: Shape, functors: list[str], axis: int, *, has_out: bool, is_saved: bool
+) -> str | None:
+    """Return why the gradient kernel cannot be trusted. `functors` are those of the forward op."""
+    if functors in _NEED_INTERMEDIATE and not is_saved:
+        return f"gives wrong gradients for {functors} without save_intermediate_out"
+    if functors[0] in ("relu", "tanh") and not has_out:
+        return f"gives wrong gradients for {functors} without Out"
+    return paddle_fault(x, y, functors, axis)
+
+
+def warn_of_fault(fault: str | None, suffix: str = "") -> None:
+    if fault:
+        warn(
+            f"fused_elemwise_add_activation{suffix}: Paddle {fault}; pirtool computes what the op stands for"
+        )
+
+
+def always_broadcasts(x: Sequence[Hashable], y: Sequence[Hashable], axis: int, is_gradient: bool) -> bool:
+    """Return whether the kernel is right whichever unknown sizes are 1. A size is an int or a symbol."""
+    symbols = list({size for size in [*x, *y] if not isinstance(size, int)})
+
+    def shape(sizes: Sequence[Hashable], guess: dict[Hashable, int | None]) -> Shape:
+        return tuple(size if isinstance(size, int) else guess[size] for size in sizes)
+
+    guesses = (dict(zip(symbols, g, strict=True)) for g in itertools.product((None, 1), repeat=len(symbols)))
+    # Paddle 3 frees X before the gradient op, which then takes it for absent and gives it Out's shape.
+    return all(
+        _kernel_broadcasts(a, b, axis) and not (is_gradient and _is_smaller(a, b))
+        for a, b in ((shape(x, guess), shape(y, guess)) for guess in guesses)
+    )
+
+
+def reads_freed_data(shapes_only: Sequence[object], data: Sequence[object]) -> bool:
+    """Return whether the gradient op reads the data of its X or Y, which Paddle 3 frees early."""
+    return any(a is b is not None for a in shapes_only for b in data)
+
+
+def may_stay_fused(x: Shape, y: Shape, axis: int, is_gradient: bool = False) -> bool:
+    """Return whether a fused op broadcasts correctly, taking two unknown sizes that meet for one."""
+    rank = max(len(x), len(y))
+
+    def named(shape: Shape) -> list[Hashable]:
+        start = rank - len(shape) if axis == -1 or len(shape) == rank else axis
+        return [f"axis {at}" if size is None else size for at, size in enumerate(shape, start)]
+
+    return always_broadcasts(named(x), named(y), axis, is_gradient)
+
+
+def _kernel_broadcasts(x: Shape, y: Shape, axis: int) -> bool:
+    """Return whether the smaller operand, less its trailing 1s, matches a run of the other's sizes."""
+    if len(x) < len(y):
+        # It picks the larger operand by element count here, and the result's shape by rank.
+        same_count = len(x) - x.count(1) == len(y) - y.count(1)
+        return not same_count and _is_run(x, y, axis)
+    if _is_smaller(x, y):
+        return _is_run(x, y, axis)
+    return x == y or _is_run(y, x, axis)
+
+
+def _is_smaller(x: Shape, y: Shape) -> bool:
+    return len(x) < len(y) or (len(x) == len(y) and any(m == 1 != n for m, n in zip(x, y, strict=True)))
+
+
+def _is_run(small: Shape, large: Shape, axis: int) -> bool:
+    start = len(large) - len(small) if axis == -1 else axis
+    while small and small[-1] == 1:
+        small = small[:-1]
+    run = large[start : start + len(small)]
+    return len(run) == len(small) and all((m == 1) == (n == 1) for m, n in zip(small, run, strict=True))
+
+
 # An addition and an activation in one op, and its gradient op.
 #
 # `functor_list` names the outer function first: [f, add] is f(x + y), and [add, f] is x + f(y).
 
 
-FUNCTIONS: dict[str, Callable[[Term, float], Term]] = {
+_FUNCTIONS: dict[str, Callable[[Term, float], Term]] = {
     "relu": lambda x, _: pd.relu(x),
     "scale": lambda x, scale: pd.scale(x, scale),
     "tanh": lambda x, _: pd.tanh(x),
@@ -53,12 +144,12 @@ _SLOPES_FROM_OUT: dict[str, Callable[[Term, Term], Term]] = {
 
 
 def check_functors(functor_list: list[str]) -> None:
-    if len(functor_list) != 2 or not any({*functor_list} == {ADD, name} for name in FUNCTIONS):
-        raise Invalid(f"functor_list must be {ADD} and one of {', '.join(FUNCTIONS)}, found {functor_list}")
+    if len(functor_list) != 2 or not any({*functor_list} == {ADD, name} for name in _FUNCTIONS):
+        raise Invalid(f"functor_list must be {ADD} and one of {', '.join(_FUNCTIONS)}, found {functor_list}")
 
 
 def forward_functors(functor_list: list[str]) -> list[str]:
-    """A gradient op's list without its suffixes, which Paddle 3 does not insist on."""
+    """Return a gradient op's list without its suffixes, which Paddle 3 does not insist on."""
     functors = [name.removesuffix("_grad") for name in functor_list]
     check_functors(functors)
     return functors
@@ -73,23 +164,25 @@ def _lined_up(x: Term, y: Term, axis: int) -> tuple[Term, Term]:
 @composite("fused_elemwise_add_activation")
 def fused_elemwise_add_activation(
     x: Term, y: Term, *, functor_list: list[str], axis: int, scale: float, save_intermediate_out: bool
-) -> tuple[Any, ...]:
+) -> tuple[Term, Term | None]:
     expect_float(x.tensor_type)
     check_functors(functor_list)
     outer, inner = functor_list
     if outer == ADD:
-        intermediate = FUNCTIONS[inner](y, scale)
+        intermediate = _FUNCTIONS[inner](y, scale)
         out = pd.add(*_lined_up(x, intermediate, axis))
     else:
         intermediate = pd.add(*_lined_up(x, y, axis))
-        out = FUNCTIONS[outer](intermediate, scale)
+        out = _FUNCTIONS[outer](intermediate, scale)
     warn_of_fault(paddle_fault(x.shape, y.shape, functor_list, axis))
     return out, intermediate if save_intermediate_out else None
 
 
 @composite("fused_elemwise_add_activation_grad")
-def fused_elemwise_add_activation_grad(*operands: Any, **attrs: Any) -> tuple[Term, Term]:
-    return all_gradients(*operands, **attrs)[:2]
+def fused_elemwise_add_activation_grad(
+    x: Term | None, y: Term, out: Term | None, intermediate: Term | None, g: Term, **attrs: Any
+) -> tuple[Term, Term]:
+    return all_gradients(x, y, out, intermediate, g, **attrs)[:2]
 
 
 def all_gradients(
@@ -104,7 +197,7 @@ def all_gradients(
     scale: float,
     save_intermediate_out: bool,
 ) -> tuple[Term, Term, Term]:
-    """Those of x, of y and of the value in between. An absent x has the shape of `g`."""
+    """Return the gradients of x, of y and of the value in between. An absent x has the shape of `g`."""
     outer, inner = functors = forward_functors(functor_list)
     expect_float(g.tensor_type, "out_grad")
     same_dtype(*(term.tensor_type for term in (x, y, g) if term is not None))
@@ -133,16 +226,16 @@ def all_gradients(
 
 
 def _through(name: str, g: Term, argument: Callable[[], Term], result: Term | None, scale: float) -> Term:
-    """The gradient of an activation's argument, from its result where that is given and is enough."""
+    """Return the gradient of an activation's argument, from its result where that is given and is enough."""
     if name == "scale":
         return pd.scale(g, scale)
     if name in _SLOPES_FROM_OUT:
-        return _SLOPES_FROM_OUT[name](g, result or FUNCTIONS[name](argument(), scale))
-    return pulled_back(g, lambda x: FUNCTIONS[name](x, scale), argument())
+        return _SLOPES_FROM_OUT[name](g, result or _FUNCTIONS[name](argument(), scale))
+    return pulled_back(g, lambda x: _FUNCTIONS[name](x, scale), argument())
 
 
 def pulled_back(g: Term, function: Callable[[Term], Term], x: Term) -> Term:
-    """The gradient of `x`, given that of `function(x)`."""
+    """Return the gradient of `x`, given that of `function(x)`."""
     tape, cotangents = Tape(current_emitter()), Cotangents()
     with emitting(tape):
         result = function(x)
@@ -183,7 +276,7 @@ def fc(
         else pd.flatten(x, start_axis=in_num_col_dims, stop_axis=x.rank - 1)
     )
     out = pd.matmul(rows, w) if bias is None else pd.matmul(rows, w) + pd.flatten(bias)
-    return FUNCTIONS[activation_type](out, 1.0) if activation_type else out
+    return _FUNCTIONS[activation_type](out, 1.0) if activation_type else out
 
 
 @composite("fusion_repeated_fc_relu")
@@ -213,7 +306,7 @@ def transpose_flatten_concat(
 
 
 @composite("skip_layernorm")
-def skip_layernorm(x: Term, y: Term, scale: Term, bias: Term, *, epsilon: float, **_: Any) -> Term:
+def skip_layernorm(x: Term, y: Term, scale: Term, bias: Term, *, epsilon: float, **_: object) -> Term:
     return pd.layer_norm(x + y, scale, bias, epsilon=epsilon, begin_norm_axis=x.rank - 1)
 
 
@@ -246,14 +339,14 @@ def fc_layernorm(
 def elemwise_activation(
     x: Term, y: Term, *, functor_list: list[str], axis: int, scale: float, save_intermediate_out: bool
 ) -> tuple[Term, Term | None]:
-    """The list names the outer function first: [f, add] is f(x + y), and [add, f] is x + f(y)."""
+    """Return f(x + y) for the functors [f, add], and x + f(y) for [add, f]. A product works alike."""
     outer, inner = functor_list if len(functor_list) == 2 else ("", "")
-    if outer in _ARITHMETIC and inner in FUNCTIONS:
-        between = FUNCTIONS[inner](y, scale)
+    if outer in _ARITHMETIC and inner in _FUNCTIONS:
+        between = _FUNCTIONS[inner](y, scale)
         out = _ARITHMETIC[outer](*aligned(x, between, axis))
-    elif inner in _ARITHMETIC and outer in FUNCTIONS:
+    elif inner in _ARITHMETIC and outer in _FUNCTIONS:
         between = _ARITHMETIC[inner](*aligned(x, y, axis))
-        out = FUNCTIONS[outer](between, scale)
+        out = _FUNCTIONS[outer](between, scale)
     else:
         raise Invalid(
             f"functor_list must be one of {', '.join(_ARITHMETIC)} and an activation, found {functor_list}"
@@ -274,14 +367,14 @@ def swiglu(x: Term, y: Term | None) -> Term:
 
 
 def _causal(scores: Term, lead: Size = 0) -> Term:
-    """Row i sees the columns up to i + lead."""
+    """Mask the scores, so that row i sees the columns up to i + lead."""
     rows, columns = (count_to(dim(scores, axis), "int64") for axis in (-2, -1))
     is_seen = pd.less_equal(columns, pd.unsqueeze(rows + lead, [1]))
     return scores + select(is_seen, pd.full_like(is_seen, 0.0, dtype=scores.dtype), -math.inf)
 
 
 def _by_head(x: Term, heads: Size) -> Term:
-    """With the heads first. Where there are too few, each serves a group of neighbours."""
+    """Move the heads first. Where there are too few, each serves a group of neighbours."""
     expect_rank(x.tensor_type, 4, "the queries, keys and values")
     x = pd.transpose(x, perm=_HEADS_FIRST)
     if isinstance(heads, int) and x.shape[1] == heads:
@@ -298,7 +391,7 @@ def _attend(
     lead: Size | None = None,
     dropout: float = 0.0,
 ) -> Term:
-    """Without a scale, it is the usual one. With a lead, attention is causal."""
+    """Return dot-product attention, by default scaled by the depth's root. With a lead, it is causal."""
     expect_rank(q.tensor_type, 4, "the queries")
     dtype, heads = q.dtype, dim(q, 2)
     wide = "float64" if dtype == "float64" else "float32"  # as the fused kernels add up
@@ -318,18 +411,18 @@ def _attend(
 
 @composite("flash_attn")
 def flash_attn(
-    q: Term, k: Term, v: Term, seed: Term | None, mask: Term | None, *, causal: bool, **attrs: Any
+    q: Term, k: Term, v: Term, seed: Term | None, mask: Term | None, *, causal: bool, **attrs: float
 ) -> Term:
-    """Causal attention lines the last query up with the last key."""
+    """Return attention. If it is causal, the last query lines up with the last key."""
     lead = dim(k, 1) - dim(q, 1) if causal else None
     return _attend(q, k, v, None, mask, lead, 0.0 if attrs["is_test"] else attrs["dropout"])
 
 
 @composite("memory_efficient_attention")
 def memory_efficient_attention(
-    q: Term, k: Term, v: Term, bias: Term | None, *packing: Any, scale: float, **attrs: Any
+    q: Term, k: Term, v: Term, bias: Term | None, *packing: object, scale: float, **attrs: float
 ) -> Term:
-    """Causal attention lines the first query up with the first key."""
+    """Return attention. If it is causal, the first query lines up with the first key."""
     if any(packing[:4]):
         raise Unsupported(
             "operands 'cu_seqlens_q', 'cu_seqlens_k', 'causal_diagonal' and 'seqlen_k' are refused"
@@ -348,7 +441,7 @@ def self_attention(x: Term, mask: Term | None = None, *, alpha: float, head_numb
 
 @composite("multihead_matmul")
 def multihead_matmul(
-    x: Term, w: Term, bias: Term, mask: Term | None, *, alpha: float, head_number: int, **_: Any
+    x: Term, w: Term, bias: Term, mask: Term | None, *, alpha: float, head_number: int, **_: object
 ) -> Term:
     expect_rank(x.tensor_type, 3, "the input")
     batch, length, width = dims(x)
@@ -374,7 +467,7 @@ def causal_softmax(x: Term) -> Term:
 
 
 _FIRST_CHILD = 3
-"""A row of a tree's table holds the node's item, layer and parent, and then its children."""
+"""The column of a tree's table where a node's children start, after its item, layer and parent."""
 
 
 def _columns(matrices: list[Term], start_index: int, length: int) -> list[Term]:
@@ -401,7 +494,7 @@ def partial_sum(x: list[Term], **span: int) -> Term:
 
 @composite("cvm")
 def cvm(x: Term, counts: Term, *, use_cvm: bool) -> Term:
-    """The first two columns count the shows and the clicks."""
+    """Drop the first two columns, which count shows and clicks, or with `use_cvm` take their logarithms."""
     expect_rank(x.tensor_type, 2)
     require((x.shape[1] or 2) >= 2, f"x must have at least 2 columns, found {x.type}")
     rest = part(x, 1, 2, dim(x, 1))
@@ -413,7 +506,7 @@ def cvm(x: Term, counts: Term, *, use_cvm: bool) -> Term:
 
 @composite("tdm_child")
 def tdm_child(x: Term, tree_info: Term, *, child_nums: int, dtype: str) -> tuple[Term, Term]:
-    """Each node's children, and which of them are items. Node 0 is padding."""
+    """Return each node's children, and which of them are items. Node 0 is padding."""
 
     def rows(nodes: Term) -> Term:
         return pd.gather_nd(tree_info, pd.unsqueeze(nodes, [nodes.rank]))

@@ -1,16 +1,14 @@
 """Losses, as in `paddle.nn.functional.loss`."""
 
-from typing import Any
-
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, TensorType, to_float32
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
 from pirtool.ops.formulas.indices import check_bounds
-from pirtool.ops.formulas.loss_formulas import check_alike, node_scores, soft_relu
 from pirtool.ops.formulas.sampling_terms import count_to, size_vector
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, select
+from pirtool.ops.notation.pieces import looked_up
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.pir.activation import row_sum, softmax, through_softmax
 from pirtool.ops.running import loops
@@ -38,7 +36,7 @@ def _paired(x: TensorType, other: TensorType, name: str = "label") -> TensorType
 
 
 def log_or(x: Term, at_zero: float) -> Term:
-    """The logarithm, with a finite value and gradient at zero."""
+    """Return the logarithm, with a finite value and gradient at zero."""
     is_zero = pd.equal(x, 0.0)
     return select(is_zero, at_zero, pd.log(select(is_zero, 1.0, x)))
 
@@ -73,7 +71,7 @@ def bce_loss_composite(input: Term, label: Term) -> Term:
 
 
 @infer("huber_loss")
-def infer_huber_loss(input: TensorType, label: TensorType, **_: Any) -> tuple[TensorType, TensorType]:
+def infer_huber_loss(input: TensorType, label: TensorType, **_: object) -> tuple[TensorType, TensorType]:
     return _paired(input, label), _paired(input, label)
 
 
@@ -95,7 +93,7 @@ def huber_loss(input: Term, label: Term, *, delta: float) -> tuple[Term, Term]:
 
 
 @infer("kldiv_loss")
-def infer_kldiv_loss(x: TensorType, label: TensorType, *, reduction: str, **_: Any) -> TensorType:
+def infer_kldiv_loss(x: TensorType, label: TensorType, *, reduction: str, **_: object) -> TensorType:
     expect_choice(reduction, ("none", "batchmean", "mean", "sum"), "reduction")
     require(x.rank or reduction != "batchmean", f"batchmean needs an input with a batch axis, found {x}")
     each = _paired(x, label)
@@ -119,7 +117,7 @@ def kldiv_loss(x: Term, label: Term, *, reduction: str, log_target: bool) -> Ter
 
 
 @infer("label_smooth")
-def infer_label_smooth(label: TensorType, prior_dist: TensorType | None, **_: Any) -> TensorType:
+def infer_label_smooth(label: TensorType, prior_dist: TensorType | None, **_: object) -> TensorType:
     expect_float(label, "label")
     same_dtype(label, prior_dist)
     require(label.rank, f"label must have an axis of classes, found {label}")
@@ -142,7 +140,7 @@ def label_smooth(label: Term, prior_dist: Term | None, *, epsilon: float) -> Ter
 
 @infer("sigmoid_cross_entropy_with_logits")
 def infer_sigmoid_cross_entropy(
-    x: TensorType, label: TensorType, pos_weight: TensorType | None, **_: Any
+    x: TensorType, label: TensorType, pos_weight: TensorType | None, **_: object
 ) -> TensorType:
     out = _paired(x, label)
     return out if pos_weight is None else _paired(out, pos_weight, "pos_weight")
@@ -159,10 +157,13 @@ def without_ignored(loss: Term, label: Term, *, normalize: bool, ignore_index: i
 
 
 @composite("sigmoid_cross_entropy_with_logits")
-def sigmoid_cross_entropy(x: Term, label: Term, pos_weight: Term | None, **attrs: Any) -> Term:
+def sigmoid_cross_entropy(
+    x: Term, label: Term, pos_weight: Term | None, *, normalize: bool, ignore_index: int
+) -> Term:
     # (1 - label) x - weight logsigmoid(x), in terms that do not cancel for a large x of either sign.
     yes = label if pos_weight is None else label + (pos_weight - 1)
-    return without_ignored((label - 1) * pd.logsigmoid(-x) - yes * pd.logsigmoid(x), label, **attrs)
+    loss = (label - 1) * pd.logsigmoid(-x) - yes * pd.logsigmoid(x)
+    return without_ignored(loss, label, normalize=normalize, ignore_index=ignore_index)
 
 
 # Losses over an axis of classes.
@@ -172,7 +173,7 @@ _LOG_OF_ZERO = -1e20  # Paddle's stand-in
 
 
 def _checked_classes(label: Array, classes: int, ignore_index: int) -> tuple[Array, Array]:
-    """The labels, with class 0 in place of the ignored ones, and the mask of the others."""
+    """Return the labels, with class 0 in place of the ignored ones, and the mask of the others."""
     kept = label.astype(np.int64) != ignore_index
     if (stray := label[kept & ((label < 0) | (label >= classes))]).size:
         raise Invalid(f"a label must be in [0, {classes}) or ignore_index {ignore_index}, found {stray[0]}")
@@ -180,21 +181,27 @@ def _checked_classes(label: Array, classes: int, ignore_index: int) -> tuple[Arr
 
 
 def _classes(label: Term, ignore_index: int) -> tuple[Term, Term]:
-    """The same on terms."""
+    """Return what `_checked_classes` does, as terms and unchecked."""
     label = cast(label, "int64")
     kept = pd.not_equal(label, ignore_index)
     return select(kept, label, 0), kept
 
 
 def labelled(x: Term, label: Term, ignore_index: int, axis: int, otherwise: float) -> Term:
-    """The element of each row that its label names, or `otherwise` where the label is ignored."""
+    """Return the element of each row that its label names, or `otherwise` where the label is ignored."""
     classes, kept = _classes(label, ignore_index)
     return select(kept, pd.take_along_axis(x, classes, axis=axis % x.rank), otherwise)
 
 
 @infer("cross_entropy_with_softmax")
 def infer_cross_entropy(
-    input: TensorType, label: TensorType, *, soft_label: bool, numeric_stable_mode: bool, axis: int, **_: Any
+    input: TensorType,
+    label: TensorType,
+    *,
+    soft_label: bool,
+    numeric_stable_mode: bool,
+    axis: int,
+    **_: object,
 ) -> tuple[TensorType, TensorType]:
     expect_float(input, "the input")
     require(input.rank, f"the input must have an axis of classes, found {input}")
@@ -215,7 +222,14 @@ def infer_cross_entropy(
 
 @kernel("cross_entropy_with_softmax")
 def cross_entropy(
-    input: Array, label: Array, *, soft_label: bool, use_softmax: bool, ignore_index: int, axis: int, **_: Any
+    input: Array,
+    label: Array,
+    *,
+    soft_label: bool,
+    use_softmax: bool,
+    ignore_index: int,
+    axis: int,
+    **_: object,
 ) -> tuple[Array, Array]:
     def surprise(p: Array) -> Array:
         return np.asarray(np.clip(-np.log(p), _LOG_OF_ZERO, -_LOG_OF_ZERO), p.dtype)
@@ -228,7 +242,7 @@ def cross_entropy(
 
 
 def _is_labelled(p: Term, label: Term, axis: int) -> Term:
-    """A mask shaped like `p` of the class that each label names."""
+    """Return a mask shaped like `p` of the class that each label names."""
     classes = pd.arange(0, as_tensor(dim(p, axis), "int64"), 1, dtype="int64")
     trailing = p.rank - 1 - axis % p.rank
     return pd.equal(pd.reshape(classes, [-1] + [1] * trailing) if trailing else classes, label)
@@ -245,7 +259,7 @@ def cross_entropy_grad(
     use_softmax: bool,
     ignore_index: int,
     axis: int,
-    **_: Any,
+    **_: object,
 ) -> Gradients:
     # From the probabilities alone: Paddle's gradient op does not get the logits.
     (to_p, to_loss), p = g, out[0]
@@ -264,7 +278,14 @@ def cross_entropy_grad(
 
 @composite("cross_entropy_with_softmax")
 def cross_entropy_composite(
-    input: Term, label: Term, *, soft_label: bool, use_softmax: bool, ignore_index: int, axis: int, **_: Any
+    input: Term,
+    label: Term,
+    *,
+    soft_label: bool,
+    use_softmax: bool,
+    ignore_index: int,
+    axis: int,
+    **_: object,
 ) -> tuple[Term, Term]:
     p = pd.softmax(input, axis=axis) if use_softmax else pd.assign(input)
     log_p = pd.log_softmax(input, axis=axis) if use_softmax else log_or(input, _LOG_OF_ZERO)
@@ -275,7 +296,7 @@ def cross_entropy_composite(
 
 @infer("nll_loss")
 def infer_nll_loss(
-    input: TensorType, label: TensorType, weight: TensorType | None, *, reduction: str, **_: Any
+    input: TensorType, label: TensorType, weight: TensorType | None, *, reduction: str, **_: object
 ) -> tuple[TensorType, TensorType]:
     expect_float(input, "the input")
     expect_rank(input, (2, 4), "the input")
@@ -328,7 +349,14 @@ def nll_loss_composite(
     return total, total_weight
 
 
-# More losses that compare scores with labels element by element.
+# Losses of scores against labels of the same shape.
+
+
+def check_alike(scores: Term, *others: Term) -> None:
+    expect_float(scores.tensor_type, "the scores")
+    for other in others:
+        same_dtype(scores.tensor_type, other.tensor_type)
+        merge_shapes(scores.shape, other.shape, "the shapes of the operands")
 
 
 @composite("log_loss")
@@ -356,8 +384,21 @@ def identity_loss(x: Term, *, reduction: int) -> Term:
 _LARGEST_SCORE = 40.0
 
 
+def soft_relu(x: Term) -> Term:
+    """Return log(1 + exp(x)), with no threshold at which it turns into x."""
+    return -pd.logsigmoid(-x)
+
+
+def node_scores(x: Term, weight: Term, bias: Term | None, nodes: Term) -> Term:
+    """Return each row's products with its [rows, nodes] chosen rows of `weight`, plus their biases."""
+    expect_rank(x.tensor_type, 2)
+    merge_shapes(weight.shape, (None, x.shape[1]), "the shape of the weight and that of a row a class")
+    scores = pd.sum(looked_up(weight, nodes) * pd.unsqueeze(x, [1]), [2])
+    return scores if bias is None else scores + looked_up(pd.flatten(bias), nodes)
+
+
 def _binary_tree(label: Term, classes: int) -> tuple[Term, Term]:
-    """The nodes above each class in a heap, with -1 beyond the root, and the side that the path takes."""
+    """Return the nodes above each class in a heap, with -1 beyond the root, and the sides of the path."""
     require(classes > 1, f"num_classes must be above 1, found {classes}")
     powers = size_vector([2**bit for bit in range((classes - 1).bit_length())], "int64")
     places = (pd.reshape(cast(label, "int64"), [-1, 1]) + classes) // powers
@@ -374,7 +415,7 @@ def hsigmoid_loss(
     code: Term | None,
     *,
     num_classes: int,
-    **_: Any,
+    **_: object,
 ) -> tuple[Term, Term, Term]:
     expect_float(x.tensor_type)
     expect_integer(label.tensor_type, "the label")
@@ -393,9 +434,9 @@ def hsigmoid_loss(
 
 @composite("margin_cross_entropy")
 def margin_cross_entropy(
-    logits: Term, label: Term, *, rank: int, nranks: int, **attrs: Any
+    logits: Term, label: Term, *, rank: int, nranks: int, scale: float, **attrs: float
 ) -> tuple[Term, Term]:
-    """The logits are cosines, and the angle to the true class is widened before the softmax."""
+    """Return the softmax and the loss of cosines, with the angle to the true class widened."""
     if (rank, nranks) != (0, 1):
         raise Unsupported("attributes 'rank' and 'nranks' are supported only as 0 and 1")
     expect_rank(logits.tensor_type, 2, "the logits")
@@ -404,13 +445,13 @@ def margin_cross_entropy(
     if (attrs["margin1"], attrs["margin2"]) != (1, 0):
         true = pd.cos(pd.acos(true) * attrs["margin1"] + attrs["margin2"])
     widened = pd.put_along_axis(logits, label, true - attrs["margin3"], axis=1)
-    softmax, loss = emit("cross_entropy_with_softmax", widened * attrs["scale"], label)
+    softmax, loss = emit("cross_entropy_with_softmax", widened * scale, label)
     return softmax, loss
 
 
 @infer("warprnnt")
 def infer_warprnnt(
-    x: TensorType, label: TensorType, *lengths: TensorType, blank: int, **_: Any
+    x: TensorType, label: TensorType, *lengths: TensorType, blank: int, **_: object
 ) -> tuple[TensorType, TensorType]:
     expect_float(x, "the input")
     expect_rank(x, 4, "the input")
@@ -426,7 +467,7 @@ def infer_warprnnt(
 
 
 def _path_sums(waits: Array, emits: Array) -> Array:
-    """For each point of a lattice, the logarithm of the chance to reach it from the first."""
+    """Return the logarithm of the chance to reach each point of a lattice from the first."""
     sums = np.full((len(emits), waits.shape[1]), -np.inf)
     sums[0, 0] = 0
     for time, label in np.ndindex(sums.shape):
@@ -462,9 +503,9 @@ def warprnnt(
 
 
 @composite("warprnnt")
-def warprnnt_by_scan(x: Term, labels: Term, times: Term, counts: Term, *, blank: int, **attrs: Any) -> Term:
-    """Within one time step, the sums over all ways to emit labels are one running sum."""
-    batch, _, places, classes = dims(x)
+def warprnnt_by_scan(x: Term, labels: Term, times: Term, counts: Term, *, blank: int, **_: object) -> Term:
+    """Return the loss by a scan over time. In one step, all ways to emit labels are one running sum."""
+    batch, _steps, places, classes = dims(x)
     wide = cast(x, "float64")
     chosen = pd.pad(cast(labels, "int64"), 0.0, paddings=[0, 0, 0, 1])
     is_next = pd.equal(pd.unsqueeze(chosen, [1, 3]), count_to(classes, "int64"))
@@ -477,6 +518,6 @@ def warprnnt_by_scan(x: Term, labels: Term, times: Term, counts: Term, *, blank:
 
     # Paths start before the first label, so all other places start out of reach.
     never = pd.expand(cast(pd.greater_than(count_to(places, "int64"), 0), "float64") * -1e30, [batch, places])
-    _, (sums,) = loops.scan(step, [never], [pd.transpose(term, perm=[1, 0, 2]) for term in (emitted, waits)])
+    (sums,) = loops.scan(step, [never], [pd.transpose(t, perm=[1, 0, 2]) for t in (emitted, waits)])[1]
     ends = [cast(times, "int64") - 1, count_to(batch, "int64"), cast(counts, "int64")]
     return cast(-pd.gather_nd(sums, pd.stack(ends, axis=1)), x.dtype)

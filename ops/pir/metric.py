@@ -1,7 +1,6 @@
 """Metrics, as in `paddle.metric`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np
@@ -21,7 +20,15 @@ from pirtool.ops.symbols.shapes import (
 
 @infer("auc")
 def infer_auc(
-    x: TensorType, label: TensorType, *others: Any, num_thresholds: int, slide_steps: int, **_: Any
+    x: TensorType,
+    label: TensorType,
+    stat_pos: TensorType,
+    stat_neg: TensorType,
+    tag: TensorType | None,
+    *,
+    num_thresholds: int,
+    slide_steps: int,
+    **_: object,
 ) -> tuple[TensorType, ...]:
     expect_float(x)
     expect_rank(x, 2)
@@ -29,7 +36,7 @@ def infer_auc(
     merge_dims(x.shape[0], label.size, "the numbers of scores and of labels")
     require(min(num_thresholds, slide_steps) >= 0, "num_thresholds and slide_steps must not be negative")
     needed = (slide_steps + 1) * (num_thresholds + 1) + (slide_steps > 0)
-    for counts in others[:2]:
+    for counts in (stat_pos, stat_neg):
         require(
             counts.dtype == "int64" and counts.size in (needed, None),
             f"expected {needed} int64 counts, found {counts}",
@@ -39,7 +46,7 @@ def infer_auc(
 
 
 def _counted(state: Array, batch: Array, slot: int, slide_steps: int, is_real: bool) -> tuple[Array, Array]:
-    """The new state, and its histogram. A sliding state has one for each step, their sum, and a counter."""
+    """Return the new state and its histogram. A sliding state has one a step, their sum, and a counter."""
     flat = state.ravel().copy()
     if not slide_steps:
         flat += batch * is_real
@@ -53,16 +60,22 @@ def _counted(state: Array, batch: Array, slot: int, slide_steps: int, is_real: b
 
 @kernel("auc")
 def auc(
-    x: Array, label: Array, stat_pos: Array, stat_neg: Array, tag: Array | None, **attrs: Any
+    x: Array,
+    label: Array,
+    stat_pos: Array,
+    stat_neg: Array,
+    tag: Array | None,
+    *,
+    num_thresholds: int,
+    slide_steps: int,
+    **_: object,
 ) -> tuple[Array, ...]:
-    scores, labels, steps = x[:, -1], label.ravel(), attrs["slide_steps"]
+    scores, labels = x[:, -1], label.ravel()
     require(((scores >= 0) & (scores <= 1)).all(), "each score must be from 0 to 1")
-    bins = (scores * scores.dtype.type(attrs["num_thresholds"])).astype(np.int64)
-    slot, is_real = int(stat_pos.flat[-1]) % max(steps, 1), tag is None or bool(tag.flat[0])
+    bins = (scores * scores.dtype.type(num_thresholds)).astype(np.int64)
+    slot, is_real = int(stat_pos.flat[-1]) % max(slide_steps, 1), tag is None or bool(tag.flat[0])
     (new_pos, hits), (new_neg, misses) = (
-        _counted(
-            state, np.bincount(bins[chosen], minlength=attrs["num_thresholds"] + 1), slot, steps, is_real
-        )
+        _counted(state, np.bincount(bins[chosen], minlength=num_thresholds + 1), slot, slide_steps, is_real)
         for state, chosen in ((stat_pos, labels > 0), (stat_neg, labels == 0))
     )
     area = np.abs(misses[::-1]) @ (np.cumsum(hits[::-1]) - hits[::-1] / 2)
@@ -82,7 +95,7 @@ _TAGS = {"IOB": "BI", "IOE": "IE", "IOBES": "BIES", "plain": "I"}
 
 @infer("chunk_eval")
 def infer_chunk_eval(
-    inference: TensorType, label: TensorType, seq_length: TensorType | None, *, chunk_scheme: str, **_: Any
+    inference: TensorType, label: TensorType, seq_length: TensorType | None, *, chunk_scheme: str, **_: object
 ) -> tuple[TensorType, ...]:
     if seq_length is None:
         raise Unsupported("the sentences must be padded, and their lengths given")
@@ -94,7 +107,7 @@ def infer_chunk_eval(
 
 
 def _chunks(labels: list[int], tags: str, types: int) -> Iterator[tuple[int, int, int]]:
-    """The start, the end and the type of each. The type after the last one is that of the words outside."""
+    """Yield each chunk's start, end and type. The type after the last one is that of the words outside."""
     start, before, tag_before = 0, types, "E"
     for place, label in enumerate([*labels, types * len(tags)]):
         require(
@@ -109,16 +122,22 @@ def _chunks(labels: list[int], tags: str, types: int) -> Iterator[tuple[int, int
 
 
 @kernel("chunk_eval")
-def chunk_eval(inference: Array, label: Array, seq_length: Array, **attrs: Any) -> tuple[Array, ...]:
+def chunk_eval(
+    inference: Array,
+    label: Array,
+    seq_length: Array,
+    *,
+    chunk_scheme: str,
+    num_chunk_types: int,
+    excluded_chunk_types: list[int],
+) -> tuple[Array, ...]:
     require(seq_length.size == len(label), f"there must be {len(label)} lengths, found {seq_length.size}")
     found, wanted = (
         {
             (sentence, chunk)
             for sentence, (row, length) in enumerate(zip(side, seq_length.ravel(), strict=True))
-            for chunk in _chunks(
-                row.ravel()[:length].tolist(), _TAGS[attrs["chunk_scheme"]], attrs["num_chunk_types"]
-            )
-            if chunk[2] not in attrs["excluded_chunk_types"]
+            for chunk in _chunks(row.ravel()[:length].tolist(), _TAGS[chunk_scheme], num_chunk_types)
+            if chunk[2] not in excluded_chunk_types
         }
         for side in (inference, label)
     )

@@ -1,7 +1,6 @@
 """Steps of the optimisers, and their state, as in `paddle.optimizer`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.definitions.registry import composite, gradient
@@ -22,7 +21,7 @@ def check_state(param: Term, **alike: Term | None) -> None:
 
 
 def single(number: Scalar, dtype: str, name: str) -> Term:
-    """A number, or a tensor that holds one, as a 0-D tensor."""
+    """Return a number, or a tensor that holds one, as a 0-D tensor."""
     if isinstance(number, Term) and number.tensor_type.size not in (1, None):
         raise Invalid(f"{name} must hold one number, found {number.type}")
     return as_tensor(number, dtype)
@@ -33,6 +32,22 @@ def refuse_master(master_param: Term | None, multi_precision: bool) -> None:
         raise Unsupported(
             "multi_precision and master_param are not supported: Paddle's CPU kernel lacks them"
         )
+
+
+def length(x: Term) -> Term:
+    """Return the Euclidean norm."""
+    return pd.sqrt(pd.sum(x * x, []))
+
+
+def shrunk(x: Term, amount: Term | float) -> Term:
+    """Move each element towards 0 by the amount, and no further."""
+    return pd.sign(x) * pd.relu(pd.abs(x) - amount)
+
+
+def either(flag: Term, then: Sequence[Term], otherwise: Sequence[Term]) -> tuple[Term, ...]:
+    """Choose between two lists of tensors by one flag."""
+    flag = single(flag, "bool", "the flag")
+    return tuple(pd.where(broadcast_like(flag, a), a, b) for a, b in zip(then, otherwise, strict=True))
 
 
 @composite("sgd_")
@@ -90,7 +105,7 @@ def adam(
     with_decay: bool = False,
     lr_ratio: float = 1.0,
     coeff: float = 0.0,
-    **_: Any,
+    **_: object,
 ) -> tuple[Term | None, ...]:
     refuse_master(master_param, multi_precision)
     check_state(param, grad=grad, moment1=moment1, moment2=moment2, moment2_max=moment2_max)
@@ -101,7 +116,7 @@ def adam(
 
     mean = b1 * moment1 + (1 - b1) * grad
     square = b2 * moment2 + (1 - b2) * (grad * grad)
-    peak = pd.maximum(square, moment2_max) if amsgrad else None
+    peak = pd.maximum(square, moment2_max) if amsgrad and moment2_max else None
     correction = pd.sqrt(1 - single(beta2_pow, dtype, "beta2_pow"))
     step_size = rate * correction / (1 - single(beta1_pow, dtype, "beta1_pow"))
     spread = pd.sqrt(peak or square) + single(epsilon, dtype, "epsilon") * correction
@@ -116,12 +131,12 @@ def adam(
         return after
     skip = single(skip_update, "bool", "skip_update")
     return tuple(
-        old if old is None or new is old else pd.where(broadcast_like(skip, old), old, new)
+        old if old is None or new is None or new is old else pd.where(broadcast_like(skip, old), old, new)
         for old, new in zip(before, after, strict=True)
     )
 
 
-# The optimisers besides SGD, momentum and Adam. Each returns the new contents of its state.
+# The optimisers besides SGD, momentum and Adam.
 
 
 _FTRL_FLOOR = 1e-10
@@ -129,9 +144,11 @@ _NADAM_BASE = 0.96
 _RADAM_WARM = 5
 
 
-def _rate(param: Term, rate: Term, master: Term | None, attrs: dict[str, Any], **alike: Term | None) -> Term:
-    """The learning rate as a 0-D tensor, once the state is checked."""
-    refuse_master(master, attrs.get("multi_precision", False))
+def _rate(
+    param: Term, rate: Term, master: Term | None, attrs: Mapping[str, float], **alike: Term | None
+) -> Term:
+    """Return the learning rate as a 0-D tensor, once the state is checked."""
+    refuse_master(master, bool(attrs.get("multi_precision")))
     check_state(param, **alike)
     return single(rate, param.dtype, "the learning rate")
 
@@ -142,7 +159,7 @@ def _running(old: Term, new: Term, decay: float) -> Term:
 
 @composite("adagrad_", "decayed_adagrad")
 def adagrad(
-    param: Term, grad: Term, moment: Term, rate: Term, master: Term | None = None, **attrs: Any
+    param: Term, grad: Term, moment: Term, rate: Term, master: Term | None = None, **attrs: float
 ) -> tuple[Term, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, moment=moment)
     moment = _running(moment, grad * grad, attrs["decay"]) if "decay" in attrs else moment + grad * grad
@@ -151,7 +168,7 @@ def adagrad(
 
 @composite("adadelta_")
 def adadelta(
-    param: Term, grad: Term, squares: Term, updates: Term, rate: Term, master: Term | None, **attrs: Any
+    param: Term, grad: Term, squares: Term, updates: Term, rate: Term, master: Term | None, **attrs: float
 ) -> tuple[Term, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, avg_squared_grad=squares, avg_squared_update=updates)
     squares = _running(squares, grad * grad, attrs["rho"])
@@ -168,7 +185,7 @@ def adamax(
     peak: Term,
     power: Term,
     master: Term | None,
-    **attrs: Any,
+    **attrs: float,
 ) -> tuple[Term, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, moment=moment, inf_norm=peak)
     moment = _running(moment, grad, attrs["beta1"])
@@ -185,7 +202,7 @@ def rmsprop(
     rate: Term,
     mean: Term | None,
     master: Term | None,
-    **attrs: Any,
+    **attrs: float,
 ) -> tuple[Term | None, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, mean_square=square, moment=moment, mean_grad=mean)
     spread = square = _running(square, grad * grad, attrs["decay"])
@@ -198,8 +215,18 @@ def rmsprop(
 
 
 @composite("lamb_")
-def lamb(param: Term, grad: Term, rate: Term, *others: Any, **attrs: Any) -> tuple[Term, ...]:
-    moment1, moment2, power1, power2, master, skip = others
+def lamb(
+    param: Term,
+    grad: Term,
+    rate: Term,
+    moment1: Term,
+    moment2: Term,
+    power1: Term,
+    power2: Term,
+    master: Term | None,
+    skip: Term | None,
+    **attrs: float,
+) -> tuple[Term, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, moment1=moment1, moment2=moment2)
     mean, square = _running(moment1, grad, attrs["beta1"]), _running(moment2, grad * grad, attrs["beta2"])
     spread = pd.sqrt(square / (1 - single(power2, param.dtype, "beta2_pow"))) + attrs["epsilon"]
@@ -212,7 +239,9 @@ def lamb(param: Term, grad: Term, rate: Term, *others: Any, **attrs: Any) -> tup
 
 
 @composite("ftrl")
-def ftrl(param: Term, squares: Term, linear: Term, grad: Term, rate: Term, **attrs: Any) -> tuple[Term, ...]:
+def ftrl(
+    param: Term, squares: Term, linear: Term, grad: Term, rate: Term, **attrs: float
+) -> tuple[Term, ...]:
     rate = _rate(param, rate, None, attrs, grad=grad, squared_accumulator=squares, linear_accumulator=linear)
     total = squares + grad * grad
     old, new = (pd.pow(x, y=-attrs["lr_power"]) for x in (squares, total))
@@ -228,20 +257,30 @@ def ftrl(param: Term, squares: Term, linear: Term, grad: Term, rate: Term, **att
 def dpsgd(
     param: Term, grad: Term, rate: Term, *, clip: float, batch_size: float, sigma: float, seed: int
 ) -> Term:
-    """As in Paddle, one number is the noise of every element."""
+    """Take a clipped, noisy step. As in Paddle, one number is the noise of every element."""
     rate = _rate(param, rate, None, {}, grad=grad)
     noise = pd.gaussian([], std=sigma, seed=seed, dtype=param.dtype) / batch_size
     return param - rate * (grad / pd.maximum(length(grad) / clip, 1.0) + noise)
 
 
 @gradient("dpsgd")
-def dpsgd_grad(*_: Any, **__: Any) -> None:
+def dpsgd_grad(*_: object, **__: object) -> None:
     raise Unsupported("pd_op.dpsgd has no gradient rule, since it does not keep its noise")
 
 
 @composite("nadam_")
-def nadam(param: Term, grad: Term, rate: Term, *state: Any, **attrs: Any) -> tuple[Term, ...]:
-    decay, power, product, moment1, moment2, master = state
+def nadam(
+    param: Term,
+    grad: Term,
+    rate: Term,
+    decay: Term,
+    power: Term,
+    product: Term,
+    moment1: Term,
+    moment2: Term,
+    master: Term | None,
+    **attrs: float,
+) -> tuple[Term, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, moment1=moment1, moment2=moment2)
     decay, power = decay * _NADAM_BASE, power * attrs["beta2"]
     cooling = pd.pow(decay, y=attrs["momentum_decay"]) * 0.5
@@ -257,9 +296,20 @@ def nadam(param: Term, grad: Term, rate: Term, *state: Any, **attrs: Any) -> tup
 
 @composite("radam_")
 def radam(
-    param: Term, grad: Term, rate: Term, *state: Any, beta1: float, beta2: float, **attrs: Any
+    param: Term,
+    grad: Term,
+    rate: Term,
+    power1: Term,
+    power2: Term,
+    rho: Term,
+    moment1: Term,
+    moment2: Term,
+    master: Term | None,
+    *,
+    beta1: float,
+    beta2: float,
+    **attrs: float,
 ) -> tuple[Term, ...]:
-    power1, power2, rho, moment1, moment2, master = state
     rate = _rate(param, rate, master, attrs, grad=grad, moment1=moment1, moment2=moment2)
     require(0 <= beta2 < 1, f"beta2 must be at least 0 and below 1, found {beta2}")
     power1, power2 = power1 * beta1, power2 * beta2
@@ -283,7 +333,7 @@ def asgd(
     last: Term,
     count: Term,
     master: Term | None,
-    **attrs: Any,
+    **attrs: float,
 ) -> tuple[Term, ...]:
     rate = _rate(param, rate, master, attrs, grad=grad, d=total, y=last)
     total = total - last + grad
@@ -299,9 +349,9 @@ def rprop(
     master: Term | None,
     bounds: Term,
     etas: Term,
-    **attrs: Any,
+    **attrs: float,
 ) -> tuple[Term, ...]:
-    refuse_master(master, attrs["multi_precision"])
+    refuse_master(master, bool(attrs["multi_precision"]))
     check_state(param, grad=grad, prev=prev, learning_rate=rate)
     (low, high), (shrink, grow) = (
         [item(cast(pair, param.dtype), i) for i in (0, 1)] for pair in (bounds, etas)
@@ -320,7 +370,7 @@ _TERMS_IN_A_SUM = 16384
 
 @composite("average_accumulates_")
 def average_accumulates(
-    param: Term, recent: Term, earlier: Term, last: Term, *counts: Term, **attrs: Any
+    param: Term, recent: Term, earlier: Term, last: Term, *counts: Term, **attrs: float
 ) -> tuple[Term, ...]:
     check_state(param, in_sum_1=recent, in_sum_2=earlier, in_sum_3=last)
     count, last_count, updates = counts[0] + 1, counts[1], counts[2] + 1
@@ -333,16 +383,3 @@ def average_accumulates(
     is_full = pd.greater_equal(count, pd.maximum(longest, attrs["min_average_window"]))
     anew = zeros, zeros, recent + earlier, zeros_like(count), count
     return *either(is_full, anew, [recent, earlier, last, count, last_count]), updates
-
-
-def length(x: Term) -> Term:
-    return pd.sqrt(pd.sum(x * x, []))
-
-
-def shrunk(x: Term, amount: Term | float) -> Term:
-    return pd.sign(x) * pd.relu(pd.abs(x) - amount)
-
-
-def either(flag: Term, then: Sequence[Term], otherwise: Sequence[Term]) -> tuple[Term, ...]:
-    flag = single(flag, "bool", "the flag")
-    return tuple(pd.where(broadcast_like(flag, a), a, b) for a, b in zip(then, otherwise, strict=True))

@@ -1,17 +1,17 @@
 """Recurrent layers and their cells, as in `paddle.nn.layer.rnn`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
 from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import Unsupported, require
-from pirtool.ops.core.lazy import np
+from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
-from pirtool.ops.formulas.gated_cells import ACTIVATIONS, gru_matrices, gru_step
-from pirtool.ops.formulas.rnn_cells import CELLS, ON_ARRAYS, ON_TERMS, Cell
+from pirtool.ops.lod.offsets import part
 from pirtool.ops.notation.algebra import cast, dim, zeros_like
-from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.loops import item, scan
 from pirtool.ops.symbols.shapes import (
     expect_choice,
@@ -21,6 +21,67 @@ from pirtool.ops.symbols.shapes import (
     merge_shapes,
     same_dtype,
 )
+
+# One step of each kind of cell of `rnn`, written once for both arrays and terms.
+
+Tensor: TypeAlias = Any
+"""An array or a term."""
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """What a cell needs besides the operators that arrays and terms share."""
+
+    sigmoid: Callable[[Tensor], Tensor]
+    tanh: Callable[[Tensor], Tensor]
+    relu: Callable[[Tensor], Tensor]
+    split: Callable[[Tensor, int], Sequence[Tensor]]
+
+
+def pieces(x: Term, count: int) -> list[Term]:
+    found: list[Term] = emit("split_with_num", x, 1, num=count)[0]
+    return found
+
+
+def _split_columns(x: Array, count: int) -> list[Array]:
+    width = x.shape[1] // count
+    return [x[:, at * width : (at + 1) * width] for at in range(count)]
+
+
+_ON_ARRAYS = Arithmetic(
+    lambda x: 1 / (1 + np.exp(-x)), numpy_function("tanh"), lambda x: np.maximum(x, 0), _split_columns
+)
+_ON_TERMS = Arithmetic(pd.sigmoid, pd.tanh, pd.relu, pieces)
+
+
+@dataclass(frozen=True)
+class Cell:
+    gates: int
+    states: int
+    step: Callable[[Arithmetic, Tensor, Tensor, Sequence[Tensor]], list[Tensor]]
+    """The next states, given the projected input, the projected hidden state and the states."""
+
+
+def _lstm(f: Arithmetic, from_input: Tensor, from_hidden: Tensor, states: Sequence[Tensor]) -> list[Tensor]:
+    admit, forget, candidate, reveal = f.split(from_input + from_hidden, 4)
+    memory = f.sigmoid(forget) * states[1] + f.sigmoid(admit) * f.tanh(candidate)
+    return [f.sigmoid(reveal) * f.tanh(memory), memory]
+
+
+def _gru(f: Arithmetic, from_input: Tensor, from_hidden: Tensor, states: Sequence[Tensor]) -> list[Tensor]:
+    x_reset, x_update, x_candidate = f.split(from_input, 3)
+    h_reset, h_update, h_candidate = f.split(from_hidden, 3)
+    candidate = f.tanh(x_candidate + f.sigmoid(x_reset + h_reset) * h_candidate)
+    return [candidate + f.sigmoid(x_update + h_update) * (states[0] - candidate)]
+
+
+_CELLS = {
+    "LSTM": Cell(4, 2, _lstm),
+    "GRU": Cell(3, 1, _gru),
+    "RNN_TANH": Cell(1, 1, lambda f, from_input, from_hidden, _: [f.tanh(from_input + from_hidden)]),
+    "RNN_RELU": Cell(1, 1, lambda f, from_input, from_hidden, _: [f.relu(from_input + from_hidden)]),
+}
+
 
 # Ops that step through time: stacked recurrent layers, and Viterbi decoding.
 #
@@ -35,12 +96,12 @@ _START_ROW, _STOP_ROW = -1, -2
 
 
 def _weights_of(weights: Sequence[T], number: int) -> list[T]:
-    """One pass's input matrix, hidden matrix and their biases. The list has all matrices first."""
+    """Return one pass's input matrix, hidden matrix and biases. The list has all matrices first."""
     matrices, biases = 2 * number, len(weights) // 2 + 2 * number
     return [*weights[matrices : matrices + 2], *weights[biases : biases + 2]]
 
 
-def _refuse_dropout(*, dropout_prob: float, is_test: bool, num_layers: int, **_: Any) -> None:
+def _refuse_dropout(*, dropout_prob: float, is_test: bool, num_layers: int, **_: object) -> None:
     if dropout_prob and not is_test and num_layers > 1:
         raise Unsupported(f"dropout_prob must be 0 unless is_test is set, found {dropout_prob:g}")
 
@@ -62,15 +123,15 @@ def infer_rnn(
     hidden_size: int,
     num_layers: int,
     mode: str,
-    **_: Any,
-) -> tuple[Any, ...]:
-    expect_choice(mode, CELLS, "mode")
+    **_: object,
+) -> tuple[TensorType, TensorType, list[TensorType], TensorType]:
+    expect_choice(mode, _CELLS, "mode")
     expect_rank(x, 3)
     expect_float(x)
     same_dtype(x, *pre_state, *weights)
     require(x.shape[0] != 0, f"x must have at least one time step, found {x}")
     require(num_layers > 0, f"num_layers must be positive, found {num_layers}")
-    cell, directions = CELLS[mode], 1 + is_bidirec
+    cell, directions = _CELLS[mode], 1 + is_bidirec
     passes, rows = num_layers * directions, cell.gates * hidden_size
     require(len(pre_state) == cell.states, f"{mode} takes {cell.states} states, found {len(pre_state)}")
     require(len(weights) == 4 * passes, f"expected {4 * passes} weights, found {len(weights)}")
@@ -92,10 +153,10 @@ def infer_rnn(
 
 @kernel("rnn")
 def rnn(
-    x: Array, pre_state: list[Array], weights: list[Array], lengths: Array | None, _: Any, **attrs: Any
-) -> tuple[Any, ...]:
+    x: Array, pre_state: list[Array], weights: list[Array], lengths: Array | None, _: object, **attrs: Any
+) -> tuple[Array, Array, list[Array], Array]:
     _refuse_dropout(**attrs)
-    cell, directions = CELLS[attrs["mode"]], 1 + attrs["is_bidirec"]
+    cell, directions = _CELLS[attrs["mode"]], 1 + attrs["is_bidirec"]
     is_live = None
     if lengths is not None:
         _check_lengths(lengths, len(x))
@@ -121,7 +182,7 @@ def _run_pass(
     from_input = np.tensordot(x, input_matrix, (2, 1)) + input_bias
     output = np.empty((len(x), *states[0].shape), x.dtype)
     for time in range(len(x))[:: -1 if reverse else 1]:
-        following = cell.step(ON_ARRAYS, from_input[time], states[0] @ hidden_matrix.T + hidden_bias, states)
+        following = cell.step(_ON_ARRAYS, from_input[time], states[0] @ hidden_matrix.T + hidden_bias, states)
         output[time] = following[0]
         if is_live is not None:
             following = [np.where(is_live[time], *pair) for pair in zip(following, states, strict=True)]
@@ -135,12 +196,12 @@ def rnn_from_steps(
     pre_state: list[Term],
     weights: list[Term],
     lengths: Term | None,
-    _: Any,
+    _: object,
     scan: Scan = scan,
     **attrs: Any,
-) -> tuple[Any, ...]:
+) -> tuple[Term, None, list[Term], None]:
     _refuse_dropout(**attrs)
-    cell, directions = CELLS[attrs["mode"]], 1 + attrs["is_bidirec"]
+    cell, directions = _CELLS[attrs["mode"]], 1 + attrs["is_bidirec"]
     live = None
     if lengths is not None:
         times = pd.unsqueeze(pd.arange(0, dim(x, 0), 1, dtype="int64"), [1, 2])
@@ -163,12 +224,12 @@ def rnn_from_steps(
 def _emit_pass(
     scan: Scan, cell: Cell, x: Term, first: list[Term], weights: list[Term], live: Term | None, reverse: bool
 ) -> tuple[list[Term], Term]:
-    """`live` is 1 within each sequence's length and 0 after it, where the state stands still."""
+    """Return one pass's last states and its output. Where `live` is 0, the state stands still."""
     input_matrix, hidden_matrix, input_bias, hidden_bias = weights
 
     def step(states: list[Term], items: list[Term]) -> tuple[list[Term], list[Term]]:
         from_hidden = pd.matmul(states[0], hidden_matrix, transpose_y=True) + hidden_bias
-        following = cell.step(ON_TERMS, items[0], from_hidden, states)
+        following = cell.step(_ON_TERMS, items[0], from_hidden, states)
         if live is None:
             return following, following[:1]
         ended = 1.0 - items[1]
@@ -222,7 +283,7 @@ def viterbi_decode(
 def viterbi_decode_grad(
     g: Term, out: list[Term], potentials: Term, transitions: Term, lengths: Term, *, include_bos_eos_tag: bool
 ) -> Gradients:
-    """A score is the sum of the potentials and transitions on its path. A length must be 1 or more."""
+    """Send each score's gradient to the potentials and transitions on its path, which must not be empty."""
     path, tags = out[1], dim(potentials, 2)
     times = pd.arange(0, dim(path, 1), 1, dtype="int64")
     left = pd.unsqueeze(cast(lengths, "int64"), [1]) - times
@@ -243,7 +304,47 @@ def viterbi_decode_grad(
     return by_potentials, by_transitions, None
 
 
-# One step of a recurrent cell.
+# One step of the cells of Paddle 1.x, whose weights are laid out otherwise than those of `rnn`.
+
+Activation: TypeAlias = Callable[[Term], Term]
+
+_ACTIVATIONS: dict[str, Activation] = {
+    "identity": lambda x: x,
+    "sigmoid": pd.sigmoid,
+    "tanh": pd.tanh,
+    "relu": pd.relu,
+}
+"""The activations, in the order by which `gru_unit` numbers them."""
+
+
+def named_activation(name: str) -> Activation:
+    expect_choice(name or "identity", _ACTIVATIONS, "an activation")
+    return _ACTIVATIONS[name or "identity"]
+
+
+def gru_matrices(weight: Term) -> tuple[Term, Term]:
+    """Return the gates' matrix and the candidate's, which lie end to end in the [size, 3 * size] weight."""
+    expect_rank(weight.tensor_type, 2, "the weight")
+    if not isinstance(size := dim(weight, 0), int):
+        raise Unsupported(
+            f"the shape of the weight must be known before the program runs, found {weight.type}"
+        )
+    merge_shapes(weight.shape, (size, 3 * size), "the found and expected shapes of the weight")
+    blocks = pd.reshape(weight, [3 * size, size])
+    return pd.reshape(part(blocks, 0, 2 * size), [size, 2 * size]), part(blocks, 2 * size)
+
+
+def gru_step(
+    x: Term, hidden: Term, matrices: tuple[Term, Term], gate: Activation, act: Activation, origin_mode: bool
+) -> tuple[list[Term], Term, Term]:
+    """Return the gates with the candidate, the hidden state after the reset gate, and the next one."""
+    to_update, to_reset, to_candidate = pieces(x, 3)
+    by_update, by_reset = pieces(pd.matmul(hidden, matrices[0]), 2)
+    update, reset = gate(to_update + by_update), gate(to_reset + by_reset)
+    kept = reset * hidden
+    candidate = act(to_candidate + pd.matmul(kept, matrices[1]))
+    start, end = (candidate, hidden) if origin_mode else (hidden, candidate)
+    return [update, reset, candidate], kept, start + update * (end - start)
 
 
 @composite("gru_unit")
@@ -258,7 +359,7 @@ def gru_unit(
     origin_mode: bool,
 ) -> tuple[Term, Term, Term]:
     expect_rank(x.tensor_type, 2, "the input")
-    numbered = list(ACTIVATIONS.values())
+    numbered = list(_ACTIVATIONS.values())
     for number in (activation, gate_activation):
         require(0 <= number < len(numbered), f"an activation's number must be from 0 to 3, found {number}")
     acts = numbered[gate_activation], numbered[activation]

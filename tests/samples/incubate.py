@@ -6,8 +6,10 @@ import numpy as np
 from scipy.special import softmax
 
 from pirtool.translator.translation import as_pir
-from tests.long_composites import apart
 from tests.sampling import case, fixed, floats, given, ints, pir_case, setting
+
+# An addition and an activation in one op, and its gradient op.
+
 
 ADD = "elementwise_add"
 IN_PADDLE = [["relu", ADD], ["scale", ADD], ["tanh", ADD], ["gelu", ADD], [ADD, "relu"], [ADD, "scale"]]
@@ -47,7 +49,7 @@ BIASED = (2, 3), (3,), (2, 3)
 SAVED, ALL_THREE = "X Out IntermediateOut", "X@GRAD Y@GRAD IntermediateOut@GRAD"
 WRONG = "Paddle's gradients are wrong here"
 
-FUSED_SAMPLES = [
+SAMPLES = [
     *(gradient(functors, (2, 3, 2), (3,), (2, 3, 2), SAVED, axis=1, scale=0.3) for functors in IN_PADDLE),
     gradient(["relu", ADD], *BIASED, "Out"),
     gradient(["tanh", ADD], (3,), (2, 3), (2, 3), dtype="float64"),
@@ -89,7 +91,7 @@ FUSED_SAMPLES = [
 ]
 
 
-def random_fused_sample(rng):
+def random_fused_addition(rng):
     large = [rng.randint(1, 4) for _ in range(rng.randint(1, 4))]
     start = rng.randrange(len(large))
     axis = rng.choice([-1, start])
@@ -107,6 +109,9 @@ def random_fused_sample(rng):
         sample = fused(rng.choice(IN_PADDLE), x, y, rng.random() < 0.5, axis=axis, scale=rng.uniform(-2, 2))
     is_split = all("fused" not in op.name for op in as_pir(sample.model()).walk())
     return sample.skip("recorded", why="Paddle computes this wrongly") if is_split else sample
+
+
+# Several layers in one op.
 
 
 def normed(x, scale, bias):
@@ -146,7 +151,7 @@ def named(slots, *data):
 
 ROW = floats(3)
 
-LAYER_FUSIONS_SAMPLES = apart(
+SAMPLES += [
     pir_case("fc", floats(2, 2, 2), floats(4, 3), ROW, activation_type="relu"),
     in_pir(
         lambda x, w: x @ w[:2, :3],
@@ -223,17 +228,19 @@ LAYER_FUSIONS_SAMPLES = apart(
         epsilon=5e-4,
         begin_norm_axis=2,
     ),
-)
+]
 
 
-def random_layer_fusions_sample(rng):
+def random_layer(rng):
     return pairwise("elementwise_mul", rng.choice(["scale", "tanh", "sigmoid"]), scale=rng.random())
 
+
+# What Paddle's passes for oneDNN write.
 
 ACTIVATIONS = "relu clip relu6 gelu gelu_tanh hard_sigmoid hard_swish swish abs mish sigmoid sqrt tanh"
 
 
-def fused_onednn_fusions(type, inputs, activation=None, **attrs):
+def onednn(type, inputs, activation=None, **attrs):
     if activation:
         attrs |= {"fuse_activation": activation, "fuse_alpha": 0.3, "fuse_beta": 0.7}
     return case(f"fused_{type}", inputs, use_mkldnn=True, **attrs)
@@ -241,7 +248,7 @@ def fused_onednn_fusions(type, inputs, activation=None, **attrs):
 
 def arithmetic(name, activation):
     inputs = {"X": floats(2, 3, 2), "Y": floats(3, low=0.5)}
-    return fused_onednn_fusions(
+    return onednn(
         f"elementwise_{name}", inputs, activation, axis=1, fused_output_scale=1.5, fused_unsqueeze2_axes=[1]
     )
 
@@ -250,11 +257,11 @@ def convolution(rank, activation):
     inputs = {"Input": floats(1, 2, *[3] * rank), "Filter": floats(2, 1, *[2] * rank), "Bias": floats(2)}
     window = {"strides": [2] * rank, "paddings": [1] * rank, "dilations": [1] * (rank - 1) + [2], "groups": 2}
     inputs["ResidualData"] = floats(1, 2, *[2] * rank)
-    return fused_onednn_fusions(f"conv{rank}d", inputs, activation, fuse_residual_connection=True, **window)
+    return onednn(f"conv{rank}d", inputs, activation, fuse_residual_connection=True, **window)
 
 
 def softplus(activation):
-    return fused_onednn_fusions("softplus", {"X": floats(2, 3)}, activation, beta=2.0)
+    return onednn("softplus", {"X": floats(2, 3)}, activation, beta=2.0)
 
 
 SPLIT = {f"fused_reshape_{s}": [0, 0, 2, 2] for s in "XY"} | {
@@ -262,24 +269,24 @@ SPLIT = {f"fused_reshape_{s}": [0, 0, 2, 2] for s in "XY"} | {
 }
 FLAT = {"strides": [1] * 3, "paddings": [0] * 3, "dilations": [1] * 3}
 
-ONEDNN_FUSIONS_SAMPLES = apart(
+SAMPLES += [
     *map(arithmetic, ("add", "sub", "mul", "div"), ("relu", "relu6", "hard_swish", "swish")),
     convolution(2, "hard_sigmoid"),
     convolution(3, "abs"),
-    fused_onednn_fusions(
+    onednn(
         "conv2d",
         {"Input": floats(1, 3, 3, 2), "Filter": floats(3, 2, 2, 2), "Bias": floats(3)},
         padding_algorithm="SAME",
         data_format="NHWC",
     ),
-    fused_onednn_fusions(
+    onednn(
         "conv3d",
         {"Input": floats(1, 1, 2, 2, 2), "Filter": floats(1, 1, 2, 1, 2)},
         padding_algorithm="SAME",
         data_format="NCDHW",
         **FLAT,
     ),
-    fused_onednn_fusions(
+    onednn(
         "matmul",
         {"X": floats(3, 2), "Y": floats(4, 3), "ResidualData": floats(2, 4)},
         "leaky_relu",
@@ -288,28 +295,27 @@ ONEDNN_FUSIONS_SAMPLES = apart(
         matmul_alpha=0.5,
         fused_output_scale=1.5,
     ),
-    fused_onednn_fusions(
-        "matmul", {"X": floats(1, 3, 4), "Y": floats(1, 2, 4)}, fused_reshape_Out=[0, 0, 4], **SPLIT
-    ),
+    onednn("matmul", {"X": floats(1, 3, 4), "Y": floats(1, 2, 4)}, fused_reshape_Out=[0, 0, 4], **SPLIT),
     *map(softplus, ("sqrt", "mish", "gelu_tanh")),
-    fused_onednn_fusions("transpose", {"X": floats(2, 3, 4)}, axis=[2, 0, 1], fused_unsqueeze2_axes=[1]),
-    fused_onednn_fusions("transpose", {"X": floats(2, 3, 4)}, axis=[0, 2, 1], fused_reshape2_shape=[2, 12]),
-    fused_onednn_fusions("transpose", {"X": floats(2, 1, 3)}, axis=[1, 0], fused_squeeze2_axes=[1]).skip(
-        "unknown", why="an unknown size may not be 1"
-    ),
-    fused_onednn_fusions("elementwise_add", {"X": ints(2, dtype="int8"), "Y": ints(2, dtype="int8")}).fails(
+    onednn("transpose", {"X": floats(2, 3, 4)}, axis=[2, 0, 1], fused_unsqueeze2_axes=[1]),
+    onednn("transpose", {"X": floats(2, 3, 4)}, axis=[0, 2, 1], fused_reshape2_shape=[2, 12]),
+    onednn("transpose", {"X": floats(2, 1, 3)}, axis=[1, 0], fused_squeeze2_axes=[1]),
+    onednn("elementwise_add", {"X": ints(2, dtype="int8"), "Y": ints(2, dtype="int8")}).fails(
         "integer kernels"
     ),
-)
+]
 
 
-def random_onednn_fusions_sample(rng):
+def random_onednn_op(rng):
     activation = rng.choice(ACTIVATIONS.split())
     return (
         softplus(activation)
         if activation == "sqrt"
         else arithmetic(rng.choice(["add", "sub", "mul", "div"]), activation)
     )
+
+
+# Attention and gated activations.
 
 
 def attention(q, k, v, mask=0, *_, scale=0.5, lead=9):
@@ -341,7 +347,7 @@ HEADS = {"alpha": 0.3, "head_number": 2}
 PROJECTED = floats(1, 3, 4), floats(4, 3, 4, low=-1, high=1), floats(3, 4), floats(1, 2, 3, 3)
 FLASH = named("q k v attn_mask fixed_seed_offset", *triple(1), MASK, setting([1, 2], "int64"))
 
-ATTENTION_SAMPLES = apart(
+SAMPLES += [
     pir_case("swiglu", floats(2, 4)),
     pir_case("swiglu", floats(2, 3, dtype="float64"), floats(2, 3, dtype="float64")),
     by_formula(
@@ -386,10 +392,10 @@ ATTENTION_SAMPLES = apart(
     pir_case("fused_softmax_mask", floats(1, 2, 2, 3), MASK),
     by_formula(case("fused_softmax_mask_upper_triangle", {"X": floats(1, 2, 3, 3)}), causal),
     in_pir(causal, "fused_softmax_mask_upper_triangle", floats(1, 1, 3, 3)),
-)
+]
 
 
-def random_attention_sample(rng):
+def random_attention(rng):
     side = rng.randint(1, 4)
     square = floats(1, rng.randint(1, 2), side, side)
     return rng.choice(
@@ -400,6 +406,8 @@ def random_attention_sample(rng):
     )
 
 
+# The layers of recommendation models.
+
 TREE = [[0, 0, 0, 1, 2], [0, 1, 0, 3, 4], [0, 1, 0, 5, 0], [0, 2, 1, 0, 0], [7, 2, 1, 0, 0], [9, 2, 2, 0, 0]]
 SUMS = {
     "BatchSize": floats(4, low=5, high=9),
@@ -409,42 +417,39 @@ SUMS = {
 AFFINE = {"scale_w": floats(4), "bias": floats(4)}
 SLOTS = given([[0, 1, 2, 3], [4, 5, 0, 6]])
 UPDATES = "X@GRAD BatchSize@GRAD BatchSum@GRAD BatchSquareSum@GRAD"
-SAVED_RECOMMENDING = {
+NORM_GRAD_INPUTS = {
     "X": floats(3, 4),
     "Y@GRAD": floats(3, 4),
     "Means": floats(4),
     "Scales": floats(4, low=0.5),
 }
-JUMPS = "the result jumps where a slot has no shows"
 
 
 def counted(rows, columns):
     return {"X": floats(rows, columns, low=0), "CVM": floats(rows, 2)}
 
 
-def partial_recommending(type, rows, columns, **attrs):
+def partial_op(type, rows, columns, **attrs):
     return case(type, {"X": [floats(rows, columns)] * 3}, **attrs)
 
 
-RECOMMENDING_SAMPLES = [
-    partial_recommending("partial_concat", 2, 5, start_index=-4, length=2),
-    partial_recommending("partial_concat", 2, 3, start_index=1),
-    partial_recommending("partial_sum", 2, 5, start_index=1, length=3),
-    partial_recommending("partial_sum", 2, 3, start_index=2, length=2).fails("do not fit"),
+SAMPLES += [
+    partial_op("partial_concat", 2, 5, start_index=-4, length=2),
+    partial_op("partial_concat", 2, 3, start_index=1),
+    partial_op("partial_sum", 2, 5, start_index=1, length=3),
+    partial_op("partial_sum", 2, 3, start_index=2, length=2).fails("do not fit"),
     case("cvm", counted(3, 4)),
     case("cvm", counted(3, 4), use_cvm=False),
     case("cvm_grad", counted(3, 4) | {"Y@GRAD": floats(3, 4)}, "X@GRAD"),
     case("cvm_grad", counted(3, 4) | {"Y@GRAD": floats(3, 2)}, "X@GRAD", use_cvm=False),
     case("data_norm", {"X": floats(3, 4), **SUMS}, "Y Means Scales"),
     case("data_norm", {"X": floats(3, 4), **SUMS, **AFFINE}, enable_scale_and_shift=True),
-    case("data_norm", {"X": SLOTS, **SUMS}, slot_dim=2).skip("gradient", why=JUMPS),
-    case("data_norm", {"X": SLOTS, **SUMS, **AFFINE}, slot_dim=2, enable_scale_and_shift=True).skip(
-        "gradient", why=JUMPS
-    ),
-    case("data_norm_grad", SAVED_RECOMMENDING | SUMS, UPDATES, epsilon=0.01),
+    case("data_norm", {"X": SLOTS, **SUMS}, slot_dim=2),
+    case("data_norm", {"X": SLOTS, **SUMS, **AFFINE}, slot_dim=2, enable_scale_and_shift=True),
+    case("data_norm_grad", NORM_GRAD_INPUTS | SUMS, UPDATES, epsilon=0.01),
     case(
         "data_norm_grad",
-        SAVED_RECOMMENDING | SUMS | AFFINE,
+        NORM_GRAD_INPUTS | SUMS | AFFINE,
         UPDATES + " scale_w@GRAD bias@GRAD",
         enable_scale_and_shift=True,
     ),
@@ -458,34 +463,24 @@ RECOMMENDING_SAMPLES = [
 ]
 
 
-def random_recommending_sample(rng):
+def random_recommendation_op(rng):
     rows, columns = rng.randint(1, 4), rng.randint(3, 6)
     span = {"start_index": rng.randint(0, 1), "length": rng.choice([-1, 1, 2])}
     return rng.choice(
         [
-            partial_recommending(rng.choice(["partial_concat", "partial_sum"]), rows, columns, **span),
+            partial_op(rng.choice(["partial_concat", "partial_sum"]), rows, columns, **span),
             case("cvm", counted(rows, columns), use_cvm=rng.random() < 0.5),
             case("data_norm", {"X": floats(rows, 4), **SUMS}, slot_dim=rng.choice([-1, 1, 2, 4])),
         ]
     )
 
 
-SAMPLES = [
-    *FUSED_SAMPLES,
-    *LAYER_FUSIONS_SAMPLES,
-    *ONEDNN_FUSIONS_SAMPLES,
-    *ATTENTION_SAMPLES,
-    *RECOMMENDING_SAMPLES,
-]
-
-
 def random_sample(rng):
-    return rng.choice(
-        [
-            random_fused_sample,
-            random_layer_fusions_sample,
-            random_onednn_fusions_sample,
-            random_attention_sample,
-            random_recommending_sample,
-        ]
-    )(rng)
+    kinds = [
+        random_fused_addition,
+        random_layer,
+        random_onednn_op,
+        random_attention,
+        random_recommendation_op,
+    ]
+    return rng.choice(kinds)(rng)

@@ -6,6 +6,9 @@ from scipy.special import softmax
 from tests.samples.random import drawn
 from tests.sampling import case, floats, given, ints, pir_case, setting, weight
 
+# Losses that compare two tensors element by element, and label smoothing.
+
+
 SIGMOID = "sigmoid_cross_entropy_with_logits"
 REDUCTIONS = ["none", "batchmean", "mean", "sum"]
 SOME_IGNORED = setting([[0, 1, -1], [0.3, -1, 1]], "float32")
@@ -15,7 +18,7 @@ def chances(*shape, dtype="float32"):
     return floats(*shape, low=0.05, high=0.95, dtype=dtype)
 
 
-LOSSES_SAMPLES = [
+SAMPLES = [
     case("bce_loss", {"X": chances(2, 3), "Label": chances(2, 3)}),
     case("bce_loss", {"X": chances(dtype="float64"), "Label": chances(dtype="float64")}),
     case("bce_loss", {"X": setting([0, 0, 1, 1], "float32"), "Label": given([0, 1, 0, 1])}),
@@ -40,7 +43,7 @@ LOSSES_SAMPLES = [
 ]
 
 
-def random_losses_sample(rng):
+def random_pointwise_loss(rng):
     dtype = rng.choice(["float32", "float64"])
     shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
     x, p = floats(*shape, dtype=dtype), chances(*shape, dtype=dtype)
@@ -60,6 +63,8 @@ def random_losses_sample(rng):
     )
 
 
+# Losses over an axis of classes.
+
 WITH_SOFTMAX = "softmax_with_cross_entropy"
 BOTH = "Softmax Loss"
 WITH_ZEROS = setting([[0, 1], [0, 1]], "float32")
@@ -74,7 +79,7 @@ def exactly(values):
 
 
 # When it reduces, Paddle's nll_loss writes past its result for an ignored label other than the first.
-CLASS_LOSSES_SAMPLES = [
+SAMPLES += [
     case(WITH_SOFTMAX, {"Logits": floats(4, 3), "Label": labels(4, 1)}, "Loss", numeric_stable_mode=False),
     case(WITH_SOFTMAX, {"Logits": floats(3, 3), "Label": exactly([[2], [-100], [0]])}, BOTH),
     case(
@@ -117,7 +122,7 @@ CLASS_LOSSES_SAMPLES = [
 ]
 
 
-def random_class_losses_sample(rng):
+def random_class_loss(rng):
     dtype = rng.choice(["float32", "float64"])
     name = rng.choice([WITH_SOFTMAX, WITH_SOFTMAX, "cross_entropy", "cross_entropy2", "nll_loss"])
     shape = [
@@ -144,6 +149,9 @@ def random_class_losses_sample(rng):
     return case(name, {"Logits": p, "Label": label}, BOTH, axis=axis, use_softmax=rng.random() < 0.7, **attrs)
 
 
+# Losses of scores against labels, element by element or row by row.
+
+
 def column(*values):
     return setting([[value] for value in values], "float32")
 
@@ -162,7 +170,7 @@ def log_loss(rows, epsilon):
     )
 
 
-PAIR_LOSSES_SAMPLES = [
+SAMPLES += [
     log_loss(3, 0.05),
     case("log_loss", {"Predicted": floats(3, 1), "Labels": floats(2, 1)}, epsilon=0.1).fails(
         "shapes of the operands"
@@ -181,11 +189,13 @@ PAIR_LOSSES_SAMPLES = [
 ]
 
 
-def random_pair_losses_sample(rng):
+def random_ranking_loss(rng):
     return rng.choice(
         [log_loss(rng.randint(1, 5), rng.random() / 10), bpr_loss(rng.randint(1, 4), rng.randint(2, 5))]
     )
 
+
+# Losses over many classes that look at only some of them, and the loss of a transducer.
 
 MARGINS = {"margin1": 1.2, "margin2": 0.3, "margin3": 0.1, "scale": 4.0, "return_softmax": True, "ring_id": 1}
 GPU_ONLY = "Paddle has no kernel for the CPU"
@@ -241,7 +251,7 @@ def table(*chances):
     return {"CustomDistProbs": setting(chances, "float32")} | aliases
 
 
-STRUCTURED_LOSSES_SAMPLES = [
+SAMPLES += [
     case(
         "hierarchical_sigmoid",
         {"X": floats(2, 3), "W": weight(floats(2, 3)), "Label": ints(2, 1, low=0, high=3)},
@@ -273,7 +283,7 @@ STRUCTURED_LOSSES_SAMPLES = [
 ]
 
 
-def random_structured_losses_sample(rng):
+def random_structured_loss(rng):
     times = [rng.randint(1, 5) for _ in range(rng.randint(1, 3))]
     return rng.choice(
         [
@@ -283,15 +293,6 @@ def random_structured_losses_sample(rng):
     )
 
 
-SAMPLES = [*LOSSES_SAMPLES, *CLASS_LOSSES_SAMPLES, *PAIR_LOSSES_SAMPLES, *STRUCTURED_LOSSES_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice(
-        [
-            random_losses_sample,
-            random_class_losses_sample,
-            random_pair_losses_sample,
-            random_structured_losses_sample,
-        ]
-    )(rng)
+    kinds = [random_pointwise_loss, random_class_loss, random_ranking_loss, random_structured_loss]
+    return rng.choice(kinds)(rng)

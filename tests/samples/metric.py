@@ -2,6 +2,9 @@
 
 from tests.sampling import case, floats, given, ints
 
+# Scores of a classifier or a ranking.
+
+
 FIGURES = "BatchMetrics AccumMetrics AccumStatesInfo"
 PAIRS = "PositivePair NegativePair NeutralPair"
 TIES = "the counts jump where two scores are equal"
@@ -30,7 +33,7 @@ def ranking(rows):
 
 EARLIER = {f"Accumulate{slot}": floats(1) for slot in PAIRS.split()}
 
-METRICS_SAMPLES = [
+SAMPLES = [
     auc(9, 5, 0, curve="PR"),
     auc(9, 4, 2, tag=1),
     auc(6, 3, 1, tag=0),
@@ -42,7 +45,7 @@ METRICS_SAMPLES = [
         FIGURES,
         class_number=3,
     ),
-    case("positive_negative_pair", ranking(7), PAIRS).skip("gradient", why=TIES),
+    case("positive_negative_pair", ranking(7), PAIRS),
     case(
         "positive_negative_pair",
         ranking(8) | EARLIER | {"Score": given([[0, row % 2] for row in range(8)]), "Weight": floats(8, 1)},
@@ -52,7 +55,7 @@ METRICS_SAMPLES = [
 ]
 
 
-def random_metrics_sample(rng):
+def random_score(rng):
     rows, classes = rng.randint(2, 9), rng.randint(2, 5)
     return rng.choice(
         [
@@ -62,6 +65,8 @@ def random_metrics_sample(rng):
         ]
     )
 
+
+# Scores of the chunks that a tagger finds.
 
 SCORES = "Precision Recall F1-Score NumInferChunks NumLabelChunks NumCorrectChunks"
 TAG_COUNTS = {"IOB": 2, "IOE": 2, "IOBES": 4, "plain": 1}
@@ -73,7 +78,7 @@ def chunks(scheme, types, lengths, **attrs):
     return case("chunk_eval", inputs, SCORES, num_chunk_types=types, chunk_scheme=scheme, **attrs)
 
 
-CHUNKS_SAMPLES = [
+SAMPLES += [
     *(chunks(scheme, 2, [30, 1, 17]) for scheme in TAG_COUNTS),
     chunks("IOB", 3, [40, 25], excluded_chunk_types=[1]),
     case("chunk_eval", {"Inference": ints(2, 1), "Label": ints(2, 1)}, num_chunk_types=1).fails(
@@ -82,12 +87,10 @@ CHUNKS_SAMPLES = [
 ]
 
 
-def random_chunks_sample(rng):
+def random_chunks(rng):
     return chunks(rng.choice(list(TAG_COUNTS)), rng.randint(1, 3), [rng.randint(1, 20) for _ in range(3)])
 
 
-SAMPLES = [*METRICS_SAMPLES, *CHUNKS_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_metrics_sample, random_chunks_sample])(rng)
+    kinds = [random_score, random_chunks]
+    return rng.choice(kinds)(rng)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.sampling import case, floats, given, pir_case, program_case, setting, weight
 
-IN_PLACE = "a parameter that is updated in place has no gradient; the samples with feeds check the rules"
+# SGD, momentum and Adam.
 
 
 def step(type, state, inputs, in_place, shape, dtype, **attrs):
@@ -14,7 +14,7 @@ def step(type, state, inputs, in_place, shape, dtype, **attrs):
         return case(type, state | inputs, " ".join(f"{slot}Out" for slot in state), **attrs)
     weights = {slot: weight(data) for slot, data in state.items()}
     outputs = " ".join(f"{slot}Out={slot}" for slot in state)
-    return case(type, weights | inputs, outputs, **attrs).skip("gradient", why=IN_PLACE)
+    return case(type, weights | inputs, outputs, **attrs)
 
 
 def sgd(in_place=True, shape=(2, 3), dtype="float32", **inputs):
@@ -51,13 +51,13 @@ def amsgrad(name, **attrs):
     m1, m2, p1, p2 = map(weight, adam_state((4,), "float32").values())
     param, peak = weight(floats(4)), weight(floats(4, low=0.2))
     operands = [param, floats(4), given([0.1]), m1, m2, peak, p1, p2, None, None, 0.5, 0.75, 0.125]
-    return pir_case(name, *operands, amsgrad=True, **attrs).skip("gradient", why=IN_PLACE)
+    return pir_case(name, *operands, amsgrad=True, **attrs)
 
 
 DECAY = {"regularization_method": "l2_decay", "regularization_coeff": 0.3}
 ADAM = {"beta1": 0.8, "beta2": 0.7, "epsilon": 0.1}
 
-OPTIMIZERS_SAMPLES = [
+SAMPLES = [
     sgd(),
     sgd(shape=(), dtype="float64", LearningRate=given(0.1, "float64")),
     sgd(in_place=False),
@@ -79,7 +79,7 @@ OPTIMIZERS_SAMPLES = [
 ]
 
 
-def random_optimizers_sample(rng):
+def random_common_step(rng):
     def flag():
         return rng.random() < 0.5
 
@@ -97,6 +97,8 @@ def random_optimizers_sample(rng):
         attrs |= {"with_decay": flag(), "coeff": rng.random(), "lr_ratio": rng.random()}
     return adam(type, *common, inputs, **attrs)
 
+
+# The other optimisers.
 
 STATE = {
     "adagrad": "Moment",
@@ -139,13 +141,13 @@ def share(low=0.2, high=0.8):
 
 
 def in_place(name, *operands, **attrs):
-    return pir_case(name, weight(floats(4)), floats(4), *operands, **attrs).skip("gradient", why=IN_PLACE)
+    return pir_case(name, weight(floats(4)), floats(4), *operands, **attrs)
 
 
 RATE = given([0.1])
 BETAS = {"beta1": 0.8, "beta2": 0.9, "epsilon": 0.1}
 
-ADAPTIVE_STEPS_SAMPLES = [
+SAMPLES += [
     stepped("adagrad", epsilon=0.1),
     stepped("adagrad", False, dtype="float64"),
     stepped("decayed_adagrad", False, decay=0.7, epsilon=0.1),
@@ -178,7 +180,7 @@ ADAPTIVE_STEPS_SAMPLES = [
 ]
 
 
-def random_adaptive_steps_sample(rng):
+def random_other_step(rng):
     type, shape = rng.choice(list(STATE)), [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
     attrs = {"epsilon": rng.uniform(0.01, 0.5)} | (
         {"centered": rng.random() < 0.5} if type == "rmsprop" else {}
@@ -190,6 +192,9 @@ def random_adaptive_steps_sample(rng):
             ftrl(l1=rng.random(), l2=rng.random(), lr_power=-rng.random()),
         ]
     )
+
+
+# Steps of many parameters at once, loss scaling, and other state of training.
 
 
 def updating(type, state, inputs, **attrs):
@@ -209,7 +214,7 @@ def updating(type, state, inputs, **attrs):
         {"type": "assign", "inputs": {"X": [old]}, "outputs": {"Out": [new]}} for new, old in fetch.items()
     ]
     document = {"ops": [op, *copies], "fetch": list(fetch)}
-    return program_case(type, repr(document), **data).skip("gradient", why=IN_PLACE)
+    return program_case(type, repr(document), **data)
 
 
 def pair(**bounds):
@@ -220,12 +225,12 @@ def rates(count):
     return [given([0.1 * (i + 1)]) for i in range(count)]
 
 
-def momentum_training_state(type, count, **attrs):
+def merged_momentum(type, count, **attrs):
     state = {f"{slot}Out": (slot, pair()) for slot in ("Param", "Velocity")}
     return updating(type, state, {"Grad": pair(), "LearningRate": rates(count)}, mu=0.8, **attrs)
 
 
-def adam_training_state(type, inputs=None, **attrs):
+def merged_adam(type, inputs=None, **attrs):
     is_merged = type == "merged_adam"
     slots = (
         "Param Moment1 Moment2 Beta1Pow Beta2Pow"
@@ -272,9 +277,9 @@ def accumulate(count, updates, **attrs):
     return updating("average_accumulates", state, {"param": floats(3)}, **attrs)
 
 
-TRAINING_STATE_SAMPLES = [
-    momentum_training_state("merged_momentum", 1, rescale_grad=0.5),
-    momentum_training_state(
+SAMPLES += [
+    merged_momentum("merged_momentum", 1, rescale_grad=0.5),
+    merged_momentum(
         "merged_momentum",
         2,
         use_nesterov=True,
@@ -282,15 +287,15 @@ TRAINING_STATE_SAMPLES = [
         regularization_coeff=[0.2, 0.3],
         rescale_grad=0.5,
     ),
-    momentum_training_state(
+    merged_momentum(
         "lars_momentum", 2, lars_coeff=0.5, lars_weight_decay=[0.3, 0.0], epsilon=0.1, rescale_grad=0.5
     ),
-    momentum_training_state("merged_momentum", 3).fails("an entry for each parameter"),
-    adam_training_state("merged_adam", **ADAM),
-    adam_training_state("merged_adam", use_global_beta_pow=True),
-    adam_training_state("fused_adam", skipping(False), use_adamw=True, weight_decay=0.3, **ADAM),
-    adam_training_state("fused_adam", weight_decay=0.3, use_global_beta_pow=True),
-    adam_training_state("fused_adam", skipping(True)),
+    merged_momentum("merged_momentum", 3).fails("an entry for each parameter"),
+    merged_adam("merged_adam", **ADAM),
+    merged_adam("merged_adam", use_global_beta_pow=True),
+    merged_adam("fused_adam", skipping(False), use_adamw=True, weight_decay=0.3, **ADAM),
+    merged_adam("fused_adam", weight_decay=0.3, use_global_beta_pow=True),
+    merged_adam("fused_adam", skipping(True)),
     step("proximal_gd", {}, {}, False, (6,), "float32", l1=8.0, l2=0.5),
     step("proximal_gd", {}, {}, False, (3,), "float32"),
     unscale(1, 2),
@@ -308,7 +313,7 @@ TRAINING_STATE_SAMPLES = [
 ]
 
 
-def random_training_state_sample(rng):
+def random_state_update(rng):
     return rng.choice(
         [
             loss_scaling(rng.random() < 0.5, rng.randint(0, 2), rng.randint(0, 1), rng.uniform(1, 9)),
@@ -320,10 +325,6 @@ def random_training_state_sample(rng):
     )
 
 
-SAMPLES = [*OPTIMIZERS_SAMPLES, *ADAPTIVE_STEPS_SAMPLES, *TRAINING_STATE_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_optimizers_sample, random_adaptive_steps_sample, random_training_state_sample])(
-        rng
-    )
+    kinds = [random_common_step, random_other_step, random_state_update]
+    return rng.choice(kinds)(rng)

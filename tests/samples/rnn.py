@@ -3,6 +3,9 @@
 from tests.release_sampling import written_by
 from tests.sampling import case, floats, given, program_case, weight
 
+# Stacked recurrent layers, and Viterbi decoding.
+
+
 GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
 
@@ -33,14 +36,12 @@ def viterbi(steps, tags, lengths, dtype="float32", **attrs):
     return case("viterbi_decode", inputs, "Scores Path", **attrs)
 
 
-RECURRENT_SAMPLES = [
+SAMPLES = [
     rnn("LSTM", 2, lengths=[2, 1]),
     rnn("GRU", 2, dtype="float64", is_test=False),
     rnn("RNN_TANH", 5, both_ways=True, lengths=[3, 0, 5]),
     rnn("RNN_RELU", 2, layers=2, dropout_prob=0.5, seed=7),
-    rnn("LSTM", 3, layers=2, both_ways=True).skip(
-        "gradient", why="smaller samples cover each part, in less time"
-    ),
+    rnn("LSTM", 3, layers=2, both_ways=True),
     rnn("GRU", 2, layers=2, dropout_prob=0.5, is_test=False).fails("dropout_prob must be 0 unless is_test"),
     rnn("GRU", 2, lengths=[1, 3]).fails("each length must be from 0 to 2, found 3"),
     viterbi(5, 4, [4, 1, 2]),
@@ -49,7 +50,7 @@ RECURRENT_SAMPLES = [
 ]
 
 
-def random_recurrent_sample(rng):
+def random_layer(rng):
     steps, dtype = rng.randint(1, 6), rng.choice(["float32", "float64"])
     lengths = [rng.randint(1, steps) for _ in range(rng.randint(1, 3))]
     if rng.random() < 0.3:
@@ -67,6 +68,9 @@ def random_recurrent_sample(rng):
     return sample if layers == 1 and not both_ways else sample.skip("gradient", why="order 3 takes too long")
 
 
+# One step of a cell.
+
+
 def gru_unit(batch, size, has_bias, **attrs):
     inputs = {"Input": floats(batch, 3 * size), "HiddenPrev": floats(batch, size)}
     inputs |= {"Weight": weight(floats(size, 3 * size))} | (
@@ -75,7 +79,7 @@ def gru_unit(batch, size, has_bias, **attrs):
     return case("gru_unit", inputs, "Hidden Gate ResetHiddenPrev", **attrs)
 
 
-CELL_STEPS_SAMPLES = [
+SAMPLES += [
     gru_unit(2, 3, True),
     gru_unit(3, 2, False, activation=0, gate_activation=2, origin_mode=True),
     gru_unit(1, 2, False, activation=4).fails("must be from 0 to 3"),
@@ -85,7 +89,7 @@ CELL_STEPS_SAMPLES = [
 ]
 
 
-def random_cell_steps_sample(rng):
+def random_gru_unit(rng):
     attrs = {
         "activation": rng.randint(0, 3),
         "gate_activation": rng.randint(0, 3),
@@ -93,6 +97,8 @@ def random_cell_steps_sample(rng):
     }
     return gru_unit(rng.randint(1, 3), rng.randint(1, 3), rng.random() < 0.5, **attrs)
 
+
+# StaticRNN.
 
 STATIC_RNN = """
 blocks:
@@ -115,22 +121,21 @@ fetch: [out]
 
 def static_rnn(steps, batch, reverse):
     data = {"x": floats(steps, batch, 2), "start": floats(batch, 2), "w": weight(floats(2, 2))}
-    return program_case("recurrent", STATIC_RNN.replace("REVERSE", str(reverse).lower()), **data)
+    sample = program_case("recurrent", STATIC_RNN.replace("REVERSE", str(reverse).lower()), **data)
+    return sample.skip("normal_form", why="the prover does not follow recurrent")
 
 
-STATIC_RNN_SAMPLES = [
+SAMPLES += [
     static_rnn(2, 3, False),
     static_rnn(3, 1, True),
     written_by("1.8", case("rnn_memory_helper", {"X": floats(2, 3)})),
 ]
 
 
-def random_static_rnn_sample(rng):
+def random_static_rnn(rng):
     return static_rnn(rng.randint(1, 4), rng.randint(1, 3), rng.random() < 0.5)
 
 
-SAMPLES = [*RECURRENT_SAMPLES, *CELL_STEPS_SAMPLES, *STATIC_RNN_SAMPLES]
-
-
 def random_sample(rng):
-    return rng.choice([random_recurrent_sample, random_cell_steps_sample, random_static_rnn_sample])(rng)
+    kinds = [random_layer, random_gru_unit, random_static_rnn]
+    return rng.choice(kinds)(rng)

@@ -19,6 +19,11 @@ from tests.sampling import (
 )
 from tests.sequence_samples import divided, op, ops_case, pooled_case, pooling, random_lengths, rows, words
 
+# Setting a LoD, and following it through branches and loops.
+
+
+UNFOLLOWED = "the prover does not follow a LoD through branches and loops"
+
 IN_A_BRANCH = """
 blocks:
   - vars: {scopes: {type: step_scopes}}
@@ -57,7 +62,7 @@ blocks:
 fetch: [pooled]
 """
 
-SEQUENCE_OFFSETS_SAMPLES = [
+SAMPLES = [
     pooled_case("lod_reset", {"X": rows([1, 4], 2)}, target_lod=[0, 2, 2, 5]),
     pooled_case("lod_reset", {"X": floats(5, 2), "Y": rows([3, 2], 1)}),
     pooled_case("lod_reset", {"X": floats(5, 2), "Y": given([0, 1, 5], "int32")}),
@@ -76,7 +81,7 @@ SEQUENCE_OFFSETS_SAMPLES = [
     *(
         program_case(
             "in_a_branch", IN_A_BRANCH, flag=given([flag], "bool"), a=rows([1, 2], 2), b=rows([2, 1, 1], 2)
-        )
+        ).skip("normal_form", why=UNFOLLOWED)
         for flag in (False, True)
     ),
     pir_program_case(
@@ -84,14 +89,18 @@ SEQUENCE_OFFSETS_SAMPLES = [
         lambda _, x: pd.sequence_pool(pd.lod_reset(x, target_lod=[0, 1, 3]), pooltype="SUM"),
         x=floats(3, 2),
     ).expect(lambda x: np.add.reduceat(x, [0, 1]), why="Paddle 3 fails on a lod_reset without y"),
-    program_case("in_a_loop", IN_A_LOOP, a=rows([1, 2], 2), b=rows([2, 1], 2)),
+    program_case("in_a_loop", IN_A_LOOP, a=rows([1, 2], 2), b=rows([2, 1], 2)).skip(
+        "normal_form", why=UNFOLLOWED
+    ),
 ]
 
 
-def random_sequence_offsets_sample(rng):
+def random_lod_reset(rng):
     lengths = random_lengths(rng, least=0)
     return pooled_case("lod_reset", {"X": floats(sum(lengths), 2), "Y": rows(lengths, 1)})
 
+
+# Ops that pool, move and pad rows.
 
 L = [3, 1, 2]
 NESTED = [2, 1], [1, 3, 2]
@@ -111,7 +120,7 @@ def sliced(lengths, offset, length):
     return pooled_case("sequence_slice", inputs)
 
 
-SEQUENCES_SAMPLES = [
+ROW_SAMPLES = [
     case("sequence_pool", {"X": rows(L, 2)}),
     case("sequence_pool", {"X": rows([2, 0, 3], 2, 2)}, pooltype="SQRT", pad_value=1.5),
     case("sequence_pool", {"X": rows([2, 0, 3], 2)}, "Out MaxIndex", pooltype="MAX", pad_value=-4.0),
@@ -188,9 +197,10 @@ SEQUENCES_SAMPLES = [
         b=rows([2, 1, 1], 2),
     ),
 ]
+SAMPLES += ROW_SAMPLES
 
 
-def random_sequences_sample(rng):
+def random_row_op(rng):
     lengths, width = random_lengths(rng, least=0), rng.randint(1, 3)
     others, full = random_lengths(rng, 0, len(lengths)), random_lengths(rng)
     pool = rng.choice(["AVERAGE", "SUM", "SQRT", "MAX", "LAST", "FIRST"])
@@ -209,6 +219,8 @@ def random_sequences_sample(rng):
     )
 
 
+# Boxes that a LoD divides among images.
+
 NMS = {"score_threshold": 0.3, "nms_top_k": 5, "keep_top_k": 4, "background_label": -1}
 NO_GRADIENT = {"why": "the op has none"}
 
@@ -226,13 +238,11 @@ def clip(lengths, *shape):
     return case("box_clip", inputs)
 
 
-SEQUENCE_BOXES_SAMPLES = [
+SAMPLES += [
     clip([2, 1]),
     clip([1, 1, 2], 2),
     # Detection ops whose LoD says how many boxes each image has.
-    case("roi_align", {"X": floats(2, 1, 6, 6), "ROIs": corners([1, 2])}, pooled_height=2).skip(
-        "gradient", why="the family of the op covers it"
-    ),
+    case("roi_align", {"X": floats(2, 1, 6, 6), "ROIs": corners([1, 2])}, pooled_height=2),
     pooled_case("multiclass_nms", {"BBoxes": corners([3, 2], 2), "Scores": rows([3, 2], 2)}, **NMS).skip(
         "gradient", **NO_GRADIENT
     ),
@@ -242,9 +252,11 @@ SEQUENCE_BOXES_SAMPLES = [
 ]
 
 
-def random_sequence_boxes_sample(rng):
+def random_box_clip(rng):
     return clip(random_lengths(rng), *rng.choice([(), (2,)]))
 
+
+# DynamicRNN.
 
 # As DynamicRNN builds it, with a memory that starts from an input. STEP makes `item` from `step`.
 DYNAMIC_RNN = """
@@ -300,23 +312,22 @@ def dynamic_rnn(text, x, count):
     context = rows([1 + n % 2 for n in range(count)], 2)
     return program_case(
         "dynamic_rnn", text, x=x, start=floats(count, 2), context=context, w=weight(floats(2, 2))
-    )
+    ).skip("normal_form", why=UNFOLLOWED)
 
 
-SEQUENCE_STEPS_SAMPLES = [
+DYNAMIC_RNN_SAMPLES = [
     dynamic_rnn(OF_ROWS, rows([1, 2, 1], 2), 3),
-    dynamic_rnn(OF_SEQUENCES, divided(floats(7, 2), [1, 3], [2, 1, 3, 1]), 2).skip(
-        "gradient", why="the first sample covers it, in less time"
-    ),
+    dynamic_rnn(OF_SEQUENCES, divided(floats(7, 2), [1, 3], [2, 1, 3, 1]), 2),
 ]
+SAMPLES += DYNAMIC_RNN_SAMPLES
 
 
-def random_sequence_steps_sample(rng):
+def random_dynamic_rnn(rng):
     lengths = random_lengths(rng)
     return dynamic_rnn(OF_ROWS, rows(lengths, 2), len(lengths))
 
 
-SLOW = {"why": "a smaller sample covers the gradient, in less time"}
+# Recurrent cells.
 
 
 def small(*shape, dtype="float32"):
@@ -347,24 +358,20 @@ def gru(lengths, *, starts=False, **attrs):
 
 OTHERS = {"gate_activation": "tanh", "cell_activation": "relu", "candidate_activation": "sigmoid"}
 
-SEQUENCE_CELLS_SAMPLES = [
+SAMPLES += [
     lstm([1, 2], starts=True),
-    lstm([2, 0, 3], use_peepholes=False, is_reverse=True, dtype="float64").skip("gradient", **SLOW),
-    lstm([2, 3, 1], starts=True, is_reverse=True, **OTHERS).skip("gradient", **SLOW),
-    lstm([2, 3], projection=3, starts=True, cell_clip=0.3, proj_clip=0.1).skip("gradient", **SLOW),
-    lstm([1, 2], projection=1, use_peepholes=False, is_reverse=True, proj_activation="identity").skip(
-        "gradient", why="it is that of lstm, with one product more"
-    ),
-    lstm([3], projection=3, proj_activation="sigmoid", **OTHERS).skip("gradient", **SLOW),
+    lstm([2, 0, 3], use_peepholes=False, is_reverse=True, dtype="float64"),
+    lstm([2, 3, 1], starts=True, is_reverse=True, **OTHERS),
+    lstm([2, 3], projection=3, starts=True, cell_clip=0.3, proj_clip=0.1),
+    lstm([1, 2], projection=1, use_peepholes=False, is_reverse=True, proj_activation="identity"),
+    lstm([3], projection=3, proj_activation="sigmoid", **OTHERS),
     case("lstm", {"Input": rows([2], 8), "Weight": small(2, 8), "Bias": small(1, 8)}).fails("the bias"),
     gru([1, 2]),
-    gru(
-        [2, 0, 3], starts=True, is_reverse=True, origin_mode=True, activation="relu", gate_activation="tanh"
-    ).skip("gradient", **SLOW),
+    gru([2, 0, 3], starts=True, is_reverse=True, origin_mode=True, activation="relu", gate_activation="tanh"),
 ]
 
 
-def random_sequence_cells_sample(rng):
+def random_cell(rng):
     lengths, shared = (
         random_lengths(rng, least=0),
         {"starts": rng.random() < 0.5, "is_reverse": rng.random() < 0.5},
@@ -373,20 +380,23 @@ def random_sequence_cells_sample(rng):
     return rng.choice([lstm(lengths, use_peepholes=flag, **shared), gru(lengths, origin_mode=flag, **shared)])
 
 
+# A projection and a sequence op in one.
+
+
 def cell(type, gates, bias, starts, outputs, lengths=(2, 3), **attrs):
     inputs = {"X": rows(list(lengths), 3), "WeightX": small(3, 2 * gates), "WeightH": small(2, 2 * gates)}
     inputs |= {"Bias": small(1, 2 * bias)} | {slot: floats(len(lengths), 2) for slot in starts.split()}
-    return case(type, inputs, outputs, **attrs).skip("gradient", why="the samples of the plain cell cover it")
+    return case(type, inputs, outputs, **attrs)
 
 
-def gru_sequence_fusions(starts="", **attrs):
+def fusion_gru(starts="", **attrs):
     return cell("fusion_gru", 3, 3, starts, "Hidden", **attrs)
 
 
-SEQUENCE_FUSIONS_SAMPLES = [
-    gru_sequence_fusions(),
-    gru_sequence_fusions(origin_mode=True, use_mkldnn=True),
-    gru_sequence_fusions("H0", activation="relu", gate_activation="tanh", is_reverse=True, origin_mode=True),
+SAMPLES += [
+    fusion_gru(),
+    fusion_gru(origin_mode=True, use_mkldnn=True),
+    fusion_gru("H0", activation="relu", gate_activation="tanh", is_reverse=True, origin_mode=True),
     cell("fusion_lstm", 4, 7, "", "Hidden Cell"),
     cell("fusion_lstm", 4, 4, "H0 C0", "Hidden Cell", use_peepholes=False, is_reverse=True, **OTHERS),
     case(
@@ -399,14 +409,12 @@ SEQUENCE_FUSIONS_SAMPLES = [
 ]
 
 
-def random_sequence_fusions_sample(rng):
+def random_fusion_gru(rng):
     lengths = [rng.randint(1, 4) for _ in range(rng.randint(1, 3))]
-    return gru_sequence_fusions(
-        lengths=lengths, is_reverse=rng.random() < 0.5, origin_mode=rng.random() < 0.5
-    )
+    return fusion_gru(lengths=lengths, is_reverse=rng.random() < 0.5, origin_mode=rng.random() < 0.5)
 
 
-SLOW_SEQUENCE_LABELS = {"why": "a small padded sample covers the gradient, in less time"}
+# Scoring and decoding sequences of labels.
 
 
 def lengths_of(values, column=False):
@@ -433,18 +441,16 @@ def tokens(values, lengths):
     return fixed(divided(given([[value] for value in values], "int64"), lengths))
 
 
-SEQUENCE_LABELS_SAMPLES = [
+LABEL_SAMPLES = [
     crf("crf_decoding", [4, 1, 0, 5], labelled=False),
     crf("crf_decoding", L),
     crf("crf_decoding", [2, 0, 4], padded=True, labelled=False),
     crf("crf_decoding", [5, 3], padded=True, tags=2),
-    crf("linear_chain_crf", [2, 0, 1]).skip("gradient", **SLOW_SEQUENCE_LABELS),
+    crf("linear_chain_crf", [2, 0, 1]),
     crf("linear_chain_crf", [1, 2], padded=True, tags=2),
-    case("warpctc", {"Logits": rows([3, 2], 3), "Label": words([2, 1], 3, 1, "int32")}).skip(
-        "gradient", **SLOW_SEQUENCE_LABELS
-    ),
+    case("warpctc", {"Logits": rows([3, 2], 3), "Label": words([2, 1], 3, 1, "int32")}),
     padded_ctc([3, 2], [[0, 0], [1, 2]], [2, 1], blank=2, norm_by_times=True),
-    padded_ctc([4, 2, 3], [[1, 2], [1, 1], [2, 2]], [2, 2, 0]).skip("gradient", **SLOW_SEQUENCE_LABELS),
+    padded_ctc([4, 2, 3], [[1, 2], [1, 1], [2, 2]], [2, 2, 0]),
     padded_ctc([2], [[1]], [1], blank=3).fails("blank must be a class"),
     pooled_case("ctc_align", {"Input": tokens([1, 1, 0, 1, 0, 0, 2, 2, 2], [4, 2, 2, 1])}, is_integer=True),
     case("ctc_align", {"Input": tokens([2, 2, 2], [1, 2])}, blank=2),
@@ -468,9 +474,10 @@ SEQUENCE_LABELS_SAMPLES = [
         normalized=True,
     ),
 ]
+SAMPLES += LABEL_SAMPLES
 
 
-def random_sequence_labels_sample(rng):
+def random_label_op(rng):
     lengths, is_padded = random_lengths(rng), rng.random() < 0.5
     others = random_lengths(rng, count=len(lengths))
     return rng.choice(
@@ -488,6 +495,8 @@ def random_sequence_labels_sample(rng):
         ]
     )
 
+
+# Beam search.
 
 # A language model that is one table: the probabilities of the next word, by the last one.
 DECODER = """
@@ -534,7 +543,7 @@ def decoder(first, table):
     ones = [[1] * len(first)] * 2
     ids, scores = given([[word] for word in first], "int64"), given([[0]] * len(first))
     data = {"first_ids": divided(ids, *ones), "first_scores": divided(scores, *ones), "table": weight(table)}
-    return program_case("beam_search_decode", DECODER, **data).skip("gradient", why="it takes too long")
+    return program_case("beam_search_decode", DECODER, **data).skip("normal_form", why=UNFOLLOWED)
 
 
 def step(previous, sources, scores, **attrs):
@@ -566,7 +575,7 @@ def two_steps(_, **steps):
     return emit("beam_search_decode", *arrays.values(), beam_size=2, end_id=1)
 
 
-SEQUENCE_BEAMS_SAMPLES = [
+SAMPLES += [
     step([3, 0, 0, 0, 5, 6, 7], [2, 2, 0, 3], floats(7, 3), level=0, beam_size=2),
     step([1, 2], [2], given([[5, 1, 2], [3, 5, 0]]), level=0, beam_size=1).skip(
         "gradient", why="the scores tie"
@@ -582,38 +591,25 @@ SEQUENCE_BEAMS_SAMPLES = [
         scores1=divided(given([[-2], [-1]]), [1], [2]),
     )
     .expect(lambda *_: (np.array([0, 6, 0, 5]), np.float32([0, -1, 0, -2])), why="Paddle 3 gets ordinary ops")
-    .skip("gradient", why="it takes too long"),
+    .skip("normal_form", why="the prover cannot trace create_array"),
 ]
 
 
-def random_sequence_beams_sample(rng):
+def random_decoder(rng):
     return decoder(
         [rng.choice([0, 2, 3]) for _ in range(rng.randint(1, 3))], floats(size := rng.randint(4, 9), size)
     )
 
 
-SAMPLES = [
-    *SEQUENCE_OFFSETS_SAMPLES,
-    *SEQUENCES_SAMPLES,
-    *SEQUENCE_BOXES_SAMPLES,
-    *SEQUENCE_STEPS_SAMPLES,
-    *SEQUENCE_CELLS_SAMPLES,
-    *SEQUENCE_FUSIONS_SAMPLES,
-    *SEQUENCE_LABELS_SAMPLES,
-    *SEQUENCE_BEAMS_SAMPLES,
-]
-
-
 def random_sample(rng):
-    return rng.choice(
-        [
-            random_sequence_offsets_sample,
-            random_sequences_sample,
-            random_sequence_boxes_sample,
-            random_sequence_steps_sample,
-            random_sequence_cells_sample,
-            random_sequence_fusions_sample,
-            random_sequence_labels_sample,
-            random_sequence_beams_sample,
-        ]
-    )(rng)
+    kinds = [
+        random_lod_reset,
+        random_row_op,
+        random_box_clip,
+        random_dynamic_rnn,
+        random_cell,
+        random_fusion_gru,
+        random_label_op,
+        random_decoder,
+    ]
+    return rng.choice(kinds)(rng)

@@ -15,7 +15,7 @@ from pirtool.translator.targets.rewrites.lod import without_lod
 from pirtool.translator.translation import as_pir
 from tests.programs import FIXTURES, op, parsed, program
 from tests.sample_checks import assert_same, reread, run
-from tests.samples.sequence import SEQUENCE_LABELS_SAMPLES, SEQUENCE_STEPS_SAMPLES, SEQUENCES_SAMPLES
+from tests.samples.sequence import DYNAMIC_RNN_SAMPLES, LABEL_SAMPLES, ROW_SAMPLES
 from tests.sampling import recorded_answers
 
 SENTENCES = FIXTURES / "sentences.yaml"
@@ -38,7 +38,7 @@ def lists(outputs):
 
 @pytest.mark.parametrize(
     ("sample", "want"),
-    list(first_samples(SEQUENCES_SAMPLES, SEQUENCE_LABELS_SAMPLES, SEQUENCE_STEPS_SAMPLES)),
+    list(first_samples(ROW_SAMPLES, LABEL_SAMPLES, DYNAMIC_RNN_SAMPLES)),
 )
 def test_rows_and_offsets_as_plain_inputs_give_paddles_answer(sample, want):
     model = sample.model()
@@ -53,7 +53,7 @@ def test_rows_and_offsets_as_plain_inputs_give_paddles_answer(sample, want):
         assert flattened(outputs)[name].tolist() == source[name].tolist()
 
 
-@pytest.mark.parametrize(("sample", "want"), list(first_samples(SEQUENCES_SAMPLES, SEQUENCE_LABELS_SAMPLES)))
+@pytest.mark.parametrize(("sample", "want"), list(first_samples(ROW_SAMPLES, LABEL_SAMPLES)))
 def test_inputs_are_found_ragged_in_a_file_that_does_not_say_so(sample, want):
     model = sample.model()
     as_paddle_saves_it = encode(model, "json").replace(b",[[]],0]", b",[],0]")

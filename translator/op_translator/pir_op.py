@@ -40,7 +40,7 @@ class PirOp:
     def result_type(self, position: int = 0) -> Type | None:
         return self.op.results[position].type
 
-    def decomposed(self) -> Any:
+    def decomposed(self) -> tuple[Any, ...]:
         """The results of the op's composite, for an op or a setting that Paddle 2.6 lacks."""
         if self.definition.composite is None:
             raise Unsupported(f"{self.op.name} has no legacy form")

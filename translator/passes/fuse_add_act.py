@@ -10,7 +10,7 @@ from typing import Any
 
 from pirtool.ops.core.types import TensorType, fits_float32
 from pirtool.ops.notation.terms import emit, simplest
-from pirtool.ops.numerics.fused_faults import ADD, always_broadcasts, paddle_fault, reads_freed_data
+from pirtool.ops.pir.incubate import ADD, always_broadcasts, paddle_fault, reads_freed_data
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_values
 from pirtool.translator.ir.rewriter import Rewriter, rewrite

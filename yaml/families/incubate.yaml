@@ -25,6 +25,7 @@ fused_elemwise_add_activation:
   note: >-
     Where Paddle's kernel is missing or broadcasts wrongly, pirtool writes separate ops.
     Two unknown dimensions that meet are taken to be equal; a run warns if they are not.
+  traits: shared_formula
 
 pd_op.fused_elemwise_add_activation_grad:
   operands: x? y out? intermediate_out? out_grad
@@ -39,6 +40,7 @@ fused_elemwise_add_activation_grad:
   pir: pd_op.fused_elemwise_add_activation_grad
   names: {out_grad: Out@GRAD, x_grad: X@GRAD, y_grad: Y@GRAD}
   note: pirtool writes separate ops where Paddle's kernel is wrong, for a broadcast X, and for IntermediateOut@GRAD.
+  traits: shared_formula
 
 # Several layers in one op, as Paddle's inference passes write them. Translation takes each apart again.
 
@@ -167,6 +169,7 @@ fused_conv2d:
     fuse_beta: [float, 0.0]
   ignore: &choice use_mkldnn force_fp32_output
   refuse: mkldnn_data_type
+  traits: shared_formula
 
 fused_conv3d:
   inputs: Input Filter Bias? ResidualData?
@@ -187,6 +190,7 @@ fused_conv3d:
     fuse_beta: [float, 0.0]
   ignore: *choice
   refuse: mkldnn_data_type
+  traits: shared_formula
 
 fused_elementwise_add: &elementwise
   inputs: X Y
@@ -203,6 +207,7 @@ fused_elementwise_add: &elementwise
     use_mkldnn: [bool, true]
   ignore: use_mkldnn
   refuse: scale_x scale_y scale_out
+  traits: shared_formula
 
 fused_elementwise_sub: *elementwise
 
@@ -235,6 +240,7 @@ fused_matmul:
     force_fp32_output: [bool, false]
   ignore: *choice
   refuse: mkldnn_data_type Scale_x Scale_y Scale_in_eltwise Scale_out
+  traits: shared_formula
 
 fused_softplus:
   inputs: X
@@ -246,6 +252,7 @@ fused_softplus:
     fuse_beta: [float, 0.0]
     use_mkldnn: [bool, true]
   ignore: threshold use_mkldnn
+  traits: shared_formula
 
 fused_transpose:
   inputs: X
@@ -261,6 +268,7 @@ fused_transpose:
     use_mkldnn: [bool, true]
   ignore: data_format use_mkldnn
   refuse: scale shift output_data_type
+  traits: shared_formula
 
 # Attention and gated activations in one op. Translation writes plain ops, which run on every device.
 
@@ -276,7 +284,7 @@ pd_op.flash_attn:
     is_test: [bool, false]
     rng_name: [str, ""]
   results: out softmax? softmax_lse? seed_offset?
-  note: &first_only_attention Only the first result is computed.
+  note: *first_only
   traits: random
 
 flash_attn:
@@ -290,7 +298,7 @@ flash_attn:
     rng_name: [string, ""]
   pir: pd_op.flash_attn
   one_way: true
-  note: *first_only_attention
+  note: *first_only
 
 pd_op.memory_efficient_attention:
   operands: >-
@@ -402,6 +410,7 @@ cvm:
 cvm_grad:
   gradient_of: cvm
   note: As in Paddle, the first two columns get CVM, which must have a row for each of X. That is no gradient.
+  traits: shared_formula
 
 data_norm:
   inputs: X BatchSize BatchSum BatchSquareSum scale_w? bias?
@@ -414,12 +423,14 @@ data_norm:
     data_layout: [string, NCHW]
     sync_stats: [bool, false]
   ignore: epsilon summary_decay_rate data_layout sync_stats
+  traits: shared_formula
 
 data_norm_grad:
   gradient_of: data_norm
   outputs: BatchSize BatchSum BatchSquareSum
   refuse: slot_dim
   note: As in Paddle, the three sums get the statistics of the batch, which are no gradients.
+  traits: shared_formula
 
 pd_op.tdm_child:
   operands: x tree_info

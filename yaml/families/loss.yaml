@@ -99,7 +99,7 @@ nll_loss:
   pir: pd_op.nll_loss
   names: {input: X}
 
-# More losses that compare scores with labels element by element, or row by row.
+# Losses of scores against labels, element by element or row by row.
 
 pd_op.log_loss:
   operands: input label
@@ -134,13 +134,16 @@ identity_loss:
 bpr_loss:
   inputs: X Label
   outputs: Y
+  traits: shared_formula
 
 rank_loss:
   inputs: Label Left Right
+  traits: shared_formula
 
 modified_huber_loss:
   inputs: X Y
   outputs: IntermediateVal Out
+  traits: shared_formula
 
 teacher_student_sigmoid_loss:
   inputs: X Label
@@ -148,6 +151,7 @@ teacher_student_sigmoid_loss:
   attrs: {soft_max_up_bound: [float, 15.0], soft_max_lower_bound: [float, -15.0]}
   ignore: soft_max_up_bound soft_max_lower_bound
   note: The bounds change only Paddle's gradient, which they set to 0. pirtool's is the slope of the loss.
+  traits: shared_formula
 
 # Losses over many classes that look at only some of them, and the loss of a transducer.
 
@@ -189,6 +193,7 @@ nce:
   ignore: >-
     CustomDistAlias CustomDistAliasProbs is_sparse is_test remote_prefetch
     trainer_id height_sections epmap table_names
+  traits: shared_formula
 
 pd_op.margin_cross_entropy:
   operands: logits label

@@ -20,12 +20,14 @@ precision_recall:
   outputs: BatchMetrics AccumMetrics AccumStatesInfo
   attrs: {class_number: int}
   ignore: MaxProbs
+  traits: shared_formula
 
 positive_negative_pair:
   inputs: Score Label QueryID AccumulatePositivePair? AccumulateNegativePair? AccumulateNeutralPair? Weight?
   outputs: PositivePair NegativePair NeutralPair?
   attrs: {column: [int, 0]}
   note: Its memory grows with the square of the batch.
+  traits: shared_formula
 
 # Scores of the chunks, such as names, that a tagger finds in a sentence.
 

@@ -107,7 +107,7 @@ pd_op.adagrad_:
   results: param_out moment_out master_param_out?
   in_place: {param_out: param, moment_out: moment, master_param_out: master_param}
   domains: {moment: positive}
-  note: &no_master_adaptive_steps Master weights are refused, since Paddle keeps them only on accelerators.
+  note: *no_master
 
 adagrad:
   inputs: Param Grad Moment LearningRate MasterParam?
@@ -115,7 +115,7 @@ adagrad:
   attrs: {epsilon: [float, 1.0e-06], multi_precision: [bool, false]}
   pir: pd_op.adagrad_
   refuse: &master multi_precision MasterParam
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.decayed_adagrad:
   operands: param grad moment learning_rate
@@ -139,7 +139,7 @@ pd_op.adadelta_:
     inf_norm_out: avg_squared_update
     master_param_out: master_param
   domains: {avg_squared_grad: positive, avg_squared_update: positive}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 adadelta:
   inputs: Param Grad AvgSquaredGrad AvgSquaredUpdate LearningRate MasterParam?
@@ -148,7 +148,7 @@ adadelta:
   pir: pd_op.adadelta_
   names: {moment_out: AvgSquaredGradOut, inf_norm_out: AvgSquaredUpdateOut}
   refuse: *master
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.adamax_:
   operands: param grad learning_rate moment inf_norm beta1_pow master_param?
@@ -160,7 +160,7 @@ pd_op.adamax_:
   results: param_out moment_out inf_norm_out master_param_out?
   in_place: {param_out: param, moment_out: moment, inf_norm_out: inf_norm, master_param_out: master_param}
   domains: {inf_norm: positive, beta1_pow: probability}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 adamax:
   inputs: Param Grad LearningRate Moment InfNorm Beta1Pow MasterParam?
@@ -172,7 +172,7 @@ adamax:
     multi_precision: [bool, false]
   pir: pd_op.adamax_
   refuse: *master
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.rmsprop_:
   operands: param mean_square grad moment learning_rate mean_grad? master_param?
@@ -190,7 +190,7 @@ pd_op.rmsprop_:
     mean_grad_out: mean_grad
     master_param_outs: master_param
   domains: {mean_square: positive}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 rmsprop:
   inputs: Param MeanSquare Grad Moment LearningRate MeanGrad? MasterParam?
@@ -204,7 +204,7 @@ rmsprop:
   pir: pd_op.rmsprop_
   names: {master_param_outs: MasterParamOut}
   refuse: *master
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.lamb_:
   operands: param grad learning_rate moment1 moment2 beta1_pow beta2_pow master_param? skip_update?
@@ -224,7 +224,7 @@ pd_op.lamb_:
     beta2_pow_out: beta2_pow
     master_param_outs: master_param
   domains: {moment2: positive, beta1_pow: probability, beta2_pow: probability}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 lamb:
   inputs: Param Grad LearningRate Moment1 Moment2 Beta1Pow Beta2Pow MasterParam? SkipUpdate?
@@ -239,7 +239,7 @@ lamb:
   pir: pd_op.lamb_
   names: {master_param_outs: MasterParamOut}
   refuse: *master
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.ftrl:
   operands: param squared_accumulator linear_accumulator grad learning_rate
@@ -295,7 +295,7 @@ pd_op.nadam_:
     moment2_out: moment2
     master_param_out: master_param
   domains: {momentum_decay_pow: probability, beta2_pow: probability, mu_product: probability, moment2: positive}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.radam_:
   operands: param grad learning_rate beta1_pow beta2_pow rho moment1 moment2 master_param?
@@ -314,7 +314,7 @@ pd_op.radam_:
     moment2_out: moment2
     master_param_out: master_param
   domains: {beta1_pow: probability, beta2_pow: probability, moment2: positive}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.asgd_:
   operands: param grad learning_rate d y n master_param?
@@ -322,14 +322,14 @@ pd_op.asgd_:
   results: param_out d_out y_out master_param_out?
   in_place: {param_out: param, d_out: d, y_out: "y", master_param_out: master_param}
   domains: {"n": positive}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 pd_op.rprop_:
   operands: param grad prev learning_rate master_param? learning_rate_range etas
   attrs: {multi_precision: [bool, false]}
   results: param_out prev_out learning_rate_out master_param_out?
   in_place: {param_out: param, prev_out: prev, learning_rate_out: learning_rate, master_param_out: master_param}
-  note: *no_master_adaptive_steps
+  note: *no_master
 
 # Steps of many parameters at once, loss scaling, and other state of training. PIR gets them in plain ops.
 
@@ -343,8 +343,9 @@ merged_momentum:
     regularization_coeff: [floats, []]
     multi_precision: [bool, false]
     rescale_grad: [float, 1.0]
-  refuse: &master_training_state multi_precision MasterParam
+  refuse: *master
   note: As in Paddle on the CPU, rescale_grad counts only in the plainest setting. Master weights are refused.
+  traits: shared_formula
 
 lars_momentum:
   inputs: Param* Grad* Velocity* LearningRate* MasterParam*?
@@ -356,8 +357,9 @@ lars_momentum:
     epsilon: [float, 0.0]
     multi_precision: [bool, false]
     rescale_grad: [float, 1.0]
-  refuse: *master_training_state
+  refuse: *master
   note: Master weights are refused.
+  traits: shared_formula
 
 merged_adam:
   inputs: Param* Grad* LearningRate* Moment1* Moment2* Beta1Pow* Beta2Pow* MasterParam*?
@@ -369,8 +371,9 @@ merged_adam:
     multi_precision: [bool, false]
     use_global_beta_pow: [bool, false]
   tensor_attrs: beta1 beta2 epsilon
-  refuse: *master_training_state
-  note: &no_master_training_state Master weights are refused, since Paddle keeps them only on accelerators.
+  refuse: *master
+  note: *no_master
+  traits: shared_formula
 
 fused_adam:
   inputs: Params* Grads* LearningRate Moments1* Moments2* Beta1Pows* Beta2Pows* MasterParams*? SkipUpdate?
@@ -387,16 +390,19 @@ fused_adam:
   tensor_attrs: beta1 beta2 epsilon
   ignore: chunk_size
   refuse: multi_precision MasterParams
-  note: *no_master_training_state
+  note: *no_master
+  traits: shared_formula
 
 proximal_gd:
   inputs: Param Grad LearningRate
   outputs: ParamOut
   attrs: {l1: [float, 0.0], l2: [float, 0.0]}
+  traits: shared_formula
 
 check_finite_and_unscale:
   inputs: X* Scale
   outputs: Out* FoundInfinite
+  traits: shared_formula
 
 update_loss_scaling:
   inputs: X* FoundInfinite PrevLossScaling InGoodSteps InBadSteps StopUpdate?
@@ -408,6 +414,7 @@ update_loss_scaling:
     decr_ratio: float
     stop_update: [bool, false]
   note: &in_place It means what it does in Paddle when each output is written to its input.
+  traits: shared_formula
 
 pow2_decay_with_linear_warmup:
   inputs: LearningRate Step
@@ -417,6 +424,7 @@ pow2_decay_with_linear_warmup:
     total_steps: long
     base_lr: float
     end_lr: float
+  traits: shared_formula
 
 pd_op.average_accumulates_:
   operands: param in_sum_1 in_sum_2 in_sum_3 in_num_accumulates in_old_num_accumulates in_num_updates

@@ -70,6 +70,7 @@ lstm_unit:
   outputs: H C
   attrs:
     forget_bias: [float, 0.0]
+  traits: shared_formula
 
 # StaticRNN: a block that runs once for each item along the first axis of its inputs.
 

@@ -258,27 +258,27 @@ lod_rank_table:
   attrs:
     level: [int, 0]
   refuse: level
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 max_sequence_len:
   inputs: RankTable
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 lod_tensor_to_array:
   inputs: X RankTable
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 array_to_lod_tensor:
   inputs: X RankTable
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 shrink_rnn_memory:
   inputs: X RankTable I
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 reorder_lod_tensor_by_rank:
   inputs: X RankTable
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 # Recurrent cells over ragged sequences. The input is already projected.
 
@@ -381,7 +381,7 @@ fusion_gru:
   ignore: use_seq force_fp32_output
   refuse: &integers mkldnn_data_type Scale_data Shift_data Scale_weights
   note: As in Paddle, origin_mode counts only with use_mkldnn. Scratch outputs are not computed.
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 fusion_lstm:
   inputs: X WeightX WeightH Bias H0? C0?
@@ -402,20 +402,20 @@ fusion_lstm:
   ignore: use_seq use_mkldnn force_fp32_output
   refuse: *integers
   note: Scratch outputs are not computed.
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 fusion_seqconv_eltadd_relu:
   inputs: X Filter Bias
   outputs: Out ColMat
   attrs: {contextLength: int, contextStart: [int, 0], contextStride: [int, 1]}
   refuse: contextStride
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 fusion_seqpool_concat:
   inputs: X*
   attrs: {pooltype: [string, SUM], axis: [int, 1]}
   refuse: axis
-  traits: reads_lod
+  traits: reads_lod shared_formula
 
 # Scoring and decoding sequences of labels. Each op takes them ragged, or padded and with their lengths.
 

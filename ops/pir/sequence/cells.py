@@ -7,21 +7,21 @@ from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.types import TensorType
 from pirtool.ops.definitions.registry import composite, infer
 from pirtool.ops.formulas import sequence_rows as seq
-from pirtool.ops.formulas.gated_cells import activation, gru_matrices, gru_step, pieces
 from pirtool.ops.lod.offsets import expect_lod, lengths_of, part, with_lod
 from pirtool.ops.notation.algebra import cast, dim
 from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.pir.rnn import gru_matrices, gru_step, named_activation, pieces
 from pirtool.ops.running.loops import scan
 from pirtool.ops.symbols.shapes import expect_float, expect_rank, merge_shapes, same_dtype
 
 Cell: TypeAlias = Callable[[Term, list[Term]], list[Term]]
-"""From one step's input and the states, the next states."""
+"""A function from one step's input and the states to the next states."""
 
 
 def _unrolled(
     cell: Cell, x: Term, bias: Term | None, first: Sequence[tuple[Term | None, int]], is_reverse: bool
 ) -> list[Term]:
-    """Each state after each row. `first` has each state's starting value, if it is given, and its width."""
+    """Return each state after each row. `first` has each state's starting value, if any, and its width."""
     rows, offsets = seq.one_level(x, "the input")
     lengths = lengths_of(offsets)
     steps, count = seq.longest(lengths), dim(lengths, 0)
@@ -67,10 +67,10 @@ def _rows_like(x: TensorType, *widths: int) -> tuple[TensorType, ...]:
 
 
 def _lstm_size(
-    x: TensorType, h0: Any, c0: Any, weight: TensorType, bias: TensorType, attrs: dict[str, Any]
+    x: TensorType, h0: object, c0: object, weight: TensorType, bias: TensorType, use_peepholes: bool
 ) -> int:
     require((h0 is None) == (c0 is None), "the first hidden state and the first cell must be given together")
-    return _cell_size(x, weight, bias, 4, 7 if attrs["use_peepholes"] else 4)
+    return _cell_size(x, weight, bias, 4, 7 if use_peepholes else 4)
 
 
 def _lstm(
@@ -82,9 +82,9 @@ def _lstm(
     project: Callable[[Term], Term],
     attrs: dict[str, Any],
 ) -> tuple[Term, ...]:
-    size = _lstm_size(x.tensor_type, h0, c0, weight.tensor_type, bias.tensor_type, attrs)
+    size = _lstm_size(x.tensor_type, h0, c0, weight.tensor_type, bias.tensor_type, attrs["use_peepholes"])
     gate, squash, propose = (
-        activation(attrs[f"{name}_activation"]) for name in ("gate", "cell", "candidate")
+        named_activation(attrs[f"{name}_activation"]) for name in ("gate", "cell", "candidate")
     )
     peepholes = pieces(part(bias, 4 * size, axis=1), 3) if attrs["use_peepholes"] else []
 
@@ -108,43 +108,65 @@ def _clipped(x: Term, limit: float) -> Term:
 
 
 @infer("lstm")
-def infer_lstm(x: TensorType, h0: Any, c0: Any, weight: TensorType, bias: TensorType, **attrs: Any) -> Any:
-    size = _lstm_size(x, h0, c0, weight, bias, attrs)
+def infer_lstm(
+    x: TensorType,
+    h0: TensorType | None,
+    c0: TensorType | None,
+    weight: TensorType,
+    bias: TensorType,
+    *,
+    use_peepholes: bool,
+    **_: object,
+) -> tuple[TensorType, ...]:
+    size = _lstm_size(x, h0, c0, weight, bias, use_peepholes)
     require(weight.shape[0] == size, f"the weight must be [size, 4 * size], found {weight}")
     return _rows_like(x, size, size, 4 * size, size)
 
 
 @composite("lstm")
-def lstm(x: Term, h0: Term | None, c0: Term | None, weight: Term, bias: Term, **attrs: Any) -> Any:
+def lstm(
+    x: Term, h0: Term | None, c0: Term | None, weight: Term, bias: Term, **attrs: Any
+) -> tuple[Term, ...]:
     return _lstm(x, h0, c0, weight, bias, lambda hidden: hidden, attrs)
 
 
 @composite("lod.lstmp")
 def lstmp(
     x: Term, h0: Term | None, c0: Term | None, weight: Term, projection: Term, bias: Term, **attrs: Any
-) -> Any:
-    is_linear = activation(attrs["proj_activation"]) is activation("identity")
-    act = activation("identity" if is_linear else attrs["cell_activation"])
+) -> tuple[Term, ...]:
+    is_linear = named_activation(attrs["proj_activation"]) is named_activation("identity")
+    act = named_activation("identity" if is_linear else attrs["cell_activation"])
     return _lstm(
         x, h0, c0, weight, bias, lambda h: _clipped(act(pd.matmul(h, projection)), attrs["proj_clip"]), attrs
     )
 
 
 @infer("gru")
-def infer_gru(x: TensorType, h0: Any, weight: TensorType, bias: TensorType | None, **_: Any) -> Any:
+def infer_gru(
+    x: TensorType, h0: TensorType | None, weight: TensorType, bias: TensorType | None, **_: object
+) -> tuple[TensorType, ...]:
     size = _cell_size(x, weight, bias, 3, 3)
     require(weight.shape[0] == size, f"the weight must be [size, 3 * size], found {weight}")
     return _rows_like(x, 3 * size, size, size, size)
 
 
 @composite("gru")
-def gru(x: Term, h0: Term | None, weight: Term, bias: Term | None, **attrs: Any) -> Any:
-    matrices, acts = (
-        gru_matrices(weight),
-        (activation(attrs["gate_activation"]), activation(attrs["activation"])),
-    )
+def gru(
+    x: Term,
+    h0: Term | None,
+    weight: Term,
+    bias: Term | None,
+    *,
+    activation: str,
+    gate_activation: str,
+    origin_mode: bool,
+    is_reverse: bool,
+    **_: object,
+) -> tuple[Term | None, ...]:
+    matrices = gru_matrices(weight)
+    acts = named_activation(gate_activation), named_activation(activation)
 
     def cell(item: Term, states: list[Term]) -> list[Term]:
-        return [gru_step(item, states[0], matrices, *acts, attrs["origin_mode"])[2]]
+        return [gru_step(item, states[0], matrices, *acts, origin_mode)[2]]
 
-    return None, None, None, *_unrolled(cell, x, bias, [(h0, weight.sizes[0])], attrs["is_reverse"])
+    return None, None, None, *_unrolled(cell, x, bias, [(h0, weight.sizes[0])], is_reverse)

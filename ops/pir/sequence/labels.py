@@ -1,7 +1,7 @@
-"""Conditional random fields, CTC and the edit distance. Ragged operands are padded, and then all is one."""
+"""Conditional random fields, CTC, the edit distance and beam search. Ragged operands are padded first."""
 
+from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import ArrayType, TensorType
@@ -9,6 +9,7 @@ from pirtool.ops.definitions.registry import composite, infer, no_gradient
 from pirtool.ops.formulas import sequence_rows as seq
 from pirtool.ops.lod.offsets import expect_lod, lengths_of, lod_of, offsets_of, part, with_lod
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, select, zeros_like
+from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running import loops
 from pirtool.ops.running.loops import item, scan
@@ -19,7 +20,7 @@ _IMPOSSIBLE = -1e30
 
 
 def _batch(x: Term, length: Term | None, name: str) -> tuple[Term, Term]:
-    """[sequences, steps, ...] and the lengths, of an operand that is ragged unless they are given."""
+    """Return an operand as [sequences, steps, ...], and its lengths. Without `length` it is ragged."""
     if length is not None:
         expect_integer(length.tensor_type, f"the lengths of {name}")
         require(x.rank > 1, f"with its lengths given, {name} must be [sequences, steps, ...], found {x.type}")
@@ -30,21 +31,21 @@ def _batch(x: Term, length: Term | None, name: str) -> tuple[Term, Term]:
 
 
 def _label_batch(x: Term, length: Term | None, name: str) -> tuple[Term, Term]:
-    """The same for integers, as [sequences, steps], with zeros past each end."""
+    """Return labels as [sequences, steps], with zeros past each end, and their lengths."""
     expect_integer(x.tensor_type, name)
     labels, lengths = _batch(x, length, name)
     labels = cast(pd.reshape(labels, dims(labels)[:2]) if labels.rank > 2 else labels, "int64")
     return select(seq.within(lengths, dim(labels, 1)), labels, 0), lengths
 
 
-def _at(x: Term, positions: Term) -> Term:
-    """`x[n, positions[n]]` for each n."""
+def _at(x: Term, at: Term) -> Term:
+    """Return `x[n, at[n]]` for each n."""
     merged = pd.flatten(x, start_axis=0, stop_axis=1)
-    return pd.gather(merged, seq.counting(dim(x, 0)) * dim(x, 1) + positions, 0)
+    return pd.gather(merged, positions(dim(x, 0)) * dim(x, 1) + at, 0)
 
 
 def _chain(emission: Term, transition: Term, length: Term | None) -> tuple[Term, Term, Term, Term, Term]:
-    """The padded scores and their lengths; the scores of the first tag, of the last, and of each move."""
+    """Return the padded scores, their lengths, and the scores of the first tag, the last and each move."""
     expect_float(emission.tensor_type, "the emission")
     expect_rank(emission.tensor_type, 2 if length is None else 3, "the emission")
     tags = emission.shape[-1]
@@ -59,8 +60,8 @@ def _chain(emission: Term, transition: Term, length: Term | None) -> tuple[Term,
     )
 
 
-def _forward(scores: Term, start: Term, moves: Term, combine: Any) -> Term:
-    """[steps, sequences, tags]: the scores of all paths up to each step and tag, combined."""
+def _forward(scores: Term, start: Term, moves: Term, combine: Callable[[Term], Term]) -> Term:
+    """Return the combined scores of all paths up to each step and tag, as [steps, sequences, tags]."""
 
     def step(arriving: list[Term], items: list[Term]) -> tuple[list[Term], list[Term]]:
         here = arriving[0] + items[0]
@@ -74,7 +75,7 @@ def crf_decoding(emission: Term, transition: Term, label: Term | None, length: T
     scores, lengths, start, end, moves = _chain(emission, transition, length)
     best = _forward(scores, start, moves, lambda paths: pd.max(paths, [1]))
     into = pd.concat([seq.swapped(moves), pd.unsqueeze(end, [0])], 0)  # the end is one more tag to go to
-    steps_left = lengths - seq.column(seq.counting(dim(scores, 1)))
+    steps_left = lengths - seq.column(positions(dim(scores, 1)))
 
     def back(following: list[Term], items: list[Term]) -> tuple[list[Term], list[Term]]:
         target = select(pd.greater_than(items[1], 1), following[0], zeros_like(lengths) + dim(moves, 0))
@@ -92,7 +93,7 @@ def crf_decoding(emission: Term, transition: Term, label: Term | None, length: T
 
 @composite("lod.linear_chain_crf")
 def linear_chain_crf(emission: Term, transition: Term, label: Term, length: Term | None) -> Term:
-    """Despite its name, the result is minus the logarithm of the likelihood."""
+    """Return minus the logarithm of the likelihood, despite the output's name."""
     scores, lengths, start, end, moves = _chain(emission, transition, length)
     tags, _ = _label_batch(label, length, "the label")
     merge_shapes(tags.shape, scores.shape[:2], "the sequences and steps of the label and of the emission")
@@ -110,7 +111,13 @@ def linear_chain_crf(emission: Term, transition: Term, label: Term, length: Term
 
 @infer("warpctc")
 def infer_warpctc(
-    logits: TensorType, label: TensorType, logits_length: Any, labels_length: Any, *, blank: int, **_: Any
+    logits: TensorType,
+    label: TensorType,
+    logits_length: TensorType | None,
+    labels_length: TensorType | None,
+    *,
+    blank: int,
+    **_: object,
 ) -> tuple[TensorType, TensorType]:
     is_padded, classes = logits_length is not None, logits.shape[-1] if logits.rank else None
     require(
@@ -136,9 +143,15 @@ def _shifted(x: Term, by: int, fill: float) -> Term:
 
 @composite("warpctc")
 def warpctc(
-    logits: Term, label: Term, logits_length: Any, labels_length: Any, *, blank: int, **_: Any
+    logits: Term,
+    label: Term,
+    logits_length: Term | None,
+    labels_length: Term | None,
+    *,
+    blank: int,
+    **_: object,
 ) -> Term:
-    """As in Paddle, a label that its sequence is too short for has a loss of 0."""
+    """Return the CTC loss. As in Paddle, it is 0 for a label that its sequence is too short for."""
     scores, lengths = _batch(
         logits if logits_length is None else seq.swapped(logits), logits_length, "the logits"
     )
@@ -150,7 +163,7 @@ def warpctc(
     states = pd.concat([paired, seq.filled([dim(labels, 0), 1], blank, "int64")], 1)
     chosen = pd.expand(pd.unsqueeze(states, [1]), [*dims(scores)[:2], dim(states, 1)])
     emitted = pd.take_along_axis(scores - pd.logsumexp(scores, axis=[2], keepdim=True), chosen, axis=2)
-    is_blank = pd.equal(seq.counting(dim(states, 1)) // 2 * 2, seq.counting(dim(states, 1)))
+    is_blank = pd.equal(positions(dim(states, 1)) // 2 * 2, positions(dim(states, 1)))
     cannot_skip = pd.logical_or(pd.equal(states, _shifted(states, 2, -1)), is_blank)
     barrier = cast(cannot_skip, logits.dtype) * _IMPOSSIBLE
 
@@ -160,7 +173,7 @@ def warpctc(
         onward = pd.logsumexp(pd.stack(ways, axis=0), axis=[0])
         return [onward], [onward]
 
-    is_late = pd.greater_than(seq.counting(dim(states, 1)), 1)
+    is_late = pd.greater_than(positions(dim(states, 1)), 1)
     first = zeros_like(barrier) + cast(is_late, logits.dtype) * _IMPOSSIBLE
     # What would arrive at the last blank one step after the end is all that ends on it, or on the last label.
     arriving = seq.swapped(scan(step, [first], [seq.swapped(emitted)])[1][0])
@@ -170,30 +183,34 @@ def warpctc(
 
 
 @composite("ctc_align")
-def ctc_align(x: Term, length: Term | None, *, blank: int, merge_repeated: bool, padding_value: int) -> Any:
-    """As in Paddle, a ragged result with no label at all is [[-1]]."""
+def ctc_align(
+    x: Term, length: Term | None, *, blank: int, merge_repeated: bool, padding_value: int
+) -> Term | tuple[Term, Term]:
+    """Drop blanks and repeats. As in Paddle, a ragged result with no label at all is [[-1]]."""
     labels, lengths = _label_batch(x, length, "the input")
     keep = pd.logical_and(seq.within(lengths, steps := dim(labels, 1)), pd.not_equal(labels, blank))
     if merge_repeated:
         keep = pd.logical_and(keep, pd.not_equal(labels, _shifted(labels, 1, -1)))
-    left, offsets = seq.kept(seq.flat(labels), seq.counting(dim(labels, 0) + 1) * steps, seq.flat(keep))
+    left, offsets = seq.kept(seq.flat(labels), positions(dim(labels, 0) + 1) * steps, seq.flat(keep))
     if length is not None:
         aligned = pd.reshape(seq.padded(left, offsets, steps, padding_value), dims(x))
         return with_lod(cast(aligned, x.dtype), []), cast(seq.column(lengths_of(offsets)), x.dtype)
-    rows = seq.counting(pd.maximum(seq.last(offsets), 1))
+    rows = positions(pd.maximum(seq.last(offsets), 1))
     aligned = pd.gather(pd.concat([left, constant(-1, "int64", [1])], 0), rows, 0)
     return with_lod(cast(seq.column(aligned), x.dtype), [offsets])
 
 
 @composite("edit_distance")
-def edit_distance(hyps: Term, refs: Term, hyps_length: Any, refs_length: Any, *, normalized: bool) -> Any:
+def edit_distance(
+    hyps: Term, refs: Term, hyps_length: Term | None, refs_length: Term | None, *, normalized: bool
+) -> tuple[Term, Term]:
     guesses, guess_lengths = _label_batch(hyps, hyps_length, "hyps")
     truths, lengths = _label_batch(refs, refs_length, "refs")
     merge_dims(guesses.shape[0], truths.shape[0], "the batch sizes")
-    places = seq.counting(dim(truths, 1) + 1)
+    places = positions(dim(truths, 1) + 1)
 
     def step(above: list[Term], items: list[Term]) -> tuple[list[Term], list[Term]]:
-        """One more row of the table of distances. Insertions along it are a running minimum."""
+        """Return one more row of the table of distances. Insertions along it are a running minimum."""
         replaced = part(above[0], 0, -1, axis=1) + cast(pd.not_equal(truths, seq.column(items[0])), "int64")
         deleted = above[0] + 1
         best = pd.minimum(pd.concat([part(deleted, 0, 1, axis=1), replaced], 1), deleted)
@@ -216,7 +233,7 @@ no_gradient("crf_decoding", "ctc_align", "edit_distance")
 
 
 def _ranks(scores: Term, is_valid: Term, precedence: Term) -> Term:
-    """For [sources, candidates], how many valid ones of the source are better. Ties go by `precedence`."""
+    """Count the valid candidates of its source that beat each one. Ties go by `precedence`."""
     mine, theirs = pd.unsqueeze(scores, [2]), pd.unsqueeze(scores, [1])
     goes_first = pd.greater_than(precedence, seq.column(precedence))
     is_better = pd.logical_or(
@@ -261,11 +278,11 @@ def beam_search(
     has_ended = pd.equal(seq.flat(with_lod(pre_ids, [])), end_id)
     best = seq.where_rows(has_ended, zeros_like(best) + earlier, best)
     words = seq.where_rows(pd.logical_not(has_ended), words, end_id)
-    is_candidate = pd.logical_or(pd.logical_not(seq.column(has_ended)), pd.equal(seq.counting(width), 0))
+    is_candidate = pd.logical_or(pd.logical_not(seq.column(has_ended)), pd.equal(positions(width), 0))
 
     # Of equal scores, a later row wins.
     most = seq.longest(lengths_of(sources))
-    precedence = seq.flat(seq.column(seq.counting(most)) * width - seq.counting(width))
+    precedence = seq.flat(seq.column(positions(most)) * width - positions(width))
     is_valid = cast(_side_by_side(seq.padded(cast(is_candidate, "int64"), sources, most)), "bool")
     ranks = _ranks(_side_by_side(seq.padded(best, sources, most)), is_valid, precedence)
     ranks = seq.unpadded(pd.reshape(ranks, [dim(ranks, 0), most, width]), sources, dim(scores, 0))
@@ -282,7 +299,7 @@ def beam_search(
 
 @composite("beam_search_decode")
 def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) -> tuple[Term, Term]:
-    """Each source has `beam_size` sentences, the best first. Those with no hypothesis are empty."""
+    """Return `beam_size` sentences for each source, the best first. Those with no hypothesis are empty."""
     require(
         isinstance(ids.type, ArrayType) and isinstance(scores.type, ArrayType), "expected two tensor arrays"
     )
@@ -291,14 +308,14 @@ def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) 
     history = [pd.create_array(dtype=dtype) for dtype in ("int64", first_scores.dtype, "int64")]
 
     def step_back(done: Term, state: list[Term]) -> list[Term]:
-        """The state is the row that each place has reached, or -1, and the score that it ends with."""
+        """Go back one step. The state is the row that each place has reached, or -1, and its last score."""
         step = count - done - 1
         words = pd.array_read(ids, step)
         sources, parents = _two_levels(words)
         bounds = pd.gather(parents, sources, 0)
         is_idle = seq.column(pd.less_than(pd.max(state[0], [1]), 0))
         begins = pd.logical_and(is_idle, seq.within(lengths_of(bounds), beam_size))
-        rows = select(begins, seq.column(part(bounds, 0, -1)) + seq.counting(beam_size), state[0])
+        rows = select(begins, seq.column(part(bounds, 0, -1)) + positions(beam_size), state[0])
         is_live = pd.greater_equal(rows, 0)
         word, score = (
             seq.rows_or(seq.flat(with_lod(x, [])), rows, is_live)
@@ -312,9 +329,9 @@ def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) 
 
     start = [seq.filled(shape, -1, "int64"), seq.filled(shape, 0, first_scores.dtype)]
     reached, final = loops.repeat(count, step_back, start)
-    ranks = _ranks(final, pd.greater_equal(reached, 0), -seq.counting(beam_size))
-    keys = ranks * beam_size + seq.counting(beam_size)
-    order = seq.flat(emit("argsort", keys, axis=1)[1] + seq.column(seq.counting(shape[0]) * beam_size))
+    ranks = _ranks(final, pd.greater_equal(reached, 0), -positions(beam_size))
+    keys = ranks * beam_size + positions(beam_size)
+    order = seq.flat(emit("argsort", keys, axis=1)[1] + seq.column(positions(shape[0]) * beam_size))
 
     def by_sentence(array: Term) -> Term:
         steps = pd.flip(_side_by_side(pd.array_to_tensor(array, axis=0, use_stack=True)), axis=[0])
@@ -322,7 +339,7 @@ def beam_search_decode(ids: Term, scores: Term, *, beam_size: int, end_id: int) 
 
     words, marks, counts = map(by_sentence, history)
     chosen = seq.nonzero(seq.flat(counts))
-    lod = [seq.counting(shape[0] + 1) * beam_size, offsets_of(pd.sum(counts, [1]))]
+    lod = [positions(shape[0] + 1) * beam_size, offsets_of(pd.sum(counts, [1]))]
     return with_lod(pd.gather(seq.flat(words), chosen, 0), lod), with_lod(
         pd.gather(seq.flat(marks), chosen, 0), lod
     )

@@ -1,15 +1,13 @@
-"""Reading and setting a LoD."""
+"""Reading and setting a LoD, and the ops that pool, move and pad the rows of sequences."""
 
 import math
 from functools import reduce
-from typing import Any
 
 from pirtool.ops.autodiff.gradients import Gradients
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.formulas import sequence_rows as seq
-from pirtool.ops.formulas.sequence_rows import check_offsets, flat
 from pirtool.ops.lod.offsets import (
     ATTACH,
     OFFSETS,
@@ -22,7 +20,8 @@ from pirtool.ops.lod.offsets import (
     with_lod,
 )
 from pirtool.ops.notation.algebra import cast, dim, dims, size_product
-from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.notation.pieces import positions
+from pirtool.ops.notation.terms import Size, Term, pd
 from pirtool.ops.symbols.shapes import (
     expect_choice,
     expect_float,
@@ -66,7 +65,7 @@ def attach(x: Array, offsets: list[Array] | None) -> Array:
 
 
 @gradient(ATTACH)
-def attach_grad(g: Term, *_: Any) -> Gradients:
+def attach_grad(g: Term, *_: object) -> Gradients:
     return g, None
 
 
@@ -79,8 +78,8 @@ def lod_reset(x: Term, y: Term | None, *, target_lod: list[int], append: bool) -
         y = pd.assign_value(shape=[len(target_lod)], dtype="int32", values=target_lod)
     elif y.is_float:
         raise NoLod(y.tensor_type, "y")
-    given = cast(flat(y), "int64")
-    check_offsets(given, x)
+    given = cast(seq.flat(y), "int64")
+    seq.check_offsets(given, x)
     return with_lod(x, [*lod_of(x), given] if append else [given])
 
 
@@ -91,7 +90,7 @@ _POOLS = ("AVERAGE", "SUM", "SQRT", "MAX", "LAST", "FIRST")
 
 
 @infer("sequence_pool")
-def infer_sequence_pool(x: TensorType, *, pooltype: str, **_: Any) -> tuple[TensorType, TensorType]:
+def infer_sequence_pool(x: TensorType, *, pooltype: str, **_: object) -> tuple[TensorType, TensorType]:
     expect_choice(pooltype, _POOLS, "pooltype")
     expect_float(x)
     expect_lod(x)
@@ -100,7 +99,7 @@ def infer_sequence_pool(x: TensorType, *, pooltype: str, **_: Any) -> tuple[Tens
 
 
 @composite("sequence_pool")
-def sequence_pool(x: Term, *, pooltype: str, pad_value: float, **_: Any) -> tuple[Term, Term | None]:
+def sequence_pool(x: Term, *, pooltype: str, pad_value: float, **_: object) -> tuple[Term, Term | None]:
     rows, (*outer, offsets) = seq.apart(x)
     lengths, starts, where = lengths_of(offsets), part(offsets, 0, -1), None
     has_rows = pd.greater_than(lengths, 0)
@@ -151,7 +150,8 @@ def sequence_conv(
     expect_rank(x.tensor_type, 2)
     rows, offsets = seq.one_level(x)
     if padding_trainable:
-        require(padding_data is not None, "trainable padding needs its data")
+        if padding_data is None:
+            raise Invalid("trainable padding needs its data")
         index, before, past = seq.window(offsets, dim(x, 0), context_start, context_length)
         above = max(0, -context_start)  # the padding's rows above a sequence come first, then those below
         padding = seq.where_rows(pd.greater_than(before, 0), above - before, past + (above - 1))
@@ -165,13 +165,13 @@ def sequence_conv(
 
 @composite("row_conv")
 def row_conv(x: Term, filter: Term) -> Term:
-    """Without a LoD, x is [sequences, steps, width]."""
+    """Return the look-ahead convolution. Without a LoD, x is [sequences, steps, width]."""
     expect_rank(x.tensor_type, (2, 3))
     expect_rank(filter.tensor_type, 2, "the filter")
     if x.rank == 2:
         rows, offsets = seq.one_level(x)
     else:
-        rows, offsets = pd.flatten(x, start_axis=0, stop_axis=1), seq.counting(dim(x, 0) + 1) * dim(x, 1)
+        rows, offsets = pd.flatten(x, start_axis=0, stop_axis=1), positions(dim(x, 0) + 1) * dim(x, 1)
     if (size := filter.shape[0]) is None:
         raise Unsupported(f"the filter's length must be known before the program runs, found {filter.type}")
     out = pd.sum(seq.neighbours(rows, offsets, 0, size) * filter, [1])
@@ -190,7 +190,7 @@ def sequence_expand(x: Term, y: Term, *, ref_level: int) -> Term:
     return with_lod(*seq.taken(with_lod(x, []), own, seq.owners(repeats, count)))
 
 
-def _same_count(offsets: Term, count: Any, name: str, other: str) -> None:
+def _same_count(offsets: Term, count: Size, name: str, other: str) -> None:
     if (size := offsets.shape[0]) is not None and isinstance(count, int):
         merge_dims(size - 1, count, f"the number of sequences in {name} and their number in {other}")
 
@@ -203,11 +203,13 @@ def sequence_expand_as(x: Term, y: Term) -> Term:
 
 
 @composite("im2sequence")
-def im2sequence(x: Term, y: Term | None, *, kernels: list[int], out_stride: list[int], **window: Any) -> Term:
+def im2sequence(
+    x: Term, y: Term | None, *, kernels: list[int], out_stride: list[int], **window: list[int]
+) -> Term:
     if y is not None:
         raise Unsupported("the real sizes of the images are not supported")
     patches = pd.transpose(pd.unfold(x, kernel_sizes=kernels, **window), perm=[0, 2, 1])
-    offsets = seq.counting(dim(x, 0) + 1) * dim(patches, 1)
+    offsets = positions(dim(x, 0) + 1) * dim(patches, 1)
     return with_lod(pd.flatten(patches, start_axis=0, stop_axis=1), [offsets])
 
 
@@ -315,7 +317,7 @@ def sequence_enumerate(x: Term, *, win_size: int, pad_value: int) -> Term:
 
 @composite("box_clip")
 def box_clip(boxes: Term, im_info: Term) -> Term:
-    """Each row of `im_info` is an image's height and width, and the scale that it was resized by."""
+    """Clip boxes to their images. A row of `im_info` is a height, a width and the scale of the resize."""
     require(boxes.rank > 1 and boxes.shape[-1] in (4, None), f"a box must be 4 numbers, found {boxes.type}")
     merge_shapes(im_info.shape, (None, 3), "the found and expected shapes of im_info")
     rows, offsets = seq.one_level(boxes, "the boxes")

@@ -1,12 +1,12 @@
 """Recurrent layers and their cells, as in `paddle.nn.layer.rnn`."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from pirtool.ops.core.errors import Invalid, require
-from pirtool.ops.formulas import gated_cells
 from pirtool.ops.notation.algebra import dim
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.running import loops
+from pirtool.ops.running.legacy_call import Slot
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, Missing
@@ -29,22 +29,12 @@ def rnn(op: LegacyOp) -> None:
 
 
 @reverse("rnn")
-def rnn_back(op: PirOp) -> Any:
+def rnn_back(op: PirOp) -> Sequence[Slot]:
     results = op.by_table(dropout_state_in=None)
     block = op.writer.block
     for slot in _SCRATCH_SLOTS:
         block.vars[block.ops[-1].outputs[slot][0]].dtype = "uint8"
     return results
-
-
-# Paddle dropped `lstm_unit` before 2.6.
-
-
-@forward("lstm_unit")
-def lstm_unit(op: LegacyOp) -> None:
-    hidden, cell = gated_cells.lstm_unit(op.input("X"), op.input("C_prev"), op.attr("forget_bias"))
-    op.bind("H", hidden)
-    op.bind("C", cell)
 
 
 # StaticRNN becomes a loop. In its block, the name of an input or an output stands for one step of it.

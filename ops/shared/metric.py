@@ -1,8 +1,10 @@
-"""Precision, recall, and the order of pairs in a ranking."""
+"""Precision, recall, and the order of pairs in a ranking. PIR lacks these metrics."""
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.notation.algebra import cast, select
+from pirtool.ops.notation.legacy_rules import LegacyView, shared_formula
 from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_call import Outputs
 from pirtool.ops.symbols.shapes import expect_rank
 
 
@@ -10,8 +12,8 @@ def _flat(x: Term) -> Term:
     return pd.reshape(x, [-1])
 
 
-def confusion(indices: Term, labels: Term, weights: Term | None, classes: int) -> Term:
-    """For each class, its true and false positives and its true and false negatives."""
+def _confusion(indices: Term, labels: Term, weights: Term | None, classes: int) -> Term:
+    """Return each class's true and false positives and its true and false negatives."""
     said, meant = (pd.one_hot(_flat(side), classes) for side in (indices, labels))
     cases = [said * meant, said * (1.0 - meant), (1.0 - said) * (1.0 - meant), (1.0 - said) * meant]
     counts = pd.stack(cases, axis=2)
@@ -25,8 +27,8 @@ def _quotient(top: Term, bottom: Term, otherwise: float) -> Term:
     return select(is_defined, top / select(is_defined, bottom, 1.0), otherwise)
 
 
-def precision_and_recall(states: Term) -> Term:
-    """Precision, recall and F1: first averaged over the classes, then of their summed counts."""
+def _precision_and_recall(states: Term) -> Term:
+    """Return precision, recall and F1: first averaged over the classes, then of their summed counts."""
     figures = []
     for counts in (states, pd.sum(states, [0], keepdim=True)):
         hits, alarms, _, misses = emit("unstack", counts, axis=1, num=4)[0]
@@ -35,8 +37,22 @@ def precision_and_recall(states: Term) -> Term:
     return cast(pd.stack(figures, axis=0), "float64")
 
 
-def ordered_pairs(score: Term, label: Term, query: Term, weight: Term | None, column: int) -> list[Term]:
-    """Of the pairs in one query with unequal labels: those in order, the others, and of those the ties."""
+@shared_formula("precision_recall")
+def precision_recall(op: LegacyView) -> Outputs:
+    indices, labels = op.input("Indices"), op.input("Labels")
+    counts = _confusion(indices, labels, op.optional("Weights"), op.attr("class_number"))
+    of_batch = _precision_and_recall(counts)
+    if earlier := op.optional("StatesInfo"):
+        counts = counts + earlier
+    return {
+        "BatchMetrics": of_batch,
+        "AccumMetrics": _precision_and_recall(counts),
+        "AccumStatesInfo": counts,
+    }
+
+
+def _ordered_pairs(score: Term, label: Term, query: Term, weight: Term | None, column: int) -> list[Term]:
+    """Count the pairs in one query with unequal labels: those in order, the others, and the ties."""
 
     def gaps(x: Term) -> Term:
         return pd.reshape(x, [-1, 1]) - _flat(x)
@@ -54,3 +70,13 @@ def ordered_pairs(score: Term, label: Term, query: Term, weight: Term | None, co
     is_right = pd.greater_than(lead, 0.0)
     kinds = is_right, pd.logical_not(is_right), pd.logical_not(lead)
     return [pd.reshape(pd.sum(select(kind, worth, 0.0), []), [1]) for kind in kinds]
+
+
+@shared_formula("positive_negative_pair")
+def positive_negative_pair(op: LegacyView) -> Outputs:
+    score, label, query = map(op.input, ("Score", "Label", "QueryID"))
+    counts = _ordered_pairs(score, label, query, op.optional("Weight"), op.attr("column"))
+    return {
+        slot: count + earlier if (earlier := op.optional(f"Accumulate{slot}")) else count
+        for slot, count in zip(op.schema.outputs, counts, strict=True)
+    }
