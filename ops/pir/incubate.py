@@ -11,7 +11,6 @@ from pirtool.ops.core.errors import Invalid, Unsupported, require, warn
 from pirtool.ops.core.types import Shape, show_shape
 from pirtool.ops.definitions.registry import composite, no_gradient
 from pirtool.ops.formulas.axis_broadcast import aligned
-from pirtool.ops.formulas.sampling_terms import count_to
 from pirtool.ops.notation.algebra import (
     as_tensor,
     cast,
@@ -22,7 +21,7 @@ from pirtool.ops.notation.algebra import (
     size_product,
     sum_like,
 )
-from pirtool.ops.notation.pieces import part
+from pirtool.ops.notation.pieces import part, positions
 from pirtool.ops.notation.terms import Size, Term, current_emitter, emit, emitting, pd
 from pirtool.ops.running.loops import item
 from pirtool.ops.symbols.shapes import (
@@ -368,7 +367,7 @@ def swiglu(x: Term, y: Term | None) -> Term:
 
 def _causal(scores: Term, lead: Size = 0) -> Term:
     """Mask the scores, so that row i sees the columns up to i + lead."""
-    rows, columns = (count_to(dim(scores, axis), "int64") for axis in (-2, -1))
+    rows, columns = (positions(dim(scores, axis)) for axis in (-2, -1))
     is_seen = pd.less_equal(columns, pd.unsqueeze(rows + lead, [1]))
     return scores + select(is_seen, pd.full_like(is_seen, 0.0, dtype=scores.dtype), -math.inf)
 
@@ -379,7 +378,7 @@ def _by_head(x: Term, heads: Size) -> Term:
     x = pd.transpose(x, perm=_HEADS_FIRST)
     if isinstance(heads, int) and x.shape[1] == heads:
         return x
-    return pd.gather(x, count_to(heads, "int64") // (heads // dim(x, 1)), 1)
+    return pd.gather(x, positions(heads) // (heads // dim(x, 1)), 1)
 
 
 def _attend(

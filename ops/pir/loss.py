@@ -6,9 +6,9 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, TensorType, to_float32
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
 from pirtool.ops.formulas.indices import check_bounds
-from pirtool.ops.formulas.sampling_terms import count_to, size_vector
+from pirtool.ops.formulas.sampling_terms import size_vector
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, select
-from pirtool.ops.notation.pieces import looked_up
+from pirtool.ops.notation.pieces import looked_up, positions
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.pir.activation import row_sum, softmax, through_softmax
 from pirtool.ops.running import loops
@@ -508,7 +508,7 @@ def warprnnt_by_scan(x: Term, labels: Term, times: Term, counts: Term, *, blank:
     batch, _steps, places, classes = dims(x)
     wide = cast(x, "float64")
     chosen = pd.pad(cast(labels, "int64"), 0.0, paddings=[0, 0, 0, 1])
-    is_next = pd.equal(pd.unsqueeze(chosen, [1, 3]), count_to(classes, "int64"))
+    is_next = pd.equal(pd.unsqueeze(chosen, [1, 3]), positions(classes))
     emits = pd.sum(select(pd.expand(is_next, dims(x)), wide, 0.0), [3])
     emitted, waits = pd.cumsum(emits, 2) - emits, loops.item(wide, blank, 3)
 
@@ -517,7 +517,7 @@ def warprnnt_by_scan(x: Term, labels: Term, times: Term, counts: Term, *, blank:
         return [waited], [waited]
 
     # Paths start before the first label, so all other places start out of reach.
-    never = pd.expand(cast(pd.greater_than(count_to(places, "int64"), 0), "float64") * -1e30, [batch, places])
+    never = pd.expand(cast(pd.greater_than(positions(places), 0), "float64") * -1e30, [batch, places])
     (sums,) = loops.scan(step, [never], [pd.transpose(t, perm=[1, 0, 2]) for t in (emitted, waits)])[1]
-    ends = [cast(times, "int64") - 1, count_to(batch, "int64"), cast(counts, "int64")]
+    ends = [cast(times, "int64") - 1, positions(batch), cast(counts, "int64")]
     return cast(-pd.gather_nd(sums, pd.stack(ends, axis=1)), x.dtype)

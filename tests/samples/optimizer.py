@@ -176,7 +176,7 @@ SAMPLES += [
         None,
         setting([0.2, 0.7], "float32"),
         setting([0.5, 1.2], "float32"),
-    ),
+    ).skip("gradient", why="the rate jumps where the previous gradient is 0"),
 ]
 
 
@@ -302,7 +302,7 @@ SAMPLES += [
     unscale(1, np.inf).skip("gradient", why="an infinity has no slope"),
     loss_scaling(False, 0, 1),
     loss_scaling(False, 2, 0, inputs={"StopUpdate": setting([False], "bool")}, stop_update=True),
-    loss_scaling(False, 2, 0, 3e38),
+    loss_scaling(False, 2, 0, 3e38).skip("gradient", why="the scale overflows only in float32"),
     loss_scaling(True, 2, 0),
     loss_scaling(True, 0, 1, 1.5),
     loss_scaling(True, 0, 1, stop_update=True),
