@@ -592,7 +592,7 @@ SAMPLES += [
     )
     .expect(lambda *_: (np.array([0, 6, 0, 5]), np.float32([0, -1, 0, -2])), why="Paddle 3 gets ordinary ops")
     .skip("normal_form", why="the prover cannot trace create_array")
-    .skip("gradient", why="differentiation loses the LoD of what the arrays hold"),
+    .skip("gradient", why="widening to float64 loses the LoD of what the arrays hold"),
 ]
 
 
