@@ -3,9 +3,9 @@
 from typing import Any
 
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.legacy.vision import OPS
 from pirtool.ops.legacy.indexing import is_uneven
 from pirtool.ops.legacy.math import operands
+from pirtool.ops.legacy.vision import OPS
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
 from pirtool.ops.releases import Kernel
 from pirtool.ops.running.legacy_call import Call, Outputs, Slot, legacy_kernel

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.formulas.axis_broadcast import aligned
-from pirtool.ops.formulas.windows import CHANNELS_LAST
 from pirtool.ops.notation.algebra import as_tensor, cast, dim, ones_like
 from pirtool.ops.notation.legacy_rules import LegacyView, shared_formula
 from pirtool.ops.notation.pieces import part, positions
 from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 from pirtool.ops.pir.incubate import (
     ADD,
     check_functors,

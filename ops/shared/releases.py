@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pirtool.ops.core.errors import require
+from pirtool.ops.formulas.indices import end_of_pick
 from pirtool.ops.formulas.rounding import round_away_from_zero
 from pirtool.ops.notation.algebra import as_tensor, dim, entries
 from pirtool.ops.notation.legacy_rules import LegacyView
 from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
-from pirtool.ops.pir.manipulation.slicing import end_of_pick
 from pirtool.ops.symbols.shapes import axis_index
 
 # Before Paddle 2.6.

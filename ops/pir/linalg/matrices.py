@@ -13,12 +13,12 @@ from pirtool.ops.formulas.matrix_stacks import adjoint, as_column, half_lower, i
 from pirtool.ops.notation import algebra
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dims, ones_like, select, zeros_like
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
-from pirtool.ops.numerics.complex_parts import expect_inexact
 from pirtool.ops.running.loops import item
 from pirtool.ops.symbols.shapes import (
     axis_index,
     broadcast,
     expect_float,
+    expect_inexact,
     expect_rank,
     merge_dims,
     same_dtype,
