@@ -80,7 +80,7 @@ def like(x, values):
 
 
 def flat(data):
-    return np.concatenate([np.ravel(x) for x in data]) if isinstance(data, list) else np.ravel(data)
+    return np.concatenate([flat(x) for x in data]) if isinstance(data, list) else np.ravel(data)
 
 
 def close(a, b):

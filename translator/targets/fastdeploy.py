@@ -153,6 +153,8 @@ def _outputs_from_inputs(program: LegacyProgram) -> None:
     def add_zero(edit: Edit) -> None:
         if edit.op.type == "elementwise_add" and "Y" not in edit.op.inputs:
             feed, one = program.feeds[0], TensorType("int32", (1,))
+            if edit.type_of(feed).shape == (1,):  # a scalar may be fed 0-D, and then has no first size
+                feed = edit.reshaped(feed, (1,))
             sizes = edit.computed(one.with_shape([edit.type_of(feed).rank]), "shape", feed)
             first = edit.computed(one, "slice", sizes, axes=[0], starts=[0], ends=[1], infer_flags=[1])
             zero = edit.computed(one, "elementwise_sub", first, first)
