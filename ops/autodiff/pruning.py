@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from pirtool.ops.autodiff.gradients import Tape, substituted
+from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.inference.infermeta import TYPES_ONLY
 from pirtool.ops.notation.terms import Term, current_emitter, emitting, leaves
 
@@ -22,5 +23,7 @@ def pruned(expression: Callable[[], tuple[Term | None, ...]]) -> tuple[Term | No
     for step in reversed(steps):
         made = current_emitter().emit(step.op, substituted(step.operands, real), step.attrs)
         for traced, result in zip(step.results, made, strict=True):
+            if result is None and not needed.isdisjoint(leaves(traced)):
+                raise Unsupported(f"the form of {step.op.signature.name} that the target runs lacks a result")
             real.update(zip(leaves(traced), leaves(result), strict=False))
     return tuple(substituted(results, real))

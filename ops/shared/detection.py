@@ -123,7 +123,7 @@ def generate_proposals(op: LegacyView) -> dict[str, Term]:
         variances, min_size = ones_like(variances), 1 + 2**-20
     operands = scores, deltas, im_shape, anchors, variances
     results = emit("generate_proposals", *operands, min_size=min_size, **attrs)
-    return dict(zip(op.schema.outputs, results, strict=True))
+    return dict(zip(("RpnRois", "RpnRoiProbs", "RpnRoisNum"), results, strict=True))
 
 
 def _without_small_boxes(

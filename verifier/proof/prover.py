@@ -9,6 +9,8 @@ from typing import Any
 
 from pirtool.ops.core.errors import PirtoolWarning
 from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions.lod_sharing import is_ragged
+from pirtool.ops.lod.offsets import ATTACH
 from pirtool.ops.notation.terms import emitting, leaves
 from pirtool.ops.symbols.paths import Conditions
 from pirtool.translator.legacy.program import LegacyProgram
@@ -144,7 +146,7 @@ class _Prover:
         if len(a.outputs) != len(b.outputs) or not a.outputs:
             raise Unprovable("the programs have no outputs, or not equally many")
         pairs = paired_names(a.outputs, b.outputs).items()
-        goals = {name: (a.outputs[name], b.outputs[other]) for name, other in pairs}
+        goals = {name: _goal(a.outputs[name], b.outputs[other]) for name, other in pairs}
         for name in sorted({*a.updates, *b.updates}):
             if name not in a.parameters or name not in b.parameters:
                 raise Unprovable(f"parameter '{name}' is updated on one side and missing on the other")
@@ -210,3 +212,8 @@ def _input(graph: Graph, name: str, type: TensorType) -> Node:
 
 def _is_covered(refusal: Conditions, others: set[Conditions]) -> bool:
     return refusal in others or any(other and other <= refusal for other in others)
+
+
+def _goal(ours: Node, theirs: Node) -> tuple[Node, Node]:
+    """Return what must be equal of two outputs. Nothing is lost if only B's has a LoD."""
+    return ours, theirs if is_ragged(ours.type) or theirs.op != ATTACH else rows_of(theirs)
