@@ -152,3 +152,15 @@ def test_what_a_reader_gives_becomes_an_input(tmp_path):
     translated = pirtool.translate(path)
     assert list(translated.inputs) == ["x"]
     assert lists(pirtool.run(translated, {"x": ROWS, "x.lod0": [0, 1, 4]})) == {"y": [[0, 1], [12, 15]]}
+
+
+@pytest.mark.parametrize("suffix", ["json", "pdmodel"])
+def test_the_lod_that_a_detection_op_gives_its_output_is_proved_kept(suffix):
+    levels = {"min_level": 2, "max_level": 3, "refer_level": 2, "refer_scale": 56}
+    outputs = {"MultiFpnRois": ["a", "b"], "MultiLevelRoIsNum": ["m", "n"], "RestoreIndex": "order"}
+    split = op("distribute_fpn_proposals", None, FpnRois="boxes", RoisNum="counts", **levels)
+    source = program(
+        [split | {"outputs": outputs}], ["a"], boxes=[6, 4], counts={"shape": [2], "dtype": "int32"}
+    )
+    pirtool.save(source, f"kept.{suffix}")
+    assert pirtool.diff(source, f"kept.{suffix}", prove=True).verdict == "same"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pirtool
-from tests.programs import op, program, write
+from tests.programs import op, parsed, program, write
 
 
 def difference(first, second):
@@ -119,3 +119,30 @@ def test_a_list_in_the_place_of_a_number_is_a_fault(command, line):
     next(each for each in ops if each["#"] == "1.concat")["I"].reverse()
     Path("b.json").write_text(json.dumps(document))
     assert "operand 'x' must be a list" in command(line, 1).stderr
+
+
+def routed(rare):
+    """Out of the prover's reach for its `select_output`. The arm `rare` is taken by no input."""
+    ops = [
+        op("abs", "size", X="x"),
+        op("reduce_sum", "total", X="size", reduce_all=True),
+        op("fill_constant", "limit", shape=[], value=-1),
+        op("less_than", "never", X="total", Y="limit"),
+        op("logical_not", "always", X="never"),
+        op("cast", "mask", X="never", out_dtype="int32"),
+        op("select_output", ["left", "right"], X="x", Mask="mask"),
+        op("conditional_block", "a", Cond="always", sub_block=1, is_scalar_condition=True),
+        op("conditional_block", "b", Cond="never", sub_block=2, is_scalar_condition=True),
+        op("select_input", "out", X=["a", "b"], Mask="mask"),
+    ]
+    arms = [{"parent": 0, "ops": [op(type, out, X="x")]} for type, out in (("sin", "a"), (rare, "b"))]
+    main = {"vars": {"x": {"shape": [3], "dtype": "float32"}}, "ops": ops}
+    return parsed(json.dumps({"blocks": [main, *arms], "feed": ["x"], "fetch": ["out"]}))
+
+
+def test_an_arm_that_is_neither_proved_nor_reached_is_run_by_force():
+    same = pirtool.diff(routed("cos"), routed("cos"))
+    assert (same.verdict, same.evidence) == ("same", "test")
+    assert any("reversing its condition" in note for note in same.notes)
+    assert pirtool.diff(routed("cos"), routed("tanh")).verdict == "unchecked"
+    assert pirtool.diff(routed("cos"), routed("cos"), require_coverage=True).verdict == "unchecked"

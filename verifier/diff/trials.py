@@ -50,7 +50,7 @@ class Trials:
     notes: dict[str, None] = field(default_factory=dict)
     _attempts: int = 0
     _scales: dict[str, float] = field(default_factory=dict)
-    _counts: tuple[Counting, Counting] = field(default_factory=lambda: (Counting(), Counting()))
+    counts: tuple[Counting, Counting] = field(default_factory=lambda: (Counting(), Counting()))
 
     @property
     def differs(self) -> bool:
@@ -59,7 +59,7 @@ class Trials:
         )
 
     def coverage(self) -> dict[str, Coverage]:
-        sides = zip("ab", (self.a, self.b), self._counts, strict=True)
+        sides = zip("ab", (self.a, self.b), self.counts, strict=True)
         return {
             key: counts.coverage(side.entries) for key, side, counts in sides if isinstance(side, OwnSide)
         }
@@ -89,7 +89,7 @@ class Trials:
             return False
         probe = Trials(self.a, self.b, self.tolerance)
         with suppress(PirtoolError):
-            probe._compare(feeds, ours, self.b.run(feeds))
+            probe.compare(feeds, ours, self.b.run(feeds))
         return probe.differs
 
     def _run_a(self, feeds: Feeds) -> tuple[Outcome, Counting]:
@@ -100,15 +100,15 @@ class Trials:
     def _finish(self, feeds: Feeds, ran: tuple[Outcome, Counting]) -> None:
         ours, counts = ran
         reached = self._bodies_reached()
-        self._counts[0].add(counts)
+        self.counts[0].add(counts)
         self.count += 1
         self.signal.note(feeds, ours.outputs)
         try:
-            theirs = self.b.run(feeds, self._counts[1]) if isinstance(self.b, OwnSide) else self.b.run(feeds)
+            theirs = self.b.run(feeds, self.counts[1]) if isinstance(self.b, OwnSide) else self.b.run(feeds)
         except CheckError as error:
             self.failure = f"B fails on inputs that A accepts: {error}"
         else:
-            self._compare(feeds, ours, theirs)
+            self.compare(feeds, ours, theirs)
         if self.count == 1 or self.differs:
             self.feeds = feeds
         if self.count == 1 or self._bodies_reached() > reached:
@@ -118,9 +118,10 @@ class Trials:
         self.telling.append(feeds)
 
     def _bodies_reached(self) -> int:
-        return sum(len(counts.entries) for counts in self._counts)
+        return sum(len(counts.entries) for counts in self.counts)
 
-    def _compare(self, feeds: Feeds, ours: Outcome, theirs: Outcome) -> None:
+    def compare(self, feeds: Feeds, ours: Outcome, theirs: Outcome, allow_for_rounding: bool = True) -> None:
+        """Compare two outcomes. To allow for rounding, both sides may be run again on these inputs."""
         theirs = replace(theirs, outputs=_outputs(theirs, len(ours.outputs)))
         if len(ours.outputs) != len(theirs.outputs):
             counts = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
@@ -138,7 +139,7 @@ class Trials:
         @cache
         def rerun(which: int, number: int) -> dict[str, Array]:
             side = (self.a, self.b)[which]
-            if not isinstance(side, OwnSide):
+            if not (allow_for_rounding and isinstance(side, OwnSide)):
                 return {}
             return _results(side, run_scrambled(side, feeds, number), list(ours.outputs), updated)
 

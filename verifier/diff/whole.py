@@ -165,9 +165,20 @@ class Diff:
         yield from filter(None, [self.inspection.gap, in_weights])
         if self.options.isolate and self.trace.shortfall:
             yield "the outputs agree, but not every op could be isolated"
-        needs_coverage = self.options.require_coverage or self.inspection.with_status("untested")
-        if needs_coverage and not all(c.complete for c in self.trials.coverage().values()):
+        if not self._is_covered():
             yield "the outputs agree, but an arm or a loop body never ran; --feed can reach it"
+
+    def _is_covered(self) -> bool:
+        """Return whether each arm and loop body was proved or run, if need be by force."""
+        if self.trials.differs or all(each.complete for each in self.trials.coverage().values()):
+            return True
+        if self.options.require_coverage or not self.inspection.with_status("untested"):
+            return not self.options.require_coverage
+        from pirtool.verifier.diff.forcing import agree_when_forced
+
+        if is_covered := agree_when_forced(self.trials, self.pairs):
+            self.notes.append("what no input reached was tested by reversing its condition on both sides")
+        return is_covered
 
     def _divergence(self, finding: "Finding") -> Divergence:
         a, b = map(_op_place, finding.pair)

@@ -4,6 +4,7 @@ A ragged value is always `lod.attach` of rows that have no LoD, and of one vecto
 An ordinary op sees the rows alone, so every rule holds for it as it does elsewhere.
 """
 
+from dataclasses import replace
 from itertools import count, takewhile
 from typing import Any
 
@@ -69,8 +70,19 @@ class LodTracer(Tracer):
     def _attached(self, rows: Node, levels: list[Node]) -> Node:
         if any(level.dtype != "int64" for level in levels):
             raise Untraceable  # they would be read back as int64
+        levels = list(map(self._never_narrowed, levels))
         attached: Node = super().emit(op_def(ATTACH), [rows, levels], {})[0] if levels else rows
         return attached
+
+    def _never_narrowed(self, level: Node) -> Node:
+        """Return offsets without the trip through int32 that `lod_reset` needs. They stay below 2**31."""
+        narrow = level.formula.operands[0] if level.op == "pd_op.cast" else level
+        if level.op == "integers":
+            narrow = self.graph.integers(replace(level.tensor_type, dtype="int32"))
+        if narrow.op == "pd_op.cast" and narrow.dtype == "int32":
+            source: Node = narrow.formula.operands[0]
+            return source if source.dtype == "int64" else level
+        return level
 
     def _hand_on(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], results: list[Any]) -> None:
         types = [list(map(operand_type, side)) for side in (operands, results)]

@@ -26,6 +26,8 @@ SMALL_OPS, SMALL_BYTES = 300, 2**20
 FEW_OPS_BYTES = 2**24
 """A program with no more ops than a tiny one counts as small up to this size."""
 LARGE_TRIALS = 4
+FORCED_RUNS = 32
+"""Runs with reversed conditions, for arms that are neither proved nor reached."""
 TRIALS_WHILE_UNSEEN = 21
 """Trials go on up to this number while some op has not run or some output has shown nothing."""
 SEARCH_TRIALS, SMALL_SEARCH_TRIALS = 24, 100

@@ -11,7 +11,7 @@ equal:
   attrs: {axis: [int, -1], force_cpu: [bool, false]}
   ignore: force_cpu
   pir: pd_op.equal
-  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
+  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation keeps the source's.
 
 pd_op.not_equal:
   operands: x y
@@ -24,7 +24,7 @@ not_equal:
   attrs: {axis: [int, -1], force_cpu: [bool, false]}
   ignore: force_cpu
   pir: pd_op.not_equal
-  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
+  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation keeps the source's.
 
 pd_op.less_than:
   operands: x y
@@ -77,7 +77,7 @@ equal_all:
   traits: shared_formula
   inputs: X Y
   pir: pd_op.equal_all
-  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation does not bridge that.
+  note: Floats count as equal within 1e-8 in Paddle 2.6 and 1e-15 in Paddle 3.3. Translation keeps the source's.
 
 pd_op.isclose:
   operands: x y rtol=f64 atol=f64

@@ -413,7 +413,7 @@ elementwise_max:
   inputs: X Y
   attrs: {axis: [int, -1]}
   pir: pd_op.maximum
-  note: Given a NaN, Paddle 2.6 returns one of the operands and Paddle 3.3 returns NaN. Translation does not bridge that.
+  note: Given a NaN, Paddle 2.6 returns one of the operands and Paddle 3.3 returns NaN. Translation keeps the source's result where it can see a NaN arrive.
 
 pd_op.minimum:
   operands: x y
@@ -425,7 +425,7 @@ elementwise_min:
   inputs: X Y
   attrs: {axis: [int, -1]}
   pir: pd_op.minimum
-  note: Given a NaN, Paddle 2.6 returns one of the operands and Paddle 3.3 returns NaN. Translation does not bridge that.
+  note: Given a NaN, Paddle 2.6 returns one of the operands and Paddle 3.3 returns NaN. Translation keeps the source's result where it can see a NaN arrive.
 
 pd_op.fmax:
   operands: x y
@@ -487,7 +487,7 @@ pd_op.add_n:
 sum:
   inputs: X*
   pir: pd_op.add_n
-  note: Tensor arrays and sparse rows cannot be summed. Translation passes over an empty input only if it is declared so.
+  note: Sparse rows cannot be summed. Translation passes over an empty input only if it is declared so.
   names: {inputs: X}
 
 pd_op.where:
