@@ -1,7 +1,6 @@
 """The schema of a legacy op, as yaml/ declares it: slots, attribute kinds and Paddle 2.6's defaults."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 from pirtool.ops.definitions import tables
@@ -38,16 +37,20 @@ def legacy_op_types() -> list[str]:
     return [name for name in tables.families() if "." not in name]
 
 
+_known: dict[str, Schema] = {}
+
+
 def find_schema(type: str) -> Schema | None:
+    if known := _known.get(type):
+        return known
     if "." in type or (family := tables.family_of(type)) is None:
         return None
     if family == tables.OPAQUE:
         usual = {port.name: port for port in parse_ports("Out?")}
         return Schema(type, family, {}, usual, {}, frozenset(), frozenset(), frozenset(), "")
-    return _schema(type)
+    return _known.setdefault(type, _schema(type))
 
 
-@cache
 def _schema(type: str) -> Schema:
     is_listed = type in tables.families()
     entry: dict[str, Any] = (

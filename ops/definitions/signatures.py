@@ -126,6 +126,10 @@ class Signature:
         """The positions of the operands of which only the shape counts."""
         return frozenset(at for at in range(len(self.operands)) if self.domain(at).kind == "shape")
 
+    @cached_property
+    def positions_by_name(self) -> dict[str, int]:
+        return {port.name: at for at, port in enumerate(self.operands)}
+
     def complete(self, attrs: Mapping[str, Any]) -> Attrs:
         """All attributes in the declared order and kinds, with defaults for those left out."""
         for name in attrs:

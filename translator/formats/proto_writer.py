@@ -1,16 +1,21 @@
 """Writes a validated legacy program as a `.pdmodel`, laid out as Paddle 2.6 exports one."""
 
-from typing import Any
+from collections.abc import Hashable
+from functools import cache
+from typing import Any, TypeAlias
 
+from pirtool.ops.core.attributes import as_attrs
 from pirtool.ops.core.types import to_paddle_dims
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.meanings import schema_in
-from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Variable, VarRef
+from pirtool.ops.definitions.op_desc import BASELINE, OpDesc, Release, Variable, VarRef
 from pirtool.ops.definitions.schemas import find_schema
 from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_NUMBERS, SCALAR_FIELDS, VAR_NUMBERS
 from pirtool.translator.formats.proto_schema import new_program_desc
 from pirtool.translator.legacy.program import DTYPE_NUMBERS, Block, LegacyProgram
 from pirtool.translator.legacy.tool_notes import is_note, kind_by_value
+
+_Slots: TypeAlias = tuple[frozenset[str], frozenset[str]]
 
 
 def write_binary(program: LegacyProgram) -> bytes:
@@ -44,8 +49,20 @@ def _add_block(desc: Any, block: Block, program: LegacyProgram) -> None:
         ops = [*reversed(feeds), *ops, *fetches]
     for variable in sorted(variables, key=lambda variable: variable.name):
         _add_variable(desc.vars.add(), variable, is_feed=block.index == 0 and variable.name in program.feeds)
+    _add_ops(desc, ops)
+
+
+def _add_ops(desc: Any, ops: list[OpDesc]) -> None:
+    # A long program repeats a few types with the same attributes.
+    encoded: dict[Hashable, tuple[bytes, _Slots]] = {}
     for op in ops:
-        _add_op(desc.ops.add(), op)
+        added, key = desc.ops.add(), (op.type, op.release, as_attrs(op.attrs), *op.kinds.items())
+        if known := encoded.get(key):
+            added.MergeFromString(known[0])
+        else:
+            _add_attributes(added, op)
+            known = encoded[key] = added.SerializeToString(), _always_written(op.type, op.release)
+        _add_slots(added, op, known[1])
 
 
 def _free_name(name: str, block: Block) -> str:
@@ -73,19 +90,34 @@ def _add_variable(desc: Any, variable: Variable, is_feed: bool) -> None:
         desc.is_parameter = variable.persistable
 
 
-def _add_op(desc: Any, op: OpDesc) -> None:
+def _always_written(type: str, release: Release) -> _Slots:
+    """Return the input and output slots that are written even when empty: runtimes ask for them by name."""
+    if find_schema(type) is None:
+        return frozenset(), frozenset()
+    schema = schema_in(type, release)
+    return frozenset(schema.inputs), frozenset(() if schema.family == tables.OPAQUE else schema.outputs)
+
+
+@cache
+def _unwritten_when_empty(type: str) -> list[str]:
+    names: str = tables.table("common")["unwritten_when_empty"].get(type, "")
+    return names.split()
+
+
+def _add_slots(desc: Any, op: OpDesc, always: _Slots) -> None:
+    inputs, outputs = always
+    for side, slots, declared in ((desc.inputs, op.inputs, inputs), (desc.outputs, op.outputs, outputs)):
+        for slot in sorted(declared.union(slots)):
+            if (names := slots.get(slot)) or slot not in _unwritten_when_empty(op.type):
+                side.add(parameter=slot, arguments=names)
+
+
+def _add_attributes(desc: Any, op: OpDesc) -> None:
     desc.type = op.type
-    schema = find_schema(op.type) and schema_in(op.type, op.release)
-    # Other runtimes ask for slots by name and fail on one that is missing, so empty ones are written too.
-    sides = (
-        (desc.inputs, op.inputs, schema and schema.inputs),
-        (desc.outputs, op.outputs, schema and schema.family != tables.OPAQUE and schema.outputs),
+    schema, unwritten = (
+        find_schema(op.type) and schema_in(op.type, op.release),
+        _unwritten_when_empty(op.type),
     )
-    unwritten = tables.table("common")["unwritten_when_empty"].get(op.type, "").split()
-    for side, slots, declared in sides:
-        for slot in sorted({*slots, *(declared or ())}):
-            if slots.get(slot) or slot not in unwritten:
-                side.add(parameter=slot, arguments=slots.get(slot, []))
     attrs = {name: value for name, value in op.attrs.items() if name not in unwritten or value}
     if op.type == "set_value" and attrs.keys().isdisjoint(unwritten):
         attrs["values"] = []

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from pirtool.ops.core.attributes import Attrs
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Problems, Unsupported, suggestion
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.paddle_ops import refusal
@@ -97,7 +98,11 @@ def _check_regions(op: Operation) -> None:
 
 def _attribute_faults(program: PirProgram, ignore_attrs: Collection[str]) -> Iterator[Fault]:
     ignored = {*ignore_attrs, *tables.table("common")["pir_irrelevant"]}
+    completed: dict[tuple[str, Attrs], Attrs] = {}
     for op in program.walk():
+        if (known := completed.get(key := (op.name, op.attrs))) is not None:
+            op.attrs = known
+            continue
         if (signature := find_signature(op.name)) is None:
             continue
         unknown = [name for name in op.attrs if name not in signature.attrs and name not in ignored]
@@ -106,7 +111,8 @@ def _attribute_faults(program: PirProgram, ignore_attrs: Collection[str]) -> Ite
             yield op, Unsupported(f"unknown attribute '{name}'{hint}")
         try:
             if not unknown:
-                op.attrs = signature.complete({n: v for n, v in op.attrs.items() if n in signature.attrs})
+                declared = {n: v for n, v in op.attrs.items() if n in signature.attrs}
+                op.attrs = completed[key] = signature.complete(declared)
         except Invalid as fault:
             yield op, fault
 

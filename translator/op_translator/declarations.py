@@ -30,7 +30,9 @@ class _TypeCollector(ToPir):
 
 
 def fully_declared(program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> LegacyProgram:
-    """A copy in which every variable has a type, and every output that Paddle insists on a variable."""
+    """Return a program in which every variable has a type, and every required output a variable."""
+    if _needs_nothing(program):
+        return program
     blocks = [
         replace(b, vars=dict(b.vars), ops=[replace(op, outputs=dict(op.outputs)) for op in b.ops])
         for b in program.blocks
@@ -54,8 +56,23 @@ def fully_declared(program: LegacyProgram, parameter_types: Mapping[str, TensorT
     return program
 
 
+def _needs_nothing(program: LegacyProgram) -> bool:
+    required = {type: _required_outputs(type) for type in program.op_types()}
+    return all(all(map(_is_complete, block.vars.values())) for block in program.blocks) and all(
+        all(map(op.outputs.get, required[op.type]))
+        and all(name in block.vars or program.find_var(block, name) for name in op.writes())
+        for block, op in program.all_ops()
+    )
+
+
+def _required_outputs(type: str) -> list[str]:
+    return [slot for slot, port in schema_of(type).outputs.items() if not port.optional and not port.is_list]
+
+
 def _is_complete(variable: Variable | None) -> bool:
-    return variable is not None and (variable.kind != "tensor" or variable.tensor_type is not None)
+    return variable is not None and (
+        variable.kind != "tensor" or None not in (variable.dtype, variable.shape)
+    )
 
 
 def _fill_required_outputs(program: LegacyProgram) -> None:
@@ -65,8 +82,8 @@ def _fill_required_outputs(program: LegacyProgram) -> None:
         for name in [*block.vars, *(n for op in block.ops for n in op.writes())]
     )
     for _, op in program.all_ops():
-        for slot, port in schema_of(op.type).outputs.items():
-            if not port.optional and not port.is_list and not op.outputs.get(slot):
+        for slot in _required_outputs(op.type):
+            if not op.outputs.get(slot):
                 # Paddle insists that an output such as MeanOut is its input Mean.
                 updated = op.inputs.get(slot.removesuffix("Out"))
                 op.outputs[slot] = list(updated or [names.fresh(f"{op.type}.{slot}")])

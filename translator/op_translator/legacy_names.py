@@ -36,20 +36,19 @@ def drop_unused_constants(program: LegacyProgram) -> None:
         for name in op.writes()
         if name not in block.vars
     }
+    constants = {type for type in program.op_types() if traits_of(type).constant}
     for block in program.blocks:
         unused = {
             name
             for op in block.ops
-            if traits_of(op.type).constant
+            if op.type in constants
             for name in op.writes()
             if name not in read
             and name not in in_bodies
             and name in block.vars
             and not block.vars[name].persistable
         }
-        block.ops = [
-            op for op in block.ops if not traits_of(op.type).constant or not unused.issuperset(op.writes())
-        ]
+        block.ops = [op for op in block.ops if op.type not in constants or not unused.issuperset(op.writes())]
         for name in unused.difference(name for op in block.ops for name in op.writes()):
             del block.vars[name]
         for index, op in enumerate(block.ops):

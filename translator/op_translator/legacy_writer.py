@@ -4,8 +4,10 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
+from pirtool.ops.core.attributes import Attrs, as_attrs
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable, VarRef
@@ -82,10 +84,10 @@ class LegacyWriter(ABC):
         variable = Variable(
             f"%{len(self.wanted_names)}", "array" if isinstance(type, ArrayType) else "tensor"
         )
-        if isinstance(type, TensorType | ArrayType):
-            variable.dtype, variable.shape = type.dtype, type.shape
         if isinstance(type, TensorType):
-            variable.lod_level = type.lod_level
+            variable.dtype, variable.shape, variable.lod_level = type.dtype, type.shape, type.lod_level
+        elif isinstance(type, ArrayType):
+            variable.dtype, variable.shape = type.dtype, type.shape
         self.wanted_names[variable.name] = wanted_name
         self.block.vars[variable.name] = variable
         return variable
@@ -115,11 +117,7 @@ class LegacyWriter(ABC):
         self, type: str, inputs: dict[str, list[str]], outputs: dict[str, list[str]], attrs: dict[str, Any]
     ) -> OpDesc:
         """Append an op on variables that exist already, with its full set of attributes."""
-        schema = schema_of(type)
-        if stray := attrs.keys() - schema.attrs.keys():
-            raise KeyError(f"{type} has no attributes {sorted(stray)}")
-        given = {name: self._attribute(value) for name, value in attrs.items()}
-        complete = {name: settled_value(schema, name, given) for name in schema.attrs}
+        complete = dict(_settled(type, as_attrs({name: self._attribute(v) for name, v in attrs.items()})))
         self.block.ops.append(OpDesc(type, inputs, outputs, complete, len(self.block.ops)))
         return self.block.ops[-1]
 
@@ -134,17 +132,25 @@ class LegacyWriter(ABC):
         return True
 
     def _slots(self, slots: Mapping[str, Any]) -> dict[str, list[str]]:
-        filled = {
-            slot: terms if isinstance(terms, list | tuple) else [terms]
+        return {
+            slot: list(map(self.name, terms)) if isinstance(terms, (list, tuple)) else [self.name(terms)]
             for slot, terms in slots.items()
             if terms
         }
-        return {slot: list(map(self.name, terms)) for slot, terms in filled.items()}
 
     def _attribute(self, value: Any) -> Any:
-        if terms := list(leaves(value)):
+        if isinstance(value, (Term, list, tuple)) and (terms := leaves(value)):
             return VarRef(tuple(map(self.name, terms)), is_list=not isinstance(value, Term))
         return -1 if value is None else value
+
+
+@lru_cache(maxsize=4096)
+def _settled(type: str, given: Attrs) -> dict[str, Any]:
+    """Return all of a legacy op's attributes in their kinds. Cached, since long programs repeat them."""
+    schema = schema_of(type)
+    if stray := given.keys() - schema.attrs.keys():
+        raise KeyError(f"{type} has no attributes {sorted(stray)}")
+    return {name: settled_value(schema, name, given) for name in schema.attrs}
 
 
 def _spare_type(slot: str, inputs: Mapping[str, Any]) -> Type | None:

@@ -28,14 +28,15 @@ class PirOp:
 
     def operand(self, name: str) -> Any:
         """An operand by name: a term, a list, None, or plain numbers for a constant mutable one."""
-        position, port = next(
-            (i, p) for i, p in enumerate(self.definition.signature.operands) if p.name == name
-        )
-        operand = self.writer.unpack(self.op.operands[position])
-        return simplest(operand, port.mutable) if port.mutable else operand
+        return self._operand(self.definition.signature.positions_by_name[name])
 
     def operands(self) -> list[Any]:
-        return [self.operand(port.name) for port in self.definition.signature.operands]
+        return list(map(self._operand, range(len(self.definition.signature.operands))))
+
+    def _operand(self, position: int) -> Any:
+        operand = self.writer.unpack(self.op.operands[position])
+        kind = self.definition.signature.operands[position].mutable
+        return simplest(operand, kind) if kind else operand
 
     def result_type(self, position: int = 0) -> Type | None:
         return self.op.results[position].type
@@ -65,23 +66,20 @@ class PirOp:
         names = find_name_map(type) if type else find_way_back(self.definition.signature.pure_name)
         if names is None:
             raise Unsupported(f"{self.op.name} has no legacy form")
-        given: dict[str, Any] = self._mapped_attrs(
-            names, {name: overrides.pop(name, value) for name, value in self.attrs.items()}
-        )
+        attrs = {name: overrides.pop(name, value) for name, value in self.attrs.items()}
+        given = self._mapped_attrs(names, attrs) if attrs else {}
         for port in names.pir.operands:
             operand = overrides.pop(port.name) if port.name in overrides else self.operand(port.name)
             if operand is not None:
                 given |= self._placed(port, operand, names)
         given |= overrides
         inputs = {slot: given.pop(slot) for slot in list(given) if slot in names.legacy.inputs}
-        ports = self.definition.signature.results
-        outputs = {
-            names.results[p.name]: r.type
-            for p, r in zip(ports, self.op.results, strict=True)
-            if p.name in names.results
-        }
-        written = dict(zip(outputs, self.write(names.legacy.type, inputs, outputs, **given), strict=True))
-        return tuple(written.get(names.results.get(port.name, "")) for port in ports)
+        slots = [names.results.get(port.name, "") for port in self.definition.signature.results]
+        outputs = {slot: result.type for slot, result in zip(slots, self.op.results, strict=True) if slot}
+        written = dict(
+            zip(outputs, self.writer.write(names.legacy.type, inputs, outputs, given), strict=True)
+        )
+        return tuple(map(written.get, slots))
 
     @staticmethod
     def _mapped_attrs(names: NameMap, attrs: dict[str, Any]) -> dict[str, Any]:
