@@ -56,7 +56,7 @@ def _add_ops(desc: Any, ops: list[OpDesc]) -> None:
     # A long program repeats a few types with the same attributes.
     encoded: dict[Hashable, tuple[bytes, _Slots]] = {}
     for op in ops:
-        added, key = desc.ops.add(), (op.type, op.release, as_attrs(op.attrs), *op.kinds.items())
+        added, key = desc.ops.add(), (op.type, op.release, as_attrs(op.attrs), tuple(op.kinds.items()))
         if known := encoded.get(key):
             added.MergeFromString(known[0])
         else:
