@@ -8,7 +8,9 @@ from typing import Any
 from pirtool._programs import PathLike, Program, model_of
 from pirtool._running import Arrays, read_arrays
 from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.notices import logging_warnings
 from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.translator.targets import target_named
 from pirtool.verifier.diff.comparison import Tolerance
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.result import DiffReport
@@ -17,6 +19,7 @@ from pirtool.verifier.own_side import RunSettings
 from pirtool.verifier.testing.maker import InputChoices
 
 
+@logging_warnings()  # for the HTML page
 def diff(
     a: Program | PathLike,
     b: Program | PathLike | None = None,
@@ -25,6 +28,7 @@ def diff(
     expected: Arrays | None = None,
     paddle: PathLike | None = None,
     runtime: str | None = None,
+    target: str | None = None,
     prove: bool = False,
     rtol: float | None = None,
     atol: float | None = None,
@@ -71,6 +75,7 @@ def diff(
         expected=None if expected is None else Given(*read_arrays(expected, "expected", max_memory)),
         paddle=None if paddle is None else str(paddle),
         runtime=runtime,
+        target=None if target is None else target_named(target).name,
         tolerance=Tolerance(rtol, atol),
         run=RunSettings(seed, steps, max_iterations, max_memory),
         inputs=InputChoices(seed, shapes or {}, ranges or {}, max_memory),

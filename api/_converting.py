@@ -1,16 +1,21 @@
 """Writing a program only after the very bytes to be written were seen to agree with their source."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import Program
+from pirtool.ops.core.errors import InputError, warn
 from pirtool.translator import export, progress
 from pirtool.translator.formats import loading, saving
 from pirtool.translator.formats.atomic import Content, write_files
 from pirtool.translator.formats.output_plan import OutputPlan
+from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.legacy.provenance import older_meaning
+from pirtool.translator.model import Model
 from pirtool.translator.targets import target_named
 from pirtool.translator.weights import check_unchanged
 
@@ -23,9 +28,11 @@ class Destination:
     format: str
     target: str | None = None
 
-    def check(self, runtime: str | None = None) -> None:
-        """That the target and the runtime exist, and read the format."""
+    def check(self, runtime: str | None = None, paddle: str | None = None) -> None:
+        """Check that the target, the runtime and Paddle, where given, read the format."""
         export.check_target(self.format, self.target)
+        if paddle is not None and self.format not in ("json", "pdmodel"):
+            raise InputError(f"Paddle reads only a .json or a .pdmodel, not the format '{self.format}'")
         if runtime is not None:
             from pirtool.verifier.runtimes.known import parse_runtime
 
@@ -37,7 +44,9 @@ def format_read_by(target: str | None) -> str:
 
 
 def encoded(program: Program, destination: Destination) -> Iterable[bytes]:
-    """In pieces, for one reading."""
+    """Return the program's file in pieces, for one reading."""
+    if note := older_meaning(program._model.program):
+        warn(f"{program._model.source}: {note}")
     with progress.stage(f"translating {program._model.source}"):
         return export.encoded_pieces(program._model, destination.format, destination.target)
 
@@ -47,19 +56,33 @@ def verify(
 ) -> "DiffReport":
     """Diff a program against a file's contents. A model without weights is verified on random ones."""
     from pirtool._comparing import diff
-    from pirtool.verifier.runtimes.scalars import with_scalars_restored
 
     reread = loading.parse_model(data, label)
     loading.check_structure(reread)
     written = source._model.holding(reread.program)
-    restored, notes = with_scalars_restored(source._model, written, target)
-    keywords = {**keywords, "random_params": True}
-    report = diff(source, Program(restored), **{k: v for k, v in keywords.items() if k != "runtime"})
-    if report and "runtime" in keywords:
-        # A runtime is tested only by running, so an arm that never ran there is not verified.
-        is_generated = not keywords.get("feeds")
-        report = diff(source, Program(written), **keywords, require_coverage=is_generated)
-    return replace(report, notes=[*notes, *report.notes])
+    keywords = {**keywords, "random_params": True, "target": target}
+    outside = {name: keywords.pop(name) for name in ("runtime", "paddle") if name in keywords}
+    report = diff(source, Program(written), **keywords)
+    for name, choice in outside.items():
+        if report:
+            with _on_disk(written, data) as stored:
+                # A runtime is tested only by running, so an arm that never ran there is not verified.
+                more = {name: choice, "require_coverage": not keywords.get("feeds")}
+                again = diff(source, Program(stored), **keywords, **more)
+            report = replace(again, notes=list(dict.fromkeys([*report.notes, *again.notes])))
+    return report
+
+
+@contextmanager
+def _on_disk(model: Model, data: bytes) -> Iterator[Model]:
+    """Yield the model as read from these very bytes, so that a runtime is given them unchanged."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="pirtool-") as folder:
+        path = Path(folder, "model.json" if isinstance(model.program, PirProgram) else "model.pdmodel")
+        saving.write_model(model, data, path, force=True)
+        weights = [path.with_suffix(".pdiparams")] if model.weights else []
+        yield replace(model, files=(path, *weights), is_as_read=True)
 
 
 def planned_files(

@@ -34,7 +34,11 @@ _REPRO_FILES = ("a.yaml", "a.pir", "b.yaml", "b.pir", "inputs.npz")
     "--random-params", is_flag=True, help="Give parameters that have no weights seeded random ones."
 )
 @click.option("--expected", type=options.PATH, metavar="OUT.npz", help="Compare A with recorded outputs.")
-@click.option("--paddle", metavar="PYTHON", help="Run B, or else A itself, in this Python's real Paddle.")
+@click.option(
+    "--target",
+    metavar="NAME",
+    help="B is written for this runtime: accept the changes that it needs. Without B, translate A for it.",
+)
 @click.option(
     "--grad-order",
     type=click.IntRange(min=0),

@@ -6,12 +6,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
 from pirtool.cli.terminal import progress_display, tell
 from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
+from pirtool.ops.core.notices import SHOWN_OF_A_KIND, kind_of, logging_warnings
 
 _COULD_NOT = 3
 _INTERRUPTED = 130
@@ -65,17 +66,23 @@ def _drop_output() -> None:
 
 @contextmanager
 def _warnings_as_messages() -> Iterator[None]:
-    shown: set[str] = set()
+    kinds: dict[str, dict[str, None]] = {}
 
-    def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        if issubclass(category, PirtoolWarning) and str(message) not in shown:
-            shown.add(str(message))
-            tell(f"warning: {message}")
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        alike = kinds.setdefault(kind_of(text := str(message)), {})
+        if issubclass(category, PirtoolWarning) and text not in alike:
+            alike[text] = None
+            if len(alike) <= SHOWN_OF_A_KIND:
+                tell(f"warning: {text}")
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), logging_warnings():
         warnings.simplefilter("always", PirtoolWarning)
         warnings.showwarning = show
-        yield
+        try:
+            yield
+        finally:
+            for rest in filter(None, (list(alike)[SHOWN_OF_A_KIND:] for alike in kinds.values())):
+                tell(f"warning: {rest[0]}" + f" (and {len(rest) - 1} more like it)" * (len(rest) > 1))
 
 
 @contextmanager

@@ -229,8 +229,11 @@ def comparing(command: F) -> F:
         click.option(
             "--runtime",
             metavar="NAME[=PYTHON]",
-            help="Run the written side in the real openvino, lite, fastdeploy or paddle2onnx, "
-            "in this Python or in PYTHON.",
+            help="Run the written side in the real paddle (its predictor), openvino, lite, fastdeploy or "
+            "paddle2onnx, in this Python or in PYTHON.",
+        ),
+        click.option(
+            "--paddle", metavar="PYTHON", help="Run the written side in this Python's Paddle executor."
         ),
     )(command)
 
@@ -251,7 +254,7 @@ def verifying(command: F) -> F:
 def how_to_verify(given: dict[str, Any]) -> dict[str, Any] | None:
     """Takes the values of `verifying` out of `given`, as keywords for `pirtool.diff`, or None."""
     chosen = chosen_only(
-        {name: given.pop(name) for name in ("feeds", "shapes", "ranges", "rtol", "atol", "runtime")}
+        {name: given.pop(name) for name in ("feeds", "shapes", "ranges", "rtol", "atol", "runtime", "paddle")}
     )
     random_params = given.pop("random_params")
     if given.pop("verify"):

@@ -38,7 +38,7 @@ class Delivery:
         elif format == "pdmodel" and sys.stdout.isatty():
             raise click.UsageError("a .pdmodel is binary; write it with -o")
         self._where = _converting.Destination(format, target)
-        self._where.check((verification or {}).get("runtime"))
+        self._where.check(*map((verification or {}).get, ("runtime", "paddle")))
         self._verification = verification
 
     def deliver(self, program: Program, source: Program, also: Mapping[Path, Content] = {}) -> None:
@@ -51,7 +51,7 @@ class Delivery:
             label = str(self.path or "the result")
             report = _converting.verify(source, data, label, self._where.target, self._verification)
             _converting.require_unchanged(source)
-            _say_verdict(report, f" {report.b}" * ("runtime" in self._verification))
+            _say_verdict(report, f" {report.b}" * bool(self._verification.keys() & {"runtime", "paddle"}))
         replaced = [path for path in files if path.is_file()]
         _converting.write(program, {**files, **also})
         for path in files:

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import pkgutil
+import random
 import zlib
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -247,3 +248,8 @@ def recorded_answers(family):
             for name in archive.files:
                 answers.setdefault(name.partition(".")[0], []).append(archive[name])
     return answers
+
+
+def seeded_share(samples, share, seed):
+    """Each is in or out by its own key, so a new sample does not change which others are taken."""
+    return [sample for sample in samples if random.Random(f"{seed}.{sample.key}").random() < share]

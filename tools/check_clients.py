@@ -36,7 +36,7 @@ def loaders_of_paddle_3(shared: Path, scratch: Path) -> Iterator[Result]:
     pirtool.save(case, written)
     for version in ("3.0.0", "3.3.1"):
         with StockPaddle(paddle_python(version)) as paddle:
-            for loader in ("predictor", "jit"):
+            for loader in ("paddle", "jit"):
                 got = paddle.run(written, dict(np.load(case / "inputs.npz")), loader)
                 yield (
                     f"{case.name} in Paddle {version}'s {loader} loader",

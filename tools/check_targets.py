@@ -31,7 +31,7 @@ from pirtool.translator.targets import target_named
 from pirtool.verifier.runtimes.known import RUNTIMES
 from pirtool.verifier.runtimes.process import RuntimeFailed, Worker
 from tests.sample_checks import own_answer, variants
-from tests.sampling import Sample, family_module, family_names, recorded_answers
+from tests.sampling import Sample, family_module, family_names, recorded_answers, seeded_share
 from tools.paddles import runtime_python
 
 _WITHOUT_SCALARS = ("lite", "fastdeploy")
@@ -77,9 +77,9 @@ class Trials:
     ) -> tuple[str, str]:
         """`as_it_is` writes it for no target, and leaves the refusing to `check --target`."""
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"model.{RUNTIMES[self.name].format}")
+            path = Path(folder, f"model.{RUNTIMES[self.name].formats[0]}")
             try:
-                save(model, path, target=None if as_it_is else self.name)
+                save(model, path, target=None if as_it_is else RUNTIMES[self.name].target)
             except UnsupportedError as refusal:
                 return "refused", str(refusal)
             if as_it_is and (complaints := self._complaints(path)):
@@ -100,14 +100,16 @@ class Trials:
     def _complaints(self, path: Path) -> list[str]:
         with warnings.catch_warnings(record=True) as hazards:
             warnings.simplefilter("always", pirtool.PirtoolWarning)
-            return pirtool.check(path, target=self.name).problems or [str(each.message) for each in hazards]
+            return pirtool.check(path, target=RUNTIMES[self.name].target or "3.3").problems or [
+                str(each.message) for each in hazards
+            ]
 
 
 def cases(family: str, options: argparse.Namespace) -> Iterator[tuple[Sample, list[Array]]]:
     module = family_module(family)
     draw = getattr(module, "random_sample", None)
     drawn = [draw(random.Random(f"{options.seed}.{index}")) for index in range(options.n if draw else 0)]
-    for sample in drawn if options.n else module.SAMPLES:
+    for sample in drawn if options.n else seeded_share(module.SAMPLES, options.share, options.seed):
         if sample.error is None and any(
             fnmatch.fnmatch(sample.name, only) for only in options.only.split(",")
         ):
@@ -124,13 +126,15 @@ def main() -> int:
     parser.add_argument("--only", default="*", help="patterns for the samples' names, with commas between")
     parser.add_argument("--refused", action="store_true", help="also say why each refused case is refused")
     parser.add_argument("--as-it-is", action="store_true", help="run what `check --target` passes, unchanged")
+    parser.add_argument("--python", help="one that has the runtime; by default one is installed")
+    parser.add_argument("--share", type=float, default=1, help="take a seeded share of the samples")
     parser.add_argument("-n", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_intermixed_args()
     warnings.simplefilter("ignore")
     counts = Counter[str]()
     excused = " ".join(_FAULTS_OF_DATA.get(options.target, {}).values()).split()
-    with RUNTIMES[options.target].worker(runtime_python(options.target)) as worker:
+    with RUNTIMES[options.target].worker(options.python or runtime_python(options.target)) as worker:
         trials = Trials(options.target, worker)
         for family in options.families or family_names():
             for sample, want in cases(family, options):
@@ -144,8 +148,8 @@ def main() -> int:
         f"{options.target}: "
         + ", ".join(f"{counts[key]} {key}" for key in ("right", "refused", "excused", "broken"))
     )
-    table = target_named(options.target).table
-    is_whole = table and not options.families and options.only == "*" and not options.n
+    table = target_named(RUNTIMES[options.target].target or "3.3").table
+    is_whole = table and not options.families and (options.only, options.n, options.share) == ("*", 0, 1)
     if untried := sorted(table.entries.keys() - trials.ops_seen) if is_whole else []:
         print(f"in the table, and in no case that was right: {', '.join(untried)}")
     return int(bool(counts["broken"] or untried or not counts))

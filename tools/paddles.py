@@ -51,6 +51,9 @@ def paddle_python(version: str) -> Path:
 
 
 def runtime_python(name: str) -> Path:
+    """`paddle` is the newest release, and `paddle-3.0.0` that one."""
+    if name.startswith("paddle-") or name == "paddle":
+        return paddle_python(name.partition("-")[2] or "3.3.1")
     packages, python_version = RUNTIMES[name]
     return environment_with(name, packages, python_version=python_version)
 

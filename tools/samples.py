@@ -15,7 +15,8 @@ import tempfile
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
 from tests.sample_checks import CHECKS, assert_same, gradient_ends, own_answer, run, variants, way_back
-from tests.sampling import ANSWERS, Sample, family_module, family_names, recorded_answers
+from tests.sampling import ANSWERS, Sample, family_module, family_names, recorded_answers, seeded_share
 from tools.paddles import paddle_python
 
 Check = tuple[str, Callable[[], None]]
@@ -164,11 +165,25 @@ def in_paddle(
     paddles: Paddles, family: str, samples: list[Sample], options: argparse.Namespace
 ) -> Counter[str]:
     counts = Counter[str]()
-    for sample in samples:
+    for sample in seeded_share(samples, options.share, options.seed):
         want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
         checks = (check for check in paddle_checks(paddles, sample, want) if options.check in check[0])
-        counts["failed" if failures(sample, checks) else "passed"] += 1
+        has_failed = failures(sample, checks) or (not options.check and stale_skips(paddles, sample, want))
+        counts["failed" if has_failed else "passed"] += 1
     return counts
+
+
+def stale_skips(paddles: Paddles, sample: Sample, want: list[Array]) -> list[str]:
+    """Print and return the releases that a sample skips although all of their checks pass."""
+    stale = []
+    for skip in (name for name in sample.skips if name.startswith("paddle-")):
+        unskipped = replace(sample, skips={name: why for name, why in sample.skips.items() if name != skip})
+        with suppress(Exception):
+            for _, check in paddle_checks(paddles, unskipped, want):
+                check()
+            print(f"FAILED {sample}\n    it no longer needs to skip {skip}", flush=True)
+            stale.append(skip)
+    return stale
 
 
 def sweep(paddles: Paddles, family: str, _: list[Sample], options: argparse.Namespace) -> Counter[str]:
@@ -197,6 +212,9 @@ def main() -> int:
     parser.add_argument("families", nargs="*")
     parser.add_argument("--only", default="*")
     parser.add_argument("--check", default="", help="for `paddle`: only the checks whose label holds this")
+    parser.add_argument(
+        "--share", type=float, default=1, help="for `paddle`: take a seeded share of the samples"
+    )
     parser.add_argument("-n", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_intermixed_args()

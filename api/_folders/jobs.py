@@ -105,7 +105,7 @@ class TranslateJob(Job):
     def run(self, task: Task) -> Outcome:
         assert task.other is not None
         where, output = self.destination(task), task.other
-        where.check(task.setting("runtime"))
+        where.check(task.setting("runtime"), task.setting("paddle"))
         own = self.output.own_files([*self.writes(task), *task.siblings])
         plan = OutputPlan(task.named_files(), self.output.force, own)
         plan.add_program(output)

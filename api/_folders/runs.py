@@ -1,6 +1,5 @@
 """A whole run over a folder: finds the models, makes a task of each, and gives their outcomes."""
 
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from pirtool._folders.settings import Section, read_settings
 from pirtool._folders.tasks import DiffChoices, Task
 from pirtool._folders.tree import Tree, scan
 from pirtool.ops.core.errors import InputError, PirtoolError, warn
+from pirtool.ops.core.notices import without_warnings
 from pirtool.translator.formats.listings import listings_kept
 from pirtool.translator.formats.loading import read_model
 from pirtool.translator.formats.output_plan import OutputPlan
@@ -135,8 +135,7 @@ def _pair_task(old: Tree, a: Path | None, new: Tree, b: Path | None, sections: S
 def _takes(task: Task, offer: str) -> bool:
     """Return whether a model has the inputs that an option names. One that cannot be read is let pass."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             inputs = read_model(task.model, task.setting("written_by")).input_types()
         return not task.settled and DiffChoices(task, inputs).offers.get(offer, False)
     except PirtoolError:

@@ -8,7 +8,7 @@ from typing import Any
 from pirtool._folders.settings import Section
 
 _FOR_GENERATED_INPUTS = ("shapes", "ranges", "trials")
-_NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "slots", "target", "skip")
+_NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "slots", "skip")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class DiffChoices:
     def _take(self, section: Section) -> None:
         values = {key: value for key, value in section.values.items() if key not in _NOT_FOR_DIFF}
         if section.file and self.task.setting("prove"):  # the rest is for the runs that the same file serves
-            values = {key: value for key, value in values.items() if key == "shapes"}
+            values = {key: value for key, value in values.items() if key in ("shapes", "target")}
         for key in values.keys() & {"shapes", "ranges"}:
             values[key] = self._offered(section, key, values[key])
         if feeds := self._feeds(section, values.pop("feeds", ())):

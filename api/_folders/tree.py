@@ -1,13 +1,13 @@
 """What is under a folder: its models, its other files, and the places that cannot be looked into."""
 
 import os
-import warnings
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, PirtoolError
+from pirtool.ops.core.notices import without_warnings
 from pirtool.translator.formats import recognition
 from pirtool.translator.formats.loading import read_model
 from pirtool.translator.formats.weight_search import named_after, weights_files
@@ -110,8 +110,7 @@ def weights_of(model: Path) -> list[Path]:
     if usual := named_after(model):
         return [usual]
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             return weights_files(read_model(model))
     except (PirtoolError, OSError):
         return []

@@ -1,7 +1,6 @@
 """Does a job for each model, so that one bad model does not stop the others."""
 
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -12,7 +11,8 @@ from pirtool._folders.cache import Cache, digests, fingerprint
 from pirtool._folders.jobs import Job
 from pirtool._folders.pool import in_processes
 from pirtool._folders.tasks import Task
-from pirtool.ops.core.errors import PirtoolError, PirtoolWarning
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.notices import grouped, logging_warnings, without_warnings
 from pirtool.ops.definitions import plugins
 from pirtool.translator import progress
 from pirtool.translator.formats.listings import Listing, listings_kept
@@ -66,8 +66,7 @@ def _cached(job: Job, task: Task, cache: Cache) -> Outcome:
 
 
 def _guarded(job: Job, task: Task) -> Outcome:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", PirtoolWarning)
+    with without_warnings(), logging_warnings() as caught:
         try:
             outcome = job.run(task)
         except PirtoolError as error:
@@ -78,7 +77,7 @@ def _guarded(job: Job, task: Task) -> Outcome:
             outcome = _plain(task, "unchecked", "there is not enough memory")
         except Exception as error:
             outcome = _plain(task, "unchecked", f"internal error: {error!r}")
-    notes = [str(warning.message) for warning in caught if warning.category is PirtoolWarning]
+    notes = grouped(caught)
     if outcome.exit_code and (old := [path for path in job.writes(task)[:1] if path.is_file()]):
         notes.append(f"{old[0]} is left as it was before this run")
     return replace(outcome, notes=list(dict.fromkeys([*outcome.notes, *notes])))

@@ -7,6 +7,8 @@ the place, gathers all `Problems`, and raises one public error that lists them.
 import warnings
 from collections.abc import Iterable
 
+from pirtool.ops.core.notices import log_warning
+
 
 class PirtoolError(Exception):
     """Base of every error that pirtool raises on purpose. `exit_code` is what the command exits with."""
@@ -53,6 +55,7 @@ def require(condition: object, reason: str) -> None:
 
 
 def warn(message: str) -> None:
+    log_warning(message)
     warnings.warn(message, PirtoolWarning, stacklevel=2)
 
 

@@ -4,11 +4,11 @@ None may be an input, a part of another model, or another of the outputs.
 """
 
 import os
-import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, PirtoolError
+from pirtool.ops.core.notices import without_warnings
 from pirtool.ops.definitions import plugins
 from pirtool.translator.formats.atomic import is_among, is_stream, real_path
 from pirtool.translator.formats.listings import listing
@@ -146,8 +146,7 @@ def _is_named_after(weights: Path, program: Path) -> bool:
 
 def _reads(program: Path, place: Path) -> bool:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with without_warnings():
             model = read_model(program)
         return bool(model.missing_weights()) and (not place.exists() or is_among(place, weights_files(model)))
     except PirtoolError:

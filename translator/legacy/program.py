@@ -74,6 +74,8 @@ class LegacyProgram:
     source: str = "program"
     possible_releases: tuple[Release, Release] | None = None
     """The earliest and the latest Paddle that may have written it, if the file does not name one."""
+    fused_biases: list[OpDesc] = field(default_factory=list)
+    """The additions that stand for the `Bias` of oneDNN's convolutions, which Paddle 2.6 leaves out."""
 
     @property
     def release(self) -> Release:

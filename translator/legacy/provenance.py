@@ -122,6 +122,30 @@ def choose_release(program: object, written_by: str | None) -> None:
     if chosen and isinstance(program, LegacyProgram):
         program.set_release(chosen)
         program.possible_releases = None
+        while chosen >= BASELINE and program.fused_biases:
+            add = program.fused_biases.pop()
+            add.type, add.inputs, add.attrs = "assign", {"X": add.inputs["X"]}, {}
+
+
+def older_meaning(program: object) -> str | None:
+    """Return a note if the program's numbers may not be those that Paddle 2.6 gives for the same file."""
+    if not isinstance(program, LegacyProgram):
+        return None
+    release, found = program.release, {"the Bias of conv2d"} if program.fused_biases else set()
+    found.update(
+        op.type
+        for op in (Declared.ops(program) if release < BASELINE else ())
+        if is_revised(op.type, release) != is_revised(op.type, BASELINE)
+        and _reaches_revision(op.desc, release, BASELINE)
+        and _shows_revision(op)
+    )
+    if not found:
+        return None
+    kept = show_release(release if release < BASELINE else _OLDEST)
+    return (
+        f"{', '.join(sorted(found))}: this keeps the meaning of Paddle {kept}, so the results may differ "
+        "from those of the same file in Paddle 2.6; for those, pass --written-by 2.6"
+    )
 
 
 def release_ambiguity(program: object) -> str | None:

@@ -92,6 +92,7 @@ def _unfused(program: LegacyProgram, block: Block, op: OpDesc) -> list[OpDesc]:
         block.vars |= {name: replace(declared, name=name, persistable=False) for name in names[:-1]}
     for (type, others, attrs), source, target in zip(steps, names, names[1:], strict=False):
         ops.append(OpDesc(type, {"X": [source], **others}, {"Out": [target]}, attrs))
+    program.fused_biases += ops[1:2] if op.inputs.get("Bias") else []
     op.outputs["Output"] = names[:1]
     op.inputs = {slot: op.inputs[slot] for slot in op.inputs if slot not in ("Bias", "ResidualData")}
     op.attrs |= {"fuse_activation": "", "fuse_residual_connection": False}

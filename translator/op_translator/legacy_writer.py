@@ -126,7 +126,7 @@ class LegacyWriter(ABC):
         names, ops = list(map(self.name, terms)), self.block.ops
         latest = (at for at in reversed(range(len(ops))) if ops[at].type != "fill_constant")
         positions = list(itertools.islice(latest, len(names)))
-        if [name for at in reversed(positions) for name in ops[at].writes()] != names:
+        if [name for at in reversed(positions) for name in ops[at].outputs.get("Out", ())] != names:
             return False
         self.superseded.update(ops[at] for at in positions)
         return True

@@ -13,6 +13,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     PROTECT_LISTS,
 )
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
+from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS
 from pirtool.translator.targets.rewrites.onednn_resizes import RESIZE_WITHOUT_ONEDNN
 from pirtool.translator.targets.rewrites.releases import lowering_for, refusal
@@ -33,6 +34,7 @@ def paddle3(release: str | None = None) -> Target:
         special_values_for(release or releases.PORTABLE),
         RESIZE_WITHOUT_ONEDNN,
         STACK_LISTS,
+        BATCH_NORMS_IN_PLACE,
         COPY_ONEDNN_RESULTS,
         *EXECUTOR_GUARDS,
     )

@@ -9,6 +9,7 @@ from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
+from pirtool.translator.targets import target_named
 from pirtool.translator.weights import weight_type
 from pirtool.verifier.diff.matching import matched_inputs
 from pirtool.verifier.diff.options import DiffOptions
@@ -83,22 +84,32 @@ class _Chooser(ExitStack):
         return side
 
     def _running(self, a: OwnSide, b: OwnSide | None) -> RunningSide:
-        if self.options.runtime:
-            from pirtool.verifier.diff.runtime_side import RuntimeSide
+        options = self.options
+        if not (options.runtime or options.paddle):
+            return self._as_its_caller_sees_it(a, b or self._translation(a))
+        model = b.model if b else self._translation(a).model if options.target else None
+        if options.paddle:
+            return self.enter_context(PaddleSide(model or a.model, options.paddle))
+        from pirtool.verifier.diff.runtime_side import RuntimeSide
 
-            return self.enter_context(RuntimeSide(a.model, b.model if b else None, self.options.runtime))
-        if self.options.paddle:
-            return self.enter_context(PaddleSide((b or a).model, self.options.paddle))
-        if b is None:
-            return self._translation(a)
+        return self.enter_context(RuntimeSide(a.model, model, str(options.runtime)))
+
+    def _as_its_caller_sees_it(self, a: OwnSide, b: OwnSide) -> OwnSide:
+        """Return B, with the changes to its outputs undone that its target needs."""
         b.model = sharing_equal_weights(a.model, b.model)
+        if self.options.target:
+            from pirtool.verifier.runtimes.scalars import with_scalars_restored
+
+            b.model, notes = with_scalars_restored(a.model, b.model, self.options.target)
+            self.notes += notes
         return b
 
     def _translation(self, a: OwnSide) -> OwnSide:
-        """A's translation as a user would get it: saved, and read again."""
-        model = a.model
-        is_pir = isinstance(model.program, PirProgram)
-        label = f"the translation of {model.source} to {'the legacy IR' if is_pir else 'PIR'}"
-        reread = parse_model(encode(model.holding(a.pir), "pdmodel" if is_pir else "json"), label)
+        """Return A's translation as a user would get it: saved, and read again."""
+        model, target = a.model, self.options.target
+        is_legacy = target_named(target).ir == "legacy" if target else isinstance(model.program, PirProgram)
+        whither = f"for {target}" if target else "to the legacy IR" if is_legacy else "to PIR"
+        label = f"the translation of {model.source} {whither}"
+        reread = parse_model(encode(model.holding(a.pir), "pdmodel" if is_legacy else "json", target), label)
         check_structure(reread)
         return OwnSide(model.holding(reread.program), label, self.options.run)

@@ -1,10 +1,10 @@
 """Compares the derivatives of the two sides of a diff, with each other and with finite differences."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from pirtool.ops.core.errors import InputError, PirtoolWarning
+from pirtool.ops.core.errors import InputError
+from pirtool.ops.core.notices import without_warnings
 from pirtool.ops.core.types import Array
 from pirtool.translator.backward.differentiate import Request, differentiate
 from pirtool.translator.translation import as_pir
@@ -57,8 +57,7 @@ def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: in
     request = _request(side, wrt, order)
     model, gaps = side.model.holding(side.pir), []
     for feeds in trials.covering:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PirtoolWarning)
+        with without_warnings():
             renamed = {side.input_names.get(name, name): data for name, data in feeds.items()}
             last = check_gradients(model, request, renamed, side.settings.seed)[-1]
         name = f"order {last.order} of {label} against finite differences"
@@ -77,8 +76,7 @@ def _misses(trials: Trials, side: OwnSide, label: str, wrt: list[str], order: in
 
 
 def _derivatives(side: OwnSide, wrt: list[str], order: int) -> Callable[[Feeds], list[Array]]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", PirtoolWarning)
+    with without_warnings():
         request = _request(side, wrt, order)
         program, gradients = differentiate(as_pir(side.model), request)
     derived = OwnSide(side.model.holding(program), f"the derivatives of {side.label}", side.settings)

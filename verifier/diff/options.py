@@ -24,6 +24,8 @@ class DiffOptions:
     expected: Given | None = None
     paddle: str | None = None
     runtime: str | None = None
+    target: str | None = None
+    """What B is written for, or A is to be translated for."""
     tolerance: Tolerance = field(default_factory=Tolerance)
     run: RunSettings = field(default_factory=RunSettings)
     inputs: InputChoices = field(default_factory=InputChoices)

@@ -34,7 +34,7 @@ from pirtool.verifier.runtimes.process import RuntimeFailed
 class RuntimeSide(ExitStack):
     """B in the runtime of `NAME[=PYTHON]`. Use it as a context manager.
 
-    Without B it runs A, or A's translation for that runtime if A is of the other IR.
+    Without B it runs A, or A's translation for that runtime if it does not read A's format.
     """
 
     def __init__(self, a: Model, b: Model | None, choice: str) -> None:
@@ -46,7 +46,7 @@ class RuntimeSide(ExitStack):
         self._promised = {name: value.type for name, value in as_pir(a).outputs().items()}
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self.model = b or a
-        if _format_of(self.model) == self.runtime.format:
+        if _format_of(self.model) in self.runtime.formats:
             self._file = own_file(self.model) or self._written(self.model, "model")
         else:
             self.model, self._file = self._translation(a)
@@ -136,7 +136,7 @@ class RuntimeSide(ExitStack):
         return {self.input_names.get(name, name): array for name, array in feeds.items()}
 
     def _translation(self, model: Model) -> tuple[Model, Path]:
-        data = encode(model, self.runtime.format, self.runtime.name)
+        data = encode(model, self.runtime.formats[0], self.runtime.target)
         reread = parse_model(data, f"the translation of {model.source}")
         check_structure(reread)
         translated = model.holding(reread.program)
@@ -147,7 +147,7 @@ class RuntimeSide(ExitStack):
         if data is None:
             program = model.program
             data = write_json(program) if isinstance(program, PirProgram) else encode(model, "pdmodel")
-        path = self._folder / f"{stem}.{self.runtime.format}"
+        path = self._folder / f"{stem}.{_format_of(model)}"
         write_model(model, data, path, force=True)
         return path
 

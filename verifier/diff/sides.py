@@ -63,13 +63,12 @@ class PaddleSide(ExitStack):
         import tempfile
 
         from pirtool.translator.export import save
+        from pirtool.verifier.diff.runtime_side import own_file
 
         model = self.model
         suffix = ".pdmodel" if isinstance(model.program, LegacyProgram) else ".json"
-        if model.is_as_read and model.files and model.files[0].suffix == suffix:
-            needed = (model.files[0].with_suffix(".pdiparams"),) if model.weights else ()
-            if model.files[1:] == needed:
-                return model.files[0]
+        if own := own_file(model):
+            return own
         path = Path(self.enter_context(tempfile.TemporaryDirectory()), "model" + suffix)
         save(model, path)
         return path

@@ -1,13 +1,12 @@
 """Puts two programs into one graph, and says whether each output of one is the same node as the other's."""
 
 import hashlib
-import warnings
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pirtool.ops.core.errors import PirtoolWarning
+from pirtool.ops.core.notices import without_warnings
 from pirtool.ops.core.types import TensorType
 from pirtool.ops.definitions.lod_sharing import is_ragged
 from pirtool.ops.lod.offsets import ATTACH
@@ -82,8 +81,7 @@ def prove(
     follows_lod = uses_lod(a.program) or uses_lod(b.program)
     if follows_lod and not _CONTROL_FLOW.isdisjoint([*a.op_types(), *b.op_types()]):
         return Proof(failure="the prover does not follow sequences (LoD) through branches and loops")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", PirtoolWarning)  # running or translating says the same
+    with without_warnings():  # running or translating says the same
         try:
             return _Prover(a, b, input_types, names_in_b or {}, follows_lod).best_attempt()
         except Unprovable as reason:

@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 
 from pirtool.ops.core.errors import printable
+from pirtool.ops.core.notices import grouped, logging_warnings
 from pirtool.translator.formats.pir_text import text_lines
 from pirtool.translator.formats.short_form_writer import op_entry
 from pirtool.translator.ir.core import PirProgram
@@ -51,12 +52,14 @@ def failure_page(report: DiffReport) -> str:
 
 def _page(report: DiffReport, plot: str, rows: str) -> str:
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    with logging_warnings() as log:
+        warnings = [f"Warning: {line}" for line in grouped(log)]
     return template.substitute(
         verdict=report.verdict,
         headline=HEADLINES[report.verdict],
         reason=_text(report.reason),
         evidence=_EVIDENCE.get(report.evidence, ""),
-        summary="\n".join(map(_text, list(report_lines(report))[:-1])),
+        summary="\n".join(map(_text, [*list(report_lines(report))[:-1], *warnings])),
         plot=plot,
         a=_text(report.a),
         b=_text(report.b),

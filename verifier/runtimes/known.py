@@ -14,11 +14,17 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class OutsideRuntime:
     name: str
-    """Also that of its target, of its loader in `worker.py`, and of the extra that installs it."""
+    """Also that of its loader in `worker.py`, and of the extra that installs it."""
     title: str
-    format: str
+    formats: tuple[str, ...]
+    """Those that it reads. A translation for it has the first."""
     modules: tuple[str, ...]
     needs: str = ""
+
+    @property
+    def target(self) -> str | None:
+        """Paddle's predictor needs none, since every file is written for it."""
+        return None if self.name == "paddle" else self.name
 
     def worker(self, python: str | Path) -> "Worker":
         from pirtool.verifier.runtimes.process import Worker
@@ -34,10 +40,11 @@ _OLD_PYTHON = " (it needs Python 3.10)"
 RUNTIMES = {
     runtime.name: runtime
     for runtime in (
-        OutsideRuntime("openvino", "OpenVINO", "pdmodel", ("openvino",)),
-        OutsideRuntime("lite", "Paddle-Lite", "pdmodel", ("paddlelite.lite",), _OLD_PYTHON),
-        OutsideRuntime("fastdeploy", "FastDeploy", "pdmodel", ("fastdeploy",), _OLD_PYTHON),
-        OutsideRuntime("paddle2onnx", "Paddle2ONNX", "json", ("paddle2onnx", "onnxruntime")),
+        OutsideRuntime("paddle", "Paddle's predictor", ("json", "pdmodel"), ("paddle",)),
+        OutsideRuntime("openvino", "OpenVINO", ("pdmodel",), ("openvino",)),
+        OutsideRuntime("lite", "Paddle-Lite", ("pdmodel",), ("paddlelite.lite",), _OLD_PYTHON),
+        OutsideRuntime("fastdeploy", "FastDeploy", ("pdmodel",), ("fastdeploy",), _OLD_PYTHON),
+        OutsideRuntime("paddle2onnx", "Paddle2ONNX", ("json",), ("paddle2onnx", "onnxruntime")),
     )
 }
 
@@ -52,6 +59,8 @@ def parse_runtime(choice: str, format: str | None = None) -> tuple[OutsideRuntim
         )
     if equals and not python:
         raise InputError(f"--runtime {choice}: the path of a Python must follow the =")
-    if format not in (None, runtime.format):
-        raise InputError(f"{runtime.title} reads only a .{runtime.format}, not the format '{format}'")
+    if format not in (None, *runtime.formats):
+        raise InputError(
+            f"{runtime.title} reads only a .{' or a .'.join(runtime.formats)}, not the format '{format}'"
+        )
     return runtime, python or sys.executable

@@ -133,5 +133,5 @@ class StockPaddle(Worker):
         super().__init__(python, "Paddle", ["paddle"])
 
     def run(self, model: Path, feeds: Mapping[str, Array], loader: str = "executor") -> list[Array]:
-        """`loader` is executor, predictor or jit."""
+        """`loader` is executor, jit, or paddle for the predictor."""
         return super().run(model, feeds, loader)

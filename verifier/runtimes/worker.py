@@ -55,9 +55,7 @@ def _executor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
 
 
 def _predictor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
-    config = paddle.inference.Config(str(model), str(model.with_suffix(".pdiparams")))
-    config.disable_mkldnn()
-    predictor = paddle.inference.create_predictor(config)
+    predictor = paddle.inference.create_predictor(paddle.inference.Config(str(model), _weights(model)))
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(feeds[name])
         if lod := _lod(feeds, name):
@@ -150,7 +148,7 @@ def _paddle2onnx(paddle2onnx: Any, model: Path, feeds: dict[str, Any]) -> Any:
 
 _LOADERS = {
     "executor": _executor,
-    "predictor": _predictor,
+    "paddle": _predictor,
     "jit": _layer,
     "openvino": _openvino,
     "lite": _lite,

@@ -124,6 +124,21 @@ def with_axis(op: LegacyOp) -> None:
     op.by_table(x=x, y=y)
 
 
+@reverse("subtract", "multiply", "divide")
+def with_axis_back(op: PirOp) -> tuple[Term, ...]:
+    """Write the op, with the `axis` that it had if it came from a legacy op that placed a vector by one."""
+    x, y = op.operands()
+    placing = y.made_by("pd_op.reshape") if op.op.is_from_legacy and len(y.uses) == 1 else None
+    if placing and placing.origin == op.op.origin and y.rank == x.rank:
+        vector, shape = PirOp(op.writer, placing).operands()
+        is_placed = (
+            vector.rank == 1 and isinstance(shape, list) and sorted(shape) == [-1] + [1] * (x.rank - 1)
+        )
+        if is_placed and x.shape[shape.index(-1)] == vector.shape[0] and op.writer.take_back([y]):
+            return op.by_table(y=vector, axis=shape.index(-1))
+    return op.by_table()
+
+
 def _without_nans(x: Term, is_maximum: bool) -> Term:
     """Replace each NaN with the infinity that never wins."""
     wide = widened(x)
@@ -185,7 +200,7 @@ def sum_of_inputs(op: LegacyOp) -> None:
 def add_back(op: PirOp) -> Term | tuple[Term, ...]:
     x, y = op.operands()
     if x.dtype not in ("bool", "int8", "uint8"):
-        return op.by_table()
+        return with_axis_back(op)
     return pd.cast(pd.cast(x, dtype="int32") + pd.cast(y, dtype="int32"), dtype=x.dtype)
 
 
