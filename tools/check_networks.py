@@ -10,6 +10,7 @@ is that of pirtool's executor on the source, whose kernels are held against Padd
 import argparse
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,7 @@ def main() -> int:
     parser.add_argument("-n", type=int, default=100)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first network")
     parser.add_argument("--seeds", type=int, nargs="*", help="these networks, in place of a range")
+    parser.add_argument("--dtype", default="float32", choices=["float32", "float64"])
     parser.add_argument("--python", help="one that has the runtime; by default one is installed")
     parser.add_argument("--keep", type=Path, help="a folder for the shrunk networks and their inputs")
     parser.add_argument("--refused", action="store_true", help="also shrink the networks that are refused")
@@ -83,7 +85,7 @@ def main() -> int:
     with RUNTIMES[options.runtime].worker(python) as worker, without_warnings():
         trials = Trials(options.runtime, worker)
         for seed in options.seeds or range(options.first, options.first + options.n):
-            verdict, _ = outcome(trials, recipe := random_recipe(seed))
+            verdict, _ = outcome(trials, recipe := replace(random_recipe(seed), dtype=options.dtype))
             counts[verdict] += 1
             if verdict == "broken" or (verdict == "refused" and options.refused):
                 report(trials, shrunk(trials, recipe, verdict), options.keep)

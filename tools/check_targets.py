@@ -23,17 +23,21 @@ import numpy as np
 import pirtool
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.ops.running.ragged import rows_name
 from pirtool.translator.export import save
 from pirtool.translator.formats.loading import read_model
 from pirtool.translator.model import Model
 from pirtool.translator.targets import target_named
+from pirtool.translator.translation import as_pir
 from pirtool.verifier.runtimes.known import RUNTIMES
 from pirtool.verifier.runtimes.process import RuntimeFailed, Worker
 from tests.sample_checks import own_answer, variants
 from tests.sampling import Sample, family_module, family_names, recorded_answers, seeded_share
 from tools.paddles import runtime_python
 
+_NOT_FOR_PREDICTOR = {"complex64", "complex128", "int16", "float16", "bfloat16"}
 _WITHOUT_SCALARS = ("lite", "fastdeploy")
 # The keys of samples that go wrong through their data, which no table sees. docs/deploying.md has the kinds.
 _FAULTS_OF_DATA = {
@@ -119,6 +123,20 @@ def cases(family: str, options: argparse.Namespace) -> Iterator[tuple[Sample, li
                 continue  # a random sample need not be valid
 
 
+def suits_predictor(sample: Sample, want: list[Array]) -> bool:
+    """Return whether Paddle's predictor can be asked at all: it does not train, and takes few dtypes."""
+    dtypes = {array.dtype.name for array in [*sample.feeds.values(), *want]}
+    ops = list(as_pir(sample.model()).walk())
+    trains = any(
+        "_grad" in op.name
+        or op_def(op.name).signature.family == "optimizer"
+        or ("batch_norm" in op.name and not uses_running_statistics(**op.attrs))
+        for op in ops
+    )
+    is_unchecked = sample.skips.keys() & {"paddle-3.3.1", "recorded"}
+    return not (trains or is_unchecked or dtypes & _NOT_FOR_PREDICTOR)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("target", choices=RUNTIMES)
@@ -138,6 +156,8 @@ def main() -> int:
         trials = Trials(options.target, worker)
         for family in options.families or family_names():
             for sample, want in cases(family, options):
+                if options.target == "paddle" and not suits_predictor(sample, want):
+                    continue
                 for variant, model in variants(sample):
                     outcome, reason = trials.outcome(model, sample.feeds, want, options.as_it_is)
                     outcome = "excused" if outcome == "broken" and sample.key in excused else outcome

@@ -36,6 +36,7 @@ class Layer:
 class Recipe:
     seed: int
     layers: tuple[Layer, ...]
+    dtype: str = "float32"
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class Feature:
 class Net:
     """The network being built, and the random numbers of the layer that is being added."""
 
-    def __init__(self, builder: Builder, count: Term) -> None:
-        self.builder, self.count = builder, count
+    def __init__(self, builder: Builder, count: Term, dtype: str) -> None:
+        self.builder, self.count, self.dtype = builder, count, dtype
         self.weights: dict[str, Array] = {}
         self.fetched: list[Term] = []
         self.rng, self._layer, self._made = random.Random(), 0, 0
@@ -74,9 +75,9 @@ class Net:
         name, self._made = f"w{self._layer}_{self._made}", self._made + 1
         values = np.random.default_rng(self.rng.getrandbits(32)).uniform(low, high, shape) / fan_in**0.5
         if name not in self._parameters:
-            self.weights[name] = values.astype("float32")
+            self.weights[name] = values.astype(self.dtype)
             with self.builder.at(self._top):
-                self._parameters[name] = self.builder.parameter(name, TensorType("float32", shape))
+                self._parameters[name] = self.builder.parameter(name, TensorType(self.dtype, shape))
             self._top.ops.insert(0, self._top.ops.pop())
         return self._parameters[name]
 
@@ -197,6 +198,23 @@ def conv(net: Net, x: Feature, _: Feature) -> Feature:
     attrs = {"strides": [stride] * 2, "dilations": [net.pick(1, 1, 1, 2)] * 2}
     out = convolved(net, x, x.width if groups > 2 else net.pick(*WIDTHS), net.pick(1, 3), groups, **attrs)
     return Feature(out, x.level + 1 if stride == 2 else x.level)
+
+
+@layer(1)
+def channels_last(net: Net, x: Feature, _: Feature) -> Feature:
+    x, width = image(x), x.width
+    out, last = pd.transpose(x.term, perm=[0, 2, 3, 1]), {"data_format": "NHWC"}
+    for kind in net.rng.choices(("conv", "bias", "norm", "pool", "activation"), k=3):
+        if kind == "conv":
+            out = pd.conv2d(out, net.weight(width, width, 3, 3, fan_in=4 * width), paddings=[1, 1], **last)
+        elif kind == "norm":
+            values = net.weight(width), net.gain(width), net.gain(width), net.weight(width)
+            out = pd.batch_norm(out, *values, is_test=True, use_global_stats=True, **last)
+        elif kind == "pool":
+            out = pd.pool2d(out, [3, 3], paddings=[1, 1], pooling_type="max", **last)
+        else:
+            out = out + net.weight(1, 1, 1, width) if kind == "bias" else net.pick(*_ACTIVATIONS)(out)
+    return x.holding(pd.transpose(out, perm=[0, 3, 1, 2]))
 
 
 @layer(1)
@@ -331,8 +349,10 @@ def rearrange(net: Net, x: Feature, y: Feature) -> Feature:
         split = pd.reshape(x.term, [0, 2, x.width // 2, *sides])
         return x.holding(pd.reshape(pd.transpose(split, perm=[0, 2, 1, 3, 4]), [0, x.width, *sides]))
     if kind == "shift":
-        mode = net.pick("constant", "replicate")
-        padded = pd.squeeze(pd.pad3d(pd.unsqueeze(x.term, [2]), [1, 0, 0, 0, 0, 0], mode=mode), [2])
+        if mode := net.pick("constant", "replicate", None):
+            padded = pd.squeeze(pd.pad3d(pd.unsqueeze(x.term, [2]), [1, 0, 0, 0, 0, 0], mode=mode), [2])
+        else:
+            padded = pd.pad(x.term, 0.5, paddings=[0] * 6 + [1, 0])
         return x.holding(pd.slice(padded, [0], [-1], axes=[3], infer_flags=[1]))
     return x.holding(pd.flip(x.term, axis=[net.pick(1, 3)]))
 
@@ -438,15 +458,15 @@ def build(recipe: Recipe) -> tuple[Model, dict[str, Array]]:
     builder = Builder((program := PirProgram(f"network {recipe.seed}")).block)
     with builder.at(program.block):
         declared = tuple(None if axis in unknown else size for axis, size in enumerate(shape))
-        x = Feature(builder.input("x", TensorType("float32", declared)), 0)
-        net = Net(builder, builder.input("count", TensorType("int64", (1,))))
+        x = Feature(builder.input("x", TensorType(recipe.dtype, declared)), 0)
+        net = Net(builder, builder.input("count", TensorType("int64", (1,))), recipe.dtype)
         last = net.add(recipe.layers, {0: x}, x)
         for column, term in enumerate(dict.fromkeys([last.term, *net.fetched])):
             builder.fetch(term, f"out{column}", column)
     if not net.count.uses:
         program.block.ops.remove(net.count.op)
     program = remove_dead_code(program)
-    values = np.random.default_rng(recipe.seed).standard_normal(shape).astype("float32")
+    values = np.random.default_rng(recipe.seed).standard_normal(shape).astype(recipe.dtype)
     feeds = {"x": values, "count": np.array([rng.randrange(4)])}
     weights = {name: net.weights[name] for name in program.parameters()}
     return Model(program, weights), {name: feeds[name] for name in program.inputs()}

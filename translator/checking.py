@@ -9,7 +9,7 @@ from pirtool.ops.definitions.meanings import show_release
 from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.translator.export import legalized_for
 from pirtool.translator.formats import documents
-from pirtool.translator.ir.core import Operation, PirProgram
+from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.legacy.provenance import differing_ops, release_ambiguity
 from pirtool.translator.model import Model
@@ -125,13 +125,18 @@ class _Checker(Rewriter):
         if len(results) != len(op.results):
             self._faults[op] = Invalid(f"has {len(op.results)} results, but the op gives {len(results)}")
         for position, (declared, inferred) in enumerate(zip(op.results, results, strict=False)):
-            if declared.uses and not _agree(declared.type, inferred.type):
+            if declared.uses and not _is_loop_start(declared) and not _agree(declared.type, inferred.type):
                 # Paddle chooses kernels by the declared dtype, and works out shapes afresh.
                 same_dtype = getattr(declared.type, "dtype", None) == getattr(inferred.type, "dtype", None)
                 errors = self._stale if same_dtype or op.name in _MISDECLARED_BY_PADDLE else self._faults
                 reason = f"result {position} is declared {declared.type}, but the op gives {inferred.type}"
                 errors.setdefault(op, Invalid(reason))
         return results
+
+
+def _is_loop_start(value: Value) -> bool:
+    """Return whether this is the copy that is declared with a loop variable's final type, on purpose."""
+    return bool(value.made_by("pd_op.assign")) and all(user.name == "pd_op.while" for user, _ in value.uses)
 
 
 def _agree(declared: Type | None, inferred: Type | None) -> bool:

@@ -24,8 +24,6 @@ def _placed(low: Term, rank: int, axis: int) -> Term:
     wanted = rank - axis
     if low.rank in (0, wanted):
         return low
-    if low.rank == 1 and low.shape[0]:  # as Paddle writes a bias, since its fusions look for that form
-        return pd.reshape(low, [-1 if at == axis else 1 for at in range(rank)])
     if low.rank < wanted:
         return pd.unsqueeze(low, list(range(low.rank, wanted)))
     overhang = low.shape[wanted:]

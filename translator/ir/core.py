@@ -206,6 +206,9 @@ class PirProgram:
     def walk(self) -> Iterator[Operation]:
         return self.block.walk()
 
+    def blocks(self) -> list[Block]:
+        return [self.block, *(block for op in self.walk() for block in op.blocks)]
+
     def op_names(self) -> set[str]:
         """A quick look at whether some work is needed at all."""
         return set(map(attrgetter("name"), self.walk()))
@@ -235,11 +238,10 @@ class PirProgram:
         return self.places()[op]
 
     def places(self) -> dict[Operation, str]:
-        blocks = [self.block, *(block for op in self.walk() for block in op.blocks)]
         return {
             op: f"block {number}, op {index} ({op.name})"
             + (f" from legacy {op.origin}" if op.is_from_legacy else "")
-            for number, block in enumerate(blocks)
+            for number, block in enumerate(self.blocks())
             for index, op in enumerate(block.ops)
         }
 

@@ -1,6 +1,7 @@
 """Whether a file, exactly as it is, runs in a runtime or in a release of Paddle 3."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pirtool.ops.core.errors import Invalid, Problems, Unsupported
@@ -11,6 +12,10 @@ from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.declarations import fully_declared
+from pirtool.translator.targets.rewrites.onednn_aliases import overwriting_ops
+from pirtool.translator.targets.rewrites.onednn_fusions import misfused
+from pirtool.translator.targets.rewrites.onednn_kernels import is_miscomputed_by_onednn
+from pirtool.translator.targets.rewrites.onednn_ops import passes_onednn_result
 from pirtool.translator.targets.rewrites.onednn_resizes import goes_to_onednn
 from pirtool.translator.targets.table import Table
 from pirtool.translator.targets.written import WrittenOp, legacy_interface, legacy_ops, pir_op
@@ -62,15 +67,32 @@ def release_problems(document: dict[str, Any], program: PirProgram, release: str
     version = document["base_code"]["version"]
     entries = _entries(document["program"]["regions"])
     places = program.places()
+    in_predictor = _predictor_faults(program)
     for entry, op in zip(entries, program.walk(), strict=True):
         reasons = list(_op_faults(entry, op, version, release))
-        if goes_to_onednn(op):
-            reasons.append("the default predictor gives it to oneDNN, which may fail or pick other pixels")
+        reasons += in_predictor.get(places[op], [])
         for reason in reasons:
             problems.add(
                 places[op], Invalid(f"{reason}; `pirtool translate --target {release}` rewrites the file")
             )
     return problems
+
+
+def _predictor_faults(program: PirProgram) -> dict[str, list[str]]:
+    """Return, by place, why the default predictor would get an op wrong."""
+    inferred = rewrite(program)  # the types then tell the constants
+    found: dict[str, Iterable[Operation]] = {
+        "gives it to oneDNN, which may fail or pick other pixels": filter(goes_to_onednn, inferred.walk()),
+        "gives it to oneDNN, which gets it wrong": filter(is_miscomputed_by_onednn, inferred.walk()),
+        "fuses it wrongly with the next op": misfused(inferred),
+        "lets it overwrite a result of oneDNN that is still needed": overwriting_ops(inferred),
+        "leaves a result of oneDNN in its own layout here": filter(passes_onednn_result, inferred.walk()),
+    }
+    places, faults = inferred.places(), defaultdict(list)
+    for reason, ops in found.items():
+        for op in ops:
+            faults[places[op]].append(f"the default predictor {reason}")
+    return faults
 
 
 def _entries(regions: list[Any]) -> Iterator[dict[str, Any]]:

@@ -8,6 +8,8 @@ from pirtool.translator.targets.rewrites.empty_tensors import EMPTY_OPERANDS, EM
 from pirtool.translator.targets.rewrites.integer_lists import UNSTACK_LISTS
 from pirtool.translator.targets.rewrites.negative_indices import INDICES_FROM_START
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
+from pirtool.translator.targets.rewrites.onednn_fusions import DROP_IDLE_READERS
+from pirtool.translator.targets.rewrites.onednn_kernels import DROP_WIDENING
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
 from pirtool.translator.targets.rewrites.scalar_inputs import SCALAR_INPUTS
 from pirtool.translator.targets.rewrites.special_values import special_values_for
@@ -22,6 +24,8 @@ TARGET = Target(
         PURIFY,
         RESTORE_RESIZES,
         DROP_ONEDNN_COPIES,
+        DROP_IDLE_READERS,
+        DROP_WIDENING,
         complex_kernels_for("2.6"),
         special_values_for("2.6"),
         EMPTY_RESULTS,

@@ -8,6 +8,7 @@ from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.executor_guards import (
     COPY_SHARED_VALUES,
+    DECLARE_FINAL_RANKS,
     KEEP_BRANCHES_ALIVE,
     ORDER_ARRAY_USES,
     PROTECT_LISTS,
@@ -15,6 +16,8 @@ from pirtool.translator.targets.rewrites.executor_guards import (
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS
+from pirtool.translator.targets.rewrites.onednn_fusions import PREVENT_FUSIONS
+from pirtool.translator.targets.rewrites.onednn_kernels import AVOID_ONEDNN_KERNELS
 from pirtool.translator.targets.rewrites.onednn_resizes import RESIZE_WITHOUT_ONEDNN
 from pirtool.translator.targets.rewrites.releases import lowering_for, refusal
 from pirtool.translator.targets.rewrites.special_values import special_values_for
@@ -33,10 +36,13 @@ def paddle3(release: str | None = None) -> Target:
         lowering_for(release),
         special_values_for(release or releases.PORTABLE),
         RESIZE_WITHOUT_ONEDNN,
+        AVOID_ONEDNN_KERNELS,
         STACK_LISTS,
         BATCH_NORMS_IN_PLACE,
         COPY_ONEDNN_RESULTS,
         *EXECUTOR_GUARDS,
+        PREVENT_FUSIONS,
+        DECLARE_FINAL_RANKS,
     )
     return Target(
         release or "3", "pir", rewrites, partial(refusal, release=release), release or releases.PORTABLE

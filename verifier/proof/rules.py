@@ -18,10 +18,12 @@ from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.formulas.indices import coordinates_from_start, index_from_start
 from pirtool.ops.formulas.resize_settings import OPS as RESIZES
 from pirtool.ops.formulas.resize_settings import new_sizes, spatial_axes
+from pirtool.ops.formulas.windows import from_channels_first, to_channels_first
 from pirtool.ops.inference.infermeta import operand_type
 from pirtool.ops.inference.with_symbols import frozen
 from pirtool.ops.lod.offsets import ATTACH, lod_of, with_lod
 from pirtool.ops.notation.terms import emit, pd
+from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Sym, same
 from pirtool.verifier.proof.graph import Graph, Node
@@ -46,12 +48,24 @@ class Match:
 Pattern: TypeAlias = Callable[[Match], Any]
 
 
+_EXACT = ("pd_op.pad", "pd_op.pad3d", "pd_op.slice")
+
+
 def _copy(step: Match) -> Any:
     return step.operands[0]
 
 
 def _cast(step: Match) -> Any:
-    return step.operands[0] if step.operands[0].dtype == step.result.dtype else None
+    """One that changes nothing vanishes, and so do two round an op that only moves or pads elements."""
+    x = step.operands[0]
+    if x.dtype == step.result.dtype:
+        return x
+    if (x.dtype, step.result.dtype) != ("float64", "float32") or x.op not in _EXACT or x.place != (0,):
+        return None
+    source = _source(x.formula.operands[0], "pd_op.cast")
+    if source is None or source.dtype != "float32":
+        return None
+    return emit(x.op, source, *x.formula.operands[1:], **x.formula.attrs)[0]
 
 
 def _viewed(graph: Graph, x: Node, shape: Any) -> Any:
@@ -78,7 +92,9 @@ def _transpose(step: Match) -> Any:
     x, perm = step.operands[0], step.attrs["perm"]
     if perm == list(range(x.rank)):
         return x
-    return _before_transpose(x, np.argsort(perm).tolist()) if min(perm) >= 0 else None
+    if min(perm) < 0:
+        return step.again(perm=[axis % x.rank for axis in perm])
+    return _before_transpose(x, np.argsort(perm).tolist())
 
 
 def _before_transpose(x: Node, perm: list[int]) -> Any:
@@ -180,9 +196,20 @@ def _dropout(step: Match) -> Any:
     return x if step.attrs["mode"] == "upscale_in_train" else pd.scale(x, 1 - probability), mask
 
 
-def _batch_norm(step: Match) -> Any:
-    if not uses_running_statistics(**step.attrs):
+def _channels_first(step: Match) -> tuple[Any, ...] | None:
+    """An op on channels-last images is the channels-first one between two transposes."""
+    x, layout = step.operands[0], step.attrs["data_format"]
+    if layout not in CHANNELS_LAST or x.rank < 3:
         return None
+    out, *rest = step.again(
+        to_channels_first(x, layout), data_format="NCDHW" if layout == "NDHWC" else "NCHW"
+    )
+    return from_channels_first(out, layout), *rest
+
+
+def _batch_norm(step: Match) -> Any:
+    if (turned := _channels_first(step)) or not uses_running_statistics(**step.attrs):
+        return turned
     flags = {"is_test": True, "use_global_stats": False, "trainable_statistics": False, "momentum": 0.9}
     layout = {"data_format": "NCHW"} if step.attrs["data_format"] == "AnyLayout" else {}
     out, _, _, *saved = step.again(**flags, **layout)
@@ -191,9 +218,18 @@ def _batch_norm(step: Match) -> Any:
 
 def _windows(step: Match) -> Any:
     """A depthwise convolution is a convolution, and `AnyLayout` means channels first."""
+    if turned := _channels_first(step):
+        return turned
     layout = step.attrs["data_format"]
     layout = ("NCHW" if step.result.rank == 4 else "NCDHW") if layout == "AnyLayout" else layout
-    return replace(step, name=step.name.replace("depthwise_", "")).again(data_format=layout)
+    unused: dict[str, Any] = {}
+    if step.attrs.get("global_pooling") or step.attrs.get("adaptive"):
+        unused = {
+            "paddings": [0] * (step.result.rank - 2),
+            "padding_algorithm": "EXPLICIT",
+            "ceil_mode": False,
+        }
+    return replace(step, name=step.name.replace("depthwise_", "")).again(data_format=layout, **unused)
 
 
 def _matmul(step: Match) -> Any:

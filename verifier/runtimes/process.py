@@ -18,7 +18,7 @@ from pirtool.verifier.runtimes import worker
 TIMEOUT_SECONDS = 300
 _LONGEST_REASON = 600
 _TELLING = re.compile(r"Error|ERROR|Check failed|what\(\)|^\(|^\[F|[Uu]nsupported|not support")
-_CHATTER = re.compile(r"\[[IW] |\[(INFO|WARNING)\]|[IW]\d{4} |Loading |.*successfully")
+_CHATTER = re.compile(r"\[[IW] |\[(INFO|WARNING)\]|[IW]\d{4} |\x1b\[|Loading |.*successfully")
 
 
 class RuntimeFailed(UnsupportedError):

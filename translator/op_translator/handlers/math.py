@@ -120,7 +120,11 @@ def nextafter(op: PirOp) -> tuple[Term, ...]:
 
 @forward(*(f"elementwise_{name}" for name in ("add", "sub", "mul", "div", "floordiv", "mod", "pow")))
 def with_axis(op: LegacyOp) -> None:
-    x, y = aligned(op.input("X"), op.input("Y"), op.attr("axis"))
+    x, y, axis = op.input("X"), op.input("Y"), op.attr("axis")
+    if y.rank == 1 and y.shape[0] and 0 <= axis < x.rank - 1:
+        # As Paddle 3 writes a bias, since its fusions look for that form.
+        y, axis = pd.reshape(y, [-1 if at == axis else 1 for at in range(x.rank)]), -1
+    x, y = aligned(x, y, axis)
     op.by_table(x=x, y=y)
 
 
@@ -132,7 +136,9 @@ def with_axis_back(op: PirOp) -> tuple[Term, ...]:
     if placing and placing.origin == op.op.origin and y.rank == x.rank:
         vector, shape = PirOp(op.writer, placing).operands()
         is_placed = (
-            vector.rank == 1 and isinstance(shape, list) and sorted(shape) == [-1] + [1] * (x.rank - 1)
+            vector.rank == 1
+            and isinstance(shape, list)
+            and (shape.count(-1), shape.count(1)) == (1, x.rank - 1)
         )
         if is_placed and x.shape[shape.index(-1)] == vector.shape[0] and op.writer.take_back([y]):
             return op.by_table(y=vector, axis=shape.index(-1))

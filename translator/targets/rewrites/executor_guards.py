@@ -1,6 +1,6 @@
 """Idle ops that keep Paddle 3's executor from overwriting, reordering or dropping what a program needs."""
 
-from pirtool.ops.core.types import INTEGERS, ArrayType, TensorType
+from pirtool.ops.core.types import INTEGERS, ArrayType, TensorType, without_values
 from pirtool.ops.notation.algebra import constant
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.running import loops
@@ -10,12 +10,14 @@ from pirtool.translator.ir.dataflow import set_operands
 from pirtool.translator.ir.effects import has_effect, overwritten_operands
 from pirtool.translator.ir.guards import FALSE, barrier_ops
 from pirtool.translator.passes.manager import Pass
+from pirtool.translator.targets.rewrites.onednn_ops import may_be_from_onednn
 
 # Copies the values that Paddle 3's executor would otherwise overwrite while they are still needed.
 #
 # - A loop stores each new condition in the variable of its first one.
 # - The result of an `if` or a `while` shares memory with what was yielded or carried in, and the
 #   executor, unaware of that, lets the result's last user work in place.
+# - The predictor converts no result of oneDNN to Paddle's layout on its way into or out of a body.
 # - A stack names its entries after the pushed variable, so two stacks that get one variable collide.
 
 
@@ -45,7 +47,8 @@ def _isolate(block: Block, is_loop: bool) -> None:
     for op in ops:
         builder.origin = op.origin
         for position, value in enumerate(op.operands if op.name in _SHARING else ()):
-            if value and isinstance(value.type, TensorType | ArrayType) and is_at_risk(op, position, value):
+            is_data = value and isinstance(value.type, TensorType | ArrayType)
+            if value and is_data and (may_be_from_onednn(value) or is_at_risk(op, position, value)):
                 name = "pd_op.assign" if isinstance(value.type, TensorType) else "pd_op.assign_array"
                 op.set_operand(position, builder.create(name, [value]).results[0])
         block.ops.append(op)
@@ -62,6 +65,41 @@ def _shares(program: PirProgram) -> bool:
 
 COPY_SHARED_VALUES = Pass(
     "copy shared values", _copy_shared_values, mutates=True, is_guard=True, applies=_shares
+)
+
+
+# Paddle 3's predictor refuses a loop whose variable starts with another rank than it ends with, as a
+# placeholder of `to_static` does. It looks only at declarations, so a copy is declared with the final type.
+
+
+def _reranked(program: PirProgram) -> list[tuple[Operation, int]]:
+    return [
+        (op, position)
+        for op in program.ops_where("pd_op.while".__eq__)
+        for position, (start, end) in enumerate(zip(op.operands[1:], op.results, strict=True), 1)
+        if start and isinstance(start.type, TensorType) and start.rank != end.rank
+    ]
+
+
+def _declare_final_ranks(program: PirProgram) -> PirProgram:
+    homes = {op: block for block in program.blocks() for op in block.ops if op.regions}
+    for loop, position in _reranked(program):
+        start, type = loop.operands[position], without_values(loop.results[position - 1].type)
+        assert start is not None
+        if not start.made_by("pd_op.assign") or len(start.uses) > 1:
+            copy = Operation("pd_op.assign", [start], {}, [type], origin=loop.origin)
+            homes[loop].ops.insert(homes[loop].ops.index(loop), copy)
+            loop.set_operand(position, start := copy.results[0])
+        start.type = type
+    return program
+
+
+DECLARE_FINAL_RANKS = Pass(
+    "declare final ranks",
+    _declare_final_ranks,
+    mutates=True,
+    is_guard=True,
+    applies=lambda program: bool(_reranked(program)),
 )
 
 
@@ -171,7 +209,7 @@ KEEP_BRANCHES_ALIVE = Pass(
 
 
 def _protect(program: PirProgram) -> PirProgram:
-    for block in _blocks(program):
+    for block in program.blocks():
         exposed = _exposed(block)
         ops, block.ops = block.ops, []
         builder = Builder(block)
@@ -181,10 +219,6 @@ def _protect(program: PirProgram) -> PirProgram:
                 op.set_operand(position, builder.create("pd_op.assign", [op.operands[position]]).results[0])
             block.ops.append(op)
     return program
-
-
-def _blocks(program: PirProgram) -> list[Block]:
-    return [program.block, *(block for op in program.walk() for block in op.blocks)]
 
 
 def _exposed(block: Block) -> dict[Operation, list[int]]:
@@ -200,7 +234,7 @@ def _exposed(block: Block) -> dict[Operation, list[int]]:
 
 
 def _has_exposed(program: PirProgram) -> bool:
-    return "builtin.combine" in program.op_names() and any(map(_exposed, _blocks(program)))
+    return "builtin.combine" in program.op_names() and any(map(_exposed, program.blocks()))
 
 
 PROTECT_LISTS = Pass("protect lists", _protect, mutates=True, is_guard=True, applies=_has_exposed)

@@ -9,18 +9,17 @@ from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import to_float32
 from pirtool.ops.formulas.windows import (
     PoolAxis,
-    from_channels_first,
     larger,
     pool_axes,
     slidings,
     spatial_dims,
-    to_channels_first,
 )
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, entries, size_product
 from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, emit, pd
 from pirtool.ops.numerics.window_arrays import CHANNELS_LAST, Sliding
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.targets.rewrites.formulas import choose
+from pirtool.translator.targets.rewrites.layouts import channels_first
 from pirtool.translator.targets.rewrites.movement import counting, flat, moved, part
 
 IMAGES = Lowerings()
@@ -33,13 +32,7 @@ _WITH_LAYOUT = (
 )
 
 
-@IMAGES.at_site_of(*_WITH_LAYOUT.split())
-def channels_first(site: Site) -> tuple[Any, ...]:
-    (x, *others), layout = site.operands(), site.attrs["data_format"]
-    decline_unless(layout in CHANNELS_LAST and x.rank > 2)
-    attrs = site.attrs | {"data_format": "NCDHW" if layout == "NDHWC" else "NCHW"}
-    out, *rest = emit(site.definition.signature.pure_name, to_channels_first(x, layout), *others, **attrs)
-    return from_channels_first(out, layout), *rest
+IMAGES.at_site_of(*_WITH_LAYOUT.split())(channels_first)
 
 
 def _bordered(x: Term, axis: int, before: Size, after: Size, mode: str, value: Scalar) -> Term:

@@ -16,40 +16,17 @@ from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.manager import PURIFY, Pass
+from pirtool.translator.targets.rewrites.onednn_ops import FLOATS, listed, may_be_from_onednn
 
 
-def _ops(names: str) -> frozenset[str]:
-    return frozenset(f"pd_op.{name}" for name in names.split())
-
-
-# What oneDNN runs in some release from 3.0 to 3.3.
-_IN_ONEDNN = _ops(
-    "abs add add_n batch_norm batch_norm_ cast clip concat conv2d conv2d_transpose conv3d depthwise_conv2d "
-    "divide elu exp fc flatten gelu hardswish layer_norm leaky_relu log_softmax lrn matmul "
-    "matmul_with_flatten max mean min mish multiply pad pad3d pool2d prelu relu relu6 reshape round scale "
-    "sigmoid slice softmax softplus split split_with_num sqrt squeeze stack subtract sum swish tanh "
-    "transpose"
-)
-# What Paddle's own kernels run in some release, and may run in place, with the operand that is overwritten.
-_OVERWRITING = dict.fromkeys(
-    _ops(
-        "acos acosh addmm affine_channel asin asinh atan atanh baddbmm bce_loss ceil copysign cos cosh "
-        "cross_entropy_with_softmax cumprod cumsum digamma divide dropout erf erfinv expm1 fill "
-        "fill_diagonal fill_diagonal_tensor floor floor_divide gammaincc gammaln hardtanh i0 increment "
-        "index_add index_put lerp lgamma log log10 log1p log2 logit masked_fill polygamma pow "
-        "put_along_axis reciprocal remainder renorm rint rsqrt scatter set_value set_value_with_tensor "
-        "sigmoid_cross_entropy_with_logits silu sin sinh square tan thresholded_relu tril triu trunc"
-    ),
-    0,
-) | {"pd_op.where": 1}
-# What may be removed, or give its operand's memory a second name.
-_PASSING_ON = _ops("assign cast dropout flatten reshape scale share_data_ squeeze unsqueeze")
+def _overwritten_position(name: str) -> int | None:
+    return 0 if name in listed("overwriting") else 1 if name == "pd_op.where" else None
 
 
 def _may_be_overwritten(op: Operation) -> Value | None:
     """The in-place pass wants a result of the same size, and every size but the first to be known."""
-    x = op.operands[_OVERWRITING[op.name]] if op.name in _OVERWRITING else None
-    if x is None or not isinstance(x.type, TensorType) or x.dtype not in ("float32", "bfloat16"):
+    x = op.operands[_overwritten_position(op.name) or 0]
+    if x is None or not isinstance(x.type, TensorType) or x.dtype not in FLOATS:
         return None
     return None if None in x.shape[1:] or x.shape == (None,) else x
 
@@ -64,7 +41,7 @@ class _Readers:
         for op in program.walk():
             operands = [self._twins.get(x, x) for x in op.operands]
             signature = op_def(op.name).signature
-            key = op.name, (frozenset if signature.traits.commutative else tuple)(operands), repr(op.attrs)
+            key = op.name, (frozenset if signature.traits.commutative else tuple)(operands), op.attrs
             first = op if op.regions or signature.traits.effect else seen.setdefault(key, op)
             self._twins.update(zip(op.results, first.results, strict=False))
             for x in operands if op.name not in ("pd_op.shape", "pd_op.shape64") else ():
@@ -75,18 +52,20 @@ class _Readers:
         is_shared = False
         while x is not None and (op := x.op) is not None:
             is_shared |= len(self._readers[self._twins.get(x, x)]) > 1
-            if is_shared and op.name in _IN_ONEDNN:
+            if is_shared and may_be_from_onednn(x):
                 return True
             x = (
                 op.operands[0]
-                if op.name in _PASSING_ON or op.name in ("builtin.split", "builtin.slice")
+                if op.name in listed("passing_on") or op.name in ("builtin.split", "builtin.slice")
                 else None
             )
         return False
 
 
-def _exposed(program: PirProgram) -> set[Operation]:
-    writers = {op: x for op in program.ops_where(_OVERWRITING.__contains__) if (x := _may_be_overwritten(op))}
+def overwriting_ops(program: PirProgram) -> set[Operation]:
+    """Return the ops that the predictor would let overwrite a value that is still needed."""
+    ops = program.ops_where(lambda name: _overwritten_position(name) is not None)
+    writers = {op: x for op in ops if (x := _may_be_overwritten(op))}
     if not writers:
         return set()
     readers = _Readers(program)
@@ -94,13 +73,13 @@ def _exposed(program: PirProgram) -> set[Operation]:
 
 
 def _copy_exposed(program: PirProgram) -> PirProgram:
-    exposed = _exposed(program)
-    for block in [program.block, *(block for op in program.walk() for block in op.blocks)]:
+    exposed = overwriting_ops(program)
+    for block in program.blocks():
         ops, block.ops = block.ops, []
         builder = Builder(block)
         for op in ops:
             if op in exposed:
-                builder.origin, position = op.origin, _OVERWRITING[op.name]
+                builder.origin, position = op.origin, _overwritten_position(op.name) or 0
                 op.set_operand(
                     position, builder.create("pd_op.maximum", [op.operands[position]] * 2).results[0]
                 )
@@ -121,7 +100,7 @@ COPY_ONEDNN_RESULTS = Pass(
     _copy_exposed,
     mutates=True,
     is_guard=True,
-    applies=lambda program: bool(_exposed(program)),
+    applies=lambda program: bool(overwriting_ops(program)),
 )
 DROP_ONEDNN_COPIES = Pass(
     "drop the copies of oneDNN's results",

@@ -1,0 +1,208 @@
+"""Keeps the predictor of Paddle 3 from oneDNN's kernels wherever they fail or are wrong.
+
+An op gets plainer attributes where that is enough. Otherwise it runs in a wider dtype, which oneDNN lacks.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pirtool.ops.core.types import TensorType, VectorType
+from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.terms import Ints, Term, emit, pd, simplest
+from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
+from pirtool.ops.pir.norm import uses_running_statistics
+from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.rewriter import Rewriter, rewrite
+from pirtool.translator.passes.dce import remove_dead_code
+from pirtool.translator.passes.legalize import PirSite, legalize
+from pirtool.translator.passes.lowering import Lowering, Lowerings, decline_unless
+from pirtool.translator.passes.manager import PURIFY, Pass
+from pirtool.translator.targets.rewrites.layouts import channels_first
+from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed
+
+_TO_THE_END = 2**31 - 1
+_NEVER_REACHED = 15
+"""Beyond this a softplus is its input to within rounding, so a higher threshold changes nothing."""
+_WITH_LAYOUT = "batch_norm conv2d conv2d_transpose conv3d depthwise_conv2d pad3d pool2d prelu"
+_PLAIN_WINDOWS: dict[str, Any] = {"paddings": [0, 0], "padding_algorithm": "EXPLICIT", "ceil_mode": False}
+
+
+def _numbers(op: Operation, position: int) -> list[int] | None:
+    """Return an operand's integers, if they are constant."""
+    x = op.operands[position]
+    found = simplest(x, "ints") if x is not None and isinstance(x.type, TensorType) else None
+    return found if isinstance(found, list) else None
+
+
+def _pooling(op: Operation, x: Value) -> bool:
+    attrs = op.attrs
+    if attrs["adaptive"] or attrs["global_pooling"]:
+        is_odd = attrs["adaptive"] and (attrs["global_pooling"] or attrs["pooling_type"] == "max")
+        return (
+            is_odd or any(attrs["paddings"]) or attrs["padding_algorithm"] != "EXPLICIT" or attrs["ceil_mode"]
+        )
+    counts_padding = attrs["pooling_type"] == "avg" and not attrs["exclusive"]
+    is_padded = any(attrs["paddings"]) or attrs["padding_algorithm"] == "SAME"
+    return attrs["ceil_mode"] and max(attrs["strides"]) > 1 and (is_padded or counts_padding)
+
+
+def _slice(op: Operation, x: Value) -> bool:
+    starts, ends = _numbers(op, 1) or [], _numbers(op, 2) or []
+    sizes = [x.shape[axis] for axis in op.attrs["axes"]]
+    is_before = any(start < -(size or _TO_THE_END - 1) for start, size in zip(starts, sizes, strict=False))
+    return is_before or (-1, 0) in zip(starts, ends, strict=False) or not op.results[0].rank
+
+
+def _batch_norm(op: Operation, x: Value) -> bool:
+    return uses_running_statistics(**op.attrs) and None in op.operands[3:]
+
+
+def _layer_norm(op: Operation, x: Value) -> bool:
+    is_half_affine = (op.operands[1] is None) != (op.operands[2] is None)
+    gives_statistics = any(result.uses for result in op.results[1:])
+    return op.attrs["begin_norm_axis"] % x.rank != x.rank - 1 or is_half_affine or gives_statistics
+
+
+def _matmul(op: Operation, x: Value) -> bool:
+    flags = op.attrs["transpose_x"], op.attrs["transpose_y"]
+    return any(
+        flag and each is not None and each.rank == 1 for flag, each in zip(flags, op.operands, strict=True)
+    )
+
+
+# For each op, when oneDNN's kernel is not to be trusted. It takes the op and its first operand.
+_FAULTS: dict[str, Callable[[Operation, Value], object]] = {
+    "pd_op.batch_norm": _batch_norm,
+    "pd_op.elu": lambda op, x: op.attrs["alpha"] < 0,
+    "pd_op.flatten": lambda op, x: not x.rank,
+    "pd_op.layer_norm": _layer_norm,
+    "pd_op.matmul": _matmul,
+    "pd_op.mish": lambda op, x: op.attrs["lambda"] < _NEVER_REACHED,
+    "pd_op.pad": lambda op, x: True,  # it takes the paddings for those of `pad2d`, and writes out of bounds
+    "pd_op.pad3d": lambda op, x: min(_numbers(op, 1) or [0]) < 0,
+    "pd_op.pool2d": _pooling,
+    "pd_op.round": lambda op, x: op.attrs["decimals"],
+    "pd_op.slice": _slice,
+    "pd_op.softplus": lambda op, x: op.attrs["threshold"] < _NEVER_REACHED,
+    "pd_op.split": lambda op, x: _numbers(op, 1) is None,
+    "pd_op.transpose": lambda op, x: min(op.attrs["perm"], default=0) < 0,
+}
+
+
+def is_miscomputed_by_onednn(op: Operation) -> bool:
+    x = op.operands[0] if op.name in listed("in_onednn") else None
+    if x is None or not isinstance(x.type, TensorType):
+        return False
+    if x.dtype not in FLOATS:
+        return x.dtype in BYTES and op.name in listed("saturating")
+    is_empty = 0 in x.shape and op.name != "pd_op.cast"
+    # One channels-last op makes it take every later tensor for channels-last, and turn its shape.
+    is_turned = op.attrs.get("data_format") in CHANNELS_LAST
+    return is_empty or is_turned or (op.name in _FAULTS and bool(_FAULTS[op.name](op, x)))
+
+
+_LOWERINGS = Lowerings()
+
+
+@_LOWERINGS.of("prelu")
+def _with_no_layout(x: Term, alpha: Term, *, mode: str, data_format: str) -> Term:
+    decline_unless(mode != "channel" or x.rank < 3)
+    return pd.prelu(x, alpha, mode=mode)
+
+
+_LOWERINGS.at_site_of(*_WITH_LAYOUT.split())(channels_first)
+
+
+@_LOWERINGS.of("transpose")
+def _with_positive_axes(x: Term, *, perm: list[int]) -> Term:
+    return pd.transpose(x, perm=[axis % x.rank for axis in perm])
+
+
+@_LOWERINGS.of("matmul")
+def _with_vectors_unturned(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
+    return pd.matmul(x, y, transpose_x=transpose_x and x.rank > 1, transpose_y=transpose_y and y.rank > 1)
+
+
+@_LOWERINGS.of("pool2d")
+def _without_unused_settings(x: Term, kernel_size: Ints, **attrs: Any) -> Term:
+    decline_unless(attrs["adaptive"] or attrs["global_pooling"])
+    return pd.pool2d(x, kernel_size, **{**attrs, **_PLAIN_WINDOWS})
+
+
+@_LOWERINGS.of("slice")
+def _with_plain_bounds(x: Term, starts: Ints, ends: Ints, *, axes: list[int], **attrs: Any) -> Term:
+    decline_unless(
+        all(isinstance(each, list) and all(type(n) is int for n in each) for each in (starts, ends))
+    )
+    bounds: list[Any] = list(zip(axes, starts, ends, strict=True))  # type: ignore[arg-type]
+    # Paddle 2 writes the index -1 as the slice from -1 to 0.
+    ends = [
+        _TO_THE_END if (a, b) == (-1, 0) and axis in attrs["decrease_axis"] else b for axis, a, b in bounds
+    ]
+    starts = [0 if a < -(x.shape[axis] or _TO_THE_END - 1) else a for axis, a, _ in bounds]
+    return pd.slice(x, starts, ends, axes=axes, **attrs)
+
+
+def _widened(site: PirSite) -> tuple[Any, ...]:
+    operands, ports = site.operands(), site.definition.signature.operands
+    narrow = operands[0].dtype
+    wide = "int32" if narrow in BYTES else "float64"
+    given = [
+        cast(x, wide) if isinstance(x, Term) and not port.mutable and x.dtype in (narrow, "float32") else x
+        for x, port in zip(operands, ports, strict=True)
+    ]
+    made = emit(site.op.name, *given, **site.attrs)
+    return tuple(_narrowed(new, old) for new, old in zip(made, site.op.results, strict=True))
+
+
+def _narrowed(new: Any, old: Value) -> Any:
+    if isinstance(old.type, VectorType):
+        return [cast(x, type.dtype) for x, type in zip(new, old.type.members, strict=True)]  # type: ignore[union-attr]
+    return new and old.type and cast(new, old.dtype)
+
+
+def _lowered(program: PirProgram) -> PirProgram:
+    lowerings = [*_LOWERINGS, Lowering(listed("in_onednn"), _widened)]
+    return legalize(program, lambda op, _: not is_miscomputed_by_onednn(op), lowerings)
+
+
+def _without_widening(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
+    """Undo `_widened` for an op that computes nothing, to which the dtype makes no difference."""
+    if (moving := _widened_move(op)) is None:
+        return None
+    first, *others = rewriter.operands(moving)
+    assert first is not None and first.op is not None
+    rewriter.builder.origin = moving.origin
+    return rewriter.builder.create(moving.name, [first.op.operands[0], *others], moving.attrs).results[:1]
+
+
+def _widened_move(op: Operation) -> Operation | None:
+    """Return the op between this cast to float32 and one from it, if that only moves or pads elements."""
+    wide = op.operands[0] if op.name == "pd_op.cast" and op.results[0].dtype == "float32" else None
+    moving = wide.op if wide is not None and wide.dtype == "float64" else None
+    if moving is None or not (
+        traits_of(moving.name).moves_elements or moving.name in ("pd_op.pad", "pd_op.pad3d")
+    ):
+        return None
+    widening = (
+        moving.operands[0].made_by("pd_op.cast") if moving.operands[0] and moving.name in _FAULTS else None
+    )
+    source = widening.operands[0] if widening else None
+    return moving if source is not None and source.dtype == "float32" else None
+
+
+AVOID_ONEDNN_KERNELS = Pass(
+    "avoid oneDNN's wrong kernels",
+    _lowered,
+    needs=(PURIFY,),
+    applies=lambda program: any(
+        map(is_miscomputed_by_onednn, program.ops_where(listed("in_onednn").__contains__))
+    ),
+)
+DROP_WIDENING = Pass(
+    "drop the casts that avoid oneDNN",
+    lambda program: remove_dead_code(rewrite(program, _without_widening)),
+    needs=(PURIFY,),
+    applies=lambda program: any(map(_widened_move, program.ops_where("pd_op.cast".__eq__))),
+)

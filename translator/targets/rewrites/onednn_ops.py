@@ -1,0 +1,30 @@
+"""Which ops the default predictor of Paddle 3 gives to oneDNN, from yaml/predictor.yaml."""
+
+from functools import cache
+
+from pirtool.ops.core.types import TensorType
+from pirtool.ops.definitions import tables
+from pirtool.translator.ir.core import Operation, Value
+
+FLOATS = ("float32", "bfloat16")
+BYTES = ("int8", "uint8")
+
+
+@cache
+def listed(key: str) -> frozenset[str]:
+    """Return the PIR ops of one list in the table."""
+    return frozenset(f"pd_op.{name}" for name in tables.table("predictor")[key].split())
+
+
+def may_be_from_onednn(x: Value) -> bool:
+    """Return whether the predictor may hold a value in one of oneDNN's layouts."""
+    if x.op is None or not isinstance(x.type, TensorType) or x.dtype not in (*FLOATS, *BYTES):
+        return False
+    if (member := x.made_by("builtin.split", "builtin.slice")) and (vector := member.operands[0]):
+        return vector.op is not None and vector.op.name in listed("in_onednn")
+    return x.op.name in listed("in_onednn") or x.op.name in listed("fused_into_onednn")
+
+
+def passes_onednn_result(op: Operation) -> bool:
+    """Return whether such a value enters or leaves a body here, where the predictor converts none."""
+    return op.name in ("pd_op.while", "cf.yield") and any(x and may_be_from_onednn(x) for x in op.operands)
