@@ -15,17 +15,22 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
 import pirtool
-from pirtool.ops.core.errors import PirtoolError, UnsupportedError
+from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
 from pirtool.ops.core.types import Array
 from pirtool.ops.running.ragged import rows_name
-from pirtool.translator.export import save
-from pirtool.translator.formats.loading import read_model
+from pirtool.translator.export import encode, save
+from pirtool.ops.running.runtime import Runtime
+from pirtool.translator.formats.pir_json_writer import write_json
+from pirtool.translator.formats.saving import write_model
+from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.diff.runtime_draws import DrawJudge
+from pirtool.translator.formats.loading import check_structure, read_model
 from pirtool.translator.model import Model
 from pirtool.translator.targets import target_named
 from pirtool.verifier.runtimes.known import RUNTIMES
@@ -84,18 +89,30 @@ class Trials:
                 return "refused", str(refusal)
             if as_it_is and (complaints := self._complaints(path)):
                 return "refused", complaints[0]
-            written = read_model(path)
+            check_structure(written := read_model(path))
             ops, names = {type.removeprefix("pd_op.") for type in written.op_types()}, written.output_names()
             try:
                 got = self.worker.run(path, feeds, self.name)
-            except RuntimeFailed as failure:
+                if drawn := DrawJudge(written, self._run_copy, self._difference, Runtime()).outputs(feeds):
+                    got = list(drawn.values())  # on pirtool's random numbers, as `want` is
+            except (RuntimeFailed, CheckError) as failure:
                 return "broken", str(failure)
         if ragged := sum(rows_name(name) in names for name in names):
             got = got[:-ragged]  # a recorded answer has no offsets
-        if fault := difference(got, want, self.name not in _WITHOUT_SCALARS):
+        if fault := self._difference(got, want):
             return "broken", fault
         self.ops_seen |= ops
         return "right", ""
+
+    def _difference(self, got: list[Array], want: list[Array]) -> str | None:
+        return difference(got, want, self.name not in _WITHOUT_SCALARS)
+
+    def _run_copy(self, model: Model, feeds: Mapping[str, Array]) -> list[Array]:
+        format = RUNTIMES[self.name].format
+        data = write_json(model.program) if isinstance(model.program, PirProgram) else encode(model, format)
+        with tempfile.TemporaryDirectory() as folder:
+            write_model(model, data, path := Path(folder, f"copy.{format}"), force=True)
+            return self.worker.run(path, feeds, self.name)
 
     def _complaints(self, path: Path) -> list[str]:
         with warnings.catch_warnings(record=True) as hazards:

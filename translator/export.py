@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from pirtool.ops.core.errors import InputError, Problems
+from pirtool.ops.core.errors import InputError, Problems, UnsupportedError
 from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.translator.formats.saving import format_for, write_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
-from pirtool.translator.targets import target_named
+from pirtool.translator.targets import runtime_names, target_named
 from pirtool.translator.targets.target import Target
 from pirtool.translator.translation import as_pir, to_legacy
 
@@ -45,7 +45,7 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
         return [_encode_legacy(model, as_legacy(model), format)]
     chosen = chosen or _default_target(format)
     program, problems = legalized_for(model, chosen)
-    problems.raise_any()
+    problems.raise_any(_ways_on(model, chosen) if problems and chosen.table else "")
     if isinstance(program, LegacyProgram):
         return [_encode_legacy(model, program, format)]
     from pirtool.translator.formats.pir_json_writer import json_chunks
@@ -64,6 +64,21 @@ def legalized_for(model: Model, target: Target) -> tuple[LegacyProgram | PirProg
     legacy, refused = legalized(program, target)
     problems.extend(refused)
     return legacy, problems
+
+
+def _ways_on(model: Model, refusing: Target) -> str:
+    """Return what can be done with a program that a runtime cannot run."""
+
+    def runs_it(target: Target) -> bool:
+        try:
+            return not legalized_for(model, target)[1]
+        except UnsupportedError:
+            return False
+
+    others = (target for target in map(target_named, runtime_names()) if target is not refusing)
+    names = " or ".join(f"--target {target.name}" for target in others if runs_it(target))
+    instead = f"use {names}, which takes the whole program" if names else "serve it with Paddle itself"
+    return f"Do that work outside the model and export it again, or {instead}."
 
 
 def as_legacy(model: Model) -> LegacyProgram:

@@ -105,11 +105,12 @@ class Problems:
     def exit_code(self) -> int:
         return (UnsupportedError if self._any_unsupported else CheckError).exit_code if self._places else 0
 
-    def raise_any(self) -> None:
+    def raise_any(self, advice: str = "") -> None:
         if not self._places:
             return
         lines = self.lines()
         text = lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} problems", *lines])
+        text += f"\n  {advice}" if advice else ""
         raise (UnsupportedError if self._any_unsupported else CheckError)(f"{self.source}: {text}")
 
     def _line(self, reason: str, places: list[str]) -> str:

@@ -38,15 +38,29 @@ from pirtool.ops.symbols.shapes import (
 
 # Ops that draw random numbers.
 #
-# Draws are made in float64 whatever the dtype, so that a widened program sees the same numbers.
+# Draws are made in float64 whatever the dtype, so that a widened program sees the same numbers. The
+# simple distributions are all made from `unit_draws`, so that one of them can be lowered onto another.
 
+
+GRID = 2**23
+"""A uniform draw is the middle of one of so many cells, which float32 holds exactly."""
+MAX_UNIFORM_RANGE = GRID // 128
+"""Among more integers than this, the grid would favour some by more than 1%."""
 
 _COMPLEX = ("complex64", "complex128")
 
 
 def seeded_generator(purpose: str, shape: Sequence[int], seed: int) -> "np.random.Generator":
     """Return a generator. As in Paddle, an op with a seed of its own draws the same numbers every time."""
-    return np.random.default_rng(seed % 2**32) if seed else current_runtime().generator(purpose, shape)
+    if not seed:
+        return current_runtime().generator(purpose, shape)
+    current_runtime().seeded_draws += 1
+    return np.random.default_rng(seed % 2**32)
+
+
+def unit_draws(shape: Sequence[int], seed: int = 0) -> Array:
+    """Draw uniform numbers between 0 and 1."""
+    return np.asarray((np.floor(seeded_generator("uniform", shape, seed).random(shape) * GRID) + 0.5) / GRID)
 
 
 def _drawn_type(shape: list[Dim], dtype: str, dtypes: Sequence[str]) -> TensorType:
@@ -70,7 +84,7 @@ def _numbers(draw: Callable[[list[int]], Array], shape: list[int], dtype: str) -
 @kernel("uniform")
 def uniform(shape: list[int], low: Number, high: Number, *, dtype: str, seed: int, **_: object) -> Array:
     def draw(sizes: list[int]) -> Array:
-        return low + (high - low) * seeded_generator("uniform", sizes, seed).random(sizes)
+        return low + (high - low) * unit_draws(sizes, seed)
 
     return _numbers(draw, shape, dtype)
 
@@ -80,7 +94,9 @@ def gaussian(shape: list[int], *, mean: float, std: float, dtype: str, seed: int
     spread = std * 0.5**0.5 if dtype in _COMPLEX else std  # the two parts share the variance
 
     def draw(sizes: list[int]) -> Array:
-        return mean + spread * seeded_generator("gaussian", sizes, seed).standard_normal(sizes)
+        import scipy.special
+
+        return np.asarray(mean + spread * scipy.special.ndtri(unit_draws(sizes, seed)))
 
     return _numbers(draw, shape, dtype)
 
@@ -93,6 +109,9 @@ def infer_randint(shape: list[Dim], *, low: int, high: int, dtype: str, **_: obj
 
 @kernel("randint")
 def randint(shape: list[int], *, low: int, high: int, dtype: str, **_: object) -> Array:
+    if high - low <= MAX_UNIFORM_RANGE:
+        steps = np.floor(unit_draws(shape).astype(np.float32) * np.float32(high - low))
+        return np.asarray(steps.astype(np.int64) + low, dtype)
     return np.asarray(current_runtime().generator("randint", shape).integers(low, high, shape), dtype)
 
 
@@ -116,7 +135,7 @@ def dropout(
     if is_test:
         return x if mode == UPSCALE else x * x.dtype.type(1 - p), np.broadcast_to(np.uint8(1), x.shape)
     seed = seed_tensor.item() if seed_tensor is not None else seed if fix_seed else 0
-    kept = np.asarray(seeded_generator("dropout", x.shape, seed).random(x.shape) >= p)
+    kept = np.asarray(unit_draws(x.shape, seed) >= np.float32(p)) if p else np.ones(x.shape, bool)
     survivors = x / x.dtype.type(1 - p) if mode == UPSCALE and p < 1 else x
     return np.where(kept, survivors, x.dtype.type(0)), kept.astype(np.uint8)
 
@@ -158,7 +177,7 @@ infer("bernoulli", "poisson")(infer_float)
 @kernel("bernoulli")
 def bernoulli(x: Array) -> Array:
     require(((x >= 0) & (x <= 1)).all(), "the probabilities must be from 0 to 1")
-    return np.asarray(current_runtime().generator("bernoulli", x.shape).random(x.shape) < x, x.dtype)
+    return np.asarray(unit_draws(x.shape) < x, x.dtype)
 
 
 @kernel("poisson")
@@ -292,12 +311,12 @@ def multinomial(x: Array, count: int, *, replacement: bool) -> Array:
     require((np.isfinite(weights) & (weights >= 0)).all(), "the weights must be finite and not negative")
     needed = 1 if replacement else count
     require(((weights > 0).sum(axis=1) >= needed).all(), f"each row needs at least {needed} positive weights")
-    generator = current_runtime().generator("multinomial", x.shape)
-    if replacement:
+    if replacement and count > 1:
+        generator = current_runtime().generator("multinomial", x.shape)
         sums = weights.cumsum(axis=1)
         chosen = [row.searchsorted(generator.random(count) * row[-1], "right") for row in sums]
     else:  # the order in which clocks with these rates ring
-        chosen = list(np.argsort(generator.standard_exponential(weights.shape) / weights)[:, :count])
+        chosen = list(np.argsort(-np.log(unit_draws(x.shape)) / weights)[:, :count])
     return np.array(chosen, np.int64).reshape(*x.shape[:-1], count)
 
 
@@ -331,7 +350,7 @@ def infer_randperm(*, n: int, dtype: str, **_: object) -> TensorType:
 
 @kernel("randperm")
 def randperm(*, n: int, dtype: str, **_: object) -> Array:
-    return current_runtime().generator("randperm", [n]).permutation(n).astype(dtype)
+    return np.argsort(unit_draws([n]), kind="stable").astype(dtype)
 
 
 @infer("shuffle_batch")

@@ -19,6 +19,8 @@ class Runtime:
     seed: int = 0
     max_iterations: int = DEFAULT_MAX_ITERATIONS
     max_memory: int = DEFAULT_MAX_MEMORY
+    seeded_draws: int = field(default=0, init=False)
+    """How many were made from a seed of the op's own. Those are not in `draw_count`."""
     _draws: Counter[str] = field(default_factory=Counter, init=False)
 
     def generator(self, purpose: str, shape: Sequence[int]) -> "np.random.Generator":

@@ -1,7 +1,8 @@
 import numpy as np
 
+from pirtool.ops.notation.terms import pd
 from tests.complex_samples import complexes
-from tests.sampling import case, floats, ints
+from tests.sampling import case, fixed, floats, ints, pir_program_case, weight
 
 TWO_SIDED = "Paddle fails unless onesided is set"
 
@@ -41,6 +42,44 @@ SAMPLES = [
         why=TWO_SIDED,
     )
     .skip("paddle-2.6.2", "paddle-3.0.0", "paddle-3.3.1", why=TWO_SIDED),
+]
+
+# Programs whose inputs and outputs are real, as a runtime without complex numbers needs.
+
+
+def rfft(x, axes, normalization="backward", forward=True, onesided=True):
+    return pd.fft_r2c(x, axes=axes, normalization=normalization, forward=forward, onesided=onesided)
+
+
+def magnitudes(_, x):
+    return [pd.abs(rfft(x, [1])), pd.abs(rfft(x, [2], "ortho")), pd.abs(rfft(x, [0], forward=False))]
+
+
+def parts_of_spectra(_, x):
+    half, whole = rfft(x, [2, 1], "forward"), rfft(x, [0], forward=False, onesided=False)
+    mixed = pd.fft_c2c(pd.complex(x, x * x), axes=[2], normalization="ortho", forward=False)
+    return [pd.real(half), pd.imag(half), pd.as_real(whole), pd.angle(mixed)]
+
+
+def filtered(_, x, mask):
+    spectrum = rfft(x, [0, 1]) * pd.as_complex(mask)
+    spectrum = pd.conj(spectrum) * 0.5 + spectrum / pd.exp(pd.as_complex(mask))
+    back = {"axes": [0, 1], "normalization": "backward", "forward": False}
+    return [pd.fft_c2r(spectrum, **back), pd.fft_c2r(spectrum, **back, last_dim_size=7)]
+
+
+def spectrogram(_, x, window):
+    spectra = pd.stft(x, window, n_fft=6, hop_length=2, normalized=False, onesided=True)
+    frames = pd.fft_c2r(spectra, axes=[1], normalization="backward", forward=False)
+    return [pd.abs(pd.transpose(spectra, perm=[0, 2, 1])), pd.overlap_add(frames, hop_length=2)]
+
+
+SAMPLES += [
+    pir_program_case("magnitudes", magnitudes, x=floats(3, 5, 4)),
+    pir_program_case("parts_of_spectra", parts_of_spectra, x=floats(3, 5, 4)),
+    pir_program_case("filtered", filtered, x=fixed(floats(3, 6)), mask=floats(3, 4, 2)),
+    pir_program_case("spectrogram", spectrogram, x=floats(2, 13), window=weight(floats(6))),
+    case("overlap_add", {"X": floats(3, 4, 2)}, hop_length=3, axis=0),
 ]
 
 

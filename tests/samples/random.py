@@ -1,6 +1,8 @@
 """Random numbers and dropout, as in `paddle.tensor.random`."""
 
-from tests.sampling import case, floats, given, ints, pir_case, program_case, setting
+from pirtool.ops.notation.algebra import shape_of
+from pirtool.ops.notation.terms import pd
+from tests.sampling import case, floats, given, ints, pir_case, pir_program_case, program_case, setting
 
 UPSCALE, DOWNGRADE = "upscale_in_train", "downgrade_in_infer"
 
@@ -193,6 +195,32 @@ SAMPLES += [
             dropout_implementation="upscale_in_train",
         )
     ),
+]
+
+# Enough numbers to tell a runtime's distribution.
+
+
+def many_draws(_, x):
+    shape = [50, 80]
+    draws = [pd.uniform(shape, 2.0, 5.0), pd.gaussian(shape, mean=1.0, std=3.0), pd.gaussian(shape, seed=5)]
+    return [x * 2.0, *draws, pd.randint(shape, low=-3, high=4), pd.randperm(n=9, dtype="int64")]
+
+
+def noise_like(_, x):
+    return x + pd.gaussian(shape_of(x), std=0.5)
+
+
+def uniform_between(_, x):
+    return pd.uniform(shape_of(x), pd.min(x, [0, 1]), pd.max(x, [0, 1]))
+
+
+SAMPLES += [
+    drawn(pir_program_case("many_draws", many_draws, x=floats(2))),
+    drawn(pir_program_case("noise_like", noise_like, x=floats(8, 9))),
+    no_slope(pir_program_case("uniform_between", uniform_between, x=floats(8, 9))),
+    drawn(case("bernoulli", {"X": floats(8, 9, low=0.1, high=0.4)})),
+    drawn(case("multinomial", {"X": floats(9, 4, low=0.1)}, replacement=True)),
+    drawn(case("truncated_gaussian_random", {}, shape=[50, 80], mean=1.0, std=0.3)),
 ]
 
 

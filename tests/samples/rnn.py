@@ -1,5 +1,7 @@
 """Recurrent layers and their cells, as in `paddle.nn.layer.rnn`."""
 
+from dataclasses import replace
+
 from tests.release_sampling import written_by
 from tests.sampling import case, floats, given, program_case, weight
 
@@ -9,22 +11,32 @@ from tests.sampling import case, floats, given, program_case, weight
 GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
 
-def rnn(mode, steps, *, layers=1, both_ways=False, lengths=None, dtype="float32", **attrs):
+def rnn(mode, steps, *, layers=1, both_ways=False, lengths=None, dtype="float32", states=True, **attrs):
+    """`states` is how many of the final states are fetched, or true for all."""
     batch, width, hidden = len(lengths or "ab"), 3, 2
-    directions, rows, states = 1 + both_ways, GATES[mode] * hidden, 1 + (mode == "LSTM")
+    directions, rows, count = 1 + both_ways, GATES[mode] * hidden, 1 + (mode == "LSTM")
     widths = [width] * directions + [directions * hidden] * (directions * (layers - 1))
     shapes = [(rows, columns) for first in widths for columns in (first, hidden)] + [(rows,)] * 2 * len(
         widths
     )
     inputs = {
         "Input": floats(steps, batch, width, dtype=dtype),
-        "PreState": [floats(len(widths), batch, hidden, dtype=dtype)] * states,
+        "PreState": [floats(len(widths), batch, hidden, dtype=dtype)] * count,
         "WeightList": [weight(floats(*shape, low=-1, high=1, dtype=dtype)) for shape in shapes],
     }
     if lengths:
         inputs["SequenceLength"] = given(lengths, "int32" if both_ways else "int64")
     sizes = {"input_size": width, "hidden_size": hidden, "num_layers": layers, "is_bidirec": both_ways}
-    return case("rnn", inputs, f"Out State:{states}", mode=mode, **sizes, **{"is_test": True} | attrs)
+    sample = case("rnn", inputs, f"Out State:{count}", mode=mode, **sizes, **{"is_test": True} | attrs)
+    return sample if states is True else with_first_fetches(sample, 1 + states)
+
+
+def with_first_fetches(sample, count):
+    def build(feeds, weights):
+        program = sample.build(feeds, weights)
+        return replace(program, fetches=program.fetches[:count])
+
+    return replace(sample, build=build, description=f"{sample.description}[:{count}]")
 
 
 def viterbi(steps, tags, lengths, dtype="float32", **attrs):
@@ -42,6 +54,15 @@ SAMPLES = [
     rnn("RNN_TANH", 5, both_ways=True, lengths=[3, 0, 5]),
     rnn("RNN_RELU", 2, layers=2, dropout_prob=0.5, seed=7),
     rnn("LSTM", 3, layers=2, both_ways=True),
+    *(
+        sample.skip("gradient", why="order 3 takes too long")
+        for sample in (
+            rnn("GRU", 3, layers=2, both_ways=True),
+            rnn("GRU", 3, layers=2, states=0),
+            rnn("LSTM", 3, layers=2, both_ways=True, states=1),
+            rnn("LSTM", 3, both_ways=True, lengths=[2, 0, 3], states=0),
+        )
+    ),
     rnn("GRU", 2, layers=2, dropout_prob=0.5, is_test=False).fails("dropout_prob must be 0 unless is_test"),
     rnn("GRU", 2, lengths=[1, 3]).fails("each length must be from 0 to 2, found 3"),
     viterbi(5, 4, [4, 1, 2]),
@@ -64,6 +85,7 @@ def random_layer(rng):
         lengths=rng.choice([None, lengths]),
         dtype=dtype,
         is_test=rng.random() < 0.5,
+        states=rng.choice([True, 0, 1]),
     )
     return sample if layers == 1 and not both_ways else sample.skip("gradient", why="order 3 takes too long")
 

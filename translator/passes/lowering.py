@@ -26,9 +26,11 @@ class Site(Protocol):
 @dataclass(frozen=True, eq=False)
 class Lowering:
     names: frozenset[str]
-    """The PIR ops that it is for."""
+    """The PIR ops that it is for. With none it is for any op, and is tried first."""
     rule: Callable[[Any], Any]
     """Takes a `Site` and returns the results. It declines by raising `Unsupported`."""
+    condition: Callable[[Operation], object] = lambda op: True
+    """A quick look at the op, which spares most ops a trial."""
 
 
 def decline_unless(condition: object) -> None:
@@ -75,7 +77,10 @@ class Legalizer(ABC, Generic[S, Mark]):
     def __init__(self, lowerings: Iterable[Lowering], is_partial: bool = False) -> None:
         """With `is_partial`, a lowering is kept even if some of its ops stay illegal."""
         self._by_name: dict[str, list[Lowering]] = {}
+        self._general: list[Lowering] = []
         for lowering in lowerings:
+            if not lowering.names:
+                self._general.append(lowering)
             for name in lowering.names:
                 self._by_name.setdefault(name, []).append(lowering)
         self._is_partial = is_partial
@@ -111,7 +116,8 @@ class Legalizer(ABC, Generic[S, Mark]):
 
     def _lowerings_of(self, site: S) -> list[Lowering]:
         # A lowering may emit the op that it replaces, and must not then be applied to that.
-        found = [*self._by_name.get(site.definition.signature.pure_name, ())]
+        named = self._by_name.get(site.definition.signature.pure_name, ())
+        found = [lowering for lowering in (*self._general, *named) if lowering.condition(site.op)]
         found += [_COMPOSITE] if site.definition.composite else []
         return [lowering for lowering in found if (site.op.name, lowering) not in self._active]
 

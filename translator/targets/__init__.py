@@ -20,6 +20,11 @@ def target_names() -> list[str]:
     return [*releases.release_names(), *_MODULES]
 
 
+def runtime_names() -> list[str]:
+    """The targets that are no release of Paddle."""
+    return [name for name in _MODULES if not name[0].isdigit()]
+
+
 def target_named(name: str) -> Target:
     """A release's last number does not count: `3.3.1` means `3.3`."""
     short = ".".join(str(name).lower().split(".")[:2])

@@ -16,15 +16,21 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
+from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
+from pirtool.translator.targets.rewrites.spectra import COMPLEX_LOWERINGS
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
 
 _FUSED_ACTIVATIONS = (
     "abs clip gelu hard_sigmoid hard_swish leaky_relu mish relu relu6 sigmoid sqrt swish tanh"
+)
+_DRAWS = (
+    *("bernoulli", "dirichlet", "gaussian_random", "gumbel_softmax"),
+    *("multinomial", "poisson", "randint", "uniform_random"),
 )
 
 
@@ -133,13 +139,51 @@ def _layer_norms_without_onednn(program: LegacyProgram) -> None:
     edit_ops(program, change)
 
 
-def _outputs_from_inputs(program: LegacyProgram) -> None:
-    """It folds a constant output away, fetch and all. So each gets a zero added that comes from an input."""
+def _varying(program: LegacyProgram) -> set[str]:
+    """Return the variables that depend on an input. FastDeploy computes the others once, when it loads."""
     varying = set(program.feeds)
     for op in program.blocks[0].ops:
         if op.sub_block is not None or not varying.isdisjoint(op.reads()):
             varying.update(op.writes())
-    declared = program.blocks[0].vars
+    return varying
+
+
+def _zero_from_input(edit: Edit) -> str:
+    feed, one = edit.program.feeds[0], TensorType("int32", (1,))
+    if edit.type_of(feed).shape == (1,):  # a scalar may be fed 0-D, and then has no first size
+        feed = edit.reshaped(feed, (1,))
+    sizes = edit.computed(one.with_shape([edit.type_of(feed).rank]), "shape", feed)
+    first = edit.computed(one, "slice", sizes, axes=[0], starts=[0], ends=[1], infer_flags=[1])
+    return edit.computed(one, "elementwise_sub", first, first)
+
+
+def _draws_from_inputs(program: LegacyProgram) -> None:
+    """Make each random op depend on an input, or every run would get the same numbers."""
+    varying = _varying(program)
+
+    def change(edit: Edit) -> None:
+        op = edit.op
+        is_folded = op.type in _DRAWS and edit.block.index == 0 and varying.isdisjoint(op.reads())
+        if not is_folded or op.attrs.get("seed"):
+            return
+        if not op.reads():
+            sizes, op.attrs["shape"] = op.attrs["shape"], []
+            type = TensorType("int32", (len(sizes),))
+            op.inputs["ShapeTensor"] = [name := edit.declared(type)]
+            attrs = {"shape": [len(sizes)], "dtype": "int32", "int32_values": sizes}
+            edit.before.append(edit.made("assign_value", {}, {"Out": [name]}, attrs))
+        slot = next(slot for slot in ("ShapeTensorList", *op.inputs) if op.inputs.get(slot))
+        first, *others = op.inputs[slot]
+        zero = edit.cast(_zero_from_input(edit), edit.type_of(first).dtype)
+        op.inputs[slot] = [edit.computed(edit.type_of(first), "elementwise_add", first, zero), *others]
+
+    if program.feeds:
+        edit_ops(program, change)
+
+
+def _outputs_from_inputs(program: LegacyProgram) -> None:
+    """It folds a constant output away, fetch and all. So each gets a zero added that comes from an input."""
+    varying, declared = _varying(program), program.blocks[0].vars
     constant = {
         name: type
         for name in program.fetches
@@ -152,13 +196,7 @@ def _outputs_from_inputs(program: LegacyProgram) -> None:
 
     def add_zero(edit: Edit) -> None:
         if edit.op.type == "elementwise_add" and "Y" not in edit.op.inputs:
-            feed, one = program.feeds[0], TensorType("int32", (1,))
-            if edit.type_of(feed).shape == (1,):  # a scalar may be fed 0-D, and then has no first size
-                feed = edit.reshaped(feed, (1,))
-            sizes = edit.computed(one.with_shape([edit.type_of(feed).rank]), "shape", feed)
-            first = edit.computed(one, "slice", sizes, axes=[0], starts=[0], ends=[1], infer_flags=[1])
-            zero = edit.computed(one, "elementwise_sub", first, first)
-            edit.op.inputs["Y"] = [edit.cast(zero, edit.tensor("X").dtype)]
+            edit.op.inputs["Y"] = [edit.cast(_zero_from_input(edit), edit.tensor("X").dtype)]
 
     edit_ops(program, add_zero)
 
@@ -168,10 +206,11 @@ TARGET = Target(
     "legacy",
     (WITHOUT_LOD, *paddle2.TARGET.rewrites),
     table=Table("fastdeploy", _LIMITS, hazards()),
-    lowerings=(*OLD_KERNELS, *LOWERINGS),
+    lowerings=(THROUGH_FLOAT32, *OLD_KERNELS, *LOWERINGS, *COMPLEX_LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),
     program_fixups=(
         fetch_bools_as_integers,
+        _draws_from_inputs,
         _outputs_from_inputs,
         _layer_norms_without_onednn,
         barriers(_is_misfused),

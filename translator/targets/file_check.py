@@ -21,9 +21,12 @@ from pirtool.translator.targets.written import WrittenOp, legacy_interface, lega
 def table_problems(model: Model, table: Table) -> Problems:
     """Return the ops that cannot run, and those that go wrong on some inputs."""
     problems = Problems(model.source)
-    for place, op in _placed_ops(model):
+    placed = list(_placed_ops(model))
+    for place, op in placed:
         if reason := table.refusal(op):
             problems.add(place, Unsupported(reason))
+    for place, reason in table.repeats(placed):
+        problems.add(place, Unsupported(reason))
     if isinstance(model.program, LegacyProgram):
         for place, reason in table.interface_faults(*legacy_interface(model.program)):
             problems.add(place, Unsupported(reason))

@@ -17,7 +17,9 @@ from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
+from pirtool.translator.targets.rewrites.recurrent_layers import STATES_FROM_OUTPUTS
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
+from pirtool.translator.targets.rewrites.spectra import real_arithmetic
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
@@ -129,7 +131,7 @@ def _is_misfused(pair: Pair) -> bool:
 TARGET = Target(
     "lite",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites),
+    (WITHOUT_LOD, DENSE_ARRAYS, STATES_FROM_OUTPUTS, real_arithmetic(), *paddle2.TARGET.rewrites),
     table=Table("lite", _LIMITS, hazards(pow="where the base is negative")),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),

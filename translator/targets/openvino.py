@@ -7,7 +7,10 @@ from pirtool.translator.targets.limits import unless
 from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
+from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.recurrent_layers import DROP_UNUSED_STATES
+from pirtool.translator.targets.rewrites.spectra import real_arithmetic
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
@@ -17,6 +20,8 @@ _RESIZES = [f"{method}_interp_v2" for method in ("nearest", "linear", "bilinear"
 
 
 def _any_op(op: WrittenOp) -> str | None:
+    if {"float16", "float32"} <= {type.dtype for slot in op.inputs for type in op.tensors(slot)}:
+        return "on both float16 and float32"
     named = [name for name, value in op.attrs.items() if isinstance(value, VarRef)]
     return (named and f"with a tensor in '{named[0]}'") or None
 
@@ -95,6 +100,12 @@ def _cumsum(op: WrittenOp) -> str | None:
     return unless(is_plain, "with `exclusive` on what may be one element")
 
 
+def _rnn(op: WrittenOp) -> str | None:
+    """On unknown sizes it ignores the lengths, and the states of an empty sequence come out as zeros."""
+    is_plain = None not in op.tensor("Input").shape and "State" not in op.outputs
+    return unless(is_plain or "SequenceLength" not in op.inputs, "with lengths, for states or unknown sizes")
+
+
 _LIMITS: dict[str, Limit] = {
     "*": _any_op,
     **dict.fromkeys(("dropout", "share_data", "sum"), _passing_through),
@@ -107,6 +118,7 @@ _LIMITS: dict[str, Limit] = {
     "cumsum": _cumsum,
     "elementwise_floordiv": _floor_divide,
     "prior_box": lambda op: unless(op.attrs["step_w"] == op.attrs["step_h"], "with two different steps"),
+    "rnn": _rnn,
     "roi_align": lambda op: unless(op.tensor("X").shape[0] == 1, "on a batch that may not be 1"),
     "fill_any_like": lambda op: unless(
         op.tensor("Out").is_float or abs(op.attrs["value"]) <= 2**24, "with a large integer"
@@ -131,7 +143,7 @@ _HAZARDS: dict[str, Limit] = {
 TARGET = Target(
     "openvino",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
+    (WITHOUT_LOD, DENSE_ARRAYS, DROP_UNUSED_STATES, real_arithmetic(), *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
     table=Table("openvino", _LIMITS, _HAZARDS),
-    lowerings=LOWERINGS,
+    lowerings=(THROUGH_FLOAT32, *LOWERINGS),
 )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from pirtool.ops.definitions.registry import OpDef
-from pirtool.ops.notation.terms import leaves, pd
+from pirtool.ops.notation.terms import Term, leaves, pd
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -17,12 +17,15 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
+from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list, stacked
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
 from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
+from pirtool.translator.targets.rewrites.recurrent_layers import SINGLE_LAYERS
 from pirtool.translator.targets.rewrites.releases import refusal
+from pirtool.translator.targets.rewrites.spectra import MAGNITUDES, real_arithmetic
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp, pir_op
@@ -111,6 +114,34 @@ def _rnn(op: WrittenOp) -> str | None:
     )
 
 
+def _matmul(op: WrittenOp) -> str | None:
+    is_turned = any(op.attrs[f"transpose_{slot}"] and op.tensor(slot).rank == 1 for slot in "xy")
+    return unless(not is_turned, "with a transposed vector")
+
+
+def _is_for_magnitudes(transform: Operation) -> bool:
+    """It holds a complex number as a pair on a further axis, which only its `abs` knows."""
+    return all(user.name == "pd_op.abs" for user, _ in transform.results[0].uses)
+
+
+def _abs(op: WrittenOp) -> str | None:
+    x = as_value(_operation(op).operands[0])
+    transform = x.made_by("pd_op.fft_r2c")
+    is_pair = transform and not _TABLE.refusal(pir_op(transform))
+    return unless(x.dtype != "complex64" or is_pair, "on complex numbers, but for a plain `fft_r2c`")
+
+
+def _stays_a_transform(op: Operation) -> bool:
+    return op.name == "pd_op.fft_r2c" and bool(op.results[0].uses) and not _TABLE.refusal(pir_op(op))
+
+
+def _gaussian(op: WrittenOp) -> str | None:
+    """It takes no seed for the seed 0. But no other draw can have an unknown size, so such a one stays."""
+    if op.attrs["seed"]:
+        return None
+    return unless("shape" in op.inputs, "by drawing the same numbers in every process")
+
+
 def _suppression(op: WrittenOp) -> str | None:
     return unless(op.tensor("scores").shape[0] == 1, "on a batch that may not be 1")
 
@@ -126,10 +157,14 @@ _LIMITS: dict[str, Limit] = {
         lambda op: unless(not shared_positions(_operation(op)), "with one value in two places"),
     ),
     **dict.fromkeys(("split", "split_with_num"), _split),
+    "abs": _abs,
     "arange": _arange,
+    "fft_r2c": lambda op: unless(_is_for_magnitudes(_operation(op)), "unless only `abs` reads it"),
     "rnn": _rnn,
     "expand": _expand,
     "fetch": _fetch,
+    "gaussian": lambda op: unless(op.attrs["std"] > 0, "with no spread"),
+    "matmul": _matmul,
     "pool2d": _pool,
     "scale": _scale,
     "squeeze": _squeeze,
@@ -141,11 +176,15 @@ _LIMITS: dict[str, Limit] = {
 _HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
     "bilinear_interp": limits.fractional_scale,
+    "gaussian": _gaussian,
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,
     "slice": limits.picked_by_tensor,
 }
-_TABLE = Table("paddle2onnx", _LIMITS, _HAZARDS)
+_ONLY_ONCE: dict[str, Limit] = {
+    "gaussian": lambda op: unless(op.attrs["seed"], "without a seed: both would draw the same numbers")
+}
+_TABLE = Table("paddle2onnx", _LIMITS, _HAZARDS, _ONLY_ONCE)
 
 
 _OWN = Lowerings()
@@ -154,6 +193,11 @@ _OWN = Lowerings()
 @_OWN.at_site_of("fetch")
 def _fetch_a_copy(site: PirSite) -> Value:
     return site.builder.create(site.op.name, [as_value(pd.assign(*site.operands()))], site.attrs).results[0]
+
+
+@_OWN.of("matmul")
+def _vectors_unturned(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
+    return pd.matmul(x, y, transpose_x=transpose_x and x.rank > 1, transpose_y=transpose_y and y.rank > 1)
 
 
 class _StackingBuilder(LegalizingBuilder):
@@ -171,7 +215,8 @@ def _legalized(program: PirProgram) -> PirProgram:
     def is_legal(op: Operation, live: Collection[Value]) -> bool:
         return not _TABLE.refusal(pir_op(op, live))
 
-    return legalize(STACK_LISTS.run(program), is_legal, (*_OWN, *LOWERINGS), builder=_StackingBuilder)
+    lowerings = (THROUGH_FLOAT32, *_OWN, *MAGNITUDES, *LOWERINGS)
+    return legalize(STACK_LISTS.run(program), is_legal, lowerings, builder=_StackingBuilder)
 
 
 TARGET = Target(
@@ -183,6 +228,8 @@ TARGET = Target(
         RESTORE_RESIZES,
         DROP_ONEDNN_COPIES,
         DENSE_ARRAYS,
+        SINGLE_LAYERS,
+        real_arithmetic(_stays_a_transform),
         GUARD_LOOP_STATE,
         Pass("legalize", _legalized, needs=(PURIFY,), mutates=True),
         OWN_VALUES,

@@ -21,9 +21,10 @@
 
 An op's keys take the place of those in `every_op`. A limit that is not data is a function in `Table.limits`.
 Beside `ops`, the keys `inputs` and `outputs` limit the program's own, and may ask for `at_least` so many.
+The key `as_float32` lists, for a dtype, the ops that take it wherever they take float32.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -46,6 +47,8 @@ class Table:
     """By op type. The one under `*` is asked about every op."""
     hazards: Mapping[str, Limit] = field(default_factory=dict)
     """Limits that only some inputs meet."""
+    only_once: Mapping[str, Limit] = field(default_factory=dict)
+    """Limits that one op of a program may break, but not a second."""
 
     @property
     def title(self) -> str:
@@ -57,6 +60,8 @@ class Table:
         entries = {
             type: document.get("every_op", {}) | (entry or {}) for type, entry in document["ops"].items()
         }
+        for dtype, types in document.get("as_float32", {}).items():
+            entries |= {type: _with_dtype(entries[type], dtype) for type in types.split()}
         for type, entry in entries.items():
             in_slots = {key for limits in entry.get("slots", {}).values() for key in limits}
             if unknown := (entry.keys() - _OP_KEYS) | (in_slots - _TENSOR_KEYS):
@@ -89,6 +94,15 @@ class Table:
         fault = self.hazards[op.type](op) if op.type in self.hazards else None
         return fault and f"{self.title} may get {op.type} wrong {fault}"
 
+    def repeats(self, ops: Iterable[tuple[str, WrittenOp]]) -> Iterator[tuple[str, str]]:
+        """Yield the place and the fault of each op that `only_once` refuses."""
+        seen = set[str]()
+        for place, op in ops:
+            if op.type in self.only_once and (fault := self.only_once[op.type](op)):
+                if op.type in seen:
+                    yield place, f"{self.title} cannot run a second {op.type} {fault}"
+                seen.add(op.type)
+
     def _faults(self, op: WrittenOp, entry: dict[str, Any]) -> Iterator[str | None]:
         filled = op.inputs | op.outputs
         yield from (f"with a tensor in '{s}'" for s in entry.get("without", "").split() if s in filled)
@@ -104,6 +118,16 @@ class Table:
         for key in (op.type, "*"):
             if key in self.limits:
                 yield self.limits[key](op)
+
+
+def _with_dtype(limits: dict[str, Any], dtype: str) -> dict[str, Any]:
+    """Return limits that allow a dtype wherever these allow float32."""
+    more: dict[str, Any] = {}
+    if "float32" in limits.get("dtypes", ""):
+        more["dtypes"] = f"{limits['dtypes']} {dtype}"
+    if "slots" in limits:
+        more["slots"] = {slot: _with_dtype(own, dtype) for slot, own in limits["slots"].items()}
+    return limits | more
 
 
 def _is_among(value: Any, allowed: list[Any]) -> bool:

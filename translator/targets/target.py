@@ -10,6 +10,7 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.passes.lowering import Lowering
 from pirtool.translator.passes.manager import Pass, apply_passes
 from pirtool.translator.targets.table import Table
+from pirtool.translator.targets.written import pir_op
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +41,12 @@ class Target:
 
     def attempt(self, program: PirProgram) -> tuple[PirProgram, Problems]:
         program = apply_passes(program, self.rewrites)
-        return program, problems_of(program, self.refusal)
+        problems = problems_of(program, self.refusal)
+        if self.table and self.table.only_once:
+            placed = ((place, pir_op(op)) for op, place in program.places().items())
+            for place, reason in self.table.repeats(placed):
+                problems.add(place, Unsupported(reason))
+        return program, problems
 
 
 def problems_of(program: PirProgram, complaint: Callable[[Operation], str | None]) -> Problems:

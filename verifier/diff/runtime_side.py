@@ -23,7 +23,9 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare
+from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.result import DiffReport, Divergence, OpPlace
+from pirtool.verifier.diff.runtime_draws import DrawJudge
 from pirtool.verifier.executors.execution import Outcome, run_steps
 from pirtool.verifier.executors.listing import Entry, listing
 from pirtool.verifier.runtimes.known import parse_runtime
@@ -37,7 +39,7 @@ class RuntimeSide(ExitStack):
     Without B it runs A, or A's translation for that runtime if A is of the other IR.
     """
 
-    def __init__(self, a: Model, b: Model | None, choice: str) -> None:
+    def __init__(self, a: Model, b: Model | None, choice: str, options: DiffOptions) -> None:
         super().__init__()
         self.runtime, python = parse_runtime(choice, _format_of(b) if b else None)
         self.input_names: dict[str, str] = {}
@@ -52,10 +54,13 @@ class RuntimeSide(ExitStack):
             self.model, self._file = self._translation(a)
         self.label = f"{self.model.source} in {self.runtime.title} ({python})"
         self._worker = self.enter_context(self.runtime.worker(python))
+        self._tolerance = replace(options.tolerance, outside=True)
+        self._draws = DrawJudge(self.model, self._run_copy, self._difference, options.run.runtime())
 
     def run(self, feeds: Mapping[str, Array]) -> Outcome:
         with progress.stage(f"running {self.runtime.title}"):
             arrays = self._outputs(self.model, self._file, self._renamed(feeds))
+            arrays = self._draws.outputs(self._renamed(feeds)) or arrays
         by_name = self._promised.keys() == arrays.keys()
         for name, promised in zip(arrays, arrays if by_name else self._promised, strict=False):
             if isinstance(type := self._promised[promised], TensorType):
@@ -70,6 +75,8 @@ class RuntimeSide(ExitStack):
     ) -> DiffReport:
         """The report with what is particular to the runtime. `feeds` are those that showed a difference."""
         report = replace(report, notes=[*report.notes, *self._notes])
+        if note := self._draws.note:  # parts of the program would draw other numbers, so none is blamed
+            return replace(report, notes=[*report.notes, note])
         if report.verdict != "different" or not report.trials:
             return report
         title = self.runtime.title
@@ -131,6 +138,16 @@ class RuntimeSide(ExitStack):
         if len(arrays) != len(names := model.output_names()):
             raise CheckError(f"{self.runtime.title} gave {len(arrays)} outputs for {len(names)} fetches")
         return dict(zip(names, arrays, strict=True))
+
+    def _run_copy(self, model: Model, feeds: Mapping[str, Array]) -> list[Array]:
+        return list(self._outputs(model, self._written(model, "copy"), feeds).values())
+
+    def _difference(self, theirs: list[Array], ours: list[Array]) -> str | None:
+        for name, a, b in zip(self.model.output_names(), ours, theirs, strict=True):
+            found = compare(name, a, _conformed(b, TensorType(a.dtype.name, a.shape)), self._tolerance)
+            if found.verdict == "different":
+                return f"output '{name}' differs: {found.reason}"
+        return None
 
     def _renamed(self, feeds: Mapping[str, Array]) -> dict[str, Array]:
         return {self.input_names.get(name, name): array for name, array in feeds.items()}

@@ -4,6 +4,10 @@ title: FastDeploy
 every_op: {dtypes: float32 float64, ranks: [1, 2, 3, 4, 5, 6]}
 inputs: {dtypes: uint8 int32 int64 float32, at_least: 1}
 outputs: {dtypes: uint8 int32 int64 float32}
+as_float32:
+  complex64: >-
+    abs angle as_complex as_real complex fft_c2c fft_c2r fft_r2c imag real reshape2 slice squeeze2 stft transpose2
+    unsqueeze2
 ops:
   # Any dtype
   assign: &any {dtypes: bool int32 int64 float32 float64}
@@ -189,6 +193,32 @@ ops:
   trunc:
   matmul_v2: {ranks: [2, 3, 4, 5, 6]}
   softplus: {attrs: {beta: [1.0], threshold: [20.0]}}
+  determinant:
+  slogdeterminant:
+
+  # Spectra
+  angle:
+  as_complex:
+  as_real:
+  complex:
+  fft_c2c:
+  fft_c2r:
+  fft_r2c:
+  frame: *numbers
+  imag:
+  overlap_add: *numbers
+  real:
+  stft: {attrs: {onesided: [true]}}
+
+  # Random numbers
+  bernoulli:
+  dirichlet:
+  gaussian_random: &drawn {slots: {ShapeTensor: {dtypes: int32 int64}, ShapeTensorList: {dtypes: int32 int64}}}
+  gumbel_softmax:
+  multinomial: {slots: {Out: {dtypes: int64}}}
+  poisson:
+  randint: {dtypes: int32 int64}
+  uniform_random: *drawn
 
   # Layers
   affine_grid: {slots: {OutputShape: {dtypes: int32}}}

@@ -135,8 +135,12 @@ ops:
   pixel_shuffle: *channels_first
   pool2d: *channels_first
   prelu: {attrs: {data_format: [NCHW], mode: [all, channel]}}
-  rnn: {attrs: {mode: [LSTM]}, without: SequenceLength State}
+  rnn: {attrs: {mode: [LSTM, GRU]}, without: SequenceLength State}
   unfold:
+
+  # Random numbers
+  gaussian_random: {slots: &drawn {ShapeTensor: {dtypes: int32 int64}, ShapeTensorList: {dtypes: int32 int64}}}
+  uniform_random: {slots: *drawn, attrs: {diag_num: [0]}}
 
   # Detection
   box_coder:

@@ -2,6 +2,13 @@
 # translator/targets/openvino.py holds the limits that are not data.
 title: OpenVINO
 every_op: {dtypes: bool uint8 int32 int64 float32}
+as_float32:
+  float16: >-
+    abs assign batch_norm bilinear_interp_v2 cast clip concat conv2d conv2d_transpose cos depthwise_conv2d dropout
+    elementwise_add elementwise_div elementwise_mul elementwise_sub exp fill_constant flatten_contiguous_range floor
+    gather gelu hard_sigmoid hard_swish layer_norm leaky_relu less_than log lookup_table_v2 matmul_v2
+    nearest_interp_v2 pool2d pow reduce_mean reduce_sum relu relu6 reshape2 rsqrt scale shape sigmoid silu sin slice
+    softmax split sqrt squeeze2 stack tanh transpose2 unsqueeze2
 
 shared:
   - &axes [0, 1, 2, 3, 4, 5, 6, 7, 8]
@@ -109,7 +116,7 @@ ops:
   relu: *float
   relu6: *float
   reshape2:
-  rnn: {dtypes: float32, attrs: {mode: [LSTM]}, without: SequenceLength}
+  rnn: {dtypes: float32, attrs: {mode: [LSTM]}, slots: {SequenceLength: {dtypes: int32 int64}}}
   roi_align:
   roll: {ranks: *ranks}
   round: *float

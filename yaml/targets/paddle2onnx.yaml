@@ -2,6 +2,14 @@
 # explains the keys, and translator/targets/paddle2onnx.py holds the limits that are not data.
 title: Paddle2ONNX
 every_op: {dtypes: bool int32 int64 float32}
+as_float32:
+  complex64: abs fft_r2c
+  float16: >-
+    abs add batch_norm bilinear_interp builtin.combine builtin.parameter builtin.split cast clip concat conv2d
+    conv2d_transpose cos data depthwise_conv2d divide embedding erf exp fetch flatten floor gather gelu hardsigmoid
+    hardswish layer_norm leaky_relu less_than log matmul max maximum mean minimum multiply nearest_interp pool2d pow
+    relu relu6 reshape scale shape sigmoid silu sin slice softmax split_with_num sqrt squeeze stack subtract sum swish
+    tanh transpose unsqueeze
 
 shared:
   - &ranks [1, 2, 3, 4, 5, 6, 7, 8]
@@ -70,6 +78,10 @@ ops:
   exp: *float
   expand: {dtypes: bool int32 int64 float32}
   fetch: {dtypes: bool uint8 int32 int64 float32 float64}
+  fft_r2c:
+    dtypes: float32
+    ranks: [2, 3, 4, 5, 6, 7]
+    attrs: {axes: [[1]], normalization: [backward], forward: [true], onesided: [true]}
   flatten: {ranks: *ranks, attrs: {start_axis: *axes, stop_axis: *axes}}
   floor: *float
   floor_divide: {dtypes: int32 int64}
@@ -79,6 +91,7 @@ ops:
   full_with_tensor: {slots: {value: {static: true}, out: {ranks: *ranks}}}
   gather: {slots: {index: {ranks: [1]}}, without: axis}
   gather_nd:
+  gaussian: {slots: {out: *float}}
   gelu: {dtypes: float32, ranks: *ranks, attrs: {approximate: [false]}}
   greater_equal: *comparison
   greater_than: *comparison
@@ -139,6 +152,7 @@ ops:
   tile: {ranks: *ranks, without: repeat_times}
   topk: {slots: {x: *floats}, attrs: {sorted: [true]}}
   transpose: {ranks: *ranks, attrs: {perm: *axes}}
+  uniform: {dtypes: float32, without: shape min max}
   unsqueeze: {without: axis}
   where: {ranks: *ranks, slots: {x: *number, y: *number}}
   while:
