@@ -89,7 +89,8 @@ class Trials:
                 return "refused", str(refusal)
             if as_it_is and (complaints := self._complaints(path)):
                 return "refused", complaints[0]
-            check_structure(written := read_model(path))
+            check_structure(reread := read_model(path))
+            written = model.holding(reread.program)
             ops, names = {type.removeprefix("pd_op.") for type in written.op_types()}, written.output_names()
             try:
                 got = self.worker.run(path, feeds, self.name)
@@ -97,6 +98,8 @@ class Trials:
                     got = list(drawn.values())  # on pirtool's random numbers, as `want` is
             except (RuntimeFailed, CheckError) as failure:
                 return "broken", str(failure)
+            except UnsupportedError as limit:
+                return "excused", str(limit)  # it ran, but drew its numbers in a loop
         if ragged := sum(rows_name(name) in names for name in names):
             got = got[:-ragged]  # a recorded answer has no offsets
         if fault := self._difference(got, want):

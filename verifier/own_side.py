@@ -48,6 +48,12 @@ class OwnSide:
         with progress.stage(f"translating {self.model.source}"):
             return as_pir(self.model)
 
+    @property
+    def computes_in_half(self) -> bool:
+        """Weights that are only stored in float16 do not count."""
+        made = (result for op in self.pir.walk() if op.operands for result in op.results)
+        return any(getattr(result.type, "dtype", None) == "float16" for result in made)
+
     @cached_property
     def plan(self) -> Plan:
         return plan_for(self.model.program)

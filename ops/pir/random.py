@@ -59,8 +59,9 @@ def seeded_generator(purpose: str, shape: Sequence[int], seed: int) -> "np.rando
 
 
 def unit_draws(shape: Sequence[int], seed: int = 0) -> Array:
-    """Draw uniform numbers between 0 and 1."""
-    return np.asarray((np.floor(seeded_generator("uniform", shape, seed).random(shape) * GRID) + 0.5) / GRID)
+    """Draw uniform numbers between 0 and 1. A scalar gets what the shape [1] gets, which some targets give it."""
+    drawn = seeded_generator("uniform", list(shape) or [1], seed).random(shape)
+    return np.asarray((np.floor(drawn * GRID) + 0.5) / GRID)
 
 
 def _drawn_type(shape: list[Dim], dtype: str, dtypes: Sequence[str]) -> TensorType:

@@ -51,7 +51,7 @@ def saved(sample, path, target=None, unknown=False):
 
 
 def without_a_kernel(_, x):
-    return [pd.inverse(x), pd.lgamma(x), pd.square(x)]
+    return [pd.cholesky(x), pd.lgamma(x), pd.square(x)]
 
 
 @pytest.mark.parametrize(("target", "format"), FORMATS.items())
@@ -59,7 +59,7 @@ def test_a_refusal_names_every_op_and_writes_nothing(target, format, tmp_path, c
     source = saved(pir_program_case("odd", without_a_kernel, x=floats(2, 2)), tmp_path / "source.json")
     output = tmp_path / f"out.{format}"
     said = command(["translate", str(source), "-o", str(output), "--target", target], 3).stderr
-    assert ("inverse" in said, "lgamma" in said, "square" in said, output.exists()) == (
+    assert ("cholesky" in said, "lgamma" in said, "square" in said, output.exists()) == (
         True,
         True,
         False,

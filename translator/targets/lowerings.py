@@ -8,9 +8,9 @@ from pirtool.translator.targets.rewrites.movement import MOVEMENT
 from pirtool.translator.targets.rewrites.plain_forms import PLAIN_FORMS
 from pirtool.translator.targets.rewrites.recurrence import RECURRENCE
 from pirtool.translator.targets.rewrites.resizing import RESIZING
-from pirtool.translator.targets.rewrites.spectra import FRAMES
+from pirtool.translator.targets.rewrites.spectra import SIGNALS
 from pirtool.translator.targets.rewrites.widening import WIDENING
 from pirtool.translator.targets.rewrites.writes import WRITES
 
 LOWERINGS = (*PLAIN_FORMS, *WIDENING, *FORMULAS, *MOVEMENT, *WRITES, *IMAGES, *RESIZING, *RECURRENCE)
-LOWERINGS += (*DRAWS, *ELIMINATION, *FRAMES)
+LOWERINGS += (*DRAWS, *ELIMINATION, *SIGNALS)

@@ -33,6 +33,8 @@ class Tolerance:
     outside: bool = False
     scale: float | None = None
     """The size that the default atol follows. None stands for that of the value being compared."""
+    through_half: bool = False
+    """The values were computed by way of float16, so a wider dtype holds no more digits."""
 
     def scale_of(self, array: Array) -> float:
         """Outside kernels approximate, with errors that follow the largest element and not a typical one."""
@@ -53,7 +55,7 @@ class Tolerance:
         defaults = (_OUTSIDE if self.outside else _OWN).get(_PARTS.get(dtype, dtype))
         if defaults is None:
             return 0.0, 0.0
-        rtol, atol = defaults
+        rtol, atol = max(defaults, _OUTSIDE["float16"]) if self.through_half else defaults
         return rtol if self.rtol is None else self.rtol, atol if self.atol is None else self.atol
 
 

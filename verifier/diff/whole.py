@@ -33,7 +33,11 @@ class Diff:
         self.a, self.b, self.notes = sides
         self.options = options
         is_outside = options.tolerance.outside or not isinstance(self.b, OwnSide)
-        self.trials = Trials(self.a, self.b, replace(options.tolerance, outside=is_outside))
+        tolerance = replace(options.tolerance, outside=is_outside)
+        if options.runtime and self.a.computes_in_half:
+            tolerance = replace(tolerance, through_half=True)
+            self.notes.append("A computes in float16, so all its outputs have that dtype's tolerance")
+        self.trials = Trials(self.a, self.b, tolerance)
         self.inspection = Inspection()
         self.changed: list[Changed] = []
 

@@ -3,7 +3,6 @@
 Their kernels are built on the same uniform numbers in the same way, so a diff sees equal draws on both sides.
 """
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from pirtool.ops.notation.algebra import as_tensor, cast, select
 from pirtool.ops.notation.terms import Ints, Scalar, Term, emit, pd
 from pirtool.ops.pir.random import GRID, MAX_UNIFORM_RANGE
 from pirtool.translator.passes.lowering import Lowerings, decline_unless
+from pirtool.translator.targets.rewrites.formulas import polynomial
 
 DRAWS = Lowerings()
 
@@ -28,8 +28,7 @@ _TAILS = (
 
 
 def _horner(x: Term, coefficients: Sequence[float]) -> Term:
-    first, second, *rest = coefficients
-    return functools.reduce(lambda total, each: total * x + each, rest, x * first + second)
+    return polynomial(x, coefficients[-2::-1]) + coefficients[-1]
 
 
 @DRAWS.of("erfinv")

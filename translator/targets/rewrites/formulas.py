@@ -28,7 +28,7 @@ def broadcast(*terms: Term) -> list[Term]:
     return [pd.expand(term, dims(blank)) if blank.rank else term for term in terms]
 
 
-def _polynomial(x: Term, coefficients: Sequence[float]) -> Term:
+def polynomial(x: Term, coefficients: Sequence[float]) -> Term:
     """From the first power up. These approximations hold for float32 only."""
     decline_unless(x.dtype == "float32")
     total = x * coefficients[-1]
@@ -38,16 +38,16 @@ def _polynomial(x: Term, coefficients: Sequence[float]) -> Term:
 
 
 def _log1p(x: Term) -> Term:
-    series = _polynomial(x, [1, -1 / 2, 1 / 3, -1 / 4, 1 / 5])
+    series = polynomial(x, [1, -1 / 2, 1 / 3, -1 / 4, 1 / 5])
     return pd.where(pd.less_than(pd.abs(x), 0.05), series, pd.log(x + 1))
 
 
 def _erf(x: Term) -> Term:
     """Abramowitz and Stegun's 7.1.26, and near zero the power series."""
-    tail = _polynomial(
+    tail = polynomial(
         1 / (pd.abs(x) * 0.3275911 + 1), [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429]
     )
-    near = (_polynomial(x * x, [-1 / 3, 1 / 10, -1 / 42, 1 / 216]) + 1) * x * (2 / math.sqrt(math.pi))
+    near = (polynomial(x * x, [-1 / 3, 1 / 10, -1 / 42, 1 / 216]) + 1) * x * (2 / math.sqrt(math.pi))
     return pd.where(pd.less_than(pd.abs(x), 0.4), near, pd.sign(x) * (1 - tail * pd.exp(-(x * x))))
 
 
@@ -71,7 +71,7 @@ _OF_FLOATS: dict[str, Callable[[Term], Term]] = {
     "cosh": lambda x: (pd.exp(x) + pd.exp(-x)) * 0.5,
     "erf": _erf,
     "expm1": lambda x: choose(
-        pd.less_than(pd.abs(x), 0.1), _polynomial(x, [1, 1 / 2, 1 / 6, 1 / 24, 1 / 120]), pd.exp(x) - 1
+        pd.less_than(pd.abs(x), 0.1), polynomial(x, [1, 1 / 2, 1 / 6, 1 / 24, 1 / 120]), pd.exp(x) - 1
     ),
     "isfinite": lambda x: pd.less_than(pd.abs(x), math.inf),
     "isinf": lambda x: pd.equal(pd.abs(x), math.inf),

@@ -28,7 +28,7 @@ _INDIFFERENT = """
     log2 log_softmax logical_and logical_not logical_or logical_xor logit logsigmoid mish not_equal pow range
     read_from_array reciprocal relu relu6 round rsqrt scale select_input selu set_value share_data sigmoid
     sign silu sin sinh softmax softplus softshrink softsign sqrt square stanh sum swish tan tanh tanh_shrink
-    thresholded_relu trunc where while write_to_array atan2 isclose cumsum
+    thresholded_relu trunc where while write_to_array atan2 isclose cumsum angle complex imag real
 """
 # Slots that hold one number, or one size, whatever the op.
 _SETTINGS = """

@@ -22,6 +22,7 @@ from pirtool.translator.passes.legalize import legalize
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.complex_in_parts import IN_PARTS
+from pirtool.translator.targets.rewrites.formulas import broadcast, polynomial
 
 MAX_POINTS = 4096
 """A transform's matrix grows with the square of this, and float32 must hold the product of two indices."""
@@ -40,12 +41,12 @@ def _swapped(x: Term, first: int, second: int) -> Term:
     return x if order == sorted(order) else pd.transpose(x, perm=order)
 
 
-# Frames, which are real.
+# Frames and phases, which are real.
 
-FRAMES = Lowerings()
+SIGNALS = Lowerings()
 
 
-@FRAMES.of("frame")
+@SIGNALS.of("frame")
 def frame(x: Term, *, frame_length: int, hop_length: int, axis: int) -> Term:
     count = (dim(x, axis) - frame_length) // hop_length + 1
     starts, offsets = positions(count) * hop_length, positions(frame_length)
@@ -55,7 +56,7 @@ def frame(x: Term, *, frame_length: int, hop_length: int, axis: int) -> Term:
     return pd.reshape(pd.gather(x, places, axis % x.rank), shape)
 
 
-@FRAMES.of("overlap_add")
+@SIGNALS.of("overlap_add")
 def overlap_add(x: Term, *, hop_length: int, axis: int) -> Term:
     """A transposed convolution, whose filter puts each sample of a frame in its place."""
     if axis == 0:
@@ -69,6 +70,27 @@ def overlap_add(x: Term, *, hop_length: int, axis: int) -> Term:
     images = pd.reshape(x, [-1, length, 1, dim(x, -1)])
     added = pd.conv2d_transpose(images, pd.reshape(unit, [length, 1, 1, length]), [], strides=[1, hop_length])
     return pd.reshape(added, [*dims(x)[:-2], (dim(x, -1) - 1) * hop_length + length])
+
+
+# Abramowitz and Stegun's 4.4.49 for atan(t) / t, in powers of t * t from the first.
+_ATAN = (
+    *(-0.3333314528, 0.1999355085, -0.1420889944, 0.1065626393),
+    *(-0.07528964, 0.0429096138, -0.0161657367, 0.0028662257),
+)
+
+
+@SIGNALS.of("atan2")
+def atan2(y: Term, x: Term) -> Term:
+    """The angle within one octant, then mirrored. Adding a reciprocal brings out the sign of a zero."""
+    decline_unless(x.dtype == y.dtype == "float32")
+    y, x = broadcast(y, x)
+    is_steep = pd.less_than(pd.abs(x), pd.abs(y))
+    low, high = pd.abs(pd.where(is_steep, x, y)), pd.abs(pd.where(is_steep, y, x))
+    ratio = pd.where(pd.greater_equal(low, high), pd.sign(high), low / high)
+    angle = (polynomial(ratio * ratio, _ATAN) + 1) * ratio
+    angle = pd.where(is_steep, math.pi / 2 - angle, angle)
+    angle = pd.where(pd.less_than(x + 1 / x, 0.0), math.pi - angle, angle)
+    return pd.where(pd.less_than(y + 1 / y, 0.0), -angle, angle)
 
 
 # Arithmetic. `IN_PARTS` has the ops that are linear.
@@ -111,6 +133,13 @@ def _exp(x: Term) -> Term:
 def _scale(x: Term, factor: Scalar, *, bias: float, bias_after_scale: bool) -> Term:
     real = pd.scale(pd.real(x), factor, bias=bias, bias_after_scale=bias_after_scale)
     return pd.complex(real, pd.scale(pd.imag(x), factor))
+
+
+@_ARITHMETIC.of("full")
+def _full(*, value: complex, dtype: str, **attrs: Any) -> Term:
+    return pd.complex(
+        *(pd.full(value=each, dtype=real_dtype(dtype), **attrs) for each in (value.real, value.imag))
+    )
 
 
 @_ARITHMETIC.of("cast")
