@@ -24,15 +24,15 @@ import pirtool
 from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
 from pirtool.ops.core.types import Array
 from pirtool.ops.running.ragged import rows_name
-from pirtool.translator.export import encode, save
 from pirtool.ops.running.runtime import Runtime
+from pirtool.translator.export import encode, save
+from pirtool.translator.formats.loading import check_structure, read_model
 from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.formats.saving import write_model
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.diff.runtime_draws import DrawJudge
-from pirtool.translator.formats.loading import check_structure, read_model
 from pirtool.translator.model import Model
 from pirtool.translator.targets import target_named
+from pirtool.verifier.diff.runtime_draws import DrawJudge
 from pirtool.verifier.runtimes.known import RUNTIMES
 from pirtool.verifier.runtimes.process import RuntimeFailed, Worker
 from tests.sample_checks import own_answer, variants

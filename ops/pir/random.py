@@ -59,7 +59,7 @@ def seeded_generator(purpose: str, shape: Sequence[int], seed: int) -> "np.rando
 
 
 def unit_draws(shape: Sequence[int], seed: int = 0) -> Array:
-    """Draw uniform numbers between 0 and 1. A scalar gets what the shape [1] gets, which some targets give it."""
+    """Draw uniform numbers between 0 and 1. A scalar counts as of shape [1], as in some targets."""
     drawn = seeded_generator("uniform", list(shape) or [1], seed).random(shape)
     return np.asarray((np.floor(drawn * GRID) + 0.5) / GRID)
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 from pirtool.ops.notation.terms import pd
-from tests.samples.math import DTYPES, random_tensor
 from tests.half_samples import HALF_SAMPLES
+from tests.samples.math import DTYPES, random_tensor
 from tests.sampling import bools, case, fixed, floats, given, ints, pir_case, pir_program_case, setting
 
 WITH_BOOL = [*DTYPES, "bool"]
@@ -261,6 +261,7 @@ def random_view_sample(rng):
     axis, x = rng.randrange(len(shape)), floats(*shape)
     size = rng.randint(1, shape[axis])
     return rng.choice([select(x, size - 1, axis), unfold(x, axis, size, rng.randint(1, 3))])
+
 
 SAMPLES += HALF_SAMPLES
 

@@ -1,6 +1,6 @@
 """Random numbers and dropout, as in `paddle.tensor.random`."""
 
-from pirtool.ops.notation.algebra import shape_of
+from pirtool.ops.notation.algebra import dim, shape_of
 from pirtool.ops.notation.terms import pd
 from tests.sampling import case, floats, given, ints, pir_case, pir_program_case, program_case, setting
 
@@ -210,6 +210,10 @@ def noise_like(_, x):
     return x + pd.gaussian(shape_of(x), std=0.5)
 
 
+def noise_rows(_, x):
+    return x + pd.gaussian([1, dim(x, 1)])
+
+
 def uniform_between(_, x):
     return pd.uniform(shape_of(x), pd.min(x, [0, 1]), pd.max(x, [0, 1]))
 
@@ -217,6 +221,7 @@ def uniform_between(_, x):
 SAMPLES += [
     drawn(pir_program_case("many_draws", many_draws, x=floats(2))),
     drawn(pir_program_case("noise_like", noise_like, x=floats(8, 9))),
+    drawn(pir_program_case("noise_rows", noise_rows, x=floats(2, 30))),
     no_slope(pir_program_case("uniform_between", uniform_between, x=floats(8, 9))),
     drawn(case("bernoulli", {"X": floats(8, 9, low=0.1, high=0.4)})),
     drawn(case("multinomial", {"X": floats(9, 4, low=0.1)}, replacement=True)),

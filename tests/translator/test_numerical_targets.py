@@ -1,5 +1,7 @@
 """Recurrent layers, random ops, float16, transforms and small matrices, as they are written for runtimes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -14,6 +16,7 @@ from pirtool.translator.targets.file_check import table_problems
 from pirtool.verifier.diff.comparison import Tolerance
 from pirtool.verifier.diff.runtime_draws import DrawJudge
 from pirtool.verifier.executors.execution import run_steps
+from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.runtimes.known import RUNTIMES
 from pirtool.verifier.runtimes.scalars import with_scalars_restored
 from tests.half_samples import HALF_SAMPLES
@@ -76,7 +79,7 @@ def test_lite_is_never_asked_for_a_cell_state():
 
 
 @pytest.mark.parametrize("target", DRAWING)
-@pytest.mark.parametrize("name", ["many_draws", "noise_like", "uniform_between"])
+@pytest.mark.parametrize("name", ["many_draws", "noise_like", "noise_rows", "uniform_between"])
 def test_a_written_program_draws_what_its_source_draws(target, name):
     written_for(target, named("random", name), unknown=True)
 
@@ -189,6 +192,33 @@ def test_each_element_of_an_inverse_or_a_determinant_is_right(target, name, form
     # How far each element moves when the matrix is rounded, whatever the scales of its rows and columns.
     sensitivity = np.abs(want) @ np.abs(exact) @ np.abs(want) if name == "inverse" else np.abs(want)
     assert (np.abs(run(model, sample)[0] - want) <= 1e-5 * sensitivity).all()
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        pir_case("einsum", [floats(1, 2, 3), floats(2, 3, 2)], equation="bij,bjk->bik"),
+        pir_case("solve", given([[[0, 2], [1, 1]]]), floats(3, 2, 4)),
+    ],
+)
+def test_lite_multiplies_only_batches_of_one_size(sample):
+    class Batches(Observer):
+        def before(self, op, inputs):
+            if op.type == "matmul_v2":
+                sizes.append({inputs[op.inputs[slot][0]].shape[0] for slot in "XY"})
+
+    def build(feeds, weights):
+        return sample.build({k: t.with_shape((None, *t.shape[1:])) for k, t in feeds.items()}, weights)
+
+    sizes = []
+    run_steps(written_for("lite", replace(sample, build=build)), sample.feeds, Runtime(), observer=Batches())
+    assert sizes and all(len(each) == 1 for each in sizes)
+
+
+def test_openvino_selects_one_element_along_one_axis():
+    written = written_for("openvino", pir_case("p_norm", floats(2, 3), asvector=True, keepdim=True)).program
+    chosen = [op.outputs["Out"][0] for _, op in written.all_ops() if op.type == "where"]
+    assert {written.blocks[0].vars[name].shape for name in chosen} == {(1,)}
 
 
 def test_a_transposed_vector_does_not_reach_paddle2onnx():

@@ -100,6 +100,11 @@ def _cumsum(op: WrittenOp) -> str | None:
     return unless(is_plain, "with `exclusive` on what may be one element")
 
 
+def _where(op: WrittenOp) -> str | None:
+    """It drops the axes of a constant that has one element, and then cannot broadcast it."""
+    return unless(op.tensor("Out").size != 1 or op.tensor("Out").rank < 2, "on one element in several axes")
+
+
 def _rnn(op: WrittenOp) -> str | None:
     """On unknown sizes it ignores the lengths, and the states of an empty sequence come out as zeros."""
     is_plain = None not in op.tensor("Input").shape and "State" not in op.outputs
@@ -129,6 +134,7 @@ _LIMITS: dict[str, Limit] = {
     "strided_slice": limits.ascending,
     "take_along_axis": _take_along_axis,
     "unsqueeze2": lambda op: limits.axes_in_order(op.attrs["axes"]),
+    "where": _where,
 }
 _HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_RESIZES, limits.fractional_scale),
@@ -143,7 +149,14 @@ _HAZARDS: dict[str, Limit] = {
 TARGET = Target(
     "openvino",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, DROP_UNUSED_STATES, real_arithmetic(), *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
+    (
+        WITHOUT_LOD,
+        DENSE_ARRAYS,
+        DROP_UNUSED_STATES,
+        real_arithmetic(),
+        *paddle2.TARGET.rewrites,
+        GUARD_LOOP_STATE,
+    ),
     table=Table("openvino", _LIMITS, _HAZARDS),
     lowerings=(THROUGH_FLOAT32, *LOWERINGS),
 )

@@ -4,12 +4,15 @@ from collections.abc import Collection
 from typing import Any
 
 from pirtool.ops.definitions.registry import OpDef
-from pirtool.ops.notation.terms import Term, leaves, pd
+from pirtool.ops.formulas.sampling_terms import size_vector
+from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.pieces import part
+from pirtool.ops.notation.terms import Ints, Term, leaves, pd
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.passes.legalize import LegalizingBuilder, PirSite, legalize
-from pirtool.translator.passes.lowering import Lowerings
+from pirtool.translator.passes.lowering import Lowerings, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets import limits
 from pirtool.translator.targets.limits import unless
@@ -45,14 +48,20 @@ def _any_op(op: WrittenOp) -> str | None:
     return refusal(source, None) and "with attributes that Paddle's releases read differently"
 
 
-def _given_names(value: Value) -> set[str]:
-    """Those of the inputs and parameters that a value is computed from."""
-    pending, makers = [value], set()
+def _makers(value: Value) -> list[Operation]:
+    """The ops that a value is computed by."""
+    pending = [value]
+    makers: dict[Operation, None] = {}
     while pending:
         if (maker := pending.pop().op) and maker not in makers:
-            makers.add(maker)
+            makers[maker] = None
             pending += maker.reads()
-    return {maker.attrs["name"] for maker in makers if maker.name in ("pd_op.data", "builtin.parameter")}
+    return list(makers)
+
+
+def _given_names(value: Value) -> set[str]:
+    """Those of the inputs and parameters that a value is computed from."""
+    return {op.attrs["name"] for op in _makers(value) if op.name in ("pd_op.data", "builtin.parameter")}
 
 
 def _fetch(op: WrittenOp) -> str | None:
@@ -136,6 +145,16 @@ def _stays_a_transform(op: Operation) -> bool:
 
 
 def _gaussian(op: WrittenOp) -> str | None:
+    """It follows the first operands back from the shape, and takes any constant there for the shape."""
+    origin = as_value(_operation(op).operands[0])
+    while origin.op and origin.op.operands and origin.op.operands[0]:
+        origin = origin.op.operands[0]
+    if "shape" in op.inputs and not origin.made_by("pd_op.data"):
+        return "with a shape that starts from a constant"
+    return unless(op.attrs["std"] > 0, "with no spread")
+
+
+def _unseeded_gaussian(op: WrittenOp) -> str | None:
     """It takes no seed for the seed 0. But no other draw can have an unknown size, so such a one stays."""
     if op.attrs["seed"]:
         return None
@@ -163,7 +182,7 @@ _LIMITS: dict[str, Limit] = {
     "rnn": _rnn,
     "expand": _expand,
     "fetch": _fetch,
-    "gaussian": lambda op: unless(op.attrs["std"] > 0, "with no spread"),
+    "gaussian": _gaussian,
     "matmul": _matmul,
     "pool2d": _pool,
     "scale": _scale,
@@ -176,7 +195,7 @@ _LIMITS: dict[str, Limit] = {
 _HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
     "bilinear_interp": limits.fractional_scale,
-    "gaussian": _gaussian,
+    "gaussian": _unseeded_gaussian,
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,
     "slice": limits.picked_by_tensor,
@@ -193,6 +212,16 @@ _OWN = Lowerings()
 @_OWN.at_site_of("fetch")
 def _fetch_a_copy(site: PirSite) -> Value:
     return site.builder.create(site.op.name, [as_value(pd.assign(*site.operands()))], site.attrs).results[0]
+
+
+@_OWN.of("gaussian")
+def _shape_from_an_input(shape: Ints, **attrs: Any) -> Term:
+    decline_unless(any(leaves(shape)))
+    sizes = as_value(shape if isinstance(shape, Term) else size_vector(shape, "int64"))
+    inputs = [op.results[0] for op in _makers(sizes) if op.name == "pd_op.data" and op.results[0].rank]
+    decline_unless(inputs)
+    first = part(pd.shape64(inputs[0]), 0, 0, 1)
+    return pd.gaussian(cast(first - first, sizes.dtype) + sizes, **attrs)
 
 
 @_OWN.of("matmul")

@@ -86,7 +86,9 @@ class _Chooser(ExitStack):
         if self.options.runtime:
             from pirtool.verifier.diff.runtime_side import RuntimeSide
 
-            return self.enter_context(RuntimeSide(a.model, b.model if b else None, self.options.runtime, self.options))
+            return self.enter_context(
+                RuntimeSide(a.model, b.model if b else None, self.options.runtime, self.options)
+            )
         if self.options.paddle:
             return self.enter_context(PaddleSide((b or a).model, self.options.paddle))
         if b is None:

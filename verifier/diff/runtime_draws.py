@@ -93,7 +93,7 @@ class _Replacer(Observer):
                     shapes = f"{list(theirs.shape)} in place of {list(ours.shape)}"
                     raise CheckError(f"{draw.entry.place} draws the shape {shapes}")
                 results[draw.key] = theirs.reshape(ours.shape).astype(ours.dtype)
-                self.pairs[draw] = ours, results[draw.key]
+                self.pairs[draw] = ours.astype(theirs.dtype), theirs  # rounded alike
 
 
 class DrawJudge:
@@ -111,9 +111,10 @@ class DrawJudge:
         """What was done, if any numbers were drawn."""
         if not self._draws:
             return None
+        fewest = min(draw.count for draw in self._draws)
         return (
             "the outputs were compared on the runtime's own random numbers, and at least "
-            f"{min(draw.count for draw in self._draws):,} of each random op were tested for their distribution"
+            f"{fewest:,} of each random op were tested for their distribution"
         )
 
     def outputs(self, feeds: Feeds) -> dict[str, Array] | None:

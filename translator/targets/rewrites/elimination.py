@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pirtool.ops.formulas.matrix_stacks import as_column
 from pirtool.ops.formulas.sampling_terms import numbers
-from pirtool.ops.notation.algebra import cast, dims
+from pirtool.ops.notation.algebra import cast, dims, zeros_like
 from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
@@ -64,7 +64,9 @@ def _eliminated(x: Term, is_inverted: bool) -> _Eliminated:
 
 
 def _product(factors: Term) -> Term:
-    return functools.reduce(pd.multiply, (part(factors, 1, at, at + 1) for at in range(factors.shape[1] or 0)))
+    return functools.reduce(
+        pd.multiply, (part(factors, 1, at, at + 1) for at in range(factors.shape[1] or 0))
+    )
 
 
 @ELIMINATION.of("inverse")
@@ -72,12 +74,20 @@ def inverse(x: Term) -> Term:
     return pd.reshape(_eliminated(x, is_inverted=True).inverse, dims(x))
 
 
+def _applied(x: Term, y: Term) -> Term:
+    """A matrix product. Paddle-Lite's does not broadcast a batch size that turns out to be 1."""
+    if None in x.shape[:-2] and None in y.shape[:-2]:
+        left, right = (zeros_like(part(part(side, -1, 0, 1), -2, 0, 1)) for side in (x, y))
+        x, y = x + right, y + left
+    return pd.matmul(x, y)
+
+
 @ELIMINATION.at_site_of("solve")
 def solve(site: Site) -> Term:
     x, y = site.operands()
     if y.rank == 1 or site.op.results[0].rank < x.rank:  # y holds vectors
-        return pd.squeeze(pd.matmul(pd.inverse(x), as_column(y)), [site.op.results[0].rank])
-    return pd.matmul(pd.inverse(x), y)
+        return pd.squeeze(_applied(pd.inverse(x), as_column(y)), [site.op.results[0].rank])
+    return _applied(pd.inverse(x), y)
 
 
 @ELIMINATION.of("det")

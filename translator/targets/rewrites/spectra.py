@@ -17,7 +17,7 @@ from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Scalar, Term, pd
 from pirtool.ops.running.loops import item
 from pirtool.translator.ir.control_flow import as_value
-from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.passes.legalize import legalize
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass

@@ -65,5 +65,6 @@ def through_rank_one(site: Site) -> Term:
 
 @WIDENING.of("where")
 def where_through_rank_one(*operands: Term) -> Term:
-    decline_unless(not any(x.rank for x in operands))
-    return pd.reshape(pd.where(*(pd.reshape(x, [1]) for x in operands)), [])
+    decline_unless(all(x.tensor_type.size == 1 for x in operands))
+    rank = max(x.rank for x in operands)
+    return pd.reshape(pd.where(*(pd.reshape(x, [1]) for x in operands)), [1] * rank)
