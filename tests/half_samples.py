@@ -21,7 +21,7 @@ def pointwise(_, x, w):
 
 
 def moved(_, x, w):
-    rows = pd.cast(pd.floor(pd.flatten(w, start_axis=0, stop_axis=1)), dtype="int64")
+    rows = pd.cast(pd.floor(pd.flatten(w, start_axis=0, stop_axis=1) * 0.875), dtype="int64")
     return [
         *(pd.reshape(x, [2, -1]), pd.transpose(x, perm=[0, 2, 1, 3]), pd.concat([x, x], 1), pd.stack([x, x])),
         *(pd.squeeze(pd.unsqueeze(x, [1]), [1]), pd.slice(x, [0], [2], axes=[1], infer_flags=[1])),

@@ -76,8 +76,10 @@ def _ways_on(model: Model, refusing: Target) -> str:
             return False
 
     others = (target for target in map(target_named, runtime_names()) if target is not refusing)
-    names = " or ".join(f"--target {target.name}" for target in others if runs_it(target))
-    instead = f"use {names}, which takes the whole program" if names else "serve it with Paddle itself"
+    names = " or ".join(target.name for target in others if runs_it(target))
+    instead = (
+        f"use --target {names}, which takes the whole program" if names else "serve it with Paddle itself"
+    )
     return f"Do that work outside the model and export it again, or {instead}."
 
 

@@ -229,7 +229,7 @@ def test_a_transposed_vector_does_not_reach_paddle2onnx():
 @pytest.mark.parametrize(
     ("sample", "advice"),
     [
-        (pir_case("inverse", floats(17, 17)), "use --target lite or --target fastdeploy, which takes"),
+        (pir_case("inverse", floats(17, 17)), "use --target lite or fastdeploy, which takes"),
         (pir_case("eigvalsh", floats(2, 2)), "serve it with Paddle itself"),
     ],
 )

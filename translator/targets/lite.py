@@ -15,6 +15,7 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
+from pirtool.translator.targets.rewrites.einsum_batches import EINSUM_BATCHES
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
 from pirtool.translator.targets.rewrites.recurrent_layers import STATES_FROM_OUTPUTS
@@ -131,7 +132,14 @@ def _is_misfused(pair: Pair) -> bool:
 TARGET = Target(
     "lite",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, STATES_FROM_OUTPUTS, real_arithmetic(), *paddle2.TARGET.rewrites),
+    (
+        WITHOUT_LOD,
+        DENSE_ARRAYS,
+        STATES_FROM_OUTPUTS,
+        EINSUM_BATCHES,
+        real_arithmetic(),
+        *paddle2.TARGET.rewrites,
+    ),
     table=Table("lite", _LIMITS, hazards(pow="where the base is negative")),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),

@@ -4,7 +4,6 @@ from typing import Any
 
 from pirtool.ops.notation.algebra import dim, dims, size_product, static_int, static_ints
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
-from pirtool.ops.pir.linalg.einsum import Labelled, parse_equation
 from pirtool.translator.op_translator.pir_op import PirOp
 from pirtool.translator.op_translator.slice_bounds import mirrored, ranges
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
@@ -84,22 +83,6 @@ def _stretched(m: Any, n: Any) -> Any:
     if isinstance(m, Term) and isinstance(n, Term):
         return pd.maximum(m, n)
     return n if m == 1 or (isinstance(m, Term) and n != 1) else m
-
-
-@OLD_KERNELS.of("einsum")
-def einsum_of_equal_batches(x: list[Term], *, equation: str) -> Term:
-    """A batch size that is unknown on both sides may be 1 on only one of them."""
-    decline_unless(len(x) == 2)
-    parsed = parse_equation(equation, [operand.rank for operand in x])
-    left, right = (Labelled(*pair).without_repeats() for pair in zip(x, parsed.inputs, strict=True))
-    unknown = [
-        {label for label, size in zip(side.labels, side.term.shape, strict=True) if size is None}
-        for side in (left, right)
-    ]
-    decline_unless(batch := "".join(sorted(set(parsed.output).intersection(*unknown))))
-    operands = [left.stretched_to(right, batch).term, right.stretched_to(left, batch).term]
-    out: Term = emit("einsum", operands, equation=f"{left.labels},{right.labels}->{parsed.output}")[0]
-    return out
 
 
 @OLD_KERNELS.of("softmax")
