@@ -201,7 +201,8 @@ def test_each_element_of_an_inverse_or_a_determinant_is_right(target, name, form
         pir_case("solve", given([[[0, 2], [1, 1]]]), floats(3, 2, 4)),
     ],
 )
-def test_lite_multiplies_only_batches_of_one_size(sample):
+@pytest.mark.parametrize("target", ["lite", "fastdeploy"])
+def test_old_runtimes_multiply_only_batches_of_one_size(target, sample):
     class Batches(Observer):
         def before(self, op, inputs):
             if op.type == "matmul_v2":
@@ -211,8 +212,9 @@ def test_lite_multiplies_only_batches_of_one_size(sample):
         return sample.build({k: t.with_shape((None, *t.shape[1:])) for k, t in feeds.items()}, weights)
 
     sizes = []
-    run_steps(written_for("lite", replace(sample, build=build)), sample.feeds, Runtime(), observer=Batches())
-    assert sizes and all(len(each) == 1 for each in sizes)
+    run_steps(written_for(target, replace(sample, build=build)), sample.feeds, Runtime(), observer=Batches())
+    assert all(len(each) == 1 for each in sizes)
+    assert sizes or (target, sample.name) == ("fastdeploy", "solve")
 
 
 def test_openvino_selects_one_element_along_one_axis():

@@ -16,6 +16,7 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
+from pirtool.translator.targets.rewrites.einsum_batches import EINSUM_BATCHES
 from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
@@ -204,7 +205,7 @@ def _outputs_from_inputs(program: LegacyProgram) -> None:
 TARGET = Target(
     "fastdeploy",
     "legacy",
-    (WITHOUT_LOD, *paddle2.TARGET.rewrites),
+    (WITHOUT_LOD, EINSUM_BATCHES, *paddle2.TARGET.rewrites),
     table=Table("fastdeploy", _LIMITS, hazards()),
     lowerings=(THROUGH_FLOAT32, *OLD_KERNELS, *LOWERINGS, *COMPLEX_LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),
