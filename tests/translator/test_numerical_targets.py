@@ -93,6 +93,11 @@ def test_fastdeploy_cannot_fold_a_draw_into_a_constant():
     assert len(draws) == 4 and all(varying.issuperset(op.writes()) for op in draws)
 
 
+def test_check_finds_a_draw_that_fastdeploy_would_fold(tmp_path):
+    save(named("random", "many_draws").model(), path := tmp_path / "plain.pdmodel")
+    assert "by drawing only once" in pirtool.check(path, target="fastdeploy").problems[0]
+
+
 def two_noises(_, x):
     return x + pd.gaussian(shape_of(x)) * pd.gaussian(shape_of(x))
 

@@ -158,6 +158,25 @@ def _zero_from_input(edit: Edit) -> str:
     return edit.computed(one, "elementwise_sub", first, first)
 
 
+def _folded_draw(op: WrittenOp) -> str | None:
+    return None if op.inputs or op.attrs.get("seed") else "by drawing only once, as it loads the model"
+
+
+def _shapes_of_draws_as_tensors(program: LegacyProgram) -> None:
+    """Give each random op an operand, for `_draws_from_inputs` to work on."""
+
+    def change(edit: Edit) -> None:
+        op = edit.op
+        if op.type in _DRAWS and not op.reads() and not op.attrs.get("seed"):
+            sizes, op.attrs["shape"] = op.attrs["shape"], []
+            type = TensorType("int32", (len(sizes),))
+            op.inputs["ShapeTensor"] = [name := edit.declared(type)]
+            attrs = {"shape": [len(sizes)], "dtype": "int32", "int32_values": sizes}
+            edit.before.append(edit.made("assign_value", {}, {"Out": [name]}, attrs))
+
+    edit_ops(program, change)
+
+
 def _draws_from_inputs(program: LegacyProgram) -> None:
     """Make each random op depend on an input, or every run would get the same numbers."""
     varying = _varying(program)
@@ -167,12 +186,6 @@ def _draws_from_inputs(program: LegacyProgram) -> None:
         is_folded = op.type in _DRAWS and edit.block.index == 0 and varying.isdisjoint(op.reads())
         if not is_folded or op.attrs.get("seed"):
             return
-        if not op.reads():
-            sizes, op.attrs["shape"] = op.attrs["shape"], []
-            type = TensorType("int32", (len(sizes),))
-            op.inputs["ShapeTensor"] = [name := edit.declared(type)]
-            attrs = {"shape": [len(sizes)], "dtype": "int32", "int32_values": sizes}
-            edit.before.append(edit.made("assign_value", {}, {"Out": [name]}, attrs))
         slot = next(slot for slot in ("ShapeTensorList", *op.inputs) if op.inputs.get(slot))
         first, *others = op.inputs[slot]
         zero = edit.cast(_zero_from_input(edit), edit.type_of(first).dtype)
@@ -206,9 +219,9 @@ TARGET = Target(
     "fastdeploy",
     "legacy",
     (WITHOUT_LOD, EINSUM_BATCHES, *paddle2.TARGET.rewrites),
-    table=Table("fastdeploy", _LIMITS, hazards()),
+    table=Table("fastdeploy", _LIMITS, hazards() | dict.fromkeys(_DRAWS, _folded_draw)),
     lowerings=(THROUGH_FLOAT32, *OLD_KERNELS, *LOWERINGS, *COMPLEX_LOWERINGS),
-    op_fixups=(remove_scalars, canonicalize_ops),
+    op_fixups=(remove_scalars, canonicalize_ops, _shapes_of_draws_as_tensors),
     program_fixups=(
         fetch_bools_as_integers,
         _draws_from_inputs,

@@ -42,9 +42,9 @@ class Target:
     def attempt(self, program: PirProgram) -> tuple[PirProgram, Problems]:
         program = apply_passes(program, self.rewrites)
         problems = problems_of(program, self.refusal)
-        if self.table and self.table.only_once:
-            placed = ((place, pir_op(op)) for op, place in program.places().items())
-            for place, reason in self.table.repeats(placed):
+        if table := self.table:
+            limited = program.ops_where(lambda name: name.removeprefix("pd_op.") in table.only_once)
+            for place, reason in table.repeats((program.place(op), pir_op(op)) for op in limited):
                 problems.add(place, Unsupported(reason))
         return program, problems
 
