@@ -101,6 +101,15 @@ def broadcast_like(x: Term, like: Term) -> Term:
     return pd.expand(x, shape_of(like))
 
 
+def spread_over(x: Term, other: Term) -> Term:
+    """Repeat x along each axis that it lacks or is sure to have with size 1, as often as the other has."""
+    sizes = [1] * (other.rank - x.rank) + list(x.shape)
+    axes = range(other.rank - len(sizes), other.rank)
+    return pd.expand(
+        x, [dim(other, at) if size == 1 and at >= 0 else -1 for at, size in zip(axes, sizes, strict=True)]
+    )
+
+
 def sum_like(x: Term, like: Term) -> Term:
     """Undo a broadcast: sum `x` down to the shape of `like`."""
     extra = x.rank - like.rank

@@ -155,7 +155,7 @@ def test_what_a_reader_gives_becomes_an_input(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["json", "pdmodel"])
-def test_the_lod_that_a_detection_op_gives_its_output_is_proved_kept(suffix):
+def test_the_lod_that_a_detection_op_gives_its_output_is_proved_kept(suffix, folder):
     levels = {"min_level": 2, "max_level": 3, "refer_level": 2, "refer_scale": 56}
     outputs = {"MultiFpnRois": ["a", "b"], "MultiLevelRoIsNum": ["m", "n"], "RestoreIndex": "order"}
     split = op("distribute_fpn_proposals", None, FpnRois="boxes", RoisNum="counts", **levels)

@@ -92,7 +92,7 @@ class _Chooser(ExitStack):
             return self.enter_context(PaddleSide(model or a.model, options.paddle))
         from pirtool.verifier.diff.runtime_side import RuntimeSide
 
-        return self.enter_context(RuntimeSide(a.model, model, str(options.runtime)))
+        return self.enter_context(RuntimeSide(a.model, model, str(options.runtime), options))
 
     def _as_its_caller_sees_it(self, a: OwnSide, b: OwnSide) -> OwnSide:
         """Return B, with the changes to its outputs undone that its target needs."""

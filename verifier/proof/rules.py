@@ -145,6 +145,16 @@ def _broadcasting(step: Match) -> Any:
     return step.again(*sorted(operands, key=lambda x: x.serial) if is_commutative else operands)
 
 
+def _divide(step: Match) -> Any:
+    """The dividend is repeated along its axes of size 1, as some kernels need."""
+    x, y = (_of_rank(step.graph, each, step.result.rank) for each in step.operands)
+    shape = [
+        other if type(size) is int and size == 1 else size
+        for size, other in zip(x.shape, y.shape, strict=True)
+    ]
+    return step.again(x if frozen(x.shape) == frozen(tuple(shape)) else pd.expand(x, shape), y)
+
+
 def _marked(node: Node | None) -> Node | None:
     """x, if the node is NaN where x is and 0 elsewhere."""
     x = _source(node, "pd_op.hardtanh")
@@ -449,8 +459,9 @@ _TABLE: dict[Pattern, str] = {
     _transpose: "transpose",
     _fill: "full full_like full_with_tensor full_batch_size_like",
     _expand: "expand expand_as",
-    _broadcasting: "add multiply divide floor_divide remainder elementwise_pow "
+    _broadcasting: "add multiply floor_divide remainder elementwise_pow "
     "equal not_equal less_than less_equal greater_than greater_equal",
+    _divide: "divide",
     _extreme: "maximum minimum",
     _subtract: "subtract",
     _in_float32: "leaky_relu softplus logit group_norm pad pad3d clip",

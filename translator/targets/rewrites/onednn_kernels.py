@@ -3,12 +3,13 @@
 An op gets plainer attributes where that is enough. Otherwise it runs in a wider dtype, which oneDNN lacks.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from pirtool.ops.core.types import TensorType, VectorType
 from pirtool.ops.definitions.signatures import traits_of
-from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.algebra import cast, spread_over
 from pirtool.ops.notation.terms import Ints, Term, emit, pd, simplest
 from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 from pirtool.ops.pir.norm import uses_running_statistics
@@ -19,7 +20,7 @@ from pirtool.translator.passes.legalize import PirSite, legalize
 from pirtool.translator.passes.lowering import Lowering, Lowerings, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.layouts import channels_first
-from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed
+from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed, may_be_from_onednn
 
 _TO_THE_END = 2**31 - 1
 _NEVER_REACHED = 15
@@ -47,11 +48,17 @@ def _pooling(op: Operation, x: Value) -> bool:
     return attrs["ceil_mode"] and max(attrs["strides"]) > 1 and (is_padded or counts_padding)
 
 
+def _may_start_before(op: Operation, x: Value) -> bool:
+    """It does not clamp a start that lies before the first element."""
+    starts = zip(op.attrs["axes"], _numbers(op, 1) or [], strict=False)
+    return any(
+        start < -(x.shape[axis] or 1) and axis not in op.attrs["decrease_axis"] for axis, start in starts
+    )
+
+
 def _slice(op: Operation, x: Value) -> bool:
-    starts, ends = _numbers(op, 1) or [], _numbers(op, 2) or []
-    sizes = [x.shape[axis] for axis in op.attrs["axes"]]
-    is_before = any(start < -(size or _TO_THE_END - 1) for start, size in zip(starts, sizes, strict=False))
-    return is_before or (-1, 0) in zip(starts, ends, strict=False) or not op.results[0].rank
+    picks_last = (-1, 0) in zip(_numbers(op, 1) or [], _numbers(op, 2) or [], strict=False)
+    return picks_last or not op.results[0].rank or _may_start_before(op, x) or _cuts_blocks(op, x)
 
 
 def _batch_norm(op: Operation, x: Value) -> bool:
@@ -60,20 +67,32 @@ def _batch_norm(op: Operation, x: Value) -> bool:
 
 def _layer_norm(op: Operation, x: Value) -> bool:
     is_half_affine = (op.operands[1] is None) != (op.operands[2] is None)
-    gives_statistics = any(result.uses for result in op.results[1:])
-    return op.attrs["begin_norm_axis"] % x.rank != x.rank - 1 or is_half_affine or gives_statistics
+    return op.attrs["begin_norm_axis"] % x.rank != x.rank - 1 or is_half_affine
 
 
 def _matmul(op: Operation, x: Value) -> bool:
+    """It fails on a transposed vector, and on the outer product of two transposed matrices."""
     flags = op.attrs["transpose_x"], op.attrs["transpose_y"]
-    return any(
-        flag and each is not None and each.rank == 1 for flag, each in zip(flags, op.operands, strict=True)
-    )
+    vectors = [each is not None and each.rank == 1 for each in op.operands]
+    return any(map(all, zip(flags, vectors, strict=True))) or (all(flags) and x.shape[-2] == 1)
+
+
+def _is_dividend_broadcast(op: Operation, x: Value) -> bool:
+    """Until 3.3 it then swaps the operands."""
+    sizes = zip_longest(reversed(x.shape), reversed(op.results[0].shape), fillvalue=1)
+    return any(size == 1 != wanted for size, wanted in sizes)
+
+
+def _cuts_blocks(op: Operation, x: Value) -> bool:
+    """Until 3.3 it cannot cut the channels of a convolution's result, which it holds in blocks."""
+    return x.rank > 3 and may_be_from_onednn(x) and 1 in (axis % x.rank for axis in op.attrs["axes"])
 
 
 # For each op, when oneDNN's kernel is not to be trusted. It takes the op and its first operand.
 _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
     "pd_op.batch_norm": _batch_norm,
+    "pd_op.batch_norm_": _batch_norm,
+    "pd_op.divide": _is_dividend_broadcast,
     "pd_op.elu": lambda op, x: op.attrs["alpha"] < 0,
     "pd_op.flatten": lambda op, x: not x.rank,
     "pd_op.layer_norm": _layer_norm,
@@ -90,13 +109,16 @@ _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
 }
 
 
-def is_miscomputed_by_onednn(op: Operation) -> bool:
+def is_miscomputed_by_onednn(op: Operation, live: Collection[Value] = ()) -> bool:
+    """`live` are values that are in use although nothing reads them yet."""
     x = op.operands[0] if op.name in listed("in_onednn") else None
     if x is None or not isinstance(x.type, TensorType):
         return False
     if x.dtype not in FLOATS:
         return x.dtype in BYTES and op.name in listed("saturating")
     is_empty = 0 in x.shape and op.name != "pd_op.cast"
+    if op.name == "pd_op.layer_norm" and any(result.uses or result in live for result in op.results[1:]):
+        return True  # it does not set the mean and the variance
     # One channels-last op makes it take every later tensor for channels-last, and turn its shape.
     is_turned = op.attrs.get("data_format") in CHANNELS_LAST
     return is_empty or is_turned or (op.name in _FAULTS and bool(_FAULTS[op.name](op, x)))
@@ -140,8 +162,27 @@ def _with_plain_bounds(x: Term, starts: Ints, ends: Ints, *, axes: list[int], **
     ends = [
         _TO_THE_END if (a, b) == (-1, 0) and axis in attrs["decrease_axis"] else b for axis, a, b in bounds
     ]
-    starts = [0 if a < -(x.shape[axis] or _TO_THE_END - 1) else a for axis, a, _ in bounds]
+    starts = [0 if a < -(x.shape[axis] or _TO_THE_END) else a for axis, a, _ in bounds]
     return pd.slice(x, starts, ends, axes=axes, **attrs)
+
+
+@_LOWERINGS.of("slice")
+def _of_a_copy(x: Value, starts: Ints, ends: Ints, **attrs: Any) -> Term:
+    decline_unless(may_be_from_onednn(x))
+    return pd.slice(pd.assign(x), starts, ends, **attrs)
+
+
+@_LOWERINGS.of("slice")
+def _with_strides(
+    x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: Any
+) -> Term:
+    decline_unless(not decrease_axis)
+    return pd.strided_slice(x, starts, ends, [1] * len(axes), axes=axes)
+
+
+@_LOWERINGS.of("divide")
+def _with_whole_dividend(x: Term, y: Term) -> Term:
+    return pd.divide(spread_over(x, y), y)
 
 
 def _widened(site: PirSite) -> tuple[Any, ...]:
@@ -152,7 +193,7 @@ def _widened(site: PirSite) -> tuple[Any, ...]:
         cast(x, wide) if isinstance(x, Term) and not port.mutable and x.dtype in (narrow, "float32") else x
         for x, port in zip(operands, ports, strict=True)
     ]
-    made = emit(site.op.name, *given, **site.attrs)
+    made = emit(site.definition.signature.pure_name, *given, **site.attrs)
     return tuple(_narrowed(new, old) for new, old in zip(made, site.op.results, strict=True))
 
 
@@ -164,7 +205,7 @@ def _narrowed(new: Any, old: Value) -> Any:
 
 def _lowered(program: PirProgram) -> PirProgram:
     lowerings = [*_LOWERINGS, Lowering(listed("in_onednn"), _widened)]
-    return legalize(program, lambda op, _: not is_miscomputed_by_onednn(op), lowerings)
+    return legalize(program, lambda op, live: not is_miscomputed_by_onednn(op, live), lowerings)
 
 
 def _without_widening(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
