@@ -83,7 +83,7 @@ def main() -> int:
     counts = Counter[str]()
     python = options.python or runtime_python(options.runtime)
     with RUNTIMES[options.runtime].worker(python) as worker, without_warnings():
-        trials = Trials(options.runtime, worker)
+        trials = Trials(options.runtime, worker, "paddle-warm" if options.runtime == "paddle" else None)
         for seed in options.seeds or range(options.first, options.first + options.n):
             verdict, _ = outcome(trials, recipe := replace(random_recipe(seed), dtype=options.dtype))
             counts[verdict] += 1

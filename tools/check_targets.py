@@ -76,8 +76,9 @@ def difference(got: list[Array], want: list[Array], has_scalars: bool) -> str | 
 
 
 class Trials:
-    def __init__(self, name: str, worker: Worker) -> None:
+    def __init__(self, name: str, worker: Worker, loader: str | None = None) -> None:
         self.name = name
+        self.loader = loader or name
         self.worker = worker
         self.ops_seen: set[str] = set()
 
@@ -97,7 +98,7 @@ class Trials:
             written = model.holding(reread.program)
             ops, names = {type.removeprefix("pd_op.") for type in written.op_types()}, written.output_names()
             try:
-                got = self.worker.run(path, feeds, self.name)
+                got = self.worker.run(path, feeds, self.loader)
                 if drawn := DrawJudge(written, self._run_copy, self._difference, Runtime()).outputs(feeds):
                     got = list(drawn.values())  # on pirtool's random numbers, as `want` is
             except (RuntimeFailed, CheckError) as failure:

@@ -12,7 +12,7 @@ from pirtool.ops.running import loops
 from pirtool.translator.export import save
 from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.formats.saving import write_model
-from tests.sampling import floats, given, pir_case, pir_program_case
+from tests.sampling import floats, given, pir_case, pir_program_case, weight
 from tools.check_networks import source_of
 from tools.random_networks import build, random_recipe, smaller_recipes
 
@@ -43,6 +43,11 @@ FAULTS = {
     "bytes that wrap": (pir_case("add", given([200], "uint8"), given([100], "uint8")), "cast", False),
     "a fused slope": (network(lambda x, w: pd.leaky_relu(pd.conv2d(x, w)), x=IMAGE, w=FILTER), "shape", True),
     "a fused residual": (network(merged_heads, x=IMAGE, y=floats(1, 4, 8)), "shape", True),
+    "a computed bias": (
+        network(lambda x, w: pd.matmul(x, w) + pd.sin(x), x=floats(1, 2), w=weight(floats(2, 2))),
+        "shape",
+        True,
+    ),
     "a fusion in float64": (
         network(lambda x: pd.matmul(x, x) * 2, x=floats(2, 2, dtype="float64")),
         "shape",

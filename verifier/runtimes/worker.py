@@ -54,14 +54,21 @@ def _executor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
         return [np.array(result) for result in results]
 
 
-def _predictor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
+def _predictor(paddle: Any, model: Path, *runs: dict[str, Any]) -> Any:
     predictor = paddle.inference.create_predictor(paddle.inference.Config(str(model), _weights(model)))
-    for name in predictor.get_input_names():
-        predictor.get_input_handle(name).copy_from_cpu(feeds[name])
-        if lod := _lod(feeds, name):
-            predictor.get_input_handle(name).set_lod(lod)
-    predictor.run()
+    for feeds in runs:
+        for name in predictor.get_input_names():
+            predictor.get_input_handle(name).copy_from_cpu(feeds[name])
+            if lod := _lod(feeds, name):
+                predictor.get_input_handle(name).set_lod(lod)
+        predictor.run()
     return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
+
+
+def _warm_predictor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
+    """Run on other numbers first, as a server would have: it keeps some values from one run to the next."""
+    others = {name: x[..., ::-1].copy() if x.dtype.kind == "f" and x.ndim else x for name, x in feeds.items()}
+    return _predictor(paddle, model, others, feeds)
 
 
 def _layer(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
@@ -149,6 +156,7 @@ def _paddle2onnx(paddle2onnx: Any, model: Path, feeds: dict[str, Any]) -> Any:
 _LOADERS = {
     "executor": _executor,
     "paddle": _predictor,
+    "paddle-warm": _warm_predictor,
     "jit": _layer,
     "openvino": _openvino,
     "lite": _lite,

@@ -68,7 +68,7 @@ COPY_SHARED_VALUES = Pass(
 )
 
 
-# Paddle 3's predictor refuses a loop whose variable starts with another rank than it ends with, as a
+# Paddle 3's predictor refuses a loop whose variable starts with another rank or LoD than it ends with, as a
 # placeholder of `to_static` does. It looks only at declarations, so a copy is declared with the final type.
 
 
@@ -77,7 +77,8 @@ def _reranked(program: PirProgram) -> list[tuple[Operation, int]]:
         (op, position)
         for op in program.ops_where("pd_op.while".__eq__)
         for position, (start, end) in enumerate(zip(op.operands[1:], op.results, strict=True), 1)
-        if start and isinstance(start.type, TensorType) and start.rank != end.rank
+        if start and isinstance(start.type, TensorType)
+        if (start.rank, start.type.lod_level) != (end.rank, end.tensor_type.lod_level)
     ]
 
 

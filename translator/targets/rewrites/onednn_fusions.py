@@ -34,6 +34,12 @@ def _source(x: Value | None, *chain: str) -> Value | None:
     return x
 
 
+def _is_stored(x: Value | None) -> bool:
+    """Return whether x is a parameter, perhaps reshaped."""
+    x = _source(x, "reshape") or x
+    return x is not None and x.made_by("builtin.parameter") is not None
+
+
 def _lacks_kernel(x: Value, reader: Operation) -> bool:
     return x.dtype not in FLOATS and x.op is not None and reader.name in _fused_with(x.op.name)
 
@@ -53,9 +59,17 @@ def _takes_for_a_bias(x: Value, reader: Operation) -> bool:
     if reader.name != "pd_op.add" or not x.made_by(*_CONVOLUTIONS):
         return False
     other = next(each for each in reader.operands if each and each is not x)
-    stored = _source(other, "reshape") or other
     one_a_channel = (1, x.shape[1], *[1] * (x.rank - 2))
-    return bool(stored.made_by("builtin.parameter")) and other.shape != one_a_channel
+    return _is_stored(other) and other.shape != one_a_channel
+
+
+def _keeps_first_bias(x: Value, reader: Operation) -> bool:
+    """One row that is added to a product with a parameter is taken for a bias, and read only once."""
+    if reader.name != "pd_op.add" or not (product := x.made_by("pd_op.matmul")):
+        return False
+    other = next(each for each in reader.operands if each and each is not x)
+    is_row = other.rank > 0 and all(size == 1 for size in other.shape[:-1])
+    return is_row and _is_stored(product.operands[1]) and not _is_stored(other)
 
 
 _FAULTS: tuple[Callable[[Value, Operation], bool], ...] = (
@@ -63,6 +77,7 @@ _FAULTS: tuple[Callable[[Value, Operation], bool], ...] = (
     _misreads_slope,
     _adds_before_transposing,
     _takes_for_a_bias,
+    _keeps_first_bias,
 )
 
 

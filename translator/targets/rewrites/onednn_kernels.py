@@ -21,11 +21,15 @@ from pirtool.translator.passes.lowering import Lowering, Lowerings, decline_unle
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.layouts import channels_first
 from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed, may_be_from_onednn
+from pirtool.translator.targets.rewrites.onednn_resizes import is_stand_in
 
 _TO_THE_END = 2**31 - 1
 _NEVER_REACHED = 15
 """Beyond this a softplus is its input to within rounding, so a higher threshold changes nothing."""
-_WITH_LAYOUT = "batch_norm conv2d conv2d_transpose conv3d depthwise_conv2d pad3d pool2d prelu"
+_WITH_LAYOUT = (
+    "batch_norm conv2d conv2d_transpose conv3d depthwise_conv2d pad3d pool2d prelu "
+    "bicubic_interp bilinear_interp linear_interp nearest_interp trilinear_interp"
+)
 _PLAIN_WINDOWS: dict[str, Any] = {"paddings": [0, 0], "padding_algorithm": "EXPLICIT", "ceil_mode": False}
 
 
@@ -109,9 +113,13 @@ _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
 }
 
 
+def _may_matter(name: str) -> bool:
+    return name in listed("in_onednn") or name.endswith("_interp")
+
+
 def is_miscomputed_by_onednn(op: Operation, live: Collection[Value] = ()) -> bool:
     """`live` are values that are in use although nothing reads them yet."""
-    x = op.operands[0] if op.name in listed("in_onednn") else None
+    x = op.operands[0] if _may_matter(op.name) and not is_stand_in(op) else None
     if x is None or not isinstance(x.type, TensorType):
         return False
     if x.dtype not in FLOATS:
@@ -237,9 +245,7 @@ AVOID_ONEDNN_KERNELS = Pass(
     "avoid oneDNN's wrong kernels",
     _lowered,
     needs=(PURIFY,),
-    applies=lambda program: any(
-        map(is_miscomputed_by_onednn, program.ops_where(listed("in_onednn").__contains__))
-    ),
+    applies=lambda program: any(map(is_miscomputed_by_onednn, program.ops_where(_may_matter))),
 )
 DROP_WIDENING = Pass(
     "drop the casts that avoid oneDNN",

@@ -37,7 +37,7 @@ def _renamed(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     return [pd.transpose(resized, perm=_CHANNELS_FIRST)]
 
 
-def _is_stand_in(op: Operation) -> bool:
+def is_stand_in(op: Operation) -> bool:
     return op.name == _STAND_IN and op.attrs["interp_method"] != "trilinear"
 
 
@@ -52,14 +52,14 @@ def _transposes(op: Operation, perm: list[int]) -> bool:
 
 
 def _named_by_method(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-    if not _is_stand_in(op):
+    if not is_stand_in(op):
         return None
     return emit(f"{op.attrs['interp_method']}_interp", *rewriter.rule_operands(op), **op.attrs)
 
 
 def _without_transposes(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     resize = _producer(op, _STAND_IN) if _transposes(op, _CHANNELS_FIRST) else None
-    if not resize or not _is_stand_in(resize) or resize.attrs["data_format"] != "NHWC":
+    if not resize or not is_stand_in(resize) or resize.attrs["data_format"] != "NHWC":
         return None
     before = _producer(resize, "pd_op.transpose")
     if before is None or not _transposes(before, _CHANNELS_LAST):
@@ -84,5 +84,5 @@ RESTORE_RESIZES = Pass(
     "restore plain resizes",
     _restored,
     needs=(PURIFY,),
-    applies=lambda program: any(map(_is_stand_in, program.ops_where(_STAND_IN.__eq__))),
+    applies=lambda program: any(map(is_stand_in, program.ops_where(_STAND_IN.__eq__))),
 )
