@@ -16,6 +16,7 @@ import shutil
 import sys
 import zipfile  # noqa: F401
 import zlib  # noqa: F401 (Paddle 2.6.2 can crash in zlib unless it is loaded first)
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -153,7 +154,7 @@ def _paddle2onnx(paddle2onnx: Any, model: Path, feeds: dict[str, Any]) -> Any:
     return session.run(None, {each.name: feeds[each.name] for each in session.get_inputs()})
 
 
-_LOADERS = {
+_LOADERS: dict[str, Callable[..., Any]] = {
     "executor": _executor,
     "paddle": _predictor,
     "paddle-warm": _warm_predictor,
