@@ -374,7 +374,15 @@ def _as_rows(x: Term, axes: tuple[int, ...]) -> Term:
     return moved if len(axes) == 1 else pd.flatten(moved, start_axis=len(kept), stop_axis=x.rank - 1)
 
 
-def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: str) -> tuple[Term, Term]:
+def median(
+    skips_nan: bool,
+    x: Term,
+    sort_key: Callable[[Term], Term] = lambda rows: rows,
+    *,
+    axis: list[int],
+    keepdim: bool,
+    mode: str,
+) -> tuple[Term, Term]:
     """Return the medians, and their places in the flattened axes: two places each for the mode `avg`."""
     expect_choice(mode, ("avg", "min"), "mode")
     axes = reduced_axes(axis, x.rank)
@@ -386,7 +394,7 @@ def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: s
     ranks = pd.concat([lower, count // 2], last) if mode == "avg" else lower
     # Paddle sorts this much of each row, which decides the place that it reports among equal elements.
     wanted = pd.maximum(pd.max(count, []), 1) if skips_nan else dim(rows, -1) // 2 + 1
-    order = emit("topk", rows, wanted, axis=last, largest=False)[1]  # NaN is last
+    order = emit("topk", sort_key(rows), wanted, axis=last, largest=False)[1]  # NaN is last
     places = pd.take_along_axis(order, ranks, axis=last)
     if not skips_nan:
         first_nan = pd.argmax(cast(is_nan, "int32"), last, keepdims=True)
@@ -403,8 +411,8 @@ def _median(skips_nan: bool, x: Term, *, axis: list[int], keepdim: bool, mode: s
     return out, places
 
 
-composite("median")(partial(_median, False))
-composite("nanmedian")(partial(_median, True))
+composite("median")(partial(median, False))
+composite("nanmedian")(partial(median, True))
 
 
 @infer("unique_consecutive")

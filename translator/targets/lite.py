@@ -15,7 +15,12 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
-from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
+from pirtool.translator.targets.rewrites.lite_kernels import (
+    EMPTY_RANGES,
+    LITE_KERNELS,
+    broadcast_unknown_sizes,
+)
+from pirtool.translator.targets.rewrites.old_kernels import COMPARISONS, OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
 from pirtool.translator.targets.table import Limit, Table
@@ -24,6 +29,7 @@ from pirtool.translator.targets.written import WrittenOp
 
 _FUSED_ACTIVATIONS = ("abs", "hard_sigmoid", "hard_swish", "prelu", "relu6", "sigmoid", "swish", "tanh")
 """Those that it fuses into a transposed convolution, and then cannot apply there."""
+_LOGIC = ("logical_and", "logical_or", "logical_xor")
 
 
 def _on_tensors(op: WrittenOp) -> str | None:
@@ -40,6 +46,10 @@ def _comparison(op: WrittenOp) -> str | None:
 def _same_shapes(op: WrittenOp) -> str | None:
     x, y = op.tensor("X"), op.tensor("Y")
     return None if x.shape == y.shape else f"on {x} and {y}: it does not broadcast"
+
+
+def _unknown_sizes(op: WrittenOp) -> str | None:
+    return "if an unknown size is 1 on one side only" if None in op.tensor("X").shape else None
 
 
 def _constant(op: WrittenOp) -> str | None:
@@ -96,10 +106,8 @@ def _yolo_box(op: WrittenOp) -> str | None:
 _LIMITS: dict[str, Limit] = {
     "*": constant_attributes,
     **dict.fromkeys(("assign", "select_input"), _on_tensors),
-    **dict.fromkeys(
-        ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"), _comparison
-    ),
-    **dict.fromkeys(("logical_and", "logical_or", "logical_xor", "bitwise_and"), _same_shapes),
+    **dict.fromkeys(COMPARISONS, _comparison),
+    **dict.fromkeys((*_LOGIC, "bitwise_and"), _same_shapes),
     **dict.fromkeys(("nearest_interp_v2", "bilinear_interp_v2"), _resize),
     "batch_norm": inference_only,
     "cast": _cast,
@@ -113,6 +121,7 @@ _LIMITS: dict[str, Limit] = {
     "top_k_v2": _last_axis,
     "yolo_box": _yolo_box,
 }
+_HAZARDS = hazards(pow="where the base is negative") | dict.fromkeys(_LOGIC, _unknown_sizes)
 
 
 def _is_misfused(pair: Pair) -> bool:
@@ -129,9 +138,9 @@ def _is_misfused(pair: Pair) -> bool:
 TARGET = Target(
     "lite",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites),
-    table=Table("lite", _LIMITS, hazards(pow="where the base is negative")),
-    lowerings=(*OLD_KERNELS, *LOWERINGS),
+    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, EMPTY_RANGES),
+    table=Table("lite", _LIMITS, _HAZARDS),
+    lowerings=(*LITE_KERNELS, *OLD_KERNELS, *LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),
-    program_fixups=(fetch_bools_as_integers, barriers(_is_misfused)),
+    program_fixups=(fetch_bools_as_integers, broadcast_unknown_sizes, barriers(_is_misfused)),
 )

@@ -8,6 +8,11 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.openvino_fixups import (
+    copy_weights_into_branches,
+    expand_attention_fills,
+)
+from pirtool.translator.targets.rewrites.splices import SPLICES
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
@@ -114,6 +119,9 @@ _LIMITS: dict[str, Limit] = {
     "fill_constant": _fill_constant,
     "reduce_sum": limits.sum_in_its_dtype,
     "set_value": _set_value,
+    "squeeze2": lambda op: unless(
+        op.attrs["axes"] or None not in op.tensor("X").shape, "with no axes, on an unknown size"
+    ),
     "strided_slice": limits.ascending,
     "take_along_axis": _take_along_axis,
     "unsqueeze2": lambda op: limits.axes_in_order(op.attrs["axes"]),
@@ -133,5 +141,6 @@ TARGET = Target(
     "legacy",
     (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
     table=Table("openvino", _LIMITS, _HAZARDS),
-    lowerings=LOWERINGS,
+    lowerings=(*SPLICES, *LOWERINGS),
+    program_fixups=(expand_attention_fills, copy_weights_into_branches),
 )

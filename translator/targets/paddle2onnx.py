@@ -5,6 +5,7 @@ from typing import Any
 
 from pirtool.ops.definitions.registry import OpDef
 from pirtool.ops.notation.terms import leaves, pd
+from pirtool.ops.shared.logic import tolerance_can_matter
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -21,8 +22,10 @@ from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_l
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
+from pirtool.translator.targets.rewrites.onnx_kernels import ALL_BOXES, FLOOR_MAX_POOLS, ONNX_KERNELS
 from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
 from pirtool.translator.targets.rewrites.releases import refusal
+from pirtool.translator.targets.rewrites.splices import SPLICES
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp, pir_op
@@ -112,7 +115,17 @@ def _rnn(op: WrittenOp) -> str | None:
 
 
 def _suppression(op: WrittenOp) -> str | None:
-    return unless(op.tensor("scores").shape[0] == 1, "on a batch that may not be 1")
+    batch, classes, boxes = op.tensor("scores").shape
+    if batch != 1:
+        return "on a batch that may not be 1"
+    if op.attrs["nms_top_k"] < (boxes or ALL_BOXES):
+        return "unless nms_top_k is at least the number of boxes"
+    is_in_order = op.attrs["keep_top_k"] < 0 or (op.attrs["keep_top_k"] and classes == 1)
+    return unless(is_in_order, "with keep_top_k, where it does not sort the boxes by class")
+
+
+def _equality(op: WrittenOp) -> str | None:
+    return unless(not tolerance_can_matter(*map(as_value, _operation(op).operands)), "on floats near zero")
 
 
 _LIMITS: dict[str, Limit] = {
@@ -140,6 +153,7 @@ _LIMITS: dict[str, Limit] = {
 }
 _HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
+    **dict.fromkeys(("equal", "not_equal"), _equality),
     "bilinear_interp": limits.fractional_scale,
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,
@@ -171,7 +185,12 @@ def _legalized(program: PirProgram) -> PirProgram:
     def is_legal(op: Operation, live: Collection[Value]) -> bool:
         return not _TABLE.refusal(pir_op(op, live))
 
-    return legalize(STACK_LISTS.run(program), is_legal, (*_OWN, *LOWERINGS), builder=_StackingBuilder)
+    return legalize(
+        STACK_LISTS.run(program),
+        is_legal,
+        (*_OWN, *ONNX_KERNELS, *SPLICES, *LOWERINGS),
+        builder=_StackingBuilder,
+    )
 
 
 TARGET = Target(
@@ -184,6 +203,7 @@ TARGET = Target(
         DROP_ONEDNN_COPIES,
         DENSE_ARRAYS,
         GUARD_LOOP_STATE,
+        FLOOR_MAX_POOLS,
         Pass("legalize", _legalized, needs=(PURIFY,), mutates=True),
         OWN_VALUES,
     ),

@@ -28,6 +28,7 @@ ops:
   not_equal: *any
   read_from_array: *any
   reshape2: *flow
+  reverse: {dtypes: bool int32 int64 float32 float64}
   select_input: *any
   sequence_mask: *any
   shape: *any

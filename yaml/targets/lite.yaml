@@ -9,7 +9,7 @@ ops:
   cast: *any
   conditional_block: &flow {dtypes: bool int32 int64 float32, ranks: [0, 1, 2, 3, 4, 5, 6]}
   fill_any_like: *any
-  fill_constant: *any
+  fill_constant: {<<: *any, slots: {ValueTensor: {static: true}}}
   flatten_contiguous_range: *any
   reshape2: *flow
   select_input: *any
@@ -91,7 +91,7 @@ ops:
   leaky_relu:
   log:
   matmul_v2: {ranks: [2, 3, 4, 5, 6]}
-  mish:
+  mish: {attrs: {threshold: [20.0]}}
   reciprocal:
   reduce_mean: {ranks: [1, 2, 3, 4]}
   relu:

@@ -75,6 +75,15 @@ class Edit:
     def read_instead(self, name: str, other: str) -> None:
         self.op.inputs = _renamed(self.op.inputs, name, other)
 
+    def read_instead_inside(self, name: str, other: str) -> None:
+        """The same for the ops of this op's body, at any depth."""
+        pending = [self.op]
+        while pending:
+            if (body := pending.pop().sub_block) is not None:
+                for op in self.program.blocks[body].ops:
+                    op.inputs = _renamed(op.inputs, name, other)
+                    pending.append(op)
+
     def reshaped(self, name: str, shape: Shape) -> str:
         result = self.type_of(name).with_shape(shape)
         return self.computed(result, "reshape2", name, shape=to_paddle_dims(shape))

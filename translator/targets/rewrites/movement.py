@@ -97,7 +97,7 @@ def embedding(ids: Term, weight: Term, *, padding_idx: int, **_: Any) -> Term:
 @MOVEMENT.of("masked_select")
 def masked_select(x: Term, mask: Term) -> Term:
     x, mask = broadcast(x, mask)
-    return pd.gather(flat(x), flat(pd.nonzero(flat(mask))), 0)
+    return pd.gather(flat(x), pd.squeeze(pd.nonzero(flat(mask)), [1]), 0)
 
 
 @MOVEMENT.at_site_of("unbind", "unstack")
@@ -123,7 +123,7 @@ def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
         if isinstance(size, Term):
             size = size + cast(pd.equal(size, -1), "int64") * (rest + 1)
         end = start + (rest if size == -1 else size)
-        parts.append(part(x, axis, start, end))
+        parts.append(part(x, axis, 0, 0) if size == 0 else part(x, axis, start, end))
         start = end
     return parts
 

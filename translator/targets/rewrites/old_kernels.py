@@ -12,7 +12,7 @@ from pirtool.translator.targets.rewrites.movement import counting, moved, part
 
 OLD_KERNELS = Lowerings()
 
-_COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
+COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
 _EQUAL_WITHIN = 1e-8  # how close two floats are when Paddle calls them equal
 
 
@@ -30,7 +30,7 @@ def equality_by_order(site: Site) -> Term:
     return pd.logical_not(is_equal) if "not" in site.op.name else is_equal
 
 
-@OLD_KERNELS.at_site_of(*_COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
+@OLD_KERNELS.at_site_of(*COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
 def on_equal_shapes(site: Site) -> Any:
     x, y = site.operands()
     decline_unless(x.shape != y.shape)
@@ -120,12 +120,14 @@ def expand_to_the_same_rank(x: Term, shape: Ints) -> Term:
 def cumsum_by_flips(site: Site) -> Term:
     (x, axis), attrs = site.operands(), site.attrs
     decline_unless(x.rank and not attrs["flatten"] and (attrs["exclusive"] or attrs["reverse"]))
-    decline_unless(x.tensor_type.size != 1)  # which Paddle hands back, even where the sum is exclusive
     axis = static_int(axis, "axis") % x.rank
     x = pd.flip(x, axis=[axis]) if attrs["reverse"] else x
     sums = _again(site, x, axis, exclusive=False, reverse=False)[0]
     if attrs["exclusive"]:
         zeros = pd.full_like(part(sums, axis, 0, 1), 0, dtype=sums.dtype)
+        if all((size or 1) == 1 for size in x.shape):  # Paddle hands a single element back
+            is_single = pd.expand(pd.equal(pd.numel(x), 1), dims(zeros))
+            zeros = pd.where(is_single, part(sums, axis, 0, 1), zeros)
         sums = pd.gather(pd.concat([zeros, sums], axis), counting(dim(x, axis)), axis)
     return pd.flip(sums, axis=[axis]) if attrs["reverse"] else sums
 

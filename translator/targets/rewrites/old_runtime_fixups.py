@@ -11,6 +11,12 @@ _TENSOR_BOUNDS = ("StartsTensor", "EndsTensor", "StartsTensorList", "EndsTensorL
 
 def canonicalize_ops(program: LegacyProgram) -> None:
     edit_ops(program, _canonicalize)
+    used = program.used_names()
+    for _, op in program.all_ops():
+        is_frozen = op.type == "batch_norm" and op.attrs["use_global_stats"]
+        if is_frozen and used.isdisjoint(op.outputs.get("ReserveSpace", ())):
+            op.outputs.pop("ReserveSpace", None)  # Lite aborts on one
+            op.attrs["is_test"] = True
 
 
 def _canonicalize(edit: Edit) -> None:

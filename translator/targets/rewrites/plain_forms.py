@@ -3,6 +3,7 @@
 import itertools
 from typing import Any
 
+from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import INTEGERS, TensorType
 from pirtool.ops.formulas.indices import end_of_pick
 from pirtool.ops.notation.algebra import cast, constant, dims, entries, static_ints
@@ -39,6 +40,32 @@ def one_axis_at_a_time(x: Term, axes: Ints) -> Term:
     for axis in static_ints(axes, "axis"):
         x = pd.unsqueeze(x, [axis % (x.rank + 1)])
     return x
+
+
+@PLAIN_FORMS.of("squeeze")
+def squeeze_named_axes(x: Term, axes: Ints) -> Term:
+    """With no axes named, the rank of the result would depend on the sizes that are unknown."""
+    decline_unless(not static_ints(axes, "axis"))
+    ones = [axis for axis, size in enumerate(x.shape) if size == 1]
+    return pd.squeeze(x, ones) if ones else pd.assign(x)
+
+
+@PLAIN_FORMS.of("reverse")
+def reverse_as_flip(x: Term, axes: Ints) -> Term:
+    return pd.flip(x, axis=sorted({axis % x.rank for axis in static_ints(axes, "axis")})) if x.rank else x
+
+
+@PLAIN_FORMS.at_site_of("cast")
+def constant_in_its_new_dtype(site: Site) -> Term:
+    """Paddle saves a Python float as a float64, and casts it where it is used."""
+    source, dtype = site.op.operands[0], site.attrs["dtype"]
+    while source is not None and (assign := source.made_by("pd_op.assign")):
+        source = assign.operands[0]
+    maker = source and source.made_by("pd_op.full", "pd_op.assign_value")
+    if maker is None or (maker.attrs["dtype"], dtype) != ("float64", "float32"):
+        raise Unsupported("the lowering does not apply")
+    narrow: Term = emit(maker.name, **maker.attrs | {"dtype": dtype})[0]
+    return narrow
 
 
 @PLAIN_FORMS.of("share_data", "share_data_")

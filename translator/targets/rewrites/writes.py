@@ -11,6 +11,8 @@ from pirtool.translator.targets.rewrites.movement import counting, flat, flat_pl
 
 WRITES = Lowerings()
 
+_LONGEST_AXIS = 2**30
+
 
 def _last_writers(size: Size, places: Term) -> Term:
     """For each of `size` places, the position in `places` of the last write to it, or -1."""
@@ -53,6 +55,17 @@ def put_along_axis(
     return pd.reshape(write(flat(x), places, flat(values)), dims(x))
 
 
+@WRITES.of("index_put")
+def fill_where_masked(x: Term, indices: list[Term], value: Term, *, accumulate: bool) -> Term:
+    """`x[mask] = value` with one value for all hits needs no list of them, which might be empty."""
+    mask = indices[0]
+    rest = x.rank - mask.rank
+    decline_unless(len(indices) == 1 and mask.dtype == "bool" and not accumulate and mask.rank)
+    decline_unless(value.rank <= rest or value.shape == (1,))
+    mask = pd.unsqueeze(mask, list(range(mask.rank, x.rank))) if rest else mask
+    return pd.where(pd.expand(mask, dims(x)), pd.expand(value, dims(x)), x)
+
+
 @WRITES.of("set_value")
 def set_value(x: Term, *bounds: Ints, shape: list[int], values: list[Any], **attrs: Any) -> Term:
     if len(values) == 1:
@@ -65,29 +78,42 @@ def set_value(x: Term, *bounds: Ints, shape: list[int], values: list[Any], **att
 
 @WRITES.of("set_value_with_tensor")
 def set_value_with_tensor(
-    x: Term, values: Term, *bounds: Ints, axes: list[int], decrease_axes: list[int], **_: Any
+    x: Term, values: Term, *bounds: Ints, axes: list[int], decrease_axes: list[int], none_axes: list[int]
 ) -> Term:
     """The values are spread over the shape of `x`, one axis at a time, and a mask chooses."""
-    sizes, ranges = dims(x), {}
+    spread = aligned(values, x.rank, decrease_axes, none_axes)
+    is_written = None
     for axis, start, end, step in zip((axis % x.rank for axis in axes), *map(entries, bounds), strict=True):
         decline_unless(isinstance(step, int))
-        taken = pd.strided_slice(counting(sizes[axis]), [start], [end], [step], axes=[0])
-        if taken.shape == (0,):
+        if pd.strided_slice(x, [start], [end], [step], axes=[axis]).shape[axis] == 0:
             return x
-        ranges[axis] = taken
-    spread = _aligned(values, x.rank, decrease_axes, _["none_axes"])
-    is_written = None
-    for axis, taken in ranges.items():
-        writers = _last_writers(dim(x, axis), taken)
+        writers, inside = _writers_of_slice(dim(x, axis), start, end, step)
         if spread.shape[axis] != 1:
             spread = pd.gather(spread, pd.minimum(pd.maximum(writers, 0), dim(spread, axis) - 1), axis)
-        inside = pd.reshape(pd.greater_equal(writers, 0), [-1 if a == axis else 1 for a in range(x.rank)])
+        inside = pd.reshape(inside, [-1 if a == axis else 1 for a in range(x.rank)])
         is_written = inside if is_written is None else pd.logical_and(is_written, inside)
     spread = pd.expand(spread, dims(x)) if x.rank else spread
     return spread if is_written is None else choose(pd.expand(is_written, dims(x)), spread, x)
 
 
-def _aligned(values: Term, rank: int, decrease_axes: list[int], none_axes: list[int]) -> Term:
+def _writers_of_slice(size: Size, start: Size, end: Size, step: Size) -> tuple[Term, Term]:
+    """For each of `size` places, its position in the slice, and whether it is in the slice at all."""
+    places = counting(size)
+    if step != 1:
+        writers = _last_writers(size, pd.strided_slice(places, [start], [end], [step], axes=[0]))
+        return writers, pd.greater_equal(writers, 0)
+    first, last = (_from_start(bound, size) for bound in (start, end))
+    inside = pd.logical_and(pd.greater_equal(places, first), pd.less_than(places, last))
+    return places - (max(first, 0) if isinstance(first, int) else pd.maximum(first, 0)), inside
+
+
+def _from_start(bound: Size, size: Size) -> Size:
+    if isinstance(bound, Term):
+        return bound + cast(pd.less_than(bound, 0), "int64") * size
+    return size + max(bound, -_LONGEST_AXIS) if bound < 0 else min(bound, _LONGEST_AXIS)
+
+
+def aligned(values: Term, rank: int, decrease_axes: list[int], none_axes: list[int]) -> Term:
     """The values with an axis for each of the target's, as `x[index] = values` broadcasts them."""
     seen: list[int | None] = [axis for axis in range(rank) if axis not in decrease_axes]
     for earlier, place in enumerate(none_axes):

@@ -1,0 +1,46 @@
+"""Pairs of ops that OpenVINO runs apart, but cannot compile together."""
+
+from pirtool.ops.core.types import TensorType
+from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
+
+
+def expand_attention_fills(program: LegacyProgram) -> None:
+    """Write the `full_like(scores)` of a masked attention as an expanded number.
+
+    OpenVINO compiles an attention into one kernel. It takes in the fill that a `where` reads, and then
+    gives up on a size that is unknown.
+    """
+    if not {"softmax", "where"} <= {op.type for _, op in program.all_ops()}:
+        return
+
+    def change(edit: Edit) -> None:
+        op = edit.op
+        if op.type != "fill_any_like":
+            return
+        out = edit.tensor("Out")
+        if out.is_float and None in out.shape:
+            one = [1] * out.rank
+            sizes = edit.computed(TensorType("int32", (out.rank,)), "shape", *op.inputs["X"])
+            number = edit.computed(
+                out.with_shape(one), "fill_constant", shape=one, dtype=out.dtype, value=op.attrs["value"]
+            )
+            op.inputs = {"X": [number], "Shape": [sizes]}
+            edit.become("expand_v2", shape=[-1] * out.rank)
+
+    edit_ops(program, change)
+
+
+def copy_weights_into_branches(program: LegacyProgram) -> None:
+    """Let a branch read a copy of each parameter. Its inputs need names, which OpenVINO's weights lack."""
+    weights = set(program.parameters())
+
+    def change(edit: Edit) -> None:
+        if edit.op.type != "conditional_block":
+            return
+        for name in sorted(weights.intersection(edit.op.reads()).difference(edit.op.writes())):
+            copy = edit.computed(edit.type_of(name), "assign", name)
+            edit.read_instead(name, copy)
+            edit.read_instead_inside(name, copy)
+
+    edit_ops(program, change)
