@@ -227,15 +227,16 @@ def bounds(number: Integer, of_atom: Callable[[Atom], Bounds] = lambda atom: ato
 def value_of(number: Integer, symbol_value: Callable[[Atom], int], found: dict[Atom, int]) -> int:
     """`found` keeps the value of each atom that was needed, and may be shared between calls."""
 
+    # Nothing here refers to itself: such a cycle would keep `symbol_value` and its tensors in memory.
     def atom_value(atom: Atom) -> int:
         if atom not in found:
-            found[atom] = atom.compute(evaluate) if atom.compute else symbol_value(atom)
+            compute = atom.compute
+            found[atom] = (
+                compute(lambda part: value_of(part, symbol_value, found)) if compute else symbol_value(atom)
+            )
         return found[atom]
 
-    def evaluate(part: Integer) -> int:
-        return sum(factor * math.prod(map(atom_value, atoms)) for atoms, factor in terms_of(part))
-
-    return evaluate(number)
+    return sum(factor * math.prod(map(atom_value, atoms)) for atoms, factor in terms_of(number))
 
 
 def split_off_constant(number: Sym) -> tuple[Terms, int, int]:

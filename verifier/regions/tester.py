@@ -63,7 +63,7 @@ class RegionTester:
 
         def note(node: Node, data: Any) -> Any:
             nonlocal computed
-            computed += 1
+            computed += 1 + getattr(data, "size", 0) // limits.ELEMENTS_OF_A_VALUE
             reached.add(node)
             return data
 

@@ -43,6 +43,8 @@ MOST_ROWS_SWEPT = 2**18
 MOST_REGION_ITERATIONS = 1000
 MANY_VALUES, FEW_TRIPS = 50_000, 8
 """Once a region has computed this many values, further trials first stop each loop after so many trips."""
+ELEMENTS_OF_A_VALUE = 2**12
+"""A large value takes longer, and counts once more for each so many elements."""
 
 # Rounding
 ROUNDING_RUNS, REGION_ROUNDING_RUNS = 6, 2

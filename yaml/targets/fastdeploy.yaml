@@ -158,7 +158,7 @@ ops:
   logsigmoid:
   logsumexp:
   maxout:
-  mish:
+  mish: {attrs: {threshold: [20.0]}}
   mv:
   p_norm:
   pow:

@@ -5,14 +5,14 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, size_product, static_ints
 from pirtool.ops.notation.terms import Ints, Scalar, Term, emit, pd
 from pirtool.ops.pir.search import median
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 
 FORMULAS = Lowerings()
+
+_LARGEST = 3.4028234663852886e38  # of float32
 
 
 def choose(condition: Term, a: Term | float, b: Term | float) -> Term:
@@ -267,8 +267,7 @@ def logsumexp(x: Term, *, axis: list[int], keepdim: bool, reduce_all: bool) -> T
 def nanmedian(x: Term, **attrs: Any) -> tuple[Term, Term]:
     """A runtime's `topk` may put NaN anywhere, so it is sorted as the only infinity."""
     decline_unless(x.dtype == "float32")
-    largest = float(np.finfo(np.float32).max)
-    return median(True, x, lambda rows: choose(pd.isnan(rows), math.inf, pd.minimum(rows, largest)), **attrs)
+    return median(True, x, lambda rows: choose(pd.isnan(rows), math.inf, pd.minimum(rows, _LARGEST)), **attrs)
 
 
 @FORMULAS.of("numel")

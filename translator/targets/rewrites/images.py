@@ -25,7 +25,7 @@ from pirtool.translator.targets.rewrites.movement import counting, flat, moved, 
 
 IMAGES = Lowerings()
 
-_LOWEST = -3.4028234663852886e38  # where Paddle starts each maximum
+LOWEST = -3.4028234663852886e38  # where Paddle starts each maximum
 _WITH_LAYOUT = (
     "batch_norm bicubic_interp bilinear_interp channel_shuffle conv2d conv2d_transpose conv3d "
     "conv3d_transpose depthwise_conv2d depthwise_conv2d_transpose group_norm linear_interp nearest_interp "
@@ -122,8 +122,8 @@ def _pooled_along(x: Term, position: int, axis: PoolAxis, is_max: bool, exclusiv
     starts, ends = _window_bounds(axis)
     if is_max:
         assert axis.sliding
-        out = pd.maximum(_largest(x, position, starts, ends, axis.sliding.kernel), _LOWEST)
-        ceiling = choose(pd.less_than(starts, ends), math.inf, pd.full_like(starts, _LOWEST, dtype=x.dtype))
+        out = pd.maximum(_largest(x, position, starts, ends, axis.sliding.kernel), LOWEST)
+        ceiling = choose(pd.less_than(starts, ends), math.inf, pd.full_like(starts, LOWEST, dtype=x.dtype))
         return pd.minimum(out, pd.reshape(ceiling, [-1, *[1] * (x.rank - 1 - position)]))
     places = counting(axis.size, 1, 2)
     inside = pd.logical_and(pd.greater_equal(places, starts), pd.less_than(places, ends))

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pirtool.ops.notation.algebra import cast, dim
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.pir.logic import IN_PADDLE_3
@@ -15,12 +13,12 @@ from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.formulas import choose
+from pirtool.translator.targets.rewrites.images import LOWEST
 from pirtool.translator.targets.rewrites.movement import flat, part
 
 ONNX_KERNELS = Lowerings()
 
 ALL_BOXES = 2**31 - 1
-_LOWEST = float(np.finfo(np.float32).min)
 # A network that gives one of these an infinity has gone wrong before any pooling.
 _LAYERS = ("conv", "matmul", "norm", "relu", "sigmoid", "tanh")
 
@@ -71,7 +69,7 @@ def _floored_pools(program: PirProgram) -> PirProgram:
     def floored(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         is_reached = not unbounded.isdisjoint(op.reads())
         if is_reached and _is_max_pool(op) and op.results[0].dtype == "float32":
-            return [pd.maximum(rewriter.copy(op)[0], _LOWEST)]
+            return [pd.maximum(rewriter.copy(op)[0], LOWEST)]
         if _gives_infinity(op) or (is_reached and not any(word in op.name for word in _LAYERS)):
             unbounded.update(op.results)
         return None

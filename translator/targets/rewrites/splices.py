@@ -4,7 +4,7 @@ from pirtool.ops.notation.algebra import dim, entries
 from pirtool.ops.notation.terms import Ints, Size, Term, pd
 from pirtool.translator.passes.lowering import Lowerings, decline_unless
 from pirtool.translator.targets.rewrites.movement import part
-from pirtool.translator.targets.rewrites.writes import aligned
+from pirtool.translator.targets.rewrites.writes import aligned, spread_like
 
 SPLICES = Lowerings()
 
@@ -16,16 +16,15 @@ def splice(
     x: Term, values: Term, starts: Ints, ends: Ints, steps: Ints, *, axes: list[int], **layout: list[int]
 ) -> Term:
     """What is not written is copied in whole runs, and no element is compared or looked up."""
-    decline_unless(axes and all(isinstance(step, int) and step == 1 for step in entries(steps)))
+    decline_unless(axes and x.dtype != "bool")
+    decline_unless(all(isinstance(step, int) and step == 1 for step in entries(steps)))
     spans = zip((axis % x.rank for axis in axes), entries(starts), entries(ends), strict=True)
     return _spliced(x, aligned(values, x.rank, **layout), list(spans))
 
 
 def _spliced(x: Term, values: Term, spans: list[tuple[int, Size, Size]]) -> Term:
     if not spans:
-        is_whole = None not in x.shape and x.shape == values.shape
-        # An `expand` would take a size of 0 for 1.
-        return values if is_whole else pd.full_like(x, 1, dtype=x.dtype) * values
+        return spread_like(values, x)
     (axis, start, end), *others = spans
     old = part(x, axis, start, end)
     if old.shape[axis] == 0:

@@ -1,12 +1,12 @@
 """Ops that overwrite some elements. Each is a gather from the old and the new elements together."""
 
+import functools
 from typing import Any
 
 from pirtool.ops.formulas.indices import index_from_start
 from pirtool.ops.notation.algebra import cast, constant, dim, dims, entries, size_product
 from pirtool.ops.notation.terms import Ints, Size, Term, pd
 from pirtool.translator.passes.lowering import Lowerings, decline_unless
-from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.movement import counting, flat, flat_places, moved, part
 
 WRITES = Lowerings()
@@ -81,30 +81,41 @@ def set_value_with_tensor(
     x: Term, values: Term, *bounds: Ints, axes: list[int], decrease_axes: list[int], none_axes: list[int]
 ) -> Term:
     """The values are spread over the shape of `x`, one axis at a time, and a mask chooses."""
-    spread = aligned(values, x.rank, decrease_axes, none_axes)
-    is_written = None
+    spread, depths = aligned(values, x.rank, decrease_axes, none_axes), []
     for axis, start, end, step in zip((axis % x.rank for axis in axes), *map(entries, bounds), strict=True):
         decline_unless(isinstance(step, int))
-        if pd.strided_slice(x, [start], [end], [step], axes=[axis]).shape[axis] == 0:
+        taken = pd.strided_slice(x, [start], [end], [step], axes=[axis]).shape[axis]
+        if taken == 0:
             return x
-        writers, inside = _writers_of_slice(dim(x, axis), start, end, step)
+        if step == 1 and taken is not None and taken == x.shape[axis]:
+            continue
+        writers, depth = _writers_of_slice(dim(x, axis), start, end, step)
         if spread.shape[axis] != 1:
             spread = pd.gather(spread, pd.minimum(pd.maximum(writers, 0), dim(spread, axis) - 1), axis)
-        inside = pd.reshape(inside, [-1 if a == axis else 1 for a in range(x.rank)])
-        is_written = inside if is_written is None else pd.logical_and(is_written, inside)
-    spread = pd.expand(spread, dims(x)) if x.rank else spread
-    return spread if is_written is None else choose(pd.expand(is_written, dims(x)), spread, x)
+        depths.append(pd.reshape(depth, [-1 if a == axis else 1 for a in range(x.rank)]))
+    spread = spread_like(spread, x)
+    if not depths:
+        return spread
+    least = cast(functools.reduce(pd.minimum, depths), "float32")
+    return pd.where(pd.greater_equal(least + pd.full_like(x, 0, dtype="float32"), 0), spread, x)
+
+
+def spread_like(values: Term, x: Term) -> Term:
+    """Broadcast to the shape of `x`. A product needs no list of sizes, and takes no size of 0 for 1."""
+    if None not in x.shape and x.shape == values.shape:
+        return values
+    return pd.expand(values, dims(x)) if x.dtype == "bool" else pd.full_like(x, 1, dtype=x.dtype) * values
 
 
 def _writers_of_slice(size: Size, start: Size, end: Size, step: Size) -> tuple[Term, Term]:
-    """For each of `size` places, its position in the slice, and whether it is in the slice at all."""
+    """For each of `size` places, its position in the slice, and a number that is negative only outside it."""
     places = counting(size)
     if step != 1:
         writers = _last_writers(size, pd.strided_slice(places, [start], [end], [step], axes=[0]))
-        return writers, pd.greater_equal(writers, 0)
+        return writers, writers
     first, last = (_from_start(bound, size) for bound in (start, end))
-    inside = pd.logical_and(pd.greater_equal(places, first), pd.less_than(places, last))
-    return places - (max(first, 0) if isinstance(first, int) else pd.maximum(first, 0)), inside
+    writers = places - (max(first, 0) if isinstance(first, int) else pd.maximum(first, 0))
+    return writers, pd.minimum(writers, last - 1 - places)
 
 
 def _from_start(bound: Size, size: Size) -> Size:
