@@ -43,10 +43,17 @@ _FAULTS_OF_DATA = {
         "an input beyond 32 bits": "323936ad5e",
         "the order of NaN": "fe0357e05d 3ea98028ce ac2f390b90 75315976fb",
     },
+    "lite": {
+        "a tensor that turns out empty": "107ab96c40",
+        "the order of NaN": "ac2f390b90 75315976fb 05a6186d65",
+        "the order of an unsorted top k": "395093f841",
+    },
+    "fastdeploy": {"a tensor that turns out empty": "107ab96c40 26a08e38a1 aad89061ec"},
     "paddle2onnx": {
         "a window larger than an image of unknown size": "4acd8c7ea1",
-        "a maximum of -inf": "f4c148ad8e",
-        "floats within 1e-8": "473ccd2253 a05fc3391a",
+        "a tensor that turns out empty": "107ab96c40",
+        "boxes with no area": "d4659cbbd6",
+        "equal elements": "d8ab5fd1f2",
         "the order of NaN": "3ea98028ce",
     },
 }

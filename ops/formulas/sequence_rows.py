@@ -161,7 +161,7 @@ def taken(x: Term, lod: Sequence[Term], chosen: Term) -> tuple[Term, Lod]:
 
 
 def nonzero(keep: Term) -> Term:
-    return flat(pd.nonzero(keep))
+    return pd.flatten(pd.nonzero(keep))  # a reshape could not work out a size of 0 in every runtime
 
 
 def kept(x: Term, offsets: Term, keep: Term) -> tuple[Term, Term]:

@@ -683,6 +683,13 @@ SAMPLES += [
 ]
 
 
+def weighted_branch(builder, x, w):
+    return builder.branch(pd.less_than(pd.sum(x * x, []), 99.0), lambda: [x * w], lambda: [x + w])
+
+
+SAMPLES += [pir_program_case("a weight in a branch", weighted_branch, x=floats(2), w=weight(floats(2)))]
+
+
 def random_pop_sample(rng):
     return popped(rng.randint(-4, 3))
 

@@ -275,6 +275,9 @@ SAMPLES += [
     shared_boxes("multiclass_nms2", score_threshold=1.0),
     shared_boxes("multiclass_nms3", dtype="float64"),
     shared_boxes("multiclass_nms3", score_threshold=1.0),
+    shared_boxes("multiclass_nms3", images=1, count=9, **IN_PIXELS),
+    shared_boxes("multiclass_nms3", images=1, count=9, nms_top_k=3),
+    shared_boxes("multiclass_nms3", images=1, keep_top_k=4, score_threshold=1.0),
     boxes_by_class([6, 0, 2], **IN_PIXELS, **ADAPTIVE),
     suppress(
         "multiclass_nms3",

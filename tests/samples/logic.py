@@ -2,8 +2,9 @@
 
 from math import inf, nan
 
+from pirtool.ops.notation.terms import pd
 from tests.samples.math import DTYPES, random_shapes, random_tensor
-from tests.sampling import bools, case, floats, given, ints, pir_case, setting
+from tests.sampling import bools, case, floats, given, ints, pir_case, pir_program_case, setting
 
 COMPARISONS = ["equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"]
 LOGICAL = ["logical_and", "logical_or", "logical_xor"]
@@ -92,3 +93,22 @@ def random_sample(rng):
     if name in TESTS or name.endswith("_not"):
         return case(name, {"X": x})
     return case(name, {"X": x, "Y": y}, **({"axis": axis} if name in COMPARISONS else {}))
+
+
+def masked_attention(_, q, v, mask):
+    scores = pd.matmul(q, v, transpose_y=True)
+    kept = pd.where(pd.greater_than(mask, 0.0), scores, pd.full_like(scores, -1e4, dtype="float32"))
+    return pd.matmul(pd.softmax(kept, axis=-1), v)
+
+
+def python_float(_, x):
+    return pd.less_than(x, pd.cast(pd.full(shape=[1], value=0.1, dtype="float64"), dtype="float32"))
+
+
+SAMPLES += [
+    pir_program_case(
+        "masked attention", masked_attention, q=floats(2, 3, 4), v=floats(2, 5, 4), mask=floats(2, 3, 5)
+    ),
+    pir_program_case("a float64 constant", python_float, x=floats(6)),
+    case("less_than", {"X": floats(3, 1), "Y": floats(1, 4)}),
+]

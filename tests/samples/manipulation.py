@@ -6,7 +6,7 @@ import numpy as np
 
 from pirtool.ops.notation.terms import pd
 from tests.movement_samples import DTYPES, integer_list, random_shape, signed, tensor
-from tests.sampling import bools, case, floats, ints, pir_case, pir_program_case, program_case, setting
+from tests.sampling import bools, case, fixed, floats, ints, pir_case, pir_program_case, program_case, setting
 
 REMOVED = "Paddle 2.6 no longer has this op of Paddle 1"
 RANK = "the rank of the result depends on the sizes"
@@ -509,3 +509,26 @@ def random_sample(rng):
             random_reversing_sample,
         ]
     )(rng)
+
+
+def squeezed_batch(_, x):
+    return pd.squeeze(pd.reshape(x, [-1, 1, 3]), [])
+
+
+def written_rows(start, end):
+    bounds = [setting([start], "int64")], [setting([end], "int64")], [1]
+    return pir_case(
+        "set_value_with_tensor",
+        floats(5, 2),
+        fixed(floats(2)),
+        *bounds,
+        axes=[0],
+        decrease_axes=[],
+        none_axes=[],
+    )
+
+
+SAMPLES += [
+    pir_program_case("squeeze with no axes", squeezed_batch, x=floats(6)),
+    *(written_rows(*bounds) for bounds in [(0, 2), (-2, 9), (-9, -1), (3, 3)]),
+]

@@ -41,8 +41,25 @@ def _expand(op: WrittenOp) -> str | None:
     return "to a higher rank" if x.dtype == "float32" and x.rank < op.tensor("Out").rank else None
 
 
+def _channels_last(op: WrittenOp) -> str | None:
+    """One such op makes oneDNN take every tensor of the program for channels-last, even in `shape`."""
+    layout = op.attrs.get("data_format") or op.attrs.get("data_layout")
+    return "with the channels last" if layout == "NHWC" else None
+
+
 def _split(op: WrittenOp) -> str | None:
     return "with a section of -1" if -1 in op.attrs["sections"] else None
+
+
+def _slice(op: WrittenOp) -> str | None:
+    """oneDNN does not clamp a start that lies before the first element."""
+    x = op.inputs["Input"][0]
+    if x is None or x.dtype != "float32" or {"StartsTensor", "StartsTensorList"} & op.inputs.keys():
+        return None
+    spans = zip(op.attrs["axes"], op.attrs["starts"], strict=True)
+    open_axes = (axis for axis, start in spans if start < -1 and x.shape[axis] is None)
+    is_safe = all(axis in op.attrs["decrease_axis"] for axis in open_axes)
+    return None if is_safe else "if a negative start lies before the first element"
 
 
 def _nearest(op: WrittenOp) -> str | None:
@@ -75,7 +92,7 @@ def _instance_norm(op: WrittenOp) -> str | None:
 
 
 _LIMITS: dict[str, Limit] = {
-    "*": constant_attributes,
+    "*": lambda op: constant_attributes(op) or _channels_last(op),
     "batch_norm": inference_only,
     "elementwise_div": _division,
     "expand_v2": _expand,
@@ -86,6 +103,7 @@ _LIMITS: dict[str, Limit] = {
     "pool3d": _pool,
     "split": _split,
 }
+_HAZARDS = hazards(round="halfway between two integers") | {"slice": _slice}
 
 
 def _is_misfused(pair: Pair) -> bool:
@@ -167,7 +185,7 @@ TARGET = Target(
     "fastdeploy",
     "legacy",
     (WITHOUT_LOD, *paddle2.TARGET.rewrites),
-    table=Table("fastdeploy", _LIMITS, hazards()),
+    table=Table("fastdeploy", _LIMITS, _HAZARDS),
     lowerings=(*OLD_KERNELS, *LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),
     program_fixups=(

@@ -20,6 +20,7 @@ from pirtool.translator.targets.rewrites.lite_kernels import (
     LITE_KERNELS,
     broadcast_unknown_sizes,
 )
+from pirtool.translator.targets.rewrites.medians import NANS_LAST
 from pirtool.translator.targets.rewrites.old_kernels import COMPARISONS, OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
@@ -138,7 +139,7 @@ def _is_misfused(pair: Pair) -> bool:
 TARGET = Target(
     "lite",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, EMPTY_RANGES),
+    (WITHOUT_LOD, DENSE_ARRAYS, NANS_LAST, *paddle2.TARGET.rewrites, EMPTY_RANGES),
     table=Table("lite", _LIMITS, _HAZARDS),
     lowerings=(*LITE_KERNELS, *OLD_KERNELS, *LOWERINGS),
     op_fixups=(remove_scalars, canonicalize_ops),

@@ -8,6 +8,7 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.medians import NANS_LAST
 from pirtool.translator.targets.rewrites.openvino_fixups import (
     copy_weights_into_branches,
     expand_attention_fills,
@@ -139,7 +140,7 @@ _HAZARDS: dict[str, Limit] = {
 TARGET = Target(
     "openvino",
     "legacy",
-    (WITHOUT_LOD, DENSE_ARRAYS, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
+    (WITHOUT_LOD, DENSE_ARRAYS, NANS_LAST, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
     table=Table("openvino", _LIMITS, _HAZARDS),
     lowerings=(*SPLICES, *LOWERINGS),
     program_fixups=(expand_attention_fills, copy_weights_into_branches),

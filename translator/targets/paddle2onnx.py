@@ -20,6 +20,7 @@ from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list, stacked
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.medians import NANS_LAST
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
 from pirtool.translator.targets.rewrites.onnx_kernels import ALL_BOXES, FLOOR_MAX_POOLS, ONNX_KERNELS
@@ -118,6 +119,8 @@ def _suppression(op: WrittenOp) -> str | None:
     batch, classes, boxes = op.tensor("scores").shape
     if batch != 1:
         return "on a batch that may not be 1"
+    if op.attrs["background_label"] >= 0:
+        return "with a background class"
     if op.attrs["nms_top_k"] < (boxes or ALL_BOXES):
         return "unless nms_top_k is at least the number of boxes"
     is_in_order = op.attrs["keep_top_k"] < 0 or (op.attrs["keep_top_k"] and classes == 1)
@@ -204,6 +207,7 @@ TARGET = Target(
         DENSE_ARRAYS,
         GUARD_LOOP_STATE,
         FLOOR_MAX_POOLS,
+        NANS_LAST,
         Pass("legalize", _legalized, needs=(PURIFY,), mutates=True),
         OWN_VALUES,
     ),

@@ -117,7 +117,7 @@ def _tensor_fault(type: TensorType, limits: dict[str, Any]) -> str | None:
         return f"is {type.dtype}"
     if "ranks" in limits and type.rank not in limits["ranks"]:
         return f"has rank {type.rank}"
-    if type.size == 0 and not limits.get("empty"):
+    if 0 in type.shape and not limits.get("empty"):
         return "has no elements"
     axes = range(type.rank) if limits.get("static") is True else limits.get("static") or ()
     unknown = [axis for axis in axes if -type.rank <= axis < type.rank and type.shape[axis] is None]

@@ -167,7 +167,6 @@ ops:
   reduce_mean:
   relu:
   relu6:
-  round:
   rsqrt:
   selu:
   sigmoid:
@@ -251,3 +250,4 @@ ops:
   mul:
   multiclass_nms:
   nearest_interp: *numbers
+  round:

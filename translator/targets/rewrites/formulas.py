@@ -7,12 +7,9 @@ from typing import Any
 
 from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, size_product, static_ints
 from pirtool.ops.notation.terms import Ints, Scalar, Term, emit, pd
-from pirtool.ops.pir.search import median
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 
 FORMULAS = Lowerings()
-
-_LARGEST = 3.4028234663852886e38  # of float32
 
 
 def choose(condition: Term, a: Term | float, b: Term | float) -> Term:
@@ -261,13 +258,6 @@ def logsumexp(x: Term, *, axis: list[int], keepdim: bool, reduce_all: bool) -> T
     top = choose(pd.isfinite(top), top, 0)
     out = pd.log(pd.sum(pd.exp(x - top), axes, keepdim=True)) + top
     return out if keepdim else pd.squeeze(out, axes)
-
-
-@FORMULAS.of("nanmedian")
-def nanmedian(x: Term, **attrs: Any) -> tuple[Term, Term]:
-    """A runtime's `topk` may put NaN anywhere, so it is sorted as the only infinity."""
-    decline_unless(x.dtype == "float32")
-    return median(True, x, lambda rows: choose(pd.isnan(rows), math.inf, pd.minimum(rows, _LARGEST)), **attrs)
 
 
 @FORMULAS.of("numel")

@@ -116,6 +116,7 @@ def stack(x: list[Term], *, axis: int) -> Term:
 @MOVEMENT.of("split")
 def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
     axis, sizes = static_int(axis, "axis") % x.rank, entries(sections)
+    decline_unless(0 not in sizes)  # a slice would hide that the part has no elements
     rest = dim(x, axis) - sum(sizes) - 1
     parts: list[Term] = []
     start: Size = 0
@@ -123,7 +124,7 @@ def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
         if isinstance(size, Term):
             size = size + cast(pd.equal(size, -1), "int64") * (rest + 1)
         end = start + (rest if size == -1 else size)
-        parts.append(part(x, axis, 0, 0) if size == 0 else part(x, axis, start, end))
+        parts.append(part(x, axis, start, end))
         start = end
     return parts
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pirtool.ops.notation.algebra import dim, dims, size_product, static_int, static_ints
+from pirtool.ops.core.types import TensorType
+from pirtool.ops.notation.algebra import dim, dims, entries, size_product, static_int, static_ints
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
 from pirtool.translator.op_translator.pir_op import PirOp
 from pirtool.translator.op_translator.slice_bounds import mirrored, ranges
@@ -13,6 +14,7 @@ from pirtool.translator.targets.rewrites.movement import counting, moved, part
 OLD_KERNELS = Lowerings()
 
 COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
+_LONGEST_AXIS = 2**30
 _EQUAL_WITHIN = 1e-8  # how close two floats are when Paddle calls them equal
 
 
@@ -46,6 +48,19 @@ def exact_division(op: PirOp) -> Term:
     whole = {"X": x - pd.remainder(x, y), "Y": y}
     quotient: Term = op.write("elementwise_div", whole, {"Out": op.result_type()})[0]
     return quotient
+
+
+@OLD_KERNELS.at_site_of("slice")
+def slice_from_the_start(site: Site) -> Any:
+    x, starts, ends = site.operands()
+    decline_unless(isinstance(x.type, TensorType))
+    clamped = [
+        pd.maximum(dim(x, axis) + max(start, -_LONGEST_AXIS), 0)
+        if isinstance(start, int) and start < -1 and x.shape[axis] is None
+        else start
+        for axis, start in zip(site.attrs["axes"], entries(starts), strict=True)
+    ]
+    return _again(site, x, clamped, ends)[0]
 
 
 @OLD_KERNELS.of("strided_slice")

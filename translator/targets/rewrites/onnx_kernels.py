@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from pirtool.ops.notation.algebra import cast, dim
+from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.pir.logic import IN_PADDLE_3
 from pirtool.ops.shared.logic import spelt_out
@@ -14,7 +14,7 @@ from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.formulas import choose
 from pirtool.translator.targets.rewrites.images import LOWEST
-from pirtool.translator.targets.rewrites.movement import flat, part
+from pirtool.translator.targets.rewrites.movement import counting, part
 
 ONNX_KERNELS = Lowerings()
 
@@ -33,20 +33,36 @@ def equality_with_tolerance(site: Site) -> Term | None:
 def suppression_without_limits(
     boxes: Term, scores: Term, rois_num: Term | None, *, nms_top_k: int, keep_top_k: int, **attrs: Any
 ) -> tuple[Term, ...]:
-    """Paddle2ONNX applies `nms_top_k` after the suppression, and with `keep_top_k` it mixes the classes."""
-    decline_unless(rois_num is None and scores.rank == 3 and scores.shape[0] == 1 and nms_top_k)
+    """The limits and the background class are applied around the op.
+
+    Paddle2ONNX applies `nms_top_k` after the suppression, mixes the classes for `keep_top_k`, and gives
+    spurious rows for a background class.
+    """
+    decline_unless(rois_num is None and scores.rank == 3 and scores.shape[0] == 1)
+    decline_unless(nms_top_k and keep_top_k)
     if 0 < nms_top_k < (scores.shape[2] or ALL_BOXES):
         best = emit("topk", scores, _at_most(nms_top_k, scores, 2), axis=2)[0]
         scores = choose(pd.less_than(scores, pd.min(best, [2], keepdim=True)), -math.inf, scores)
-    rows, index, count = emit(
-        "multiclass_nms3", boxes, scores, None, nms_top_k=ALL_BOXES, keep_top_k=-1, **attrs
-    )
+    if attrs["background_label"] >= 0:
+        is_background = pd.equal(counting(dim(scores, 1), 1, 3), attrs["background_label"])
+        scores = choose(pd.expand(is_background, dims(scores)), -math.inf, scores)
+    attrs |= {"nms_top_k": ALL_BOXES, "keep_top_k": -1, "background_label": -1}
+    rows, index, count = emit("multiclass_nms3", boxes, scores, None, **attrs)
     if keep_top_k < 0:
         return rows, index, count
-    wanted = _at_most(keep_top_k, rows, 0)
-    places = emit("topk", pd.sum(part(rows, 1, 1, 2), [1]), wanted, axis=0)[1]
-    places = cast(emit("topk", cast(places, "float32"), wanted, axis=0, largest=False)[0], "int64")
-    return pd.gather(rows, places, 0), pd.gather(index, places, 0), flat(pd.minimum(count, keep_top_k))
+    count = pd.minimum(count, keep_top_k)
+    places = part(
+        _best_in_order(pd.flatten(part(rows, 1, 1, 2)), keep_top_k), 0, 0, as_tensor(count, "int64")
+    )
+    return pd.gather(rows, places, 0), pd.gather(index, places, 0), count
+
+
+def _best_in_order(scores: Term, most: int) -> Term:
+    """The places of the highest scores, ascending. A spare one at the end keeps `topk` from being empty."""
+    scores = pd.concat([scores, constant(-math.inf, scores.dtype, [1])], 0)
+    wanted = _at_most(most, scores, 0)
+    places = emit("topk", scores, wanted, axis=0)[1]
+    return cast(emit("topk", cast(places, "float32"), wanted, axis=0, largest=False)[0], "int64")
 
 
 def _at_most(limit: int, x: Term, axis: int) -> Term | int:

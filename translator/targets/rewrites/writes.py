@@ -101,7 +101,7 @@ def set_value_with_tensor(
 
 
 def spread_like(values: Term, x: Term) -> Term:
-    """Broadcast to the shape of `x`. A product needs no list of sizes, and takes no size of 0 for 1."""
+    """Broadcast to the shape of `x`. A product needs no list of sizes."""
     if None not in x.shape and x.shape == values.shape:
         return values
     return pd.expand(values, dims(x)) if x.dtype == "bool" else pd.full_like(x, 1, dtype=x.dtype) * values
@@ -113,12 +113,13 @@ def _writers_of_slice(size: Size, start: Size, end: Size, step: Size) -> tuple[T
     if step != 1:
         writers = _last_writers(size, pd.strided_slice(places, [start], [end], [step], axes=[0]))
         return writers, writers
-    first, last = (_from_start(bound, size) for bound in (start, end))
+    first, last = (from_start(bound, size) for bound in (start, end))
     writers = places - (max(first, 0) if isinstance(first, int) else pd.maximum(first, 0))
     return writers, pd.minimum(writers, last - 1 - places)
 
 
-def _from_start(bound: Size, size: Size) -> Size:
+def from_start(bound: Size, size: Size) -> Size:
+    """Count a negative bound of a slice from the start. It may still lie outside the axis."""
     if isinstance(bound, Term):
         return bound + cast(pd.less_than(bound, 0), "int64") * size
     return size + max(bound, -_LONGEST_AXIS) if bound < 0 else min(bound, _LONGEST_AXIS)
