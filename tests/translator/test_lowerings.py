@@ -9,7 +9,7 @@ import pytest
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.registry import op_def
-from pirtool.ops.notation.terms import as_results
+from pirtool.ops.notation.terms import as_results, pd
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.legalize import PirSite
 from pirtool.translator.passes.lowering import decline_unless
@@ -17,9 +17,27 @@ from pirtool.translator.passes.manager import PURIFY, apply_passes
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.translation import as_pir
 from tests.sample_checks import assert_same, own_answer, run, variants
-from tests.sampling import bools, family_module, family_names, floats, pir_case, recorded_answers
+from tests.sampling import (
+    bools,
+    family_module,
+    family_names,
+    floats,
+    pir_case,
+    pir_program_case,
+    recorded_answers,
+)
 
-MORE = {"math": [pir_case("where", bools(), floats(), floats()).expect(np.where, why="on scalars")]}
+
+def scaled_by_a_float64(_, x):
+    return x * pd.cast(pd.full(shape=[1], value=0.1, dtype="float64"), dtype="float32")
+
+
+MORE = {
+    "math": [pir_case("where", bools(), floats(), floats()).expect(np.where, why="on scalars")],
+    "creation": [
+        pir_program_case("scaled", scaled_by_a_float64, x=floats(3)).expect(lambda x: x / 10, why="two ops")
+    ],
+}
 
 
 def first_fetch_only(_, op):

@@ -70,6 +70,7 @@ ops:
   eye: *numbers
   gather: *numbers
   gather_nd: *numbers
+  gather_tree: {dtypes: int32 int64}
   increment: *numbers
   index_add: *numbers
   index_sample: *numbers
@@ -80,6 +81,7 @@ ops:
   lod_array_length: *numbers
   masked_select: {<<: *numbers, slots: {Mask: {dtypes: bool}}}
   meshgrid: *numbers
+  mode: *numbers
   one_hot_v2: *numbers
   put_along_axis: {<<: *numbers, attrs: {Reduce: [assign, add, mul, multiply], Include_self: [true]}}
   range: *numbers
@@ -102,6 +104,7 @@ ops:
   tril_triu: *numbers
   unbind: *numbers
   unique: *numbers
+  unique_consecutive: *numbers
   unstack: *numbers
   where: {<<: *numbers, slots: {Condition: {dtypes: bool}}}
 
@@ -226,6 +229,7 @@ ops:
 
   # Detection
   box_coder:
+  collect_fpn_proposals: *numbers
   deformable_conv:
   deformable_conv_v1:
   distribute_fpn_proposals: *numbers

@@ -35,6 +35,7 @@ ops:
   expand_v2: *numbers
   gather: *numbers
   gather_nd: *numbers
+  gather_tree: {dtypes: int32 int64}
   increment: *numbers
   lod_array_length: *numbers
   lookup_table_v2: {slots: {Ids: {dtypes: int32 int64}}}

@@ -61,7 +61,7 @@ def constant_in_its_new_dtype(site: Site) -> Term:
     source, dtype = site.op.operands[0], site.attrs["dtype"]
     while source is not None and (assign := source.made_by("pd_op.assign")):
         source = assign.operands[0]
-    maker = source and source.made_by("pd_op.full", "pd_op.assign_value")
+    maker = None if source is None else source.made_by("pd_op.full", "pd_op.assign_value")
     if maker is None or (maker.attrs["dtype"], dtype) != ("float64", "float32"):
         raise Unsupported("the lowering does not apply")
     narrow: Term = emit(maker.name, **maker.attrs | {"dtype": dtype})[0]
