@@ -172,3 +172,15 @@ def test_nanmedian_hands_no_nan_to_topk():
             program = written("paddle2onnx", sample, want, unknown=False).program
             (op,) = (op for op in program.walk() if op.name == "pd_op.topk")
             assert op.operands[0].made_by("pd_op.where")
+
+
+def test_a_loop_for_paddle2onnx_does_not_start_from_a_value_that_its_body_reads():
+    program = written("paddle2onnx", *recorded("control_flow", "overwritten_in_a_body")[0]).program
+    (loop,) = (op for op in program.walk() if op.name == "pd_op.while")
+    assert set(loop.operands).isdisjoint(loop.blocks[0].captures())
+
+
+def test_openvino_sums_copies_of_the_parts_of_a_split():
+    sample = pir_program_case("parts", lambda _, x: pd.add_n(pd.split(x, [1, 1], 0)), x=fixed(floats(2, 3)))
+    want = [sample.arrays["x"].sum(0, keepdims=True)]
+    assert op_types("openvino", sample, want) == ["split", "assign", "assign", "sum"]

@@ -6,6 +6,7 @@ from pirtool.translator.targets import limits, paddle2
 from pirtool.translator.targets.limits import unless
 from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.medians import NANS_LAST
@@ -137,11 +138,17 @@ _HAZARDS: dict[str, Limit] = {
     "write_to_array": lambda op: "unless it only appends, and the array is then joined along axis 0",
 }
 
+
+def _is_ambiguous(pair: Pair) -> bool:
+    """Its `sum` asks an op for its only result."""
+    return pair.user.op.type == "sum" and len(list(pair.maker.writes())) > 1
+
+
 TARGET = Target(
     "openvino",
     "legacy",
     (WITHOUT_LOD, DENSE_ARRAYS, NANS_LAST, *paddle2.TARGET.rewrites, GUARD_LOOP_STATE),
     table=Table("openvino", _LIMITS, _HAZARDS),
     lowerings=(*SPLICES, *LOWERINGS),
-    program_fixups=(expand_attention_fills, copy_weights_into_branches),
+    program_fixups=(expand_attention_fills, copy_weights_into_branches, barriers(_is_ambiguous)),
 )

@@ -12,8 +12,13 @@ from pirtool.translator.passes.manager import Pass
 
 
 def shared_positions(op: Operation) -> list[int]:
-    """The operands of a `while` or a `cf.yield` that stand in it twice."""
-    return [at for at, value in enumerate(op.operands) if value and value in op.operands[:at]]
+    """The operands of a `while` or a `cf.yield` that stand in it twice, or that its body also reads."""
+    captured = {value for block in op.blocks for value in block.captures()}
+    return [
+        at
+        for at, value in enumerate(op.operands)
+        if value and (value in op.operands[:at] or value in captured)
+    ]
 
 
 def _read_past_copies(program: PirProgram) -> None:
