@@ -9,7 +9,7 @@ from pirtool.ops.notation.terms import pd
 from pirtool.translator.export import encode
 from pirtool.translator.targets import target_named
 from pirtool.translator.targets.file_check import table_problems
-from tests.sample_checks import assert_same, reread, run
+from tests.sample_checks import assert_same, own_answer, reread, run
 from tests.sampling import (
     case,
     family_module,
@@ -175,7 +175,8 @@ def test_nanmedian_hands_no_nan_to_topk():
 
 
 def test_a_loop_for_paddle2onnx_does_not_start_from_a_value_that_its_body_reads():
-    program = written("paddle2onnx", *recorded("control_flow", "overwritten_in_a_body")[0]).program
+    sample = next(s for s in family_module("control_flow").SAMPLES if s.name == "overwritten_in_a_body")
+    program = written("paddle2onnx", sample, own_answer(sample)).program
     (loop,) = (op for op in program.walk() if op.name == "pd_op.while")
     assert set(loop.operands).isdisjoint(loop.blocks[0].captures())
 
