@@ -185,3 +185,9 @@ def test_openvino_sums_copies_of_the_parts_of_a_split():
     sample = pir_program_case("parts", lambda _, x: pd.add_n(pd.split(x, [1, 1], 0)), x=fixed(floats(2, 3)))
     want = [sample.arrays["x"].sum(0, keepdims=True)]
     assert op_types("openvino", sample, want) == ["split", "assign", "assign", "sum"]
+
+
+def test_paddle2onnx_is_asked_to_transpose_no_vector():
+    sample = pir_case("matmul", floats(3), floats(3, 2), transpose_x=True)
+    program = written("paddle2onnx", sample, [np.matmul(*sample.arrays.values())]).program
+    assert [op.attrs["transpose_x"] for op in program.walk() if op.name == "pd_op.matmul"] == [False]

@@ -109,6 +109,11 @@ def _split(op: WrittenOp) -> str | None:
     return unless(op.tensor("x").shape[int(op.attrs["axis"])] is not None, "along an axis of unknown size")
 
 
+def _matmul(op: WrittenOp) -> str | None:
+    is_turned = any(op.attrs[f"transpose_{side}"] and op.tensor(side).rank == 1 for side in "xy")
+    return unless(not is_turned, "with a vector that is transposed")
+
+
 def _rnn(op: WrittenOp) -> str | None:
     return unless(
         op.attrs["num_layers"] == 1 or "state" not in op.outputs, "for the states of several layers"
@@ -146,6 +151,7 @@ _LIMITS: dict[str, Limit] = {
     "rnn": _rnn,
     "expand": _expand,
     "fetch": _fetch,
+    "matmul": _matmul,
     "pool2d": _pool,
     "scale": _scale,
     "squeeze": _squeeze,
@@ -158,6 +164,7 @@ _HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
     **dict.fromkeys(("equal", "not_equal"), _equality),
     "bilinear_interp": limits.fractional_scale,
+    "log_softmax": lambda op: "where the inputs lie far apart",
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,
     "slice": limits.picked_by_tensor,

@@ -29,6 +29,11 @@ def equality_with_tolerance(site: Site) -> Term | None:
     return spelt_out(site.definition.signature.pure_name.removeprefix("pd_op."), x, y, IN_PADDLE_3)
 
 
+@ONNX_KERNELS.of("matmul")
+def vectors_as_they_are(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
+    return pd.matmul(x, y, transpose_x=transpose_x and x.rank > 1, transpose_y=transpose_y and y.rank > 1)
+
+
 @ONNX_KERNELS.of("multiclass_nms3")
 def suppression_without_limits(
     boxes: Term, scores: Term, rois_num: Term | None, *, nms_top_k: int, keep_top_k: int, **attrs: Any
