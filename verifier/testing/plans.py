@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pirtool.ops.core.types import Array
+from pirtool.verifier.testing import limits
 from pirtool.verifier.testing.constants import Constants, integers_around, styles_around
 from pirtool.verifier.testing.first_sizes import Shapes
 from pirtool.verifier.testing.maker import Aim, InputMaker
@@ -38,7 +39,7 @@ class Plan:
     def rounds(self) -> Iterator[Aim]:
         """Endless. Styles and sizes take turns, and meet in other pairs each time round."""
         yield Aim(self.styles[0])
-        shapes = itertools.islice(itertools.cycle(self._shapes()), 1, None)
+        shapes = itertools.islice(self._recurring_shapes(), 1, None)
         for trial, chosen in enumerate(shapes, 1):
             style = self.styles[(trial + trial // len(self.styles)) % len(self.styles)]
             yield Aim(style, chosen, self._integers(trial, chosen) if style in self._reaching else {})
@@ -79,6 +80,21 @@ class Plan:
             yield from (shapes, first)
         yield from varied
 
+    def _recurring_shapes(self) -> Iterator[Shapes]:
+        """Endless. A size comes again for the sake of other styles, and those change only floats.
+
+        So a loop over integers, whose trips may grow with a size, runs at each large size once.
+        """
+        program, first, seen = self.maker.program, self.maker.first_shapes, []
+        for shapes in self._shapes():
+            seen.append(shapes)
+            yield shapes
+        has_floats = any(value.is_float for value in program.inputs().values())
+        if not has_floats and any(op.name == "pd_op.while" for op in program.walk()):
+            most = max(_longest(first), min(limits.LARGE_SIZES) - 1)
+            seen = [shapes for shapes in seen if _longest(shapes) <= most]
+        yield from itertools.cycle(seen)
+
     def _integers(self, trial: int, shapes: Shapes) -> dict[str, Array]:
         numbers, seed = self._constants.integers, self.maker.choices.seed
         return {
@@ -86,3 +102,7 @@ class Plan:
             for name, value in self.maker.program.inputs().items()
             if numbers and value.dtype in ("int32", "int64") and is_unrestricted(value)
         }
+
+
+def _longest(shapes: Shapes) -> int:
+    return max((size for shape in shapes.values() for size in shape), default=0)
