@@ -74,6 +74,11 @@ def _arange(op: WrittenOp) -> str | None:
     return unless(_is_whole(*constants), "with fractions")
 
 
+def _assign_value(op: WrittenOp) -> str | None:
+    is_huge = op.attrs["dtype"] == "int64" and any(abs(number) > 2**53 for number in op.attrs["values"])
+    return unless(not is_huge, "with an integer beyond 53 bits")
+
+
 def _scale(op: WrittenOp) -> str | None:
     return unless(
         op.tensor("x").is_float or _is_whole(op.attrs["scale"], op.attrs["bias"]), "of integers by fractions"
@@ -147,6 +152,7 @@ _LIMITS: dict[str, Limit] = {
         lambda op: unless(not shared_positions(_operation(op)), "with one value in two places"),
     ),
     **dict.fromkeys(("split", "split_with_num"), _split),
+    **dict.fromkeys(("assign_value", "assign_value_"), _assign_value),
     "arange": _arange,
     "rnn": _rnn,
     "expand": _expand,
