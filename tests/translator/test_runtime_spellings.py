@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from pirtool.ops.core.errors import UnsupportedError
 from pirtool.ops.notation.terms import pd
 from pirtool.translator.export import encode
 from pirtool.translator.targets import target_named
@@ -191,3 +192,9 @@ def test_paddle2onnx_is_asked_to_transpose_no_vector():
     sample = pir_case("matmul", floats(3), floats(3, 2), transpose_x=True)
     program = written("paddle2onnx", sample, [np.matmul(*sample.arrays.values())]).program
     assert [op.attrs["transpose_x"] for op in program.walk() if op.name == "pd_op.matmul"] == [False]
+
+
+def test_paddle2onnx_refuses_an_update_that_it_would_drop():
+    sample = next(s for s in family_module("optimizer").SAMPLES if s.name == "average_accumulates")
+    with pytest.raises(UnsupportedError, match="cannot update a parameter"):
+        encode(sample.model(), "json", "paddle2onnx")

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from pirtool.ops.definitions.registry import OpDef
+from pirtool.ops.definitions.registry import OpDef, op_def
 from pirtool.ops.notation.terms import leaves, pd
 from pirtool.ops.shared.logic import tolerance_can_matter
 from pirtool.translator.formats import releases
@@ -28,7 +28,7 @@ from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_po
 from pirtool.translator.targets.rewrites.releases import refusal
 from pirtool.translator.targets.rewrites.splices import SPLICES
 from pirtool.translator.targets.table import Limit, Table
-from pirtool.translator.targets.target import Target
+from pirtool.translator.targets.target import Target, problems_of
 from pirtool.translator.targets.written import WrittenOp, pir_op
 
 _REDUCTIONS = ("max", "mean", "min", "prod", "sum")
@@ -197,7 +197,16 @@ class _StackingBuilder(LegalizingBuilder):
         )
 
 
+def _update_of_state(op: Operation) -> str | None:
+    """The composite of such an op gives the new values, but would not store them."""
+    definition = op_def(op.name)
+    is_update = definition.signature.in_place and definition.signature.pure_name == op.name
+    return unless(not (is_update and definition.composite), "Paddle2ONNX cannot update a parameter")
+
+
 def _legalized(program: PirProgram) -> PirProgram:
+    problems_of(program, _update_of_state).raise_any()
+
     def is_legal(op: Operation, live: Collection[Value]) -> bool:
         return not _TABLE.refusal(pir_op(op, live))
 
