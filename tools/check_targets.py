@@ -39,7 +39,7 @@ _WITHOUT_SCALARS = ("lite", "fastdeploy")
 _FAULTS_OF_DATA = {
     "openvino": {
         "a window larger than an image of unknown size": "4acd8c7ea1 0fea1ba4e4",
-        "equal scores": "d4659cbbd6",
+        "equal scores or elements": "d4659cbbd6 d8ab5fd1f2",
         "an input beyond 32 bits": "323936ad5e",
         "the order of NaN": "fe0357e05d 3ea98028ce ac2f390b90 75315976fb",
     },
