@@ -8,6 +8,12 @@ in_onednn: >-
   matmul_with_flatten max mean min mish multiply nearest_interp pad pad3d pool2d prelu relu relu6 reshape round
   scale sigmoid slice softmax softplus split split_with_num sqrt squeeze stack subtract sum swish tanh transpose
 
+# Those whose result keeps the blocks of channels in which a convolution leaves its own.
+keeping_blocks: >-
+  abs add add_n batch_norm batch_norm_ clip concat divide dropout elu exp gelu hardsigmoid hardswish leaky_relu
+  log_softmax lrn mish multiply pool2d prelu relu relu6 round scale sigmoid slice softmax softplus split
+  split_with_num sqrt subtract swish tanh
+
 # Those that it runs on int8 and uint8 too, where it saturates and Paddle's own kernels wrap round.
 saturating: add multiply scale subtract
 

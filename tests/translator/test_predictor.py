@@ -12,7 +12,7 @@ from pirtool.ops.running import loops
 from pirtool.translator.export import save
 from pirtool.translator.formats.pir_json_writer import write_json
 from pirtool.translator.formats.saving import write_model
-from tests.sampling import floats, given, pir_case, pir_program_case, weight
+from tests.sampling import case, floats, given, pir_case, pir_program_case, weight
 from tools.check_networks import source_of
 from tools.random_networks import build, random_recipe, smaller_recipes
 
@@ -48,6 +48,12 @@ FAULTS = {
         "shape",
         True,
     ),
+    "two activations": (network(lambda x: pd.abs(pd.tanh(x)), x=IMAGE), "shape", True),
+    "blocks of channels": (
+        network(lambda x, w: pd.split_with_num(pd.conv2d(x, w), 1, num=2), x=IMAGE, w=FILTER),
+        "assign",
+        True,
+    ),
     "a fusion in float64": (
         network(lambda x: pd.matmul(x, x) * 2, x=floats(2, 2, dtype="float64")),
         "shape",
@@ -79,6 +85,13 @@ def test_the_way_back_takes_the_workaround_out(name, tmp_path):
         pirtool.load(tmp_path / "back.pdmodel").op_counts
         == pirtool.load(tmp_path / "direct.pdmodel").op_counts
     )
+
+
+def test_a_legacy_op_that_ran_in_float64_comes_back_in_float32(tmp_path):
+    save(case("softplus", {"X": floats(5)}, threshold=1.0).model(), tmp_path / "served.json")
+    assert pirtool.load(tmp_path / "served.json").op_counts["pd_op.cast"] == 2
+    pirtool.save(tmp_path / "served.json", tmp_path / "back.pdmodel")
+    assert pirtool.load(tmp_path / "back.pdmodel").op_counts == {"softplus": 1}
 
 
 def test_a_loop_variable_that_changes_rank_is_declared_with_its_last(tmp_path):

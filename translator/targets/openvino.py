@@ -6,11 +6,18 @@ from pirtool.translator.targets import limits, paddle2
 from pirtool.translator.targets.limits import unless
 from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
+from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.medians import NANS_LAST
+from pirtool.translator.targets.rewrites.openvino_fixups import (
+    copy_weights_into_branches,
+    expand_attention_fills,
+)
 from pirtool.translator.targets.rewrites.recurrent_layers import DROP_UNUSED_STATES
 from pirtool.translator.targets.rewrites.spectra import real_arithmetic
+from pirtool.translator.targets.rewrites.splices import SPLICES
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp
@@ -131,6 +138,9 @@ _LIMITS: dict[str, Limit] = {
     "fill_constant": _fill_constant,
     "reduce_sum": limits.sum_in_its_dtype,
     "set_value": _set_value,
+    "squeeze2": lambda op: unless(
+        op.attrs["axes"] or None not in op.tensor("X").shape, "with no axes, on an unknown size"
+    ),
     "strided_slice": limits.ascending,
     "take_along_axis": _take_along_axis,
     "unsqueeze2": lambda op: limits.axes_in_order(op.attrs["axes"]),
@@ -146,6 +156,12 @@ _HAZARDS: dict[str, Limit] = {
     "write_to_array": lambda op: "unless it only appends, and the array is then joined along axis 0",
 }
 
+
+def _is_ambiguous(pair: Pair) -> bool:
+    """Its `sum` asks an op for its only result."""
+    return pair.user.op.type == "sum" and len(list(pair.maker.writes())) > 1
+
+
 TARGET = Target(
     "openvino",
     "legacy",
@@ -154,9 +170,11 @@ TARGET = Target(
         DENSE_ARRAYS,
         DROP_UNUSED_STATES,
         real_arithmetic(),
+        NANS_LAST,
         *paddle2.TARGET.rewrites,
         GUARD_LOOP_STATE,
     ),
     table=Table("openvino", _LIMITS, _HAZARDS),
-    lowerings=(THROUGH_FLOAT32, *LOWERINGS),
+    lowerings=(THROUGH_FLOAT32, *SPLICES, *LOWERINGS),
+    program_fixups=(expand_attention_fills, copy_weights_into_branches, barriers(_is_ambiguous)),
 )

@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from pirtool.ops.definitions.registry import OpDef
+from pirtool.ops.definitions.registry import OpDef, op_def
 from pirtool.ops.formulas.sampling_terms import size_vector
 from pirtool.ops.notation.algebra import cast
 from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Ints, Term, leaves, pd
+from pirtool.ops.shared.logic import tolerance_can_matter
 from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -23,14 +24,18 @@ from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list, stacked
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
+from pirtool.translator.targets.rewrites.medians import NANS_LAST
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
+from pirtool.translator.targets.rewrites.onednn_kernels import DROP_WIDENING
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
+from pirtool.translator.targets.rewrites.onnx_kernels import ALL_BOXES, FLOOR_MAX_POOLS, ONNX_KERNELS
 from pirtool.translator.targets.rewrites.own_values import OWN_VALUES, shared_positions
 from pirtool.translator.targets.rewrites.recurrent_layers import SINGLE_LAYERS
 from pirtool.translator.targets.rewrites.releases import refusal
 from pirtool.translator.targets.rewrites.spectra import MAGNITUDES, real_arithmetic
+from pirtool.translator.targets.rewrites.splices import SPLICES
 from pirtool.translator.targets.table import Limit, Table
-from pirtool.translator.targets.target import Target
+from pirtool.translator.targets.target import Target, problems_of
 from pirtool.translator.targets.written import WrittenOp, pir_op
 
 _REDUCTIONS = ("max", "mean", "min", "prod", "sum")
@@ -82,6 +87,11 @@ def _arange(op: WrittenOp) -> str | None:
     return unless(_is_whole(*constants), "with fractions")
 
 
+def _assign_value(op: WrittenOp) -> str | None:
+    is_huge = op.attrs["dtype"] == "int64" and any(abs(number) > 2**53 for number in op.attrs["values"])
+    return unless(not is_huge, "with an integer beyond 53 bits")
+
+
 def _scale(op: WrittenOp) -> str | None:
     return unless(
         op.tensor("x").is_float or _is_whole(op.attrs["scale"], op.attrs["bias"]), "of integers by fractions"
@@ -117,15 +127,15 @@ def _split(op: WrittenOp) -> str | None:
     return unless(op.tensor("x").shape[int(op.attrs["axis"])] is not None, "along an axis of unknown size")
 
 
+def _matmul(op: WrittenOp) -> str | None:
+    is_turned = any(op.attrs[f"transpose_{side}"] and op.tensor(side).rank == 1 for side in "xy")
+    return unless(not is_turned, "with a vector that is transposed")
+
+
 def _rnn(op: WrittenOp) -> str | None:
     return unless(
         op.attrs["num_layers"] == 1 or "state" not in op.outputs, "for the states of several layers"
     )
-
-
-def _matmul(op: WrittenOp) -> str | None:
-    is_turned = any(op.attrs[f"transpose_{slot}"] and op.tensor(slot).rank == 1 for slot in "xy")
-    return unless(not is_turned, "with a transposed vector")
 
 
 def _is_for_magnitudes(transform: Operation) -> bool:
@@ -162,7 +172,19 @@ def _unseeded_gaussian(op: WrittenOp) -> str | None:
 
 
 def _suppression(op: WrittenOp) -> str | None:
-    return unless(op.tensor("scores").shape[0] == 1, "on a batch that may not be 1")
+    batch, classes, boxes = op.tensor("scores").shape
+    if batch != 1:
+        return "on a batch that may not be 1"
+    if op.attrs["background_label"] >= 0:
+        return "with a background class"
+    if op.attrs["nms_top_k"] < (boxes or ALL_BOXES):
+        return "unless nms_top_k is at least the number of boxes"
+    is_in_order = op.attrs["keep_top_k"] < 0 or (op.attrs["keep_top_k"] and classes == 1)
+    return unless(is_in_order, "with keep_top_k, where it does not sort the boxes by class")
+
+
+def _equality(op: WrittenOp) -> str | None:
+    return unless(not tolerance_can_matter(*map(as_value, _operation(op).operands)), "on floats near zero")
 
 
 _LIMITS: dict[str, Limit] = {
@@ -177,6 +199,7 @@ _LIMITS: dict[str, Limit] = {
     ),
     **dict.fromkeys(("split", "split_with_num"), _split),
     "abs": _abs,
+    **dict.fromkeys(("assign_value", "assign_value_"), _assign_value),
     "arange": _arange,
     "fft_r2c": lambda op: unless(_is_for_magnitudes(_operation(op)), "unless only `abs` reads it"),
     "rnn": _rnn,
@@ -194,8 +217,10 @@ _LIMITS: dict[str, Limit] = {
 }
 _HAZARDS: dict[str, Limit] = {
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.tensor("out").rank, "by giving [1] for a scalar")),
+    **dict.fromkeys(("equal", "not_equal"), _equality),
     "bilinear_interp": limits.fractional_scale,
     "gaussian": _unseeded_gaussian,
+    "log_softmax": lambda op: "where the inputs lie far apart",
     "multiclass_nms3": _suppression,
     "nearest_interp": limits.nearest_pixel,
     "slice": limits.picked_by_tensor,
@@ -224,11 +249,6 @@ def _shape_from_an_input(shape: Ints, **attrs: Any) -> Term:
     return pd.gaussian(cast(first - first, sizes.dtype) + sizes, **attrs)
 
 
-@_OWN.of("matmul")
-def _vectors_unturned(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
-    return pd.matmul(x, y, transpose_x=transpose_x and x.rank > 1, transpose_y=transpose_y and y.rank > 1)
-
-
 class _StackingBuilder(LegalizingBuilder):
     """Stacks each integer list that has tensors in it, since Paddle2ONNX reads no other kind."""
 
@@ -240,11 +260,20 @@ class _StackingBuilder(LegalizingBuilder):
         )
 
 
+def _update_of_state(op: Operation) -> str | None:
+    """The composite of such an op gives the new values, but would not store them."""
+    definition = op_def(op.name)
+    is_update = definition.signature.in_place and definition.signature.pure_name == op.name
+    return unless(not (is_update and definition.composite), "Paddle2ONNX cannot update a parameter")
+
+
 def _legalized(program: PirProgram) -> PirProgram:
+    problems_of(program, _update_of_state).raise_any()
+
     def is_legal(op: Operation, live: Collection[Value]) -> bool:
         return not _TABLE.refusal(pir_op(op, live))
 
-    lowerings = (THROUGH_FLOAT32, *_OWN, *MAGNITUDES, *LOWERINGS)
+    lowerings = (THROUGH_FLOAT32, *_OWN, *ONNX_KERNELS, *SPLICES, *MAGNITUDES, *LOWERINGS)
     return legalize(STACK_LISTS.run(program), is_legal, lowerings, builder=_StackingBuilder)
 
 
@@ -256,10 +285,13 @@ TARGET = Target(
         LOWER_DEQUANTIZERS,
         RESTORE_RESIZES,
         DROP_ONEDNN_COPIES,
+        DROP_WIDENING,
         DENSE_ARRAYS,
         SINGLE_LAYERS,
         real_arithmetic(_stays_a_transform),
         GUARD_LOOP_STATE,
+        FLOOR_MAX_POOLS,
+        NANS_LAST,
         Pass("legalize", _legalized, needs=(PURIFY,), mutates=True),
         OWN_VALUES,
     ),

@@ -32,6 +32,7 @@ ops:
   not_equal: *any
   read_from_array: *any
   reshape2: *flow
+  reverse: {dtypes: bool int32 int64 float32 float64}
   select_input: *any
   sequence_mask: *any
   shape: *any
@@ -73,6 +74,7 @@ ops:
   eye: *numbers
   gather: *numbers
   gather_nd: *numbers
+  gather_tree: {dtypes: int32 int64}
   increment: *numbers
   index_add: *numbers
   index_sample: *numbers
@@ -83,6 +85,7 @@ ops:
   lod_array_length: *numbers
   masked_select: {<<: *numbers, slots: {Mask: {dtypes: bool}}}
   meshgrid: *numbers
+  mode: *numbers
   one_hot_v2: *numbers
   put_along_axis: {<<: *numbers, attrs: {Reduce: [assign, add, mul, multiply], Include_self: [true]}}
   range: *numbers
@@ -105,6 +108,7 @@ ops:
   tril_triu: *numbers
   unbind: *numbers
   unique: *numbers
+  unique_consecutive: *numbers
   unstack: *numbers
   where: {<<: *numbers, slots: {Condition: {dtypes: bool}}}
 
@@ -161,7 +165,7 @@ ops:
   logsigmoid:
   logsumexp:
   maxout:
-  mish:
+  mish: {attrs: {threshold: [20.0]}}
   mv:
   p_norm:
   pow:
@@ -170,7 +174,6 @@ ops:
   reduce_mean:
   relu:
   relu6:
-  round:
   rsqrt:
   selu:
   sigmoid:
@@ -256,6 +259,7 @@ ops:
 
   # Detection
   box_coder:
+  collect_fpn_proposals: *numbers
   deformable_conv:
   deformable_conv_v1:
   distribute_fpn_proposals: *numbers
@@ -280,3 +284,4 @@ ops:
   mul:
   multiclass_nms:
   nearest_interp: *numbers
+  round:

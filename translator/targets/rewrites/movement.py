@@ -97,7 +97,7 @@ def embedding(ids: Term, weight: Term, *, padding_idx: int, **_: Any) -> Term:
 @MOVEMENT.of("masked_select")
 def masked_select(x: Term, mask: Term) -> Term:
     x, mask = broadcast(x, mask)
-    return pd.gather(flat(x), flat(pd.nonzero(flat(mask))), 0)
+    return pd.gather(flat(x), pd.squeeze(pd.nonzero(flat(mask)), [1]), 0)
 
 
 @MOVEMENT.at_site_of("unbind", "unstack")
@@ -116,6 +116,7 @@ def stack(x: list[Term], *, axis: int) -> Term:
 @MOVEMENT.of("split")
 def split(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
     axis, sizes = static_int(axis, "axis") % x.rank, entries(sections)
+    decline_unless(0 not in sizes)  # a slice would hide that the part has no elements
     rest = dim(x, axis) - sum(sizes) - 1
     parts: list[Term] = []
     start: Size = 0

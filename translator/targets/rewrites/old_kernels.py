@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pirtool.ops.notation.algebra import dim, dims, size_product, static_int, static_ints
+from pirtool.ops.core.types import TensorType
+from pirtool.ops.notation.algebra import dim, dims, entries, size_product, static_int, static_ints
 from pirtool.ops.notation.terms import Ints, Term, emit, pd
 from pirtool.translator.op_translator.pir_op import PirOp
 from pirtool.translator.op_translator.slice_bounds import mirrored, ranges
@@ -12,7 +13,8 @@ from pirtool.translator.targets.rewrites.movement import counting, moved, part
 
 OLD_KERNELS = Lowerings()
 
-_COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
+COMPARISONS = ("equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal")
+_LONGEST_AXIS = 2**30
 _EQUAL_WITHIN = 1e-8  # how close two floats are when Paddle calls them equal
 
 
@@ -30,7 +32,7 @@ def equality_by_order(site: Site) -> Term:
     return pd.logical_not(is_equal) if "not" in site.op.name else is_equal
 
 
-@OLD_KERNELS.at_site_of(*_COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
+@OLD_KERNELS.at_site_of(*COMPARISONS, "logical_and", "logical_or", "logical_xor", "bitwise_and", "divide")
 def on_equal_shapes(site: Site) -> Any:
     x, y = site.operands()
     decline_unless(x.shape != y.shape)
@@ -46,6 +48,19 @@ def exact_division(op: PirOp) -> Term:
     whole = {"X": x - pd.remainder(x, y), "Y": y}
     quotient: Term = op.write("elementwise_div", whole, {"Out": op.result_type()})[0]
     return quotient
+
+
+@OLD_KERNELS.at_site_of("slice")
+def slice_from_the_start(site: Site) -> Any:
+    x, starts, ends = site.operands()
+    decline_unless(isinstance(x.type, TensorType))
+    clamped = [
+        pd.maximum(dim(x, axis) + max(start, -_LONGEST_AXIS), 0)
+        if isinstance(start, int) and start < -1 and x.shape[axis] is None
+        else start
+        for axis, start in zip(site.attrs["axes"], entries(starts), strict=True)
+    ]
+    return _again(site, x, clamped, ends)[0]
 
 
 @OLD_KERNELS.of("strided_slice")
@@ -120,12 +135,14 @@ def expand_to_the_same_rank(x: Term, shape: Ints) -> Term:
 def cumsum_by_flips(site: Site) -> Term:
     (x, axis), attrs = site.operands(), site.attrs
     decline_unless(x.rank and not attrs["flatten"] and (attrs["exclusive"] or attrs["reverse"]))
-    decline_unless(x.tensor_type.size != 1)  # which Paddle hands back, even where the sum is exclusive
     axis = static_int(axis, "axis") % x.rank
     x = pd.flip(x, axis=[axis]) if attrs["reverse"] else x
     sums = _again(site, x, axis, exclusive=False, reverse=False)[0]
     if attrs["exclusive"]:
         zeros = pd.full_like(part(sums, axis, 0, 1), 0, dtype=sums.dtype)
+        if all((size or 1) == 1 for size in x.shape):  # Paddle hands a single element back
+            is_single = pd.expand(pd.equal(pd.numel(x), 1), dims(zeros))
+            zeros = pd.where(is_single, part(sums, axis, 0, 1), zeros)
         sums = pd.gather(pd.concat([zeros, sums], axis), counting(dim(x, axis)), axis)
     return pd.flip(sums, axis=[axis]) if attrs["reverse"] else sums
 

@@ -13,9 +13,7 @@ from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.passes.manager import Pass
-from pirtool.translator.targets.rewrites.onednn_ops import FLOATS, listed, may_be_from_onednn
-
-_CONVOLUTIONS = ("pd_op.conv2d", "pd_op.depthwise_conv2d", "pd_op.conv3d", "pd_op.conv2d_transpose")
+from pirtool.translator.targets.rewrites.onednn_ops import CONVOLUTIONS, FLOATS, listed, may_be_from_onednn
 
 
 @cache
@@ -49,6 +47,11 @@ def _misreads_slope(x: Value, reader: Operation) -> bool:
     return reader.name == "pd_op.leaky_relu" and may_be_from_onednn(x)
 
 
+def _replaces_activation(x: Value, reader: Operation) -> bool:
+    """A fused op has room for one activation, and a second takes the place of the first."""
+    return x.op is not None and {x.op.name, reader.name} <= listed("activations")
+
+
 def _adds_before_transposing(x: Value, reader: Operation) -> bool:
     """The fused product adds its residual before it merges the heads of an attention."""
     return reader.name == "pd_op.add" and _source(x, "reshape", "transpose", "matmul") is not None
@@ -56,7 +59,7 @@ def _adds_before_transposing(x: Value, reader: Operation) -> bool:
 
 def _takes_for_a_bias(x: Value, reader: Operation) -> bool:
     """Any parameter that is added to a convolution is taken to hold one number a channel."""
-    if reader.name != "pd_op.add" or not x.made_by(*_CONVOLUTIONS):
+    if reader.name != "pd_op.add" or not x.made_by(*CONVOLUTIONS):
         return False
     other = next(each for each in reader.operands if each and each is not x)
     one_a_channel = (1, x.shape[1], *[1] * (x.rank - 2))
@@ -75,6 +78,7 @@ def _keeps_first_bias(x: Value, reader: Operation) -> bool:
 _FAULTS: tuple[Callable[[Value, Operation], bool], ...] = (
     _lacks_kernel,
     _misreads_slope,
+    _replaces_activation,
     _adds_before_transposing,
     _takes_for_a_bias,
     _keeps_first_bias,

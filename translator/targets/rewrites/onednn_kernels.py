@@ -3,7 +3,7 @@
 An op gets plainer attributes where that is enough. Otherwise it runs in a wider dtype, which oneDNN lacks.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -19,8 +19,8 @@ from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.legalize import PirSite, legalize
 from pirtool.translator.passes.lowering import Lowering, Lowerings, decline_unless
 from pirtool.translator.passes.manager import PURIFY, Pass
-from pirtool.translator.targets.rewrites.layouts import channels_first
-from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed, may_be_from_onednn
+from pirtool.translator.targets.rewrites.layouts import channels_first, vectors_as_they_are
+from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed, may_be_blocked
 from pirtool.translator.targets.rewrites.onednn_resizes import is_stand_in
 
 _TO_THE_END = 2**31 - 1
@@ -62,7 +62,9 @@ def _may_start_before(op: Operation, x: Value) -> bool:
 
 def _slice(op: Operation, x: Value) -> bool:
     picks_last = (-1, 0) in zip(_numbers(op, 1) or [], _numbers(op, 2) or [], strict=False)
-    return picks_last or not op.results[0].rank or _may_start_before(op, x) or _cuts_blocks(op, x)
+    return (
+        picks_last or not op.results[0].rank or _may_start_before(op, x) or _cuts_blocks(x, op.attrs["axes"])
+    )
 
 
 def _batch_norm(op: Operation, x: Value) -> bool:
@@ -87,9 +89,9 @@ def _is_dividend_broadcast(op: Operation, x: Value) -> bool:
     return any(size == 1 != wanted for size, wanted in sizes)
 
 
-def _cuts_blocks(op: Operation, x: Value) -> bool:
-    """Until 3.3 it cannot cut the channels of a convolution's result, which it holds in blocks."""
-    return x.rank > 3 and may_be_from_onednn(x) and 1 in (axis % x.rank for axis in op.attrs["axes"])
+def _cuts_blocks(x: Value, axes: Iterable[int]) -> bool:
+    """It cannot cut the channels of a convolution's result, which it holds in blocks."""
+    return x.rank > 3 and 1 in (axis % x.rank for axis in axes) and may_be_blocked(x)
 
 
 # For each op, when oneDNN's kernel is not to be trusted. It takes the op and its first operand.
@@ -108,7 +110,8 @@ _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
     "pd_op.round": lambda op, x: op.attrs["decimals"],
     "pd_op.slice": _slice,
     "pd_op.softplus": lambda op, x: op.attrs["threshold"] < _NEVER_REACHED,
-    "pd_op.split": lambda op, x: _numbers(op, 1) is None,
+    "pd_op.split": lambda op, x: _numbers(op, 1) is None or _cuts_blocks(x, _numbers(op, 2) or [1]),
+    "pd_op.split_with_num": lambda op, x: _cuts_blocks(x, _numbers(op, 1) or [1]),
     "pd_op.transpose": lambda op, x: min(op.attrs["perm"], default=0) < 0,
 }
 
@@ -149,9 +152,7 @@ def _with_positive_axes(x: Term, *, perm: list[int]) -> Term:
     return pd.transpose(x, perm=[axis % x.rank for axis in perm])
 
 
-@_LOWERINGS.of("matmul")
-def _with_vectors_unturned(x: Term, y: Term, *, transpose_x: bool, transpose_y: bool) -> Term:
-    return pd.matmul(x, y, transpose_x=transpose_x and x.rank > 1, transpose_y=transpose_y and y.rank > 1)
+_LOWERINGS.of("matmul")(vectors_as_they_are)
 
 
 @_LOWERINGS.of("pool2d")
@@ -174,10 +175,11 @@ def _with_plain_bounds(x: Term, starts: Ints, ends: Ints, *, axes: list[int], **
     return pd.slice(x, starts, ends, axes=axes, **attrs)
 
 
-@_LOWERINGS.of("slice")
-def _of_a_copy(x: Value, starts: Ints, ends: Ints, **attrs: Any) -> Term:
-    decline_unless(may_be_from_onednn(x))
-    return pd.slice(pd.assign(x), starts, ends, **attrs)
+@_LOWERINGS.at_site_of("slice", "split", "split_with_num")
+def _of_a_copy(site: PirSite) -> tuple[Any, ...]:
+    x, *others = site.operands()
+    decline_unless(may_be_blocked(x))
+    return tuple(emit(site.op.name, pd.assign(x), *others, **site.attrs))
 
 
 @_LOWERINGS.of("slice")
@@ -216,29 +218,27 @@ def _lowered(program: PirProgram) -> PirProgram:
     return legalize(program, lambda op, live: not is_miscomputed_by_onednn(op, live), lowerings)
 
 
-def _without_widening(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
-    """Undo `_widened` for an op that computes nothing, to which the dtype makes no difference."""
-    if (moving := _widened_move(op)) is None:
-        return None
-    first, *others = rewriter.operands(moving)
-    assert first is not None and first.op is not None
-    rewriter.builder.origin = moving.origin
-    return rewriter.builder.create(moving.name, [first.op.operands[0], *others], moving.attrs).results[:1]
-
-
-def _widened_move(op: Operation) -> Operation | None:
-    """Return the op between this cast to float32 and one from it, if that only moves or pads elements."""
-    wide = op.operands[0] if op.name == "pd_op.cast" and op.results[0].dtype == "float32" else None
-    moving = wide.op if wide is not None and wide.dtype == "float64" else None
-    if moving is None or not (
-        traits_of(moving.name).moves_elements or moving.name in ("pd_op.pad", "pd_op.pad3d")
-    ):
-        return None
-    widening = (
-        moving.operands[0].made_by("pd_op.cast") if moving.operands[0] and moving.name in _FAULTS else None
-    )
+def _before_widening(x: Value | None) -> Value | None:
+    widening = x.made_by("pd_op.cast") if x is not None and x.dtype == "float64" else None
     source = widening.operands[0] if widening else None
-    return moving if source is not None and source.dtype == "float32" else None
+    return source if source is not None and source.dtype == "float32" else None
+
+
+def _widened_op(narrowing: Operation) -> Operation | None:
+    """Return the op that `_widened` put before this cast, or one to which float64 makes no difference."""
+    is_narrowing = narrowing.name == "pd_op.cast" and narrowing.results[0].dtype == "float32"
+    op = x.op if is_narrowing and (x := narrowing.operands[0]) else None
+    if op is None or op.name not in _FAULTS or x is not op.results[0] or not _before_widening(op.operands[0]):
+        return None
+    is_exact = traits_of(op.name).moves_elements or op.name in ("pd_op.pad", "pd_op.pad3d")
+    return op if is_exact or (op.is_from_legacy and op.origin == narrowing.origin) else None
+
+
+def _without_widening(rewriter: Rewriter, narrowing: Operation) -> Sequence[Any] | None:
+    if (op := _widened_op(narrowing)) is None:
+        return None
+    operands = [_before_widening(x) or x for x in rewriter.operands(op)]
+    return rewriter.builder.create(op.name, operands, op.attrs).results[:1]
 
 
 AVOID_ONEDNN_KERNELS = Pass(
@@ -251,5 +251,5 @@ DROP_WIDENING = Pass(
     "drop the casts that avoid oneDNN",
     lambda program: remove_dead_code(rewrite(program, _without_widening)),
     needs=(PURIFY,),
-    applies=lambda program: any(map(_widened_move, program.ops_where("pd_op.cast".__eq__))),
+    applies=lambda program: any(map(_widened_op, program.ops_where("pd_op.cast".__eq__))),
 )

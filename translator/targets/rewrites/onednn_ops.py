@@ -7,6 +7,7 @@ from pirtool.ops.definitions import tables
 from pirtool.translator.ir.core import Operation, Value
 
 FLOATS = ("float32", "bfloat16")
+CONVOLUTIONS = ("pd_op.conv2d", "pd_op.depthwise_conv2d", "pd_op.conv3d", "pd_op.conv2d_transpose")
 BYTES = ("int8", "uint8")
 
 
@@ -28,3 +29,16 @@ def may_be_from_onednn(x: Value) -> bool:
 def passes_onednn_result(op: Operation) -> bool:
     """Return whether such a value enters or leaves a body here, where the predictor converts none."""
     return op.name in ("pd_op.while", "cf.yield") and any(x and may_be_from_onednn(x) for x in op.operands)
+
+
+def may_be_blocked(x: Value) -> bool:
+    """Return whether a value may still have its channels in the blocks that a convolution gave them."""
+    pending, seen = [x], {x}
+    while pending:
+        op = pending.pop().op
+        if op is not None and op.name in CONVOLUTIONS:
+            return True
+        if op is not None and (op.name.startswith("builtin.") or op.name in listed("keeping_blocks")):
+            pending += (new := [each for each in op.reads() if each not in seen])
+            seen.update(new)
+    return False
