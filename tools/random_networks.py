@@ -185,7 +185,9 @@ def resized(net: Net, x: Term, size: list | None = None) -> Term:
     sides = [
         constant(side, "int32") if isinstance(side, int) else pd.cast(side, dtype="int32") for side in size
     ]
-    return getattr(pd, f"{method}_interp")(x, None, [pd.reshape(side, [1]) for side in sides], None, **attrs)
+    sides = [pd.reshape(side, [1]) for side in sides]
+    given = net.pick((None, sides), (pd.concat(sides, 0), None))
+    return getattr(pd, f"{method}_interp")(x, *given, None, **attrs)
 
 
 # Layers

@@ -66,6 +66,15 @@ class OpDesc:
     def writes(self) -> list[str]:
         return _names_in(self.outputs)
 
+    def changes(self) -> list[str]:
+        """Return what it writes, but for the running statistics of a batch norm that only reads them."""
+        is_frozen = self.type == "batch_norm" and (
+            self.attrs.get("use_global_stats")
+            or (self.attrs.get("is_test") and not self.attrs.get("trainable_statistics"))
+        )
+        kept = [*self.inputs.get("Mean", ()), *self.inputs.get("Variance", ())] if is_frozen else []
+        return [name for name in self.writes() if name not in kept] if kept else self.writes()
+
     @property
     def sub_block(self) -> int | None:
         index = self.attrs.get("sub_block")

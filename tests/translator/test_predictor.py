@@ -27,6 +27,11 @@ def doubled(x, n):
     return loops.repeat(n, lambda _, state: [pd.relu(state[0]) * 2], [pd.tanh(x)])[0]
 
 
+def reread(x, n):
+    outer = pd.tanh(x)
+    return loops.repeat(n, lambda _, state: [state[0] + pd.sin(outer)], [x])[0]
+
+
 def network(body, **data):
     return pir_program_case(body.__name__, lambda _, **values: body(**values), **data)
 
@@ -54,6 +59,7 @@ FAULTS = {
         "assign",
         True,
     ),
+    "a value from outside a loop": (network(reread, x=floats(3), n=given([2], "int64")), "maximum", True),
     "a fusion in float64": (
         network(lambda x: pd.matmul(x, x) * 2, x=floats(2, 2, dtype="float64")),
         "shape",

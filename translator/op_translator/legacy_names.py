@@ -62,7 +62,7 @@ def list_body_variables(program: LegacyProgram) -> None:
             if op.sub_block is not None:
                 body = program.blocks[op.sub_block]
                 reads = [name for inner in body.ops for name in inner.reads()]
-                writes = [name for inner in body.ops for name in inner.writes()]
+                writes = [name for inner in body.ops for name in inner.changes()]
                 reads += [n for inner in body.ops if inner.type == "write_to_array" for n in inner.writes()]
                 slot, used = ("X", reads + writes) if op.type == "while" else ("Input", reads)
                 op.inputs[slot] = [name for name in dict.fromkeys(used) if name not in body.vars]

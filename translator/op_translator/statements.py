@@ -88,7 +88,7 @@ class Statements:
         if isinstance(step, Loop):
             body = self.body(step.op)
             return Access({*step.op.inputs["Condition"], *body.reads}, body.writes)
-        reads, writes = set(step.reads()), dict.fromkeys(step.writes())
+        reads, writes = set(step.reads()), dict.fromkeys(step.changes())
         if has_gradient_block(step):
             body = self.body(step)
             reads = {name for slot, names in step.inputs.items() if slot != "Out" for name in names}

@@ -113,6 +113,16 @@ _LIMITS: dict[str, Limit] = {
 _HAZARDS = hazards(round="halfway between two integers") | {"slice": _slice}
 
 
+def _is_fused_too_far(pair: Pair) -> bool:
+    maker, user, activations = pair.maker.type, pair.user.op.type, _FUSED_ACTIVATIONS.split()
+    if pair.follows("reshape2", "transpose2", "matmul_v2"):
+        # The fused product does the rest before it merges the heads of an attention.
+        return user in ("elementwise_add", *activations)
+    if (maker, user) == ("batch_norm", "relu"):
+        return pair.readers[pair.name] > 1
+    return maker in activations and user in activations  # the second takes the place of the first
+
+
 def _is_misfused(pair: Pair) -> bool:
     maker, user = pair.maker.type, pair.user.op.type
     if user == "elementwise_add" and maker == "matmul_v2":
@@ -128,7 +138,7 @@ def _is_misfused(pair: Pair) -> bool:
         return pair.user.type_of(pair.name).dtype != "float32"
     if user == "scale" and maker.startswith(("elementwise_", "matmul")):
         return True
-    return is_misfused_by_both(pair)
+    return _is_fused_too_far(pair) or is_misfused_by_both(pair)
 
 
 def _is_dense_layer(pair: Pair) -> bool:

@@ -12,6 +12,7 @@ from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.medians import NANS_LAST
 from pirtool.translator.targets.rewrites.openvino_fixups import (
+    copy_selected_values,
     copy_weights_into_branches,
     expand_attention_fills,
 )
@@ -158,8 +159,8 @@ _HAZARDS: dict[str, Limit] = {
 
 
 def _is_ambiguous(pair: Pair) -> bool:
-    """Its `sum` asks an op for its only result."""
-    return pair.user.op.type == "sum" and len(list(pair.maker.writes())) > 1
+    """Its `sum` and its `dropout` ask an op for its only result."""
+    return pair.user.op.type in ("sum", "dropout") and len(list(pair.maker.writes())) > 1
 
 
 TARGET = Target(
@@ -176,5 +177,10 @@ TARGET = Target(
     ),
     table=Table("openvino", _LIMITS, _HAZARDS),
     lowerings=(THROUGH_FLOAT32, *SPLICES, *LOWERINGS),
-    program_fixups=(expand_attention_fills, copy_weights_into_branches, barriers(_is_ambiguous)),
+    program_fixups=(
+        expand_attention_fills,
+        copy_selected_values,
+        copy_weights_into_branches,
+        barriers(_is_ambiguous),
+    ),
 )

@@ -183,6 +183,13 @@ def _suppression(op: WrittenOp) -> str | None:
     return unless(is_in_order, "with keep_top_k, where it does not sort the boxes by class")
 
 
+def _sizes(op: WrittenOp) -> str | None:
+    """ONNX Runtime follows sizes that come from a `shape`, and loses them on the way."""
+    sizes = [x for x in _operation(op).operands[1:3] if x is not None]
+    makers = {maker.name for x in sizes for maker in _makers(x)}
+    return unless(makers.isdisjoint(("pd_op.shape", "pd_op.shape64")), "with the sizes of another tensor")
+
+
 def _equality(op: WrittenOp) -> str | None:
     return unless(not tolerance_can_matter(*map(as_value, _operation(op).operands)), "on floats near zero")
 
@@ -191,7 +198,7 @@ _LIMITS: dict[str, Limit] = {
     "*": _any_op,
     **dict.fromkeys(("batch_norm", "batch_norm_"), limits.batch_norm),
     **dict.fromkeys(("conv2d", "conv3d", "depthwise_conv2d"), limits.convolution),
-    **dict.fromkeys(("bilinear_interp", "nearest_interp"), limits.resize),
+    **dict.fromkeys(("bilinear_interp", "nearest_interp"), lambda op: limits.resize(op) or _sizes(op)),
     **dict.fromkeys(_REDUCTIONS, lambda op: unless(op.attrs["axis"], "with no axis named")),
     **dict.fromkeys(
         ("while", "cf.yield"),

@@ -1,7 +1,7 @@
 """Keeps a runtime from fusing two ops that it would fuse wrongly, by a copy between them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from pirtool.ops.definitions.op_desc import OpDesc
@@ -20,6 +20,17 @@ class Pair:
     """The variables that depend on no input, which a runtime may turn into weights."""
     own_weights: set[str]
     """The parameters that only one op reads, which a runtime may change as it fuses."""
+    readers: Mapping[str, int]
+    makers: Mapping[str, OpDesc]
+
+    def follows(self, *types: str) -> bool:
+        """Return whether the maker and the ops before it, each by its first operand, have these types."""
+        op: OpDesc | None = self.maker
+        for type in types:
+            if op is None or op.type != type:
+                return False
+            op = self.makers.get(op.inputs["X"][0])
+        return True
 
     @property
     def other(self) -> str | None:
@@ -39,7 +50,9 @@ def barriers(is_misfused: Callable[[Pair], bool]) -> Callable[[LegacyProgram], N
             if constants.issuperset(op.reads()):
                 constants.update(op.writes())
             for name in dict.fromkeys(op.reads() if op.sub_block is None else ()):
-                if name in makers and is_misfused(Pair(makers[name], edit, name, constants, own)):
+                if name in makers and is_misfused(
+                    Pair(makers[name], edit, name, constants, own, readers, makers)
+                ):
                     edit.read_instead(name, edit.computed(edit.type_of(name), "assign", name))
             makers.update(dict.fromkeys(op.writes(), op))
 

@@ -46,6 +46,8 @@ class _Readers:
             self._twins.update(zip(op.results, first.results, strict=False))
             for x in operands if op.name not in ("pd_op.shape", "pd_op.shape64") else ():
                 self._readers[x].add(first)
+            for x in op.reads() if op.name == "pd_op.while" else ():  # the next trip reads it again
+                self._readers[self._twins.get(x, x)].add(op)
 
     def share_onednn_memory(self, x: Value | None) -> bool:
         """Whether the value may be in the memory of a oneDNN result that has another reader."""

@@ -1,5 +1,7 @@
 """Pairs of ops that OpenVINO runs apart, but cannot compile together."""
 
+import math
+
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
@@ -42,5 +44,34 @@ def copy_weights_into_branches(program: LegacyProgram) -> None:
             copy = edit.computed(edit.type_of(name), "assign", name)
             edit.read_instead(name, copy)
             edit.read_instead_inside(name, copy)
+
+    edit_ops(program, change)
+
+
+def copy_selected_values(program: LegacyProgram) -> None:
+    """Copy what a branch gives, if its size is unknown, before OpenVINO gives its memory to a later value.
+
+    It sizes all values up to the next op whose shape depends on data, and then runs them. So such an op
+    follows the copy. It removes an `assign`, so the copy is a maximum with minus infinity.
+    """
+
+    def change(edit: Edit) -> None:
+        out = edit.variable(edit.op.outputs["Out"][0]) if edit.op.type == "select_input" else None
+        if not (out and (type := out.tensor_type) and type.is_float and None in type.shape):
+            return
+        one = [1] * type.rank
+        least = edit.computed(
+            type.with_shape(one), "fill_constant", shape=one, dtype=type.dtype, value=-math.inf
+        )
+        selected, copy = edit.declared(type), edit.declared(type)
+        sizes = edit.declared(TensorType("int32", (type.rank,)))
+        edit.op.outputs["Out"] = [selected]
+        edit.after += [
+            edit.made("elementwise_max", {"X": [least], "Y": [selected]}, {"Out": [copy]}, {}),
+            edit.made("shape", {"Input": [selected]}, {"Out": [sizes]}, {}),
+            edit.made(
+                "expand_v2", {"X": [copy], "Shape": [sizes]}, {"Out": [out.name]}, {"shape": [-1] * type.rank}
+            ),
+        ]
 
     edit_ops(program, change)

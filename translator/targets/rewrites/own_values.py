@@ -32,9 +32,9 @@ def _read_past_copies(program: PirProgram) -> None:
 
 def _with_own_values(program: PirProgram) -> PirProgram:
     _read_past_copies(program)
-    for block in [program.block, *(block for op in program.walk() for block in op.blocks)]:
+    for block in program.blocks():
         ops, block.ops = block.ops, []
-        inside = {result for op in ops for result in op.results}.union(block.args)
+        inside = {result for op in ops for result in op.results}
         with Builder(block).at(block):
             for op in ops:
                 positions = shared_positions(op) if op.name in ("pd_op.while", "cf.yield") else []
