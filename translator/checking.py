@@ -15,7 +15,12 @@ from pirtool.translator.legacy.provenance import differing_ops, release_ambiguit
 from pirtool.translator.model import Model
 from pirtool.translator.op_translator.to_pir import ToPir
 from pirtool.translator.targets import target_named
-from pirtool.translator.targets.file_check import lacking_ops, release_problems, table_problems
+from pirtool.translator.targets.file_check import (
+    lacking_ops,
+    predictor_problems,
+    release_problems,
+    table_problems,
+)
 from pirtool.translator.targets.target import Target
 
 # Paddle 3 declares the wrong dtype for results of these ops, and runs them all the same.
@@ -38,6 +43,8 @@ def target_problems(model: Model, name: str) -> Problems:
         problems = release_problems(
             documents.parse_json(text, check_keys=False), model.program, target.release
         )
+        if target.table is None:
+            problems.extend(predictor_problems(model.program))
     elif target.table is None:
         for type in differing_ops(model.program, model.program.release, BASELINE):
             reason = f"it means something else in Paddle 2.6 than in {show_release(model.program.release)}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def calls():
             with suppress(PirtoolError):
                 model = sample.model()
                 run(model.holding(as_pir(model)), sample, seen)
-    return {name: found[:: len(found) // MOST_CALLS + 1] for name, found in seen.found.items()}
+    return seen.found
 
 
 class Call:
@@ -206,7 +207,9 @@ def claims(name):
 
 def verdicts(name, trait):
     """True or False for each call on which the trait can be tried."""
-    for operands, attrs in calls().get(name, ()):
+    found = calls().get(name, [])
+    step = len(found) // MOST_CALLS + 1
+    for operands, attrs in (call for first in range(step) for call in found[first::step]):
         with suppress(*RULE_ERRORS), np.errstate(all="ignore"):
             if (verdict := CHECKS[trait](Call(name, operands, attrs))) is not None:
                 yield bool(verdict)
@@ -220,7 +223,7 @@ def test_each_trait_is_checked():
 def test_each_op_has_the_traits_that_it_claims(trait):
     claimed = [name for name in pir_op_names() if trait in claims(name) and not name.startswith("builtin")]
     assert claimed
-    assert [name for name in claimed if set(verdicts(name, trait)) != {True}] == []
+    assert [name for name in claimed if set(islice(verdicts(name, trait), MOST_CALLS)) != {True}] == []
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,10 @@ def resized_like(x):
     return pd.bilinear_interp(pd.relu(x), None, sizes, None, interp_method="bilinear")
 
 
+def pooled(x, w):
+    return pd.gelu(pd.pool2d(pd.conv2d(x, w), [2, 2], pooling_type="max"))
+
+
 def twice(x, w, v):
     return pd.conv2d(pd.conv2d(x, w), v, strides=[2, 2])
 
@@ -42,6 +46,7 @@ CASES = {
     "norm": ("fastdeploy", shared_norm, {"x": IMAGE, "s": STATISTIC}, False, "assign"),
     "strides": ("lite", twice, {"x": IMAGE, "w": FILTER, "v": FILTER}, False, "assign"),
     "branch": ("openvino", chosen, {"x": IMAGE, "c": given([True], "bool")}, True, "elementwise_max"),
+    "pooling": ("openvino", pooled, {"x": IMAGE, "w": FILTER}, False, "elementwise_max"),
     "resize": ("paddle2onnx", resized_like, {"x": IMAGE}, True, "pd_op.gather"),
 }
 

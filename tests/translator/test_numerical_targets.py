@@ -38,7 +38,7 @@ DRAWING = ("lite", "fastdeploy", "paddle2onnx")
 def written_for(target, sample, want=None, unknown=False):
     """Return the op types that are written, after checking the table and the answer."""
     model = sample.model(unknown)
-    written = reread(model, encode(model, RUNTIMES[target].format, target))
+    written = reread(model, encode(model, RUNTIMES[target].formats[0], target))
     assert table_problems(written, target_named(target).table).lines() == []
     got = run(with_scalars_restored(model, written, target)[0], sample)
     assert_same(got, own_answer(sample) if want is None else want, str(sample))
@@ -191,7 +191,7 @@ def badly_scaled():
 @pytest.mark.parametrize("target", ["openvino", "paddle2onnx"])
 def test_each_element_of_an_inverse_or_a_determinant_is_right(target, name, formula, matrices):
     sample = pir_case(name, fixed(given(matrices)))
-    model = reread(sample.model(), encode(sample.model(), RUNTIMES[target].format, target))
+    model = reread(sample.model(), encode(sample.model(), RUNTIMES[target].formats[0], target))
     exact = sample.arrays["x0"].astype("float64")
     want = formula(exact)
     # How far each element moves when the matrix is rounded, whatever the scales of its rows and columns.

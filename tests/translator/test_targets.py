@@ -73,7 +73,7 @@ def test_check_judges_a_file_as_it_is_and_says_that_translating_helps(target, fo
     with pytest.warns(pirtool.PirtoolWarning, match=f"translate --target {target}"):
         report = pirtool.check(saved(sample, tmp_path / f"plain.{format}"), target=target)
     assert (report.exit_code, len(report.problems), "instance_norm" in report.problems[0]) == (3, 1, True)
-    assert pirtool.check(saved(sample, tmp_path / f"legalized_for.{format}", target), target=target).ok
+    assert pirtool.check(saved(sample, tmp_path / f"fitted.{format}", target), target=target).ok
 
 
 def test_check_fails_on_what_goes_wrong_on_some_inputs(tmp_path):

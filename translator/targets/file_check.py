@@ -1,6 +1,5 @@
 """Whether a file, exactly as it is, runs in a runtime or in a release of Paddle 3."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -70,10 +69,8 @@ def release_problems(document: dict[str, Any], program: PirProgram, release: str
     version = document["base_code"]["version"]
     entries = _entries(document["program"]["regions"])
     places = program.places()
-    in_predictor = _predictor_faults(program)
     for entry, op in zip(entries, program.walk(), strict=True):
         reasons = list(_op_faults(entry, op, version, release))
-        reasons += in_predictor.get(places[op], [])
         for reason in reasons:
             problems.add(
                 places[op], Invalid(f"{reason}; `pirtool translate --target {release}` rewrites the file")
@@ -81,8 +78,8 @@ def release_problems(document: dict[str, Any], program: PirProgram, release: str
     return problems
 
 
-def _predictor_faults(program: PirProgram) -> dict[str, list[str]]:
-    """Return, by place, why the default predictor would get an op wrong."""
+def predictor_problems(program: PirProgram) -> Problems:
+    """Return the ops that Paddle's default predictor would get wrong."""
     inferred = rewrite(program)  # the types then tell the constants
     found: dict[str, Iterable[Operation]] = {
         "gives it to oneDNN, which may fail or pick other pixels": filter(goes_to_onednn, inferred.walk()),
@@ -91,11 +88,13 @@ def _predictor_faults(program: PirProgram) -> dict[str, list[str]]:
         "lets it overwrite a result of oneDNN that is still needed": overwriting_ops(inferred),
         "leaves a result of oneDNN in its own layout here": filter(passes_onednn_result, inferred.walk()),
     }
-    places, faults = inferred.places(), defaultdict(list)
+    places, problems = inferred.places(), Problems(program.source)
     for reason, ops in found.items():
-        for op in ops:
-            faults[places[op]].append(f"the default predictor {reason}")
-    return faults
+        for op in sorted(ops, key=places.__getitem__):
+            problems.add(
+                places[op], Invalid(f"the default predictor {reason}; `pirtool translate` rewrites the file")
+            )
+    return problems
 
 
 def _entries(regions: list[Any]) -> Iterator[dict[str, Any]]:

@@ -15,6 +15,8 @@ from pirtool.translator.targets.rewrites.openvino_fixups import (
     copy_selected_values,
     copy_weights_into_branches,
     expand_attention_fills,
+    is_moved_before_pooling,
+    lasting_copy,
 )
 from pirtool.translator.targets.rewrites.recurrent_layers import DROP_UNUSED_STATES
 from pirtool.translator.targets.rewrites.spectra import real_arithmetic
@@ -182,5 +184,6 @@ TARGET = Target(
         copy_selected_values,
         copy_weights_into_branches,
         barriers(_is_ambiguous),
+        barriers(is_moved_before_pooling, lasting_copy),
     ),
 )

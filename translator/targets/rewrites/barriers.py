@@ -38,11 +38,18 @@ class Pair:
         return next((name for name in self.user.op.reads() if name != self.name), None)
 
 
-def barriers(is_misfused: Callable[[Pair], bool]) -> Callable[[LegacyProgram], None]:
+def _assigned(edit: Edit, name: str) -> str:
+    return edit.computed(edit.type_of(name), "assign", name)
+
+
+def barriers(
+    is_misfused: Callable[[Pair], bool], copied: Callable[[Edit, str], str] = _assigned
+) -> Callable[[LegacyProgram], None]:
     def separate(program: LegacyProgram) -> None:
         makers: dict[str, OpDesc] = {}
         constants = set(program.parameters())
         readers = Counter(name for _, op in program.all_ops() for name in op.reads())
+        readers.update(program.fetches)
         own = {name for name in constants if readers[name] == 1}
 
         def change(edit: Edit) -> None:
@@ -53,7 +60,7 @@ def barriers(is_misfused: Callable[[Pair], bool]) -> Callable[[LegacyProgram], N
                 if name in makers and is_misfused(
                     Pair(makers[name], edit, name, constants, own, readers, makers)
                 ):
-                    edit.read_instead(name, edit.computed(edit.type_of(name), "assign", name))
+                    edit.read_instead(name, copied(edit, name))
             makers.update(dict.fromkeys(op.writes(), op))
 
         edit_ops(program, change)

@@ -23,6 +23,11 @@ def _hidden_zero(x: Value) -> Term:
     return pd.sum(cast(pd.logical_and(is_positive, pd.logical_not(is_positive)), "int64"), [0])
 
 
+def _plus(x: Value, zero: Term) -> Value:
+    combine = pd.logical_or if x.dtype == "bool" else pd.add
+    return as_value(combine(x, cast(zero, x.dtype)))
+
+
 def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
     (body,) = loop.blocks
     for position, arg in enumerate(body.args, 1):
@@ -38,10 +43,11 @@ def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
         for position, value in enumerate(map(as_value, end.operands)):
             source = _before_copies(value)
             if source.owner is body and not (position and source is body.args[position - 1]):
-                combine = pd.logical_or if value.dtype == "bool" else pd.add
-                end.set_operand(position, as_value(combine(value, cast(zero, value.dtype))))
+                end.set_operand(position, _plus(value, zero))
         for position, arg in enumerate(body.args, 1):  # or these sizes would hold after no turn at all
             last = as_value(end.operands[position])
+            if not arg.uses and None in arg.shape:  # OpenVINO would forget its first value
+                last = _plus(last, _hidden_zero(arg))
             is_lost = [
                 size is None and known is not None for size, known in zip(arg.shape, last.shape, strict=False)
             ]

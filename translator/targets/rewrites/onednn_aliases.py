@@ -54,7 +54,7 @@ class _Readers:
         is_shared = False
         while x is not None and (op := x.op) is not None:
             is_shared |= len(self._readers[self._twins.get(x, x)]) > 1
-            if is_shared and may_be_from_onednn(x):
+            if is_shared and may_be_from_onednn(x) and op.name not in ("pd_op.dropout", "pd_op.unsqueeze"):
                 return True
             x = (
                 op.operands[0]

@@ -21,7 +21,6 @@ from pirtool.translator.passes.lowering import Lowering, Lowerings, decline_unle
 from pirtool.translator.passes.manager import PURIFY, Pass
 from pirtool.translator.targets.rewrites.layouts import channels_first, vectors_as_they_are
 from pirtool.translator.targets.rewrites.onednn_ops import BYTES, FLOATS, listed, may_be_blocked
-from pirtool.translator.targets.rewrites.onednn_resizes import is_stand_in
 
 _TO_THE_END = 2**31 - 1
 _NEVER_REACHED = 15
@@ -122,7 +121,7 @@ def _may_matter(name: str) -> bool:
 
 def is_miscomputed_by_onednn(op: Operation, live: Collection[Value] = ()) -> bool:
     """`live` are values that are in use although nothing reads them yet."""
-    x = op.operands[0] if _may_matter(op.name) and not is_stand_in(op) else None
+    x = op.operands[0] if _may_matter(op.name) else None
     if x is None or not isinstance(x.type, TensorType):
         return False
     if x.dtype not in FLOATS:
@@ -131,7 +130,9 @@ def is_miscomputed_by_onednn(op: Operation, live: Collection[Value] = ()) -> boo
     if op.name == "pd_op.layer_norm" and any(result.uses or result in live for result in op.results[1:]):
         return True  # it does not set the mean and the variance
     # One channels-last op makes it take every later tensor for channels-last, and turn its shape.
-    is_turned = op.attrs.get("data_format") in CHANNELS_LAST
+    is_turned = op.attrs.get("data_format") in CHANNELS_LAST and not (
+        op.name.endswith("_interp") and x.rank == 4
+    )
     return is_empty or is_turned or (op.name in _FAULTS and bool(_FAULTS[op.name](op, x)))
 
 

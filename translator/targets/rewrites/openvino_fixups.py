@@ -4,7 +4,11 @@ import math
 
 from pirtool.ops.core.types import TensorType
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.targets.rewrites.barriers import Pair
 from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
+
+# With the product, since it makes one activation of `x * f(x)`.
+_NOT_MONOTONIC = "abs elementwise_mul gelu hard_swish mish prelu silu swish"
 
 
 def expand_attention_fills(program: LegacyProgram) -> None:
@@ -48,21 +52,35 @@ def copy_weights_into_branches(program: LegacyProgram) -> None:
     edit_ops(program, change)
 
 
+def _minus_infinity(edit: Edit, type: TensorType) -> str:
+    one = [1] * type.rank
+    return edit.computed(type.with_shape(one), "fill_constant", shape=one, dtype=type.dtype, value=-math.inf)
+
+
+def lasting_copy(edit: Edit, name: str) -> str:
+    """Return a copy of floats that OpenVINO does not remove, as it does an `assign`."""
+    type = edit.type_of(name)
+    return edit.computed(type, "elementwise_max", _minus_infinity(edit, type), name)
+
+
+def is_moved_before_pooling(pair: Pair) -> bool:
+    """It moves an activation through a max pooling into the convolution, as if each were monotonic."""
+    is_max_pool = pair.maker.type == "pool2d" and pair.maker.attrs["pooling_type"] == "max"
+    return is_max_pool and pair.user.op.type in _NOT_MONOTONIC.split()
+
+
 def copy_selected_values(program: LegacyProgram) -> None:
     """Copy what a branch gives, if its size is unknown, before OpenVINO gives its memory to a later value.
 
     It sizes all values up to the next op whose shape depends on data, and then runs them. So such an op
-    follows the copy. It removes an `assign`, so the copy is a maximum with minus infinity.
+    follows the copy.
     """
 
     def change(edit: Edit) -> None:
         out = edit.variable(edit.op.outputs["Out"][0]) if edit.op.type == "select_input" else None
         if not (out and (type := out.tensor_type) and type.is_float and None in type.shape):
             return
-        one = [1] * type.rank
-        least = edit.computed(
-            type.with_shape(one), "fill_constant", shape=one, dtype=type.dtype, value=-math.inf
-        )
+        least = _minus_infinity(edit, type)
         selected, copy = edit.declared(type), edit.declared(type)
         sizes = edit.declared(TensorType("int32", (type.rank,)))
         edit.op.outputs["Out"] = [selected]
