@@ -9,6 +9,7 @@ from pirtool.translator.targets.rewrites.editing import Edit, edit_ops
 
 # With the product, since it makes one activation of `x * f(x)`.
 _NOT_MONOTONIC = "abs elementwise_mul gelu hard_swish mish prelu silu swish"
+_MAY_VANISH = "assign dropout scale transpose2"
 
 
 def expand_attention_fills(program: LegacyProgram) -> None:
@@ -65,7 +66,11 @@ def lasting_copy(edit: Edit, name: str) -> str:
 
 def is_moved_before_pooling(pair: Pair) -> bool:
     """It moves an activation through a max pooling into the convolution, as if each were monotonic."""
-    is_max_pool = pair.maker.type == "pool2d" and pair.maker.attrs["pooling_type"] == "max"
+    maker, seen = pair.maker, set()
+    while maker.type in _MAY_VANISH.split() and maker not in seen:
+        seen.add(maker)
+        maker = pair.makers.get(maker.inputs["X"][0], maker)
+    is_max_pool = maker.type == "pool2d" and maker.attrs["pooling_type"] == "max"
     return is_max_pool and pair.user.op.type in _NOT_MONOTONIC.split()
 
 
