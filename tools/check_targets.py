@@ -191,7 +191,10 @@ def main() -> int:
                     outcome = "excused" if outcome == "broken" and sample.key in excused else outcome
                     counts[outcome] += 1
                     if outcome == "broken" or (reason and options.refused):
-                        print(f"{outcome}: {sample} ({variant})\n    {' '.join(reason.split())}", flush=True)
+                        print(
+                            f"{outcome}: {sample} ({variant}; {sample.key})\n    {' '.join(reason.split())}",
+                            flush=True,
+                        )
     print(
         f"{options.target}: "
         + ", ".join(f"{counts[key]} {key}" for key in ("right", "refused", "excused", "broken"))

@@ -51,9 +51,8 @@ def paddle_python(version: str) -> Path:
 
 
 def runtime_python(name: str) -> Path:
-    """`paddle` is the newest release, and `paddle-3.0.0` that one."""
-    if name.startswith("paddle-") or name == "paddle":
-        return paddle_python(name.partition("-")[2] or "3.3.1")
+    if name == "paddle":
+        return paddle_python("3.3.1")
     packages, python_version = RUNTIMES[name]
     return environment_with(name, packages, python_version=python_version)
 
@@ -105,4 +104,4 @@ def _run(*command: str | Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         raise SystemExit(__doc__)
-    print(runtime_python(sys.argv[1]) if sys.argv[1] in RUNTIMES else paddle_python(sys.argv[1]))
+    print(runtime_python(sys.argv[1]) if sys.argv[1] in (*RUNTIMES, "paddle") else paddle_python(sys.argv[1]))
