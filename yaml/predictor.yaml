@@ -32,6 +32,11 @@ overwriting: >-
   scatter set_value set_value_with_tensor sigmoid_cross_entropy_with_logits silu sin sinh square tan
   thresholded_relu tril triu trunc
 
+# The same for dtypes that oneDNN lacks, which the result of a `cast` or a `shape` may have.
+overwriting_other_dtypes: >-
+  abs add bitwise_and bitwise_not bitwise_or bitwise_xor clip elu exp leaky_relu multiply relu round scale sigmoid
+  softmax sqrt subtract tanh
+
 # The activations that fusions take in.
 activations: abs clip gelu hardsigmoid hardswish leaky_relu mish relu relu6 sigmoid sqrt swish tanh
 

@@ -39,6 +39,7 @@ def network(body, **data):
 # Each with an op that the written file has for it, and whether that file is proved equal.
 FAULTS = {
     "pad": (pir_case("pad", floats(2, 3), 1.5, paddings=[1, 0, 0, 2]), "cast", True),
+    "a cast that truncates": (pir_case("cast", floats(9), dtype="int32"), "cast", True),
     "axes from the end": (pir_case("transpose", floats(2, 3, 4), perm=[-1, 0, 1]), "transpose", True),
     "channels last": (pir_case("conv2d", floats(1, 4, 4, 2), FILTER, data_format="NHWC"), "transpose", True),
     "a smaller dividend": (pir_case("divide", floats(2, 1), floats(2, 3, low=1)), "expand", True),
@@ -51,6 +52,11 @@ FAULTS = {
     "a computed bias": (
         network(lambda x, w: pd.matmul(x, w) + pd.sin(x), x=floats(1, 2), w=weight(floats(2, 2))),
         "shape",
+        True,
+    ),
+    "shared sizes": (
+        network(lambda x: [pd.shape(x) * 2, pd.flip(pd.shape(x), axis=[0])], x=IMAGE),
+        "maximum",
         True,
     ),
     "two activations": (network(lambda x: pd.abs(pd.tanh(x)), x=IMAGE), "shape", True),
@@ -81,7 +87,9 @@ def test_a_fault_is_reported_and_avoided(name, tmp_path):
     assert pirtool.diff(plain, served, prove=is_proved).verdict == "same"
 
 
-@pytest.mark.parametrize("name", ["pad", "a fused slope", "a fused residual", "a fusion in float64"])
+@pytest.mark.parametrize(
+    "name", ["pad", "a cast that truncates", "a fused slope", "a fused residual", "a fusion in float64"]
+)
 def test_the_way_back_takes_the_workaround_out(name, tmp_path):
     model = FAULTS[name][0].model()
     save(model, tmp_path / "served.json")

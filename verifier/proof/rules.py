@@ -60,6 +60,8 @@ def _cast(step: Match) -> Any:
     x = step.operands[0]
     if x.dtype == step.result.dtype:
         return x
+    if x.dtype == "float64" and (narrow := _source(x, "pd_op.cast")) and narrow.dtype == "float32":
+        return step.again(narrow)  # float64 holds every float32
     if (x.dtype, step.result.dtype) != ("float64", "float32") or x.op not in _EXACT or x.place != (0,):
         return None
     source = _source(x.formula.operands[0], "pd_op.cast")

@@ -20,13 +20,21 @@ from pirtool.translator.targets.rewrites.onednn_ops import FLOATS, listed, may_b
 
 
 def _overwritten_position(name: str) -> int | None:
-    return 0 if name in listed("overwriting") else 1 if name == "pd_op.where" else None
+    return (
+        0
+        if name in listed("overwriting") or name in listed("overwriting_other_dtypes")
+        else 1
+        if name == "pd_op.where"
+        else None
+    )
 
 
 def _may_be_overwritten(op: Operation) -> Value | None:
     """The in-place pass wants a result of the same size, and every size but the first to be known."""
     x = op.operands[_overwritten_position(op.name) or 0]
-    if x is None or not isinstance(x.type, TensorType) or x.dtype not in FLOATS:
+    if x is None or not isinstance(x.type, TensorType) or x.dtype == "bool":
+        return None
+    if x.dtype in FLOATS and op.name in listed("overwriting_other_dtypes"):
         return None
     return None if None in x.shape[1:] or x.shape == (None,) else x
 

@@ -97,6 +97,7 @@ def _cuts_blocks(x: Value, axes: Iterable[int]) -> bool:
 _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
     "pd_op.batch_norm": _batch_norm,
     "pd_op.batch_norm_": _batch_norm,
+    "pd_op.cast": lambda op, x: op.results[0].dtype in ("int32", *BYTES),  # it rounds, and does not truncate
     "pd_op.divide": _is_dividend_broadcast,
     "pd_op.elu": lambda op, x: op.attrs["alpha"] < 0,
     "pd_op.flatten": lambda op, x: not x.rank,
@@ -235,7 +236,13 @@ def _widened_op(narrowing: Operation) -> Operation | None:
     return op if is_exact or (op.is_from_legacy and op.origin == narrowing.origin) else None
 
 
+def _is_cast_twice(op: Operation) -> bool:
+    return op.name == "pd_op.cast" and _before_widening(op.operands[0]) is not None
+
+
 def _without_widening(rewriter: Rewriter, narrowing: Operation) -> Sequence[Any] | None:
+    if _is_cast_twice(narrowing) and (source := _before_widening(rewriter.operands(narrowing)[0])):
+        return [pd.cast(source, **narrowing.attrs)]
     if (op := _widened_op(narrowing)) is None:
         return None
     operands = [_before_widening(x) or x for x in rewriter.operands(op)]
@@ -252,5 +259,7 @@ DROP_WIDENING = Pass(
     "drop the casts that avoid oneDNN",
     lambda program: remove_dead_code(rewrite(program, _without_widening)),
     needs=(PURIFY,),
-    applies=lambda program: any(map(_widened_op, program.ops_where("pd_op.cast".__eq__))),
+    applies=lambda program: any(
+        _widened_op(op) or _is_cast_twice(op) for op in program.ops_where("pd_op.cast".__eq__)
+    ),
 )

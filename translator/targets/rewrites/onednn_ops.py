@@ -19,7 +19,11 @@ def listed(key: str) -> frozenset[str]:
 
 def may_be_from_onednn(x: Value) -> bool:
     """Return whether the predictor may hold a value in one of oneDNN's layouts."""
-    if x.op is None or not isinstance(x.type, TensorType) or x.dtype not in (*FLOATS, *BYTES):
+    if x.op is None or not isinstance(x.type, TensorType):
+        return False
+    if x.op.name in ("pd_op.cast", "pd_op.shape"):  # the operand's dtype chooses the kernel
+        return getattr(x.op.operands[0] and x.op.operands[0].type, "dtype", None) in FLOATS
+    if x.dtype not in (*FLOATS, *BYTES):
         return False
     if (member := x.made_by("builtin.split", "builtin.slice")) and (vector := member.operands[0]):
         return vector.op is not None and vector.op.name in listed("in_onednn")
