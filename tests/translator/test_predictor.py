@@ -59,6 +59,11 @@ FAULTS = {
         "maximum",
         True,
     ),
+    "a row against blocks": (
+        network(lambda x, w, y: pd.conv2d(x, w) * y, x=IMAGE, w=FILTER, y=floats(1, 2, 1, 4)),
+        "assign",
+        True,
+    ),
     "two activations": (network(lambda x: pd.abs(pd.tanh(x)), x=IMAGE), "shape", True),
     "blocks of channels": (
         network(lambda x, w: pd.split_with_num(pd.conv2d(x, w), 1, num=2), x=IMAGE, w=FILTER),

@@ -1,8 +1,5 @@
 """Paddle-Lite 2.13: what its x86 and host kernels compute rightly, and its converter for ARM accepts."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from pirtool.ops.core.types import fits_float32
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.limits import (
@@ -131,17 +128,12 @@ _LIMITS: dict[str, Limit] = {
 _HAZARDS = hazards(pow="where the base is negative") | dict.fromkeys(_LOGIC, _unknown_sizes)
 
 
-def _is_plain(convolution: Mapping[str, Any]) -> bool:
-    steps = [*convolution["strides"], *convolution["dilations"], convolution["groups"]]
-    return set(steps) == {1} and not any(convolution["paddings"])
-
-
 def _is_misfused(pair: Pair) -> bool:
     maker, user = pair.maker.type, pair.user.op.type
     if maker in CONVOLUTIONS and user == "elementwise_add":
         return pair.other in pair.constants and not is_bias(pair)  # it takes any constant for one
-    if maker in CONVOLUTIONS and user in CONVOLUTIONS and not _is_plain(pair.user.op.attrs):
-        return True  # it folds a pointwise convolution into the one before, and aborts if that has these
+    if maker in CONVOLUTIONS and user in CONVOLUTIONS:
+        return True  # it folds a pointwise convolution into the one before, wrongly or with an abort
     if maker == "conv2d_transpose" and user in _FUSED_ACTIVATIONS:
         return True
     if maker.startswith("elementwise_") and user == "abs":

@@ -85,7 +85,7 @@ ops:
   exp:
   flip:
   floor:
-  gelu:
+  gelu: {attrs: {approximate: [false]}}
   hard_sigmoid:
   hard_swish:
   inverse:

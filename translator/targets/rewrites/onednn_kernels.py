@@ -93,12 +93,20 @@ def _cuts_blocks(x: Value, axes: Iterable[int]) -> bool:
     return x.rank > 3 and 1 in (axis % x.rank for axis in axes) and may_be_blocked(x)
 
 
+def _spreads_over_blocks(op: Operation, _: Value) -> bool:
+    """It cannot broadcast a row or a column of an image against channels that it holds in blocks."""
+    images = [x for x in op.operands if x is not None and x.rank == 4]
+    has_line = any((x.shape[2] == 1) != (x.shape[3] == 1) for x in images)
+    return has_line and len({x.shape[2:] for x in images}) == 2 and any(map(may_be_blocked, images))
+
+
 # For each op, when oneDNN's kernel is not to be trusted. It takes the op and its first operand.
 _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
+    **dict.fromkeys(("pd_op.add", "pd_op.multiply", "pd_op.subtract"), _spreads_over_blocks),
     "pd_op.batch_norm": _batch_norm,
     "pd_op.batch_norm_": _batch_norm,
     "pd_op.cast": lambda op, x: op.results[0].dtype in ("int32", *BYTES),  # it rounds, and does not truncate
-    "pd_op.divide": _is_dividend_broadcast,
+    "pd_op.divide": lambda op, x: _is_dividend_broadcast(op, x) or _spreads_over_blocks(op, x),
     "pd_op.elu": lambda op, x: op.attrs["alpha"] < 0,
     "pd_op.flatten": lambda op, x: not x.rank,
     "pd_op.layer_norm": _layer_norm,
@@ -177,11 +185,13 @@ def _with_plain_bounds(x: Term, starts: Ints, ends: Ints, *, axes: list[int], **
     return pd.slice(x, starts, ends, axes=axes, **attrs)
 
 
-@_LOWERINGS.at_site_of("slice", "split", "split_with_num")
-def _of_a_copy(site: PirSite) -> tuple[Any, ...]:
-    x, *others = site.operands()
-    decline_unless(may_be_blocked(x))
-    return tuple(emit(site.op.name, pd.assign(x), *others, **site.attrs))
+@_LOWERINGS.at_site_of("add", "divide", "multiply", "slice", "split", "split_with_num", "subtract")
+def _of_copies(site: PirSite) -> tuple[Any, ...]:
+    operands = site.operands()
+    blocked = [x for x in operands if isinstance(x, Value) and x.rank > 3 and may_be_blocked(x)]
+    decline_unless(blocked)
+    copies = [pd.assign(x) if any(x is each for each in blocked) else x for x in operands]
+    return tuple(emit(site.op.name, *copies, **site.attrs))
 
 
 @_LOWERINGS.of("slice")
@@ -229,7 +239,7 @@ def _before_widening(x: Value | None) -> Value | None:
 def _widened_op(narrowing: Operation) -> Operation | None:
     """Return the op that `_widened` put before this cast, or one to which float64 makes no difference."""
     is_narrowing = narrowing.name == "pd_op.cast" and narrowing.results[0].dtype == "float32"
-    op = x.op if is_narrowing and (x := narrowing.operands[0]) else None
+    op = x.op if is_narrowing and (x := narrowing.operands[0]) and x.dtype == "float64" else None
     if op is None or op.name not in _FAULTS or x is not op.results[0] or not _before_widening(op.operands[0]):
         return None
     is_exact = traits_of(op.name).moves_elements or op.name in ("pd_op.pad", "pd_op.pad3d")
