@@ -40,6 +40,7 @@ def network(body, **data):
 FAULTS = {
     "pad": (pir_case("pad", floats(2, 3), 1.5, paddings=[1, 0, 0, 2]), "cast", True),
     "a cast that truncates": (pir_case("cast", floats(9), dtype="int32"), "cast", True),
+    "a section of -1": (pir_case("split", floats(2, 6), [1, -1, 2], 1), "split", True),
     "axes from the end": (pir_case("transpose", floats(2, 3, 4), perm=[-1, 0, 1]), "transpose", True),
     "channels last": (pir_case("conv2d", floats(1, 4, 4, 2), FILTER, data_format="NHWC"), "transpose", True),
     "a smaller dividend": (pir_case("divide", floats(2, 1), floats(2, 3, low=1)), "expand", True),

@@ -15,6 +15,7 @@ from pirtool.translator.targets.rewrites.openvino_fixups import (
     copy_selected_values,
     copy_weights_into_branches,
     expand_attention_fills,
+    is_mish_of_attention,
     is_moved_before_pooling,
     lasting_copy,
 )
@@ -185,5 +186,6 @@ TARGET = Target(
         copy_weights_into_branches,
         barriers(_is_ambiguous),
         barriers(is_moved_before_pooling, lasting_copy),
+        barriers(is_mish_of_attention, lasting_copy),
     ),
 )

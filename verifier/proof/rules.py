@@ -286,6 +286,15 @@ def _along_axis(step: Match) -> Any:
     return step.again(*step.operands[:-1], _from_zero(step.operands[-1], rank))
 
 
+def _split(step: Match) -> Any:
+    """A section of -1 is written out."""
+    x, sections, axis = step.operands
+    if isinstance(sections, list) and type(axis) is int and any(type(n) is int and n == -1 for n in sections):
+        rest = x.shape[axis] - sum(sections) - 1
+        return step.again(x, [rest if type(n) is int and n == -1 else n for n in sections])
+    return _along_axis(step)
+
+
 def _indexing(step: Match) -> Any:
     """The PIR ops count a negative index from the end themselves, so that need not be done beforehand."""
     x, index, *others = step.operands
@@ -474,8 +483,9 @@ _TABLE: dict[Pattern, str] = {
     "pool2d pool3d",
     _matmul: "matmul",
     _embedding: "embedding",
-    _along_axis: "softmax log_softmax concat split split_with_num repeat_interleave "
+    _along_axis: "softmax log_softmax concat split_with_num repeat_interleave "
     "repeat_interleave_with_tensor_index",
+    _split: "split",
     _indexing: "gather gather_nd index_select take_along_axis scatter scatter_nd_add index_add "
     "put_along_axis",
     _reduction: "sum mean max min prod amax amin all any logsumexp",

@@ -46,7 +46,7 @@ def _guard_loop(loop: Operation, builder: Builder, zero: Term) -> None:
                 end.set_operand(position, _plus(value, zero))
         for position, arg in enumerate(body.args, 1):  # or these sizes would hold after no turn at all
             last = as_value(end.operands[position])
-            if not arg.uses and None in arg.shape:  # OpenVINO would forget its first value
+            if not arg.uses:  # OpenVINO would forget its first value
                 last = _plus(last, _hidden_zero(arg))
             is_lost = [
                 size is None and known is not None for size, known in zip(arg.shape, last.shape, strict=False)

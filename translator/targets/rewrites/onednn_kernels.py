@@ -9,8 +9,8 @@ from typing import Any
 
 from pirtool.ops.core.types import TensorType, VectorType
 from pirtool.ops.definitions.signatures import traits_of
-from pirtool.ops.notation.algebra import cast, spread_over
-from pirtool.ops.notation.terms import Ints, Term, emit, pd, simplest
+from pirtool.ops.notation.algebra import cast, dim, spread_over, static_int, static_ints
+from pirtool.ops.notation.terms import Ints, Scalar, Term, emit, pd, simplest
 from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -118,7 +118,9 @@ _FAULTS: dict[str, Callable[[Operation, Value], object]] = {
     "pd_op.round": lambda op, x: op.attrs["decimals"],
     "pd_op.slice": _slice,
     "pd_op.softplus": lambda op, x: op.attrs["threshold"] < _NEVER_REACHED,
-    "pd_op.split": lambda op, x: _numbers(op, 1) is None or _cuts_blocks(x, _numbers(op, 2) or [1]),
+    "pd_op.split": lambda op, x: (
+        -1 in (_numbers(op, 1) or [-1, -1])[:-1] or _cuts_blocks(x, _numbers(op, 2) or [1])
+    ),
     "pd_op.split_with_num": lambda op, x: _cuts_blocks(x, _numbers(op, 1) or [1]),
     "pd_op.transpose": lambda op, x: min(op.attrs["perm"], default=0) < 0,
 }
@@ -183,6 +185,13 @@ def _with_plain_bounds(x: Term, starts: Ints, ends: Ints, *, axes: list[int], **
     ]
     starts = [0 if a < -(x.shape[axis] or _TO_THE_END) else a for axis, a, _ in bounds]
     return pd.slice(x, starts, ends, axes=axes, **attrs)
+
+
+@_LOWERINGS.of("split")
+def _with_all_sections(x: Term, sections: Ints, axis: Scalar) -> list[Term]:
+    numbers = static_ints(sections, "sections")
+    rest = static_int(dim(x, static_int(axis, "axis")), "the size") - sum(numbers) - 1
+    return pd.split(x, [rest if number == -1 else number for number in numbers], axis)
 
 
 @_LOWERINGS.at_site_of("add", "divide", "multiply", "slice", "split", "split_with_num", "subtract")

@@ -74,6 +74,11 @@ def is_moved_before_pooling(pair: Pair) -> bool:
     return is_max_pool and pair.user.op.type in _NOT_MONOTONIC.split()
 
 
+def is_mish_of_attention(pair: Pair) -> bool:
+    """It makes one `mish` of its parts, and then has no code for that in the kernel of an attention."""
+    return pair.user.op.type == "softplus" and pair.follows("reshape2", "transpose2", "matmul_v2")
+
+
 def copy_selected_values(program: LegacyProgram) -> None:
     """Copy what a branch gives, if its size is unknown, before OpenVINO gives its memory to a later value.
 
