@@ -146,7 +146,7 @@ class _Rules:
             return tuple(results)
         return tuple(_as_inferred(results, self.infer(*_each(type_of, arrays), **attrs)))
 
-    def refuse_to_run(self, /, *_: Any, **__: Any) -> None:
+    def refuse_to_run(self, /, *_: object, **__: object) -> None:
         raise Unsupported(f"the plugin gives '{self._name}' no kernel")
 
     def differentiate(self, gradient: Rule, g: Any, out: Any, /, *operands: Any, **attrs: Any) -> Any:

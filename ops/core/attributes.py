@@ -34,7 +34,7 @@ class Attrs(dict[str, Any]):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    def _refuse(self, *_: Any) -> NoReturn:
+    def _refuse(self, *_: object) -> NoReturn:
         raise TypeError("these attributes may be shared with other ops; give the op new ones")
 
     __setitem__ = __delitem__ = pop = popitem = setdefault = update = clear = _refuse  # type: ignore[assignment]

@@ -80,7 +80,7 @@ composite = RuleTable("pirtool.ops.pir", "pd_op.")
 """rule(*operands, **attrs) -> results, in other ops. It stands in for any rule above that is missing."""
 
 
-def stop(*_: Any, **__: Any) -> None:
+def stop(*_: object, **__: object) -> None:
     """The gradient rule of an op whose results are piecewise constant, or not floats."""
 
 

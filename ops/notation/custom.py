@@ -145,12 +145,12 @@ def opaque_op(type: str, operands_are_lists: Sequence[bool], declared: Declared)
     return _names[key]
 
 
-def _declared_types(*_: Any, **attrs: Any) -> tuple[Any, ...]:
+def _declared_types(*_: object, **attrs: Any) -> tuple[Any, ...]:
     types = Declared.decode(attrs[DECLARED]).types
     return tuple(list(type.members) if isinstance(type, VectorType) else type for type in types)
 
 
-def _refuse_to_run(type: str, /, *_: Any, **__: Any) -> None:
+def _refuse_to_run(type: str, /, *_: object, **__: object) -> None:
     raise Unsupported(f"the custom op '{type}' cannot be run until a plugin defines it; see --plugin")
 
 

@@ -73,7 +73,7 @@ def gaussian_from_standard(shape: Ints, *, mean: float, std: float, **attrs: Any
 
 
 @DRAWS.of("randint")
-def randint(shape: Ints, *, low: int, high: int, dtype: str, **_: Any) -> Term:
+def randint(shape: Ints, *, low: int, high: int, dtype: str, **_: object) -> Term:
     decline_unless(high - low <= MAX_UNIFORM_RANGE)
     steps = pd.floor(pd.uniform(shape, 0.0, 1.0) * float(high - low))
     return cast(pd.clip(steps, 0.0, high - low - 1.0), dtype) + low
@@ -92,7 +92,7 @@ def dropout_in_training(x: Term, seed_tensor: Term | None, p: Scalar, **attrs: A
 
 
 @DRAWS.of("randperm")
-def randperm(*, n: int, dtype: str, **_: Any) -> Term:
+def randperm(*, n: int, dtype: str, **_: object) -> Term:
     return cast(emit("argsort", pd.uniform([n], 0.0, 1.0), axis=0)[1], dtype)
 
 

@@ -266,6 +266,6 @@ def numel(x: Term) -> Term:
 
 
 @FORMULAS.of("dropout")
-def dropout(x: Term, seed_tensor: Term | None, p: Scalar, *, is_test: bool, mode: str, **_: Any) -> Term:
+def dropout(x: Term, seed_tensor: Term | None, p: Scalar, *, is_test: bool, mode: str, **_: object) -> Term:
     decline_unless(is_test or p == 0)
     return x if mode == "upscale_in_train" else x * (constant(1, x.dtype) - as_tensor(p, x.dtype))

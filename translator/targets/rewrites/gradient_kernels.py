@@ -32,7 +32,7 @@ def _may_differ(a: Sequence[Dim], b: Sequence[Dim]) -> bool:
     return a != b or None in a
 
 
-def _matmul(x: TensorType, y: TensorType, transpose_x: bool, transpose_y: bool, **_: Any) -> bool:
+def _matmul(x: TensorType, y: TensorType, transpose_x: bool, transpose_y: bool, **_: object) -> bool:
     """It fails on a transposed vector, and on some batches of unequal rank."""
     are_unequal_batches = min(x.rank, y.rank) > 2 and x.rank != y.rank
     return (transpose_x and x.rank == 1) or (transpose_y and y.rank == 1) or are_unequal_batches

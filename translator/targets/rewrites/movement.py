@@ -84,7 +84,7 @@ def gather_by_a_list(x: Term, index: Term, axis: Scalar) -> Term:
 
 
 @MOVEMENT.of("embedding")
-def embedding(ids: Term, weight: Term, *, padding_idx: int, **_: Any) -> Term:
+def embedding(ids: Term, weight: Term, *, padding_idx: int, **_: object) -> Term:
     if padding_idx == -1:
         rows = pd.gather(weight, flat(ids), 0)
     else:
@@ -191,7 +191,7 @@ def diag_embed(x: Term, *, offset: int, dim1: int, dim2: int) -> Term:
 
 
 @MOVEMENT.of("eye")
-def eye(rows: Scalar, columns: Scalar, *, dtype: str, **_: Any) -> Term:
+def eye(rows: Scalar, columns: Scalar, *, dtype: str, **_: object) -> Term:
     height, width = _size(rows), _size(rows if columns == -1 else columns)
     return cast(pd.equal(counting(height, 0, 2), counting(width, 1, 2)), dtype)
 
@@ -211,7 +211,7 @@ def sequence_mask(x: Term, longest: Scalar, *, out_dtype: str) -> Term:
 
 
 @MOVEMENT.of("linspace")
-def linspace(start: Term, stop: Term, number: Scalar, *, dtype: str, **_: Any) -> Term:
+def linspace(start: Term, stop: Term, number: Scalar, *, dtype: str, **_: object) -> Term:
     decline_unless(dtype == "float32")
     count, first = _size(number), as_tensor(start, dtype)
     step = (as_tensor(stop, dtype) - first) / pd.maximum(as_tensor(count - 1, dtype), 1)
@@ -231,7 +231,7 @@ def full_with_tensor(value: Term, shape: Ints, *, dtype: str) -> Term:
 
 
 @MOVEMENT.of("full_like")
-def full_like(x: Term, value: Scalar, *, dtype: str | None, **_: Any) -> Term:
+def full_like(x: Term, value: Scalar, *, dtype: str | None, **_: object) -> Term:
     dtype = dtype or x.dtype
     if None not in x.shape and not isinstance(value, Term):
         return constant(value, dtype, x.sizes)

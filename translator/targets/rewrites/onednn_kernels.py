@@ -205,7 +205,7 @@ def _of_copies(site: PirSite) -> tuple[Any, ...]:
 
 @_LOWERINGS.of("slice")
 def _with_strides(
-    x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: Any
+    x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: object
 ) -> Term:
     decline_unless(not decrease_axis)
     return pd.strided_slice(x, starts, ends, [1] * len(axes), axes=axes)

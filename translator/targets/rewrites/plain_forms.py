@@ -80,13 +80,13 @@ def copy_of_a_scalar(x: Term) -> Term:
 
 
 @PLAIN_FORMS.of("full_like")
-def with_its_dtype(x: Term, value: Scalar, *, dtype: str | None, **_: Any) -> Term:
+def with_its_dtype(x: Term, value: Scalar, *, dtype: str | None, **_: object) -> Term:
     decline_unless(dtype is None)
     return pd.full_like(x, value, dtype=x.dtype)
 
 
 @PLAIN_FORMS.of("full")
-def exact_integer(*, shape: list[int], value: float, dtype: str, **_: Any) -> Term:
+def exact_integer(*, shape: list[int], value: float, dtype: str, **_: object) -> Term:
     """A list of values keeps the digits that the one value of `fill_constant` loses."""
     decline_unless(dtype in INTEGERS)
     one = pd.assign_value(shape=[1], dtype=dtype, values=[int(value)])
@@ -95,7 +95,7 @@ def exact_integer(*, shape: list[int], value: float, dtype: str, **_: Any) -> Te
 
 @PLAIN_FORMS.of("slice")
 def slice_then_squeeze(
-    x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: Any
+    x: Term, starts: Ints, ends: Ints, *, axes: list[int], decrease_axis: list[int], **_: object
 ) -> Term:
     decline_unless(decrease_axis)
     dropped = sorted({axis % x.rank for axis in decrease_axis})
@@ -176,6 +176,6 @@ def expand_from_rank_one(x: Term, shape: Ints) -> Term:
 
 
 @PLAIN_FORMS.of("matmul")
-def product_of_vectors(x: Term, y: Term, **_: Any) -> Term:
+def product_of_vectors(x: Term, y: Term, **_: object) -> Term:
     decline_unless(x.rank == y.rank == 1)
     return pd.sum(x * y, [0], dtype=x.dtype)
