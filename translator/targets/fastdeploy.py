@@ -113,6 +113,14 @@ _LIMITS: dict[str, Limit] = {
 _HAZARDS = hazards(round="halfway between two integers") | {"slice": _slice}
 
 
+def _meets_a_line(pair: Pair) -> bool:
+    """It cannot broadcast a row or a column of an image against channels that it holds in blocks."""
+    if not pair.user.op.type.startswith("elementwise_") or pair.other is None or pair.maker.type == "assign":
+        return False
+    ours, theirs = (pair.user.type_of(name).shape for name in (pair.name, pair.other))
+    return len(ours) == len(theirs) == 4 and 1 not in ours[2:] and theirs[2:].count(1) == 1
+
+
 def _is_fused_too_far(pair: Pair) -> bool:
     maker, user, activations = pair.maker.type, pair.user.op.type, _FUSED_ACTIVATIONS.split()
     if pair.follows("reshape2", "transpose2", "matmul_v2"):
@@ -125,6 +133,8 @@ def _is_fused_too_far(pair: Pair) -> bool:
 
 def _is_misfused(pair: Pair) -> bool:
     maker, user = pair.maker.type, pair.user.op.type
+    if _meets_a_line(pair):
+        return True
     if user == "elementwise_add" and maker == "matmul_v2":
         # Any addend but the bias of a dense layer is taken for a residual, which is not broadcast.
         return not _is_dense_layer(pair)
