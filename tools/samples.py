@@ -3,6 +3,7 @@
     python -m tools.samples record FAMILY...        record Paddle's answers for new samples
     python -m tools.samples paddle FAMILY...        run what pirtool writes in stock Paddle
     python -m tools.samples sweep FAMILY... -n 200  the same and every other check, on seeded random samples
+    python -m tools.samples dtypes FAMILY...        run each op in the other dtypes that Paddle has it in
 
 No family means all of them. --only keeps the samples whose name matches a pattern.
 """
@@ -18,11 +19,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array
 from pirtool.ops.definitions.op_desc import EMPTY, Variable
 from pirtool.ops.definitions.schemas import schema_of
@@ -31,12 +34,13 @@ from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.export import encode
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
-from pirtool.translator.ir.core import Operation
+from pirtool.translator.ir.core import Operation, PirProgram
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
+from tests.retyping import retyped_samples
 from tests.sample_checks import CHECKS, assert_same, gradient_ends, own_answer, run, variants, way_back
 from tests.sampling import ANSWERS, Sample, family_module, family_names, recorded_answers, seeded_share
 from tools.paddles import paddle_python
@@ -205,9 +209,24 @@ def sweep(paddles: Paddles, family: str, _: list[Sample], options: argparse.Name
     return counts
 
 
+def in_other_dtypes(paddles: Paddles, family: str, samples: list[Sample], _: Any) -> Counter[str]:
+    """Wherever Paddle runs a sample in another dtype, the other Paddle must run its translation."""
+    counts = Counter[str]()
+    for sample in retyped_samples(samples):
+        try:
+            want = paddles.answer(sample)
+        except (PaddleFailed, PirtoolError):
+            continue
+        checks = paddle_checks(paddles, sample, want)
+        wanted = ("2.6.2",) if isinstance(sample.model().program, PirProgram) else ("3.3.1", "3.0.0")
+        chosen = (check for check in checks if check[0] in [f"{each}, known shapes" for each in wanted])
+        counts["failed" if failures(sample, islice(chosen, len(wanted))) else "passed"] += 1
+    return counts
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    actions = {"record": record, "paddle": in_paddle, "sweep": sweep}
+    actions = {"record": record, "paddle": in_paddle, "sweep": sweep, "dtypes": in_other_dtypes}
     parser.add_argument("action", choices=actions)
     parser.add_argument("families", nargs="*")
     parser.add_argument("--only", default="*")

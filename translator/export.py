@@ -13,7 +13,7 @@ from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
 from pirtool.translator.targets import runtime_names, target_named
 from pirtool.translator.targets.target import Target
-from pirtool.translator.translation import as_pir, to_legacy
+from pirtool.translator.translation import as_pir
 
 _FORMATS_READ = {"pir": ("json",), "legacy": ("pdmodel", "yaml", "legacy-json")}
 
@@ -87,7 +87,10 @@ def as_legacy(model: Model) -> LegacyProgram:
     """Return a model's program in the legacy IR, translated for Paddle 2.6 if need be."""
     if isinstance(model.program, LegacyProgram):
         return model.program
-    return to_legacy(target_named("2.6").prepared(model.program))
+    program, problems = legalized_for(model, target_named("2.6"))
+    problems.raise_any()
+    assert isinstance(program, LegacyProgram)
+    return program
 
 
 def save(

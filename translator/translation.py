@@ -31,16 +31,6 @@ def to_pir(program: LegacyProgram, parameter_types: Mapping[str, TensorType] | N
     return pinned(translated)
 
 
-def to_legacy(program: PirProgram) -> LegacyProgram:
-    """Translate a program that a target has prepared. It is used up."""
-    from pirtool.translator.op_translator.to_legacy import ToLegacy
-
-    translator = ToLegacy(program)
-    translated = translator.run()
-    translator.problems.raise_any()
-    return translated
-
-
 def warn_of_stale_types(mismatches: Problems) -> None:
     if lines := mismatches.lines():
         more = f" (and {len(lines) - 1} more; `pirtool check` lists them)" if len(lines) > 1 else ""

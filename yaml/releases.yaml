@@ -48,16 +48,3 @@ meanings:
   pd_op.matrix_rank: "3.3"  # now gives an int64, which 3.0 does not; the releases between are not known
   pd_op.matrix_rank_tol: "3.3"
   pd_op.matrix_rank_atol_rtol: "3.3"
-
-# Ops whose CPU kernel takes complex numbers only from this release on, or in none. Older releases get the
-# op in its real and imaginary parts, or its composite, or else a refusal.
-complex_kernels:
-  "3.0":
-    cross det diag embedding equal eye gather gaussian inverse isfinite isinf isnan log log10 log1p log2
-    masked_select meshgrid not_equal pow prod qr reciprocal sign slogdet sqrt square triangular_solve
-  "3.3":
-    cumsum elementwise_pow lu lu_solve lu_unpack masked_fill matrix_power matrix_rank matrix_rank_atol_rtol
-    matrix_rank_tol nonzero round slogdet_v2 svd uniform where
-  never:
-    addmm baddbmm bmm cholesky cholesky_solve crop diag_embed expand_as index_add lerp multi_dot mv put_along_axis
-    repeat_interleave rsqrt scatter scatter_nd_add solve split_with_num svdvals take_along_axis

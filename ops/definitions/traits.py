@@ -26,6 +26,8 @@ class Traits(NamedTuple):
     """It sums, multiplies or picks along axes of its first operand, and reads no other tensor."""
     compares: bool = False
     """It only compares elements or picks among them, so a wider integer dtype gives the same."""
+    reads_bits: bool = False
+    """Its result depends on how many bits the dtype has, beyond wrapping around, so it is never widened."""
     commutative: bool = False
     """Its two operands can be swapped."""
     bilinear: bool = False

@@ -136,6 +136,16 @@ def compares(call):
     return np.array_equal(call.result(narrow), call.result(wide))
 
 
+def reads_bits(call):
+    """Some dtype gives another result than int32 cast back to it."""
+    for dtype in ("int8", "bool"):
+        narrow = {at: call.rng.integers(-8, 8, call.operands[at].shape).astype(dtype) for at in call.tensors}
+        wide = call.result({at: x.astype("int32") for at, x in narrow.items()})
+        if not np.array_equal(call.result(narrow), wide.astype(dtype)):
+            return True
+    return None
+
+
 def commutative(call):
     return close(call.result({0: call.operands[1], 1: call.operands[0]}), call.result())
 
@@ -175,6 +185,7 @@ CHECKS = {
     "reshapes": reshapes,
     "reduces": reduces,
     "compares": compares,
+    "reads_bits": reads_bits,
     "commutative": commutative,
     "keeps_sign": keeps_sign,
     "makes_nan": makes_nan,

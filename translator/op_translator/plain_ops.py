@@ -1,15 +1,14 @@
 """For handlers that write an op in plain ops, such as its composite, or in a wider dtype."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.notation.algebra import cast
-from pirtool.ops.notation.terms import Term, emit, expand, pd
+from pirtool.ops.notation.terms import Term, emit, expand
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import NameMap, find_name_map
-from pirtool.translator.op_translator.pir_op import PirOp
 
 # For forward handlers that write a legacy op in plain ops, such as the composite of its PIR op.
 
@@ -70,14 +69,3 @@ def _is_written_back(op: LegacyOp, slot: str, output: str) -> bool:
         and value.dtype not in ("float16", "bfloat16")
         and op.desc.inputs[slot] == op.outputs(output) == [value.name]
     )
-
-
-# The way back for an op that only moves elements, where Paddle 2.6 has no kernel for their dtype.
-
-
-def widened_if(op: PirOp, lacking: Collection[str]) -> Term | tuple[Term, ...]:
-    x, *settings = op.operands()
-    if x.dtype not in lacking:
-        return op.by_table()
-    wide = pd.cast(x, dtype="float32" if x.is_float else "int32")
-    return pd.cast(emit(op.op.name, wide, *settings, **op.attrs)[0], dtype=x.dtype)

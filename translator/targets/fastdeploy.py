@@ -17,11 +17,11 @@ from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.editing import Edit, convert_output, edit_ops
 from pirtool.translator.targets.rewrites.einsum_batches import EINSUM_BATCHES
-from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.old_kernels import OLD_KERNELS
 from pirtool.translator.targets.rewrites.old_runtime_fixups import canonicalize_ops, fetch_bools_as_integers
 from pirtool.translator.targets.rewrites.scalars import remove_scalars
 from pirtool.translator.targets.rewrites.spectra import COMPLEX_LOWERINGS
+from pirtool.translator.targets.rewrites.wider_dtypes import THROUGH_FLOAT32
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp

@@ -8,7 +8,6 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.barriers import Pair, barriers
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
-from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.medians import NANS_LAST
 from pirtool.translator.targets.rewrites.openvino_fixups import (
@@ -22,6 +21,7 @@ from pirtool.translator.targets.rewrites.openvino_fixups import (
 from pirtool.translator.targets.rewrites.recurrent_layers import DROP_UNUSED_STATES
 from pirtool.translator.targets.rewrites.spectra import real_arithmetic
 from pirtool.translator.targets.rewrites.splices import SPLICES
+from pirtool.translator.targets.rewrites.wider_dtypes import THROUGH_FLOAT32
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target
 from pirtool.translator.targets.written import WrittenOp

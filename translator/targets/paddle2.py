@@ -1,11 +1,12 @@
 """Paddle 2.6, which a `.pdmodel` is written for unless another target is named."""
 
+from pirtool.ops.core.types import COMPLEX
 from pirtool.translator.passes.manager import PURIFY
 from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE2
-from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
 from pirtool.translator.targets.rewrites.dequantizers import RESTORE_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.empty_tensors import EMPTY_OPERANDS, EMPTY_RESULTS, refusal
 from pirtool.translator.targets.rewrites.integer_lists import UNSTACK_LISTS
+from pirtool.translator.targets.rewrites.missing_kernels import FOR_MISSING_KERNELS, kernels_for
 from pirtool.translator.targets.rewrites.negative_indices import INDICES_FROM_START
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_fusions import DROP_IDLE_READERS
@@ -26,7 +27,7 @@ TARGET = Target(
         DROP_ONEDNN_COPIES,
         DROP_IDLE_READERS,
         DROP_WIDENING,
-        complex_kernels_for("2.6"),
+        kernels_for("2.6", COMPLEX),
         special_values_for("2.6"),
         EMPTY_RESULTS,
         EMPTY_OPERANDS,
@@ -35,4 +36,5 @@ TARGET = Target(
         UNSTACK_LISTS,
     ),
     refusal,
+    lowerings=FOR_MISSING_KERNELS,
 )

@@ -21,7 +21,6 @@ from pirtool.translator.targets.lod_passes import WITHOUT_LOD
 from pirtool.translator.targets.lowerings import LOWERINGS
 from pirtool.translator.targets.rewrites.dense_arrays import DENSE_ARRAYS
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
-from pirtool.translator.targets.rewrites.half_precision import THROUGH_FLOAT32
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS, has_loose_list, stacked
 from pirtool.translator.targets.rewrites.loop_state import GUARD_LOOP_STATE
 from pirtool.translator.targets.rewrites.medians import NANS_LAST
@@ -34,6 +33,7 @@ from pirtool.translator.targets.rewrites.recurrent_layers import SINGLE_LAYERS
 from pirtool.translator.targets.rewrites.releases import refusal
 from pirtool.translator.targets.rewrites.spectra import MAGNITUDES, real_arithmetic
 from pirtool.translator.targets.rewrites.splices import SPLICES
+from pirtool.translator.targets.rewrites.wider_dtypes import THROUGH_FLOAT32
 from pirtool.translator.targets.table import Limit, Table
 from pirtool.translator.targets.target import Target, problems_of
 from pirtool.translator.targets.written import WrittenOp, pir_op

@@ -2,9 +2,9 @@
 
 from functools import cache, partial
 
+from pirtool.ops.core.types import COMPLEX
 from pirtool.translator.formats import releases
 from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE3
-from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.executor_guards import (
     COPY_SHARED_VALUES,
@@ -14,6 +14,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     PROTECT_LISTS,
 )
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
+from pirtool.translator.targets.rewrites.missing_kernels import kernels_for
 from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_fusions import PREVENT_FUSIONS
@@ -28,14 +29,14 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 
 @cache
 def paddle3(release: str | None = None) -> Target:
-    complex_kernels = complex_kernels_for(release or releases.PORTABLE, refuses=release is not None)
     rewrites = (
         LOD_FOR_PADDLE3,
         DROP_ONEDNN_COPIES,
         LOWER_DEQUANTIZERS,
-        complex_kernels,
+        kernels_for(release, COMPLEX),
         lowering_for(release),
         special_values_for(release or releases.PORTABLE),
+        kernels_for(release),
         AVOID_ONEDNN_KERNELS,
         RESIZE_WITHOUT_ONEDNN,
         STACK_LISTS,

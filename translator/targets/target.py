@@ -25,7 +25,7 @@ class Target:
     release: str | None = None
     """The Paddle 3 release whose spelling of attributes a `.json` gets."""
     table: Table | None = None
-    """All that it runs. Without one, it runs whatever the IR can say."""
+    """All that it runs. Without one it is Paddle, which runs any op for whose dtype it has a kernel."""
     lowerings: tuple[Lowering, ...] = ()
     """Other ways to write an op that the table refuses, tried in this order and before its composite."""
     op_fixups: tuple[Callable[[LegacyProgram], None], ...] = ()

@@ -200,7 +200,7 @@ bitwise_xor:
 
 pd_op.bitwise_not:
   operands: x
-  traits: pointwise
+  traits: pointwise reads_bits
 
 bitwise_not:
   inputs: X

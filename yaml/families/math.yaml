@@ -275,7 +275,7 @@ pd_op.bitwise_left_shift: &shift
   attrs: {is_arithmetic: [bool, true]}
   traits: pointwise
 
-pd_op.bitwise_right_shift: *shift
+pd_op.bitwise_right_shift: {<<: *shift, traits: pointwise reads_bits}
 
 # Small functions from Paddle 1.x that later releases still run.
 

@@ -13,7 +13,6 @@ from pirtool.translator.op_translator.handlers.control_flow import slice_array
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.plain_ops import widened_if
 from pirtool.translator.op_translator.slice_bounds import (
     Range,
     as_legacy,
@@ -83,11 +82,6 @@ def expand_as_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table() if y is None else op.by_table(target_shape=to_paddle_dims(y.shape))
 
 
-@reverse("tile")
-def tile(op: PirOp) -> Term | tuple[Term, ...]:
-    return widened_if(op, ("uint8", "int8", "int16", "float16"))
-
-
 # The legacy `split` is two PIR ops, and a legacy op's outputs say how many parts there are.
 
 
@@ -119,11 +113,6 @@ def unbind(op: LegacyOp) -> None:
         op.bind("Out", [pd.squeeze(part, [axis]) for part in parts])
     else:
         op.by_table()
-
-
-@reverse("roll")
-def roll(op: PirOp) -> Term | tuple[Term, ...]:
-    return widened_if(op, ("bool",))
 
 
 # The two IRs read slice bounds differently (see slice_bounds.py), and drop axes differently.
@@ -313,8 +302,3 @@ def pad3d(op: PirOp) -> Term | tuple[Term, ...]:
         return op.by_table()
     inside = pd.pad3d(ones_like(x), op.operand("paddings"), data_format=op.attrs["data_format"])
     return select(pd.cast(inside, dtype="bool"), op.by_table(pad_value=0.0)[0], value)
-
-
-@reverse("pad")
-def pad(op: PirOp) -> Term | tuple[Term, ...]:
-    return widened_if(op, ("int16",))

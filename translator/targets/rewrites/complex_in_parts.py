@@ -1,6 +1,6 @@
 """Ops on complex numbers, written in others for a release that has no complex kernel for them.
 
-yaml/releases.yaml says which those are. Each function here is written like a composite.
+yaml/kernels.yaml says which those are. Each function here is written like a composite.
 """
 
 import math
@@ -15,7 +15,7 @@ from pirtool.ops.formulas.matrix_stacks import as_column
 from pirtool.ops.notation.algebra import cast, dim, entries, select
 from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Term, emit, pd
-from pirtool.translator.passes.lowering import Lowerings, decline_unless
+from pirtool.translator.passes.lowering import decline_unless
 
 
 def _each(take: Callable[[Term], Term], operand: Any) -> Any:
@@ -110,8 +110,9 @@ def _drawn_twice(name: str, *operands: Any, dtype: str, **attrs: Any) -> Term:
     )
 
 
-_RULES: dict[str, Rule] = {
-    **{name: partial(_linear, name) for name in [*ops_where(lambda signature: signature.linear), "round"]},
+IN_PARTS: dict[str, Rule] = {
+    **{name.removeprefix("pd_op."): partial(_linear, name) for name in ops_where(lambda op: op.linear)},
+    "round": partial(_linear, "round"),
     **{name: partial(_in_either_part, name) for name in ("isnan", "isinf", "not_equal")},
     **{name: partial(_in_both_parts, name) for name in ("isfinite", "equal")},
     **{name: partial(_drawn_twice, name) for name in ("gaussian", "uniform")},
@@ -134,7 +135,3 @@ _RULES: dict[str, Rule] = {
     "inverse": _inverse,
     "solve": _solve,
 }
-
-IN_PARTS = Lowerings()
-for _name, _rule in _RULES.items():
-    IN_PARTS.of(_name)(_rule)

@@ -1,55 +1,30 @@
 """Lowerings for any op: the same op on a dtype or a rank that more runtimes take."""
 
-from collections.abc import Callable
 from typing import Any
 
 from pirtool.ops.definitions.signatures import ops_where
-from pirtool.ops.notation.algebra import cast
-from pirtool.ops.notation.terms import Term, emit, leaves, pd
+from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.translator.passes.lowering import Lowerings, Site, decline_unless
+from pirtool.translator.targets.kernels import kernel_dtype
+from pirtool.translator.targets.rewrites.wider_dtypes import NARROW, in_dtype
 
 WIDENING = Lowerings()
 
 _WIDENABLE = ops_where(
     lambda op: (op.traits.moves_elements and op.name != "pd_op.cast") or op.traits.compares
 )
-_NARROW = ("bool", "int8", "uint8", "int16")
 _WITHOUT_SCALARS = (
     "cumsum expand flip gelu hardsigmoid hardswish leaky_relu log_softmax pow relu6 silu softmax swish tile "
     "transpose"
 )
 
 
-def _each(operand: Any, change: Callable[[Term], Term]) -> Any:
-    if isinstance(operand, list):
-        return [_each(member, change) for member in operand]
-    return change(operand) if isinstance(operand, Term) else operand
-
-
-@WIDENING.at_site_of(*_WIDENABLE, "where")
+@WIDENING.at_site_of(*_WIDENABLE, "where", "full", "assign_value")
 def through_int32(site: Site) -> Any:
-    """For ops that only move or compare elements, and so give the same in a wider dtype."""
-    operands, ports = site.operands(), site.definition.signature.operands
-    data = [at for at, port in enumerate(ports) if port.name in ("x", "y", "input")]
-    decline_unless(data)
-    dtype = leaves([operands[at] for at in data])[0].dtype
-    decline_unless(dtype in _NARROW)
-    for at in data:
-        operands[at] = _each(operands[at], lambda x: cast(x, "int32"))
-    out = emit(site.definition.signature.pure_name, *operands, **site.attrs)[0]
-    return _each(out, lambda x: x if x.dtype == "bool" else cast(x, dtype))
-
-
-@WIDENING.at_site_of("full", "assign_value")
-def constant_through_int32(site: Site) -> Term:
-    decline_unless(site.attrs["dtype"] in _NARROW)
-    convert = bool if site.attrs["dtype"] == "bool" else int
-    attrs = site.attrs | {"dtype": "int32"}
-    if "value" in attrs:
-        attrs["value"] = int(convert(attrs["value"]))
-    else:
-        attrs["values"] = [int(convert(value)) for value in attrs["values"]]
-    return cast(emit(site.op.name, **attrs)[0], site.attrs["dtype"])
+    """For ops that only make, move or compare elements, and so give the same in a wider dtype."""
+    dtype = kernel_dtype(site.op)
+    decline_unless(dtype in NARROW)
+    return in_dtype(site, str(dtype), "int32")
 
 
 @WIDENING.at_site_of(*_WITHOUT_SCALARS.split())
