@@ -81,7 +81,7 @@ def _on_disk(model: Model, data: bytes) -> Iterator[Model]:
     with TemporaryDirectory(prefix="pirtool-") as folder:
         path = Path(folder, "model.json" if isinstance(model.program, PirProgram) else "model.pdmodel")
         saving.write_model(model, data, path, force=True)
-        weights = [path.with_suffix(".pdiparams")] if model.weights else []
+        weights = [file for file in saving.weights_paths(model, path) if file.exists()]
         yield replace(model, files=(path, *weights), is_as_read=True)
 
 
@@ -93,8 +93,8 @@ def planned_files(
     return saving.files_beside_program(program._model, path, format == "pdmodel", plan) | {path: pieces}
 
 
-def weights_file(program: Program, path: Path) -> Content:
-    return saving.weights_content(program._model, path)
+def weights_files(program: Program, path: Path) -> dict[Path, Content]:
+    return saving.weights_contents(program._model, path)
 
 
 def write(program: Program, files: Mapping[Path, Content]) -> None:

@@ -47,6 +47,16 @@ class Program:
 
     @property
     def parameters(self) -> dict[str, TensorSpec]:
+        state = self._model.state_names()
+        return {name: spec for name, spec in self._stored().items() if name not in state}
+
+    @property
+    def state(self) -> dict[str, TensorSpec]:
+        """The stored values that are no parameters, such as an optimiser's moments."""
+        state = self._model.state_names()
+        return {name: spec for name, spec in self._stored().items() if name in state}
+
+    def _stored(self) -> dict[str, TensorSpec]:
         types = self._model.parameter_types() | self._model.stored_types()
         return {name: _spec(type) for name, type in types.items() if type}
 
@@ -95,7 +105,7 @@ def load(
 ) -> Program:
     """Read a file, a folder or a path prefix in any format, and check the program's structure.
 
-    Weights are found beside it, or read from `params`: a `.pdiparams`, an `.npz` or a folder.
+    Weights are found beside it, or read from `params`: a `.pdiparams`, a `.pdparams`, an `.npz` or a folder.
     `ignore_attrs` lets attributes through that no schema declares. `written_by` gives a legacy
     program the meaning of a Paddle release such as "1.8", whatever its file says. `slots` names a custom
     op's inputs and outputs in their order, as in `{"my_op": "X,Weight:Out"}`.

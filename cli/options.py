@@ -95,7 +95,7 @@ def reading(command: F) -> F:
             "--params",
             type=PATH,
             metavar="FILE",
-            help="The weights: a .pdiparams, an .npz or a folder. Default: beside PROG.",
+            help="The weights: a .pdiparams, a .pdparams, an .npz or a folder. Default: beside PROG.",
         ),
         click.option(
             "--ignore-attr",

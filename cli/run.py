@@ -21,7 +21,7 @@ from pirtool.cli.terminal import say, tell
     "--save-params",
     type=options.PATH,
     metavar="FILE",
-    help="Save the final parameters, as .pdiparams or .npz.",
+    help="Save the final parameters and state, as .pdiparams, .npz, or .pdparams with its .pdopt.",
 )
 @click.option(
     "--keep-lod", is_flag=True, help="Give the offsets of a ragged output too, as NAME.lod0, NAME.lod1."
@@ -61,10 +61,12 @@ def run(
     plan.add_inputs(files_of(program))
     if save_params:
         plan.add_weights(save_params)
+    if save_params and save_params.suffix.lower() == ".pdparams":
+        plan.add_weights(save_params.with_suffix(".pdopt"))
     outputs, trained = pirtool.train(program, feed, **settings)
     files: dict[Path, Content] = {output: partial(write_npz, arrays=outputs)} if output else {}
     if save_params:
-        files[save_params] = _converting.weights_file(trained, save_params)
+        files |= _converting.weights_files(trained, save_params)
     _converting.write(program, files)
     for path in files:
         tell(f"wrote {path}")

@@ -37,6 +37,10 @@ def encode(model: Model, format: str, target: str | None = None) -> bytes:
 def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iterable[bytes]:
     """The same, for one reading. The program is translated at once, and a `.json` spelt out as it is read."""
     chosen = check_target(format, target)
+    if chosen and chosen.table and not model.output_names():
+        raise InputError(
+            f"{model.source} has no outputs to serve; `pirtool edit --for-inference` gives it some"
+        )
     if format == "pir":
         from pirtool.translator.formats.pir_text import write_text
 
@@ -51,7 +55,7 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
     from pirtool.translator.formats.pir_json_writer import json_chunks
 
     assert chosen.release is not None
-    return json_chunks(program, chosen.release)
+    return json_chunks(program, chosen.release, model.is_checkpoint)
 
 
 def legalized_for(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:

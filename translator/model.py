@@ -1,12 +1,15 @@
 """A program in either IR together with its weights: what commands load, transform and save."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.types import TensorType, is_image
 from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.ir.state import initialisers
 from pirtool.translator.legacy.program import LegacyProgram
+from pirtool.translator.legacy.state import reads_stored_values
 from pirtool.translator.names import distinct
 from pirtool.translator.weights import Weights, weight_type
 
@@ -24,6 +27,8 @@ class Model:
     """Whether those files still say what this model does."""
     unfetched: tuple[bytes, ...] = ()
     """The Git LFS or git-annex pointers that stand where its weights should be."""
+    is_from_checkpoint: bool = False
+    """Whether its weights were in a `.pdparams` and a `.pdopt`."""
 
     @property
     def source(self) -> str:
@@ -47,7 +52,7 @@ class Model:
         return distinct(self.program.fetches)
 
     def parameter_types(self) -> dict[str, TensorType | None]:
-        """As the program declares them, in the order of the weights file."""
+        """Return the types of the parameters and the state, as declared and in the order of the weights file."""
         if isinstance(self.program, PirProgram):
             return {name: value.tensor_type for name, value in self.program.parameters().items()}
         return {name: variable.tensor_type for name, variable in self.program.parameters().items()}
@@ -57,7 +62,31 @@ class Model:
             return [op.name for op in self.program.walk()]
         return [op.type for _, op in self.program.all_ops()]
 
+    def state_names(self) -> set[str]:
+        """Return the stored values that are no parameters, which a checkpoint keeps in its `.pdopt`."""
+        if isinstance(self.program, PirProgram):
+            return {name for name, v in self.program.parameters().items() if v.op and v.op.attrs.get("state")}
+        return {name for name, variable in self.program.parameters().items() if variable.state}
+
+    @cached_property
+    def is_startup(self) -> bool:
+        """Whether the program only gives stored values their first contents, and so needs no weights."""
+        program = self.program
+        if isinstance(program, PirProgram):
+            return bool(initialisers(program))
+        has_ends = program.feeds or program.fetches
+        return not has_ends and bool(program.parameters()) and not reads_stored_values(program)
+
+    @property
+    def is_checkpoint(self) -> bool:
+        """Whether it is saved as `paddle.static.save` would, and not as an export for inference."""
+        if not self.output_names():
+            return bool(self.parameter_types())
+        return self.is_from_checkpoint and bool(self.state_names())
+
     def missing_weights(self) -> list[str]:
+        if self.is_startup:
+            return []
         return [name for name in self.parameter_types() if name not in self.weights]
 
     def require_weights(self, remedy: str = "name their file with --params") -> None:

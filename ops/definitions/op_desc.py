@@ -32,6 +32,8 @@ class Variable:
     need_clip: bool = True
     need_check_feed: bool = True
     lod_level: int = 0
+    state: bool = False
+    """Whether it is persistable and yet no parameter, as an optimiser's moments are."""
 
     @property
     def tensor_type(self) -> TensorType | None:

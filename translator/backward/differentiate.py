@@ -15,6 +15,7 @@ from pirtool.translator.backward.orders import add_gradients
 from pirtool.translator.backward.rowwise import is_rowwise
 from pirtool.translator.backward.stops import propagate_stops
 from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.ir.state import untrained
 
 FIRST_ORDER_BY_SERIES = 3
 """Below this, one more reverse sweep is no larger."""
@@ -77,8 +78,11 @@ def marked_for(program: PirProgram, request: Request) -> Marked:
 
 
 def _trainable(program: PirProgram) -> list[str]:
-    """In a model exported with everything frozen, all float parameters."""
-    floats = {name: value for name, value in program.parameters().items() if value.is_differentiable}
+    """Return the trainable parameters or, if all are frozen as in many exports, the float ones."""
+    state = untrained(program)
+    floats = {
+        n: value for n, value in program.parameters().items() if value.is_differentiable and n not in state
+    }
     return [name for name, value in floats.items() if not value.stop_gradient] or list(floats)
 
 

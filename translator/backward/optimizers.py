@@ -28,7 +28,7 @@ def with_steps(
 
     def kept(wanted: str, first: Array) -> Term:
         state[name := names.fresh(wanted)] = first
-        return builder.parameter(name, TensorType(first.dtype.name, first.shape), trainable=False)
+        return builder.state(name, TensorType(first.dtype.name, first.shape))
 
     unmark(program, {}, outputs)
     with builder.at(program.block):

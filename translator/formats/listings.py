@@ -47,8 +47,15 @@ class Listing:
 
     @cached_property
     def bare_programs(self) -> list[Path]:
-        """The programs that have no `.pdiparams` under their own name."""
-        return [file for file in self.programs if not self.named(file.with_suffix(".pdiparams").name)]
+        """The programs that have no weights under their own name."""
+        suffixes = (".pdiparams", ".pdparams")
+        return [f for f in self.programs if not any(self.named(f.with_suffix(s).name) for s in suffixes)]
+
+    @cached_property
+    def stray_checkpoints(self) -> list[Path]:
+        """The `.pdparams` files that no program here is named after."""
+        owned = {file.with_suffix(".pdparams").name.casefold() for file in self.programs}
+        return [f for f in self.files if f.suffix.lower() == ".pdparams" and f.name.casefold() not in owned]
 
     @cached_property
     def stray_weights(self) -> list[Path]:

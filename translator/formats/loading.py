@@ -74,7 +74,10 @@ def with_weights(model: Model, params: Path | None) -> Model:
         files += apply_flags(model)
     except OSError as error:
         raise InputError(f"{error.filename or params}: {error.strerror}") from None
-    return replace(model, weights=model.weights | weights, files=(*model.files, *files))
+    is_paired = any(file.suffix.lower() == ".pdopt" for file in files)
+    return replace(
+        model, weights=model.weights | weights, files=(*model.files, *files), is_from_checkpoint=is_paired
+    )
 
 
 def _shared_names(model: Model) -> Iterator[list[str]]:

@@ -16,7 +16,7 @@ from pirtool.translator.formats.loading import read_model
 from pirtool.translator.formats.recognition import is_program, starts_like_records
 from pirtool.translator.formats.weight_search import weights_files
 
-_WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams", ".pdiparams.info")
+_WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams", ".pdopt", ".pdiparams.info")
 
 
 class OutputPlan:
@@ -135,13 +135,13 @@ def _readers_of(weights: Path) -> list[Path]:
     for files in map(listing, {real_path(weights.parent), place.parent}):
         for name in (place, *files.links_by_target.get(str(place), ())):
             found.update(file for file in files.alike(name.name) if _is_named_after(name, file))
-        if place.exists() and place.suffix != ".pdiparams":
+        if place.exists() and place.suffix not in _WEIGHTS_SUFFIXES:
             found.update(files.bare_programs)
     return [file for file in sorted(found) if is_program(file) and _reads(file, place)]
 
 
 def _is_named_after(weights: Path, program: Path) -> bool:
-    return program.with_suffix(".pdiparams").name.casefold() == weights.name.casefold()
+    return weights.name.casefold() in (program.with_suffix(s).name.casefold() for s in _WEIGHTS_SUFFIXES[:3])
 
 
 def _reads(program: Path, place: Path) -> bool:

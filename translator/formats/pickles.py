@@ -1,13 +1,15 @@
 """Reads plain data from a pickle, in time and memory that are linear in its size.
 
 Python's own unpickler cannot be bounded: a few bytes make it hash a tuple of 2**60 leaves, or overflow
-its stack. This one knows only the opcodes for numbers, strings, lists, tuples and dicts, and calls nothing.
+its stack. This one knows only the opcodes for numbers, strings, lists, tuples and dicts, and calls nothing
+that a pickle names. A caller may say what some of those names stand for.
 """
 
 import itertools
+import mmap
 import pickletools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from pirtool.ops.core.errors import InputError
 
@@ -16,8 +18,9 @@ MAX_DEPTH = 32
 
 _LITERALS = frozenset(
     {"INT", "BININT", "BININT1", "BININT2", "LONG", "LONG1", "FLOAT", "BINFLOAT"}
-    | {"UNICODE", "SHORT_BINUNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINBYTES", "BINBYTES", "BINBYTES8"}
+    | {"UNICODE", "SHORT_BINUNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINBYTES"}
 )
+_BYTES_HEADERS = {"BINBYTES": 5, "BINBYTES8": 9, "BYTEARRAY8": 9}
 _PYTHON2_STRINGS = frozenset({"STRING", "BINSTRING", "SHORT_BINSTRING"})
 _FRESH: dict[str, Callable[[], object]] = {
     "NONE": lambda: None,
@@ -29,14 +32,32 @@ _FRESH: dict[str, Callable[[], object]] = {
 _TUPLE_LENGTHS = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
 
-def read_plain_data(data: bytes) -> Any:
-    """Return what a pickle holds. Raises `InputError` if that is more than plain data, or past the limits."""
-    machine = _Machine()
+class Extent(NamedTuple):
+    """Where a long string of bytes lies in the pickle. It is given in the string's place."""
+
+    offset: int
+    size: int
+
+
+class _Name(NamedTuple):
+    maker: Callable[..., object]
+
+
+def read_plain_data(data: bytes | mmap.mmap, makers: Mapping[str, Callable[..., object]] = {}) -> Any:
+    """Return what a pickle holds. Raises `InputError` if that is more than plain data, or past the limits.
+
+    `makers` stand in for the classes and functions of their names. What one makes is handed its pickled
+    state through the method `restore`.
+    """
+    machine = _Machine(makers)
     try:
-        for count, (opcode, argument, _) in enumerate(pickletools.genops(data)):
+        for count, (opcode, argument, position) in enumerate(pickletools.genops(data)):  # type: ignore[arg-type]
             if count == MAX_OPCODES:
                 raise InputError(f"it has more than {MAX_OPCODES:,} opcodes")
-            machine.execute(opcode.name, argument)
+            if opcode.name in _BYTES_HEADERS:
+                machine.stack.append(Extent(position + _BYTES_HEADERS[opcode.name], len(argument)))  # type: ignore[arg-type, operator]
+            else:
+                machine.execute(opcode.name, argument)
         (result,) = machine.stack
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise InputError("it is damaged, or is no pickle") from None
@@ -45,16 +66,17 @@ def read_plain_data(data: bytes) -> Any:
 
 
 class _Machine:
-    def __init__(self) -> None:
+    def __init__(self, makers: Mapping[str, Callable[..., object]]) -> None:
         self.stack: list[Any] = []
+        self._makers = makers
         self._marks: list[int] = []
         self._memo: dict[int, object] = {}
 
     def execute(self, opcode: str, argument: Any) -> None:
         if opcode in _LITERALS:
             self.stack.append(argument)
-        elif opcode in _PYTHON2_STRINGS:
-            self.stack.append(argument.encode("latin-1").decode())
+        elif opcode in _PYTHON2_STRINGS:  # which may be text or bytes
+            self.stack.append(argument.encode("latin-1").decode(errors="surrogateescape"))
         elif opcode in _FRESH:
             self.stack.append(_FRESH[opcode]())
         elif opcode in ("PUT", "BINPUT", "LONG_BINPUT", "MEMOIZE"):
@@ -63,10 +85,25 @@ class _Machine:
             self.stack.append(self._memo[argument])
         elif opcode == "MARK":
             self._marks.append(len(self.stack))
+        elif opcode in ("GLOBAL", "STACK_GLOBAL", "INST", "REDUCE", "BUILD"):
+            self._make(opcode, argument)
         elif opcode not in ("PROTO", "FRAME", "STOP"):
-            self._build(opcode, argument)
+            self._build(opcode)
 
-    def _build(self, opcode: str, argument: Any) -> None:
+    def _make(self, opcode: str, argument: Any) -> None:
+        if opcode == "REDUCE":
+            name, arguments = self._pop(2)
+            self.stack.append(name.maker(*arguments))
+        elif opcode == "BUILD":
+            (state,) = self._pop(1)
+            self.stack[-1].restore(state)
+        else:
+            dotted = ".".join(argument.split() if argument else self._pop(2))
+            if dotted not in self._makers or opcode == "INST":
+                raise InputError(f"it names {dotted:.80}, and pirtool runs no code from a pickle")
+            self.stack.append(_Name(self._makers[dotted]))
+
+    def _build(self, opcode: str) -> None:
         if opcode in ("TUPLE", *_TUPLE_LENGTHS):
             self.stack.append(tuple(self._pop(_TUPLE_LENGTHS.get(opcode))))
         elif opcode == "LIST":
@@ -79,9 +116,6 @@ class _Machine:
         elif opcode in ("SETITEM", "SETITEMS"):
             entries = _as_dict(self._pop(2 if opcode == "SETITEM" else None))
             self.stack[-1].update(entries)
-        elif opcode in ("GLOBAL", "STACK_GLOBAL", "INST"):
-            parts = argument.split() if argument else self._pop(2)
-            raise InputError(f"it names {'.'.join(parts):.80}, and pirtool runs no code from a pickle")
         else:
             raise InputError(f"it holds more than plain data (the opcode {opcode})")
 

@@ -12,6 +12,7 @@ from pirtool.ops.notation.custom import DIALECT
 from pirtool.translator.formats import releases
 from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
+from pirtool.translator.formats.pir_storage import NAMING_OPS, SHADOW_OUTPUT, adopt_stored_values, as_state
 from pirtool.translator.ir.core import (
     IN_PYLAYER,
     PIR_PYLAYER,
@@ -40,6 +41,7 @@ def read_json(document: dict[str, Any]) -> PirProgram:
         (region,) = document["program"]["regions"]
         program = PirProgram()
         (program.block,) = reader.region(region, 0).blocks
+        adopt_stored_values(program)
     except _MALFORMED as error:
         what = (
             f"key {error} is missing or unknown"
@@ -54,7 +56,7 @@ def read_json(document: dict[str, Any]) -> PirProgram:
 
 def _restore_need_clip(program: PirProgram) -> None:
     """Paddle's translator does not carry the flag over, and writes 0 on every parameter."""
-    parameters = [op for op in program.walk() if op.name == "builtin.parameter"]
+    parameters = [op for op in program.walk() if op.name == "builtin.parameter" and not op.attrs["state"]]
     if not any(op.attrs["need_clip"] for op in parameters):
         for op in parameters:
             op.set_attrs(need_clip=True)
@@ -64,6 +66,7 @@ class _Reader:
     def __init__(self) -> None:
         self.place = "the top level"
         self._values: dict[int, Value | None] = {0: None}
+        self._persistable: set[Value] = set()
         self._blocks = 0
         self.is_ours = False
         self.renamed: dict[str, str] = {}
@@ -114,6 +117,7 @@ class _Reader:
         _, _, need_clip, name = entry["A"]
         persistable, stop_gradient, trainable = entry.get("OA") or (1, 0, 1)
         attrs = {"name": name, "persistable": persistable, "trainable": trainable, "need_clip": need_clip}
+        attrs["state"] = False
         op = Operation("builtin.parameter", [], attrs, [_type(entry["O"]["TT"])])
         op.results[0].stop_gradient, op.results[0].name = bool(stop_gradient), str(name)
         self._define([entry["O"]["%"]], op.results)
@@ -130,7 +134,7 @@ class _Reader:
         self._define([result["%"] for result in entry["O"]], op.results)
         notes = {attr["N"]: _attribute(attr["AT"]) for attr in entry.get("OA", ())}
         _read_notes(entry, notes, op)
-        if op.name.startswith(DIALECT) or find_signature(op.name) is None:
+        if op.name.startswith(DIALECT) or (find_signature(op.name) is None and op.name not in NAMING_OPS):
             define_if_custom(op, self.place, {str(attr["N"]): _kind(attr["AT"]) for attr in entry["A"]})
         self.is_ours |= ORIGIN_KEY in entry
         for body in op.blocks:
@@ -142,7 +146,10 @@ class _Reader:
         if op.name == "pd_op.data":
             op.results[0].name = str(attrs["name"])
             if any(notes.get("persistable", ())):
-                _as_parameter(op)
+                as_state(op)
+        elif op.name == SHADOW_OUTPUT:
+            op.set_attrs(persistable=operands[0] in self._persistable)
+        self._persistable.update(r for r, is_so in zip(op.results, notes.get("persistable", ())) if is_so)  # noqa: B905
         return op
 
 
@@ -172,12 +179,6 @@ def _as_data_op(op: Operation) -> None:
         raise TypeError
     shape = [-1 if dim is None else dim for dim in value.shape]
     op.name, op.attrs = "pd_op.data", Attrs({"name": op.attrs["name"], "shape": shape, "dtype": value.dtype})
-
-
-def _as_parameter(op: Operation) -> None:
-    """Make a stored value of a persistable `data` op, which Paddle loads from the weights file."""
-    op.name = "builtin.parameter"
-    op.attrs = Attrs({"name": op.attrs["name"], "persistable": True, "trainable": False, "need_clip": False})
 
 
 def _dims(dims: Sequence[int]) -> tuple[int | None, ...]:

@@ -19,7 +19,9 @@ from pirtool.translator.formats.pir_json_codes import (
     ORIGIN_KEY,
     UNDEFINED_DTYPE,
 )
+from pirtool.translator.formats.pir_storage import NAMING_OPS, SET_PARAMETER, SHADOW_OUTPUT
 from pirtool.translator.ir.core import Block, Operation, Origin, PirProgram, Region, Value
+from pirtool.translator.ir.state import initialisers
 
 _encode = json.JSONEncoder(
     separators=(",", ":"), allow_nan=False, check_circular=False, ensure_ascii=False
@@ -28,18 +30,22 @@ _OPS_IN_A_CHUNK = 1000
 _STOPS = ('{"#":"0.a_bool","D":false}', '{"#":"0.a_bool","D":true}')
 
 
-def write_json(program: PirProgram) -> bytes:
-    return b"".join(json_chunks(program, releases.PORTABLE))
+def write_json(program: PirProgram, is_checkpoint: bool = False) -> bytes:
+    return b"".join(json_chunks(program, releases.PORTABLE, is_checkpoint))
 
 
-def json_chunks(program: PirProgram, release: str) -> Iterator[bytes]:
-    """The file in pieces, so that a long one need not be in memory."""
-    writer = _Writer(release)
+def json_chunks(program: PirProgram, release: str, is_checkpoint: bool = False) -> Iterator[bytes]:
+    """Yield the file in pieces, so that a long one need not be in memory.
+
+    Only in a checkpoint is state spelt as such, since the predictor would take it for inputs.
+    """
+    stores = initialisers(program)
+    writer = _StartupWriter(release, stores) if stores else _Writer(release, is_checkpoint)
     # `trainable: false` would tell Paddle not to load the parameters.
     base = _encode({"magic": "pir", "trainable": True, "version": releases.file_version(release)})
     before, _, after = writer.region(Region([Block()])).rpartition('"ops":[')
     yield f'{{"base_code":{base},"program":{{"regions":[{before}"ops":['.encode()
-    for start in range(0, len(ops := program.block.ops), _OPS_IN_A_CHUNK):
+    for start in range(0, len(ops := writer.written(program.block.ops)), _OPS_IN_A_CHUNK):
         yield ("," * bool(start) + ",".join(map(writer.op, ops[start : start + _OPS_IN_A_CHUNK]))).encode()
     yield f"{after}]}}}}".encode()
 
@@ -47,12 +53,16 @@ def json_chunks(program: PirProgram, release: str) -> Iterator[bytes]:
 class _Writer:
     """It joins text, since most of an op is the same as in many others, and is encoded once."""
 
-    def __init__(self, release: str) -> None:
-        self._release = release
+    def __init__(self, release: str, is_checkpoint: bool) -> None:
+        self._release, self._is_checkpoint = release, is_checkpoint
+        self._persistable: set[Value | None] = set()
         self._ids: dict[Value | None, int] = {None: 0}
         self._regions, self._blocks = itertools.count(), itertools.count()
         self._results, self._arguments = itertools.count(1), itertools.count(-1, -1)
         self._heads: dict[tuple[str, Attrs], str] = {}
+
+    def written(self, ops: list[Operation]) -> list[Operation]:
+        return ops
 
     def region(self, region: Region) -> str:
         return (
@@ -73,18 +83,25 @@ class _Writer:
             stops.append(_STOPS[result.stop_gradient])
             names.append("null" if result.name is None else _quoted(result.name))
         if op.name == "builtin.parameter":
-            return _parameter(op, results[0])
+            if not (self._is_checkpoint and op.attrs["state"]):
+                return _parameter(op, results[0])
+            self._persistable.update(op.results)
+            op = _as_data(op)
         for operand in op.operands:
             operands.append(f'{{"%":{ids[operand]}}}')
         text = (
             f'{self._head(op)},"I":[{",".join(operands)}],"O":[{",".join(results)}],'
-            f'"OA":[{{"AT":{{"#":"0.a_array","D":[{",".join(stops)}]}},"N":"stop_gradient"}}]'
+            f'"OA":[{self._persistence(op) if self._persistable else ""}{_flags("stop_gradient", stops)}]'
         )
         if op.origin or any(result.name for result in op.results):
             text += f',"{ORIGIN_KEY}":[{_origin(op.origin)},[{",".join(names)}]]'
         if op.regions:
             text += f',"regions":[{",".join(map(self.region, op.regions))}]'
         return text + "}"
+
+    def _persistence(self, op: Operation) -> str:
+        flags = [result in self._persistable for result in op.results]
+        return _flags("persistable", [_STOPS[flag] for flag in flags]) + "," if any(flags) else ""
 
     def _head(self, op: Operation) -> str:
         """The name and the attributes."""
@@ -94,6 +111,38 @@ class _Writer:
             attrs = [{"AT": _attribute(op.attrs[attr], kind), "N": attr} for attr, kind in kinds]
             head = self._heads[key] = _encode({"#": f"{DIALECT_CODES[dialect]}.{name}", "A": attrs})[:-1]
         return head
+
+
+class _StartupWriter(_Writer):
+    """Names each value that is to be stored, where other programs write to a value that is there."""
+
+    def __init__(self, release: str, stores: dict[Operation, Value]) -> None:
+        super().__init__(release, is_checkpoint=True)
+        self._stores = stores
+        self._persistable.update(op.operands[0] for op in stores)
+
+    def written(self, ops: list[Operation]) -> list[Operation]:
+        return [op for op in ops if op.name != "builtin.parameter"]
+
+    def op(self, op: Operation) -> str:
+        if op not in self._stores or (declared := self._stores[op].op) is None:
+            return super().op(op)
+        name = SHADOW_OUTPUT if declared.attrs["state"] else SET_PARAMETER
+        attrs = [{"AT": _attribute(declared.attrs["name"], "str"), "N": NAMING_OPS[name]}]
+        operands = [{"%": self._ids[op.operands[0]]}]
+        return _encode({"#": name.replace("builtin", "0"), "A": attrs, "I": operands, "O": [], "OA": []})
+
+
+def _as_data(state: Operation) -> Operation:
+    type = state.results[0].tensor_type
+    attrs = {"name": state.attrs["name"], "shape": to_paddle_dims(type.shape), "dtype": type.dtype}
+    data = Operation("pd_op.data", [], attrs | {"place": "any"}, [])
+    data.results = state.results
+    return data
+
+
+def _flags(name: str, flags: list[str]) -> str:
+    return f'{{"AT":{{"#":"0.a_array","D":[{",".join(flags)}]}},"N":"{name}"}}'
 
 
 def _origin(origin: Origin | None) -> str:

@@ -84,7 +84,7 @@ def _attributes(op: Operation) -> Iterator[str]:
     signature = find_signature(op.name)
     for name, value in op.attrs.items():
         attribute = signature.attrs.get(name) if signature else None
-        if attribute and attribute.kind == "place" and value == attribute.default:
+        if attribute and (attribute.kind == "place" or name == "state") and value == attribute.default:
             continue
         is_float32 = attribute is not None and attribute.kind.startswith("f32")
         yield f"{_quoted(name)}: {_json(_shortest(value) if is_float32 else as_pair(value))}"

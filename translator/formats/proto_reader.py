@@ -16,6 +16,7 @@ from pirtool.translator.formats.proto_fields import ATTR_FIELDS, ATTR_KINDS, SCA
 from pirtool.translator.formats.proto_schema import new_program_desc, parser
 from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram
 from pirtool.translator.legacy.provenance import read_release
+from pirtool.translator.legacy.state import settle_state
 from pirtool.translator.legacy.unfolding import unfold
 
 # Paddle 3 renamed these and kept their numbers.
@@ -86,6 +87,7 @@ def _program(desc: Any) -> LegacyProgram:
     feeds = set(program.feeds)
     for variable in (variable for block in blocks for variable in block.vars.values()):
         variable.need_check_feed |= variable.name not in feeds
+    settle_state(program)
     unfold(program)
     op_versions = {_text(pair.op_name): pair.op_version.version for pair in desc.op_version_map.pair}
     read_release(program, desc.version.version, op_versions)
@@ -113,8 +115,9 @@ class _Reader:
 
     def _variable(self, desc: Any) -> Variable:
         kind, dtype, shape, lod_level = self._type(desc.type)
+        is_state = desc.persistable and kind == "tensor" and not desc.is_parameter
         flags = desc.persistable, desc.stop_gradient, True, desc.need_check_feed
-        return Variable(self._text(desc.name), kind, dtype, shape, *flags, lod_level)
+        return Variable(self._text(desc.name), kind, dtype, shape, *flags, lod_level, is_state)
 
     def _op(self, index: int, desc: Any) -> OpDesc:
         stored = [attr for attr in desc.attrs[:] if not attr.startswith(_CALL_STACK)]

@@ -49,7 +49,8 @@ _MESSAGES = {
     "ShallowBlock": "2 parent_idx int32, 3 vars* bytes, 4 ops* bytes, 5 forward_block_idx int32",
     "ShallowOp": "1 inputs* Slot, 2 outputs* Slot, 3 type string, 4 attrs* bytes",
     "ShallowVar": (
-        "1 name string, 2 type bytes, 3 persistable bool, 4 need_check_feed bool, 6 stop_gradient bool"
+        "1 name string, 2 type bytes, 3 persistable bool, 4 need_check_feed bool, 5 is_parameter bool, "
+        "6 stop_gradient bool"
     ),
 }
 

@@ -38,7 +38,7 @@ def _add_block(desc: Any, block: Block, program: LegacyProgram) -> None:
     if block.forward_block is not None:
         desc.forward_block_idx = block.forward_block
     variables, ops = list(block.vars.values()), block.ops
-    if block.index == 0:
+    if block.index == 0 and program.fetches:  # a training program gets these ops from the executor
         feed, fetch = _free_name("feed", block), _free_name("fetch", block)
         variables += [
             Variable(feed, "feed_minibatch", persistable=True),
@@ -87,7 +87,7 @@ def _add_variable(desc: Any, variable: Variable, is_feed: bool) -> None:
         holder.tensor.data_type = DTYPE_NUMBERS[variable.dtype or "float32"]
         holder.tensor.dims.extend(to_paddle_dims(variable.shape or ()))
         holder.lod_level = variable.lod_level
-        desc.is_parameter = variable.persistable
+        desc.is_parameter = variable.persistable and not variable.state
 
 
 def _always_written(type: str, release: Release) -> _Slots:

@@ -24,6 +24,7 @@ PROTO_TEXT = re.compile(_COMMENTS + r"blocks\s*:?\s*[{<]\s*(idx|parent_idx|vars\
 PIR_TEXT = re.compile(_COMMENTS + r"pir \d")
 # The length of the first block, its index 0 and its parent -1.
 _PROGRAM_DESC = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f]\x08\x00\x10\xff{9}\x01")
+_PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _LONGEST_POINTER = 1024
 
 
@@ -50,11 +51,13 @@ def refuse_stand_ins(start: bytes) -> None:
     if not start.strip():
         raise InputError("the file is empty")
     refuse_pointers(start)
-    if start[:1] == b"\x80" and start[1:2] in b"\x02\x03\x04\x05":
-        raise InputError(
-            "this is a pickle, such as a .pdparams of training weights, and pirtool never unpickles; "
-            "export the model with paddle.jit.save, or save the arrays by variable name with numpy.savez"
-        )
+    if _PICKLE.match(start):
+        raise InputError("this is a pickle, such as a .pdparams; name the program, and pass this as --params")
+
+
+def is_pickle(file: Path) -> bool:
+    """Return whether a file is a checkpoint's, by its name or by how it starts."""
+    return file.suffix.lower() in (".pdparams", ".pdopt") or bool(_PICKLE.match(_start(file, 2)))
 
 
 def is_pointer(file: Path) -> bool:

@@ -23,6 +23,7 @@ _VARIABLE_KEYS = (
     "shape",
     "dtype",
     "persistable",
+    "state",
     "stop_gradient",
     "need_clip",
     "need_check_feed",
@@ -121,13 +122,14 @@ def _variable(name: str, node: Any, where: str, values: Weights) -> Variable:
     if (kind := _PADDLE_KINDS.get(kind, kind)) not in _KINDS:
         raise InputError(f"{where}: type must be one of {', '.join(_KINDS)}, found {entry['type']!r:.60}")
     dims = _converted(entry, "shape", "longs", None, where)
-    has_value = entry.get("value") is not None
+    has_value, is_state = entry.get("value") is not None, _converted(entry, "state", "bool", False, where)
     variable = Variable(
         name,
         kind,
         dtype=_converted(entry, "dtype", "dtype", None, where),
         shape=None if dims is None else from_paddle_dims(dims),
-        persistable=_converted(entry, "persistable", "bool", has_value, where),
+        persistable=_converted(entry, "persistable", "bool", has_value, where) or is_state,
+        state=is_state,
         stop_gradient=_converted(entry, "stop_gradient", "bool", False, where),
         need_clip=_converted(entry, "need_clip", "bool", True, where),
         need_check_feed=_converted(entry, "need_check_feed", "bool", True, where),

@@ -44,7 +44,15 @@ def _variable(variable: Variable) -> dict[str, Any]:
     entry: dict[str, Any] = {} if variable.kind == plain.kind else {"type": variable.kind}
     if variable.shape is not None:
         entry["shape"] = to_paddle_dims(variable.shape)
-    for key in ("dtype", "persistable", "stop_gradient", "need_clip", "need_check_feed", "lod_level"):
+    for key in (
+        "dtype",
+        "persistable",
+        "state",
+        "stop_gradient",
+        "need_clip",
+        "need_check_feed",
+        "lod_level",
+    ):
         if getattr(variable, key) != getattr(plain, key):
             entry[key] = getattr(variable, key)
     return entry

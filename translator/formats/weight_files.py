@@ -8,7 +8,7 @@ from pirtool.ops.core.errors import InputError, UnsupportedError, suggestion, wa
 from pirtool.ops.core.types import TensorType, compatible
 from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.listings import listing
-from pirtool.translator.formats.recognition import refuse_broken_link, refuse_stand_ins
+from pirtool.translator.formats.recognition import is_pickle, refuse_broken_link, refuse_stand_ins
 from pirtool.translator.formats.weight_search import own_file, weights_place
 from pirtool.translator.legacy.stored_types import declare_as_stored
 from pirtool.translator.model import Model
@@ -23,6 +23,8 @@ def find_weights(model: Model, params: Path | None, shared_names: NameLists) -> 
 
     `shared_names` gives the names that a file may hold if several programs share it.
     """
+    if model.is_startup and params is not None:
+        raise InputError(f"{params}: {model.source} is a startup program, which reads no weights")
     if params is None and (not model.files or not model.missing_weights()):
         return {}, []
     if (path := params or weights_place(model)) is None:
@@ -31,6 +33,10 @@ def find_weights(model: Model, params: Path | None, shared_names: NameLists) -> 
     if path.is_dir():
         files = [own_file(path, name) for name in model.parameter_types()]
         weights: Weights = dict(zip(model.parameter_types(), map(_only_record, files), strict=True))
+    elif is_pickle(path):
+        from pirtool.translator.formats.checkpoints import read_checkpoint
+
+        weights, files = read_checkpoint(path, model)
     else:
         files, weights = [path], _read_file(path, model, shared_names)
     declare_as_stored(model.program, {name: weight_type(weight) for name, weight in weights.items()})
@@ -41,18 +47,15 @@ def find_weights(model: Model, params: Path | None, shared_names: NameLists) -> 
 def refuse_to_leave_weights(model: Model) -> None:
     """Refuse to write a model without weights if a file beside it may hold them."""
     for file in _likely_weights(model) if model.files else ():
-        remedy = (
-            "pirtool does not read a checkpoint; export the model with paddle.jit.save"
-            if file.suffix == ".pdparams"
-            else "name that file with --params, or move it away"
+        raise UnsupportedError(
+            f"{model.source}: its weights may be in {file}, and would be lost; "
+            "name that file with --params, or move it away"
         )
-        raise UnsupportedError(f"{model.source}: its weights may be in {file}, and would be lost; {remedy}")
 
 
 def _likely_weights(model: Model) -> Iterator[Path]:
     files = listing(model.files[0].parent)
-    if checkpoint := files.named(model.files[0].with_suffix(".pdparams").name):
-        yield checkpoint
+    yield from files.stray_checkpoints
     for file in files.stray_weights:
         with suppress(InputError):
             if len(_records(file)) != len(model.missing_weights()):

@@ -14,14 +14,26 @@ _OWN_FORMATS = (".yaml", ".yml", ".pir")
 
 def named_after(program: Path) -> Path | None:
     """Return the `.pdiparams` of the program's name, if there is one."""
-    exact = program.with_suffix(".pdiparams")
-    return exact if exact.exists() else listing(program.parent).named(exact.name)
+    return _beside(program, ".pdiparams")
+
+
+def _beside(file: Path, suffix: str) -> Path | None:
+    exact = file.with_suffix(suffix)
+    return exact if exact.exists() else listing(file.parent).named(exact.name)
+
+
+def checkpoint_files(parameters: Path) -> list[Path]:
+    """Return a `.pdparams`, and the `.pdopt` of its name if there is one."""
+    state = _beside(parameters, ".pdopt")
+    return [parameters, state] if state and state != parameters else [parameters]
 
 
 def weights_place(model: Model) -> Path | None:
     """Return the file of a model's weights, or the folder that has a file for each."""
     program = model.files[0]
-    if found := named_after(program):
+    exported, checkpoint = named_after(program), _beside(program, ".pdparams")
+    # A training program fetches nothing, and an export of the same name is not its own.
+    if found := (exported or checkpoint if model.output_names() else checkpoint or exported):
         return found
     if not model.is_exported or program.suffix.lower() in _OWN_FORMATS:
         return None
@@ -40,6 +52,8 @@ def weights_files(model: Model) -> list[Path]:
     place = weights_place(model) if model.missing_weights() else None
     if place is not None and place.is_dir():
         return [own_file(place, name) for name in model.parameter_types()]
+    if place is not None and place.suffix.lower() == ".pdparams":
+        return checkpoint_files(place)
     return [place] if place else []
 
 

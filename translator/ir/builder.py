@@ -100,9 +100,14 @@ class Builder:
 
     def parameter(self, name: str, type: TensorType, trainable: bool = True, need_clip: bool = True) -> Value:
         attrs = {"name": name, "persistable": True, "trainable": trainable, "need_clip": need_clip}
-        return self._named(
-            self.create("builtin.parameter", [], attrs, [type]).results[0], name, not trainable
-        )
+        op = self.create("builtin.parameter", [], attrs | {"state": False}, [type])
+        return self._named(op.results[0], name, not trainable)
+
+    def state(self, name: str, type: TensorType) -> Value:
+        """Append a stored value that is no parameter, such as a moment or a counter."""
+        value = self.parameter(name, type, trainable=False, need_clip=False)
+        self.block.ops[-1].set_attrs(state=True)
+        return value
 
     def fetch(self, value: Value, name: str, col: int) -> None:
         self.create("pd_op.fetch", [value], {"name": name, "col": col})

@@ -121,8 +121,10 @@ class ToPir(PirWriter):
         parameters = {}
         for name, variable in self.legacy.parameters().items():
             if type := self._parameter_types.get(name) or variable.tensor_type:
-                parameters[name] = self.builder.parameter(
-                    name, type, not variable.stop_gradient, variable.need_clip
+                parameters[name] = (
+                    self.builder.state(name, type)
+                    if variable.state
+                    else self.builder.parameter(name, type, not variable.stop_gradient, variable.need_clip)
                 )
             else:
                 self.problems.add(

@@ -17,7 +17,7 @@ from pirtool.translator import progress
 from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.formats.pir_json_writer import write_json
-from pirtool.translator.formats.saving import write_model
+from pirtool.translator.formats.saving import weights_paths, write_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
@@ -163,7 +163,11 @@ class RuntimeSide(ExitStack):
         """With no target's rewrites, which could mend the very op that is in question."""
         if data is None:
             program = model.program
-            data = write_json(program) if isinstance(program, PirProgram) else encode(model, "pdmodel")
+            data = (
+                write_json(program, model.is_checkpoint)
+                if isinstance(program, PirProgram)
+                else encode(model, "pdmodel")
+            )
         path = self._folder / f"{stem}.{_format_of(model)}"
         write_model(model, data, path, force=True)
         return path
@@ -177,8 +181,7 @@ def own_file(model: Model) -> Path | None:
     """The file that the model came from, if a runtime that is given it reads this very model."""
     if not (model.is_as_read and model.files and model.files[0].suffix == f".{_format_of(model)}"):
         return None
-    needed = (model.files[0].with_suffix(".pdiparams"),) if model.weights else ()
-    return model.files[0] if model.files[1:] == needed else None
+    return model.files[0] if list(model.files[1:]) == weights_paths(model, model.files[0]) else None
 
 
 def _computes(entry: Entry) -> bool:

@@ -53,7 +53,7 @@ def _nothing_checked(outputs: list[Comparison]) -> str | None:
     """An empty output beside others, such as the shape that a reshape keeps, is a result like any other."""
     unchecked = [output for output in outputs if output.verdict == "unchecked"]
     if not outputs:
-        return "the program has no outputs"
+        return "the program has no outputs, and updates nothing"
     blamed = unchecked if len(unchecked) == len(outputs) else [o for o in unchecked if not o.is_empty]
     return f"output '{blamed[0].name}' could not be checked: {blamed[0].reason}" if blamed else None
 

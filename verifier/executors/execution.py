@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pirtool.ops.core.errors import UnsupportedError
-from pirtool.ops.core.types import Array
+from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.running.bfloat16 import numpy_dtype
 from pirtool.ops.running.runtime import Runtime
 from pirtool.translator.model import Model
 from pirtool.translator.weights import Weights, check_readable, same_values
@@ -25,7 +26,7 @@ class Outcome:
     outputs: dict[str, Array]
     """The fetches of the last step."""
     updated: Weights
-    """The parameters that the program changed."""
+    """The parameters and the state that the program changed."""
 
 
 def executor_for(
@@ -33,8 +34,19 @@ def executor_for(
 ) -> LegacyExecutor | PirExecutor:
     plan = plan or plan_for(model.program)
     if isinstance(plan, LegacyPlan):
-        return LegacyExecutor(plan.program, model.weights, observer, plan)
-    return PirExecutor(plan.program, model.weights, observer, plan)
+        return LegacyExecutor(plan.program, _first_values(model), observer, plan)
+    return PirExecutor(plan.program, _first_values(model), observer, plan)
+
+
+def _first_values(model: Model) -> Weights:
+    """Return the weights or, for a startup program, something for it to overwrite."""
+    if not model.is_startup:
+        return model.weights
+    types = {name: type or TensorType("float32", ()) for name, type in model.parameter_types().items()}
+    return {
+        name: np.broadcast_to(np.zeros((), numpy_dtype(type.dtype)), [size or 0 for size in type.shape])
+        for name, type in types.items()
+    }
 
 
 def run_steps(
@@ -56,5 +68,7 @@ def run_steps(
             raise UnsupportedError(
                 f"{model.source}: output '{name}' is not a tensor; stack or concatenate it first"
             )
+    if model.is_startup:
+        return Outcome(outputs, executor.weights)
     written = {name: data for name, data in executor.weights.items() if data is not model.weights[name]}
     return Outcome(outputs, {n: w for n, w in written.items() if not same_values(w, model.weights[n])})

@@ -141,7 +141,7 @@ class _Prover:
         b = self._trace(self.b, tracer, renamed, by_name)
         if isinstance(tracer, LodTracer) and len(b.outputs) > len(a.outputs):
             b.outputs = tracer.joined(b.outputs)
-        if len(a.outputs) != len(b.outputs) or not a.outputs:
+        if len(a.outputs) != len(b.outputs) or not (a.outputs or a.updates or b.updates):
             raise Unprovable("the programs have no outputs, or not equally many")
         pairs = paired_names(a.outputs, b.outputs).items()
         goals = {name: _goal(a.outputs[name], b.outputs[other]) for name, other in pairs}

@@ -7,6 +7,7 @@ builtin.parameter:
     persistable: [bool, true]
     trainable: [bool, true]
     need_clip: [bool, true]
+    state: [bool, false]  # Paddle spells this as a persistable pd_op.data
   traits: effect
 
 builtin.combine:

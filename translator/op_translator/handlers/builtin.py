@@ -22,7 +22,8 @@ def parameter(op: PirOp) -> Term:
     variable = op.writer.variables[term]
     variable.persistable = op.attrs["persistable"]
     variable.stop_gradient = not op.attrs["trainable"]
-    variable.need_clip = op.attrs["need_clip"]
+    variable.need_clip = op.attrs["need_clip"] or op.attrs["state"]
+    variable.state = op.attrs["state"]
     return term
 
 
