@@ -13,6 +13,7 @@ from pirtool.translator.backward.stops import flags_set_by_hand
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
+from pirtool.translator.pylayers import with_backward_rules, without_backward_rules
 from pirtool.translator.translation import as_pir
 
 if TYPE_CHECKING:
@@ -81,7 +82,8 @@ def grad(
 
     Order k is the gradient of the sum of order k-1. `grad_outputs` maps a target to the input that
     holds its cotangent, `no_grad` stops the flow at a value, and `native` prefers Paddle's named
-    gradient ops. A gradient through a `pylayer` needs `pylayer_forward`, and is that of its forward ops.
+    gradient ops. A `pylayer` has the gradient of its saved backward block. One that has none needs
+    `pylayer_forward`, which gives that of its forward ops.
 
     For one `of` and one `wrt`, `kind` asks for the "jacobian", "hessian" or "laplacian" instead, and
     `partial` for the derivative by those components of `wrt` in turn, of all of `of` or of one `component`.
@@ -104,9 +106,11 @@ def grad(
         pylayer_forward,
     )
     source = as_pir(model)
-    derived, entries = differentiate(source, _obeying_flags(request, model, source))
+    ruled = source if pylayer_forward else with_backward_rules(source)
+    derived, entries = differentiate(ruled, _obeying_flags(request, model, source))
+    derived = without_backward_rules(derived, source)
     if per_sample:
-        _require_separate_rows(model.holding(source), request, feeds, shapes or {}, ranges or {})
+        _require_separate_rows(model.holding(ruled), request, feeds, shapes or {}, ranges or {})
     return Gradients(Program(model.holding(derived)), entries)
 
 
@@ -207,6 +211,7 @@ def check_grad(
         pylayer_forward=pylayer_forward,
     )
     request = _obeying_flags(request, original, pir)
+    model = model if pylayer_forward else model.holding(with_backward_rules(pir))
     if feeds is None:
         return check_at_generated_inputs(model, request, choices)
     given, source = read_arrays(feeds, "feeds", choices.max_memory)

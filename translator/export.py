@@ -51,7 +51,7 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
     program, problems = legalized_for(model, chosen)
     problems.raise_any(_ways_on(model, chosen) if problems and chosen.table else "")
     if isinstance(program, LegacyProgram):
-        return [_encode_legacy(model, program, format)]
+        return [_encode_legacy(model, program, format, chosen.table is None)]
     from pirtool.translator.formats.pir_json_writer import json_chunks
 
     assert chosen.release is not None
@@ -116,12 +116,14 @@ def _can_stay(model: Model, format: str, target: Target | None) -> bool:
     return keeps_release or not differing_ops(model.program, model.program.release, BASELINE)
 
 
-def _encode_legacy(model: Model, program: LegacyProgram, format: str) -> bytes:
+def _encode_legacy(model: Model, program: LegacyProgram, format: str, is_for_paddle: bool = True) -> bytes:
     if format == "pdmodel":
         from pirtool.translator.formats.proto_writer import write_binary
+        from pirtool.translator.legacy.pylayers import with_pylayers
         from pirtool.translator.op_translator.declarations import fully_declared
 
-        return write_binary(fully_declared(program, model.stored_types()))
+        declared = fully_declared(program, model.stored_types())
+        return write_binary(with_pylayers(declared) if is_for_paddle else declared)
     from pirtool.translator.formats.short_form_writer import short_form_document, to_yaml
 
     document = short_form_document(program)

@@ -6,6 +6,7 @@ irrelevant:
   # bookkeeping
   - "@ENABLE_CACHE_RUNTIME_CONTEXT@"
   - "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"
+  - grad_merge_cond_name
   - op_callstack
   - op_device
   - op_namescope
@@ -58,6 +59,7 @@ tool_notes:
   - bit_length
   - enable_int8
   - in_pylayer  # pirtool's own, on the forward ops of a pylayer
+  - pylayer_backward  # likewise, on the last of them
   - input_scale
   - input_threshold
   - out_scale

@@ -21,7 +21,7 @@ strings:
   faster_tokenizer
 
 sparse tensors and selected rows:
-  "*_sp *_sp_ *_sr *_sr_ sparse_* get_tensor_from_selected_rows merge_selected_rows split_selected_rows"
+  "*_sp *_sp_ *_sr *_sr_ sparse_* split_selected_rows"
 
 other hardware than the CPU:
   "*_xpu *_float_status cudnn_lstm fp8_* flash_attn* flashmask_* *multihead_attention* llm_int8_linear moe* weight_*"
@@ -37,7 +37,7 @@ oneDNN's own integer and layout formats:
   dequantize multi_gru onednn_to_paddle_layout quantize requantize
 
 the layout of memory, or the executor's own work:
-  check_memory_continue coalesce_tensor copy_cross_scope delete_var data depend fetch_v2 get_places nop shadow_*
+  check_memory_continue copy_cross_scope delete_var data fetch_v2 get_places shadow_*
   share_buffer *_check_model_nan_inf
 
 the primitives of Paddle 2's experimental autodiff:

@@ -83,6 +83,11 @@ class OpDesc:
         return index if isinstance(index, int) else None
 
 
+def simple_op(type: str, out: str, attrs: dict[str, Any] | None = None, **inputs: str) -> OpDesc:
+    """Return an op with one variable in each input slot, and the one output `Out`."""
+    return OpDesc(type, {slot: [name] for slot, name in inputs.items()}, {"Out": [out]}, attrs or {})
+
+
 def _names_in(slots: dict[str, list[str]]) -> list[str]:
     found: list[str] = []
     for names in slots.values():

@@ -11,6 +11,8 @@ class Traits(NamedTuple):
     """It draws random numbers, so it is never merged with another op or folded."""
     effect: bool = False
     """It matters even when its results are unused."""
+    collective: bool = False
+    """It exchanges data with other processes. pirtool runs it as a group of one, where it changes nothing."""
     constant: bool = False
     """Its attributes spell out its result. A legacy op may take its shape or its value from a tensor."""
     primitive: bool = False

@@ -53,10 +53,10 @@ def either(flag: Term, then: Sequence[Term], otherwise: Sequence[Term]) -> tuple
 @composite("sgd_")
 def sgd(
     param: Term, learning_rate: Term, grad: Term, master_param: Term | None, *, multi_precision: bool
-) -> Term:
+) -> tuple[Term]:
     refuse_master(master_param, multi_precision)
     check_state(param, grad=grad)
-    return param - single(learning_rate, param.dtype, "the learning rate") * grad
+    return (param - single(learning_rate, param.dtype, "the learning rate") * grad,)
 
 
 @composite("momentum_")

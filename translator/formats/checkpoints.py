@@ -51,7 +51,7 @@ def _structured_names(model: Model) -> dict[str, str]:
 def _matched(
     pickled: Pickled, names: Collection[str], structured: Mapping[str, str], path: Path, source: str
 ) -> Weights:
-    """Find each variable's array. Structured names come first, since variables are numbered as they are made."""
+    """Find each variable's array. Structured names come first: variables are numbered as they are made."""
     keys = {name: key for key, name in pickled.variable_names.items()}
 
     def candidates(name: str) -> Iterable[str | None]:

@@ -49,7 +49,13 @@ def load(
     model = read_model(path, written_by, slots)
     check_structure(model, ignore_attrs)
     require_release(model.program)
-    return (with_weights if needs_weights else with_any_weights)(model, params)
+    model = (with_weights if needs_weights else with_any_weights)(model, params)
+    if model.is_from_checkpoint and isinstance(model.program, LegacyProgram):
+        from pirtool.translator.legacy.shared_buffers import keep_flat_copies
+
+        if keep_flat_copies(model.program, model.weights):
+            check_structure(model, ignore_attrs)
+    return model
 
 
 def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:

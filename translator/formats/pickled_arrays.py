@@ -154,9 +154,9 @@ class _Collector:
         ):
             raise ValueError
         type_ = TensorType(_DTYPES[dtype.code], tuple(shape))
-        if isinstance(data, Extent) and data.size == byte_size(type_) and dtype.order != ">":
-            if not is_column_major:
-                return StoredTensor(self._file, data.offset, type_)
+        is_plain = dtype.order != ">" and not is_column_major
+        if is_plain and isinstance(data, Extent) and data.size == byte_size(type_):
+            return StoredTensor(self._file, data.offset, type_)
         self._reserve(byte_size(type_))
         flat = np.frombuffer(self._bytes(data), dtype.order.replace("|", "<") + dtype.code)
         if flat.size != math.prod(shape):

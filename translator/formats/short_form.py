@@ -32,7 +32,7 @@ _VARIABLE_KEYS = (
     "lod_level",
 )
 _OP_KEYS = ("type", "inputs", "outputs", "attrs")
-_KINDS = ("tensor", "array", "step_scopes", "lod_rank_table")
+_KINDS = ("tensor", "array", "step_scopes", "lod_rank_table", "selected_rows")
 _PADDLE_KINDS = {"lod_tensor": "tensor", "lod_tensor_array": "array", "tensor_array": "array"}
 
 

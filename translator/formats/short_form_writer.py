@@ -30,7 +30,7 @@ def _block(block: Block) -> dict[str, Any]:
     declared = [
         variable
         for variable in block.vars.values()
-        if variable.kind in ("tensor", "array", "step_scopes", "lod_rank_table")
+        if variable.kind in ("tensor", "array", "step_scopes", "lod_rank_table", "selected_rows")
     ]
     return {
         **{key: index for key, index in links.items() if index is not None},

@@ -1,7 +1,7 @@
 """The legacy program model. It holds what a file said; `validation` decides whether that makes sense."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -111,6 +111,18 @@ class LegacyProgram:
         for block in self.blocks:
             for op in block.ops:
                 yield block, op
+
+    def replace_ops(self, replacement: Callable[[Block, OpDesc], Sequence[OpDesc]]) -> None:
+        """Put other ops in the place of each op for which some are given. New ones get the next numbers."""
+        for block in reversed(self.blocks):  # a body comes after the block that holds its op
+            end = max((op.index for op in block.ops), default=0) + len(self.fetches) + 1
+            ops = []
+            for op in block.ops:
+                for new in replacement(block, op) or [op]:
+                    if new is not op:
+                        new.index, new.release, end = end, op.release, end + 1
+                    ops.append(new)
+            block.ops = ops
 
     def used_names(self) -> set[str]:
         """Return the variables that some op reads, or that are fetched."""

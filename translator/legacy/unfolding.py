@@ -1,18 +1,18 @@
-"""Replaces, on reading, two kinds of op that only wrap others: `pylayer`, and oneDNN's fused convolution.
+"""Replaces, on reading, the ops that wrap others or that mean more than their slots say.
 
 The ops that take their place are numbered on from the end of the block, so that the others keep theirs.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pirtool.ops.definitions.op_desc import OpDesc
-from pirtool.translator.ir.core import IN_PYLAYER
 from pirtool.translator.legacy.program import Block, LegacyProgram
+from pirtool.translator.legacy.sparse import SPARSE_SOURCES, densify_steps
 
 _CONVOLUTIONS = ("conv2d", "conv3d", "depthwise_conv2d")
-_WRAPPERS = frozenset({*_CONVOLUTIONS, "pylayer"})
 # For each `fuse_activation`: the op, and which of its attributes take `fuse_alpha` and `fuse_beta`.
 _ACTIVATIONS: dict[str, tuple[str, ...]] = {
     "clip": ("clip", "min", "max"),
@@ -30,50 +30,20 @@ _ACTIVATIONS: dict[str, tuple[str, ...]] = {
 
 
 def unfold(program: LegacyProgram) -> None:
-    """An op that cannot be unfolded stays, and validation refuses it."""
-    for block in reversed(program.blocks):  # a body comes after the block that holds its op
-        if not any(op.type in _WRAPPERS for op in block.ops):
-            continue
-        end = max((op.index for op in block.ops), default=0) + len(program.fetches) + 1
-        ops = []
-        for op in block.ops:
-            for new in _inlined(program, block, op) or _unfused(program, block, op) or [op]:
-                if new is not op:
-                    new.index, end = end, end + 1
-                ops.append(new)
-        block.ops = ops
+    """Change the program itself. An op that cannot be unfolded stays, and validation refuses it."""
+    types = program.op_types()
+    if not types.isdisjoint(_CONVOLUTIONS):
+        program.replace_ops(partial(_unfused, program))
+    if "pylayer" in types:
+        from pirtool.translator.legacy.pylayers import inline_pylayers
 
+        inline_pylayers(program)
+    if "coalesce_tensor" in types:
+        from pirtool.translator.legacy.shared_buffers import spell_out_sharing
 
-def _inlined(program: LegacyProgram, block: Block, op: OpDesc) -> list[OpDesc]:
-    """A `pylayer` holds its forward block, and perhaps a backward one, which only `pylayer_grad` runs."""
-    indices = op.attrs.get("blocks") if op.type == "pylayer" else None
-    later = range(block.index + 1, len(program.blocks))
-    if (
-        not indices
-        or not isinstance(indices, list)
-        or not all(type(i) is int and i in later for i in indices)
-    ):
-        return []
-    body, *backward = (program.blocks[index] for index in indices)
-    if any(program.find_var(block, name) for name in body.vars):
-        return []
-    block.vars |= body.vars
-    for inner in program.blocks:
-        if inner.parent == body.index:
-            inner.parent = block.index
-    _note_as_forward(program, body)
-    ops = body.ops
-    for emptied in (body, *backward):
-        emptied.ops, emptied.vars = [], {}
-    return ops
-
-
-def _note_as_forward(program: LegacyProgram, body: Block) -> None:
-    name, kind, value = IN_PYLAYER
-    for op in body.ops:
-        op.attrs, op.kinds = op.attrs | {name: value}, op.kinds | {name: kind}
-        if op.sub_block in range(body.index + 1, len(program.blocks)):
-            _note_as_forward(program, program.blocks[op.attrs["sub_block"]])
+        spell_out_sharing(program)
+    if not types.isdisjoint(SPARSE_SOURCES):
+        densify_steps(program)
 
 
 def _unfused(program: LegacyProgram, block: Block, op: OpDesc) -> list[OpDesc]:

@@ -16,6 +16,7 @@ from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.provenance import came_with_paddle3
 from pirtool.translator.legacy.scopes import empty_arrays, gradient_op_faults
 from pirtool.translator.legacy.sequence_gradients import settle_sequence_gradient
+from pirtool.translator.legacy.sparse import sparse_faults
 from pirtool.translator.legacy.tool_notes import is_note
 from pirtool.translator.legacy.unknown_ops import admit, is_unknown
 
@@ -30,20 +31,22 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
     for block, op in program.all_ops():
         faults: Sequence[Fault]
         if op.type not in unknown:
-            faults = _settle(op, ignored)
+            faults = settle_op(op, ignored)
             if op.type.endswith("_grad"):
                 faults = [*faults, *settle_sequence_gradient(block, op)]
         elif not (faults := admit(program, block, op)):
             custom[op.type] = None
         for fault in faults:
             problems.add(block.place(op), fault)
+    for block, op, fault in sparse_faults(program):
+        problems.add(block.place(op), fault)
     for type in custom:
         warn(f"{program.source}: '{type}' is taken for a custom op; without --plugin it cannot be run")
     _Definitions(program, problems).check()
     return problems
 
 
-def _settle(op: OpDesc, ignore_attrs: frozenset[str]) -> list[Fault]:
+def settle_op(op: OpDesc, ignore_attrs: frozenset[str]) -> list[Fault]:
     """Give the op its full set of attributes. Ops that shared theirs are checked once, and go on sharing."""
     slots = *op.inputs, None, *op.outputs, *map(len, op.inputs.values()), *map(len, op.outputs.values())
     memo, key = memo_of(op.attrs), (op.type, op.release, ignore_attrs, slots)

@@ -14,7 +14,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     PROTECT_LISTS,
 )
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
-from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
+from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE, COLLECTIVES_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_fusions import PREVENT_FUSIONS
 from pirtool.translator.targets.rewrites.onednn_kernels import AVOID_ONEDNN_KERNELS
@@ -40,6 +40,7 @@ def paddle3(release: str | None = None) -> Target:
         RESIZE_WITHOUT_ONEDNN,
         STACK_LISTS,
         BATCH_NORMS_IN_PLACE,
+        COLLECTIVES_IN_PLACE,
         COPY_ONEDNN_RESULTS,
         *EXECUTOR_GUARDS,
         PREVENT_FUSIONS,

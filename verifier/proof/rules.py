@@ -464,7 +464,7 @@ MOST_FOLDED = 1024
 """Constants up to this size are written out, as `opt --pass fold` does."""
 
 _TABLE: dict[Pattern, str] = {
-    _copy: "assign assign_array share_data share_data_",
+    _copy: "assign assign_array share_data share_data_ sync_calc_stream sync_comm_stream depend",
     _cast: "cast",
     _view: "reshape flatten squeeze unsqueeze",
     _transpose: "transpose",

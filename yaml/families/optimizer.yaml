@@ -61,6 +61,7 @@ pd_op.adam_: &pir_adam
     beta1_pow_out: beta1_pow
     beta2_pow_out: beta2_pow
     master_param_out: master_param
+  domains: {moment2: positive, moment2_max: positive, beta1_pow: probability, beta2_pow: probability}
   note: *no_master
 
 adam: &adam
@@ -80,7 +81,7 @@ adam: &adam
   refuse: multi_precision MasterParam
   pir: pd_op.adam_
   names: {beta1: [Beta1Tensor, beta1], beta2: [Beta2Tensor, beta2], epsilon: [EpsilonTensor, epsilon]}
-  note: Master weights are refused, and so is lazy_mode with a sparse gradient.
+  note: *no_master
 
 pd_op.adamw_:
   <<: *pir_adam
@@ -252,7 +253,6 @@ ftrl:
   outputs: ParamOut SquaredAccumOut LinearAccumOut
   attrs: {l1: [float, 0.0], l2: [float, 0.0], lr_power: [float, -0.5]}
   pir: pd_op.ftrl
-  note: A sparse gradient is refused.
 
 pd_op.dpsgd:
   operands: param grad learning_rate
@@ -450,3 +450,14 @@ average_accumulates:
     min_average_window: [long, 10000]
   pir: pd_op.average_accumulates_
   note: *in_place
+
+# A sparse gradient is held as a dense one (translator/legacy/sparse.py), so these only hand it on.
+
+merge_selected_rows: &dense_rows
+  inputs: X
+  pir: pd_op.assign
+  one_way: true
+
+get_tensor_from_selected_rows:
+  <<: *dense_rows
+  note: Only where the rows are merged and then summed, as for a global norm.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pirtool.ops.core.errors import Unsupported, warn
+from pirtool.ops.core.errors import warn
 from pirtool.ops.running.legacy_call import Slot
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -20,25 +20,11 @@ def momentum(op: LegacyOp) -> None:
     step(op)
 
 
-def _has_sparse_gradient(op: LegacyOp) -> bool:
-    declared = op.translator.legacy.find_var(op.block, op.desc.inputs["Grad"][0])
-    return declared is not None and declared.kind == "selected_rows"
-
-
 @forward("adam", "adamw")
 def adam(op: LegacyOp) -> None:
-    if op.attr("lazy_mode") and _has_sparse_gradient(op):
-        raise Unsupported("attribute 'lazy_mode' is not supported with a sparse gradient")
     step(op, ("Beta1Pow", "Beta2Pow") if op.attr("use_global_beta_pow") else ())
 
 
 @reverse("adam_", "adamw_")
 def adam_back(op: PirOp) -> Sequence[Slot]:
     return op.decomposed() if op.operand("moment2_max") is not None else op.by_table()
-
-
-@forward("ftrl")
-def ftrl(op: LegacyOp) -> None:
-    if _has_sparse_gradient(op):  # which leaves the other rows alone, where a zero gradient would not
-        raise Unsupported("a sparse gradient is not supported")
-    op.by_table()

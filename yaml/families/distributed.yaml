@@ -1,0 +1,136 @@
+# Data-parallel training. Each op is kept in a translation, and run as if its group had one process.
+
+pd_op.c_allreduce_sum: &collective
+  operands: x
+  attrs: &on_a_ring {ring_id: [i32, 0], use_calc_stream: [bool, false], use_model_parallel: [bool, false]}
+  traits: effect collective
+  note: &alone Runs as a group of one.
+
+c_allreduce_sum: &legacy_reduction
+  inputs: X
+  attrs: {ring_id: [int, 0], use_calc_stream: [bool, false], use_model_parallel: [bool, false]}
+  pir: pd_op.c_allreduce_sum
+  note: *alone
+
+pd_op.all_reduce:
+  <<: *collective
+  attrs: {ring_id: [i32, 0], reduce_type: [i32, 0]}
+
+all_reduce:
+  inputs: x
+  outputs: out
+  attrs: {ring_id: [int, 0], reduce_type: [int, 0]}
+  pir: pd_op.all_reduce
+  note: *alone
+
+c_allreduce_max: &other_reduction
+  <<: *legacy_reduction
+  ignore: use_calc_stream use_model_parallel
+  pir: pd_op.all_reduce
+  fixed: {reduce_type: 1}
+  one_way: true
+c_allreduce_min: {<<: *other_reduction, fixed: {reduce_type: 2}}
+c_allreduce_prod: {<<: *other_reduction, fixed: {reduce_type: 3}}
+
+pd_op.broadcast:
+  <<: *collective
+  attrs: {ring_id: [i32, 0], root: [i32, 0]}
+
+c_broadcast:
+  inputs: X
+  attrs: {ring_id: [int, 0], root: [int, 0], use_calc_stream: [bool, false]}
+  ignore: use_calc_stream
+  pir: pd_op.broadcast
+  note: *alone
+
+broadcast:
+  inputs: x
+  outputs: out
+  attrs: {ring_id: [int, 0], root: [int, 0]}
+  pir: pd_op.broadcast
+  one_way: true
+  note: *alone
+
+# These order the work of a device's streams.
+
+pd_op.sync_calc_stream:
+  operands: x
+  traits: effect
+
+c_sync_calc_stream:
+  inputs: X
+  pir: pd_op.sync_calc_stream
+
+pd_op.sync_comm_stream:
+  operands: x*
+  attrs: {ring_id: [i32, 0]}
+  results: out*
+  traits: effect
+
+c_sync_comm_stream: &waiting
+  inputs: X*
+  outputs: Out*
+  attrs: {ring_id: [int, 0]}
+  pir: pd_op.sync_comm_stream
+
+c_wait_comm: {<<: *waiting, one_way: true}
+c_wait_compute: {<<: *waiting, ignore: ring_id, one_way: true}
+
+pd_op.depend:
+  operands: x dep*
+  domains: {dep: shape}
+
+depend:
+  inputs: X Dep*
+  pir: pd_op.depend
+
+# A startup program joins its group with these. Paddle 3 does that in `fleet.init`, and has no ops for it.
+
+c_gen_nccl_id: &joining
+  outputs: Out?
+  attrs: {endpoint: [string, ""], other_endpoints: [strings, []], rank: [int, 0], ring_id: [int, 0]}
+  ignore: endpoint other_endpoints rank ring_id
+  note: Left out of a translation, since Paddle 3 joins the group in fleet.init.
+
+c_comm_init:
+  <<: *joining
+  inputs: X?
+  attrs: {nranks: [int, 1], rank: [int, 0], device_id: [int, -1], ring_id: [int, 0], endpoints: [string, ""]}
+  ignore: X nranks rank device_id ring_id endpoints
+
+# One buffer for several tensors.
+
+pd_op.coalesce_tensor:
+  operands: input*
+  attrs:
+    dtype: dtype
+    copy_data: [bool, false]
+    set_constant: [bool, false]
+    persist_output: [bool, false]
+    constant: [f32, 0.0]
+    use_align: [bool, true]
+    align_size: [i32, -1]
+    size_of_dtype: [i32, -1]
+    concated_shapes: [i64s, []]
+    concated_ranks: [i64s, []]
+  results: output* fused_output
+  note: Refused if a result is written to afterwards.
+
+coalesce_tensor:
+  inputs: Input*
+  outputs: Output* FusedOutput
+  attrs:
+    dtype: dtype
+    copy_data: [bool, false]
+    set_constant: [bool, false]
+    persist_output: [bool, false]
+    constant: [float, 0.0]
+    use_align: [bool, true]
+    align_size: [int, -1]
+    user_defined_size_of_dtype: [int, -1]
+    concated_shapes: [longs, []]
+    concated_ranks: [longs, []]
+  ignore: persist_output concated_shapes concated_ranks check_name
+  refuse: user_defined_size_of_dtype
+  pir: pd_op.coalesce_tensor
+  names: {size_of_dtype: null, persist_output: null, concated_shapes: null, concated_ranks: null}
