@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pirtool._programs import PathLike, Program, model_of
+from pirtool._programs import PathLike, Program, listed, model_of
 from pirtool._running import Arrays, read_arrays
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.notices import logging_warnings
 from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.translator.formats.recognition import is_pickle
 from pirtool.translator.targets import target_named
+from pirtool.translator.weights import weight_array
+from pirtool.verifier.curves import sides_with_curves
 from pirtool.verifier.diff.comparison import Tolerance
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.result import DiffReport
@@ -41,6 +44,7 @@ def diff(
     require_coverage: bool = False,
     grad_order: int = 0,
     steps: int = 1,
+    fetch: str | Sequence[str] = (),
     max_iterations: int = DEFAULT_MAX_ITERATIONS,
     max_memory: int = DEFAULT_MAX_MEMORY,
     html: PathLike | None = None,
@@ -70,14 +74,16 @@ def diff(
     )
     if feeds is not None and not each_feeds:
         raise InputError("feeds: the list is empty; leave it out to have inputs generated")
+    first, second, curves = sides_with_curves(model_of(a), None if b is None else model_of(b), listed(fetch))
     options = DiffOptions(
         feeds=[Given(*read_arrays(each, "feeds", max_memory)) for each in each_feeds],
-        expected=None if expected is None else Given(*read_arrays(expected, "expected", max_memory)),
+        expected=None if expected is None else _recorded(expected, max_memory),
         paddle=None if paddle is None else str(paddle),
         runtime=runtime,
         target=None if target is None else target_named(target).name,
         tolerance=Tolerance(rtol, atol),
-        run=RunSettings(seed, steps, max_iterations, max_memory),
+        run=RunSettings(seed, steps, max_iterations, max_memory, len(curves)),
+        curves=curves,
         inputs=InputChoices(seed, shapes or {}, ranges or {}, max_memory),
         trials=trials,
         random_params=random_params,
@@ -86,7 +92,7 @@ def diff(
         grad_order=grad_order,
         prove=prove,
     )
-    result, report = run_diff(model_of(a), None if b is None else model_of(b), options)
+    result, report = run_diff(first, second, options)
     if (html, repro, save_inputs) == (None, None, None):
         return report
     from pirtool.verifier.reports.artifacts import write_artifacts
@@ -95,3 +101,17 @@ def diff(
     return write_artifacts(
         result, report, read, *(None if path is None else Path(path) for path in (html, repro, save_inputs))
     )
+
+
+def _recorded(expected: Arrays, max_memory: int) -> Given:
+    """Return the arrays of an `.npz`, or those of the checkpoint that training ended with."""
+    if not isinstance(expected, str | os.PathLike) or not (
+        Path(expected).is_file() and is_pickle(Path(expected))
+    ):
+        return Given(*read_arrays(expected, "expected", max_memory))
+    from pirtool.translator.formats.pickled_arrays import read_arrays as read_pickled
+    from pirtool.translator.formats.weight_search import checkpoint_files
+
+    files = map(read_pickled, checkpoint_files(Path(expected)))
+    arrays = {file.variable_names.get(key, key): each for file in files for key, each in file.arrays.items()}
+    return Given({name: weight_array(weight) for name, weight in arrays.items()}, str(expected))

@@ -1,7 +1,7 @@
 """Running programs with NumPy."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pirtool._programs import PathLike, Program, load
+from pirtool._programs import PathLike, Program, listed, load
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.core.types import Array
 from pirtool.ops.running.ragged import flattened
 from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY
+from pirtool.verifier.curves import curve_names, with_curves
 from pirtool.verifier.executors.plans import Plan, plan_for
 from pirtool.verifier.own_side import OwnSide, RunSettings
 from pirtool.verifier.testing.feeds import checked_feeds
@@ -66,6 +67,7 @@ def train(
     feeds: Arrays | None = None,
     *,
     steps: int = 1,
+    fetch: str | Sequence[str] = (),
     seed: int = 0,
     max_iterations: int = DEFAULT_MAX_ITERATIONS,
     max_memory: int = DEFAULT_MAX_MEMORY,
@@ -73,7 +75,8 @@ def train(
 ) -> tuple[dict[str, Array], Program]:
     """Run a program that updates its parameters `steps` times on the same feeds.
 
-    Returns the last step's outputs, and the program with the parameters that it ended with.
+    Returns the last step's outputs, and the program with the parameters that it ended with. Each
+    value in `fetch`, such as "loss", is a further output, with one entry for each step.
     """
     if steps < 1:
         raise InputError(f"steps must be at least 1, found {steps}")
@@ -81,11 +84,14 @@ def train(
     model = program._model
     model.require_weights()
     given, source = read_arrays({} if feeds is None else feeds, model.source, max_memory)
-    side = OwnSide(model, model.source, RunSettings(seed, steps, max_iterations, max_memory))
-    side.plan = _plan(program, max_memory)
+    curves = curve_names(model, listed(fetch))
+    settings = RunSettings(seed, steps, max_iterations, max_memory, len(curves))
+    side = OwnSide(with_curves(model, curves), model.source, settings)
+    side.plan = side.plan if curves else _plan(program, max_memory)
     with checked_feeds(given, model, source) as checked:
         outcome = side.run(checked)
     # A kernel may return a view of a feed or of the mapped weights, which the caller must not get.
-    found = flattened(outcome.outputs) if keep_lod else outcome.outputs
+    found = dict(zip([*model.output_names(), *curves], outcome.outputs.values(), strict=True))
+    found = flattened(found) if keep_lod else found
     outputs = {name: np.array(array, order="C") for name, array in found.items()}
     return outputs, Program(model.with_weights(outcome.updated))

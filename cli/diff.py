@@ -33,7 +33,12 @@ _REPRO_FILES = ("a.yaml", "a.pir", "b.yaml", "b.pir", "inputs.npz")
 @click.option(
     "--random-params", is_flag=True, help="Give parameters that have no weights seeded random ones."
 )
-@click.option("--expected", type=options.PATH, metavar="OUT.npz", help="Compare A with recorded outputs.")
+@click.option(
+    "--expected",
+    type=options.PATH,
+    metavar="OUT.npz",
+    help="Compare A with recorded outputs, or with the values that it should update to.",
+)
 @click.option(
     "--target",
     metavar="NAME",

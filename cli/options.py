@@ -279,6 +279,12 @@ def running(command: F) -> F:
             help="Run N times, carrying updated parameters over.",
         ),
         click.option(
+            "--fetch",
+            multiple=True,
+            metavar="NAME",
+            help="Also follow this value, at each step. `loss` is the one that training minimises.",
+        ),
+        click.option(
             "--max-iterations",
             type=click.IntRange(min=0),
             default=100_000,

@@ -34,6 +34,10 @@ class Model:
     def source(self) -> str:
         return self.program.source
 
+    @property
+    def is_pir(self) -> bool:
+        return isinstance(self.program, PirProgram)
+
     def input_types(self) -> dict[str, TensorType]:
         if isinstance(self.program, PirProgram):
             return {name: value.tensor_type for name, value in self.program.inputs().items()}
@@ -52,7 +56,7 @@ class Model:
         return distinct(self.program.fetches)
 
     def parameter_types(self) -> dict[str, TensorType | None]:
-        """Return the types of the parameters and the state, as declared and in the order of the weights file."""
+        """Return the declared types of the parameters and the state, in the order of the weights file."""
         if isinstance(self.program, PirProgram):
             return {name: value.tensor_type for name, value in self.program.parameters().items()}
         return {name: variable.tensor_type for name, variable in self.program.parameters().items()}

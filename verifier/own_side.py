@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.signatures import traits_of
 from pirtool.ops.running.runtime import DEFAULT_MAX_ITERATIONS, DEFAULT_MAX_MEMORY, Runtime
 from pirtool.translator import progress
 from pirtool.translator.ir.core import PirProgram
+from pirtool.translator.ir.state import updated_names
 from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
-from pirtool.translator.weights import Weights, weight_array
+from pirtool.translator.weights import Weights
 from pirtool.verifier.executors.execution import Outcome, run_steps
 from pirtool.verifier.executors.listing import Entry, listing
 from pirtool.verifier.executors.observer import Counting, Observer
@@ -24,6 +26,8 @@ class RunSettings:
     steps: int = 1
     max_iterations: int = DEFAULT_MAX_ITERATIONS
     max_memory: int = DEFAULT_MAX_MEMORY
+    curves: int = 0
+    """How many of the last outputs are kept at each step."""
 
     def runtime(self) -> Runtime:
         return Runtime(self.seed, self.max_iterations, self.max_memory)
@@ -58,6 +62,24 @@ class OwnSide:
     def plan(self) -> Plan:
         return plan_for(self.model.program)
 
+    @cached_property
+    def updated_names(self) -> list[str]:
+        """The stored values that a run may write to."""
+        program = self.model.program
+        if isinstance(program, PirProgram):
+            return updated_names(program)
+        written = {name for _, op in program.all_ops() for name in op.changes()}
+        return [name for name in program.parameters() if name in written and name not in program.feeds]
+
+    @property
+    def may_draw(self) -> bool:
+        return any(traits_of(name).random for name in self.pir.op_names())
+
+    def with_settings(self, settings: RunSettings) -> "OwnSide":
+        other = copy.copy(self)
+        other.settings = settings
+        return other
+
     def with_weights(self, weights: Weights) -> "OwnSide":
         other = copy.copy(self)
         vars(other).pop("plan", None)  # it may be run with other rounding
@@ -69,11 +91,5 @@ class OwnSide:
         total = len(self.entries) * self.settings.steps if progress.is_watched else None
         with progress.stage(f"running {self.label}", total):
             observer = observer or (Counting() if progress.is_watched else None)
-            return run_steps(
-                self.model, renamed, self.settings.runtime(), self.settings.steps, observer, self.plan
-            )
-
-    def state(self, outcome: Outcome, name: str) -> Array | None:
-        """A parameter after the run, whether or not the run changed it."""
-        weight = outcome.updated.get(name, self.model.weights.get(name))
-        return None if weight is None else weight_array(weight)
+            how = self.settings
+            return run_steps(self.model, renamed, how.runtime(), how.steps, observer, self.plan, how.curves)

@@ -86,7 +86,7 @@ class Carrier:
         names = {}
         for model, program in reversed(list(self.programs.items())):
             names[model] = program.name
-            if len(weights := weights_of(model)) == 1:
+            if len(weights := weights_of(model)) == 1 and weights[0].suffix != ".pdparams":
                 names[weights[0]] = program.with_suffix(".pdiparams").name
         return {Path(os.path.normpath(path)): name for path, name in names.items() if name != path.name}
 

@@ -17,6 +17,7 @@ from pirtool.translator.formats.frozen_flags import flags_path
 from pirtool.translator.formats.listings import listing
 from pirtool.translator.formats.loading import read_model
 from pirtool.translator.formats.output_plan import OutputPlan
+from pirtool.translator.formats.recognition import WEIGHTS_SUFFIXES
 from pirtool.verifier.reports.outcome import Outcome, outcome_of
 
 if TYPE_CHECKING:
@@ -47,8 +48,9 @@ class Job:
 
 
 def _files_of(model: Path) -> list[Path]:
-    weights = weights_of(model) or [model.with_suffix(".pdparams"), *listing(model.parent).stray_weights]
-    return [model, *weights, flags_path(model)]
+    files = listing(model.parent)
+    weights = weights_of(model) or [*files.stray_checkpoints, *files.stray_weights]
+    return [model, *dict.fromkeys([*weights, *map(model.with_suffix, WEIGHTS_SUFFIXES)]), flags_path(model)]
 
 
 def _outcome(report: "DiffReport", choices: DiffChoices, page: Path | None) -> Outcome:
@@ -145,7 +147,7 @@ class TranslateJob(Job):
     def writes(self, task: Task) -> list[Path]:
         assert task.other is not None
         flags = [flags_path(task.other)] if self.destination(task).format == "pdmodel" else []
-        return [task.other, task.other.with_suffix(".pdiparams"), *flags]
+        return [task.other, *map(task.other.with_suffix, WEIGHTS_SUFFIXES), *flags]
 
 
 @dataclass(frozen=True)

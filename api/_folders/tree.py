@@ -107,7 +107,7 @@ def _may_be_program(file: Path) -> bool:
 
 def weights_of(model: Path) -> list[Path]:
     """Return the files of a model's weights. The program is read only if none is named after it."""
-    if usual := named_after(model):
+    if (usual := named_after(model)) and not model.with_suffix(".pdparams").exists():
         return [usual]
     try:
         with without_warnings():

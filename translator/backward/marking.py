@@ -48,8 +48,11 @@ def mark(
 ) -> Marked:
     values = named_values(program)
     everywhere = {r.name: r for op in program.walk() for r in op.results if r.name} | values
-    flagged = deliberate_stops(program)
-    _mention(flagged, program)
+    flagged, set_aside = deliberate_stops(program)
+    if flagged:
+        warn(f"{program.source}: no gradient flows through {_shown(flagged)}, which stop_gradient marks")
+    if set_aside := {value for value in set_aside if value.name not in no_grad}:
+        warn(f"{program.source}: stop_gradient on {_shown(set_aside)} is set aside; --no-grad NAME obeys it")
     every_write = {
         r for op in program.walk() for r in op.results if r.name in no_grad and r.is_differentiable
     }
@@ -76,12 +79,9 @@ def mark(
     return Marked(marked, marker.names, targets, {name: marker.inputs[name] for name in wrt}, marker.nudges)
 
 
-def _mention(stops: set[Value], program: PirProgram) -> None:
-    """Whether a flag was meant is a judgement, so a person should hear of it."""
-    if stops:
-        labels = sorted(value.name or f"a result of {value.op and value.op.name}" for value in stops)
-        shown = ", ".join(labels[:5]) + (", ..." if len(labels) > 5 else "")
-        warn(f"{program.source}: no gradient flows through {shown}, which stop_gradient marks")
+def _shown(values: set[Value]) -> str:
+    labels = sorted(value.name or f"a result of {value.op and value.op.name}" for value in values)
+    return ", ".join(labels[:5]) + (", ..." if len(labels) > 5 else "")
 
 
 def _float_value(values: Mapping[str, Value], name: str, option: str) -> Value:

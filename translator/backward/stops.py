@@ -16,52 +16,37 @@ _FLAGGED_BY_PADDLE = ("pd_op.diag", "pd_op.diag_embed")
 _SOURCES = ("pd_op.data", "builtin.parameter")
 _PLUMBING = ("pd_op.fetch", "builtin.split", "builtin.slice")
 
-_FROZEN_SHARE = 0.75
-_FEWEST_TO_JUDGE = 3
 
-
-def deliberate_stops(program: PirProgram) -> set[Value]:
+def deliberate_stops(program: PirProgram) -> tuple[set[Value], set[Value]]:
+    """Return the flagged values that stop a gradient, and those whose unexplained flag is set aside."""
     ops = [op for op in program.walk() if _passes_gradients(op) and op.name != "pd_op.fetch"]
-    computed = [result for op in ops for result in op.results if result.is_differentiable]
+    computed = [value for op in ops for value in op.results if value.is_differentiable and value.uses]
     flagged = [value for value in computed if value.stop_gradient]
-    if _is_frozen(program, len(flagged), len(computed)):
-        return set()
     unexplained = {value for value in flagged if any(not source.stop_gradient for source in _sources(value))}
+    if len(flagged) == len(computed):  # frozen for inference, so that no flag says anything
+        return set(), unexplained
     # A legacy variable has one flag however often it is written. A sum that starts as a constant keeps it.
-    explained = {
-        v.name for op in program.walk() for v in op.results if v.stop_gradient and v not in unexplained
-    }
-    return {
-        value
-        for value in unexplained
-        if value.uses
-        and not value.made_by(*_FLAGGED_BY_PADDLE)
-        and (value.name is None or value.name not in explained)
-    }
+    results = (value for op in program.walk() for value in op.results)
+    explained = {value.name for value in results if value.stop_gradient and value not in unexplained}
+    meant = {value for value in unexplained if value.name is None or value.name not in explained}
+    stops = {value for value in meant if not value.made_by(*_FLAGGED_BY_PADDLE)}
+    return stops, unexplained - stops
 
 
 def flags_set_by_hand(program: PirProgram, flagged: Collection[str], declared: Collection[str]) -> list[str]:
     """Return the computed variables among `flagged`, unless the short form was made from an export.
 
     An export declares every variable, and has the flag wherever all of an op's operands have it. One that
-    was frozen has it even on its outputs.
+    was frozen has it everywhere.
     """
     ops = [op for op in program.walk() if _passes_gradients(op) and op.name not in _PLUMBING]
     computed = [v for op in ops for v in op.results if v.name and v.is_differentiable and _sources(v)]
     unflagged = (value for value in computed if value.name not in flagged)
     has_spread = not any(all(source.name in flagged for source in _sources(value)) for value in unflagged)
-    is_frozen = all(value.name in flagged for value in program.outputs().values() if value.is_differentiable)
+    is_frozen = all(value.name in flagged for value in computed)
     if is_frozen or (has_spread and all(value.name in declared for value in computed)):
         return []
     return list(dict.fromkeys(str(value.name) for value in computed if value.name in flagged))
-
-
-def _is_frozen(program: PirProgram, flagged: int, computed: int) -> bool:
-    """Whether the whole model was flagged for inference, so that no flag says anything."""
-    outputs_flagged = all(
-        value.stop_gradient for value in program.outputs().values() if value.is_differentiable
-    )
-    return outputs_flagged and flagged >= max(_FEWEST_TO_JUDGE, _FROZEN_SHARE * computed)
 
 
 def _passes_gradients(op: Operation) -> bool:

@@ -17,6 +17,7 @@ from pirtool.translator.formats.frozen_flags import apply_flags, flags_path, rea
 from pirtool.translator.formats.listings import listing
 from pirtool.translator.formats.recognition import (
     PIR_TEXT,
+    PRINTED_PIR,
     PROTO_TEXT,
     PointerError,
     is_program,
@@ -183,6 +184,11 @@ def _parse_text(text: str) -> Model:
 
         documents.refuse_lone_surrogates(text)
         return Model(read_pir_text(text))
+    if PRINTED_PIR.match(text):
+        from pirtool.translator.formats.pir_json_reader import read_json
+        from pirtool.translator.formats.pir_printed import as_document
+
+        return Model(read_json(as_document(text)), is_exported=True)
     if PROTO_TEXT.match(text):
         from pirtool.translator.formats.proto_reader import read_text
 

@@ -13,10 +13,10 @@ from pirtool.ops.definitions import plugins
 from pirtool.translator.formats.atomic import is_among, is_stream, real_path
 from pirtool.translator.formats.listings import listing
 from pirtool.translator.formats.loading import read_model
-from pirtool.translator.formats.recognition import is_program, starts_like_records
+from pirtool.translator.formats.recognition import WEIGHTS_SUFFIXES, is_program, starts_like_records
 from pirtool.translator.formats.weight_search import weights_files
 
-_WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams", ".pdopt", ".pdiparams.info")
+_WEIGHTS_SUFFIXES = (*WEIGHTS_SUFFIXES, ".pdiparams.info")
 
 
 class OutputPlan:
@@ -141,7 +141,7 @@ def _readers_of(weights: Path) -> list[Path]:
 
 
 def _is_named_after(weights: Path, program: Path) -> bool:
-    return weights.name.casefold() in (program.with_suffix(s).name.casefold() for s in _WEIGHTS_SUFFIXES[:3])
+    return weights.name.casefold() in (program.with_suffix(s).name.casefold() for s in WEIGHTS_SUFFIXES)
 
 
 def _reads(program: Path, place: Path) -> bool:

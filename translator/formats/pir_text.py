@@ -26,6 +26,14 @@ def text_lines(program: PirProgram) -> Iterator[tuple[Operation | None, str]]:
     return _Printer().block(program.block, "")
 
 
+def numbered_values(program: PirProgram) -> dict[str, Value]:
+    """Return each value that has no name under its label in the text, such as `%12`."""
+    printer = _Printer()
+    for _ in printer.block(program.block, ""):
+        pass
+    return {label: value for value, label in printer.labels.items() if value and value.name is None}
+
+
 def implied_stops(op: Operation) -> list[bool]:
     """The `stop_gradient` flags that the text leaves unsaid."""
     stopped = op.name not in ("pd_op.data", "builtin.parameter") and all(v.stop_gradient for v in op.reads())
@@ -34,7 +42,7 @@ def implied_stops(op: Operation) -> list[bool]:
 
 class _Printer:
     def __init__(self) -> None:
-        self._labels: dict[Value | None, str] = {None: "_"}
+        self.labels: dict[Value | None, str] = {None: "_"}
         self._uses_of_name: Counter[str | None] = Counter()
 
     def block(self, block: Block, indent: str) -> Iterator[tuple[Operation | None, str]]:
@@ -47,7 +55,7 @@ class _Printer:
             yield (None, indent + "}") if op.regions else (op, head)
 
     def _op(self, op: Operation) -> str:
-        operands = ", ".join(self._labels[operand] for operand in op.operands)
+        operands = ", ".join(self.labels[operand] for operand in op.operands)
         text = f"({', '.join(map(self._define, op.results))}) = {op.name.partition('#')[0]} ({operands})"
         if attrs := list(_attributes(op)):
             text += f" {{{', '.join(attrs)}}}"
@@ -67,8 +75,8 @@ class _Printer:
         count = self._uses_of_name[value.name]
         self._uses_of_name[value.name] += 1
         label = str(count) if value.name is None else _quoted(value.name) + (f"#{count}" if count else "")
-        self._labels[value] = "%" + label
-        return self._labels[value]
+        self.labels[value] = "%" + label
+        return self.labels[value]
 
 
 def _quoted(name: str) -> str:

@@ -11,6 +11,7 @@ _MODEL_SUFFIXES = (".pdmodel", ".pir")
 _PROTO_TEXT_SUFFIXES = (".pbtxt", ".prototxt")
 _DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 PROGRAM_SUFFIXES = _MODEL_SUFFIXES + _PROTO_TEXT_SUFFIXES + _DOCUMENT_SUFFIXES
+WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams", ".pdopt")
 _MODEL_NAMES = ("__model__", "__model__.infer", "model")
 
 # A model's folder also holds files such as inference.yml, which are told apart by their keys.
@@ -22,6 +23,7 @@ _REPORT = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"verdict"')
 _COMMENTS = r"(?:[ \t]*(?:(?:#|//)[^\n]*)?\n)*[ \t]*"
 PROTO_TEXT = re.compile(_COMMENTS + r"blocks\s*:?\s*[{<]\s*(idx|parent_idx|vars\s*\{|ops\s*\{)")
 PIR_TEXT = re.compile(_COMMENTS + r"pir \d")
+PRINTED_PIR = re.compile(r'\s*\{?\s*\((%\w+(, ?)?)*\) = "\w+\.')
 # The length of the first block, its index 0 and its parent -1.
 _PROGRAM_DESC = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f]\x08\x00\x10\xff{9}\x01")
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")

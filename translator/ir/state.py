@@ -2,7 +2,7 @@
 
 from pirtool.ops.definitions.signatures import find_signature
 from pirtool.translator.ir.core import Operation, PirProgram, Value
-from pirtool.translator.ir.effects import overwritten_values
+from pirtool.translator.ir.effects import overwritten_operands, overwritten_values
 
 STORE = "pd_op.assign_out_"
 
@@ -18,6 +18,18 @@ def initialisers(program: PirProgram) -> dict[Operation, Value]:
             return {}
         stores[uses[0][0]] = value
     return {} if any(op.results[0].uses for op in stores) else stores
+
+
+def updated_names(program: PirProgram) -> list[str]:
+    """Return the stored values that a run may write to. A frozen batch norm only reads its statistics."""
+    writers = (op for op in program.walk() if op.name.endswith("_"))
+    changed = {value for op in writers if not _is_frozen(op) for value in overwritten_operands(op)}
+    return [name for name, value in program.parameters().items() if value in changed]
+
+
+def _is_frozen(op: Operation) -> bool:
+    attr = op.attrs.get
+    return bool(attr("use_global_stats") or (attr("is_test") and not attr("trainable_statistics")))
 
 
 def untrained(program: PirProgram) -> set[str]:

@@ -94,7 +94,7 @@ def _powers_first(op: OpDesc) -> Iterator[OpDesc]:
 
 
 def _only_at_rows(op: OpDesc, ids: list[str]) -> Iterator[OpDesc]:
-    """Yield the ops that keep a step's results at the rows that were looked up, and the old ones elsewhere."""
+    """Yield the ops that take a step's results only at the rows that were looked up."""
     param = op.inputs["Param"][0]
     flat, picked, ones, hits, mask = (f"{param}@{role}" for role in ("ids", "rows", "ones", "hits", "mask"))
     yield simple_op("fill_any_like", hits, {"value": 0.0}, X=param)

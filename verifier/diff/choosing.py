@@ -14,7 +14,7 @@ from pirtool.translator.weights import weight_type
 from pirtool.verifier.diff.matching import matched_inputs
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import sharing_equal_weights
-from pirtool.verifier.diff.sides import PaddleSide, RecordedSide, RunningSide, Side
+from pirtool.verifier.diff.sides import RecordedSide, RunningSide, Side
 from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.testing.weights import random_weights
 
@@ -29,6 +29,7 @@ class Sides(NamedTuple):
 def opened_sides(a: Model, b: Model | None, options: DiffOptions) -> Iterator[Sides]:
     """Yield the two sides. B may run in another process, which ends with the `with`."""
     with _Chooser(options) as chooser:
+        a, b = (a, b) if b is None else chooser.aligned(a, b)
         own = chooser.own(a, b)
         yield Sides(own, chooser.other(own, b), chooser.notes)
 
@@ -38,6 +39,21 @@ class _Chooser(ExitStack):
         super().__init__()
         self.options = options
         self.notes: list[str] = []
+
+    def aligned(self, a: Model, b: Model) -> tuple[Model, Model]:
+        """Return the two with their stored values under one set of names, where training needs that."""
+        if not (a.is_checkpoint or b.is_checkpoint):
+            return a, b
+        from pirtool.translator.editing.renaming import renamed
+        from pirtool.verifier.diff.stored_values import stored_names, without_lone_copies
+
+        if names := stored_names(a, b):
+            theirs, ours = next(iter(names.items()))
+            self.notes.append(
+                f"stored values are paired by their use where the names differ: {ours} is {theirs}"
+            )
+        b = renamed(b, names)
+        return without_lone_copies(a, b), without_lone_copies(b, a)
 
     def own(self, model: Model, lender: Model | None) -> OwnSide:
         side = OwnSide(self._borrowing(model, lender), model.source, self.options.run)
@@ -78,7 +94,7 @@ class _Chooser(ExitStack):
                 raise InputError("--expected needs --feed: the inputs that the outputs were recorded with")
             if len(options.feeds) > 1:
                 raise InputError("--expected holds the outputs of one run, so it goes with one --feed")
-            return RecordedSide(*options.expected)
+            return RecordedSide(options.expected, a.model)
         side = self._running(a, self.own(b, a.model) if b else None)
         side.input_names = matched_inputs(a.model, b) if b else {}
         return side
@@ -89,7 +105,9 @@ class _Chooser(ExitStack):
             return self._as_its_caller_sees_it(a, b or self._translation(a))
         model = b.model if b else self._translation(a).model if options.target else None
         if options.paddle:
-            return self.enter_context(PaddleSide(model or a.model, options.paddle))
+            from pirtool.verifier.diff.paddle_side import PaddleSide
+
+            return self.enter_context(PaddleSide(a, model or a.model, options.paddle))
         from pirtool.verifier.diff.runtime_side import RuntimeSide
 
         return self.enter_context(RuntimeSide(a.model, model, str(options.runtime), options))

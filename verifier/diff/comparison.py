@@ -1,6 +1,6 @@
 """Compares two arrays element by element."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ _OUTSIDE = {
     "float32": (1e-4, 1e-4),
     "float64": (1e-6, 1e-7),
 }
+_SHARE_OF_AN_UPDATE, _UNITS_IN_A_STEP = 1e-2, 4
 _EMPTY = "it is empty"
 _PARTS = {"complex64": "float32", "complex128": "float64"}
 
@@ -50,6 +51,20 @@ class Tolerance:
         scale = self.scale_of(array) if self.scale is None else self.scale
         # Below the smallest normal number digits are lost, and some kernels give zero.
         return rtol, max(atol * min(scale, 1.0), float(np.finfo(widened(array).dtype).tiny))
+
+    def for_update(self, before: Array, after: Array, steps: int) -> "Tolerance":
+        """Return it tightened to a share of what a run changed, since a small step hides in a large value."""
+        if before.shape != after.shape or after.dtype.kind != "f" or not after.size:
+            return self
+        with np.errstate(all="ignore"):
+            change, size = (
+                float(np.nan_to_num(np.abs(x), posinf=0.0).max()) for x in (after - before, after)
+            )
+        rtol, atol = self.for_dtype(after.dtype.name)
+        allowed = _SHARE_OF_AN_UPDATE * change
+        least = _UNITS_IN_A_STEP * steps * float(np.finfo(after.dtype).eps)
+        tighter = self.rtol if self.rtol is not None else min(rtol, max(least, allowed / (size or 1.0)))
+        return replace(self, rtol=tighter, scale=min(self.scale or 0.0, allowed / (atol or 1.0)))
 
     def for_dtype(self, dtype: str) -> tuple[float, float]:
         defaults = (_OUTSIDE if self.outside else _OWN).get(_PARTS.get(dtype, dtype))

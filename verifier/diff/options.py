@@ -28,6 +28,8 @@ class DiffOptions:
     """What B is written for, or A is to be translated for."""
     tolerance: Tolerance = field(default_factory=Tolerance)
     run: RunSettings = field(default_factory=RunSettings)
+    curves: Sequence[str] = ()
+    """What to call the last outputs of each side, which are kept at every step."""
     inputs: InputChoices = field(default_factory=InputChoices)
     trials: int | None = None
     random_params: bool = False

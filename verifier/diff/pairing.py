@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from pirtool.ops.autodiff.gradient_slots import GRAD
+from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.core import Origin, Value
 from pirtool.translator.op_translator.name_maps import find_name_map
 from pirtool.verifier.executors.listing import Entry
@@ -44,7 +46,32 @@ def pair_values(a: list[Entry], b: list[Entry]) -> list[Pair]:
     if len(pairs) * 2 <= min(len(left), len(right)):
         # The few names in common, such as tmp_0, are so by chance.
         pairs = _by_key(_essential(left), _essential(right), _kinds_and_roots(left, right).get)
-    return pairs + _by_structure(left, right, pairs)
+    return _by_role(pairs + _by_structure(left, right, pairs), left, right)
+
+
+def _by_role(guesses: list[Pair], left: list[Definition], right: list[Definition]) -> list[Pair]:
+    """Pair the results of two ops of one kind by what they stand for. The IRs list them in other orders."""
+    results = {(d.entry, _role(d)): d for d in right}
+    partners = {a.entry: b.entry for a, b in guesses if _kind(a) == _kind(b) and _role(a) and _role(b)}
+    by_role = [(a, b) for a in left if (b := results.get((partners.get(a.entry), _role(a)))) and _role(a)]  # type: ignore[arg-type]
+    taken = {definition for pair in by_role for definition in pair}
+    return by_role + [
+        (a, b) for a, b in guesses if not taken & {a, b} and not (a.entry in partners and _role(a))
+    ]
+
+
+def _role(definition: Definition) -> str | None:
+    """Return the name of the PIR result that a value is, or would be."""
+    op = definition.entry.op
+    if not _is_legacy(definition):
+        ports = op_def(op.name).signature.results
+        return ports[op.results.index(definition.key)].name if len(ports) == len(op.results) else None
+    slot = next((slot for slot, names in op.outputs.items() if names == [definition.key]), "")
+    if names := find_name_map(op.type):
+        return next((result for result, source in names.results.items() if source == slot), None)
+    parent = find_name_map(op.type.removesuffix("_grad"))
+    operands = parent.operands.items() if parent else ()
+    return next((f"{name}_grad" for name, slots in operands if slot.removesuffix(GRAD) in slots), None)
 
 
 def share_origin(a: Definition, b: Definition) -> bool:
@@ -97,8 +124,9 @@ def _name_and_kind(definition: Definition) -> Any:
 
 def _kind(definition: Definition) -> str:
     type = definition.entry.type
-    names = find_name_map(type) if _is_legacy(definition) and type not in _SAME_KIND else None
-    return names.pir.name if names else _SAME_KIND.get(type, type).rstrip("_")
+    parent = type.removesuffix("_grad")
+    names = find_name_map(parent) if _is_legacy(definition) and type not in _SAME_KIND else None
+    return (names.pir.name if names else _SAME_KIND.get(type, parent)).rstrip("_") + type[len(parent) :]
 
 
 def _kinds_and_roots(*sides: list[Definition]) -> dict[Definition, tuple[str, int]]:

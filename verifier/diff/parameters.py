@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array
+from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import Weight, weight_array, weight_chunks, weight_type
@@ -39,12 +41,19 @@ class Changed:
 
 
 def changed_parameters(a: Model, b: Model, tolerance: Tolerance) -> list[Changed]:
-    changed = []
+    """Return the stored values that differ, but for those that neither program reads."""
+    changed, used = [], cache(lambda: {*_used(a), *_used(b)})
     for name, other in _counterparts(a, b):
         ours, theirs = a.weights[name], b.weights[other]
         if not _same_bytes(ours, theirs) and (found := _difference(name, ours, theirs, tolerance)):
-            changed.append(Changed(found, ours, theirs))
+            changed += [Changed(found, ours, theirs)] * (name in used() or other in used())
     return changed
+
+
+def _used(model: Model) -> set[str]:
+    if isinstance(model.program, PirProgram):
+        return {name for name, value in model.program.parameters().items() if value.uses}
+    return model.program.used_names()
 
 
 def unfetched_weights_differ(a: Model, b: Model) -> bool:

@@ -86,6 +86,15 @@ class ParameterDifference:
 
 
 @dataclass(frozen=True)
+class Curve:
+    """A value at each step, on both sides. Of one with several elements it has the mean."""
+
+    name: str
+    a: list[float]
+    b: list[float]
+
+
+@dataclass(frozen=True)
 class DiffReport:
     verdict: str
     """same, different or unchecked. In a folder's report, also unreadable."""
@@ -107,6 +116,7 @@ class DiffReport:
     """What a verdict of same rests on: proof or test. None for any other verdict."""
     regions: list[Region] = field(default_factory=list)
     parameters: list[ParameterDifference] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pirtool.ops.core.errors import CheckError, PirtoolError
+from pirtool.ops.core.errors import CheckError, InputError, PirtoolError
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.running.runtime import Runtime
 from pirtool.translator import progress
@@ -41,6 +41,8 @@ class RuntimeSide(ExitStack):
 
     def __init__(self, a: Model, b: Model | None, choice: str, options: DiffOptions) -> None:
         super().__init__()
+        if options.run.steps > 1 or options.curves or not a.output_names():
+            raise InputError("a runtime does not train; --paddle PYTHON runs the steps in Paddle's executor")
         self.runtime, python = parse_runtime(choice, _format_of(b) if b else None)
         self.input_names: dict[str, str] = {}
         self._notes: dict[str, None] = {}
@@ -160,17 +162,21 @@ class RuntimeSide(ExitStack):
         return translated, self._written(translated, "model", data)
 
     def _written(self, model: Model, stem: str, data: bytes | None = None) -> Path:
-        """With no target's rewrites, which could mend the very op that is in question."""
-        if data is None:
-            program = model.program
-            data = (
-                write_json(program, model.is_checkpoint)
-                if isinstance(program, PirProgram)
-                else encode(model, "pdmodel")
-            )
-        path = self._folder / f"{stem}.{_format_of(model)}"
-        write_model(model, data, path, force=True)
-        return path
+        return write_as_it_is(model, self._folder / stem, data)
+
+
+def write_as_it_is(model: Model, stem: Path, data: bytes | None = None) -> Path:
+    """Write a model with no target's rewrites, which could mend the very op that is in question."""
+    if data is None:
+        program = model.program
+        data = (
+            write_json(program, model.is_checkpoint)
+            if isinstance(program, PirProgram)
+            else encode(model, "pdmodel")
+        )
+    path = stem.with_suffix(f".{_format_of(model)}")
+    write_model(model, data, path, force=True)
+    return path
 
 
 def _format_of(model: Model) -> str:

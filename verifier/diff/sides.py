@@ -1,15 +1,12 @@
 """The things that a diff can compare: a model run by pirtool, recorded outputs, and real Paddle."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
-from pathlib import Path
 from typing import Protocol, TypeAlias
 
-from pirtool.ops.core.errors import UnsupportedError
+from pirtool.ops.core.errors import InputError, suggestion
 from pirtool.ops.core.types import Array
-from pirtool.translator import progress
-from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
+from pirtool.verifier.diff.options import Given
 from pirtool.verifier.executors.execution import Outcome
 
 
@@ -24,51 +21,20 @@ class RunningSide(Protocol):
 
 
 class RecordedSide:
-    def __init__(self, outputs: Mapping[str, Array], label: str) -> None:
-        self.label = label
-        self._outputs = dict(outputs)
+    def __init__(self, recorded: Given, model: Model) -> None:
+        """`recorded` has the outputs of `model`, and may have its stored values after the run."""
+        self.label = recorded.source
+        count, stored = len(model.output_names()), model.parameter_types()
+        has_stored = len(recorded.arrays) != count or not count
+        updated = {name: array for name, array in recorded.arrays.items() if has_stored and name in stored}
+        outputs = {n: a for n, a in recorded.arrays.items() if n not in updated or n in model.output_names()}
+        if outputs and not count:
+            name = next(iter(outputs))
+            raise InputError(f"{self.label}: {model.source} stores no '{name}'{suggestion(name, stored)}")
+        self._outcome = Outcome(outputs, dict(updated))
 
     def run(self, feeds: Mapping[str, Array]) -> Outcome:
-        return Outcome(self._outputs, {})
+        return self._outcome
 
 
 Side: TypeAlias = RunningSide | RecordedSide
-
-
-class PaddleSide(ExitStack):
-    """A model run by real Paddle, in another Python. Use it as a context manager."""
-
-    def __init__(self, model: Model, python: str) -> None:
-        from pirtool.verifier.runtimes.process import StockPaddle
-
-        super().__init__()
-        self.label = f"{model.source} in Paddle ({python})"
-        self.input_names: dict[str, str] = {}
-        self.model = model
-        self._file = self._model_file()
-        self._paddle = self.enter_context(StockPaddle(python))
-
-    def run(self, feeds: Mapping[str, Array]) -> Outcome:
-        renamed = {self.input_names.get(name, name): array for name, array in feeds.items()}
-        with progress.stage("running Paddle"):
-            arrays = self._paddle.run(self._file, renamed)
-        if len(arrays) != len(names := self.model.output_names()):
-            raise UnsupportedError(
-                f"{self.label}: Paddle gave {len(arrays)} outputs for {len(names)} fetches"
-            )
-        return Outcome(dict(zip(names, arrays, strict=True)), {})
-
-    def _model_file(self) -> Path:
-        """The file itself where Paddle can read it as it is, and otherwise a copy that it can."""
-        import tempfile
-
-        from pirtool.translator.export import save
-        from pirtool.verifier.diff.runtime_side import own_file
-
-        model = self.model
-        suffix = ".pdmodel" if isinstance(model.program, LegacyProgram) else ".json"
-        if own := own_file(model):
-            return own
-        path = Path(self.enter_context(tempfile.TemporaryDirectory()), "model" + suffix)
-        save(model, path)
-        return path

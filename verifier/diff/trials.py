@@ -11,6 +11,7 @@ from pirtool.ops.core.errors import CheckError, PirtoolError, UnsupportedError
 from pirtool.ops.core.types import Array
 from pirtool.ops.running.ragged import joined, plain
 from pirtool.translator.names import paired_names
+from pirtool.translator.weights import weight_array, weight_type
 from pirtool.verifier.diff.comparison import Comparison, Tolerance, compare, lod_difference
 from pirtool.verifier.diff.free_choices import allowing_for_choices, has_free_choices
 from pirtool.verifier.diff.rounding import allowing_for_rounding, has_steps, run_scrambled
@@ -19,6 +20,7 @@ from pirtool.verifier.diff.signal import Signal
 from pirtool.verifier.executors.execution import Outcome
 from pirtool.verifier.executors.observer import Counting, Coverage
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.proof.prover import UPDATED
 from pirtool.verifier.testing.maker import Aim, Feeds, InputMaker
 
 _FIRST_KEPT = 4
@@ -47,6 +49,8 @@ class Trials:
     outputs: dict[str, Comparison] = field(default_factory=dict)
     failure: str | None = None
     """Why the sides differ, where that is not in the values of an output."""
+    curves: list[tuple[Array, Array]] = field(default_factory=list)
+    """For the inputs in `feeds`, what each side gave for each value that is kept at every step."""
     notes: dict[str, None] = field(default_factory=dict)
     _attempts: int = 0
     _scales: dict[str, float] = field(default_factory=dict)
@@ -134,7 +138,7 @@ class Trials:
                 else "named otherwise, and are matched in order where the names differ"
             )
             self.notes[f"the outputs of B are {how}"] = None
-        updated = sorted({*ours.updated, *theirs.updated}) if isinstance(self.b, OwnSide) else []
+        updated = self._compared_state(ours, theirs)
 
         @cache
         def rerun(which: int, number: int) -> dict[str, Array]:
@@ -146,10 +150,11 @@ class Trials:
         left = _results(self.a, ours, list(ours.outputs), updated)
         right = _results(self.b, theirs, list(ours.outputs), updated)
         for name in sorted(left.keys() ^ right.keys()):
-            parameter = name.removesuffix(" (updated)")
+            parameter = name.removesuffix(UPDATED)
             self.failure = f"parameter '{parameter}' is updated on one side and missing on the other"
         reruns = (partial(rerun, 0), partial(rerun, 1))
         tolerances = {name: self._tolerance_for(name, left[name]) for name in left if name in right}
+        right = {name: _shaped_as(name, array, left.get(name)) for name, array in right.items()}
         found = [
             lod_difference(name, left[name], right[name])
             or allowing_for_rounding(
@@ -167,6 +172,22 @@ class Trials:
             )
         for each in found:
             self._keep(each, left[each.name])
+        if not self.curves or self.differs:
+            names = list(ours.outputs)[len(ours.outputs) - self.a.settings.curves :]
+            self.curves = [(left[name], right[name]) for name in names]
+
+    def _compared_state(self, ours: Outcome, theirs: Outcome) -> list[str]:
+        """Return the stored values to compare. One with no elements is an op's scratch space."""
+        if isinstance(self.b, OwnSide):
+            names = {*ours.updated, *theirs.updated}
+        else:  # it gives all that it knows of, changed or not
+            names = {
+                name for name in theirs.updated if name in self.a.updated_names or self.a.model.is_startup
+            }
+            if theirs.updated and (unknown := sorted(ours.updated.keys() - names)):
+                self.notes[f"{len(unknown)} values that A updates are not in B, such as {unknown[0]}"] = None
+        stored = theirs.updated | ours.updated
+        return sorted(name for name in names if weight_type(stored[name]).size)
 
     @cached_property
     def _has_steps(self) -> bool:
@@ -175,7 +196,13 @@ class Trials:
     def _tolerance_for(self, name: str, ours: Array) -> Tolerance:
         """An output's scale is the largest that it has had, since one trial may give nearly 0 by chance."""
         self._scales[name] = max(self._scales.get(name, 0.0), self.tolerance.scale_of(ours))
-        return replace(self.tolerance, scale=0.0 if self.is_strict else self._scales[name])
+        tolerance = replace(self.tolerance, scale=0.0 if self.is_strict else self._scales[name])
+        before = self.a.model.weights.get(name.removesuffix(UPDATED)) if name.endswith(UPDATED) else None
+        return (
+            tolerance
+            if before is None
+            else tolerance.for_update(weight_array(before), ours, self.a.settings.steps)
+        )
 
     def _keep(self, found: Comparison, ours: Array) -> None:
         self.outputs[found.name] = max(self.outputs.get(found.name, found), found, key=badness)
@@ -195,6 +222,13 @@ def _results(side: Side, outcome: Outcome, names: list[str], updated: list[str])
     outputs = _outputs(outcome, len(names))
     results = {name: outputs[other] for name, other in paired_names(names, outputs).items()}
     for name in updated:
-        if isinstance(side, OwnSide) and (state := side.state(outcome, name)) is not None:
-            results[f"{name} (updated)"] = state
+        stored = side.model.weights if isinstance(side, OwnSide) else {}
+        if (weight := outcome.updated.get(name, stored.get(name))) is not None:
+            results[name + UPDATED] = weight_array(weight)
     return results
+
+
+def _shaped_as(name: str, theirs: Array, ours: Array | None) -> Array:
+    """Paddle's releases differ on whether a learning rate has the shape [] or [1]."""
+    is_number = name.endswith(UPDATED) and ours is not None and theirs.size == ours.size == 1
+    return theirs.reshape(np.shape(ours)) if is_number else theirs

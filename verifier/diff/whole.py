@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from pirtool.ops.core.types import Array
 from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.signatures import traits_of
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.choosing import Sides, opened_sides
 from pirtool.verifier.diff.comparison import Comparison
@@ -13,7 +15,7 @@ from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import Changed, changed_parameters, unfetched_weights_differ
-from pirtool.verifier.diff.result import DiffReport, Divergence, Inspection, OpPlace
+from pirtool.verifier.diff.result import Curve, DiffReport, Divergence, Inspection, OpPlace
 from pirtool.verifier.diff.sides import RecordedSide
 from pirtool.verifier.diff.trials import Trials
 from pirtool.verifier.diff.verdict import Verdict, verdict_of, verdict_of_proof
@@ -116,6 +118,10 @@ class Diff:
             evidence=verdict.evidence,
             regions=self.inspection.regions,
             parameters=[each.difference for each in self.changed],
+            curves=[
+                Curve(name, *map(_by_step, pair))
+                for name, pair in zip(self.options.curves, trials.curves, strict=False)
+            ],
         )
 
     def _proof_report(self) -> DiffReport:
@@ -167,6 +173,12 @@ class Diff:
     def _gaps(self, in_weights: str | None) -> Iterator[str]:
         """Yield what was left unchecked."""
         yield from filter(None, [self.inspection.gap, in_weights])
+        if (
+            isinstance(self.b, OwnSide)
+            and not self.inspection.is_complete
+            and any(map(_has_collectives, (self.a, self.b)))
+        ):
+            yield "the programs exchange data with other processes, which only a proof can compare"
         if self.options.isolate and self.trace.shortfall:
             yield "the outputs agree, but not every op could be isolated"
         if not self._is_covered():
@@ -199,3 +211,14 @@ def run_diff(a: Model, b: Model | None, options: DiffOptions) -> tuple[Diff, Dif
 def _op_place(definition: "Definition") -> OpPlace:
     entry = definition.entry
     return OpPlace(entry.type, entry.block, entry.index, definition.name)
+
+
+def _by_step(values: Array) -> list[float]:
+    return [
+        float(step.real.astype(float).mean()) if step.size else 0.0
+        for step in values.reshape(-1, *values.shape[1:])
+    ]
+
+
+def _has_collectives(side: OwnSide) -> bool:
+    return any(traits_of(name).collective for name in side.model.op_types())

@@ -56,18 +56,29 @@ def run_steps(
     steps: int = 1,
     observer: Observer | None = None,
     plan: Plan | None = None,
+    curves: int = 0,
 ) -> Outcome:
-    """Run on the same feeds `steps` times, each from the parameters that the step before left."""
+    """Run on the same feeds `steps` times, each from the parameters that the step before left.
+
+    The last `curves` outputs are kept at every step, along a new first axis.
+    """
     check_readable(model.weights.values())
     executor = executor_for(model, observer, plan)
     outputs: dict[str, Array] = {}
+    history: dict[str, list[Array]] = {}
     for _ in range(steps):
         outputs = executor.run(feeds, runtime)
+        for name in list(outputs)[len(outputs) - curves :]:
+            history.setdefault(name, []).append(outputs[name])
     for name, data in outputs.items():
         if not isinstance(data, np.ndarray):
             raise UnsupportedError(
                 f"{model.source}: output '{name}' is not a tensor; stack or concatenate it first"
             )
+    for name, values in history.items():
+        if len({value.shape for value in values}) > 1:
+            raise UnsupportedError(f"{model.source}: '{name}' changes its shape from step to step")
+        outputs[name] = np.stack(values)
     if model.is_startup:
         return Outcome(outputs, executor.weights)
     written = {name: data for name, data in executor.weights.items() if data is not model.weights[name]}

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pirtool.ops.definitions.op_desc import EMPTY
 from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.schemas import find_schema
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import Block, LegacyProgram
 
@@ -59,5 +61,7 @@ def _legacy_entries(program: LegacyProgram, block: Block, read: set[str]) -> Ite
     for op in block.ops:
         if op.sub_block is not None:
             yield from _legacy_entries(program, program.blocks[op.sub_block], read)
-        results: dict[Any, str | None] = {name: name for name in op.writes() if name in read}
+        slots = schema.outputs if len(op.outputs) > 1 and (schema := find_schema(op.type)) else ()
+        ordered = [*(name for slot in slots for name in op.outputs.get(slot, ())), *op.writes()]
+        results: dict[Any, str | None] = {name: name for name in ordered if name in read and name != EMPTY}
         yield Entry(op, op.type, block.index, op.index, int(op.sub_block is not None), results)

@@ -24,6 +24,9 @@ from pirtool.verifier.proof.pir_trace import PirTrace
 from pirtool.verifier.proof.scope import Scope
 from pirtool.verifier.proof.tracer import Cases, Tracer
 
+UPDATED = " (updated)"
+"""Makes the name of an output of that of a stored value."""
+
 _MOST_CASES = 16
 _MOST_EXPANSIONS = 4
 _CONTROL_FLOW = frozenset(
@@ -148,7 +151,7 @@ class _Prover:
         for name in sorted({*a.updates, *b.updates}):
             if name not in a.parameters or name not in b.parameters:
                 raise Unprovable(f"parameter '{name}' is updated on one side and missing on the other")
-            goals[f"{name} (updated)"] = (
+            goals[name + UPDATED] = (
                 a.updates.get(name, a.parameters[name]),
                 b.updates.get(name, b.parameters[name]),
             )

@@ -3,11 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from string import Template
 
-from pirtool.ops.core.errors import printable
 from pirtool.ops.core.notices import grouped, logging_warnings
 from pirtool.translator.formats.pir_text import text_lines
 from pirtool.translator.formats.short_form_writer import op_entry
@@ -17,9 +15,9 @@ from pirtool.verifier.diff.result import DiffReport, Region
 from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.executors.listing import Entry
 from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.reports.charts import BOTTOM, HEIGHT, LEFT, TOP, WIDTH, as_text, line_chart
 from pirtool.verifier.reports.wording import HEADLINES, report_lines
 
-_WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM = 1000, 240, 64, 12, 34
 _FLOOR = -12
 """The power of ten below which an error is drawn as none."""
 _EVIDENCE: dict[str | None, str] = {
@@ -57,18 +55,18 @@ def _page(report: DiffReport, plot: str, rows: str) -> str:
     return template.substitute(
         verdict=report.verdict,
         headline=HEADLINES[report.verdict],
-        reason=_text(report.reason),
+        reason=as_text(report.reason),
         evidence=_EVIDENCE.get(report.evidence, ""),
-        summary="\n".join(map(_text, [*list(report_lines(report))[:-1], *warnings])),
+        summary="\n".join(map(as_text, [*list(report_lines(report))[:-1], *warnings])),
+        charts="\n".join(
+            line_chart(f"{each.name} at each step", "step", {"A": each.a, "B": each.b})
+            for each in report.curves
+        ),
         plot=plot,
-        a=_text(report.a),
-        b=_text(report.b),
+        a=as_text(report.a),
+        b=as_text(report.b),
         rows=rows,
     )
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))
 
 
 def _marks(diff: Diff, report: DiffReport) -> dict[Entry, Region]:
@@ -141,17 +139,17 @@ def _row_html(
         if (region := marks.get(entry)) is None:
             return ""
         status = region.status
-        return f'<span class="mark {status}" title="{_text(region.reason)}">{_MARKS[status]}</span> '
+        return f'<span class="mark {status}" title="{as_text(region.reason)}">{_MARKS[status]}</span> '
 
     def cell(entries: list[Entry]) -> str:
         lines = (
-            f'<div><span class="at">{e.block}:{e.index}</span> {mark(e)}{_text(texts[e.op][:600])}</div>'
+            f'<div><span class="at">{e.block}:{e.index}</span> {mark(e)}{as_text(texts[e.op][:600])}</div>'
             for e in entries
         )
         return f"<td>{''.join(lines)}</td>"
 
     label = _error_label(row.finding) if row.finding else ""
-    title = _text(row.finding.comparison.reason) if row.finding else "not compared"
+    title = as_text(row.finding.comparison.reason) if row.finding else "not compared"
     cells = f'{cell(row.a)}{cell(row.b)}<td title="{title}">{label}</td>'
     return f'<tr id="row{number}" class="{_classes(row, first)}">{cells}</tr>'
 
@@ -170,25 +168,23 @@ def _plot(rows: list[_Row], first: Finding | None) -> str:
     ceiling = 3 * math.ceil(max(0.0, *(power for _, _, power in points if power < math.inf), 0.0) / 3 + 0.01)
 
     def y(power: float) -> float:
-        return _TOP + (_HEIGHT - _TOP - _BOTTOM) * (ceiling - min(power, ceiling)) / (ceiling - _FLOOR)
+        return TOP + (HEIGHT - TOP - BOTTOM) * (ceiling - min(power, ceiling)) / (ceiling - _FLOOR)
 
     def x(number: int) -> float:
-        return _LEFT + (_WIDTH - _LEFT - 12) * (number + 0.5) / len(rows)
+        return LEFT + (WIDTH - LEFT - 12) * (number + 0.5) / len(rows)
 
     parts = [
-        f'<line x1="{_LEFT}" x2="{_WIDTH}" y1="{y(p):.0f}" y2="{y(p):.0f}"/>'
-        f'<text x="{_LEFT - 8}" y="{y(p) + 4:.0f}" text-anchor="end">{f"1e{p}" if p > _FLOOR else "0"}</text>'
+        f'<line x1="{LEFT}" x2="{WIDTH}" y1="{y(p):.0f}" y2="{y(p):.0f}"/>'
+        f'<text x="{LEFT - 8}" y="{y(p) + 4:.0f}" text-anchor="end">{f"1e{p}" if p > _FLOOR else "0"}</text>'
         for p in range(_FLOOR, ceiling + 1, 3 * math.ceil((ceiling - _FLOOR) / 24))
     ]
     parts.append(f'<polyline points="{" ".join(f"{x(n):.1f},{y(p):.1f}" for n, _, p in points)}"/>')
     for number, row, power in sorted(points, key=lambda point: point[1].finding is first):
         assert row.finding is not None
-        tip = _text(f"{row.b[-1].type}, {row.finding.comparison.name}: {_error_label(row.finding)}")
+        tip = as_text(f"{row.b[-1].type}, {row.finding.comparison.name}: {_error_label(row.finding)}")
         place = f'cx="{x(number):.1f}" cy="{y(power):.1f}" r="{7 if row.finding is first else 3}"'
         dot = f'<circle class="{_classes(row, first)}" {place}>'
         parts.append(f'<a href="#row{number}">{dot}<title>{tip}</title></circle></a>')
-    parts.append(
-        f'<text x="{_WIDTH // 2}" y="{_HEIGHT - 6}" text-anchor="middle">ops, in program order</text>'
-    )
+    parts.append(f'<text x="{WIDTH // 2}" y="{HEIGHT - 6}" text-anchor="middle">ops, in program order</text>')
     label = "Largest absolute error of each op"
-    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'
+    return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pirtool.verifier.diff.comparison import Comparison
-from pirtool.verifier.diff.result import DiffReport, Divergence, OpPlace, Region
+from pirtool.verifier.diff.result import Curve, DiffReport, Divergence, OpPlace, Region
 from pirtool.verifier.executors.observer import Coverage
 
 HEADLINES = {
@@ -40,6 +40,8 @@ def report_lines(report: DiffReport) -> Iterator[str]:
     yield from _first_few(
         [f"Parameter {each.name}: {each.reason}" for each in report.parameters], "parameters"
     )
+    for curve in report.curves:
+        yield from _curve_lines(curve)
     yield from _region_lines(report.regions)
     if report.first_divergence:
         yield from _divergence_lines("First divergence", report.first_divergence)
@@ -59,6 +61,16 @@ def _first_few(lines: list[str], noun: str) -> Iterator[str]:
     yield from lines[:_MOST_LINES]
     if len(lines) > _MOST_LINES:
         yield f"... and {len(lines) - _MOST_LINES} more {noun}; --json has them all"
+
+
+def _curve_lines(curve: Curve) -> Iterator[str]:
+    """A long one is thinned out evenly."""
+    rows = list(enumerate(zip(curve.a, curve.b, strict=False), 1))
+    stride = -(-len(rows) // _MOST_LINES) or 1
+    yield f"Curve of {curve.name}:"
+    yield from (
+        f"    step {step}: A {a:.7g}, B {b:.7g}" for step, (a, b) in rows[(len(rows) - 1) % stride :: stride]
+    )
 
 
 def _region_lines(regions: list[Region]) -> Iterator[str]:

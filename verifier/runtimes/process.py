@@ -38,8 +38,8 @@ class Worker(ExitStack):
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self.callback(self._stop)
 
-    def run(self, model: Path, feeds: Mapping[str, Array], loader: str) -> list[Array]:
-        """The fetches of a `.pdmodel` or `.json`. `worker.py` has the loaders."""
+    def run(self, model: Path, feeds: Mapping[str, Array], loader: str, **settings: object) -> list[Array]:
+        """Return the fetches of a `.pdmodel` or `.json`. `worker.py` has the loaders and their settings."""
         self.start()
         files = {name: self._folder / f"{name}.npz" for name in ("feeds", "outputs")}
         files |= {name: self._folder / f"{name}.txt" for name in ("error", "log")}
@@ -48,7 +48,12 @@ class Worker(ExitStack):
         files["log"].write_bytes(b"")
         with files["feeds"].open("wb") as stream:
             write_npz(stream, feeds)
-        job = {"model": str(model.absolute()), "loader": loader, "seconds": TIMEOUT_SECONDS}
+        job = {
+            "model": str(model.absolute()),
+            "loader": loader,
+            "seconds": TIMEOUT_SECONDS,
+            "settings": settings,
+        }
         if self._ask(job | {name: str(path) for name, path in files.items()}) == 0:
             return list(read_npz(files["outputs"]).values())
         raise RuntimeFailed(f"{self.title} {_failure(files['error'], files['log'])}")
@@ -132,6 +137,11 @@ class StockPaddle(Worker):
     def __init__(self, python: str | Path) -> None:
         super().__init__(python, "Paddle", ["paddle"])
 
-    def run(self, model: Path, feeds: Mapping[str, Array], loader: str = "executor") -> list[Array]:
-        """`loader` is executor, jit, or paddle for the predictor."""
-        return super().run(model, feeds, loader)
+    def run(
+        self, model: Path, feeds: Mapping[str, Array], loader: str = "executor", **settings: object
+    ) -> list[Array]:
+        """`loader` is executor, jit, or paddle for the predictor.
+
+        The executor takes `steps`, keeps the last `curves` outputs at each, and ends with the `stored` values.
+        """
+        return super().run(model, feeds, loader, **settings)

@@ -40,19 +40,65 @@ def _with_lod(paddle: Any, rows: Any, lod: list[list[int]]) -> Any:
     return tensor
 
 
-def _executor(paddle: Any, model: Path, feeds: dict[str, Any]) -> Any:
+def _executor(
+    paddle: Any,
+    model: Path,
+    feeds: dict[str, Any],
+    steps: int = 1,
+    curves: int = 0,
+    stored: Any = (),
+    is_checkpoint: bool = False,
+) -> Any:
     paddle.enable_static()
     needs_old_ir = model.suffix == ".pdmodel" and not paddle.__version__.startswith("2.")
     guard = paddle.pir_utils.OldIrGuard() if needs_old_ir else contextlib.nullcontext()
-    with guard, paddle.static.scope_guard(paddle.static.Scope()):
+    with guard, paddle.static.scope_guard(scope := paddle.static.Scope()):
         executor = paddle.static.Executor(paddle.CPUPlace())
-        program, names, fetches = paddle.static.load_inference_model(str(model.with_suffix("")), executor)
+        if is_checkpoint:
+            program, names, fetches = _checkpoint(paddle, model, executor, feeds)
+        else:
+            program, names, fetches = paddle.static.load_inference_model(str(model.with_suffix("")), executor)
         # A program that has no LoD takes the offsets as inputs of their own.
         lods = {name: [] if f"{name}.lod0" in names else _lod(feeds, name) for name in names}
-        feed = {name: _with_lod(paddle, feeds[name], lods[name]) for name in names}
-        # Paddle refuses to convert a result that has LoD, such as the boxes of an NMS, by itself.
-        results = executor.run(program, feed=feed, fetch_list=fetches, return_numpy=False)
-        return [np.array(result) for result in results]
+        history = []
+        for _ in range(steps):
+            feed = {name: _with_lod(paddle, feeds[name], lods[name]) for name in names}
+            # Paddle refuses to convert a result that has LoD, such as the boxes of an NMS, by itself.
+            results = executor.run(program, feed=feed, fetch_list=fetches, return_numpy=False)
+            history.append([np.array(result) for result in results])
+        last = len(history[-1]) - curves
+        outputs = history[-1][:last] + [np.stack(curve) for curve in list(zip(*history))[last:]]  # noqa: B905
+        return outputs + [np.array(scope.find_var(name).get_tensor()) for name in stored]
+
+
+def _checkpoint(paddle: Any, model: Path, executor: Any, feeds: dict[str, Any]) -> Any:
+    """Load what `paddle.static.save` leaves, or a startup program, as a training script would."""
+    parameters = model.with_suffix(".pdparams")
+    if model.suffix == ".json":
+        paddle.base.core.deserialize_pir_program(str(model), program := paddle.static.Program())
+        ends = [op for op in program.global_block().ops if op.name() == "pd_op.fetch"]
+        fetches = [op.operand_source(0) for op in ends]
+        for op in ends:
+            program.global_block().remove_op(op)
+        names = [op.attrs()["name"] for op in program.global_block().ops if op.name() == "pd_op.data"]
+    else:
+        program = paddle.static.Program.parse_from_string(model.read_bytes())
+        block = program.global_block()
+        fetches, names = [op.input("X")[0] for op in block.ops if op.type == "fetch"], list(block.vars)
+        for at in reversed([at for at, op in enumerate(block.ops) if op.type in ("feed", "fetch")]):
+            block._remove_op(at)
+        # Parsing forgets which variables are parameters. pirtool has read this pickle, and found only arrays.
+        for name in np.load(parameters, allow_pickle=True) if parameters.exists() else ():
+            if name in names:
+                block.create_parameter(name=name, shape=block.var(name).shape, dtype=block.var(name).dtype)
+    if parameters.exists():
+        if model.suffix == ".json":  # here `load` counts on a startup program to have made the variables
+            for value in (
+                op.result(0) for op in program.global_block().ops if op.name() == "builtin.parameter"
+            ):
+                paddle.static.global_scope().var(value.name).get_tensor().set(np.zeros(1), paddle.CPUPlace())
+        paddle.static.load(program, str(model.with_suffix("")), executor)
+    return program, [name for name in names if name in feeds], fetches
 
 
 def _predictor(paddle: Any, model: Path, *runs: dict[str, Any]) -> Any:
@@ -176,7 +222,8 @@ def _work(library: Any, job: dict[str, Any]) -> int:
         try:
             with np.load(job["feeds"]) as stored:
                 feeds = dict(stored)
-            np.savez(job["outputs"], *_LOADERS[job["loader"]](library, Path(job["model"]), feeds))
+            load = _LOADERS[job["loader"]]
+            np.savez(job["outputs"], *load(library, Path(job["model"]), feeds, **job["settings"]))
         except Exception as error:
             Path(job["error"]).write_text(str(error).strip() or repr(error), "utf-8", "replace")
             return 1

@@ -10,6 +10,7 @@ c_allreduce_sum: &legacy_reduction
   inputs: X
   attrs: {ring_id: [int, 0], use_calc_stream: [bool, false], use_model_parallel: [bool, false]}
   pir: pd_op.c_allreduce_sum
+  traits: collective
   note: *alone
 
 pd_op.all_reduce:
@@ -21,6 +22,7 @@ all_reduce:
   outputs: out
   attrs: {ring_id: [int, 0], reduce_type: [int, 0]}
   pir: pd_op.all_reduce
+  traits: collective
   note: *alone
 
 c_allreduce_max: &other_reduction
@@ -41,6 +43,7 @@ c_broadcast:
   attrs: {ring_id: [int, 0], root: [int, 0], use_calc_stream: [bool, false]}
   ignore: use_calc_stream
   pir: pd_op.broadcast
+  traits: collective
   note: *alone
 
 broadcast:
@@ -48,6 +51,7 @@ broadcast:
   outputs: out
   attrs: {ring_id: [int, 0], root: [int, 0]}
   pir: pd_op.broadcast
+  traits: collective
   one_way: true
   note: *alone
 

@@ -1,0 +1,1 @@
+"""Changes to a model's ends: what it takes, what it gives, and what they are called."""
