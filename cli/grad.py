@@ -44,7 +44,11 @@ _LIMIT = click.FloatRange(min=0, min_open=True)
 @click.option(
     "--pylayer-forward", is_flag=True, help="Differentiate a pylayer's forward ops, in place of its backward."
 )
-@click.option("--native", is_flag=True, help="Use Paddle's named gradient ops as far as they go.")
+@click.option(
+    "--native/--no-native",
+    default=None,
+    help="Use Paddle's named gradient ops as far as they go. Default: for order 1 with --wrt-params.",
+)
 @click.option("--clip-norm", type=_LIMIT, metavar="X", help="Shrink each gradient to this L2 norm.")
 @click.option(
     "--clip-global-norm", type=_LIMIT, metavar="X", help="Shrink all gradients together to this L2 norm."

@@ -1,4 +1,5 @@
 # How Paddle 3 releases differ in what they load. Signatures in families/ are the newest release's.
+# What `changes`, `added` and `meanings` say of an op holds for its gradient ops too.
 
 # The file version that each release writes.
 versions: {"3.0": 1, "3.1": 2, "3.2": 3, "3.3": 4}
@@ -22,9 +23,11 @@ changes:
   pd_op.bilinear_interp: {scale: ["3.3", f32s]}
   pd_op.bicubic_interp: {scale: ["3.3", f32s]}
   pd_op.trilinear_interp: {scale: ["3.3", f32s]}
-  pd_op.pool2d_grad: {strides: ["3.1", i32s], paddings: ["3.1", i32s]}
-  pd_op.leaky_relu_grad: {negative_slope: ["3.3", f32]}
-  pd_op.softplus_grad: {beta: ["3.3", f32], threshold: ["3.3", f32]}
+
+# The operand that 3.0 does not give an op. Each of these ops is `plain`, so no file is written with one.
+later_operands:
+  pd_op.instance_norm_grad: bias
+  pd_op.nanmedian_grad: out
 
 # Ops that a later release added. Older ones get the op's composite.
 added:
@@ -37,6 +40,7 @@ added:
 # name: [the release that gave it to a new op, the present name of the op that older files hold under it].
 renamed:
   pd_op.rms_norm: ["3.3", pd_op.fused_rms_norm_quant]
+  pd_op.rms_norm_grad: ["3.3", pd_op.fused_rms_norm_quant_grad]
 
 # Ops that no release runs on the CPU. Every file gets the op's composite.
 without_cpu_kernel: [pd_op.rms_norm]

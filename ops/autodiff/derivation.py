@@ -29,6 +29,7 @@ def derive(
     parent: Parent,
     recovered: Slots | None = None,
     named_ops: bool = False,
+    tape_type: type[Tape] = Tape,
 ) -> Slots:
     """Return the outputs in `wanted` of a gradient op with inputs `slots`.
 
@@ -44,7 +45,7 @@ def derive(
     recorded = {role: members for role, members in given.items() if role not in ports}
     sources = {slot: inputs.get(layout.gradients[slot], []) for slot in wanted if slot in layout.gradients}
 
-    tape = Tape(current_emitter())
+    tape = tape_type(current_emitter())
     with emitting(tape):
         outputs = parent(inputs, {role: len(members) for role, members in (recorded | incoming).items()})
     outputs = _with_recorded(tape, outputs, recorded)
@@ -122,5 +123,8 @@ def _with_recorded(tape: Tape, outputs: Slots, recorded: Slots) -> Slots:
     read = {term for step in tape.steps for term in leaves(step.operands)}
     twins = {again: original for again, original in twins.items() if again in made and original not in read}
     for step in tape.steps:
+        if not twins.keys().isdisjoint(leaves(step.results)):
+            results = zip(step.op.signature.results, step.results, strict=True)
+            step.made_again = [port.name for port, made in results if twins.keys().isdisjoint(leaves(made))]
         step.operands, step.results = substituted(step.operands, twins), substituted(step.results, twins)
     return {role: substituted(members, twins) for role, members in outputs.items()}

@@ -1,6 +1,6 @@
 """Applies gradient rules. The bookkeeping that every rule would otherwise repeat is done here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from pirtool.ops.autodiff.complex_rules import conjugated, holds_complex, needs_conjugation
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.definitions import tables
-from pirtool.ops.definitions.layouts import Layout
+from pirtool.ops.definitions.layouts import Layout, parent_of
 from pirtool.ops.definitions.registry import OpDef, op_def, stop
 from pirtool.ops.definitions.signatures import pir_layout
 from pirtool.ops.notation.algebra import cast, sum_like, zeros_like
@@ -46,6 +46,8 @@ class Application:
     operands: Sequence[Any]
     attrs: dict[str, Any]
     results: Sequence[Any]
+    made_again: Collection[str] = ()
+    """If the op is applied again for a gradient op's sake, the results that this op was not handed."""
 
 
 @dataclass
@@ -95,10 +97,9 @@ def pull_back(
 
 
 @cache
-def _named_gradients() -> dict[str, str]:
-    return {
-        entry["gradient_of"]: name for name, entry in tables.family_table("gradient").items() if "." in name
-    }
+def named_gradients() -> dict[str, str]:
+    """Return the name of Paddle's gradient op for each op that has one."""
+    return {str(parent_of(name)): name for name in tables.family_table("gradient") if "." in name}
 
 
 def _pull_back_by_name(
@@ -106,29 +107,40 @@ def _pull_back_by_name(
 ) -> list[Contribution] | None:
     """Pull back through Paddle's gradient op, or return None if none covers every cotangent and gradient."""
     parent = step.op.signature
-    if (name := _named_gradients().get(parent.pure_name)) is None:
+    if (name := named_gradients().get(parent.pure_name)) is None or (layout := pir_layout(name)).is_plain:
         return None
-    own, layout = op_def(name).signature, pir_layout(name)
     operands = dict(zip((port.name for port in parent.operands), step.operands, strict=True))
-    results = dict(zip((port.name for port in parent.results), step.results, strict=True))
-    if any(
-        any(map(cotangents.get, leaves(r))) for n, r in results.items() if n not in layout.cotangents.values()
-    ):
-        return None
+    for port, result in zip(parent.results, step.results, strict=True):
+        if port.name not in layout.cotangents.values() and any(map(cotangents.get, leaves(result))):
+            return None
     if _leaves_out_a_gradient(layout, operands, is_wanted):
         return None
-    filled = {slot: (results | operands)[role] for slot, role in layout.parent_values.items()}
-    filled |= {slot: _cotangent(results[role], cotangents) for slot, role in layout.cotangents.items()}
-    if any(filled.get(port.name) is None and not port.optional for port in own.operands):
+    if (gradients := apply_gradient_op(name, step, cotangents)) is None:
         return None
-    attrs = {attr: value for attr, value in step.attrs.items() if attr in own.attrs}
-    gradients = emit(name, *(filled.get(port.name) for port in own.operands), **attrs)
     return [
         (term, part)
-        for port, gradient in zip(own.results, gradients, strict=True)
+        for port, gradient in zip(op_def(name).signature.results, gradients, strict=True)
         for term, part in zip(leaves(operands[layout.gradients[port.name]]), leaves(gradient), strict=False)
         if is_wanted(term)
     ]
+
+
+def apply_gradient_op(name: str, step: Application, cotangents: Cotangents) -> list[Any] | None:
+    """Return the results of a step's named gradient op, or None if an operand that it needs is not there."""
+    own, layout, parent = op_def(name).signature, pir_layout(name), step.op.signature
+    operands = dict(zip((port.name for port in parent.operands), step.operands, strict=True))
+    results = dict(zip((port.name for port in parent.results), step.results, strict=True))
+    # To read a result that was computed again would keep that second application alive.
+    known = {role: result for role, result in results.items() if role not in step.made_again} | operands
+    filled = {slot: known.get(role) for slot, role in layout.parent_values.items()}
+    filled |= {slot: _cotangent(results[role], cotangents) for slot, role in layout.cotangents.items()}
+    for port in own.operands:
+        if filled.get(port.name) is None and not port.optional:
+            filled[port.name] = results.get(layout.parent_values.get(port.name, ""))
+            if filled[port.name] is None:
+                return None
+    attrs = {attr: value for attr, value in step.attrs.items() if attr in own.attrs}
+    return emit(name, *(filled.get(port.name) for port in own.operands), **attrs)
 
 
 def _leaves_out_a_gradient(
@@ -217,5 +229,10 @@ class Tape:
                 active.update(term for term in leaves(step.results) if term.is_differentiable)
                 reached.append(step)
         for step in reversed(reached):
-            for term, gradient in pull_back(step, cotangents, active.__contains__, named_ops):
+            for term, gradient in self._pull_back(step, cotangents, active.__contains__, named_ops):
                 cotangents.add(term, gradient)
+
+    def _pull_back(
+        self, step: Application, cotangents: Cotangents, is_wanted: Callable[[Term], bool], named_ops: bool
+    ) -> list[Contribution]:
+        return pull_back(step, cotangents, is_wanted, named_ops)

@@ -154,10 +154,13 @@ def _half_spectrum(op: GradientOp) -> Found:
 
 
 def _same_eigenvectors(op: GradientOp) -> Found:
+    return {"X": matrix_with_eigenvectors(op.input("Eigenvectors"))}
+
+
+def matrix_with_eigenvectors(vectors: Term) -> Term:
     """Return a matrix with these eigenvectors in this order. Any will do: the rule reads only the results."""
-    vectors = op.input("Eigenvectors")
     values = cast(pd.arange(0, dim(vectors, -1), 1, dtype=real_dtype(vectors.dtype)), vectors.dtype)
-    return {"X": pd.matmul(vectors * values, conjugated(vectors), transpose_y=True)}
+    return pd.matmul(vectors * values, conjugated(vectors), transpose_y=True)
 
 
 def _real_or_complex(op: GradientOp) -> Found:

@@ -20,7 +20,7 @@ from pirtool.ops.core.types import (
 )
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.domains import Domain, parse_domain
-from pirtool.ops.definitions.layouts import LAYOUT_KEYS, Layout, read_layout
+from pirtool.ops.definitions.layouts import PIR_GRADIENT_KEYS, Layout, inherited, read_layout, with_turned_names
 from pirtool.ops.definitions.traits import Traits, parse_traits
 
 REQUIRED: Final = object()
@@ -29,7 +29,7 @@ _PORT = re.compile(r"([\w@.-]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
     {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "state", "domains", "lod"}
     | {"traits", "linear", "positions", "trusted", "note"}
-    | LAYOUT_KEYS
+    | PIR_GRADIENT_KEYS
 )
 
 
@@ -211,14 +211,14 @@ def _signature(name: str, declared_as: str) -> Signature:
 @cache
 def pir_layout(name: str) -> Layout:
     """The layout of a named gradient op."""
-    entry = tables.checked_entry(name, _KEYS)
+    entry = inherited(name)
     own, parent = (_declared(op, overwrites=False) for op in (name, entry["gradient_of"]))
     names = [([port.name for port in s.operands], [port.name for port in s.results]) for s in (own, parent)]
-    return read_layout(entry, names[0], names[1], "_grad")
+    return read_layout(with_turned_names(entry, *names), names[0], names[1], "_grad")
 
 
 def _declared(name: str, overwrites: bool) -> Signature:
-    entry = tables.checked_entry(name, _KEYS)
+    entry = tables.checked_entry(name, _KEYS) | inherited(name)
     operands = parse_ports(entry.get("operands", ""))
     results = parse_ports(entry.get("results", "out"))
     overwrites |= {"state", "in_place"} <= entry.keys()  # as `array_pop` does, with no underscore

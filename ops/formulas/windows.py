@@ -66,7 +66,7 @@ def expect_positive(values: Sequence[Extent], length: int, name: str) -> None:
 
 
 def larger(a: Size, b: Size) -> Size:
-    return max(a, b) if isinstance(a, int) and isinstance(b, int) else pd.maximum(a, b)
+    return pd.maximum(a, b) if isinstance(a, Term) or isinstance(b, Term) else max(a, b)
 
 
 def split_shape(shape: Sequence[T], data_format: str) -> tuple[T, T, Sequence[T]]:

@@ -1,127 +1,280 @@
-"""Paddle 3's named gradient ops. Nearly all are composites derived from their layouts."""
+"""Paddle 3's named gradient ops. Each is a composite, and nearly all are derived from their layouts.
 
-from collections.abc import Callable, Sequence
+Code is needed only where an op is not given something that its parent needs, and no layout can find it.
+"""
+
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
-from pirtool.ops.autodiff.derivation import Slots, derive
+from pirtool.ops.autodiff.derivation import stand_in
+from pirtool.ops.autodiff.named import NamedOp
 from pirtool.ops.autodiff.pruning import pruned
-from pirtool.ops.core.errors import Invalid
+from pirtool.ops.autodiff.recovery import matrix_with_eigenvectors
+from pirtool.ops.autodiff.scans import ScanningTape
+from pirtool.ops.autodiff.complex_rules import conjugated
+from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
-from pirtool.ops.core.types import Array, TensorType, compatible, shapes_compatible, without_values
+from pirtool.ops.core.types import COMPLEX, Array, TensorType, compatible
 from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.layouts import forward_op_of
 from pirtool.ops.definitions.registry import composite, infer, kernel, op_def
-from pirtool.ops.definitions.signatures import Port, pir_layout
-from pirtool.ops.inference.infermeta import TYPES_ONLY, typed
-from pirtool.ops.notation.algebra import reshape_like, zeros_like
-from pirtool.ops.notation.terms import Ints, Term, current_emitter, emit, pd
-from pirtool.ops.symbols.shapes import expect_float, expect_inexact
+from pirtool.ops.formulas.matrix_stacks import adjoint
+from pirtool.ops.inference.infermeta import TYPES_ONLY
+from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, zeros_like
+from pirtool.ops.notation.pieces import part
+from pirtool.ops.notation.terms import Term, current_emitter, emit, pd
+from pirtool.ops.symbols.shapes import expect_float, expect_rank
 
-_ARITHMETIC = ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.divide")
+Rule: TypeAlias = Callable[[NamedOp], Any]
+"""Returns the op's results, or else None once it has given the op what its layout cannot find."""
 
-
-def _derived(name: str, *operands: Any, **attrs: Any) -> tuple[Term | None, ...]:
-    """Return the results of a named gradient op.
-
-    The parent is applied again for the tape's sake, and pruned where the gradient does not need it.
-    """
-    own, layout = op_def(name).signature, pir_layout(name)
-    parent = op_def(layout.parent).signature
-    slots = _filled(own.operands, operands)
-    settings = {port.name: slots.pop(port.name) for port in parent.operands if port.mutable}
-    ports = {port.name: port for port in parent.operands if not port.mutable}
-    applied_to: Slots = {}
-
-    def apply_parent(inputs: Slots, _: dict[str, int]) -> Slots:
-        applied_to.update(inputs | settings)
-        filled = [applied_to.get(port.name, [None])[0] for port in parent.operands]
-        if parent.name in _ARITHMETIC:
-            filled = _aligned(filled, attrs["axis"])
-        results = emit(parent.name, *filled, **{n: value for n, value in attrs.items() if n in parent.attrs})
-        outputs = _filled(parent.results, results)
-        for slot, role in layout.cotangents.items():
-            for cotangent, result in zip(slots.get(slot, ()), outputs.get(role, ()), strict=False):
-                _check_cotangent(slot, cotangent.tensor_type, result.tensor_type)
-        return outputs
-
-    def gradients() -> tuple[Term | None, ...]:
-        found = derive(layout, ports, slots, layout.gradients, apply_parent)
-        return tuple(found.get(port.name, [None])[0] for port in own.results)
-
-    if current_emitter() is not TYPES_ONLY:
-        return pruned(gradients)
-    # Each result has the type of what it is the gradient of, so infermeta needs no sweep.
-    derive(layout, ports, slots, (), apply_parent)
-    sources = (applied_to.get(layout.gradients[port.name], [None])[0] for port in own.results)
-    return tuple(source and typed(without_values(source.type)) for source in sources)
+_RULES: dict[str, Rule] = {}
 
 
-def _filled(ports: tuple[Port, ...], values: Sequence[object]) -> Slots:
-    return {port.name: [value] for port, value in zip(ports, values, strict=True) if value is not None}
+def _rule(*names: str) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        _RULES.update({f"pd_op.{name}_grad": rule for name in names})
+        return rule
+
+    return register
 
 
-def _aligned(pair: list[Term], axis: int) -> list[Term]:
-    """Give trailing 1s to the operand of lower rank, which starts at `axis` of the other."""
-    low, high = sorted(term.rank for term in pair)
-    if axis == -1 or low in (0, high) or axis == high - low:
-        return pair
-    if not 0 <= axis <= high - low:
-        raise Invalid(f"axis must be from -1 to {high - low}, found {axis}")
-    return [pd.unsqueeze(term, list(range(low, high - axis))) if term.rank == low else term for term in pair]
+def _composite(name: str, *operands: Any, **attrs: Any) -> tuple[Any, ...]:
+    """Return a named op's results, without the ops of its parent that they do not need."""
+
+    def results() -> tuple[Any, ...]:
+        op = NamedOp(name, operands, attrs)
+        found = _RULES[name](op) if name in _RULES else None
+        return op.results() if found is None else found if isinstance(found, tuple) else (found,)
+
+    if name == "pd_op.rnn_grad":  # its loops cannot be pruned
+        return NamedOp(name, operands, attrs).results(ScanningTape)
+    return results() if current_emitter() is TYPES_ONLY else pruned(results)
 
 
-def _check_cotangent(name: str, cotangent: TensorType, result: TensorType) -> None:
-    expect_inexact(cotangent, name)
-    is_one_number = cotangent.size == result.size == 1  # before 0-D tensors, a loss had shape [1]
-    if not is_one_number and not shapes_compatible(cotangent.shape, result.shape):
-        raise Invalid(f"'{name}' must have the shape of {result}, found {cotangent}")
+for _name in tables.family_table("gradient"):
+    if "." in _name:
+        composite(_name)(partial(_composite, _name))
 
 
-@composite("reshape_grad", "flatten_grad")
-def reshape_grad(x: Term, out_grad: Term) -> Term:
-    return reshape_like(out_grad, x)
+# Movements that are simply undone
 
 
-@composite("transpose_grad")
-def transpose_grad(out_grad: Term, *, perm: list[int]) -> Term:
-    rank = out_grad.rank
+@_rule("reshape", "flatten", "squeeze", "unsqueeze")
+def _reshaped(op: NamedOp) -> Term:
+    return reshape_like(op["out_grad"], op["x"])
+
+
+@_rule("reshape_double")
+def _reshaped_again(op: NamedOp) -> Term:
+    return reshape_like(op["grad_x_grad"], op["grad_out"])
+
+
+@_rule("transpose")
+def _transposed(op: NamedOp) -> Term:
+    rank, perm = op["out_grad"].rank, op.attrs["perm"]
     axes = [axis + rank if axis < 0 else axis for axis in perm]
     if sorted(axes) != list(range(rank)):
         raise Invalid(f"perm must name each of {rank} axes once, found {perm}")
-    return pd.transpose(out_grad, perm=[axes.index(axis) for axis in range(rank)])
+    return pd.transpose(op["out_grad"], perm=[axes.index(axis) for axis in range(rank)])
 
 
-def _reduction(name: str, x: Term, out_grad: Term, axis: Ints, **attrs: Any) -> tuple[Term | None, ...]:
-    return _derived(name, x, out_grad, [] if attrs["reduce_all"] else axis, **attrs)
+@_rule("split", "split_with_num")
+def _joined(op: NamedOp) -> Term:
+    return pd.concat(op["out_grad"], op["axis"])
 
 
-def _double_from_x(name: str, x: Term, grad_out: Term | None, grad_x_grad: Term) -> tuple[Term | None, ...]:
-    """Derive a second-order op. Without `grad_out` Paddle gives no `x_grad`, rather than zeros."""
-
-    def results() -> tuple[Term | None, ...]:
-        x_grad, grad_out_grad = _derived(name, x, grad_out, grad_x_grad)
-        return x_grad if grad_out else None, grad_out_grad
-
-    return pruned(results)
+@_rule("unstack")
+def _stacked(op: NamedOp) -> Term:
+    return pd.stack(op["out_grad"], axis=op.attrs["axis"])
 
 
-def _triple_from_x(name: str, x: Term, *operands: Term | None) -> tuple[Term | None, ...]:
-    """Derive a third-order op, whose absent operands count as zeros."""
-    return _derived(name, x, *(term or zeros_like(x) for term in operands[:2]), *operands[2:])
+@_rule("pixel_shuffle")
+def _unshuffled(op: NamedOp) -> Term:
+    factor, layout = op.attrs["upscale_factor"], op.attrs["data_format"]
+    return pd.pixel_unshuffle(op["out_grad"], downscale_factor=factor, data_format=layout)
 
 
-_IRREGULAR: dict[str, Callable[..., tuple[Term | None, ...]]] = {
-    "pd_op.sum_grad": _reduction,
-    "pd_op.mean_grad": _reduction,
-    "pd_op.cos_double_grad": _double_from_x,
-    "pd_op.sin_double_grad": _double_from_x,
-    "pd_op.cos_triple_grad": _triple_from_x,
-    "pd_op.sin_triple_grad": _triple_from_x,
-}
+@_rule("pixel_unshuffle")
+def _shuffled(op: NamedOp) -> Term:
+    factor, layout = op.attrs["downscale_factor"], op.attrs["data_format"]
+    return pd.pixel_shuffle(op["out_grad"], upscale_factor=factor, data_format=layout)
 
-for _name in [name for name in tables.family_table("gradient") if "." in name]:
-    if _name not in ("pd_op.reshape_grad", "pd_op.flatten_grad", "pd_op.transpose_grad"):
-        composite(_name)(partial(_IRREGULAR.get(_name, _derived), _name))
+
+@_rule("set_value")
+def _copied(op: NamedOp) -> Term:
+    return pd.assign(op["out_grad"])
+
+
+# Ops that compute from what their parent saved
+
+
+@_rule("gumbel_softmax", "fused_softmax_mask")
+def _of_a_softmax(op: NamedOp) -> Term:
+    return pd.softmax_grad(op["out"], op["out_grad"], axis=op.attrs.get("axis", -1))
+
+
+@_rule("fused_softmax_mask_upper_triangle")
+def _of_a_causal_softmax(op: NamedOp) -> Term:
+    return pd.softmax_grad(op["Out"], op["Out_grad"], axis=-1)
+
+
+@_rule("cvm")
+def _counts(op: NamedOp) -> Term:
+    """As in Paddle, the two columns of counts take the place of a gradient."""
+    g = op["out_grad"]
+    return pd.concat([op["cvm"], part(g, 2, axis=1) if op.attrs["use_cvm"] else g], 1)
+
+
+@_rule("warpctc")
+def _saved_ctc_slopes(op: NamedOp) -> Term:
+    if op["logits_length"] is None:
+        raise Unsupported("the logits must be padded, and have their lengths")
+    expect_rank(op["warpctcgrad"].tensor_type, 3, "warpctcgrad")
+    factor = pd.reshape(op["loss_grad"], [1, -1, 1])
+    if op.attrs["norm_by_times"]:
+        factor = factor / pd.reshape(cast(op["logits_length"], factor.dtype), [1, -1, 1])
+    return reshape_like(op["warpctcgrad"] * factor, op["logits"])
+
+
+@_rule("warprnnt")
+def _saved_transducer_slopes(op: NamedOp) -> Term:
+    return reshape_like(op["warprnntgrad"] * pd.reshape(op["loss_grad"], [-1, 1, 1, 1]), op["input"])
+
+
+@_rule("eigh")
+def _of_both_triangles(op: NamedOp) -> Term:
+    """The op is not told which triangle was read. As in Paddle, the two share the gradient."""
+    op.recovered["x"] = matrix_with_eigenvectors(op["out_v"])
+    (lower,) = op.results()
+    return (lower + adjoint(lower)) * 0.5
+
+
+# Operands of the parent that follow from the op's own
+
+
+@_rule("sum", "mean", "max", "min")
+def _all_axes(op: NamedOp) -> None:
+    if op.attrs["reduce_all"]:
+        op.recovered["axis"] = []
+
+
+@_rule("amax", "amin")
+def _all_axes_by_attribute(op: NamedOp) -> None:
+    if op.attrs["reduce_all"]:
+        op.attrs["axis"] = []
+
+
+@_rule("crop")
+def _cropped_shape(op: NamedOp) -> None:
+    op.recovered["shape"] = dims(op["out_grad"])
+
+
+@_rule("send_u_recv", "send_ue_recv")
+def _receivers(op: NamedOp) -> None:
+    op.recovered["out_size"] = [dim(op["out_grad"], 0)]
+
+
+@_rule("dropout")
+def _mask(op: NamedOp) -> None:
+    require(op.attrs["is_test"] or op["mask"] is not None, "operand 'mask' is missing")
+
+
+@_rule("flash_attn", "memory_efficient_attention")
+def _without_dropout(op: NamedOp) -> None:
+    if rate := op.attrs.get("dropout") or op.attrs.get("dropout_p"):
+        raise Unsupported(f"the dropout must be 0, found {rate:g}: the op is not given the mask")
+
+
+@_rule("shuffle_batch")
+def _any_seed(op: NamedOp) -> None:
+    op.recovered |= {"seed": constant(1, "int64", [1]), "x": stand_in(op["out_grad"])}
+
+
+@_rule("selu")
+def _side_of_zero(op: NamedOp) -> None:
+    if op.attrs["alpha"] < 0 or op.attrs["scale"] <= 0:
+        raise Unsupported("scale must be positive and alpha not negative, or out hides the sign of x")
+
+
+@_rule("bilinear")
+def _row_bias(op: NamedOp) -> None:
+    op.recovered["bias"] = stand_in(pd.sum(op["out_grad"], [0], keepdim=True))
+
+
+@_rule("instance_norm")
+def _channel_bias(op: NamedOp) -> None:
+    """Paddle 3.0 does not hand the bias on, and gives its gradient all the same."""
+    if op["bias"] is None:
+        op.recovered["bias"] = pd.expand(constant(0, (op["scale"] or op["x"]).dtype), [dim(op["x"], 1)])
+
+
+@_rule("fill_diagonal_tensor")
+def _diagonal(op: NamedOp) -> None:
+    plane = {"offset": op.attrs["offset"], "axis1": op.attrs["dim1"], "axis2": op.attrs["dim2"]}
+    op.recovered["y"] = stand_in(pd.diagonal(op["out_grad"], **plane))
+
+
+@_rule("real", "imag")
+def _complex_whole(op: NamedOp) -> None:
+    op.recovered["x"] = stand_in(pd.complex(op["out_grad"], op["out_grad"]))
+
+
+@_rule("fft_c2r")
+def _half_spectrum(op: NamedOp) -> None:
+    how = {"axes": op.attrs["axes"], "normalization": "backward", "forward": True, "onesided": True}
+    op.recovered["x"] = stand_in(pd.fft_r2c(op["out_grad"], **how))
+    op.attrs["last_dim_size"] = op["out_grad"].shape[op.attrs["axes"][-1]] or op.attrs["last_dim_size"]
+
+
+@_rule("eigvalsh")
+def _same_eigenvectors(op: NamedOp) -> None:
+    op.recovered["x"] = matrix_with_eigenvectors(op["eigenvectors"])
+
+
+@_rule("eig")
+def _complex_matrix(op: NamedOp) -> None:
+    op.recovered["x"] = stand_in(op["out_v"])
+
+
+# Higher orders
+
+
+@_rule("abs_double")
+def _magnitude(op: NamedOp) -> None:
+    op.recovered["out_grad"] = stand_in(pd.abs(op["x"]))
+
+
+@_rule("sqrt_double")
+def _before_sqrt(op: NamedOp) -> None:
+    op.recovered["out_grad"] = op["grad_x"] * conjugated(op["out"]) * 2.0
+
+
+@_rule("rsqrt_double")
+def _before_rsqrt(op: NamedOp) -> None:
+    op.recovered["out_grad"] = op["grad_x"] / conjugated(op["out"] * op["out"] * op["out"]) * -2.0
+
+
+@_rule("pad_double", "pad3d_double", "pool2d_double")
+def _like_the_result(op: NamedOp) -> None:
+    forward = op_def(forward_op_of(op.own.name)).signature
+    settings = (op[port.name] for port in forward.operands[1:])
+    (out,) = emit(forward.name, op.operands.get("x") or op["grad_x_grad"], *settings, **op.attrs)
+    op.recovered |= {"out": out, "out_grad": stand_in(out)}
+
+
+@_rule("cos_double", "sin_double")
+def _double_from_x(op: NamedOp) -> tuple[Term | None, Term]:
+    """Without `grad_out` Paddle gives no `x_grad`, rather than zeros."""
+    x_grad, grad_out_grad = op.results()
+    return x_grad if op["grad_out"] else None, grad_out_grad
+
+
+@_rule("cos_triple", "sin_triple")
+def _absent_as_zeros(op: NamedOp) -> None:
+    for name in ("grad_out_forward", "grad_x_grad_forward"):
+        op.operands[name] = op[name] or zeros_like(op["x"])
 
 
 # These three also have kernels, written from the closed forms, which the composites can be held against.
@@ -131,6 +284,8 @@ for _name in [name for name in tables.family_table("gradient") if "." in name]:
 def infer_double_grad(
     x: TensorType, grad_out: TensorType | None, grad_x_grad: TensorType
 ) -> tuple[TensorType | None, TensorType]:
+    if x.dtype in COMPLEX:
+        raise Unsupported(f"the operands must be real, found {x}")
     expect_float(x)
     plain = TensorType(x.dtype, x.shape)
     for name, operand in (("grad_out", grad_out), ("grad_x_grad", grad_x_grad)):

@@ -41,6 +41,15 @@ class BlockEmitter(Protocol):
     def branch(self, condition: Term, then: Arm, otherwise: Arm) -> list[Term]: ...
 
 
+@runtime_checkable
+class ScanRecorder(Protocol):
+    """An emitter that takes a scan as a whole, to differentiate it."""
+
+    def scan(
+        self, step: ScanBody, state: Sequence[Term], sequences: Sequence[Term]
+    ) -> tuple[list[Term], list[Term]]: ...
+
+
 def branch(condition: Term, then: Arm, otherwise: Arm) -> list[Term]:
     if (known := condition.tensor_type.known) and known[0] is not None:
         return list(then() if known[0] else otherwise())
@@ -89,6 +98,8 @@ def scan(
             state, row = step(list(state), [item(x, position) for x in sequences])
             rows.append(row)
         return list(state), [pd.stack(list(column), axis=0) for column in zip(*rows, strict=True)]
+    if isinstance(emitter := current_emitter(), ScanRecorder):
+        return emitter.scan(step, state, sequences)
     return _scan_in_loop(step, state, sequences, count)
 
 

@@ -9,6 +9,7 @@ from functools import cache
 import pytest
 
 from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.layouts import parent_of
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.schemas import legacy_op_types, schema_of
 from pirtool.ops.definitions.signatures import pir_op_names
@@ -91,6 +92,7 @@ def answered_types():
     return {type for sample in answered for type in sample.model().op_types()}
 
 
-@pytest.mark.parametrize("name", chosen(pir_op_names()))
+@pytest.mark.parametrize("name", [name for name in chosen(pir_op_names()) if not parent_of(name)])
 def test_each_pir_op_has_a_sample(name):
+    """test_gradient_ops.py gives a gradient op the samples of its forward op."""
     assert name in coverage()[2]

@@ -59,11 +59,18 @@ def take_over(op: Operation, expanded: Expansion) -> tuple[dict[Value, Value], l
             new[old] = Builder(expanded.block).combine(result)
         elif result is not None:
             new[old] = result
-    for gone in [op, *splits]:
-        gone.drop_uses()
+    for split in splits:
+        split.drop_uses()
     for old, value in new.items():
         old.replace_uses(value)
+    if not is_still_read(op):
+        op.drop_uses()
     return new, splits
+
+
+def is_still_read(op: Operation) -> bool:
+    """Return whether an op must stay beside its expansion, for what it saves for its gradient op."""
+    return any(result.uses for result in op.results)
 
 
 def spliced(

@@ -96,7 +96,7 @@ class Sweep:
                 tried.add(op)
                 if op not in replacements and (expanded := inlining.expansion(op)):
                     new_values, splits = inlining.take_over(op, expanded)
-                    replacements.update({op: expanded.block.ops} | dict.fromkeys(splits, ()))
+                    replacements.update({op: [op] * inlining.is_still_read(op) + expanded.block.ops} | dict.fromkeys(splits, ()))
                     for old in filter(cotangents.get, new_values):
                         cotangents.add(new_values[old], cotangents.sums.pop(old))
             if not replacements:

@@ -130,6 +130,8 @@ class _Reader:
         types = [_type(result["TT"]) for result in entry["O"]]
         regions = [self.region(region, depth + 1) for region in entry.get("regions", ())]
         name = f"{DIALECTS[code]}.{name}"
+        if (position := releases.position_of_later_operand(name, len(operands))) is not None:
+            operands.insert(position, None)
         op = Operation(self.renamed.get(name, name), operands, attrs, types, regions)
         self._define([result["%"] for result in entry["O"]], op.results)
         notes = {attr["N"]: _attribute(attr["AT"]) for attr in entry.get("OA", ())}

@@ -4,6 +4,7 @@ from functools import cache
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.layouts import forward_op_of
 from pirtool.ops.definitions.registry import op_def
 
 PORTABLE = "3.0"
@@ -33,9 +34,9 @@ def attribute_kinds(op_name: str, release: str) -> dict[str, str]:
     signature = op_def(op_name).signature
     kinds = {name: attribute.kind for name, attribute in signature.attrs.items()}
     for name, (changed_in, before) in (
-        tables.table("releases")["changes"].get(signature.pure_name, {}).items()
+        tables.table("releases")["changes"].get(forward_op_of(signature.pure_name), {}).items()
     ):
-        if file_version(release) < file_version(changed_in):
+        if name in kinds and file_version(release) < file_version(changed_in):
             kinds[name] = before
     return {name: kind for name, kind in kinds.items() if kind is not None}
 
@@ -43,7 +44,7 @@ def attribute_kinds(op_name: str, release: str) -> dict[str, str]:
 @cache
 def is_upgraded(op_name: str) -> bool:
     """Whether later releases load the op from a portable file. They skip in-place and gradient variants."""
-    listed = op_name in tables.table("releases")["changes"] and not op_name.endswith("_grad")
+    listed = op_name in tables.table("releases")["changes"]
     return listed or attribute_kinds(op_name, PORTABLE) == attribute_kinds(op_name, release_names()[-1])
 
 
@@ -77,6 +78,14 @@ def present_names(version: int) -> dict[str, str]:
     return {old: new for old, (release, new) in renamed.items() if version < file_version(release)}
 
 
+def position_of_later_operand(op_name: str, count: int) -> int | None:
+    """Return the position of the operand that an op lacks, if it has as many as older releases give it."""
+    if (name := tables.table("releases")["later_operands"].get(op_name)) is None:
+        return None
+    signature = op_def(op_name).signature
+    return signature.positions_by_name[name] if count == len(signature.operands) - 1 else None
+
+
 def _is_before(section: str, op_name: str, release: str) -> bool:
-    changed_in = tables.table("releases")[section].get(op_def(op_name).signature.pure_name)
+    changed_in = tables.table("releases")[section].get(forward_op_of(op_def(op_name).signature.pure_name))
     return changed_in is not None and file_version(release) < file_version(changed_in)

@@ -13,6 +13,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     ORDER_ARRAY_USES,
     PROTECT_LISTS,
 )
+from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
@@ -44,6 +45,7 @@ def paddle3(release: str | None = None) -> Target:
         *EXECUTOR_GUARDS,
         PREVENT_FUSIONS,
         DECLARE_FINAL_RANKS,
+        DROP_UNUSED_GRADIENTS,
     )
     return Target(
         release or "3", "pir", rewrites, partial(refusal, release=release), release or releases.PORTABLE

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
+from pirtool.ops.autodiff.gradients import Cotangents, Tape
+from pirtool.ops.running.eager import EAGER, unwrap, wrap
 from pirtool.ops.core.errors import require
-from pirtool.ops.core.types import ArrayType, TensorType
-from pirtool.ops.definitions.registry import composite, infer, no_gradient
+from pirtool.ops.core.types import Array, ArrayType, TensorType
+from pirtool.ops.definitions.registry import composite, infer, kernel, no_gradient
 from pirtool.ops.formulas import sequence_rows as seq
 from pirtool.ops.lod.offsets import expect_lod, lengths_of, lod_of, offsets_of, part, with_lod
-from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, select, zeros_like
+from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, ones_like, select, zeros_like
 from pirtool.ops.notation.pieces import positions
-from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.notation.terms import Term, emit, emitting, pd
 from pirtool.ops.running import loops
 from pirtool.ops.running.loops import item, scan
 from pirtool.ops.symbols.shapes import expect_float, expect_integer, expect_rank, merge_dims, merge_shapes
@@ -180,6 +183,20 @@ def warpctc(
     total = _at(_at(arriving, pd.maximum(lengths - 1, 0)), sizes * 2)
     is_possible = pd.logical_and(pd.greater_than(total, _IMPOSSIBLE / 2), pd.greater_than(lengths, 0))
     return with_lod(seq.column(select(is_possible, -total, 0)), [])
+
+
+@kernel("warpctc")
+def warpctc_with_slopes(logits: Array, *others: Array | None, **attrs: Any) -> tuple[Array, Array | None]:
+    """Return the loss and, for padded logits, its slopes, which `warpctc_grad` reads."""
+    scores, slopes = wrap(logits), Cotangents()
+    with emitting(EAGER):
+        with emitting(tape := Tape(EAGER)):
+            loss = warpctc(scores, *map(wrap, others), **attrs)
+        if others[1] is None:
+            return unwrap(loss), None
+        slopes.add(loss, ones_like(loss))
+        tape.sweep(slopes, [scores])
+        return unwrap(loss), unwrap(slopes.get(scores))
 
 
 @composite("ctc_align")

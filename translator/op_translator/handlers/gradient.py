@@ -1,6 +1,8 @@
 """Gradient ops of both IRs."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
@@ -9,27 +11,38 @@ from pirtool.ops.autodiff.pruning import pruned
 from pirtool.ops.autodiff.recovery import GradientOp, recovered
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.schemas import schema_of
 from pirtool.ops.notation.algebra import zeros_like
-from pirtool.ops.notation.terms import Term, as_results, leaves, pd
+from pirtool.ops.notation.terms import Term, as_results, emit, leaves, pd
 from pirtool.translator.backward.sweep import Sweep
 from pirtool.translator.ir.control_flow import as_value
-from pirtool.translator.ir.core import Value
+from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.op_translator.bindings import Missing, XShape
+from pirtool.translator.op_translator.legacy_gradients import as_legacy_gradient, in_use
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.plain_ops import bind_all
 
-# Named gradient ops go back as plain ops, without those that only an unused result needs.
+# A named gradient op goes back as a legacy one if it can, and otherwise as plain ops.
 
 
 @reverse.for_the_rest("gradient")
-def used_results(op: PirOp) -> tuple[Term | None, ...]:
+def used_results(op: PirOp) -> tuple[Any, ...]:
+    """Write the op without the plain ops that only an unused result needs."""
+
     def results() -> tuple[Term | None, ...]:
         found = as_results(op.definition, op.decomposed())
-        return tuple(new if old.uses else None for old, new in zip(op.op.results, found, strict=True))
+        return tuple(new if is_used else None for is_used, new in zip(in_use(op), found, strict=True))
 
-    return pruned(results)
+    return as_legacy_gradient(op) or pruned(results)
+
+
+@reverse("rnn_grad")
+def rnn_grad_back(op: PirOp) -> tuple[Any, ...]:
+    """Its composite holds loops, which cannot be pruned."""
+    return as_legacy_gradient(op) or op.decomposed()
 
 
 # Legacy gradient ops: the parent is translated on a tape, and only what the gradient needs is kept.
@@ -90,10 +103,28 @@ def derived(op: LegacyOp) -> None:
     for slot, terms in found.items():
         op.bind(slot, terms)
     if not isinstance(op, _Parent):
+        _read_shapes_directly(block.ops[first_new:])
         _drop_unneeded(op, first_new)
 
 
-@forward("rnn_grad", "lstm_grad", "lstmp_grad", "gru_grad", "linear_chain_crf_grad", "warpctc_grad")
+@forward("rnn_grad")
+def rnn_grad(op: LegacyOp) -> None:
+    """Hand Paddle 3's op what the forward op saved, which the legacy variables stand for but do not hold."""
+    slots = _filled_slots(op)
+    out = next(iter(leaves(slots.get("Out"))), None)
+    if (rnn := as_value(out).made_by("pd_op.rnn") if out else None) is None:
+        return of_a_loop(op)
+    x, first, weights, lengths, _ = map(op.translator.builder.unpack, rnn.operands)
+    given = slots.get("State@GRAD") or [None] * len(first)
+    by_state = [cotangent or zeros_like(state) for cotangent, state in zip(given, first, strict=True)]
+    by_out = op.optional("Out@GRAD") or zeros_like(rnn.results[0])
+    saved = (rnn.results[at] for at in (0, 1, 3))
+    found = emit("rnn_grad", x, first, weights, lengths, *saved, by_out, by_state, **rnn.attrs)
+    bind_all(op, "Input@GRAD PreState@GRAD WeightList@GRAD", found)
+    return None
+
+
+@forward("lstm_grad", "lstmp_grad", "gru_grad", "linear_chain_crf_grad", "warpctc_grad")
 def of_a_loop(op: LegacyOp) -> None:
     """Differentiate a parent that is a loop by the sweep of a whole program, since no tape can hold it."""
     slots, builder = _filled_slots(op), op.translator.builder
@@ -127,6 +158,16 @@ def slice_grad(op: LegacyOp) -> None:
         op.bind("Input@GRAD", sliced_gradient(op.input("Input"), op.input("Out@GRAD"), starts))
     else:
         derived(op)
+
+
+def _read_shapes_directly(ops: Sequence[Operation]) -> None:
+    """Where only its shape counts, read the tensor that a stand-in is shaped like, and spare the filling."""
+    for op in ops:
+        signature = op_def(op.name).signature
+        for position in signature.read_for_shape if signature.gradient_of else ():
+            filling = as_value(op.operands[position]).made_by("pd_op.full_like")
+            if filling and as_value(filling.operands[0]).dtype == filling.results[0].dtype:
+                op.set_operand(position, filling.operands[0])
 
 
 def _drop_unneeded(op: LegacyOp, first_new: int) -> None:
