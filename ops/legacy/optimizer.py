@@ -1,5 +1,7 @@
 """Steps of the optimisers, and their state, as in `paddle.optimizer`."""
 
+from typing import Any
+
 from pirtool.ops.notation.terms import Term, emit
 from pirtool.ops.pir import optimizer as steps
 from pirtool.ops.running.legacy_attrs import attrs_of, in_slots
@@ -10,15 +12,19 @@ from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 
 @legacy_kernel("adam", "adamw")
 def adam(op: Call) -> Outputs:
-    first, second = (op.input(f"Beta{n}Pow") for n in (1, 2))
-    operands = *map(op.input, ("Param", "Grad", "LearningRate", "Moment1", "Moment2")), None, first, second
+    state = [op.input(slot) for slot in ("Param", "Grad", "LearningRate", "Moment1", "Moment2")]
     numbers = [op.scalar(f"{name}Tensor", name.lower()) for name in ("Beta1", "Beta2", "Epsilon")]
-    attrs = attrs_of(
-        op, "use_global_beta_pow multi_precision" + " lr_ratio coeff with_decay" * (op.type == "adamw")
-    )
-    param, mean, square, _, *powers = steps.adam(
-        *operands, None, op.optional("SkipUpdate"), *numbers, amsgrad=False, **attrs
-    )
+    operands: list[Any] = [
+        *state,
+        None,
+        op.input("Beta1Pow"),
+        op.input("Beta2Pow"),
+        None,
+        op.optional("SkipUpdate"),
+    ]
+    decay = " lr_ratio coeff with_decay" * (op.type == "adamw")
+    attrs = attrs_of(op, f"use_global_beta_pow multi_precision{decay}") | {"amsgrad": False}
+    param, mean, square, _, *powers = steps.adam(*operands, *numbers, **attrs)
     stepped = {"ParamOut": param, "Moment1Out": mean, "Moment2Out": square}
     return (
         stepped

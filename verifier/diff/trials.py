@@ -230,5 +230,6 @@ def _results(side: Side, outcome: Outcome, names: list[str], updated: list[str])
 
 def _shaped_as(name: str, theirs: Array, ours: Array | None) -> Array:
     """Paddle's releases differ on whether a learning rate has the shape [] or [1]."""
-    is_number = name.endswith(UPDATED) and ours is not None and theirs.size == ours.size == 1
-    return theirs.reshape(np.shape(ours)) if is_number else theirs
+    if name.endswith(UPDATED) and ours is not None and theirs.size == ours.size == 1:
+        return theirs.reshape(ours.shape)
+    return theirs

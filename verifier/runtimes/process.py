@@ -142,6 +142,6 @@ class StockPaddle(Worker):
     ) -> list[Array]:
         """`loader` is executor, jit, or paddle for the predictor.
 
-        The executor takes `steps`, keeps the last `curves` outputs at each, and ends with the `stored` values.
+        The executor takes `steps`, keeps the last `curves` outputs of each, and adds the `stored` values.
         """
         return super().run(model, feeds, loader, **settings)
