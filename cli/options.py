@@ -95,7 +95,7 @@ def reading(command: F) -> F:
             "--params",
             type=PATH,
             metavar="FILE",
-            help="The weights: a .pdiparams, an .npz or a folder. Default: beside PROG.",
+            help="The weights: a .pdiparams, a .pdparams, an .npz or a folder. Default: beside PROG.",
         ),
         click.option(
             "--ignore-attr",
@@ -277,6 +277,12 @@ def running(command: F) -> F:
             default=1,
             metavar="N",
             help="Run N times, carrying updated parameters over.",
+        ),
+        click.option(
+            "--fetch",
+            multiple=True,
+            metavar="NAME",
+            help="Also follow this value, at each step. `loss` is the one that training minimises.",
         ),
         click.option(
             "--max-iterations",

@@ -32,6 +32,8 @@ class Variable:
     need_clip: bool = True
     need_check_feed: bool = True
     lod_level: int = 0
+    state: bool = False
+    """Whether it is persistable and yet no parameter, as an optimiser's moments are."""
 
     @property
     def tensor_type(self) -> TensorType | None:
@@ -79,6 +81,11 @@ class OpDesc:
     def sub_block(self) -> int | None:
         index = self.attrs.get("sub_block")
         return index if isinstance(index, int) else None
+
+
+def simple_op(type: str, out: str, attrs: dict[str, Any] | None = None, **inputs: str) -> OpDesc:
+    """Return an op with one variable in each input slot, and the one output `Out`."""
+    return OpDesc(type, {slot: [name] for slot, name in inputs.items()}, {"Out": [out]}, attrs or {})
 
 
 def _names_in(slots: dict[str, list[str]]) -> list[str]:

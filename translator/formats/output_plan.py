@@ -13,10 +13,10 @@ from pirtool.ops.definitions import plugins
 from pirtool.translator.formats.atomic import is_among, is_stream, real_path
 from pirtool.translator.formats.listings import listing
 from pirtool.translator.formats.loading import read_model
-from pirtool.translator.formats.recognition import is_program, starts_like_records
+from pirtool.translator.formats.recognition import WEIGHTS_SUFFIXES, is_program, starts_like_records
 from pirtool.translator.formats.weight_search import weights_files
 
-_WEIGHTS_SUFFIXES = (".pdiparams", ".pdparams", ".pdiparams.info")
+_WEIGHTS_SUFFIXES = (*WEIGHTS_SUFFIXES, ".pdiparams.info")
 
 
 class OutputPlan:
@@ -135,13 +135,13 @@ def _readers_of(weights: Path) -> list[Path]:
     for files in map(listing, {real_path(weights.parent), place.parent}):
         for name in (place, *files.links_by_target.get(str(place), ())):
             found.update(file for file in files.alike(name.name) if _is_named_after(name, file))
-        if place.exists() and place.suffix != ".pdiparams":
+        if place.exists() and place.suffix not in _WEIGHTS_SUFFIXES:
             found.update(files.bare_programs)
     return [file for file in sorted(found) if is_program(file) and _reads(file, place)]
 
 
 def _is_named_after(weights: Path, program: Path) -> bool:
-    return program.with_suffix(".pdiparams").name.casefold() == weights.name.casefold()
+    return weights.name.casefold() in (program.with_suffix(s).name.casefold() for s in WEIGHTS_SUFFIXES)
 
 
 def _reads(program: Path, place: Path) -> bool:

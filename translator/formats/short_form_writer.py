@@ -30,7 +30,7 @@ def _block(block: Block) -> dict[str, Any]:
     declared = [
         variable
         for variable in block.vars.values()
-        if variable.kind in ("tensor", "array", "step_scopes", "lod_rank_table")
+        if variable.kind in ("tensor", "array", "step_scopes", "lod_rank_table", "selected_rows")
     ]
     return {
         **{key: index for key, index in links.items() if index is not None},
@@ -44,7 +44,15 @@ def _variable(variable: Variable) -> dict[str, Any]:
     entry: dict[str, Any] = {} if variable.kind == plain.kind else {"type": variable.kind}
     if variable.shape is not None:
         entry["shape"] = to_paddle_dims(variable.shape)
-    for key in ("dtype", "persistable", "stop_gradient", "need_clip", "need_check_feed", "lod_level"):
+    for key in (
+        "dtype",
+        "persistable",
+        "state",
+        "stop_gradient",
+        "need_clip",
+        "need_check_feed",
+        "lod_level",
+    ):
         if getattr(variable, key) != getattr(plain, key):
             entry[key] = getattr(variable, key)
     return entry

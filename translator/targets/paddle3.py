@@ -13,9 +13,10 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     ORDER_ARRAY_USES,
     PROTECT_LISTS,
 )
+from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.missing_kernels import kernels_for
-from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
+from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE, COLLECTIVES_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_fusions import PREVENT_FUSIONS
 from pirtool.translator.targets.rewrites.onednn_kernels import AVOID_ONEDNN_KERNELS
@@ -41,10 +42,12 @@ def paddle3(release: str | None = None) -> Target:
         RESIZE_WITHOUT_ONEDNN,
         STACK_LISTS,
         BATCH_NORMS_IN_PLACE,
+        COLLECTIVES_IN_PLACE,
         COPY_ONEDNN_RESULTS,
         *EXECUTOR_GUARDS,
         PREVENT_FUSIONS,
         DECLARE_FINAL_RANKS,
+        DROP_UNUSED_GRADIENTS,
     )
     return Target(
         release or "3", "pir", rewrites, partial(refusal, release=release), release or releases.PORTABLE

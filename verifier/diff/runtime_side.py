@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pirtool.ops.core.errors import CheckError, PirtoolError
+from pirtool.ops.core.errors import CheckError, InputError, PirtoolError
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.running.runtime import Runtime
 from pirtool.translator import progress
 from pirtool.translator.export import encode
 from pirtool.translator.formats.loading import check_structure, parse_model
 from pirtool.translator.formats.pir_json_writer import write_json
-from pirtool.translator.formats.saving import write_model
+from pirtool.translator.formats.saving import weights_paths, write_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
@@ -41,6 +41,8 @@ class RuntimeSide(ExitStack):
 
     def __init__(self, a: Model, b: Model | None, choice: str, options: DiffOptions) -> None:
         super().__init__()
+        if options.run.steps > 1 or options.curves or not a.output_names():
+            raise InputError("a runtime does not train; --paddle PYTHON runs the steps in Paddle's executor")
         self.runtime, python = parse_runtime(choice, _format_of(b) if b else None)
         self.input_names: dict[str, str] = {}
         self._notes: dict[str, None] = {}
@@ -160,13 +162,21 @@ class RuntimeSide(ExitStack):
         return translated, self._written(translated, "model", data)
 
     def _written(self, model: Model, stem: str, data: bytes | None = None) -> Path:
-        """With no target's rewrites, which could mend the very op that is in question."""
-        if data is None:
-            program = model.program
-            data = write_json(program) if isinstance(program, PirProgram) else encode(model, "pdmodel")
-        path = self._folder / f"{stem}.{_format_of(model)}"
-        write_model(model, data, path, force=True)
-        return path
+        return write_as_it_is(model, self._folder / stem, data)
+
+
+def write_as_it_is(model: Model, stem: Path, data: bytes | None = None) -> Path:
+    """Write a model with no target's rewrites, which could mend the very op that is in question."""
+    if data is None:
+        program = model.program
+        data = (
+            write_json(program, model.is_checkpoint)
+            if isinstance(program, PirProgram)
+            else encode(model, "pdmodel")
+        )
+    path = stem.with_suffix(f".{_format_of(model)}")
+    write_model(model, data, path, force=True)
+    return path
 
 
 def _format_of(model: Model) -> str:
@@ -177,8 +187,7 @@ def own_file(model: Model) -> Path | None:
     """The file that the model came from, if a runtime that is given it reads this very model."""
     if not (model.is_as_read and model.files and model.files[0].suffix == f".{_format_of(model)}"):
         return None
-    needed = (model.files[0].with_suffix(".pdiparams"),) if model.weights else ()
-    return model.files[0] if model.files[1:] == needed else None
+    return model.files[0] if list(model.files[1:]) == weights_paths(model, model.files[0]) else None
 
 
 def _computes(entry: Entry) -> bool:
