@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pirtool.ops.core.types import DTYPES
+from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.targets import kernels
 from tests.sampling import Data
@@ -15,7 +16,9 @@ def retyped(sample, dtype):
 
     def converted(array):
         if DTYPES[dtype].kind in ("integer", "bool"):
-            array = np.abs(array * 2).astype("int64") % 4 + (dtype != "bool")
+            array = np.abs(np.nan_to_num(array, posinf=3, neginf=3) * 2).astype("int64") % 4 + (
+                dtype != "bool"
+            )
         return Data(lambda rng: np.asarray(array).astype(dtype))
 
     data = {
@@ -33,7 +36,9 @@ def retyped_samples(samples):
     for sample in samples:
         is_plain = all(type(array) is np.ndarray for array in sample.arrays.values())
         if is_plain and not sample.skips and any(a.dtype == "float32" for a in sample.arrays.values()):
-            chosen.setdefault((sample.name, isinstance(sample.model().program, PirProgram)), sample)
+            program = sample.model().program
+            if (is_pir := isinstance(program, PirProgram)) or program.release == BASELINE:
+                chosen.setdefault((sample.name, is_pir), sample)
     for (name, is_pir), sample in chosen.items():
         dtypes = kernels.kernel_dtypes(name, kernels.newest() if is_pir else kernels.PADDLE2) or ()
         yield from (retyped(sample, dtype) for dtype in sorted(set(dtypes) - {"float32", "bfloat16"}))

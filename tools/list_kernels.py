@@ -54,7 +54,9 @@ def kernels_of(version: str) -> dict[str, set[str]]:
     done = subprocess.run(command, check=True, capture_output=True, text=True)
     by_op, by_kernel = json.loads(done.stdout.splitlines()[-1])
     if version.startswith("2."):
-        return {type: legacy_dtypes(by_op.get(type, [])) for type in facts_of(version)}
+        found = {type: legacy_dtypes(by_op.get(type, [])) for type in facts_of(version)}
+        found["set_value"] -= {"int8", "uint8", "int16"}  # which its attribute `dtype` does not take
+        return found
     names = {name.removeprefix("pd_op.").removesuffix("_") for name in facts_of(version)}
     return {name: pir_dtypes(by_kernel.get(KERNEL_NAMES.get(name, name), [])) for name in names}
 

@@ -126,7 +126,7 @@ class _Checker(Rewriter):
         try:
             results = self.copy(op)
         except RULE_ERRORS as fault:
-            self._faults[op] = fault
+            self._faults[op] = self.fault(fault)
             declared_types = [result.type for result in op.results]
             return self.builder.create(op.name, self.operands(op), op.attrs, declared_types).results
         if len(results) != len(op.results):

@@ -13,7 +13,7 @@
   bool int32 int64 bfloat16 float32 float64 complex64 complex128:
     elementwise_mul
   bool int32 int64 float16 bfloat16 float32 float64 complex64 complex128:
-    unbind
+    set_value unbind
   bool int32 int64 float16 float32 float64:
     fill_diagonal
   bool int32 int64 float16 float32 float64 complex64 complex128:
@@ -34,8 +34,8 @@
     equal greater_equal greater_than less_equal less_than not_equal
   bool int8 uint8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128:
     assign concat data empty expand_v2 feed fetch fetch_v2 fill_any fill_constant index_put memcpy memcpy_d2h
-    memcpy_h2d reduce_sum reshape2 scale set_value share_buffer slice split squeeze2 stack strided_slice
-    transfer_dtype transfer_layout transpose2
+    memcpy_h2d reduce_sum reshape2 scale share_buffer slice split squeeze2 stack strided_slice transfer_dtype
+    transfer_layout transpose2
   bool int8 uint8 int16 int32 int64 float16 float32 float64:
     all_gather all_reduce all_to_all npu_identity p_recv p_recv_array p_send p_send_array reduce_scatter
   bool int8 uint8 int16 int32 int64 float16 float32 float64 complex64 complex128:

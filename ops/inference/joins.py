@@ -4,6 +4,10 @@ from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type, without_values
 
 
+class Unjoinable(Unsupported):
+    """Two paths give a tensor different dtypes or ranks."""
+
+
 def join(a: Type | None, b: Type | None) -> Type | None:
     """The most precise type that covers both."""
     if a is None or b is None:
@@ -13,13 +17,13 @@ def join(a: Type | None, b: Type | None) -> Type | None:
         # Paddle lets one number stand where another path has a higher rank: [] for [1] in older
         # programs, a sum that starts at 0, a placeholder for a variable that is not set yet.
         if low.rank != high.rank and low.size != 1:
-            raise Unsupported(f"one path gives {a} and the other {b}; their ranks must agree")
+            raise Unjoinable(f"one path gives {a} and the other {b}; their ranks must agree")
         shape = _join_shapes((1,) * (high.rank - low.rank) + low.shape, high.shape)
         return TensorType(a.dtype, shape, lod_level=_join_levels(a.lod_level, b.lod_level))
     if isinstance(a, ArrayType) and isinstance(b, ArrayType):
         return join_arrays(a, b)
     if isinstance(a, TensorType) and isinstance(b, TensorType):
-        raise Unsupported(f"one path gives {a} and the other {b}; their dtypes must agree")
+        raise Unjoinable(f"one path gives {a} and the other {b}; their dtypes must agree")
     if a != b:
         raise Invalid(f"one path gives {a} and the other {b}")
     return without_values(a)

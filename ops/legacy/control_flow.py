@@ -20,6 +20,7 @@ from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.eager import one_number, unwrap, wrap
 from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
+from pirtool.ops.running.loops import index
 from pirtool.ops.running.runtime import current_runtime
 
 # Branches and loops. A body reads and writes the executor's variables, so its op returns nothing.
@@ -134,6 +135,15 @@ def slice_array(op: Call) -> Term:
     if declared[0].kind != "array" if declared and declared[0] else op.attr("decrease_axis"):
         return pd.slice_array_dense(array, starts)
     return pd.slice_array(array, starts, op.ints("EndsTensor", "EndsTensorList", "ends"))
+
+
+def elements_at(array: Term, chosen: list[int]) -> Term:
+    """Return a new array of the elements at these positions."""
+    assert isinstance(array.type, ArrayType)
+    out = pd.create_array(dtype=array.type.dtype)
+    for new, old in enumerate(chosen):
+        out = pd.array_write_(out, pd.array_read(array, index(old)), index(new))
+    return out
 
 
 # Gradients of branches and loops: the op's own block, run in each scope that the forward op kept.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.legacy.control_flow import slice_array
-from pirtool.ops.notation.pieces import END
+from pirtool.ops.legacy.control_flow import elements_at, slice_array
+from pirtool.ops.notation.pieces import END, positions
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_call import Call, legacy_kernel
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank
@@ -164,9 +164,15 @@ _VALUE_LISTS = (
 )
 
 
+def _sliced(op: Call) -> Term:
+    """Return the input, or for an array the positions in it."""
+    x = op.input("Input")
+    return positions(op.number(pd.array_length(x), "the length")) if isinstance(x.type, ArrayType) else x
+
+
 def _ranges(op: Call, starts: list[int], ends: list[int], steps: list[int]) -> Iterator[tuple[int, ...]]:
     """Yield the size of each axis, with its start, end and step as they are given."""
-    x, axes = op.input("Input"), op.attr("axes")
+    x, axes = _sliced(op), op.attr("axes")
     for name, bounds in {"starts": starts, "ends": ends, "steps": steps}.items():
         require(len(bounds) == len(axes), f"expected {len(axes)} {name} for axes {axes}, found {len(bounds)}")
     require(x.rank or not axes, "a 0-D tensor has no axis to slice")
@@ -220,9 +226,9 @@ def slice_kernel(op: Call) -> Term:
 
 @legacy_kernel("strided_slice")
 def strided_slice(op: Call) -> Term:
-    out = pd.strided_slice(
-        op.input("Input"), *_python_bounds(op, _bounds(op, "strides")), axes=op.attr("axes")
-    )
+    out = pd.strided_slice(_sliced(op), *_python_bounds(op, _bounds(op, "strides")), axes=op.attr("axes"))
+    if isinstance((array := op.input("Input")).type, ArrayType):
+        return elements_at(array, op.integers(out))
     if not op.attr("decrease_axis"):
         return out
     out = pd.slice(out, [], [], axes=[], decrease_axis=op.attr("decrease_axis"))

@@ -45,7 +45,7 @@ def types_of(values: Sequence[Value | None]) -> list[Type | None]:
 def control_flow_result_types(
     name: str, operands: Sequence[Type | None], blocks: Sequence[Block]
 ) -> list[Type | None]:
-    check_condition(operands[0])
+    check_condition(operands[0], any_size=name == "pd_op.if")
     if name == "pd_op.if":
         return list(map(join, *map(yielded_types, blocks)))
     condition, *carried = yielded_types(blocks[0])
@@ -53,9 +53,17 @@ def control_flow_result_types(
     return list(map(join, operands[1:], carried))
 
 
-def check_condition(type: Type | None) -> None:
-    if not isinstance(type, TensorType) or type.dtype != "bool" or type.size not in (1, None):
+def check_condition(type: Type | None, any_size: bool = False) -> None:
+    """Paddle looks at the size of a branch's condition only if a run gets there, so a body may have any."""
+    if not isinstance(type, TensorType) or type.dtype != "bool" or not (any_size or type.size in (1, None)):
         raise Invalid(f"the condition must be one bool, found {type}")
+
+
+def in_an_arm(error: Invalid | Unsupported) -> Unsupported:
+    """Return the error for an op in a branch. Paddle runs the program as long as that is not taken."""
+    if isinstance(error, Unsupported):
+        return error
+    return Unsupported(f"{error}; the program fails if it takes this branch, which cannot be translated")
 
 
 def as_value(term: Term | None) -> Value:
@@ -174,7 +182,13 @@ def _is_only_cast(arg: Value, dtype: str) -> bool:
     """Whether the body would see no change if this one number had the dtype from the start."""
     if not isinstance(arg.type, TensorType) or arg.dtype == dtype or arg.type.size != 1:
         return False
-    return all(user.name == "pd_op.cast" and user.attrs["dtype"] == dtype for user, _ in arg.uses)
+    return all(user.name == "pd_op.cast" and user.attrs["dtype"] == dtype for user in _readers(arg))
+
+
+def _readers(value: Value) -> Iterator[Operation]:
+    """Yield the ops that read a value or a copy of it."""
+    for user, _ in value.uses:
+        yield from _readers(user.results[0]) if user.name == "pd_op.assign" else [user]
 
 
 def discard(block: Block) -> None:

@@ -4,12 +4,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
-from pirtool.ops.core.errors import RULE_ERRORS, Unsupported, located
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported, located
 from pirtool.ops.core.types import ArrayType, TensorType, Type, VectorType, without_values
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.notation.terms import expand, rule_operands
 from pirtool.translator.ir.builder import Builder
-from pirtool.translator.ir.control_flow import ELEMENT_READS, as_value, settled_loop, unseen_starts
+from pirtool.translator.ir.control_flow import (
+    ELEMENT_READS,
+    as_value,
+    check_condition,
+    in_an_arm,
+    settled_loop,
+    unseen_starts,
+)
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.effects import overwritten_values
 
@@ -34,6 +41,7 @@ class Rewriter:
         """The new value for each old one."""
         self.overwritten = overwritten_values(source)
         self._patterns = patterns
+        self._open_arms = 0
 
     def run(self) -> PirProgram:
         self.rewrite_into(self.source.block, self.target.block)
@@ -47,7 +55,13 @@ class Rewriter:
                 try:
                     self._bind(op, self.replacement(op))
                 except RULE_ERRORS as error:
-                    raise located(error, f"{self.source.source}: {self.source.place(op)}") from None
+                    raise located(
+                        self.fault(error), f"{self.source.source}: {self.source.place(op)}"
+                    ) from None
+
+    def fault(self, error: Invalid | Unsupported) -> Invalid | Unsupported:
+        """Return what to report for an error of the op that is being rewritten."""
+        return in_an_arm(error) if self._open_arms else error
 
     def replacement(self, op: Operation) -> Sequence[Any]:
         for pattern in self._patterns:
@@ -81,7 +95,7 @@ class Rewriter:
             )
             blocks = [body]
         else:
-            blocks = [self._body(block, []) for block in op.blocks] if op.regions else []
+            blocks = self._arms(op, operands[0]) if op.regions else []
         if op.name in ELEMENT_READS:
             _assume_declared_elements(op, operands[0])
         self.builder.origin = op.origin
@@ -96,6 +110,14 @@ class Rewriter:
             if op.name == "pd_op.data" and isinstance(old.type, TensorType):  # no attribute holds the LoD
                 new.type = new.tensor_type.with_lod(old.type.lod_level)
         return copy.results
+
+    def _arms(self, branch: Operation, condition: Value | None) -> list[Block]:
+        check_condition(condition and condition.type, any_size=self.builder.block is not self.target.block)
+        self._open_arms += 1
+        try:
+            return [self._body(block, []) for block in branch.blocks]
+        finally:
+            self._open_arms -= 1
 
     def _body(self, old: Block, arg_types: Sequence[Type | None]) -> Block:
         new = Block(arg_types)

@@ -26,6 +26,12 @@ _DTYPES = {
 }
 
 
+def before_copies(value: Value) -> Value:
+    while (copy := value.made_by("pd_op.assign")) and (source := copy.operands[0]):
+        value = source
+    return value
+
+
 def can_stand_in(value: Value, dtype: str) -> bool:
     """Whether the cast loses nothing. For an argument of a loop, that loop has the last word."""
     if not isinstance(value.type, TensorType) or value.type.size != 1:

@@ -1,10 +1,12 @@
 """Legacy branches and loops to PIR. What a body writes by name, it yields as a value."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pirtool.ops.autodiff.gradient_slots import scopes_name
 from pirtool.ops.core.errors import Invalid, Problems, Unsupported
 from pirtool.ops.core.types import ArrayType, TensorType, Type, without_values
+from pirtool.ops.inference.joins import Unjoinable
 from pirtool.ops.lod.offsets import offsets_of, part, with_lod
 from pirtool.ops.notation.algebra import constant
 from pirtool.ops.notation.terms import Term, pd
@@ -18,25 +20,30 @@ from pirtool.translator.ir.control_flow import (
     settled_loop,
 )
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
-from pirtool.translator.ir.stand_ins import can_stand_in, cast_stand_in
+from pirtool.translator.ir.dataflow import Node, passed_values, reachable
+from pirtool.translator.ir.stand_ins import before_copies, can_stand_in, cast_stand_in
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.pir_writer import PirWriter
-from pirtool.translator.op_translator.statements import Branch, Loop
+from pirtool.translator.op_translator.statements import Branch, Loop, Tail
 
 _COPIES = ("pd_op.assign", "pd_op.assign_array")
+_ARRAY_PASSING = ("pd_op.if", "pd_op.while", "pd_op.assign_array", "pd_op.slice_array")
 
 
-def translate_branch(op: LegacyOp, branch: Branch) -> dict[str, Value]:
-    """The value of each of the branch's results, apart from those that no path sets."""
+def translate_branch(op: LegacyOp, branch: Branch, tail: Tail | None = None) -> dict[str, Value]:
+    """The value of each of the branch's results, apart from those that no path sets.
+
+    With a `tail`, each arm also gets the steps that follow the branch, and the results are those of all.
+    """
     translator, builder = op.translator, op.translator.builder
     op.consulted.update(["sub_block", "Cond", "Input"])
     condition = branch_condition(op)
     if isinstance(condition, bool):
-        return _translate_arm(translator, branch, int(condition))
+        return _translate_arm(op, branch, int(condition), tail)
     blocks, arms = [Block(), Block()], []
     for block, mask in zip(blocks, (1, 0), strict=True):
-        with builder.at(block):
-            arms.append(_translate_arm(translator, branch, mask))
+        with builder.at(block), translator.in_arm():
+            arms.append(_translate_arm(op, branch, mask, tail))
         if (arm := branch.then if mask else branch.otherwise) and scopes_name(arm) in translator.kept:
             translator.kept[scopes_name(arm)].body = block
     names = list(arms[0] | arms[1])
@@ -52,7 +59,12 @@ def translate_branch(op: LegacyOp, branch: Branch) -> dict[str, Value]:
             for name in filter(translator.lod_carriers.__contains__, other):
                 own[name] = _as_ragged_as(own[name], other[name])
             builder.finish_block([own[name] for name in names])
-    return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
+    try:
+        return dict(zip(names, create_if(builder, condition, blocks).results, strict=True))
+    except Unjoinable:
+        for block in blocks:
+            discard(block)
+        raise
 
 
 def branch_condition(op: LegacyOp) -> Term | bool:
@@ -60,8 +72,8 @@ def branch_condition(op: LegacyOp) -> Term | bool:
         conditions = op.inputs("Cond")
         if len(conditions) != 1:
             raise Invalid(f"input slot 'Cond' takes one variable, found {len(conditions)}")
-        check_condition(conditions[0].type)
-        known = conditions[0].tensor_type.known
+        check_condition(conditions[0].type, any_size=op.block.index > 0)
+        known = conditions[0].tensor_type.known if conditions[0].tensor_type.size == 1 else None
         return bool(known[0]) if known and known[0] is not None else conditions[0]
     inputs = op.inputs("Input")  # the body runs unless one of them is empty
     unknown = [x for x in inputs if x.tensor_type.size is None]
@@ -73,16 +85,20 @@ def branch_condition(op: LegacyOp) -> Term | bool:
     return pd.greater_than(smallest, 0)
 
 
-def _translate_arm(translator: PirWriter, branch: Branch, mask: int) -> dict[str, Value]:
+def _translate_arm(op: LegacyOp, branch: Branch, mask: int, tail: Tail | None) -> dict[str, Value]:
+    translator, origin = op.translator, op.translator.builder.origin
     with translator.inner_scope():
-        if op := branch.then if mask else branch.otherwise:
+        if arm := branch.then if mask else branch.otherwise:
             selected = [select.inputs["X"][mask] for select in branch.selects]
-            translator.translate_body(op, [*branch.results, *selected])
+            translator.translate_body(arm, [*branch.results, *selected])
         for select in branch.selects:
             for name in select.writes():
                 if (value := translator.read_if_set(select.inputs["X"][mask])) is not None:
                     translator.scope[name] = value
-        return {name: value for name in branch.results if (value := translator.read_if_set(name))}
+        if tail:
+            translator.translate_steps(op.block, tail.steps)
+            translator.builder.origin = origin
+        return {name: value for name in (tail or branch).results if (value := translator.read_if_set(name))}
 
 
 def translate_loop(op: LegacyOp, loop: Loop) -> dict[str, Value]:
@@ -175,7 +191,7 @@ def made_to_fit(value: Value | None, other: Type | None) -> Value:
     if value is None:
         shape = [1 if size is None else size for size in other.shape]
         return as_value(pd.full(shape=shape, value=0, dtype=other.dtype))
-    return as_value(cast_stand_in(value, other.dtype))
+    return value if value.dtype == other.dtype else as_value(cast_stand_in(before_copies(value), other.dtype))
 
 
 def _yields_to(own: Value | None, other: Value) -> bool:
@@ -185,10 +201,34 @@ def _yields_to(own: Value | None, other: Value) -> bool:
 
 def _may_be_placeholder(value: Value, wanted: Type | None) -> bool:
     """One number that is constant, or that a loop around this place was started with."""
+    value = before_copies(value)
     if isinstance(wanted, TensorType) and not can_stand_in(value, wanted.dtype):
         return False
     is_number = isinstance(value.type, TensorType) and value.type.size == 1
     return is_number and (value.tensor_type.is_constant or value.op is None)
+
+
+def settle_empty_arrays(program: PirProgram) -> None:
+    """Give each array that is never written the dtype of those that it may take the place of.
+
+    Paddle 2 declares an empty list float32, and Paddle 3 refuses to write another dtype to what that becomes.
+    """
+    links: dict[Node, list[Node]] = defaultdict(list)
+    for op in program.ops_where(lambda name: name in _ARRAY_PASSING):
+        pairs = passed_values(op) if op.regions else [(op.operands[0], op.results[0])]
+        for source, target in pairs:
+            if isinstance(source, Value) and isinstance(source.type, ArrayType):
+                links[source].append(target)
+    for creation in program.ops_where(lambda name: name == "pd_op.create_array") if links else ():
+        if (own := creation.results[0].type) and isinstance(own, ArrayType) and own.shape is None:
+            arrays = [x for x in reachable(creation.results, links) if isinstance(x, Value)]
+            filled = {
+                x.type.dtype for x in arrays if isinstance(x.type, ArrayType) and x.type.shape is not None
+            }
+            for dtype in filled if len(filled) == 1 else ():
+                creation.set_attrs(dtype=dtype)
+                for array in arrays:
+                    array.type = ArrayType(dtype, None) if array.type == own else array.type
 
 
 def remove_plumbing(program: PirProgram, glue: set[Operation]) -> None:

@@ -19,7 +19,7 @@ from pirtool.translator.legacy.scopes import copied_inputs, local_names
 from pirtool.translator.op_translator.bindings import AlreadyReported, Binding, XShape
 from pirtool.translator.op_translator.hazards import Emptiness, Nans
 from pirtool.translator.op_translator.kept_scopes import BodyPair, KeptScope
-from pirtool.translator.op_translator.statements import Statements
+from pirtool.translator.op_translator.statements import Statement, Statements
 
 
 class _Scope(ChainMap[str, Binding]):
@@ -52,10 +52,15 @@ class PirWriter(ABC):
         self.kept: dict[str, KeptScope] = {}
         """By the scopes variable of each branch or loop that has a gradient op."""
         self.body_pairs: list[BodyPair] = []
+        self.open_arms = 0
+        """How many branches that a run may pass over are around the op that is being translated."""
 
     @abstractmethod
     def translate_block(self, block: Block, needed: Sequence[str]) -> None:
         """`needed` names the variables that are read after the block."""
+
+    @abstractmethod
+    def translate_steps(self, block: Block, steps: Sequence[Statement]) -> None: ...
 
     def translate_body(
         self, op: OpDesc, needed: Sequence[str], given: Mapping[str, Binding] | None = None
@@ -89,6 +94,14 @@ class PirWriter(ABC):
             yield
         finally:
             self.scope = outer
+
+    @contextmanager
+    def in_arm(self) -> Iterator[None]:
+        self.open_arms += 1
+        try:
+            yield
+        finally:
+            self.open_arms -= 1
 
     @contextmanager
     def faults_apart(self) -> Iterator[tuple[Problems, Problems]]:

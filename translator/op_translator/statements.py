@@ -39,6 +39,15 @@ Statement: TypeAlias = OpDesc | Branch | Loop
 
 
 @dataclass
+class Tail:
+    """The steps after a branch that are repeated in both arms, so that each has the types of its own arm."""
+
+    steps: Sequence[Statement]
+    results: list[str]
+    """The variables that the branch or these steps may set, and that something reads later."""
+
+
+@dataclass
 class Access:
     """What a run of ops does to variables. A write to an array's element counts as a read of the array."""
 
@@ -78,6 +87,14 @@ class Statements:
             live -= access.kills
             live |= access.reads
         return steps, live
+
+    def tail(self, branch: Branch, later: Sequence[Statement], count: int, needed: Iterable[str]) -> Tail:
+        """Return the first `count` of the steps after a branch, in a block that must deliver `needed`."""
+        inside, rest = Access(writes=dict.fromkeys(branch.results)), Access()
+        for position, step in enumerate(later):
+            (inside if position < count else rest).add(self.access(step))
+        rest.add(Access(set(needed)))
+        return Tail(later[:count], [name for name in inside.writes if name in rest.reads])
 
     def access(self, step: Statement) -> Access:
         if isinstance(step, Branch):

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 
-from pirtool.ops.core.errors import RULE_ERRORS, Invalid
-from pirtool.ops.core.types import TensorType, shapes_compatible
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported
+from pirtool.ops.core.types import DTYPES, TensorType, shapes_compatible
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.inference.joins import Unjoinable
 from pirtool.ops.lod.legacy_lod import applied_with_lod
 from pirtool.ops.notation.terms import Term, pd
-from pirtool.translator.ir.control_flow import as_value
+from pirtool.translator.ir.control_flow import as_value, in_an_arm
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.scopes import empty_arrays
@@ -18,12 +20,19 @@ from pirtool.translator.legacy.tool_notes import tool_notes
 from pirtool.translator.lod.usage import lod_carriers, uses_lod
 from pirtool.translator.names import distinct
 from pirtool.translator.op_translator.bindings import AlreadyReported, Missing, XShape
-from pirtool.translator.op_translator.bodies import remove_plumbing, translate_branch, translate_loop
+from pirtool.translator.op_translator.bodies import (
+    remove_plumbing,
+    settle_empty_arrays,
+    translate_branch,
+    translate_loop,
+)
 from pirtool.translator.op_translator.kept_scopes import connect
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward
 from pirtool.translator.op_translator.pir_writer import PirWriter
-from pirtool.translator.op_translator.statements import Branch, Loop, Statement
+from pirtool.translator.op_translator.statements import Branch, Loop, Statement, Tail
+
+_LONGEST_TAIL = 12
 
 
 class ToPir(PirWriter):
@@ -56,6 +65,7 @@ class ToPir(PirWriter):
             self._store_updates(parameters)
         if len(self.legacy.blocks) > 1:
             remove_plumbing(self.pir, self._glue)
+            settle_empty_arrays(self.pir)
         return self.pir
 
     def translate_block(self, block: Block, needed: Sequence[str]) -> None:
@@ -66,22 +76,55 @@ class ToPir(PirWriter):
             for name in filter(live.__contains__, arrays):
                 self.scope[name] = array = as_value(pd.create_array(dtype=arrays[name]))
                 array.name = name
-        for step in steps:
+        self.translate_steps(block, steps, needed)
+
+    def translate_steps(
+        self, block: Block, steps: Sequence[Statement], needed: Sequence[str] | None = None
+    ) -> None:
+        """Only if it is known what is `needed` after the steps can a branch take in those that follow it."""
+        position = 0
+        while position < len(steps):
+            step, position = steps[position], position + 1
             if isinstance(step, OpDesc):
                 self.translate_op(block, step)
+            elif isinstance(step, Branch) and needed is not None and self.steps.kept_by(step.then) is None:
+                position += self._translate_with_tail(block, step, steps, position, needed)
             else:
                 self._translate_control_flow(block, step)
 
-    def _translate_control_flow(self, block: Block, step: Branch | Loop) -> None:
+    def _translate_with_tail(
+        self, block: Block, branch: Branch, steps: Sequence[Statement], start: int, needed: Sequence[str]
+    ) -> int:
+        """Translate a branch with as few later steps as make its arms' types agree, and return how many."""
+        for count in range(min(len(steps) - start, _LONGEST_TAIL) + 1):
+            tail = self.steps.tail(branch, steps[start:], count, needed) if count else None
+            with self.faults_apart() as (problems, mismatches), suppress(Unjoinable):
+                self._translate_control_flow(block, branch, tail, reports_unjoinable=False)
+                break
+        else:
+            self._translate_control_flow(block, branch)
+            return 0
+        self.problems.extend(problems)
+        if not count:  # a declaration fits only one arm's copy of a later step
+            self.mismatches.extend(mismatches)
+        return count
+
+    def _translate_control_flow(
+        self, block: Block, step: Branch | Loop, tail: Tail | None = None, reports_unjoinable: bool = True
+    ) -> None:
         desc = step.then if isinstance(step, Branch) else step.op
         self.builder.origin = Origin(block.index, desc.index, desc.type, tool_notes(desc))
         op = LegacyOp(self, block, desc)
         try:
-            results = translate_branch(op, step) if isinstance(step, Branch) else translate_loop(op, step)
+            results = (
+                translate_branch(op, step, tail) if isinstance(step, Branch) else translate_loop(op, step)
+            )
         except (AlreadyReported, *RULE_ERRORS) as error:
+            if isinstance(error, Unjoinable) and not reports_unjoinable:
+                raise
             if isinstance(error, RULE_ERRORS):
-                self.problems.add(block.place(desc), error)
-            self.scope.update(dict.fromkeys(step.results, Missing(None)))
+                self._report(op, error)
+            self.scope.update(dict.fromkeys((tail or step).results, Missing(None)))
             return
         glue = step.glue if isinstance(step, Branch) else []
         made = (self.scope[name] for desc in glue for name in desc.writes())
@@ -105,13 +148,25 @@ class ToPir(PirWriter):
 
     def _apply_handler(self, op: LegacyOp) -> None:
         try:
+            if op.type == "cast" and (feeds := self._overwritten_feeds(op.desc)):
+                _check_cast_of_feed(op, feeds[0])
             self._handler(op.type)(op)
         except (AlreadyReported, *RULE_ERRORS) as error:
             if isinstance(error, RULE_ERRORS):
-                self.problems.add(op.block.place(op.desc), error)
+                self._report(op, error)
             self.scope.update((name, Missing(None)) for name in op.desc.writes())
         else:
             self._bind_outputs(op)
+
+    def _report(self, op: LegacyOp, error: Invalid | Unsupported) -> None:
+        if isinstance(error, Invalid) and (feeds := self._overwritten_feeds(op.desc)):
+            error = _retyped_feed(feeds[0], str(error))
+        self.problems.add(op.block.place(op.desc), in_an_arm(error) if self.open_arms else error)
+
+    def _overwritten_feeds(self, op: OpDesc) -> list[str]:
+        """Return the inputs that the op reads and a body writes, since Paddle declares what it wrote last."""
+        names = [name for name in op.reads() if name in self.legacy.feeds and self._write_counts[name]]
+        return names if len(self.legacy.blocks) > 1 else []
 
     def _values_of(self, names: Iterable[str]) -> dict[str, Value]:
         return {name: value for name in names if isinstance(value := self.scope.get(name), Value)}
@@ -187,6 +242,20 @@ class ToPir(PirWriter):
             latest = self.scope[name]
             if isinstance(latest, Value) and latest is not parameter and name not in self.legacy.feeds:
                 pd.assign_out_(latest, parameter)
+
+
+def _retyped_feed(name: str, sign: str) -> Unsupported:
+    return Unsupported(
+        f"{sign}; the program overwrites its input '{name}', whose own type the file has then lost. "
+        "Give the new value another name in the model, and export it again"
+    )
+
+
+def _check_cast_of_feed(op: LegacyOp, name: str) -> None:
+    """A cast notes the dtype that it was built for, which shows if the declaration is still the feed's."""
+    built_for, x = op.desc.attrs["in_dtype"], op.input("X")
+    if built_for in DTYPES and built_for != x.dtype == op.attr("out_dtype"):
+        raise _retyped_feed(name, f"it was built for {built_for}, and is given {x.type}")
 
 
 def _contradicts(variable: Variable, value: Value) -> bool:

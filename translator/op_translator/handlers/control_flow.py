@@ -14,7 +14,7 @@ from pirtool.ops.autodiff.gradient_slots import (
 )
 from pirtool.ops.core.errors import Invalid, Problems, Unsupported, require, warn
 from pirtool.ops.core.types import ArrayType, TensorType
-from pirtool.ops.notation.algebra import cast, zeros_like
+from pirtool.ops.notation.algebra import cast, dim, zeros_like
 from pirtool.ops.notation.terms import Ints, Term, pd
 from pirtool.ops.running import loops
 from pirtool.translator.backward.bodies import trip_count
@@ -222,6 +222,19 @@ def slice_array(op: LegacyOp) -> None:
     else:
         ends = op.first_given("EndsTensor", "EndsTensorList", "ends")
         op.bind("Out", pd.slice_array(op.input("Input"), starts, ends))
+
+
+def elements_at(op: LegacyOp, slot: str, chosen: Term) -> Term:
+    """Return a new array of the elements that the array in a slot has at these positions."""
+    array = _readable(op, slot)
+    assert isinstance(array.type, ArrayType)
+    out = pd.create_array(dtype=array.type.dtype)
+
+    def copy(position: Term, _: list[Term]) -> None:
+        loops.write(out, position, pd.array_read(array, pd.gather(chosen, position, 0)))
+
+    loops.repeat(dim(chosen, 0), copy)
+    return out
 
 
 @reverse("create_array")

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import ArrayType, TensorType, fits_float32, product, to_paddle_dims
 from pirtool.ops.formulas.indices import end_of_pick
-from pirtool.ops.notation.algebra import cast, dim, dims, entries, ones_like, select, size_product
+from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, entries, ones_like, select, size_product
+from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Ints, Size, Term, emit, pd, simplest
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank
-from pirtool.translator.op_translator.handlers.control_flow import slice_array
+from pirtool.translator.op_translator.handlers.control_flow import elements_at, slice_array
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -176,7 +177,8 @@ def _python_bounds(x: Term, axes: list[int], bounds: list[Ints], clamps_end: boo
 def strided_slice(op: LegacyOp) -> None:
     x = op.input("Input")
     if isinstance(x.type, ArrayType):
-        raise Unsupported("a tensor array can be sliced only with step 1, by the op `slice`")
+        _strided_array(op, x)
+        return
     axes, decreased = from_zero(op.attr("axes"), x), sorted(from_zero(op.attr("decrease_axis"), x))
     bounds = [op.operand(name) for name in ("starts", "ends", "strides")]
     picks = {axis for axis, flag in zip(axes, op.attr("infer_flags"), strict=False) if flag == -1}
@@ -192,6 +194,15 @@ def strided_slice(op: LegacyOp) -> None:
         )
     dropped = decreased[1:] if len(decreased) == x.rank else decreased  # the result is never 0-D
     op.bind("Out", pd.squeeze(out, dropped) if dropped else out)
+
+
+def _strided_array(op: LegacyOp, array: Term) -> None:
+    """PIR slices an array only with step 1, so slice its positions, and copy the elements at those."""
+    require(op.attr("axes") == [0], f"an array has only the axis 0, found axes {op.attr('axes')}")
+    every = positions(as_tensor(pd.array_length(array), "int64"))
+    bounds = [op.operand(name) for name in ("starts", "ends", "strides")]
+    chosen = pd.strided_slice(every, *_python_bounds(every, [0], bounds, clamps_end=True), axes=[0])
+    op.bind("Out", elements_at(op, "Input", chosen))
 
 
 @forward("set_value")

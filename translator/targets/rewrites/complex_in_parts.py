@@ -118,6 +118,8 @@ IN_PARTS: dict[str, Rule] = {
     **{name: partial(_drawn_twice, name) for name in ("gaussian", "uniform")},
     "put_along_axis": _put_along_axis,
     "eye": partial(_made_real, "eye"),
+    "any": lambda x, **attrs: pd.any(pd.cast(pd.abs(x), dtype="bool"), **attrs),
+    "all": lambda x, **attrs: pd.all(pd.cast(pd.abs(x), dtype="bool"), **attrs),
     "nonzero": lambda x: pd.nonzero(pd.abs(x)),
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1.0 / x,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from pirtool.ops.core.types import Type, VectorType
-from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.notation.algebra import cast
 from pirtool.ops.notation.terms import Term, emit
 from pirtool.translator.ir.core import Operation
@@ -63,8 +63,9 @@ def _through(wide: str, narrow: Collection[str], only_exact: bool = False) -> Lo
     def applies(op: Operation) -> bool:
         if kernel_dtype(op) not in narrow:
             return False
-        traits = traits_of(op.name)
-        is_exact = traits.moves_elements or traits.compares or traits.constant
+        signature = op_def(op.name).signature
+        traits, looks_up = signature.traits, any(each.kind == "table" for each in signature.domains.values())
+        is_exact = traits.moves_elements or traits.compares or traits.constant or looks_up
         return not traits.reads_bits and (is_exact or not only_exact)
 
     return Lowering(frozenset(), lambda site: in_dtype(site, str(kernel_dtype(site.op)), wide), applies)
