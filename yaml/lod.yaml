@@ -4,7 +4,8 @@
 kept: >-
   pd_op.sequence_pool pd_op.sequence_conv pd_op.sequence_expand pd_op.sequence_softmax pd_op.row_conv
   pd_op.im2sequence pd_op.lstm pd_op.gru pd_op.crf_decoding pd_op.warpctc pd_op.ctc_align pd_op.edit_distance
-  pd_op.box_clip
+  pd_op.box_clip pd_op.add_position_encoding pd_op.chunk_eval pd_op.fusion_seqpool_concat
+  pd_op.fusion_seqpool_cvm_concat pd_op.match_matrix_tensor
 
 # Any other op either drops the LoD or hands it on. The keys of a group:
 #   from, to  The operand or input slot that has it, and the results or output slots that get it. Default: the first.
@@ -43,7 +44,7 @@ legacy:
       logsigmoid lrn matmul matmul_v2 mish mul mv norm not_equal one_hot one_hot_v2 pool2d pool3d pow prelu reciprocal
       relu relu6 round rsqrt scale selu sigmoid sigmoid_cross_entropy_with_logits sign silu sin sinh soft_relu softmax
       softplus softshrink softsign sqrt square stanh sum swish tan tanh tanh_shrink thresholded_relu trunc
-      add_position_encoding fused_elemwise_add_activation fake_quantize_abs_max fake_quantize_range_abs_max
+      hash fused_elemwise_add_activation fake_quantize_abs_max fake_quantize_range_abs_max
       fake_quantize_moving_average_abs_max fake_quantize_dequantize_abs_max
       fake_quantize_dequantize_moving_average_abs_max fake_dequantize_max_abs fake_channel_wise_dequantize_max_abs
       moving_average_abs_max_scale quantize_linear dequantize_linear

@@ -31,6 +31,7 @@ later_operands:
 
 # Ops that a later release added. Older ones get the op's composite.
 added:
+  pd_op.fused_rms_norm_quant: "3.3"
   pd_op.masked_fill: "3.1"
   pd_op.median: "3.2"
   pd_op.range_v2: "3.2"
@@ -42,8 +43,16 @@ renamed:
   pd_op.rms_norm: ["3.3", pd_op.fused_rms_norm_quant]
   pd_op.rms_norm_grad: ["3.3", pd_op.fused_rms_norm_quant_grad]
 
-# Ops that no release runs on the CPU. Every file gets the op's composite.
-without_cpu_kernel: [pd_op.rms_norm]
+# Ops that no release runs on every CPU. Every file gets the op's composite.
+without_cpu_kernel:
+  - pd_op.fused_bias_act
+  - pd_op.fused_bias_dropout_residual_layer_norm
+  - pd_op.fused_bias_residual_layernorm
+  - pd_op.fused_dropout_add
+  - pd_op.fused_rms_norm_quant
+  - pd_op.fused_rotary_position_embedding
+  - pd_op.rms_norm
+  - pd_op.top_p_sampling
 
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:

@@ -30,7 +30,7 @@ the GPU, whose CPU kernel only raises an error:
   assign_pos batch_fc bilateral_slice correlation fused_seqpool_cvm number_count rank_attention
 
 making the targets of a detector's training:
-  bipartite_match generate_mask_labels generate_proposal_labels mine_hard_examples retinanet_target_assign
+  bipartite_match generate_mask_labels generate_proposal_labels retinanet_target_assign
   rpn_target_assign target_assign
 
 oneDNN's own integer and layout formats:

@@ -34,6 +34,8 @@ class Variable:
     lod_level: int = 0
     state: bool = False
     """Whether it is persistable and yet no parameter, as an optimiser's moments are."""
+    is_stored_by_rows: bool = False
+    """Whether it is an embedding table whose file holds only some rows, as Paddle's selected rows."""
 
     @property
     def tensor_type(self) -> TensorType | None:

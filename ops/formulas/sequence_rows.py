@@ -144,6 +144,22 @@ def neighbours(x: Term, offsets: Term, first: int, size: int, fill: float = 0) -
     return rows_or(x, index, pd.less_equal(pd.maximum(before, past), 0), fill)
 
 
+def patches(pixels: Term, starts: Term, corners: list[Term], sides: list[Term], window: list[Size]) -> Term:
+    """Return one row for each window on images that lie end to end, with zeros outside its image.
+
+    For each window, `starts` has where its image begins, `corners` its top and left, and `sides` the image's
+    height and width. `window` is its channels, height and width.
+    """
+    channels, tall, wide = window
+    taps = positions(channels * tall * wide)
+    rows = column(corners[0]) + pd.remainder(taps // wide, tall)
+    columns = column(corners[1]) + pd.remainder(taps, wide)
+    height, width = map(column, sides)
+    margin = pd.minimum(pd.minimum(rows, height - 1 - rows), pd.minimum(columns, width - 1 - columns))
+    index = column(starts) + (taps // (tall * wide) * height + rows) * width + columns
+    return rows_or(pixels, index, pd.greater_equal(margin, 0))
+
+
 def spans(starts: Term, lengths: Term) -> tuple[Term, Term]:
     """Return the indices in these spans, one span after the other, and the offsets between them."""
     offsets = offsets_of(lengths)

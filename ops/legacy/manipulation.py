@@ -245,6 +245,14 @@ def set_value(op: Call) -> Term:
     return pd.set_value(x, *bounds, shape=op.attr("shape"), values=values, **attrs)
 
 
+@legacy_kernel("crop")
+def crop(op: Call) -> Term:
+    like = op.optional("Y")
+    return pd.crop(
+        op.input("X"), list(like.sizes) if like else op.attr("shape"), op.ints("Offsets", "offsets")
+    )
+
+
 @legacy_kernel("crop_tensor")
 def crop_tensor(op: Call) -> Term:
     shape, offsets = op.ints("Shape", "ShapeTensor", "shape"), op.ints("Offsets", "OffsetsTensor", "offsets")

@@ -4,6 +4,7 @@ from typing import Any
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.running.legacy_attrs import in_slots, same_op
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_dims
 
@@ -57,3 +58,8 @@ def affine_channel(op: Call) -> Term:
         return pd.reshape(vector, [size if at == axis else 1 for at, size in enumerate(x.sizes)])
 
     return x * along_channels("Scale") + along_channels("Bias")
+
+
+@legacy_kernel("lrn")
+def lrn(op: Call) -> Outputs:
+    return in_slots(op, same_op(op, op.type))

@@ -41,7 +41,9 @@ def sequence_expand(op: Call) -> Term:
 
 @legacy_kernel("im2sequence")
 def im2sequence(op: Call) -> Term:
-    return pd.im2sequence(op.input("X"), **attrs_of(op, "kernels strides paddings out_stride"))
+    return pd.im2sequence(
+        op.input("X"), op.optional("Y"), **attrs_of(op, "kernels strides paddings out_stride")
+    )
 
 
 @legacy_kernel(
@@ -58,6 +60,11 @@ def im2sequence(op: Call) -> Term:
 )
 def dropped_by_paddle3(op: Call) -> Outputs:
     return in_slots(op, same_op(op, f"lod.{op.type}"))
+
+
+@legacy_kernel("hash")
+def hash_rows(op: Call) -> Term:
+    return pd.hash(op.input("X"), **attrs_of(op, "num_hash mod_by"))
 
 
 @legacy_kernel("box_clip")

@@ -1,11 +1,13 @@
 """Metrics, as in `paddle.metric`."""
 
+import itertools
 from collections.abc import Iterator
 
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.definitions.registry import infer, kernel, no_gradient
+from pirtool.ops.lod.offsets import expect_lod
 from pirtool.ops.symbols.shapes import (
     expect_choice,
     expect_float,
@@ -98,10 +100,10 @@ def infer_chunk_eval(
     inference: TensorType, label: TensorType, seq_length: TensorType | None, *, chunk_scheme: str, **_: object
 ) -> tuple[TensorType, ...]:
     if seq_length is None:
-        raise Unsupported("the sentences must be padded, and their lengths given")
+        expect_lod(label, "label")
     expect_choice(chunk_scheme, _TAGS, "chunk_scheme")
     expect_integer(label, "label")
-    expect_rank(label, (2, 3), "label")
+    expect_rank(label, (2, 3) if seq_length else (1, 2), "label")
     merge_shapes(inference.shape, label.shape, "the shapes of inference and label")
     return (TensorType("float32", (1,)),) * 3 + (TensorType("int64", (1,)),) * 3
 
@@ -125,18 +127,24 @@ def _chunks(labels: list[int], tags: str, types: int) -> Iterator[tuple[int, int
 def chunk_eval(
     inference: Array,
     label: Array,
-    seq_length: Array,
+    seq_length: Array | None,
     *,
     chunk_scheme: str,
     num_chunk_types: int,
     excluded_chunk_types: list[int],
 ) -> tuple[Array, ...]:
-    require(seq_length.size == len(label), f"there must be {len(label)} lengths, found {seq_length.size}")
+    if seq_length is None:
+        offsets = label.lod[-1]  # type: ignore[attr-defined]  # infermeta saw to it
+        spans = list(itertools.pairwise(offsets.tolist()))
+    else:
+        require(seq_length.size == len(label), f"there must be {len(label)} lengths, found {seq_length.size}")
+        steps = label[:1].size
+        spans = [(at * steps, at * steps + min(n, steps)) for at, n in enumerate(seq_length.ravel().tolist())]
     found, wanted = (
         {
             (sentence, chunk)
-            for sentence, (row, length) in enumerate(zip(side, seq_length.ravel(), strict=True))
-            for chunk in _chunks(row.ravel()[:length].tolist(), _TAGS[chunk_scheme], num_chunk_types)
+            for sentence, (start, end) in enumerate(spans)
+            for chunk in _chunks(side.ravel()[start:end].tolist(), _TAGS[chunk_scheme], num_chunk_types)
             if chunk[2] not in excluded_chunk_types
         }
         for side in (inference, label)

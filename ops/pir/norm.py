@@ -339,3 +339,38 @@ def rms_norm(x: Term, scale: Term | None, *, normalized_shape: list[int], epsilo
     inverse = pd.rsqrt(pd.mean(data * data, axes, keepdim=True) + epsilon)
     out = data * inverse * cast(scale, data.dtype) if scale else data * inverse
     return cast(out, x.dtype), pd.squeeze(inverse, axes)
+
+
+# Older layers, which only Paddle's own translator writes in PIR.
+
+
+@composite("lrn")
+def lrn(x: Term, *, n: int, k: float, alpha: float, beta: float, data_format: str) -> Terms:
+    """Divide x by a power of `mid_out`, which sums the squares of neighbouring channels."""
+    expect_rank(x.tensor_type, 4, "x")
+    expect_choice(data_format, ("NCHW", "NHWC", "AnyLayout"), "data_format")
+    require(n > 0 and n % 2, f"n must be positive and odd, found {n}")
+    axis = 3 if data_format == "NHWC" else 1
+    window = [n if at == axis else 1 for at in (1, 2, 3)]
+    average = pd.pool3d(
+        pd.unsqueeze(x * x, [1]),
+        kernel_size=window,
+        paddings=[size // 2 for size in window],
+        pooling_type="avg",
+        exclusive=False,
+    )
+    middle = pd.scale(pd.squeeze(average, [1]), alpha * n, bias=k)
+    return x * pd.pow(middle, y=-beta), middle
+
+
+@composite("affine_channel")
+def affine_channel(x: Term, scale: Term, bias: Term, *, data_layout: str) -> Term:
+    require(x.rank >= 2, f"X must have a batch and channels, found {x.type}")
+    expect_choice(data_layout, ("NCHW", "NHWC", "AnyLayout"), "data_layout")
+    # Here alone, AnyLayout puts the channels last.
+    later_axes = x.rank - 2 if data_layout == "NCHW" else 0
+    for name, vector in (("Scale", scale), ("Bias", bias)):
+        expect_rank(vector.tensor_type, 1, name)
+        merge_dims(x.shape[-1 - later_axes], vector.shape[0], f"the channels of X and the length of {name}")
+    scale, bias = (pd.reshape(v, [-1, *[1] * later_axes]) if later_axes else v for v in (scale, bias))
+    return x * scale + bias

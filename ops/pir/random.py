@@ -10,7 +10,7 @@ from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import FLOATS, Array, Dim, Number, TensorType, product, show_shape
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.formulas.draws import DOWNGRADE, UPSCALE, exponential, uniform_like, with_diagonal
-from pirtool.ops.formulas.sampling_terms import count_to
+from pirtool.ops.formulas.sampling_terms import count_to, size_vector
 from pirtool.ops.notation.algebra import (
     as_tensor,
     cast,
@@ -23,7 +23,9 @@ from pirtool.ops.notation.algebra import (
     size_product,
     zeros_like,
 )
+from pirtool.ops.notation.pieces import looked_up, part
 from pirtool.ops.notation.terms import Scalar, Size, Term, pd
+from pirtool.ops.pir.loss import node_scores
 from pirtool.ops.running import loops
 from pirtool.ops.running.runtime import current_runtime
 from pirtool.ops.symbols.shapes import (
@@ -417,3 +419,57 @@ def rrelu_grad(g: list[Term], out: list[Term], x: Term, **_: object) -> Gradient
 
 
 no_gradient("multinomial", "randperm", "class_center_sample")
+
+
+# A loss against classes that are drawn.
+
+
+@composite("nce")
+def nce(
+    x: Term,
+    label: Term,
+    weight: Term,
+    bias: Term | None,
+    row_weight: Term | None,
+    chances: Term | None,
+    *_aliases: Term | None,
+    **attrs: Any,
+) -> tuple[Term, ...]:
+    """Return the noise-contrastive loss, the odds of each class that it compares, and those classes."""
+    total, count, sampler = attrs["num_total_classes"], attrs["num_neg_samples"], attrs["sampler"]
+    expect_rank(label.tensor_type, 2, "the labels")
+    expect_choice(sampler, (0, 1, 2), "sampler")
+    require(total > 1 and count > 0, "there must be classes and samples")
+    require(sampler < 2 or chances, "sampler 2 needs the input CustomDistProbs")
+    chances = chances if sampler == 2 else None
+    classes = pd.concat([cast(label, "int64"), _negative_classes(x, chances, attrs)], 1)
+    odds = pd.sigmoid(node_scores(x, weight, bias, classes))
+    noise = _noise_chances(classes, chances, x.dtype, total, sampler) * count
+    true = dim(label, 1)
+    right = pd.concat([part(odds, 1, 0, true), part(noise, 1, true, dim(classes, 1))], 1)
+    cost = -pd.sum(pd.log(right / (odds + noise)), [1], keepdim=True)
+    if row_weight is not None:
+        cost = cost * pd.reshape(row_weight, dims(cost))
+    return cost, odds, classes
+
+
+def _negative_classes(x: Term, chances: Term | None, attrs: dict[str, Any]) -> Term:
+    total, count, seed = attrs["num_total_classes"], attrs["num_neg_samples"], attrs["seed"]
+    shape = [dim(x, 0), count]
+    if chosen := attrs["custom_neg_classes"]:
+        require(len(chosen) == count, f"custom_neg_classes must hold {count} classes, found {chosen}")
+        return pd.expand(size_vector(chosen, "int64"), shape)
+    u = pd.uniform(shape, 0.0, 1.0, dtype="float64", seed=seed)
+    if chances is not None:
+        drawn = pd.searchsorted(pd.cumsum(cast(chances, "float64"), 0), u, right=True)
+    else:  # Paddle's logarithmic sampler never gives the last class
+        drawn = pd.exp(u * math.log(total)) - 1 if attrs["sampler"] else u * total
+    return pd.minimum(cast(drawn, "int64"), total - 1)
+
+
+def _noise_chances(classes: Term, chances: Term | None, dtype: str, total: int, sampler: int) -> Term:
+    if chances is not None:
+        return cast(looked_up(chances, classes), dtype)
+    if not sampler:
+        return pd.full_like(classes, 1 / total, dtype=dtype)
+    return pd.log1p(1 / (cast(classes, dtype) + 1)) / math.log(total)

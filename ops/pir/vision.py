@@ -459,6 +459,11 @@ def _swap_with_next(axis: int) -> list[int]:
     return [*range(axis), axis + 1, axis, *range(axis + 2, 5)]
 
 
+@composite("shuffle_channel")
+def shuffle_channel(x: Term, *, group: int) -> Term:
+    return pd.channel_shuffle(x, groups=group, data_format="NCHW")
+
+
 @infer("channel_shuffle")
 def infer_channel_shuffle(x: TensorType, *, groups: int, data_format: str) -> TensorType:
     channels = _nchw(x, data_format)[1]

@@ -11,11 +11,13 @@ from pirtool.ops.symbols.shapes import axis_index, expect_rank
 
 _NHWC, _NCHW = 1, 2
 _PERMUTATIONS = {(_NCHW, _NHWC): [0, 2, 3, 1], (_NHWC, _NCHW): [0, 3, 1, 2]}
+_UNSTATED = (-1, 0)
 
 
 @shared_formula("transfer_layout")
 def transfer_layout(op: LegacyView) -> Term:
     x, src_layout, dst_layout = op.input("X"), op.attr("src_layout"), op.attr("dst_layout")
+    src_layout = _NCHW if src_layout in _UNSTATED else src_layout  # which a tensor has by default
     if (src_layout, dst_layout) not in _PERMUTATIONS:
         raise Unsupported(
             f"src_layout and dst_layout must be {_NHWC} (NHWC) and {_NCHW} (NCHW) in either order, "

@@ -167,3 +167,14 @@ def counts_or_one(found: Term, counts: Term) -> Term:
     both = pd.concat([constant(1, "int32", [1]), counts], 0)
     end = (1 - is_empty) * as_tensor(dim(counts, 0), "int64") + 1
     return pd.slice(both, [1 - is_empty], [end], axes=[0], infer_flags=[-1])
+
+
+@shared_formula("polygon_box_transform")
+def polygon_box_transform(op: LegacyView) -> Term:
+    """Turn the offsets that EAST predicts into coordinates: even channels hold x, and odd ones y."""
+    x = op.input("Input")
+    expect_rank(x.tensor_type, 4, "Input")
+    require(not (x.shape[1] or 0) % 2, f"the channels must be pairs, found {x.type}")
+    is_y = pd.unsqueeze(pd.remainder(positions(dim(x, 1)), 2), [1, 2])
+    places = is_y * pd.unsqueeze(positions(dim(x, 2)), [1]) + (1 - is_y) * positions(dim(x, 3))
+    return cast(places * 4, x.dtype) - x

@@ -1,15 +1,20 @@
 """The sequence ops that PIR lacks, in the ops that it has."""
 
+from typing import Any
+
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import ArrayType
+from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.formulas import sequence_rows as seq
 from pirtool.ops.lod.offsets import lengths_of, lod_of, offsets_of, with_lod
 from pirtool.ops.notation.algebra import as_tensor, cast, dim
 from pirtool.ops.notation.legacy_rules import LegacyView, shared_formula
 from pirtool.ops.notation.pieces import positions
-from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.notation.terms import Term, emit, expand, pd
+from pirtool.ops.pir.rnn import named_activation
+from pirtool.ops.pir.sequence.fused import projected
 from pirtool.ops.running import loops
-from pirtool.ops.running.legacy_attrs import attrs_of
+from pirtool.ops.running.legacy_attrs import attrs_of, in_slots
 from pirtool.ops.running.legacy_call import Outputs
 from pirtool.ops.symbols.shapes import merge_shapes
 
@@ -112,9 +117,29 @@ def reorder_lod_tensor_by_rank(op: LegacyView) -> Term:
 # The fused sequence ops are taken apart, so that each target gets the parts in the form that it runs.
 
 
-def _projected(op: LegacyView) -> Term:
-    x = op.input("X")
-    return with_lod(pd.matmul(x, op.input("WeightX")), lod_of(x))
+def _in_parts(op: LegacyView, **attrs: Any) -> Outputs:
+    """Apply the composite of the PIR op of the same name, whose operands are the slots in their order."""
+    definition = op_def(f"pd_op.{op.type}")
+    operands = [
+        op.inputs(slot) if port.is_list else op.optional(slot) for slot, port in op.schema.inputs.items()
+    ]
+    attrs |= {name: op.attr(name) for name in op.schema.attrs if name in definition.signature.attrs}
+    return in_slots(op, expand(definition, operands, definition.signature.complete(attrs)))
+
+
+shared_formula(
+    "fusion_lstm",
+    "fused_embedding_fc_lstm",
+    "attention_lstm",
+    "fusion_seqpool_concat",
+    "fusion_seqpool_cvm_concat",
+    "match_matrix_tensor",
+)(_in_parts)
+
+
+@shared_formula("fusion_seqconv_eltadd_relu")
+def fusion_seqconv_eltadd_relu(op: LegacyView) -> Outputs:
+    return _in_parts(op, **attrs_of(op, context_length="contextLength", context_start="contextStart"))
 
 
 @shared_formula("fusion_gru")
@@ -122,25 +147,55 @@ def fusion_gru(op: LegacyView) -> Outputs:
     attrs = attrs_of(op, "activation gate_activation is_reverse origin_mode")
     attrs["origin_mode"] &= op.attr("use_mkldnn")
     operands = op.optional("H0"), op.input("WeightH"), op.optional("Bias")
-    return {"Hidden": emit("gru", _projected(op), *operands, **attrs)[-1]}
+    return {"Hidden": emit("gru", projected(op.input("X"), op.input("WeightX")), *operands, **attrs)[-1]}
 
 
-@shared_formula("fusion_lstm")
-def fusion_lstm(op: LegacyView) -> Outputs:
-    attrs = attrs_of(op, "use_peepholes is_reverse gate_activation cell_activation candidate_activation")
-    operands = op.optional("H0"), op.optional("C0"), op.input("WeightH"), op.input("Bias")
-    hidden, cell, *_ = emit("lstm", _projected(op), *operands, **attrs)
-    return {"Hidden": hidden, "Cell": cell}
+@shared_formula("fusion_seqexpand_concat_fc")
+def fusion_seqexpand_concat_fc(op: LegacyView) -> Term:
+    """The first input is ragged, and each other has one row for each of its sequences."""
+    (first, *others), bias = op.inputs("X"), op.optional("FCBias")
+    rows, offsets = seq.one_level(first)
+    owners = seq.owners(offsets, dim(rows, 0))
+    joined = pd.concat([rows, *(pd.gather(with_lod(x, []), owners, 0) for x in others)], 1)
+    out = pd.matmul(joined, op.input("FCWeight"))
+    return with_lod(named_activation(op.attr("fc_activation"))(out + bias if bias else out), [offsets])
 
 
-@shared_formula("fusion_seqconv_eltadd_relu")
-def fusion_seqconv_eltadd_relu(op: LegacyView) -> Term:
-    x, filter, bias = map(op.input, ("X", "Filter", "Bias"))
-    window = attrs_of(op, context_length="contextLength", context_start="contextStart")
-    return with_lod(pd.relu(pd.sequence_conv(x, None, filter, **window) + pd.flatten(bias)), lod_of(x))
+@shared_formula("fused_embedding_seq_pool")
+def fused_embedding_seq_pool(op: LegacyView) -> Term:
+    ids, offsets = seq.one_level(op.input("Ids"), "Ids")
+    found = pd.embedding(ids, op.input("W"), padding_idx=op.attr("padding_idx"))
+    return seq.totals(pd.flatten(found, start_axis=1, stop_axis=found.rank - 1), offsets)
 
 
-@shared_formula("fusion_seqpool_concat")
-def fusion_seqpool_concat(op: LegacyView) -> Term:
-    pooltype = op.attr("pooltype")
-    return pd.concat([pd.sequence_pool(x, pooltype=pooltype, is_test=True) for x in op.inputs("X")], 1)
+# A convolution over images that each have their own size.
+
+
+@shared_formula("var_conv_2d")
+def var_conv_2d(op: LegacyView) -> Outputs:
+    """X holds the images end to end as one column. The LoDs of ROW and COLUMN give their sizes."""
+    sides = [lengths_of(seq.apart(op.input(slot), slot)[1][0]) for slot in ("ROW", "COLUMN")]
+    strides = op.attr("StrideH"), op.attr("StrideW")
+    down, across = ((side + (stride - 1)) // stride for side, stride in zip(sides, strides, strict=True))
+    offsets = offsets_of(down * across)
+    image, position = seq.places(offsets, seq.last(offsets))
+    wide = pd.gather(across, image, 0)
+    window = list(map(op.attr, ("InputChannel", "KernelH", "KernelW")))
+    centres = position // wide * strides[0], pd.remainder(position, wide) * strides[1]
+    corners = [centre - size // 2 for centre, size in zip(centres, window[1:], strict=True)]
+    pixels, (starts, *_) = seq.apart(op.input("X"), "X")
+    starts, *sides = (pd.gather(each, image, 0) for each in (starts, *sides))
+    patches = seq.patches(seq.flat(pixels), starts, corners, sides, window)
+    filters = op.attr("OutputChannel")
+    out = pd.matmul(patches, pd.reshape(op.input("W"), [filters, -1]), transpose_y=True)
+    return {"Out": _channels_first(out, offsets), "Col": _channels_first(patches, offsets)}
+
+
+def _channels_first(x: Term, offsets: Term) -> Term:
+    """Return [pixels, channels] as one column, in which each image has its channels one after the other."""
+    channels = dim(x, 1)
+    spread = offsets * channels
+    image, position = seq.places(spread, dim(x, 0) * channels)
+    count = pd.gather(lengths_of(offsets), image, 0)
+    index = (pd.gather(offsets, image, 0) + pd.remainder(position, count)) * channels + position // count
+    return with_lod(seq.column(pd.gather(pd.flatten(x), index, 0)), [spread])

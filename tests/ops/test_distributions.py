@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pirtool.ops.notation.terms import emit
 from pirtool.ops.running.runtime import Runtime
 from pirtool.verifier.executors.execution import executor_for
 from tests.sample_checks import way_back
-from tests.sampling import case, given, pir_case
+from tests.sampling import case, given, pir_case, pir_program_case
 
 SIZE = 4000
 WEIGHTS = np.array([1, 0, 3, 4]) / 8
@@ -34,6 +35,13 @@ CONTINUOUS = [
     ),
     (case("rrelu", {"X": full(-1)}, lower=0.1, upper=0.3), stats.uniform(-0.3, 0.2)),
 ]
+NUCLEUS = {"x": full([0.5, 0.3, 0.2], 3), "ps": full(0.6)}
+
+
+def nucleus(_, x, ps):
+    return emit("top_p_sampling", x, ps, mode="non-truncated")[1]
+
+
 CATEGORIES = stats.rv_discrete(values=(range(4), WEIGHTS))
 DISCRETE = [
     (case("bernoulli", {"X": full(0.3)}), stats.bernoulli(0.3)),
@@ -42,6 +50,9 @@ DISCRETE = [
     (case("multinomial", {"X": full(WEIGHTS * 5, 4)}, num_samples=2), CATEGORIES),
     (case("multinomial", {"X": full(WEIGHTS * 5, 4)}, num_samples=6, replacement=True), CATEGORIES),
     (case("sampling_id", {"X": full(WEIGHTS, 4)}), CATEGORIES),
+    # Of 0.5, 0.3 and 0.2, a share of 0.6 takes a third of the second, or else all of it.
+    (case("top_p_sampling", NUCLEUS, "ids"), stats.bernoulli(0.1 / 0.6)),
+    (pir_program_case("nucleus", nucleus, **NUCLEUS), stats.bernoulli(0.3 / 0.8)),
     (
         case("gumbel_softmax", {"X": full(np.log([1, 3]), 2)}, hard=True, temperature=3.0),
         stats.bernoulli(0.25),

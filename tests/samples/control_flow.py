@@ -694,6 +694,62 @@ def random_pop_sample(rng):
     return popped(rng.randint(-4, 3))
 
 
+# What `to_static` makes of Python's lists, early returns and variables that change their type.
+
+NOT_SET = 1.77113e27
+
+
+def stepped(start, end, step):
+    def stepped_list(s, x):
+        bounds = {"starts": [start], "ends": [end], "strides": [step], "infer_flags": [1]}
+        return s.joined(s.op("strided_slice", {"Input": filled(s, x, 5)}, s.array(), axes=[0], **bounds))
+
+    return script_case(stepped_list, x=floats(2))
+
+
+def returned_from_a_loop(s, x, n):
+    result = s.constant(NOT_SET, "float32")
+    with s.repeat(n) as trip:
+        is_found = s("greater_than", trip, s.constant(0))
+        s.set(result, s.if_else(is_found, lambda: s("elementwise_add", x, trip), lambda: result))
+    return result
+
+
+def integers_in_a_list_declared_float(s, x, c):
+    other = s.array(dtype="int64")
+    s.append(other, x)
+    chosen = s.if_else(c, s.array, lambda: other, make=s.array)
+    return s.joined(s.append(chosen, x))
+
+
+def arms_that_agree_later(s, x, c):
+    whole = s.if_else(
+        c, lambda: s("cast", x, in_dtype="float32", out_dtype="int32"), lambda: s("reduce_sum", x)
+    )
+    total = s("reduce_max", whole, reduce_all=True)
+    return s("cast", total, in_dtype="int32", out_dtype="float64")
+
+
+def wide_condition_in_an_arm(s, x, c):
+    def inner():
+        return s.if_else(s("greater_than", x, s("sin", x)), lambda: s("cos", x), lambda: x)
+
+    return s.if_else(c, inner, lambda: s("tanh", x))
+
+
+SAMPLES += [
+    stepped(2**31 - 1, -1, -1),
+    stepped(0, 2**31 - 1, 2),
+    stepped(3, 0, -2),
+    stepped(1, -1, 2),
+    script_case(returned_from_a_loop, x=ints(2), n=count(3)),
+    script_case(integers_in_a_list_declared_float, x=ints(2), c=YES),
+    script_case(arms_that_agree_later, x=X, c=YES),
+    script_case(arms_that_agree_later, "arms_that_agree_later, the other", x=floats(2, 2), c=NO),
+    script_case(wide_condition_in_an_arm, x=X, c=NO),
+]
+
+
 def random_sample(rng):
     return rng.choice(
         [

@@ -266,6 +266,11 @@ def random_view_sample(rng):
 SAMPLES += HALF_SAMPLES
 
 
+SAMPLES += [
+    case("transfer_layout", {"X": floats(1, 2, 3, 4)}, src_layout=0, dst_layout=1),
+]
+
+
 def random_sample(rng):
     return rng.choice(
         [random_constant_sample, random_range_sample, random_filling_sample, random_view_sample]

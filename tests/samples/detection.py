@@ -446,6 +446,11 @@ def random_region_pooling_sample(rng):
     return pooled("psroi_pool", shape, counts, output_channels=channels, **attrs)
 
 
+SAMPLES += [
+    case("polygon_box_transform", {"Input": floats(2, 4, 2, 3)}),
+]
+
+
 def random_sample(rng):
     return rng.choice(
         [

@@ -269,5 +269,10 @@ def random_scattering_sample(rng):
     )
 
 
+SAMPLES += [
+    pir_case("scatter_nd_add", floats(2, 3), fixed(ints(4, 0)), floats(4, 2, 3)),
+]
+
+
 def random_sample(rng):
     return rng.choice([random_indexing_sample, random_scattering_sample])(rng)

@@ -293,6 +293,11 @@ def random_structured_loss(rng):
     )
 
 
+SAMPLES += [
+    case("rank_loss", {"Label": given([[0], [1]]), "Left": floats(2), "Right": floats(2)}),
+]
+
+
 def random_sample(rng):
     kinds = [random_pointwise_loss, random_class_loss, random_ranking_loss, random_structured_loss]
     return rng.choice(kinds)(rng)

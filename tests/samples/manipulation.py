@@ -6,7 +6,17 @@ import numpy as np
 
 from pirtool.ops.notation.terms import pd
 from tests.movement_samples import DTYPES, integer_list, random_shape, signed, tensor
-from tests.sampling import bools, case, fixed, floats, ints, pir_case, pir_program_case, program_case, setting
+from tests.sampling import (
+    bools,
+    case,
+    fixed,
+    floats,
+    ints,
+    pir_case,
+    pir_program_case,
+    program_case,
+    setting,
+)
 
 REMOVED = "Paddle 2.6 no longer has this op of Paddle 1"
 RANK = "the rank of the result depends on the sizes"
@@ -496,6 +506,13 @@ def random_reversing_sample(rng):
     shape = [rng.randint(1, 4) for _ in range(3)]
     axes = [axis - rng.choice([0, 3]) for axis in rng.sample(range(3), rng.randint(1, 3))]
     return case("reverse", {"X": floats(*shape)}, axis=axes)
+
+
+SAMPLES += [
+    case("crop", {"X": floats(3, 4)}, shape=[2, 2], offsets=[1, 2]),
+    case("crop", {"X": floats(3, 4), "Y": floats(2, 3), "Offsets": setting([1, 0])}),
+    pir_case("legacy_reshape", floats(2, 3, 2), [0, -1]),
+]
 
 
 def random_sample(rng):

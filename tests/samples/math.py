@@ -8,6 +8,7 @@ from pirtool.ops.notation.algebra import dim
 from pirtool.ops.notation.terms import emit, pd
 from tests.complex_samples import NO_COMPLEX_KERNEL, complexes, dominant
 from tests.sampling import bools, case, fixed, floats, given, ints, pir_case, pir_program_case, setting
+from tests.sequence_samples import rows
 
 DOMAINS = {
     **dict.fromkeys(["abs", "asinh", "atan", "ceil", "cos", "cosh", "erf", "exp", "expm1", "floor"], (-3, 3)),
@@ -360,6 +361,11 @@ def random_complex_sample(rng):
             case(f"elementwise_{rng.choice(['add', 'mul', 'div'])}", {"X": x, "Y": x}),
         ]
     )
+
+
+SAMPLES += [
+    case("add_position_encoding", {"X": rows([2, 3], 4)}, alpha=0.5),
+]
 
 
 def random_sample(rng):

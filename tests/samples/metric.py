@@ -1,6 +1,7 @@
 """Metrics, as in `paddle.metric`."""
 
 from tests.sampling import case, floats, given, ints
+from tests.sequence_samples import words
 
 # Scores of a classifier or a ranking.
 
@@ -89,6 +90,16 @@ SAMPLES += [
 
 def random_chunks(rng):
     return chunks(rng.choice(list(TAG_COUNTS)), rng.randint(1, 3), [rng.randint(1, 20) for _ in range(3)])
+
+
+SAMPLES += [
+    case(
+        "chunk_eval",
+        {"Inference": words([4, 5], high=5), "Label": words([4, 5], high=5)},
+        "Precision NumInferChunks NumLabelChunks",
+        num_chunk_types=2,
+    ),
+]
 
 
 def random_sample(rng):

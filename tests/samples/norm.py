@@ -130,6 +130,12 @@ SAMPLES = [
 ]
 
 
+SAMPLES += [
+    pir_case("lrn", floats(2, 4, 2, 2), n=3, alpha=0.25),
+    pir_case("affine_channel", floats(2, 3, 2, 2), floats(3), floats(3), data_layout="NCHW"),
+]
+
+
 def random_sample(rng):
     type = rng.choice(
         ["batch_norm"] * 2 + ["layer_norm", "group_norm", "instance_norm", "lrn", "affine_channel"]

@@ -241,5 +241,19 @@ def random_choosing_sample(rng):
     )
 
 
+SAMPLES += [
+    pir_case(
+        "nce",
+        floats(2, 3),
+        given([[1], [3]], "int64"),
+        floats(5, 3),
+        floats(5, 1),
+        num_total_classes=5,
+        num_neg_samples=2,
+        custom_neg_classes=[0, 4],
+    ),
+]
+
+
 def random_sample(rng):
     return rng.choice([random_draw_sample, random_distribution_sample, random_choosing_sample])(rng)

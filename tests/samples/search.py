@@ -232,6 +232,16 @@ def random_beam_sample(rng):
     return gather_tree(*(rng.randint(1, 4) for _ in range(3)))
 
 
+SAMPLES += [
+    case("similarity_focus", {"X": floats(2, 3, 2, 4)}, axis=1, indexes=[0, 2]).skip(
+        "gradient", why="it gives 0 or 1"
+    ),
+    case("similarity_focus", {"X": floats(1, 4, 3, 2)}, axis=3, indexes=[1]).skip(
+        "gradient", why="it gives 0 or 1"
+    ),
+]
+
+
 def random_sample(rng):
     return rng.choice(
         [random_sorting_sample, random_counting_sample, random_statistics_sample, random_beam_sample]

@@ -12,6 +12,7 @@ from tests.sampling import (
     floats,
     given,
     ints,
+    pir_case,
     pir_program_case,
     program_case,
     setting,
@@ -406,6 +407,87 @@ SAMPLES += [
         contextStart=-1,
     ),
     case("fusion_seqpool_concat", {"X": [rows([1, 3], 2), rows([2, 2], 2)]}, pooltype="SQRT"),
+]
+
+TWO = [rows([1, 3], 3, low=0.25), rows([2, 2], 3, low=0.25)]
+CELL = [small(2, 8), small(1, 14), floats(2, 2), floats(2, 2)]
+ATTENDING = {
+    "X": rows([3, 2], 3),
+    "C0": floats(2, 2),
+    "H0": floats(2, 2),
+    "AttentionWeight": small(5, 1),
+    "AttentionBias": given([[1.5]]),
+    "AttentionScalar": given([[1.25]]),
+    "AttentionScalarBias": given([[0.25]]),
+    "LSTMWeight": small(5, 8),
+    "LSTMBias": small(1, 8),
+}
+TEXTS = {"X": rows([2, 1], 2), "Y": rows([3, 2], 2), "W": small(2, 3, 2)}
+EMBEDDED = dict(
+    zip(
+        ("Ids", "Embeddings", "WeightH", "Bias", "H0", "C0"), [words([2, 3]), small(4, 8), *CELL], strict=True
+    )
+)
+
+
+SAMPLES += [
+    case("fusion_seqpool_cvm_concat", {"X": TWO, "CVM": floats(2, 2)}, pooltype="AVERAGE"),
+    case("fused_embedding_fc_lstm", EMBEDDED, "Hidden Cell"),
+    case(
+        "fused_embedding_fc_lstm",
+        {"Ids": words([2, 3]), "Embeddings": small(4, 8), "WeightH": small(2, 8), "Bias": small(1, 8)},
+        use_peepholes=False,
+        is_reverse=True,
+        **OTHERS,
+    ),
+    case("attention_lstm", ATTENDING, "Hidden Cell", **OTHERS),
+    case(
+        "attention_lstm", {s: ATTENDING[s] for s in ("X", "C0", "AttentionWeight", "LSTMWeight", "LSTMBias")}
+    ),
+    case(
+        "fusion_seqexpand_concat_fc",
+        {"X": [rows([1, 3], 2), rows([1, 1], 3)], "FCWeight": small(5, 2), "FCBias": small(1, 2)},
+        fc_activation="tanh",
+    ),
+    case(
+        "fused_embedding_seq_pool",
+        {"W": floats(4, 3), "Ids": divided(ints(5, 2, 1, low=0, high=4), [2, 3])},
+        padding_idx=1,
+    ),
+    case("match_matrix_tensor", TEXTS, "Out Tmp", dim_t=3),
+    case(
+        "var_conv_2d",
+        {"X": rows([12, 8], 1), "ROW": rows([3, 1], 1), "COLUMN": rows([2, 4], 1), "W": small(3, 12)},
+        "Out Col",
+        InputChannel=2,
+        OutputChannel=3,
+        KernelH=3,
+        KernelW=2,
+        StrideH=2,
+        StrideW=3,
+    ),
+    case("hash", {"X": divided(ints(3, 1, high=1000, dtype="int32"), [1, 2])}, num_hash=2),
+    case("hash", {"X": divided(ints(3, 5, high=1000), [1, 2])}, num_hash=3, mod_by=2**40),
+    case("hash", {"X": divided(ints(2, 19, high=1000, dtype="int32"), [2])}),
+    case(
+        "im2sequence",
+        {"X": floats(2, 2, 4, 5), "Y": setting([[5, 12], [8, 5]], "float32")},
+        kernels=[2, 3],
+        strides=[1, 2],
+        paddings=[1, 0, 0, 1],
+        out_stride=[2, 2],
+    ),
+    pir_case(
+        "fusion_gru", rows([2, 3], 3), floats(2, 2), small(3, 6), small(2, 6), small(1, 6), origin_mode=True
+    ),
+    pir_case("fusion_lstm", rows([2, 3], 3), small(3, 8), *CELL),
+    pir_case("fused_embedding_fc_lstm", *EMBEDDED.values()),
+    pir_case("attention_lstm", *ATTENDING.values()),
+    pir_case("fusion_seqconv_eltadd_relu", rows([1, 3], 2), small(4, 2), small(1, 2), context_length=2),
+    pir_case("fusion_seqpool_concat", TWO),
+    pir_case("fusion_seqpool_cvm_concat", TWO, floats(2, 2)),
+    pir_case("match_matrix_tensor", *TEXTS.values(), dim_t=3),
+    pir_case("hash", words([1, 2]), runtime_shape=False),
 ]
 
 

@@ -280,5 +280,10 @@ def random_shuffling_sample(rng):
     return shuffle(type, n, c, h, w, dtype=dtype, **attrs)
 
 
+SAMPLES += [
+    pir_case("shuffle_channel", floats(2, 6, 1, 2), group=2),
+]
+
+
 def random_sample(rng):
     return rng.choice([random_interpolation_sample, random_sampling_sample, random_shuffling_sample])(rng)

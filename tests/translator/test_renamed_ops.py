@@ -22,5 +22,5 @@ def test_no_written_file_holds_an_op_without_a_cpu_kernel(release):
 def test_an_older_file_means_the_fused_op(tmp_path):
     text = encode(pir_case("relu", floats(2, 3)).model(), "json", "3.2")
     (tmp_path / "a.json").write_bytes(text.replace(b'"1.relu"', b'"1.rms_norm"'))
-    with pytest.raises(PirtoolError, match="fused_rms_norm_quant"):
+    with pytest.raises(PirtoolError, match=r"fused_rms_norm_quant\): takes 5 operands"):
         pirtool.save(tmp_path / "a.json", tmp_path / "b.pdmodel")

@@ -25,6 +25,7 @@ from pirtool.translator.formats.recognition import (
     refuse_stand_ins,
     starts_like_program_desc,
 )
+from pirtool.translator.formats.translator_forms import settle_operands
 from pirtool.translator.formats.weight_files import find_weights
 from pirtool.translator.formats.weight_search import weights_files
 from pirtool.translator.ir import verification
@@ -68,6 +69,8 @@ def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Prob
     if isinstance(model.program, LegacyProgram):
         return validation.find_problems(model.program, ignore_attrs)
     problems = verification.find_problems(model.program, ignore_attrs)
+    if not problems:
+        settle_operands(model.program)
     if not problems and uses_lod(model.program):
         from pirtool.translator.lod.declaring import declare_ragged_inputs
 

@@ -1,12 +1,15 @@
 """Paddle's tensor records: `.pdiparams` holds them end to end, without names, sorted by name."""
 
+import io
 import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from pirtool.ops.core.errors import InputError
-from pirtool.ops.core.types import TensorType
+from pirtool.ops.core.errors import InputError, UnsupportedError
+from pirtool.ops.core.lazy import np
+from pirtool.ops.core.types import Array, TensorType
+from pirtool.ops.running.bfloat16 import numpy_dtype
 from pirtool.translator.legacy.program import DTYPE_NAMES, DTYPE_NUMBERS
 from pirtool.translator.weights import (
     StoredTensor,
@@ -20,6 +23,7 @@ from pirtool.translator.weights import (
 
 _MAX_DESCRIPTOR = 1024
 _MAX_LOD_LEVELS = 16
+_MAX_DENSE_TABLE = 2**31
 
 
 def read_records(path: Path) -> list[StoredTensor]:
@@ -47,12 +51,41 @@ def read_records(path: Path) -> list[StoredTensor]:
     return records
 
 
+def read_selected_rows(path: Path, declared: TensorType | None) -> Array:
+    """Return the whole table for a file that holds some rows and their numbers. The other rows are zeros."""
+    data = path.read_bytes()
+    try:
+        version, count = struct.unpack_from("<IQ", data)
+        numbers = np.frombuffer(data, "<i8", count, offset=12)
+        (file := io.BytesIO(data)).seek(12 + numbers.nbytes + 8)  # past the height, which few files set
+        type = _read_type(file)
+        stored = np.frombuffer(data, numpy_dtype(type.dtype), offset=file.tell()).reshape(_sizes(type))
+        if version or len(stored) < count or numbers.min(initial=0) < 0:
+            raise ValueError
+    except (struct.error, ValueError, IndexError, KeyError, OverflowError, TypeError):
+        raise InputError(f"{path}: the file is cut short, damaged, or holds no selected rows") from None
+    height = max(int(numbers.max(initial=0)) + 1, (declared and declared.rank and declared.shape[0]) or 0)
+    if height * stored[:1].nbytes > max(_MAX_DENSE_TABLE, 2 * stored.nbytes):
+        raise UnsupportedError(f"{path}: a dense table for these {count:,} rows would need {height:,}")
+    table = np.zeros((height, *stored.shape[1:]), stored.dtype)
+    table[numbers[::-1]] = stored[:count][::-1]  # of two rows with one number, Paddle finds the first
+    return table
+
+
+def _sizes(type: TensorType) -> list[int]:
+    return [size or 0 for size in type.shape]
+
+
 def _read_header(file: BinaryIO, size: int) -> TensorType:
     version, lod_levels = struct.unpack("<IQ", file.read(12))
     if version or lod_levels > _MAX_LOD_LEVELS:
         raise ValueError
     for _ in range(lod_levels):
         file.seek(min(struct.unpack("<Q", file.read(8))[0], size), 1)
+    return _read_type(file)
+
+
+def _read_type(file: BinaryIO) -> TensorType:
     version, length = struct.unpack("<Ii", file.read(8))
     if version or not 0 < length <= _MAX_DESCRIPTOR or len(descriptor := file.read(length)) < length:
         raise ValueError

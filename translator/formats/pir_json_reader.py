@@ -13,6 +13,7 @@ from pirtool.translator.formats import releases
 from pirtool.translator.formats.custom_ops import define_if_custom
 from pirtool.translator.formats.pir_json_codes import DIALECTS, ELEMENTS, ORIGIN_KEY, UNDEFINED_DTYPE
 from pirtool.translator.formats.pir_storage import NAMING_OPS, SHADOW_OUTPUT, adopt_stored_values, as_state
+from pirtool.translator.formats.translator_forms import name_outputs_apart
 from pirtool.translator.ir.core import (
     IN_PYLAYER,
     PIR_PYLAYER,
@@ -42,6 +43,7 @@ def read_json(document: dict[str, Any]) -> PirProgram:
         program = PirProgram()
         (program.block,) = reader.region(region, 0).blocks
         adopt_stored_values(program)
+        name_outputs_apart(program)
     except _MALFORMED as error:
         what = (
             f"key {error} is missing or unknown"

@@ -17,6 +17,7 @@ from pirtool.translator.formats.proto_schema import new_program_desc, parser
 from pirtool.translator.legacy.program import DTYPE_NAMES, Block, LegacyProgram
 from pirtool.translator.legacy.provenance import read_release
 from pirtool.translator.legacy.state import settle_state
+from pirtool.translator.legacy.stored_types import declare_tables_dense
 from pirtool.translator.legacy.unfolding import unfold
 
 # Paddle 3 renamed these and kept their numbers.
@@ -87,6 +88,7 @@ def _program(desc: Any) -> LegacyProgram:
     feeds = set(program.feeds)
     for variable in (variable for block in blocks for variable in block.vars.values()):
         variable.need_check_feed |= variable.name not in feeds
+    declare_tables_dense(program)
     settle_state(program)
     unfold(program)
     op_versions = {_text(pair.op_name): pair.op_version.version for pair in desc.op_version_map.pair}
@@ -150,6 +152,13 @@ def _variable_type(data: bytes) -> tuple[str, str | None, Shape | None, int]:
     """The kind, the dtype, the shape and the level of LoD."""
     desc = parser("VarType")(data)
     kind = VAR_KINDS[desc.type]
+    if kind == "selected_rows" and desc.HasField("selected_rows"):
+        return (
+            kind,
+            DTYPE_NAMES.get(desc.selected_rows.data_type),
+            from_paddle_dims(desc.selected_rows.dims),
+            0,
+        )
     holder = {"tensor": desc.lod_tensor, "array": desc.tensor_array}.get(kind)
     if holder is None or not holder.HasField("tensor"):
         return kind, None, None, 0

@@ -10,6 +10,7 @@ from pirtool.translator.formats import pdiparams
 from pirtool.translator.formats.listings import listing
 from pirtool.translator.formats.recognition import is_pickle, refuse_broken_link, refuse_stand_ins
 from pirtool.translator.formats.weight_search import own_file, weights_place
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.stored_types import declare_as_stored
 from pirtool.translator.model import Model
 from pirtool.translator.weights import StoredTensor, Weight, Weights, weight_type
@@ -32,7 +33,10 @@ def find_weights(model: Model, params: Path | None, shared_names: NameLists) -> 
     refuse_broken_link(path)
     if path.is_dir():
         files = [own_file(path, name) for name in model.parameter_types()]
-        weights: Weights = dict(zip(model.parameter_types(), map(_only_record, files), strict=True))
+        weights: Weights = {
+            name: _own_weight(model, name, file)
+            for name, file in zip(model.parameter_types(), files, strict=True)
+        }
     elif is_pickle(path):
         from pirtool.translator.formats.checkpoints import read_checkpoint
 
@@ -73,10 +77,15 @@ def _records(path: Path) -> list[StoredTensor]:
     return pdiparams.read_records(path)
 
 
-def _only_record(path: Path) -> Weight:
+def _own_weight(model: Model, name: str, path: Path) -> Weight:
     refuse_broken_link(path)
     if not path.is_file():
         raise InputError(f"{path}: the file of this parameter is missing")
+    variable = model.program.blocks[0].vars.get(name) if isinstance(model.program, LegacyProgram) else None
+    if variable and variable.is_stored_by_rows:
+        table = pdiparams.read_selected_rows(path, variable.tensor_type)
+        variable.shape = table.shape[:1] + (variable.shape or table.shape)[1:]
+        return table
     if len(records := _records(path)) != 1:
         raise InputError(f"{path}: expected one tensor, found {len(records)}")
     return records[0]

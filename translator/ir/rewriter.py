@@ -112,7 +112,7 @@ class Rewriter:
         return copy.results
 
     def _arms(self, branch: Operation, condition: Value | None) -> list[Block]:
-        check_condition(condition and condition.type, any_size=self.builder.block is not self.target.block)
+        check_condition(as_value(condition).type, any_size=self.builder.block is not self.target.block)
         self._open_arms += 1
         try:
             return [self._body(block, []) for block in branch.blocks]

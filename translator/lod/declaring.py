@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pirtool.ops.core.errors import RULE_ERRORS
-from pirtool.ops.core.types import TensorType
+from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.ops.definitions.lod_sharing import reads_lod, shared_results
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.inference.infermeta import infer_shapes
@@ -31,7 +31,8 @@ def _needs(op: Operation, of_results: list[int]) -> list[tuple[Value, int]]:
         if op.name == "pd_op.sequence_expand":  # its result has the LoD of x
             levels = {0: level, 1: max(op.attrs["ref_level"], 0) + 1}
     elif level and op.name == "builtin.combine":
-        levels = {0: level}
+        is_read = any(reads_lod(user.name) for user, _ in op.results[0].uses)  # others hand on the first's
+        levels = dict.fromkeys(range(len(op.operands)) if is_read else [0], level)
     elif level and op.name.startswith("pd_op.") and op.operands and not op.regions:
         types = types_of(op.operands), types_of(op.results)
         source, shared = shared_results(op_def(op.name).signature, types[0], op.attrs, types[1])
@@ -44,7 +45,7 @@ def _needs(op: Operation, of_results: list[int]) -> list[tuple[Value, int]]:
 
 def _read_operands(op: Operation) -> list[int]:
     """Those that infermeta refuses without a LoD. That depends on which others are given."""
-    types = [replace(t, lod_level=0) if isinstance(t, TensorType) else t for t in types_of(op.operands)]
+    types = [_at_level(type, 0) for type in types_of(op.operands)]
     found: list[int] = []
     with suppress(*RULE_ERRORS, StopIteration):  # whatever else is wrong is reported when it is inferred
         for _ in op.operands:
@@ -52,6 +53,17 @@ def _read_operands(op: Operation) -> list[int]:
                 infer_shapes(op_def(op.name), types, op.attrs)
                 break
             except NoLod as missing:
-                found.append(next(n for n, type in enumerate(types) if type is missing.type))
-                types[found[-1]] = missing.type.with_lod(1)
+                found.append(next(n for n, type in enumerate(types) if _holds(type, missing.type)))
+                types[found[-1]] = _at_level(types[found[-1]], 1)
     return found
+
+
+def _at_level(type: Type | None, level: int) -> Type | None:
+    """Return a new object, which an error can then be told by."""
+    if isinstance(type, VectorType):
+        return VectorType(tuple(_at_level(member, level) for member in type.members))
+    return replace(type, lod_level=level) if isinstance(type, TensorType) else type
+
+
+def _holds(type: Type | None, wanted: TensorType) -> bool:
+    return any(each is wanted for each in (type.members if isinstance(type, VectorType) else [type]))

@@ -91,7 +91,7 @@ conv2d_transpose: &conv2d_transpose
     data_format: [string, NCHW]
   tensor_attrs: output_size
   refuse: Bias
-  note: Bias is refused, since only the fused oneDNN kernel reads it.
+  note: Only the oneDNN kernel reads Bias, so it is refused without use_mkldnn.
   pir: pd_op.conv2d_transpose
   names: {x: Input, out: Output}
 

@@ -375,3 +375,8 @@ psroi_pool:
     spatial_scale: [float, 1.0]
   pir: pd_op.psroi_pool
   names: *names
+
+polygon_box_transform:
+  inputs: Input
+  outputs: Output
+  traits: shared_formula

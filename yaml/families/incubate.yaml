@@ -238,7 +238,8 @@ fused_matmul:
     Scale_out: [float, 1.0]
     use_mkldnn: [bool, true]
     force_fp32_output: [bool, false]
-  ignore: *choice
+  # The passes leave the last three behind, from the `matmul` that this was.
+  ignore: use_mkldnn force_fp32_output alpha transpose_X transpose_Y
   refuse: mkldnn_data_type Scale_x Scale_y Scale_in_eltwise Scale_out
   traits: shared_formula
 

@@ -1,5 +1,10 @@
 # Ops that keep a tensor's elements and change its shape or the order of its axes.
 
+pd_op.legacy_reshape:
+  operands: x shape=ints
+  lod: x
+  linear: x
+
 pd_op.reshape:
   operands: x shape=ints
   known_elements: kernel
@@ -438,6 +443,15 @@ set_value:
 pd_op.crop:
   operands: x shape=ints offsets=ints
   linear: x
+
+crop:
+  inputs: X Y? Offsets?
+  attrs:
+    shape: [ints, []]
+    offsets: [ints, []]
+  pir: pd_op.crop
+  names: {offsets: [Offsets, offsets]}
+  one_way: true
 
 crop_tensor:
   inputs: X Shape? ShapeTensor*? Offsets? OffsetsTensor*?

@@ -292,12 +292,13 @@ fsp: {inputs: X Y, traits: shared_formula}
 pd_op.add_position_encoding:
   operands: x
   attrs: {alpha: [f32, 1.0], beta: [f32, 1.0]}
-  note: Only for padded sequences, of rank 3.
+  traits: reads_lod
 
 add_position_encoding:
   inputs: X
   attrs: {alpha: [float, 1.0], beta: [float, 1.0]}
   pir: pd_op.add_position_encoding
+  traits: reads_lod
 
 pd_op.dequantize_log: {operands: x dict}
 dequantize_log: {inputs: X Dict, pir: pd_op.dequantize_log}

@@ -77,10 +77,22 @@ instance_norm:
     epsilon: [float, 1.0e-5]
   pir: pd_op.instance_norm
 
+pd_op.lrn:
+  operands: x
+  attrs:
+    "n": [i32, 5]
+    k: [f32, 2.0]
+    alpha: [f32, 1.0e-4]
+    beta: [f32, 0.75]
+    data_format: [str, AnyLayout]
+  results: out mid_out
+  lod: x
+
 lrn:
   inputs: X
   outputs: Out MidOut
-  traits: shared_formula
+  pir: pd_op.lrn
+  one_way: true
   attrs:
     "n": [int, 5]
     k: [float, 2.0]
@@ -88,10 +100,17 @@ lrn:
     beta: [float, 0.75]
     data_format: [string, AnyLayout]
 
+pd_op.affine_channel:
+  operands: x scale bias
+  attrs: {data_layout: [str, AnyLayout]}
+  lod: x
+
 affine_channel:
   inputs: X Scale Bias
   attrs:
     data_layout: [string, AnyLayout]
+  pir: pd_op.affine_channel
+  one_way: true
 
 pd_op.rms_norm:
   operands: x scale?

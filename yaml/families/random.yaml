@@ -353,3 +353,21 @@ dropout_nd:
     fix_seed: [bool, false]
   tensor_attrs: dropout_prob
   traits: shared_formula
+
+# A loss against classes that are drawn. The legacy op is among the losses.
+
+pd_op.nce:
+  operands: >-
+    input label weight bias? sample_weight? custom_dist_probs? custom_dist_alias? custom_dist_alias_probs?
+  attrs:
+    num_total_classes: i32
+    custom_neg_classes: [i32s, []]
+    num_neg_samples: [i32, 10]
+    sampler: [i32, 0]
+    seed: [i32, 0]
+    is_sparse: [bool, false]
+    remote_prefetch: [bool, false]
+    is_test: [bool, false]
+  results: cost sample_logits sample_labels
+  domains: {label: {kind: index, into: weight, axis: 0}, custom_dist_probs: probability}
+  traits: random

@@ -213,3 +213,8 @@ pd_op.gather_tree:
 gather_tree:
   inputs: Ids Parents
   pir: pd_op.gather_tree
+
+similarity_focus:
+  inputs: X
+  attrs: {axis: int, indexes: ints}
+  traits: shared_formula

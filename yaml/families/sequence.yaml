@@ -107,7 +107,7 @@ pd_op.im2sequence:
     strides: [i32s, [1, 1]]
     paddings: [i32s, [0, 0, 0, 0]]
     out_stride: [i32s, [1, 1]]
-  note: &real_sizes The real sizes of the images (Y) are not supported.
+  domains: {y: positive}
   traits: reads_lod
 
 im2sequence:
@@ -117,10 +117,7 @@ im2sequence:
     strides: [ints, [1, 1]]
     paddings: [ints, [0, 0, 0, 0]]
     out_stride: [ints, [1, 1]]
-  refuse: Y
-  ignore: out_stride
   pir: pd_op.im2sequence
-  note: *real_sizes
   traits: reads_lod
 
 lod.sequence_expand_as:
@@ -236,6 +233,19 @@ sequence_enumerate:
   ignore: "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"
   pir: lod.sequence_enumerate
   traits: reads_lod
+
+# Hashing each row of ids, as n-gram models do before they look them up.
+
+pd_op.hash:
+  operands: x
+  attrs: {num_hash: [i32, 1], mod_by: [i64, 100000], runtime_shape: [bool, true]}
+  positions: out
+  lod: x
+
+hash:
+  inputs: X
+  attrs: {num_hash: [int, 1], mod_by: [long, 100000]}
+  pir: pd_op.hash
 
 # Boxes that a LoD divides among images.
 
@@ -363,6 +373,19 @@ gru:
 
 # A projection and a sequence op in one, as Paddle's inference passes write them. Translation takes each apart.
 
+pd_op.fusion_gru:
+  operands: x h0? weight_x weight_h bias?
+  attrs:
+    activation: [str, tanh]
+    gate_activation: [str, sigmoid]
+    is_reverse: [bool, false]
+    use_seq: [bool, true]
+    origin_mode: [bool, false]
+    force_fp32_output: [bool, false]
+  results: reordered_h0? xx? batched_input? batched_out? hidden
+  note: As in Paddle, origin_mode has no effect. Scratch results are not computed.
+  traits: reads_lod
+
 fusion_gru:
   inputs: X H0? WeightX WeightH Bias?
   outputs: ReorderedH0 XX BatchedInput BatchedOut Hidden
@@ -382,6 +405,25 @@ fusion_gru:
   refuse: &integers mkldnn_data_type Scale_data Shift_data Scale_weights
   note: As in Paddle, origin_mode counts only with use_mkldnn. Scratch outputs are not computed.
   traits: reads_lod shared_formula
+
+pd_op.fusion_lstm:
+  operands: x weight_x weight_h bias h0? c0?
+  attrs:
+    <<: &fused_lstm
+      use_peepholes: [bool, true]
+      is_reverse: [bool, false]
+      use_seq: [bool, true]
+      gate_activation: [str, sigmoid]
+      cell_activation: [str, tanh]
+      candidate_activation: [str, tanh]
+    scale_data: [f32, 1.0]
+    shift_data: [f32, 0.0]
+    scale_weights: [f32s, [1.0]]
+    force_fp32_output: [bool, false]
+  results: >-
+    hidden cell xx? batched_input? batched_hidden? batched_cell? reordered_h0? reordered_c0? checked_cell?
+  note: &no_scratch Scratch results are not computed.
+  traits: reads_lod
 
 fusion_lstm:
   inputs: X WeightX WeightH Bias H0? C0?
@@ -404,6 +446,47 @@ fusion_lstm:
   note: Scratch outputs are not computed.
   traits: reads_lod shared_formula
 
+pd_op.fused_embedding_fc_lstm:
+  operands: ids embeddings weight_h bias h0? c0?
+  attrs: *fused_lstm
+  results: hidden cell xx? batched_input? batched_hidden? batched_cell? reordered_h0? reordered_c0?
+  domains: {ids: {kind: index, into: embeddings, axis: 0}, embeddings: table}
+  note: *no_scratch
+  traits: reads_lod
+
+fused_embedding_fc_lstm:
+  inputs: Ids Embeddings WeightH Bias H0? C0?
+  outputs: Hidden Cell XX BatchedInput BatchedHidden BatchedCell ReorderedH0 ReorderedC0
+  attrs: {<<: *lstm, use_seq: [bool, true]}
+  ignore: use_seq
+  note: *no_scratch
+  traits: reads_lod shared_formula
+
+pd_op.attention_lstm:
+  operands: >-
+    x c0 h0? attention_weight attention_bias? attention_scalar? attention_scalar_bias? lstm_weight lstm_bias
+  attrs: {gate_activation: [str, sigmoid], cell_activation: [str, tanh], candidate_activation: [str, tanh]}
+  results: hidden cell attentioned_x? attention_fc_out? lstm_x? lstm_out?
+  note: *no_scratch
+  traits: reads_lod
+
+attention_lstm:
+  inputs: X C0 H0? AttentionWeight AttentionBias? AttentionScalar? AttentionScalarBias? LSTMWeight LSTMBias
+  outputs: Hidden Cell AttentionedX AttentionFCOut LSTMX LSTMOUT
+  attrs:
+    gate_activation: [string, sigmoid]
+    cell_activation: [string, tanh]
+    candidate_activation: [string, tanh]
+  note: *no_scratch
+  traits: reads_lod shared_formula
+
+pd_op.fusion_seqconv_eltadd_relu:
+  operands: x filter bias
+  attrs: {context_length: i32, context_start: [i32, 0], context_stride: [i32, 1]}
+  results: out col_mat?
+  note: *no_scratch
+  traits: reads_lod
+
 fusion_seqconv_eltadd_relu:
   inputs: X Filter Bias
   outputs: Out ColMat
@@ -411,10 +494,71 @@ fusion_seqconv_eltadd_relu:
   refuse: contextStride
   traits: reads_lod shared_formula
 
+pd_op.fusion_seqpool_concat:
+  operands: x*
+  attrs: {pooltype: [str, SUM], axis: [i32, 1]}
+  traits: reads_lod
+
 fusion_seqpool_concat:
   inputs: X*
   attrs: {pooltype: [string, SUM], axis: [int, 1]}
   refuse: axis
+  traits: reads_lod shared_formula
+
+pd_op.fusion_seqpool_cvm_concat:
+  operands: x* cvm
+  attrs: {pooltype: [str, SUM], use_cvm: [bool, true], axis: [i32, 1]}
+  domains: {x: positive}
+  traits: reads_lod
+
+fusion_seqpool_cvm_concat:
+  inputs: X* CVM
+  attrs: {pooltype: [string, SUM], use_cvm: [bool, true], axis: [int, 1]}
+  refuse: axis use_cvm
+  traits: reads_lod shared_formula
+
+fusion_seqexpand_concat_fc:
+  inputs: X* FCWeight FCBias?
+  outputs: Out FCOut
+  attrs: {fc_activation: [string, identity]}
+  note: *no_scratch
+  traits: reads_lod shared_formula
+
+fused_embedding_seq_pool:
+  inputs: W Ids
+  attrs:
+    combiner: [string, sum]
+    padding_idx: [long, -1]
+    grad_inplace: [bool, false]
+    is_sparse: [bool, false]
+  refuse: combiner
+  ignore: grad_inplace is_sparse
+  traits: reads_lod shared_formula
+
+# Matching two texts: a score for each pair of words, and a convolution over the matrices of such scores.
+
+pd_op.match_matrix_tensor:
+  operands: x y w
+  attrs: {dim_t: [i32, 1]}
+  results: out tmp
+  traits: reads_lod
+
+match_matrix_tensor:
+  inputs: X Y W
+  outputs: Out Tmp
+  attrs: {dim_t: [int, 1]}
+  traits: reads_lod shared_formula
+
+var_conv_2d:
+  inputs: X ROW COLUMN W
+  outputs: Out Col
+  attrs:
+    InputChannel: [int, 1]
+    OutputChannel: [int, 1]
+    StrideH: [int, 1]
+    StrideW: [int, 1]
+    KernelH: [int, 1]
+    KernelW: [int, 1]
   traits: reads_lod shared_formula
 
 # Scoring and decoding sequences of labels. Each op takes them ragged, or padded and with their lengths.

@@ -103,7 +103,7 @@ pd_op.roi_align:
     spatial_scale: [f32, 1.0]
     sampling_ratio: [i32, -1]
     aligned: [bool, false]
-  domains: {boxes_num: {kind: row_counts, into: boxes}}
+  domains: {boxes: boxes, boxes_num: {kind: row_counts, into: boxes}}
   note: The number of boxes in each image must be an operand; a LoD on the boxes is not read.
 
 roi_align:
@@ -130,6 +130,12 @@ channel_shuffle:
     groups: int
     data_format: [string, NCHW]
   pir: pd_op.channel_shuffle
+
+pd_op.shuffle_channel:
+  operands: x
+  attrs: {group: [i32, 1]}
+  linear: x
+  traits: moves_elements
 
 shuffle_channel:
   inputs: X

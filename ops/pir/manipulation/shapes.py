@@ -57,6 +57,11 @@ def reshape_grad(g: Term, out: Term, x: Term, setting: Ints) -> Gradients:
     return reshape_like(g, x), None
 
 
+@composite("legacy_reshape")
+def legacy_reshape(x: Term, shape: Ints) -> Term:
+    return pd.reshape(x, shape)
+
+
 def _squeezed(shape: Shape, axes: Sequence[Dim]) -> list[Any]:
     """Return the shape that `squeeze` gives. A listed axis whose size is not 1 stays."""
     if not axes:

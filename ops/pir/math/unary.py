@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from pirtool.ops.autodiff.gradients import Broadcast, Gradients
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.types import ITEM_SIZES, Array, TensorType, fits_float32, real_dtype
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
+from pirtool.ops.formulas import sequence_rows as seq
 from pirtool.ops.formulas.indices import check_bounds
 from pirtool.ops.formulas.rounding import round_to_even
+from pirtool.ops.lod.offsets import lod_of, with_lod
 from pirtool.ops.notation.algebra import as_tensor, cast, dim, select, zeros_like
 from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Term, pd
@@ -360,16 +362,19 @@ def l1_norm(x: Term) -> Term:
 @composite("add_position_encoding")
 def add_position_encoding(x: Term, *, alpha: float, beta: float) -> Term:
     """Add sines to the first half of the channels, and cosines to the second."""
+    expect_rank(x.tensor_type, (2, 3))
+    require(not (x.shape[-1] or 0) % 2, f"the last dimension must be even, found {x.type}")
     if x.rank == 2:
-        raise Unsupported("x must be padded to rank 3, not divided by a LoD")
-    expect_rank(x.tensor_type, 3)
-    require(not (x.shape[2] or 0) % 2, f"the last dimension must be even, found {x.type}")
-    half = dim(x, 2) // 2
+        steps = cast(seq.places(seq.one_level(x)[1], dim(x, 0))[1], "float64")
+    else:
+        steps = positions(dim(x, 1), "float64")
+    half = dim(x, -1) // 2
     last = as_tensor(half, "float64") - 1.0
     is_alone = cast(pd.logical_not(last), "float64")  # a single frequency is the lowest
     periods = pd.elementwise_pow(10000.0, (positions(half, "float64") + is_alone) / (last + is_alone))
-    angles = pd.unsqueeze(positions(dim(x, 1), "float64"), [1]) / periods
-    return x * alpha + cast(pd.concat([pd.sin(angles), pd.cos(angles)], 1), x.dtype) * beta
+    angles = pd.unsqueeze(steps, [1]) / periods
+    waves = cast(pd.concat([pd.sin(angles), pd.cos(angles)], 1), x.dtype)
+    return with_lod(x * alpha + waves * beta, lod_of(x))
 
 
 @composite("dequantize_log")

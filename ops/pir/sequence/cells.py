@@ -18,7 +18,7 @@ Cell: TypeAlias = Callable[[Term, list[Term]], list[Term]]
 """A function from one step's input and the states to the next states."""
 
 
-def _unrolled(
+def unrolled(
     cell: Cell, x: Term, bias: Term | None, first: Sequence[tuple[Term | None, int]], is_reverse: bool
 ) -> list[Term]:
     """Return each state after each row. `first` has each state's starting value, if any, and its width."""
@@ -100,7 +100,7 @@ def _lstm(
         ]
 
     first = [(h0, weight.sizes[0]), (c0, size)]
-    return tuple(_unrolled(cell, x, part(bias, 0, 4 * size, axis=1), first, attrs["is_reverse"]))
+    return tuple(unrolled(cell, x, part(bias, 0, 4 * size, axis=1), first, attrs["is_reverse"]))
 
 
 def _clipped(x: Term, limit: float) -> Term:
@@ -169,4 +169,4 @@ def gru(
     def cell(item: Term, states: list[Term]) -> list[Term]:
         return [gru_step(item, states[0], matrices, *acts, origin_mode)[2]]
 
-    return None, None, None, *_unrolled(cell, x, bias, [(h0, weight.sizes[0])], is_reverse)
+    return None, None, None, *unrolled(cell, x, bias, [(h0, weight.sizes[0])], is_reverse)

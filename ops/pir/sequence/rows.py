@@ -19,9 +19,10 @@ from pirtool.ops.lod.offsets import (
     part,
     with_lod,
 )
-from pirtool.ops.notation.algebra import cast, dim, dims, size_product
+from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, size_product
 from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Size, Term, pd
+from pirtool.ops.running.loops import item
 from pirtool.ops.symbols.shapes import (
     expect_choice,
     expect_float,
@@ -206,11 +207,33 @@ def sequence_expand_as(x: Term, y: Term) -> Term:
 def im2sequence(
     x: Term, y: Term | None, *, kernels: list[int], out_stride: list[int], **window: list[int]
 ) -> Term:
-    if y is not None:
-        raise Unsupported("the real sizes of the images are not supported")
+    if y is not None and x.shape[0] != 1:
+        return _windows_of_real_sizes(x, y, kernels, out_stride, window["strides"], window["paddings"])
     patches = pd.transpose(pd.unfold(x, kernel_sizes=kernels, **window), perm=[0, 2, 1])
     offsets = positions(dim(x, 0) + 1) * dim(patches, 1)
     return with_lod(pd.flatten(patches, start_axis=0, stop_axis=1), [offsets])
+
+
+def _windows_of_real_sizes(
+    x: Term, sizes: Term, kernels: list[int], shrinking: list[int], strides: list[int], paddings: list[int]
+) -> Term:
+    """Give each image the windows of its real size, with zeros beyond x. One image alone has all of x's."""
+    is_alone = cast(pd.equal(as_tensor(dim(x, 0), "int64"), 1), "int64")
+    counts = []
+    for axis in (0, 1):
+        real = (cast(item(sizes, axis, 1), "int64") + (shrinking[axis] - 1)) // shrinking[axis]
+        size = real * (1 - is_alone) + is_alone * dim(x, 2 + axis)
+        counts.append((size + (paddings[axis] + paddings[axis + 2] - kernels[axis])) // strides[axis] + 1)
+    offsets = offsets_of(counts[0] * counts[1])
+    image, position = seq.places(offsets, seq.last(offsets))
+    across = pd.gather(counts[1], image, 0)
+    corners = [
+        position // across * strides[0] - paddings[0],
+        pd.remainder(position, across) * strides[1] - paddings[1],
+    ]
+    _, channels, height, width = dims(x)
+    starts, sides = image * channels * height * width, [as_tensor(side, "int64") for side in (height, width)]
+    return with_lod(seq.patches(pd.flatten(x), starts, corners, sides, [channels, *kernels]), [offsets])
 
 
 @composite("lod.sequence_concat")

@@ -205,6 +205,12 @@ def _strided_array(op: LegacyOp, array: Term) -> None:
     op.bind("Out", elements_at(op, "Input", chosen))
 
 
+@forward("crop")
+def crop(op: LegacyOp) -> None:
+    like = op.optional("Y")
+    op.by_table(shape=dims(like) if like else op.attr("shape"))
+
+
 @forward("set_value")
 def set_value(op: LegacyOp) -> None:
     x = op.input("Input")

@@ -1,18 +1,16 @@
-"""Running statistics are updated in place in the legacy IR, and `affine_channel` becomes plain ops."""
+"""Running statistics are updated in place in the legacy IR, and older layers become plain ops."""
 
 from typing import Any
 
-from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import TensorType, to_float32
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.pir.norm import uses_running_statistics
-from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_dims
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.plain_ops import decomposed
 
-_LAYOUTS = ("NCHW", "NHWC", "AnyLayout")
 _MAX_EPSILON = to_float32(1e-3)  # of Paddle 2.6's batch_norm
 
 
@@ -61,15 +59,4 @@ def _may_overwrite(op: PirOp, value: Value) -> bool:
     return not others and op.writer.name(value) in op.writer.block.vars  # or a loop would read it again
 
 
-@forward("affine_channel")
-def affine_channel(op: LegacyOp) -> None:
-    x, vectors = op.input("X"), {slot: op.input(slot) for slot in ("Scale", "Bias")}
-    require(x.rank >= 2, f"X must have a batch and channels, found {x.type}")
-    expect_choice(op.attr("data_layout"), _LAYOUTS, "data_layout")
-    # Here alone, AnyLayout puts the channels last.
-    later_axes = x.rank - 2 if op.attr("data_layout") == "NCHW" else 0
-    for slot, vector in vectors.items():
-        expect_rank(vector.tensor_type, 1, slot)
-        merge_dims(x.shape[-1 - later_axes], vector.shape[0], f"the channels of X and the length of {slot}")
-    scale, bias = (pd.reshape(v, [-1, *[1] * later_axes]) if later_axes else v for v in vectors.values())
-    op.bind("Out", x * scale + bias)
+forward("affine_channel", "lrn")(decomposed)

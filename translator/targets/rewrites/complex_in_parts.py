@@ -15,7 +15,7 @@ from pirtool.ops.formulas.matrix_stacks import as_column
 from pirtool.ops.notation.algebra import cast, dim, entries, select
 from pirtool.ops.notation.pieces import part
 from pirtool.ops.notation.terms import Term, emit, pd
-from pirtool.translator.passes.lowering import decline_unless
+from pirtool.translator.passes.lowering import Lowerings, decline_unless
 
 
 def _each(take: Callable[[Term], Term], operand: Any) -> Any:
@@ -110,7 +110,7 @@ def _drawn_twice(name: str, *operands: Any, dtype: str, **attrs: Any) -> Term:
     )
 
 
-IN_PARTS: dict[str, Rule] = {
+RULES: dict[str, Rule] = {
     **{name.removeprefix("pd_op."): partial(_linear, name) for name in ops_where(lambda op: op.linear)},
     "round": partial(_linear, "round"),
     **{name: partial(_in_either_part, name) for name in ("isnan", "isinf", "not_equal")},
@@ -137,3 +137,7 @@ IN_PARTS: dict[str, Rule] = {
     "inverse": _inverse,
     "solve": _solve,
 }
+
+IN_PARTS = Lowerings()
+for _name, _rule in RULES.items():
+    IN_PARTS.of(_name)(_rule)

@@ -15,11 +15,11 @@ from pirtool.translator.targets.target import problems_of
 
 
 def _in_parts(site: Site) -> Any:
-    from pirtool.translator.targets.rewrites.complex_in_parts import IN_PARTS  # which few programs need
+    from pirtool.translator.targets.rewrites.complex_in_parts import RULES  # which few programs need
 
     name = site.definition.signature.pure_name.removeprefix("pd_op.")
-    decline_unless(name in IN_PARTS)
-    return IN_PARTS[name](*site.operands(), **site.attrs)
+    decline_unless(name in RULES)
+    return RULES[name](*site.operands(), **site.attrs)
 
 
 FOR_MISSING_KERNELS = (
