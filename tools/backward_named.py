@@ -20,6 +20,7 @@ from unittest import mock
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError
 from pirtool.ops.definitions.layouts import forward_op_of
 from pirtool.ops.definitions.registry import op_def
+from pirtool.translator.targets.rewrites import gradient_kernels
 from pirtool.verifier.runtimes.process import PaddleFailed
 from tests.gradient_samples import NAMED_OPS, differentiated, forward_ops, halves, samples_of
 from tests.sample_checks import assert_same, is_random, run, way_back
@@ -66,9 +67,7 @@ def main() -> int:
     with ExitStack() as stack:
         paddles = stack.enter_context(Paddles())
         if options.kernels:
-            stack.enter_context(
-                mock.patch("pirtool.translator.targets.rewrites.releases.is_miscomputed", lambda op: False)
-            )
+            stack.enter_context(mock.patch.object(gradient_kernels, "_has_wrong_kernel", lambda op: False))
         listed = (sample for name in names for sample in samples_of(name))
         for sample in random_samples(names, options.random) if options.random else listed:
             for version in (each for each in options.releases if f"paddle-{each}" not in sample.skips):

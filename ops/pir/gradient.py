@@ -22,7 +22,7 @@ from pirtool.ops.definitions.registry import composite, infer, kernel, op_def
 from pirtool.ops.formulas.matrix_stacks import adjoint
 from pirtool.ops.inference.infermeta import TYPES_ONLY
 from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, zeros_like
-from pirtool.ops.notation.pieces import part
+from pirtool.ops.lod.offsets import part
 from pirtool.ops.notation.terms import Term, current_emitter, emit, pd
 from pirtool.ops.symbols.shapes import expect_float, expect_rank
 

@@ -5,7 +5,7 @@ from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE2
 from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
 from pirtool.translator.targets.rewrites.dequantizers import RESTORE_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.empty_tensors import EMPTY_OPERANDS, EMPTY_RESULTS, refusal
-from pirtool.translator.targets.rewrites.gradient_kernels import PLAIN_GRADIENTS
+from pirtool.translator.targets.rewrites.gradient_kernels import GRADIENTS_FOR_PADDLE2
 from pirtool.translator.targets.rewrites.integer_lists import UNSTACK_LISTS
 from pirtool.translator.targets.rewrites.negative_indices import INDICES_FROM_START
 from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIES
@@ -20,7 +20,7 @@ TARGET = Target(
     "2.6",
     "legacy",
     (
-        PLAIN_GRADIENTS,
+        GRADIENTS_FOR_PADDLE2,
         LOD_FOR_PADDLE2,
         RESTORE_DEQUANTIZERS,
         PURIFY,

@@ -13,7 +13,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     ORDER_ARRAY_USES,
     PROTECT_LISTS,
 )
-from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS
+from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS, GRADIENTS_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
@@ -31,6 +31,7 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 def paddle3(release: str | None = None) -> Target:
     complex_kernels = complex_kernels_for(release or releases.PORTABLE, refuses=release is not None)
     rewrites = (
+        GRADIENTS_FOR_PADDLE3,
         LOD_FOR_PADDLE3,
         DROP_ONEDNN_COPIES,
         LOWER_DEQUANTIZERS,

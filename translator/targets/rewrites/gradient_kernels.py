@@ -18,9 +18,11 @@ _SCRATCH = ("reserve_space", "reserve", "dropout_state_out")
 
 def is_miscomputed(op: Operation) -> bool:
     """Also true where that depends on dimensions that are not known."""
+    return _is_gradient_op(op.name) and _has_wrong_kernel(op)
+
+
+def _has_wrong_kernel(op: Operation) -> bool:
     signature = op_def(op.name).signature
-    if signature.gradient_of is None:
-        return False
     if pir_layout(signature.pure_name).is_plain:
         return True
     types = {
@@ -95,16 +97,23 @@ def _is_gradient_op(name: str) -> bool:
 def _lacks_legacy_form(op: Operation) -> bool:
     if not _is_gradient_op(op.name):
         return False
+    if op.name == "pd_op.batch_norm_grad" and not all(op.operands[1:3]):
+        return True  # Paddle 2.6 wants a scale and a bias
     return not pir_layout(op_def(op.name).signature.pure_name).has_legacy_form or is_miscomputed(op)
 
 
-PLAIN_GRADIENTS = Pass(
-    "write gradient ops in plain ops",
-    lambda program: expand_composites(program, _lacks_legacy_form),
-    needs=(PURIFY,),
-    applies=lambda program: any(map(_lacks_legacy_form, program.ops_where(_is_gradient_op))),
-)
-"""For the way back. It comes first, so that the other rewrites see those ops."""
+def _in_plain_ops(is_expanded: Callable[[Operation], bool]) -> Pass:
+    """Return a pass for a target to start with, so that its other rewrites see those ops."""
+    return Pass(
+        "write gradient ops in plain ops",
+        lambda program: expand_composites(program, is_expanded),
+        needs=(PURIFY,),
+        applies=lambda program: any(map(is_expanded, program.ops_where(_is_gradient_op))),
+    )
+
+
+GRADIENTS_FOR_PADDLE2 = _in_plain_ops(_lacks_legacy_form)
+GRADIENTS_FOR_PADDLE3 = _in_plain_ops(is_miscomputed)
 
 
 def _unused_gradients(program: PirProgram) -> list[Value]:
