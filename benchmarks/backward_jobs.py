@@ -58,7 +58,9 @@ def measure(_: str, folder: Path) -> None:
     """Print the seconds of Paddle's own program and of pirtool's."""
     runs = [runner(folder / name, {"x": np.load(folder / "x.npy")}) for name in ("own", "derived")]
     own, ours = (run() for run in runs)
-    fetched = {each["wrt"]: each["fetch"] for each in json.loads((folder / "map.json").read_text())["gradients"]}
+    fetched = {
+        each["wrt"]: each["fetch"] for each in json.loads((folder / "map.json").read_text())["gradients"]
+    }
     largest = max(np.abs(gradient).max() for gradient in own[1:])
     for name, want in zip(json.loads((folder / "weights.json").read_text()), own[1:], strict=True):
         np.testing.assert_allclose(ours[fetched[name]], want, atol=1e-3 * largest, err_msg=name)

@@ -4,7 +4,6 @@ Each fetches the op's results, and then the same gradients from the parent's own
 samples hold against finite differences.
 """
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
@@ -91,7 +90,10 @@ def _both_ways(name, program, builder, op, operands):
     orders = [name]
     while (below := parent_of(orders[0])) != op.name:
         orders.insert(0, below)
-    own = [_copied(x) if not p.mutable else x for p, x in zip(op_def(op.name).signature.operands, operands, strict=True)]
+    own = [
+        _copied(x) if not p.mutable else x
+        for p, x in zip(op_def(op.name).signature.operands, operands, strict=True)
+    ]
     first = len(program.block.ops)
     with emitting(tape := Tape(builder)):
         emit(op.name, *own, **op.attrs)
@@ -108,14 +110,20 @@ def _both_ways(name, program, builder, op, operands):
     ]
     sources = [source for _, source in pairs]
     if len(orders) == 1:  # a sweep of the program, since the op may hold a loop
-        made = [each for each in program.block.ops[first:] if each.name.startswith("builtin.") or each.name == op.name]
+        made = [
+            each
+            for each in program.block.ops[first:]
+            if each.name.startswith("builtin.") or each.name == op.name
+        ]
         Sweep(program, builder, sources).run(made, cotangents)
     else:
         found = pull_back(step, cotangents, sources.__contains__)
         cotangents = Cotangents()
         for contribution in found:
             cotangents.add(*contribution)
-    return [result for result, _ in pairs], [cotangents.get(source) or zeros_like(source) for source in sources]
+    return [result for result, _ in pairs], [
+        cotangents.get(source) or zeros_like(source) for source in sources
+    ]
 
 
 def _copied(operand):

@@ -13,8 +13,8 @@ import random
 import sys
 import warnings
 from collections import Counter
-from contextlib import ExitStack, suppress
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from unittest import mock
 
 from pirtool.ops.core.errors import PirtoolError, UnsupportedError

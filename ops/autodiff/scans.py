@@ -59,7 +59,11 @@ def _scan_back(
     varying = [at for at, sequence in enumerate(sequences) if is_wanted(sequence)]
 
     def back(carried: list[Term], given: list[Term]) -> tuple[list[Term], list[Term]]:
-        state, items, incoming = given[:count], given[count:][: len(sequences)], given[count:][len(sequences) :]
+        state, items, incoming = (
+            given[:count],
+            given[count:][: len(sequences)],
+            given[count:][len(sequences) :],
+        )
         with emitting(tape := Tape(current_emitter())):
             following, row = forward.body(state, items)
         seeds, sources = Cotangents(), [*state, *shared, *(items[at] for at in varying)]

@@ -68,7 +68,15 @@ def read_layout(
         if n not in gradients and n.removesuffix(suffix) in parent[0]
     }
     like = {name: slots.split() for name, slots in entry.get("shaped_like", {}).items()}
-    return Layout(entry["gradient_of"], given, cotangents, gradients, like, entry.get("plain", False), entry.get("legacy_form", False))
+    return Layout(
+        entry["gradient_of"],
+        given,
+        cotangents,
+        gradients,
+        like,
+        entry.get("plain", False),
+        entry.get("legacy_form", False),
+    )
 
 
 def parent_of(name: str) -> str | None:

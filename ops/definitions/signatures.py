@@ -20,7 +20,13 @@ from pirtool.ops.core.types import (
 )
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.domains import Domain, parse_domain
-from pirtool.ops.definitions.layouts import PIR_GRADIENT_KEYS, Layout, inherited, read_layout, with_turned_names
+from pirtool.ops.definitions.layouts import (
+    PIR_GRADIENT_KEYS,
+    Layout,
+    inherited,
+    read_layout,
+    with_turned_names,
+)
 from pirtool.ops.definitions.traits import Traits, parse_traits
 
 REQUIRED: Final = object()

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
 
+from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.autodiff.derivation import stand_in
 from pirtool.ops.autodiff.named import NamedOp
 from pirtool.ops.autodiff.pruning import pruned
 from pirtool.ops.autodiff.recovery import matrix_with_eigenvectors
 from pirtool.ops.autodiff.scans import ScanningTape
-from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import COMPLEX, Array, TensorType, compatible

@@ -39,7 +39,9 @@ def as_legacy_gradient(op: PirOp) -> tuple[Any, ...] | None:
         for result, is_used in zip(op.op.results, in_use(op), strict=True)
     ]
     if name == "pd_op.batch_norm_grad" and any(results[1:]):  # the kernel gives both or neither
-        results[1:] = [new or writer.new_term(old.type) for new, old in zip(results[1:], op.op.results[1:], strict=True)]
+        results[1:] = [
+            new or writer.new_term(old.type) for new, old in zip(results[1:], op.op.results[1:], strict=True)
+        ]
     outputs = {
         slots[named.layout.gradients[port.name]] + "@GRAD": list(map(writer.name, leaves(result)))
         for port, result in zip(named.own.results, results, strict=True)

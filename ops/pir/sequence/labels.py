@@ -5,7 +5,6 @@ from functools import reduce
 from typing import Any
 
 from pirtool.ops.autodiff.gradients import Cotangents, Tape
-from pirtool.ops.running.eager import EAGER, unwrap, wrap
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import Array, ArrayType, TensorType
 from pirtool.ops.definitions.registry import composite, infer, kernel, no_gradient
@@ -15,6 +14,7 @@ from pirtool.ops.notation.algebra import as_tensor, cast, constant, dim, dims, o
 from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Term, emit, emitting, pd
 from pirtool.ops.running import loops
+from pirtool.ops.running.eager import EAGER, unwrap, wrap
 from pirtool.ops.running.loops import item, scan
 from pirtool.ops.symbols.shapes import expect_float, expect_integer, expect_rank, merge_dims, merge_shapes
 

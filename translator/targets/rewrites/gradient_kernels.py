@@ -120,7 +120,9 @@ def _unused_gradients(program: PirProgram) -> list[Value]:
     """Return the unused results of the ops whose kernels compute each gradient by itself."""
     ops = program.ops_where(lambda name: name.removeprefix("pd_op.").removesuffix("_grad") in _ONE_BY_ONE)
     pairs = (op.results for op in ops if op.name.endswith("_grad"))
-    return [unused for pair in pairs for unused, other in (pair, pair[::-1]) if other.uses and not unused.uses]
+    return [
+        unused for pair in pairs for unused, other in (pair, pair[::-1]) if other.uses and not unused.uses
+    ]
 
 
 def _drop_unused_gradients(program: PirProgram) -> PirProgram:
