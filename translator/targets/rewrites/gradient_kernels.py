@@ -6,7 +6,7 @@ An op whose kernel is never relied on is `plain` in its entry. `tools/backward_n
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pirtool.ops.core.types import Dim, TensorType
+from pirtool.ops.core.types import COMPLEX, Dim, TensorType
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.signatures import pir_layout
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -34,6 +34,8 @@ def _has_wrong_kernel(op: Operation) -> bool:
     dtypes = {type.dtype for type in tensors if "float" in type.dtype}
     if dtypes not in ({"float32"}, {"float64"}) or any(0 in type.shape for type in tensors):
         return True
+    if "y" in types and any(type.dtype in COMPLEX for type in tensors):
+        return True  # it does not promote a real operand
     if op.name.endswith("_triple_grad") and len(types) < len(op.operands):
         return True  # some crash on an absent operand
     fault = _FAULTS.get(signature.pure_name)
