@@ -124,7 +124,7 @@ def _with_recorded(tape: Tape, outputs: Slots, recorded: Slots) -> Slots:
     twins = {again: original for again, original in twins.items() if again in made and original not in read}
     for step in tape.steps:
         if not twins.keys().isdisjoint(leaves(step.results)):
-            results = zip(step.op.signature.results, step.results, strict=True)
+            results = zip(step.op.signature.results, step.results, strict=False)
             step.made_again = [port.name for port, made in results if twins.keys().isdisjoint(leaves(made))]
         step.operands, step.results = substituted(step.operands, twins), substituted(step.results, twins)
     return {role: substituted(members, twins) for role, members in outputs.items()}

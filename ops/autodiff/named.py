@@ -6,7 +6,7 @@ from typing import Any
 from pirtool.ops.autodiff.derivation import Slots, derive
 from pirtool.ops.autodiff.gradients import Tape
 from pirtool.ops.autodiff.scans import ScanningTape
-from pirtool.ops.core.errors import Invalid
+from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.types import TensorType, shapes_compatible, without_values
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.signatures import Port, pir_layout
@@ -109,6 +109,8 @@ def _aligned(pair: list[Term], axis: int) -> list[Term]:
 
 
 def _check_cotangent(name: str, cotangent: TensorType, result: TensorType) -> None:
+    if "int" in cotangent.dtype:
+        raise Unsupported(f"'{name}' must not hold integers, found {cotangent}")
     expect_inexact(cotangent, name)
     is_one_number = cotangent.size == result.size == 1  # before 0-D tensors, a loss had shape [1]
     if not is_one_number and not shapes_compatible(cotangent.shape, result.shape):

@@ -11,6 +11,7 @@ from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.autodiff.derivation import Slots, stand_in
 from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.types import real_dtype, shapes_compatible
+from pirtool.ops.definitions.op_desc import Variable
 from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast, constant, dim, zeros_like
 from pirtool.ops.notation.terms import Term, leaves, pd
 
@@ -26,6 +27,8 @@ class GradientOp:
     attr: Callable[[str], Any]
     apply: Callable[[str, Slots, dict[str, int]], Slots]
     """Applies another op type with this op's attributes."""
+    declaration: Callable[[str], Variable | None]
+    """Of the variable in an output slot."""
 
     def input(self, slot: str) -> Term:
         if (term := next(iter(leaves(self.slots.get(slot))), None)) is None:
@@ -40,6 +43,20 @@ def recovered(op: GradientOp) -> Slots:
     """Return the inputs that the op is not given, by the names of the parent's input slots."""
     rule = _RULES.get(op.type)
     return {role: [term] for role, term in rule(op).items()} if rule else {}
+
+
+def parent_attrs(type: str, attrs: dict[str, Any]) -> dict[str, Any]:
+    """Return the attributes of a gradient op's parent. They are its own, but for the names of functors."""
+    if "functor_list" not in attrs or not type.startswith("fused_elemwise_activation"):
+        return attrs
+    return {**attrs, "functor_list": [name.removesuffix("_grad") for name in attrs["functor_list"]]}
+
+
+def _one_sequence(op: GradientOp) -> Found:
+    """Return offsets to stand for Y, which the op is not given. The gradient is the same for any."""
+    if op.attr("target_lod"):
+        return {}
+    return {"Y": pd.stack([as_tensor(end, "int32") for end in (0, dim(op.input("X"), 0))], axis=0)}
 
 
 def _target_shape(op: GradientOp) -> Found:
@@ -164,7 +181,13 @@ def matrix_with_eigenvectors(vectors: Term) -> Term:
 
 
 def _real_or_complex(op: GradientOp) -> Found:
-    raise Unsupported("the op is not told whether X was real or complex; `pirtool grad` differentiates eig")
+    """Only the declaration of its gradient tells whether X was real."""
+    declared = op.declaration("X@GRAD") if op.wanted else None
+    if declared is None or declared.dtype is None:
+        raise Unsupported("X@GRAD must be declared with its dtype, which tells whether X was real or complex")
+    vectors = op.input("Eigenvectors")
+    identity = pd.eye(dim(vectors, -1), dim(vectors, -1), dtype=real_dtype(vectors.dtype))
+    return {"X": cast(broadcast_like(identity, vectors), declared.dtype)}
 
 
 def _diagonal(op: GradientOp) -> Found:
@@ -195,6 +218,7 @@ _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "huber_loss_grad": _residual,
     "imag_grad": _complex_whole,
     "instance_norm_grad": _channel_bias,
+    "lod_reset_grad": _one_sequence,
     "modified_huber_loss_grad": _before_margin,
     "pad3d_double_grad": _like_the_result,
     "pad_grad": _unpadded,
@@ -210,5 +234,4 @@ _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "sqrt_grad_grad": _before_sqrt,
     "top_k_grad": _count,
     "unstack_grad": _stacked,
-    "warprnnt_grad": _from_saved_result,
 }

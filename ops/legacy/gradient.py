@@ -6,13 +6,15 @@ import numpy as np
 
 from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
-from pirtool.ops.autodiff.recovery import GradientOp, recovered
+from pirtool.ops.autodiff.recovery import GradientOp, parent_attrs, recovered
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.notation.terms import Term
+from pirtool.ops.formulas.integer_gradients import of_integers
+from pirtool.ops.notation.terms import Term, emit
 from pirtool.ops.running.eager import wrap
+from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, by_slot, legacy_kernel
 
 
@@ -40,11 +42,15 @@ def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
         name: term for slot in inputs for name, term in zip(names[slot], inputs[slot], strict=True)
     }
     outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
-    desc = OpDesc(parent.type, names, outputs, op.desc.attrs, release=op.desc.release)
+    desc = OpDesc(parent.type, names, outputs, parent_attrs(type, op.desc.attrs), release=op.desc.release)
     slots = by_slot(parent, kernel(op.__class__(op.executor, desc, {**op.values, **values})))
     return {
         slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()
     }
+
+
+def _declaration(op: Call, slot: str) -> Variable | None:
+    return op.executor.declaration(op.outputs(slot)[0])
 
 
 @legacy_kernel.for_the_rest("gradient")
@@ -53,14 +59,21 @@ def derived(op: Call) -> Outputs:
     assert layout is not None
     wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
     slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
-    extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
-    return derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra)
+    view = GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op), partial(_declaration, op))
+    parent = partial(_apply, op, layout.parent)
+    return of_integers(view) or derive(layout, ports, slots, wanted, parent, recovered(view))
 
 
 @legacy_kernel("tensor_array_to_tensor_grad")
 def tensor_array_to_tensor_grad(op: Call) -> Outputs:
     g = op.input("Out@GRAD")
     return {"X@GRAD": joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack"))}
+
+
+@legacy_kernel("warprnnt_grad")
+def warprnnt_grad(op: Call) -> Outputs:
+    operands = map(op.input, ("input", "input_lengths", "warprnntgrad", "loss@GRAD"))
+    return {"input@GRAD": emit(op.type, *operands, **attrs_of(op, "blank fastemit_lambda"))[0]}
 
 
 @legacy_kernel("slice_grad")

@@ -150,6 +150,9 @@ def frame(x: Array, *, frame_length: int, hop_length: int, axis: int) -> Array:
 
 @gradient("frame")
 def frame_grad(g: Term, out: Term, x: Term, *, hop_length: int, axis: int, **_: object) -> Gradients:
+    within = 1 if axis == 0 else g.rank - 2
+    if (gap := hop_length - (g.shape[within] or hop_length)) > 0:  # Paddle 2.6 refuses gaps between frames
+        g = pd.pad(g, 0.0, paddings=[side * (at == within) for at in range(g.rank) for side in (0, gap)])
     return (padded_like(pd.overlap_add(g, hop_length=hop_length, axis=axis), x, axis),)
 
 

@@ -11,7 +11,7 @@ from pirtool.ops.autodiff.complex_rules import conjugated
 from pirtool.ops.autodiff.derivation import stand_in
 from pirtool.ops.autodiff.named import NamedOp
 from pirtool.ops.autodiff.pruning import pruned
-from pirtool.ops.autodiff.recovery import matrix_with_eigenvectors
+from pirtool.ops.autodiff.recovery import matrix_with_eigenvectors, parent_attrs
 from pirtool.ops.autodiff.scans import ScanningTape
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.core.lazy import np
@@ -19,10 +19,11 @@ from pirtool.ops.core.types import COMPLEX, Array, TensorType, compatible
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.layouts import forward_op_of
 from pirtool.ops.definitions.registry import composite, infer, kernel, op_def
+from pirtool.ops.formulas.integer_gradients import integer_gradients, is_integer_arithmetic
 from pirtool.ops.formulas.matrix_stacks import adjoint
 from pirtool.ops.inference.infermeta import TYPES_ONLY
-from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, zeros_like
 from pirtool.ops.lod.offsets import part
+from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, zeros_like
 from pirtool.ops.notation.terms import Term, current_emitter, emit, pd
 from pirtool.ops.symbols.shapes import expect_float, expect_rank
 
@@ -107,7 +108,7 @@ def _copied(op: NamedOp) -> Term:
     return pd.assign(op["out_grad"])
 
 
-# Ops that compute from what their parent saved
+# Ops that do not follow from the gradient rule of their parent
 
 
 @_rule("gumbel_softmax", "fused_softmax_mask")
@@ -125,6 +126,13 @@ def _counts(op: NamedOp) -> Term:
     """As in Paddle, the two columns of counts take the place of a gradient."""
     g = op["out_grad"]
     return pd.concat([op["cvm"], part(g, 2, axis=1) if op.attrs["use_cvm"] else g], 1)
+
+
+@_rule("add", "subtract", "multiply", "divide")
+def _of_integers(op: NamedOp) -> tuple[Term, ...] | None:
+    if not is_integer_arithmetic(kind := op.own.name.removeprefix("pd_op.")[:3], op["out_grad"]):
+        return None
+    return integer_gradients(kind, op["out_grad"], op["x"], op["y"], op.attrs["axis"])
 
 
 @_rule("warpctc")
@@ -185,11 +193,17 @@ def _mask(op: NamedOp) -> None:
 def _without_dropout(op: NamedOp) -> None:
     if rate := op.attrs.get("dropout") or op.attrs.get("dropout_p"):
         raise Unsupported(f"the dropout must be 0, found {rate:g}: the op is not given the mask")
+    op.attrs["is_test"] = True
 
 
 @_rule("shuffle_batch")
 def _any_seed(op: NamedOp) -> None:
     op.recovered |= {"seed": constant(1, "int64", [1]), "x": stand_in(op["out_grad"])}
+
+
+@_rule("fused_elemwise_activation")
+def _forward_functors(op: NamedOp) -> None:
+    op.attrs = parent_attrs("fused_elemwise_activation", op.attrs)
 
 
 @_rule("selu")
@@ -235,6 +249,7 @@ def _same_eigenvectors(op: NamedOp) -> None:
 
 @_rule("eig")
 def _complex_matrix(op: NamedOp) -> None:
+    """The op is not told whether x was real. As in Paddle, its result is complex."""
     op.recovered["x"] = stand_in(op["out_v"])
 
 

@@ -454,7 +454,7 @@ SAMPLES += [
         **{name: floats(1, 1, 2) for name in ("h", "glast")},
         **{name: floats(2, 2, low=-0.5, high=0.5) for name in ("wi", "wh")},
         **{name: floats(2) for name in ("bi", "bh")},
-    ).skip("normal_form", why="the prover does not follow the stack that the gradient of a loop keeps"),
+    ),
     case("selu_grad", {"Out": floats(3), "Out@GRAD": floats(3)}, "X@GRAD", alpha=-0.5).fails(
         "hides the sign"
     ),
@@ -603,6 +603,88 @@ SAMPLES += [
     case(
         "eigvalsh_grad", {"Eigenvectors": _ROTATION, "Eigenvalues@GRAD": floats(2, dtype="float64")}, "X@GRAD"
     ).expect(_eigen_gradient, why=_SPREAD),
+]
+
+
+def _softmax_slope(out, g):
+    return out * (g - (g * out).sum(-1, keepdims=True))
+
+
+def _eigh_slope(values, vectors, by_values, by_vectors):
+    turned, gaps = vectors.T @ by_vectors, values - values[:, None] + np.eye(len(values))
+    return vectors @ ((turned - turned.T) / 2 / gaps + np.diag(by_values)) @ vectors.T
+
+
+def _attention_slopes(q, k, v, _, g):
+    weights = np.exp(q[0, :, 0] @ k[0, :, 0].T)
+    weights /= weights.sum(-1, keepdims=True)
+    by_scores = _softmax_slope(weights, g[0, :, 0] @ v[0, :, 0].T)
+    slopes = by_scores @ k[0, :, 0], by_scores.T @ q[0, :, 0], weights.T @ g[0, :, 0]
+    return tuple(slope[None, :, None] for slope in slopes)
+
+
+def _attention(q, k, v, out, g, **attrs):
+    operands = q, k, v, None, None, None, out, None, None, g, -1, -1
+    return pir_case("memory_efficient_attention_grad", *operands, causal=False, scale=1.0, **attrs)
+
+
+def _whole(type):
+    """A gradient op of arithmetic on integers."""
+    inputs = {"X": ints(2, 3, low=-50, high=50), "Y": given([3, -2, 7], "int64"), "Out@GRAD": ints(2, 3)}
+    forward = f"{{type: {type}, inputs: {{X: x, Y: y}}, outputs: {{Out: out}}}}"
+    backward = f"""{{type: {type}_grad, inputs: {{X: x, Y: y, Out: out, Out@GRAD: g}},
+        outputs: {{X@GRAD: dx, Y@GRAD: dy}}}}"""
+    text = f"{{ops: [{forward}, {backward}], fetch: [dx, dy]}}"
+    return program_case(f"{type}_grad", text, **dict(zip("xyg", inputs.values(), strict=True)))
+
+
+def _fused(functors):
+    attrs = f"{{functor_list: [{', '.join(functors)}], scale: 0.5}}"
+    backward = f"{{functor_list: [{', '.join(f'{name}_grad' for name in functors)}], scale: 0.5}}"
+    text = f"""
+    ops:
+    - {{type: fused_elemwise_activation, inputs: {{X: x, Y: y}}, outputs: {{Out: out}}, attrs: {attrs}}}
+    - {{type: fused_elemwise_activation_grad, inputs: {{X: x, Y: y, Out: out, Out@GRAD: g}},
+       outputs: {{X@GRAD: dx, Y@GRAD: dy}}, attrs: {backward}}}
+    fetch: [dx, dy]
+    """
+    return program_case("fused_elemwise_activation_grad", text, x=floats(2, 3), y=floats(3), g=floats(2, 3))
+
+
+_NEVER_WRITTEN = "no file gets the op, so Paddle would run pirtool's plain ops"
+_DIAGONAL = given([[1, 0], [0, 1]], "complex128")
+
+SAMPLES += [
+    *(_whole(f"elementwise_{kind}") for kind in ("add", "sub", "mul", "div")),
+    _fused(["elementwise_mul", "scale"]),
+    _fused(["tanh", "elementwise_add"]),
+    pir_case(
+        "divide_grad", *[given([7, -9], "int64")] * 2, given([1, 1], "int64"), given([20, 20], "int64")
+    ).expect(lambda *_: (np.array([2, -2]), np.array([-2, 2])), why=_NEVER_WRITTEN),
+    pir_case("set_value_grad", floats(2, 3)).expect(lambda g: g, why=_NEVER_WRITTEN),
+    pir_case("gumbel_softmax_grad", floats(2, 3), floats(2, 3)).expect(_softmax_slope, why=_NEVER_WRITTEN),
+    pir_case("cvm_grad", floats(2, 4), floats(2, 2), floats(2, 4), use_cvm=True).expect(
+        lambda x, counts, g: np.concatenate([counts, g[:, 2:]], 1), why=_NEVER_WRITTEN
+    ),
+    pir_case("eigh_grad", given([1, 3], "float64"), _ROTATION, doubles(2), doubles(2, 2)).expect(
+        _eigh_slope, why=_NEVER_WRITTEN
+    ),
+    pir_case("eig_grad", given([1, 3], "complex128"), _DIAGONAL, given([2j, 5], "complex128"), None).expect(
+        lambda values, vectors, g: np.diag(g), why=_NEVER_WRITTEN
+    ),
+    pir_case(
+        "warpctc_grad",
+        floats(3, 2, 2),
+        setting([3, 2], "int64"),
+        floats(3, 2, 2),
+        floats(2, 1),
+        norm_by_times=True,
+    ).expect(lambda x, n, saved, g: saved * g / n[:, None].astype("float32"), why=_NEVER_WRITTEN),
+    pir_case("warprnnt_grad", floats(2, 2, 1, 2), setting([2, 2]), floats(2, 2, 1, 2), floats(2)).expect(
+        lambda x, n, saved, g: saved * g[:, None, None, None], why=_NEVER_WRITTEN
+    ),
+    _attention(*[doubles(1, 2, 1, 3)] * 5, dropout_p=0.0).expect(_attention_slopes, why=_NEVER_WRITTEN),
+    _attention(*[doubles(1, 2, 1, 3)] * 5, dropout_p=0.5).fails("the dropout must be 0"),
 ]
 
 

@@ -1,14 +1,23 @@
 """Paddle's named gradient ops: where they are emitted, where they are kept, and what they compute."""
 
 import json
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import pirtool
+from pirtool._programs import model_of
 from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.export import encode
+from pirtool.translator.formats.loading import parse_model
+from pirtool.translator.formats.pir_json_writer import json_chunks
+from pirtool.translator.passes.dce import remove_dead_code
+from pirtool.translator.translation import as_pir
+from tests.gradient_samples import halves, samples_of
 from tests.programs import chain, op, parsed, program
+from tests.sample_checks import assert_same, way_back
 from tests.samples.gradient import named, normalized, positive
 from tests.sampling import floats, pir_case
 
@@ -97,7 +106,12 @@ def test_either_result_of_a_double_grad_may_be_null(function, grad_out, unwanted
 def test_the_way_back_computes_only_the_results_in_use(tmp_path):
     sample = pir_case("matmul_grad", floats(2, 3), floats(3, 4), floats(2, 4))
     pirtool.save(with_null_result(sample, 0), tmp_path / "back.pdmodel")
-    assert pirtool.load(tmp_path / "back.pdmodel").op_counts["matmul_v2"] == 1
+    (written,) = (op for _, op in legacy_program(tmp_path / "back.pdmodel").all_ops() if "_grad" in op.type)
+    assert (written.type, list(written.outputs)) == ("matmul_v2_grad", ["Y@GRAD"])
+
+
+def legacy_program(path):
+    return parse_model(path.read_bytes(), path.name).program
 
 
 @pytest.mark.parametrize("function", ["cos", "tanh"])
@@ -173,3 +187,40 @@ def test_an_op_on_which_releases_differ_is_kept_only_for_a_target(sample):
 def test_an_op_is_kept_only_where_paddle_computes_it_rightly(right, wrong):
     assert is_written(right)
     assert not is_written(wrong)
+
+
+@pytest.mark.parametrize(
+    "forward", ["batch_norm", "layer_norm", "dropout", "pool2d", "rnn", "cross_entropy_with_softmax"]
+)
+def test_a_trip_through_the_legacy_ir_computes_no_forward_op_again(forward):
+    samples = samples_of(f"pd_op.{forward}_grad")
+    sample = next(each for each in samples if "'is_test': True" not in each.description)
+    there = sample.model()
+    for fetch in halves(there.program.ops_where("pd_op.fetch".__eq__))[1]:  # those of the plain gradients
+        there.program.block.ops.remove(fetch)
+        fetch.drop_uses()
+    legacy = way_back(there.holding(remove_dead_code(there.program)))
+    names = Counter(op_def(op.name).signature.pure_name for op in as_pir(legacy).walk())
+    assert (names[f"pd_op.{forward}"], names[f"pd_op.{forward}_grad"]) == (1, 1)
+
+
+def test_a_file_leaves_out_the_gradient_that_nothing_reads():
+    product = {"type": "matmul_v2", "inputs": {"X": "x", "Y": "w"}, "outputs": {"Out": "y"}}
+    gradients = pirtool.grad(program([product], ["y"], x=[2, 3], w=[3, 4]), wrt="w", native=True)
+    ops = json.loads(encode(model_of(gradients.program), "json"))["program"]["regions"][0]["blocks"][0]["ops"]
+    (results,) = (entry["O"] for entry in ops if entry["#"] == "1.matmul_grad")
+    assert [result["TT"]["#"] for result in results] == ["NULL", "0.t_dtensor"]
+
+
+def test_gradients_by_the_parameters_are_named_ops_by_default():
+    source = pirtool.load(Path(__file__).parents[2] / "fixtures" / "cnn.yaml")
+    assert "conv2d_grad" in named_ops_in(pirtool.grad(source, wrt_params=True).program)
+    assert not named_ops_in(pirtool.grad(source, wrt_params=True, native=False).program)
+
+
+def test_an_operand_that_paddle_3_0_does_not_give_is_absent():
+    sample = next(samples_of("pd_op.instance_norm_grad"))
+    document = json.loads(b"".join(json_chunks(sample.model().program, "3.0", False)))
+    ops = document["program"]["regions"][0]["blocks"][0]["ops"]
+    del next(entry for entry in ops if entry["#"] == "1.instance_norm_grad")["I"][2]
+    assert_same(*halves(list(pirtool.run(parsed(json.dumps(document)), sample.feeds).values())), "gradients")

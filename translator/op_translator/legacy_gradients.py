@@ -23,15 +23,18 @@ def in_use(op: PirOp) -> list[bool]:
     return used if any(used) else [True] * len(used)
 
 
-def as_legacy_gradient(op: PirOp) -> tuple[Any, ...] | None:
-    """Write `T_grad` and return its results, or return None if the parent is not simply one op T."""
+def as_legacy_gradient(op: PirOp, saved: dict[str, list[str]] | None = None) -> tuple[Any, ...] | None:
+    """Write `T_grad` and return its results, or return None if the parent is not simply one op T.
+
+    `saved` are further inputs, for what T saves and PIR has no value for.
+    """
     name, writer = op.definition.signature.pure_name, op.writer
     if not pir_layout(name).has_legacy_form:
         return None
     named = NamedOp(name, op.operands(), op.attrs)
     try:
         parent, slots = _parent_on_trial(named, writer)
-        inputs = _inputs(named, slots, writer)
+        inputs = _inputs(named, slots, writer) | (saved or {})
     except Unsupported:
         return None
     results = [
@@ -71,6 +74,9 @@ def _parent_on_trial(named: NamedOp, writer: LegacyWriter) -> tuple[OpDesc, dict
     with _taken_back(writer) as written:
         operands = {role: _own_variables(operand, writer) for role, operand in given.items()}
         results = emit(name, *operands.values(), **named.parent_attrs())
+    # A constant setting becomes an attribute, and leaves an idle op behind.
+    read = {variable for each in written for variable in each.reads()}
+    written = [each for each in written if each.type != "fill_constant" or read & set(each.writes())]
     if len(written) != 1:
         raise Unsupported("the parent is several ops")
     values = operands | dict(zip((port.name for port in signature.results), results, strict=True))
@@ -78,7 +84,8 @@ def _parent_on_trial(named: NamedOp, writer: LegacyWriter) -> tuple[OpDesc, dict
     for role, value in values.items():
         names = [writer.variables[term].name for term in leaves(value) if term in writer.variables]
         side = written[0].inputs if role in operands else written[0].outputs
-        slots |= {role: slot for slot, members in side.items() if names and members == names}
+        if slot := next((slot for slot, members in side.items() if names and members == names), None):
+            slots[role] = slot
     return written[0], slots
 
 

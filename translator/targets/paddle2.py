@@ -12,6 +12,7 @@ from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIE
 from pirtool.translator.targets.rewrites.onednn_fusions import DROP_IDLE_READERS
 from pirtool.translator.targets.rewrites.onednn_kernels import DROP_WIDENING
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
+from pirtool.translator.targets.rewrites.releases import TURN_SCANS
 from pirtool.translator.targets.rewrites.scalar_inputs import SCALAR_INPUTS
 from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
@@ -30,6 +31,7 @@ TARGET = Target(
         DROP_WIDENING,
         complex_kernels_for("2.6"),
         special_values_for("2.6"),
+        TURN_SCANS,
         EMPTY_RESULTS,
         EMPTY_OPERANDS,
         SCALAR_INPUTS,

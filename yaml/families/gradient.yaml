@@ -588,6 +588,11 @@ einsum_grad:
 
 expand_as_v2_grad: {gradient_of: expand_as_v2, shaped_like: {"Y": Out@GRAD}}
 
+fused_elemwise_activation_grad:
+  gradient_of: fused_elemwise_activation
+  outputs: IntermediateOut@GRAD?
+  note: IntermediateOut@GRAD is refused if anything reads it.
+
 meshgrid_grad: {gradient_of: meshgrid, cotangents: {outputs@GRAD: Out}}
 
 softmax_with_cross_entropy_grad: {gradient_of: softmax_with_cross_entropy, shaped_like: {Logits: Softmax}}

@@ -8,11 +8,12 @@ from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradien
 from pirtool.ops.autodiff.derivation import Slots, derive
 from pirtool.ops.autodiff.gradients import Cotangents
 from pirtool.ops.autodiff.pruning import pruned
-from pirtool.ops.autodiff.recovery import GradientOp, recovered
+from pirtool.ops.autodiff.recovery import GradientOp, parent_attrs, recovered
 from pirtool.ops.core.types import ArrayType
-from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
+from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.schemas import schema_of
+from pirtool.ops.formulas.integer_gradients import of_integers
 from pirtool.ops.notation.algebra import zeros_like
 from pirtool.ops.notation.terms import Term, as_results, emit, leaves, pd
 from pirtool.translator.backward.sweep import Sweep
@@ -41,8 +42,13 @@ def used_results(op: PirOp) -> tuple[Any, ...]:
 
 @reverse("rnn_grad")
 def rnn_grad_back(op: PirOp) -> tuple[Any, ...]:
-    """Its composite holds loops, which cannot be pruned."""
-    return as_legacy_gradient(op) or op.decomposed()
+    """Hand the op what the legacy `rnn` saved. Its composite holds loops, which cannot be pruned."""
+    out = op.writer.name(op.operand("out"))
+    rnn = next((each for each in reversed(op.writer.block.ops) if each.outputs.get("Out") == [out]), None)
+    if rnn is None or rnn.type != "rnn":
+        return op.decomposed()
+    saved = {slot: rnn.outputs[slot] for slot in ("Reserve", "DropoutState")}
+    return as_legacy_gradient(op, saved) or op.decomposed()
 
 
 # Legacy gradient ops: the parent is translated on a tape, and only what the gradient needs is kept.
@@ -57,7 +63,7 @@ class _Parent(LegacyOp):
             for slot, terms in inputs.items()
         }
         outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
-        desc = OpDesc(type, names, outputs, op.desc.attrs, release=op.desc.release)
+        desc = OpDesc(type, names, outputs, parent_attrs(type, op.desc.attrs), release=op.desc.release)
         super().__init__(op.translator, op.block, desc)
         self.slots = inputs
         self.consulted = op.consulted
@@ -91,6 +97,10 @@ def _apply(op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> Sl
     return {slot: [parent.bound.get(name) for name in names] for slot, names in parent.desc.outputs.items()}
 
 
+def _declaration(op: LegacyOp, slot: str) -> Variable | None:
+    return op.translator.legacy.find_var(op.block, op.outputs(slot)[0])
+
+
 @forward.for_the_rest("gradient")
 def derived(op: LegacyOp) -> None:
     layout, block = op.schema.layout, op.translator.builder.block
@@ -98,8 +108,9 @@ def derived(op: LegacyOp) -> None:
     first_new = len(block.ops)
     wanted = [slot for slot, names in op.desc.outputs.items() if set(names) - {EMPTY}]
     slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
-    extra = recovered(GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op)))
-    found = derive(layout, ports, slots, wanted, partial(_apply, op, layout.parent), extra, named_ops=True)
+    view = GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op), partial(_declaration, op))
+    parent = partial(_apply, op, layout.parent)
+    found = of_integers(view) or derive(layout, ports, slots, wanted, parent, recovered(view), named_ops=True)
     for slot, terms in found.items():
         op.bind(slot, terms)
     if not isinstance(op, _Parent):
@@ -115,8 +126,8 @@ def rnn_grad(op: LegacyOp) -> None:
     if (rnn := as_value(out).made_by("pd_op.rnn") if out else None) is None:
         return of_a_loop(op)
     x, first, weights, lengths, _ = map(op.translator.builder.unpack, rnn.operands)
-    given = slots.get("State@GRAD") or [None] * len(first)
-    by_state = [cotangent or zeros_like(state) for cotangent, state in zip(given, first, strict=True)]
+    given = [*slots.get("State@GRAD", ()), *[None] * len(first)]
+    by_state = [cotangent or zeros_like(state) for cotangent, state in zip(given, first, strict=False)]
     by_out = op.optional("Out@GRAD") or zeros_like(rnn.results[0])
     saved = (rnn.results[at] for at in (0, 1, 3))
     found = emit("rnn_grad", x, first, weights, lengths, *saved, by_out, by_state, **rnn.attrs)
@@ -148,6 +159,13 @@ def of_a_loop(op: LegacyOp) -> None:
 def tensor_array_to_tensor_grad(op: LegacyOp) -> None:
     g = op.input("Out@GRAD")
     op.bind("X@GRAD", joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack")))
+
+
+@forward("warprnnt_grad")
+def warprnnt_grad(op: LegacyOp) -> None:
+    operands = map(op.input, ("input", "input_lengths", "warprnntgrad", "loss@GRAD"))
+    attrs = {name: op.attr(name) for name in ("blank", "fastemit_lambda")}
+    op.bind("input@GRAD", emit(op.type, *operands, **attrs)[0])
 
 
 @forward("slice_grad")

@@ -61,6 +61,11 @@ def _batch_norm(is_test: bool, trainable_statistics: bool, **given: Any) -> bool
     return (is_test and trainable_statistics) or ("scale" in given) != ("bias" in given)
 
 
+def _transposed(data_format: str, **_: object) -> bool:
+    """With the channels last, it is wrong for some paddings."""
+    return data_format.endswith("C")
+
+
 def _resize(output_grad: TensorType, scale: list[float], out_h: int, **given: Any) -> bool:
     """Given both a size and a scale it follows the other one, and it takes a size of 1 for a special case."""
     has_size = out_h > 0 or "out_size" in given or "size_tensor" in given
@@ -71,6 +76,9 @@ def _resize(output_grad: TensorType, scale: list[float], out_h: int, **given: An
 _FAULTS: dict[str, Callable[..., bool]] = {
     "pd_op.batch_norm_grad": _batch_norm,
     "pd_op.bilinear_interp_grad": _resize,
+    **dict.fromkeys(
+        (f"pd_op.{name}_transpose_grad" for name in ("conv2d", "conv3d", "depthwise_conv2d")), _transposed
+    ),
     # It takes soft labels to sum to 1, and divides by a probability of 0.
     "pd_op.cross_entropy_with_softmax_grad": lambda soft_label, use_softmax, **_: (
         soft_label or not use_softmax
@@ -85,6 +93,9 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     "pd_op.nearest_interp_grad": _resize,
     # The forward op then saves nothing for it.
     "pd_op.rnn_grad": lambda is_test, **_: is_test,
+    # An edge that is listed twice counts twice.
+    "pd_op.send_u_recv_grad": lambda reduce_op, **_: reduce_op in ("MAX", "MIN"),
+    "pd_op.send_ue_recv_grad": lambda reduce_op, **_: reduce_op in ("MAX", "MIN"),
     # It gives NaN wherever exp(-x) overflows.
     "pd_op.silu_grad": lambda **_: True,
     # The sign is wrong when x has the lower rank.

@@ -19,6 +19,16 @@ from pirtool.translator.targets.rewrites.gradient_kernels import is_miscomputed
 _NEEDING_CARE = ("pd_op.array_to_tensor", "pd_op.cumsum", "pd_op.cumsum_", "pd_op.trace")
 
 
+def _has_unsafe_scan(program: PirProgram) -> bool:
+    return any(map(_is_unsafe_scan, program.ops_where(_NEEDING_CARE.__contains__)))
+
+
+TURN_SCANS = Pass(
+    "turn exclusive scans", lambda program: rewrite(program, _turn_scan), (PURIFY,), applies=_has_unsafe_scan
+)
+"""For Paddle 2.6, which has the same fault."""
+
+
 def lowering_for(release: str | None) -> Pass:
     """For one release or, given None, for one file that every release runs."""
     needs_care = (may_be_uneven, _is_backward_trace, _is_unsafe_scan)
