@@ -5,7 +5,7 @@ from pirtool.translator.passes.manager import PURIFY
 from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE2
 from pirtool.translator.targets.rewrites.dequantizers import RESTORE_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.empty_tensors import EMPTY_OPERANDS, EMPTY_RESULTS, refusal
-from pirtool.translator.targets.rewrites.gradient_kernels import PLAIN_GRADIENTS
+from pirtool.translator.targets.rewrites.gradient_kernels import GRADIENTS_FOR_PADDLE2
 from pirtool.translator.targets.rewrites.integer_lists import UNSTACK_LISTS
 from pirtool.translator.targets.rewrites.missing_kernels import FOR_MISSING_KERNELS, kernels_for
 from pirtool.translator.targets.rewrites.negative_indices import INDICES_FROM_START
@@ -13,6 +13,7 @@ from pirtool.translator.targets.rewrites.onednn_aliases import DROP_ONEDNN_COPIE
 from pirtool.translator.targets.rewrites.onednn_fusions import DROP_IDLE_READERS
 from pirtool.translator.targets.rewrites.onednn_kernels import DROP_WIDENING
 from pirtool.translator.targets.rewrites.onednn_resizes import RESTORE_RESIZES
+from pirtool.translator.targets.rewrites.releases import TURN_SCANS
 from pirtool.translator.targets.rewrites.scalar_inputs import SCALAR_INPUTS
 from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
@@ -21,7 +22,7 @@ TARGET = Target(
     "2.6",
     "legacy",
     (
-        PLAIN_GRADIENTS,
+        GRADIENTS_FOR_PADDLE2,
         LOD_FOR_PADDLE2,
         RESTORE_DEQUANTIZERS,
         PURIFY,
@@ -31,6 +32,7 @@ TARGET = Target(
         DROP_WIDENING,
         kernels_for("2.6", COMPLEX),
         special_values_for("2.6"),
+        TURN_SCANS,
         EMPTY_RESULTS,
         EMPTY_OPERANDS,
         SCALAR_INPUTS,

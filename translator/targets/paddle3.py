@@ -13,7 +13,7 @@ from pirtool.translator.targets.rewrites.executor_guards import (
     ORDER_ARRAY_USES,
     PROTECT_LISTS,
 )
-from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS
+from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS, GRADIENTS_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.missing_kernels import kernels_for
 from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE, COLLECTIVES_IN_PLACE
@@ -31,6 +31,7 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 @cache
 def paddle3(release: str | None = None) -> Target:
     rewrites = (
+        GRADIENTS_FOR_PADDLE3,
         LOD_FOR_PADDLE3,
         DROP_ONEDNN_COPIES,
         LOWER_DEQUANTIZERS,
