@@ -48,8 +48,8 @@ def environment_with(name: str, *installs: list[str], python_version: str | None
 
 def paddle_python(version: str) -> Path:
     name, packages = f"paddle-{version}", [f"paddlepaddle=={version}", "setuptools"]
-    if version.startswith("1."):  # its wheels end at Python 3.8, and later protobufs cannot import it
-        return environment_with(name, [*packages, "protobuf<3.21"], python_version="3.8")
+    if version.startswith("1."):  # its wheels end at Python 3.8, and it needs libraries of its day
+        return environment_with(name, [*packages, "protobuf<3.21", "numpy<1.20"], python_version="3.8")
     return environment_with(name, packages)
 
 

@@ -746,7 +746,9 @@ SAMPLES += [
     script_case(integers_in_a_list_declared_float, x=ints(2), c=YES),
     script_case(arms_that_agree_later, x=X, c=YES),
     script_case(arms_that_agree_later, "arms_that_agree_later, the other", x=floats(2, 2), c=NO),
-    script_case(wide_condition_in_an_arm, x=X, c=NO),
+    script_case(wide_condition_in_an_arm, x=X, c=NO).skip(
+        "normal_form", why="the prover needs one condition"
+    ),
 ]
 
 

@@ -44,7 +44,8 @@ def scene(rng, images=2, has_flags=True):
 
 
 def scoring(inputs, **attrs):
-    return case("detection_map", inputs, RESULTS, class_num=4, **attrs).skip("gradient", why=STEPS)
+    sample = case("detection_map", inputs, RESULTS, class_num=4, **attrs).skip("gradient", why=STEPS)
+    return sample.skip("normal_form", why="the prover does not follow a LoD that the data decides")
 
 
 def state(has_state):

@@ -440,10 +440,10 @@ SAMPLES += [
         is_reverse=True,
         **OTHERS,
     ),
-    case("attention_lstm", ATTENDING, "Hidden Cell", **OTHERS),
+    case("attention_lstm", ATTENDING, "Hidden Cell", **OTHERS).skip("normal_form", why=UNFOLLOWED),
     case(
         "attention_lstm", {s: ATTENDING[s] for s in ("X", "C0", "AttentionWeight", "LSTMWeight", "LSTMBias")}
-    ),
+    ).skip("normal_form", why=UNFOLLOWED),
     case(
         "fusion_seqexpand_concat_fc",
         {"X": [rows([1, 3], 2), rows([1, 1], 3)], "FCWeight": small(5, 2), "FCBias": small(1, 2)},

@@ -22,6 +22,8 @@ def _widened(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     attrs = {n: DTYPES[v].widest if kinds[n].kind == "dtype" and v else v for n, v in op.attrs.items()}
     types = [_wide(result.type) for result in op.results] if op.name in STATED_TYPES else None
     results = rewriter.builder.create(op.name, rewriter.operands(op), attrs, types).results
+    if op.name == "pd_op.data":  # no attribute holds the LoD
+        results[0].type = results[0].tensor_type.with_lod(op.results[0].tensor_type.lod_level)
     # Some ops, such as one_hot, give float32 whatever they get.
     return [
         cast(result, DTYPES[result.dtype].widest) if result.is_differentiable else result

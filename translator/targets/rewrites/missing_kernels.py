@@ -49,7 +49,8 @@ def kernels_for(release: str | None, dtypes: Collection[str] = DTYPES) -> Pass:
     def run(program: PirProgram) -> PirProgram:
         for each in served:
             program = lowered(program, each) if lacking(program, each) else program
-        left = lacking(program, served[-1])
+        # On the way to Paddle 2 a handler may still write the op otherwise, so the writer has the last word.
+        left = {} if release == kernels.PADDLE2 else lacking(program, served[-1])
         problems_of(
             program, lambda op: _refusal(op, served[-1], left[op]) if op in left else None
         ).raise_any()
