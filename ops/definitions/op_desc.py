@@ -70,7 +70,7 @@ class OpDesc:
 
     def changes(self) -> list[str]:
         """Return what it writes, but for the running statistics of a batch norm that only reads them."""
-        is_frozen = self.type == "batch_norm" and (
+        is_frozen = self.type in ("batch_norm", "sync_batch_norm") and (
             self.attrs.get("use_global_stats")
             or (self.attrs.get("is_test") and not self.attrs.get("trainable_statistics"))
         )

@@ -27,6 +27,20 @@ def broadcast(op: Call) -> Term:
     return pd.broadcast(_operand(op), **attrs_of(op, "ring_id root"))
 
 
+@legacy_kernel("sync_batch_norm")
+def sync_batch_norm(op: Call) -> Outputs:
+    attrs = attrs_of(op, "is_test momentum epsilon use_global_stats trainable_statistics")
+    operands = map(op.input, ("X", "Mean", "Variance", "Scale", "Bias"))
+    return in_slots(op, emit(op.type, *operands, data_format=op.attr("data_layout"), **attrs))
+
+
+@legacy_kernel("sync_batch_norm_grad")
+def sync_batch_norm_grad(op: Call) -> Outputs:
+    operands = *map(op.input, ("X", "Scale", "Bias", "SavedMean", "SavedVariance")), None, op.input("Y@GRAD")
+    attrs = attrs_of(op, "momentum epsilon")
+    return in_slots(op, emit(op.type, *operands, data_format=op.attr("data_layout"), **attrs))
+
+
 @legacy_kernel("c_sync_calc_stream", "depend")
 def in_order(op: Call) -> Term:
     return op.input("X")

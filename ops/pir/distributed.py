@@ -6,7 +6,8 @@ from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.types import ITEM_SIZES, Array, TensorType, without_values
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
-from pirtool.ops.notation.terms import Term, pd
+from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.pir.norm import uses_running_statistics
 
 _COLLECTIVES = ("c_allreduce_sum", "all_reduce", "broadcast")
 _ORDERING = ("sync_calc_stream", "sync_comm_stream", "depend")
@@ -28,9 +29,23 @@ def ordering_grad(g: Term | list[Term], out: object, x: object, *others: object,
     return [g, *[None] * len(others)]
 
 
-@gradient(*_COLLECTIVES)
+@gradient(*_COLLECTIVES, "sync_batch_norm", "sync_batch_norm_grad")
 def collective_grad(*_: object, **__: object) -> None:
     raise Unsupported("a collective has no gradient rule, since that depends on how the work is divided")
+
+
+@composite("sync_batch_norm")
+def sync_batch_norm(*operands: Term, **attrs: Any) -> tuple[Term, ...]:
+    return tuple(emit("batch_norm", *operands, **attrs))
+
+
+@composite("sync_batch_norm_grad")
+def sync_batch_norm_grad(
+    x: Term, scale: Term, bias: Term, *others: Term | None, **attrs: Any
+) -> tuple[Term, ...]:
+    if uses_running_statistics(**attrs):
+        raise Unsupported("it is supported only with the statistics of the batch")
+    return tuple(emit("batch_norm_grad", x, scale, bias, None, None, *others, **attrs))
 
 
 def alignment(align_size: int, dtype: str) -> int:

@@ -195,6 +195,7 @@ HELD_ELSEWHERE = {
     "complex_gradient": "finite differences of the complex samples",
     "may_select_nothing": "it only adds guards",
     "free_choice": "tests/verifier/test_free_choices.py",
+    "collective": "tests/translator/test_training_programs.py",
     "shared_formula": "tests/ops/test_shared.py",
 }
 

@@ -312,9 +312,11 @@ def division(dx, outputs):
 
 
 def embedding(is_sparse):
+    kind = "selected_rows" if is_sparse == "true" else "tensor"
     return program_case(
         "lookup_table_v2_grad",
         f"""
+        vars: {{dw: {{shape: [4, 2], dtype: float32, type: {kind}}}}}
         ops:
           - type: lookup_table_v2_grad
             inputs: {{W: w, Ids: ids, Out@GRAD: g}}
@@ -327,10 +329,6 @@ def embedding(is_sparse):
         ids=given([3, 1, 3], "int64"),
         g=floats(3, 2),
     )
-
-
-def with_row_gradients(w, ids, g):
-    return w + np.eye(len(w), dtype=w.dtype)[ids].T @ (g * (ids != 1)[:, None])
 
 
 def through_an_array(type, g, **attrs):
@@ -463,9 +461,7 @@ SAMPLES += [
     through_an_array("tensor_array_to_tensor", (3, 2, 3), use_stack=True),
     through_an_array("slice", (2, 3), axes=[0], starts=[0], ends=[1], decrease_axis=[0]),
     embedding("false"),
-    embedding("true").expect(
-        with_row_gradients, why="Paddle's sparse kernel gives the padding row a gradient"
-    ),
+    embedding("true"),
     program_case(
         "concat_grad",
         """

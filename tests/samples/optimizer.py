@@ -57,6 +57,21 @@ def amsgrad(name, **attrs):
 DECAY = {"regularization_method": "l2_decay", "regularization_coeff": 0.3}
 ADAM = {"beta1": 0.8, "beta2": 0.7, "epsilon": 0.1}
 
+SPARSE_NORM = """
+vars:
+  dw: {shape: [4, 2], dtype: float32, type: selected_rows}
+  merged: {shape: [4, 2], dtype: float32, type: selected_rows}
+ops:
+  - type: lookup_table_v2_grad
+    inputs: {W: w, Ids: ids, Out@GRAD: g}
+    outputs: {W@GRAD: dw}
+    attrs: {is_sparse: true}
+  - {type: merge_selected_rows, inputs: {X: dw}, outputs: {Out: merged}}
+  - {type: get_tensor_from_selected_rows, inputs: {X: merged}, outputs: {Out: rows}}
+  - {type: squared_l2_norm, inputs: {X: rows}, outputs: {Out: norm}}
+fetch: [norm]
+"""
+
 SAMPLES = [
     sgd(),
     sgd(shape=(), dtype="float64", LearningRate=given(0.1, "float64")),
@@ -307,6 +322,9 @@ SAMPLES += [
     loss_scaling(True, 0, 1, 1.5),
     loss_scaling(True, 0, 1, stop_update=True),
     *map(warm_up, (1, 4, 11)),
+    program_case(
+        "merge_selected_rows", SPARSE_NORM, w=floats(4, 2), ids=given([3, 1, 3], "int64"), g=floats(3, 2)
+    ),
     accumulate(2, 5),
     accumulate(2, 16383),
     accumulate(3, 9, average_window=0.9, max_average_window=4, min_average_window=2),

@@ -141,7 +141,7 @@ def test_only_running_it_is_refused():
         ("rleu", "did you mean 'relu'"),
         ("Relu", "did you mean 'relu'"),
         ("elemntwise_ad", "did you mean 'elementwise_add'"),
-        ("c_allreduce_sum", "it is a Paddle op"),
+        ("c_allgather", "it is a Paddle op"),
     ],
 )
 def test_a_slip_or_an_op_of_paddles_is_no_custom_op(type, message):

@@ -1,4 +1,4 @@
-"""A gradient through a `pylayer` is refused, in every file that is made from it, unless it is asked for."""
+"""A gradient through a `pylayer` is that of its backward block. Without the block it is refused."""
 
 import json
 
@@ -28,18 +28,17 @@ FORWARD = {
 }
 
 
-def in_legacy(forward, **variables):
+def in_legacy(forward, backward=(), **variables):
     layer = {
         "type": "pylayer",
         "inputs": {"Input": "h"},
         "outputs": {"Out": "y"},
-        "attrs": {"blocks": [1, 2]},
+        "attrs": {"blocks": [1, 2] if backward else [1]},
     }
-    backward = {"parent": 0, "ops": [op("scale", "h@GRAD", X="y@GRAD", scale=-1.0)]}
     blocks = [
         {"vars": VARIABLES | variables, "ops": [BEFORE, layer, AFTER]},
         {"parent": 0, "ops": forward},
-        backward,
+        *([{"parent": 0, "ops": backward}] if backward else []),
     ]
     return parsed(json.dumps({"blocks": blocks, "fetch": "loss"}))
 
@@ -83,6 +82,23 @@ def test_it_is_refused_also_after_translation(make, forward, suffix, tmp_path):
         with pytest.raises(pirtool.UnsupportedError, match="--pylayer-forward"):
             pirtool.grad(each, "x")
     assert pirtool.diff(source, written).verdict == "same"
+
+
+@pytest.mark.parametrize("forward", FORWARD.values(), ids=FORWARD)
+@pytest.mark.parametrize("suffix", [".json", ".pdmodel", ".pir", ".yaml"])
+def test_its_backward_block_is_kept_and_used(forward, suffix, tmp_path):
+    """The block gives -g * h, whatever the forward ops are. So the gradient is -v * (x * w) * w."""
+    backward = [
+        op("scale", "minus", X="y@GRAD", scale=-1.0),
+        op("elementwise_mul", "h@GRAD", X="minus", Y="h"),
+    ]
+    source = in_legacy(forward, backward)
+    pirtool.save(source, written := tmp_path / f"m{suffix}")
+    pirtool.save(written, again := tmp_path / "again.pdmodel")
+    for each in (source, written, again):
+        gradients = pirtool.grad(each, "x")
+        assert pirtool.run(gradients.program, {"x": X})[gradients.name("x")].tolist() == [-13.5, 128]
+    assert b"pylayer1.scope" in again.read_bytes()
 
 
 @pytest.mark.parametrize("inner", [0, 1])

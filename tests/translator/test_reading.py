@@ -106,7 +106,7 @@ NESTED_BLOCKS = {"blocks": [{"parent": i - 1} for i in range(80)]}
         (b"", "empty"),
         (b"# nothing\n", "empty"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer"),
-        (pickle.dumps({"w": 1}), "never unpickles"),
+        (pickle.dumps({"w": 1}), "this is a pickle"),
         ((FIXTURES / "paddle/rnn/model.pdmodel").read_bytes()[:900], "cut short"),
         ((FIXTURES / "paddle/loop_pir/model.json").read_bytes()[:900], "cut short"),
         ((FIXTURES / "paddle/rnn/model.pdiparams").read_bytes(), "weights file"),
@@ -193,7 +193,7 @@ def test_paddle_1_folders(weighted, files, tmp_path):
             "needs 4,398,046,511,104 bytes",
         ),
         (b"not weights at all, but long enough", "no valid header"),
-        (pickle.dumps({"w": 1}, protocol=2), "paddle.jit.save"),
+        (pickle.dumps({"w": 1}, protocol=2), "no array"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

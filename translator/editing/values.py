@@ -38,8 +38,8 @@ def loss_of(program: PirProgram) -> Value | None:
     """Return the single number whose gradient is set to 1, if the program has a backward pass."""
     values = named_values(program)
     for op in program.block.ops:
-        if op.name == "pd_op.full" and (name := op.results[0].name or "").endswith(GRAD):
-            return values.get(name.removesuffix(GRAD))
+        if op.name == "pd_op.full" and GRAD in (name := op.results[0].name or ""):
+            return values.get(name.partition(GRAD)[0])
         if op.name == "pd_op.full_like" and (x := op.operands[0]) and (fill := op.operands[1]):
             is_number = x.is_float and x.tensor_type.size == 1 and x.op and x.op.operands
             if is_number and (one := fill.made_by("pd_op.full")) and one.attrs["value"] == 1:

@@ -79,6 +79,8 @@ def inline_pylayers(program: LegacyProgram) -> None:
     program.replace_ops(partial(_backward_ops, program, spent))
     for block in spent:
         block.ops, block.vars = [], {}
+    while any(program.blocks[-1] is block for block in spent):
+        program.blocks.pop()
 
 
 def _forward_ops(program: LegacyProgram, spent: list[Block], block: Block, op: OpDesc) -> list[OpDesc]:

@@ -31,7 +31,8 @@ def spell_out_sharing(program: LegacyProgram) -> None:
 def _is_shared(op: OpDesc, later: list[OpDesc], whole: Variable) -> bool:
     """Return whether the op does more than copy: it only makes room, or something is written afterwards."""
     names = {whole.name, *op.outputs["Output"]}
-    return not op.attrs.get("copy_data") or any(not names.isdisjoint(each.writes()) for each in later)
+    is_filled = op.attrs.get("copy_data") or op.attrs.get("set_constant")
+    return not is_filled or any(not names.isdisjoint(each.writes()) for each in later)
 
 
 class _Buffer:

@@ -18,6 +18,7 @@ from pirtool.ops.inference.elements import with_elements
 from pirtool.ops.inference.infermeta import operand_type
 from pirtool.ops.inference.with_symbols import Inferred, frozen, infer_symbolic
 from pirtool.ops.notation.terms import as_results, expand, leaves
+from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.ops.running.eager import Concrete, evaluate
 from pirtool.ops.symbols.paths import Conditions, explore
 from pirtool.ops.symbols.symbolic import Sym, Untraceable
@@ -158,6 +159,8 @@ class Tracer:
             return folded
         # The composite of a resize rounds its scales, so it is not quite the op.
         is_composite = op.composite and not op.signature.state and name not in (*self._expanding, *_RESIZES)
+        if op.signature.traits.collective:  # its composite holds only in a group of one
+            is_composite = is_composite and uses_running_statistics(**attrs)
         # A derived gradient op is long, so it too stays whole unless only its parts can match.
         is_only_composite = op.kernel is None and op.signature.gradient_of is None and name not in RULES
         if is_composite and (is_only_composite or name in self._expanded):

@@ -63,6 +63,8 @@ def _first_guess(value: Value) -> Draw:
     kinds, users = {domain.kind for _, domain in uses}, {user.name for user, _ in uses}
     is_vector = sum(size != 1 for size in value.shape) <= 1
     is_shift = users.issubset(_SHIFTS)
+    if not kinds.isdisjoint(("positive", "probability")):
+        return lambda rng, shape: rng.uniform(0.3, 0.95, shape)
     if (
         "gain" in kinds
         or (value.tensor_type.size == 1 and not is_shift)

@@ -55,6 +55,60 @@ broadcast:
   one_way: true
   note: *alone
 
+# A batch norm whose statistics are those of all processes. Paddle 3 has it only in place.
+
+pd_op.sync_batch_norm:
+  operands: x mean variance scale bias
+  attrs: &norm_settings
+    is_test: [bool, false]
+    momentum: [f32, 0.9]
+    epsilon: [f32, 1.0e-5]
+    data_format: [str, NCHW]
+    use_global_stats: [bool, false]
+    trainable_statistics: [bool, false]
+  results: out mean_out variance_out saved_mean saved_variance reserve_space?
+  auxiliary: reserve_space
+  in_place: {mean_out: mean, variance_out: variance}
+  domains: {variance: gain, scale: gain}
+  traits: collective
+  note: &synchronised Runs as a group of one. With running statistics it becomes batch_norm.
+
+sync_batch_norm:
+  inputs: X Scale Bias Mean Variance MomentumTensor?
+  outputs: Y MeanOut VarianceOut SavedMean SavedVariance ReserveSpace?
+  attrs: &legacy_norm_settings
+    is_test: [bool, false]
+    momentum: [float, 0.9]
+    epsilon: [float, 1.0e-5]
+    data_layout: [string, NCHW]
+    use_global_stats: [bool, false]
+    trainable_statistics: [bool, false]
+  ignore: MomentumTensor
+  pir: pd_op.sync_batch_norm
+  names: {out: "Y", data_format: data_layout, reserve_space: null}
+  traits: collective
+  note: *synchronised
+
+pd_op.sync_batch_norm_grad:
+  operands: x scale bias saved_mean saved_variance reserve_space? out_grad
+  attrs: *norm_settings
+  results: x_grad scale_grad bias_grad
+  traits: collective
+  note: *alone
+
+sync_batch_norm_grad:
+  inputs: X Scale Bias SavedMean SavedVariance ReserveSpace? Y@GRAD MeanOut? VarianceOut?
+  outputs: X@GRAD? Scale@GRAD? Bias@GRAD?
+  attrs: *legacy_norm_settings
+  ignore: ReserveSpace MeanOut VarianceOut
+  refuse: is_test use_global_stats trainable_statistics
+  pir: pd_op.sync_batch_norm_grad
+  names:
+    {out_grad: Y@GRAD, x_grad: X@GRAD, scale_grad: Scale@GRAD, bias_grad: Bias@GRAD, data_format: data_layout,
+     reserve_space: null, is_test: null, use_global_stats: null, trainable_statistics: null}
+  traits: collective
+  note: *alone
+
 # These order the work of a device's streams.
 
 pd_op.sync_calc_stream:
@@ -118,7 +172,6 @@ pd_op.coalesce_tensor:
     concated_shapes: [i64s, []]
     concated_ranks: [i64s, []]
   results: output* fused_output
-  note: Refused if a result is written to afterwards.
 
 coalesce_tensor:
   inputs: Input*

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pirtool.ops.notation.terms import pd
+from pirtool.ops.notation.terms import Term, pd
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -26,3 +26,14 @@ def wait_for_computation(op: LegacyOp) -> None:
 @reverse("broadcast")
 def broadcast(op: PirOp) -> Any:
     return op.by_table(use_calc_stream=True)  # so that no later op can start before it
+
+
+@reverse("depend")
+def depend(op: PirOp) -> Term:
+    """Paddle 2.6 wants the op to write the very variable that it reads."""
+    copy = pd.assign(op.operand("x"))
+    names = [op.writer.name(copy)]
+    op.writer.append(
+        "depend", {"X": names, "Dep": list(map(op.writer.name, op.operand("dep")))}, {"Out": names}, {}
+    )
+    return copy

@@ -16,7 +16,7 @@ _LAYOUTS = ("NCHW", "NHWC", "AnyLayout")
 _MAX_EPSILON = to_float32(1e-3)  # of Paddle 2.6's batch_norm
 
 
-@forward("batch_norm")
+@forward("batch_norm", "sync_batch_norm")
 def batch_norm(op: LegacyOp) -> None:
     op.by_table()
     if uses_running_statistics(*map(op.attr, ("is_test", "use_global_stats", "trainable_statistics"))):
@@ -25,10 +25,11 @@ def batch_norm(op: LegacyOp) -> None:
         op.bind("VarianceOut", op.input("Variance"))
 
 
-@reverse("batch_norm")
+@reverse("batch_norm", "sync_batch_norm")
 def batch_norm_back(op: PirOp) -> Any:
     """Write the op with MeanOut and VarianceOut as the very variables that it reads, as Paddle 2.6 wants."""
-    if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON:
+    is_synchronised = op.definition.signature.traits.collective and not uses_running_statistics(**op.attrs)
+    if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON and not is_synchronised:
         return op.decomposed()
     running = [op.operand("mean"), op.operand("variance")]
     if not (op.definition.signature.in_place or uses_running_statistics(**op.attrs)):
@@ -47,7 +48,8 @@ def batch_norm_back(op: PirOp) -> Any:
     attrs = {"data_layout" if name == "data_format" else name: value for name, value in op.attrs.items()}
     if None in inputs.values():  # the kernel for `is_test` alone needs a scale and a bias
         attrs["use_global_stats"] = uses_running_statistics(**op.attrs)
-    op.writer.append("batch_norm", named(inputs, ""), named(results, "Out"), attrs)
+    type = "sync_batch_norm" if is_synchronised else "batch_norm"
+    op.writer.append(type, named(inputs, ""), named(results, "Out"), attrs)
     return results["Y"], *running, results["SavedMean"], results["SavedVariance"]
 
 
