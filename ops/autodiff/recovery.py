@@ -13,7 +13,7 @@ from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.core.types import real_dtype, shapes_compatible
 from pirtool.ops.definitions.op_desc import Variable
 from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast, constant, dim, zeros_like
-from pirtool.ops.notation.terms import Term, leaves, pd
+from pirtool.ops.notation.terms import Term, emit, leaves, pd
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,23 @@ def recovered(op: GradientOp) -> Slots:
     """Return the inputs that the op is not given, by the names of the parent's input slots."""
     rule = _RULES.get(op.type)
     return {role: [term] for role, term in rule(op).items()} if rule else {}
+
+
+_ARITHMETIC = {
+    "elementwise_add_grad": "add_grad",
+    "elementwise_sub_grad": "subtract_grad",
+    "elementwise_mul_grad": "multiply_grad",
+    "elementwise_div_grad": "divide_grad",
+}
+
+
+def of_integers(op: GradientOp) -> Slots | None:
+    """Return the outputs of the gradient op of arithmetic on integers, which no tape follows, or else None."""
+    if op.type not in _ARITHMETIC or not any("int" in g.dtype for g in leaves(op.slots.get("Out@GRAD"))):
+        return None
+    slots = ["X", "Y", *["Out"] * (op.type == "elementwise_div_grad"), "Out@GRAD"]
+    found = emit(_ARITHMETIC[op.type], *map(op.input, slots), axis=op.attr("axis"))
+    return {slot: [term] for slot, term in zip(("X@GRAD", "Y@GRAD"), found, strict=True) if slot in op.wanted}
 
 
 def parent_attrs(type: str, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -6,12 +6,11 @@ import numpy as np
 
 from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
-from pirtool.ops.autodiff.recovery import GradientOp, parent_attrs, recovered
+from pirtool.ops.autodiff.recovery import GradientOp, of_integers, parent_attrs, recovered
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.formulas.integer_gradients import of_integers
 from pirtool.ops.notation.terms import Term, emit
 from pirtool.ops.running.eager import wrap
 from pirtool.ops.running.legacy_attrs import attrs_of

@@ -19,11 +19,11 @@ from pirtool.ops.core.types import COMPLEX, Array, TensorType, compatible
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.layouts import forward_op_of
 from pirtool.ops.definitions.registry import composite, infer, kernel, op_def
-from pirtool.ops.formulas.integer_gradients import integer_gradients, is_integer_arithmetic
+from pirtool.ops.formulas.axis_broadcast import aligned
 from pirtool.ops.formulas.matrix_stacks import adjoint
 from pirtool.ops.inference.infermeta import TYPES_ONLY
 from pirtool.ops.lod.offsets import part
-from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, zeros_like
+from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, sum_like, zeros_like
 from pirtool.ops.notation.terms import Term, current_emitter, emit, pd
 from pirtool.ops.symbols.shapes import expect_float, expect_rank
 
@@ -128,11 +128,23 @@ def _counts(op: NamedOp) -> Term:
     return pd.concat([op["cvm"], part(g, 2, axis=1) if op.attrs["use_cvm"] else g], 1)
 
 
+# From the cotangent, x and y. As in the forward op, each quotient is cut towards zero.
+_ON_INTEGERS: dict[str, Callable[[Term, Term, Term], tuple[Term, Term]]] = {
+    "pd_op.add_grad": lambda g, x, y: (g, g),
+    "pd_op.subtract_grad": lambda g, x, y: (g, -g),
+    "pd_op.multiply_grad": lambda g, x, y: (g * y, g * x),
+    "pd_op.divide_grad": lambda g, x, y: (g / y, -(g * (x / y)) / y),
+}
+
+
 @_rule("add", "subtract", "multiply", "divide")
 def _of_integers(op: NamedOp) -> tuple[Term, ...] | None:
-    if not is_integer_arithmetic(kind := op.own.name.removeprefix("pd_op.")[:3], op["out_grad"]):
+    """There is no slope on integers, but Paddle applies the usual formulas."""
+    if "int" not in op["out_grad"].dtype:
         return None
-    return integer_gradients(kind, op["out_grad"], op["x"], op["y"], op.attrs["axis"])
+    pair = aligned(op["x"], op["y"], op.attrs["axis"])
+    parts = zip(_ON_INTEGERS[op.own.name](op["out_grad"], *pair), pair, (op["x"], op["y"]), strict=True)
+    return tuple(reshape_like(sum_like(gradient, placed), own) for gradient, placed, own in parts)
 
 
 @_rule("warpctc")

@@ -11,6 +11,7 @@ from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.definitions.op_desc import BASELINE, OpDesc
 from pirtool.ops.definitions.schemas import legacy_op_types
 from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.running.legacy_call import legacy_kernel
 from pirtool.verifier.executors.observer import Observer
 from tests.imports import import_graph, is_under
 from tests.sample_checks import run
@@ -65,6 +66,8 @@ def samples_by_type():
 
 def test_each_op_whose_kernel_is_shared_says_so():
     calls, tracing = SharedCalls(), sys.gettrace()
+    for type in legacy_op_types():
+        legacy_kernel.find(type)  # or the first op of a family is blamed for importing it
     for type in legacy_op_types():
         for sample in samples_by_type()[type][:4]:
             model = sample.model()

@@ -11,7 +11,7 @@ from pirtool.ops.autodiff.named import NamedOp
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.op_desc import OpDesc
-from pirtool.ops.definitions.signatures import pir_layout
+from pirtool.ops.definitions.signatures import pir_layout, traits_of
 from pirtool.ops.notation.terms import Term, emit, leaves
 from pirtool.translator.op_translator.legacy_writer import LegacyWriter
 from pirtool.translator.op_translator.pir_op import PirOp
@@ -76,7 +76,7 @@ def _parent_on_trial(named: NamedOp, writer: LegacyWriter) -> tuple[OpDesc, dict
         results = emit(name, *operands.values(), **named.parent_attrs())
     # A constant setting becomes an attribute, and leaves an idle op behind.
     read = {variable for each in written for variable in each.reads()}
-    written = [each for each in written if each.type != "fill_constant" or read & set(each.writes())]
+    written = [each for each in written if not traits_of(each.type).constant or read & set(each.writes())]
     if len(written) != 1:
         raise Unsupported("the parent is several ops")
     values = operands | dict(zip((port.name for port in signature.results), results, strict=True))

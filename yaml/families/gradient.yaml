@@ -110,7 +110,9 @@ pd_op.fused_elemwise_activation_grad:
 pd_op.fused_softmax_mask_grad: {operands: out out_grad}
 pd_op.fused_softmax_mask_upper_triangle_grad: {operands: Out Out_grad, results: X_grad}
 pd_op.memory_efficient_attention_grad:
-  operands: query key value bias? cu_seqlens_q? cu_seqlens_k? output logsumexp? seed_and_offset? output_grad max_seqlen_q=i64 max_seqlen_k=i64
+  operands: >-
+    query key value bias? cu_seqlens_q? cu_seqlens_k? output logsumexp? seed_and_offset? output_grad
+    max_seqlen_q=i64 max_seqlen_k=i64
   results: query_grad key_grad value_grad bias_grad
   without: is_test
   plain: true

@@ -8,12 +8,11 @@ from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradien
 from pirtool.ops.autodiff.derivation import Slots, derive
 from pirtool.ops.autodiff.gradients import Cotangents
 from pirtool.ops.autodiff.pruning import pruned
-from pirtool.ops.autodiff.recovery import GradientOp, parent_attrs, recovered
+from pirtool.ops.autodiff.recovery import GradientOp, of_integers, parent_attrs, recovered
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.formulas.integer_gradients import of_integers
 from pirtool.ops.notation.algebra import zeros_like
 from pirtool.ops.notation.terms import Term, as_results, emit, leaves, pd
 from pirtool.translator.backward.sweep import Sweep

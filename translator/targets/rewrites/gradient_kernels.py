@@ -83,6 +83,8 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     "pd_op.cross_entropy_with_softmax_grad": lambda soft_label, use_softmax, **_: (
         soft_label or not use_softmax
     ),
+    "pd_op.cummax_grad": lambda x, **_: not x.rank,
+    "pd_op.cummin_grad": lambda x, **_: not x.rank,
     "pd_op.group_norm_grad": lambda **given: "scale" not in given or "bias" not in given,
     "pd_op.matmul_grad": _matmul,
     "pd_op.matmul_double_grad": _higher_matmul,
@@ -91,8 +93,8 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     "pd_op.mish_grad": lambda **given: given["lambda"] < 20,
     "pd_op.multiply_triple_grad": lambda x, y, **_: _may_differ(x.shape, y.shape),
     "pd_op.nearest_interp_grad": _resize,
-    # The forward op then saves nothing for it.
-    "pd_op.rnn_grad": lambda is_test, **_: is_test,
+    # With `is_test` the forward op saves nothing for it. With lengths, a GRU's gradient can be wrong.
+    "pd_op.rnn_grad": lambda is_test, **given: is_test or "sequence_length" in given,
     # An edge that is listed twice counts twice.
     "pd_op.send_u_recv_grad": lambda reduce_op, **_: reduce_op in ("MAX", "MIN"),
     "pd_op.send_ue_recv_grad": lambda reduce_op, **_: reduce_op in ("MAX", "MIN"),
