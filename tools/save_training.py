@@ -1,4 +1,4 @@
-"""Has Paddle itself write the checkpoints in fixtures/training/. Run it with the Python of 2.6.2 and of 3.3.1.
+"""Has Paddle itself write the checkpoints in fixtures/training/. Run it with 2.6.2, and with 3.3.1.
 
     save_training.py FOLDER
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pirtool.ops.core.errors import Unsupported, require
+from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import ArrayType, TensorType, fits_float32, product, to_paddle_dims
 from pirtool.ops.formulas.indices import end_of_pick
-from pirtool.ops.notation.algebra import cast, dim, dims, entries, ones_like, select, size_product
+from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, entries, ones_like, select, size_product
+from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Ints, Size, Term, emit, pd, simplest
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_rank
-from pirtool.translator.op_translator.handlers.control_flow import slice_array
+from pirtool.translator.op_translator.handlers.control_flow import elements_at, slice_array
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.plain_ops import widened_if
 from pirtool.translator.op_translator.slice_bounds import (
     Range,
     as_legacy,
@@ -83,11 +83,6 @@ def expand_as_back(op: PirOp) -> tuple[Term, ...]:
     return op.by_table() if y is None else op.by_table(target_shape=to_paddle_dims(y.shape))
 
 
-@reverse("tile")
-def tile(op: PirOp) -> Term | tuple[Term, ...]:
-    return widened_if(op, ("uint8", "int8", "int16", "float16"))
-
-
 # The legacy `split` is two PIR ops, and a legacy op's outputs say how many parts there are.
 
 
@@ -119,11 +114,6 @@ def unbind(op: LegacyOp) -> None:
         op.bind("Out", [pd.squeeze(part, [axis]) for part in parts])
     else:
         op.by_table()
-
-
-@reverse("roll")
-def roll(op: PirOp) -> Term | tuple[Term, ...]:
-    return widened_if(op, ("bool",))
 
 
 # The two IRs read slice bounds differently (see slice_bounds.py), and drop axes differently.
@@ -187,7 +177,8 @@ def _python_bounds(x: Term, axes: list[int], bounds: list[Ints], clamps_end: boo
 def strided_slice(op: LegacyOp) -> None:
     x = op.input("Input")
     if isinstance(x.type, ArrayType):
-        raise Unsupported("a tensor array can be sliced only with step 1, by the op `slice`")
+        _strided_array(op, x)
+        return
     axes, decreased = from_zero(op.attr("axes"), x), sorted(from_zero(op.attr("decrease_axis"), x))
     bounds = [op.operand(name) for name in ("starts", "ends", "strides")]
     picks = {axis for axis, flag in zip(axes, op.attr("infer_flags"), strict=False) if flag == -1}
@@ -203,6 +194,21 @@ def strided_slice(op: LegacyOp) -> None:
         )
     dropped = decreased[1:] if len(decreased) == x.rank else decreased  # the result is never 0-D
     op.bind("Out", pd.squeeze(out, dropped) if dropped else out)
+
+
+def _strided_array(op: LegacyOp, array: Term) -> None:
+    """PIR slices an array only with step 1, so slice its positions, and copy the elements at those."""
+    require(op.attr("axes") == [0], f"an array has only the axis 0, found axes {op.attr('axes')}")
+    every = positions(as_tensor(pd.array_length(array), "int64"))
+    bounds = [op.operand(name) for name in ("starts", "ends", "strides")]
+    chosen = pd.strided_slice(every, *_python_bounds(every, [0], bounds, clamps_end=True), axes=[0])
+    op.bind("Out", elements_at(op, "Input", chosen))
+
+
+@forward("crop")
+def crop(op: LegacyOp) -> None:
+    like = op.optional("Y")
+    op.by_table(shape=dims(like) if like else op.attr("shape"))
 
 
 @forward("set_value")
@@ -313,8 +319,3 @@ def pad3d(op: PirOp) -> Term | tuple[Term, ...]:
         return op.by_table()
     inside = pd.pad3d(ones_like(x), op.operand("paddings"), data_format=op.attrs["data_format"])
     return select(pd.cast(inside, dtype="bool"), op.by_table(pad_value=0.0)[0], value)
-
-
-@reverse("pad")
-def pad(op: PirOp) -> Term | tuple[Term, ...]:
-    return widened_if(op, ("int16",))
