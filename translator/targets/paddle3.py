@@ -16,7 +16,11 @@ from pirtool.translator.targets.rewrites.executor_guards import (
 from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS, GRADIENTS_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
 from pirtool.translator.targets.rewrites.missing_kernels import kernels_for
-from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE, COLLECTIVES_IN_PLACE
+from pirtool.translator.targets.rewrites.native_forms import (
+    BATCH_NORMS_IN_PLACE,
+    COLLECTIVES_IN_PLACE,
+    SYNC_NORMS_IN_PLACE,
+)
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_fusions import PREVENT_FUSIONS
 from pirtool.translator.targets.rewrites.onednn_kernels import AVOID_ONEDNN_KERNELS
@@ -32,6 +36,7 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 def paddle3(release: str | None = None) -> Target:
     rewrites = (
         GRADIENTS_FOR_PADDLE3,
+        SYNC_NORMS_IN_PLACE,
         LOD_FOR_PADDLE3,
         DROP_ONEDNN_COPIES,
         LOWER_DEQUANTIZERS,
