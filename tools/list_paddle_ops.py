@@ -41,13 +41,15 @@ def section(key: str, comment: str, names: set[str]) -> str:
 def main() -> None:
     legacy = set(facts_of("2.6.2"))
     counted = legacy & names_from("2.6.2", WITH_CPU_KERNEL)
-    others = (legacy | names_from("1.8.5", OF_PADDLE_1)) - counted
+    dropped = names_from("1.8.5", OF_PADDLE_1) - legacy
+    others = (legacy | dropped) - counted
     pir = {name.removeprefix("pd_op.") for version in ("3.0.0", "3.3.1") for name in facts_of(version)}
     pir = {name for name in pir if not (name.endswith("_") and name[:-1] in pir)}
     TABLE.write_text(
         "# Paddle's forward ops, supported or not. tools/list_paddle_ops.py writes this file.\n"
         + section("with_cpu_kernel", "Legacy ops that have a CPU kernel in 2.6.2.", counted)
         + section("other_legacy", "The other legacy ops of 2.6.2 and 1.8.5.", others)
+        + section("dropped", "Of those, the ones that 2.6.2 no longer has.", dropped)
         + section("pir", "The dialect pd_op in 3.0.0 and 3.3.1, without in-place variants.", pir)
     )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, Problems, UnsupportedError
 from pirtool.ops.definitions.op_desc import BASELINE
+from pirtool.ops.definitions.paddle_ops import paddle_names
 from pirtool.translator.formats.saving import format_for, write_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
@@ -116,7 +117,12 @@ def _can_stay(model: Model, format: str, target: Target | None) -> bool:
     if not isinstance(model.program, LegacyProgram) or (target and target.name != "2.6"):
         return False
     keeps_release = format != "pdmodel" and target is None
-    return keeps_release or not differing_ops(model.program, model.program.release, BASELINE)
+    if keeps_release:
+        return True
+    is_dropped = any(
+        type.partition("_grad")[0] in paddle_names("dropped") for type in model.program.op_types()
+    )
+    return not is_dropped and not differing_ops(model.program, model.program.release, BASELINE)
 
 
 def _encode_legacy(model: Model, program: LegacyProgram, format: str, is_for_paddle: bool = True) -> bytes:

@@ -107,6 +107,15 @@ other_legacy:
   top_p_sampling transpose_p tree_conv uniform_random_p unsqueeze variable_length_memory_efficient_attention
   weight_dequantize weight_only_linear while write_to_array yolo_box_xpu
 
+# Of those, the ones that 2.6.2 no longer has.
+dropped:
+  allreduce center_loss checkpoint_notify conv_shift cos_sim diag equal_reduce expand_as filter_by_instag
+  fl_listen_and_serv flatten gaussian_random_batch_size_like inplace_abn isfinite lookup_sparse_table lstm_unit lstmp
+  margin_rank_loss mean_iou merge_ids one_hot pad_constant_like prefetch proximal_adagrad prroi_pool random_crop recv
+  recv_save ref_by_trainer_id rnn_memory_helper roi_perspective_transform sample_logits sequence_topk_avg_pooling
+  sigmoid_focal_loss smooth_l1_loss space_to_depth split_byref split_ids split_selected_rows squared_l2_distance
+  squeeze target_assign tree_conv unsqueeze
+
 # The dialect pd_op in 3.0.0 and 3.3.1, without in-place variants.
 pir:
   abs abs_coo_sp abs_csr_sp accuracy accuracy_check acos acos_coo_sp acos_csr_sp acosh acosh_coo_sp acosh_csr_sp

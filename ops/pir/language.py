@@ -3,13 +3,15 @@
 from typing import TypeAlias
 
 from pirtool.ops.core.errors import Unsupported, require
-from pirtool.ops.definitions.registry import composite
+from pirtool.ops.definitions.registry import composite, op_def
 from pirtool.ops.notation.algebra import as_tensor, cast, dim, dims, select
 from pirtool.ops.notation.pieces import looked_up, part, positions
-from pirtool.ops.notation.terms import Term, emit, pd
+from pirtool.ops.notation.terms import Term, emit, expand, pd
 from pirtool.ops.symbols.shapes import expect_float, expect_rank, merge_shapes
 
 Results: TypeAlias = tuple[Term | None, ...]
+
+_MAX_EPSILON = 1e-3  # that Paddle's `layer_norm` takes
 
 
 def _precise(x: Term) -> Term:
@@ -125,6 +127,10 @@ def _with_residual(x: Term, bias: Term | None, residual: Term | None, alpha: flo
 
 def _layer_norm(x: Term, weight: Term | None, bias: Term | None, epsilon: float, first_axis: int) -> Term:
     weight, bias = (each and cast(each, x.dtype) for each in (weight, bias))
+    if epsilon > _MAX_EPSILON:
+        attrs = {"epsilon": epsilon, "begin_norm_axis": first_axis}
+        out: Term = expand(op_def("pd_op.layer_norm"), [x, weight, bias], attrs)[0]
+        return out
     return pd.layer_norm(x, weight, bias, epsilon=epsilon, begin_norm_axis=first_axis)
 
 

@@ -185,13 +185,13 @@ SAMPLES += [
         "fused_bias_dropout_residual_layer_norm",
         {"X": X, "Residual": X, "Bias": VECTOR, "LnScale": VECTOR, "LnBias": VECTOR},
         "Y BiasDropoutResidualOut",
-        lambda x, r, b, w, s: [standardized(x + b + r, 0.125) * w + s, x + b + r],
+        lambda x, r, b, w, s: [standardized(x + b + r, 2**-10) * w + s, x + b + r],
         dropout_rate=0.25,
         is_test=True,
         dropout_fix_seed=False,
         dropout_seed=2,
         dropout_implementation="upscale_in_train",
-        ln_epsilon=0.125,
+        ln_epsilon=2**-10,
     ),
 ]
 

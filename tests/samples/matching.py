@@ -52,8 +52,8 @@ def state(has_state):
     return {
         "HasState": setting([has_state]),
         "PosCount": given([[0], [2], [1], [0]], "int32"),
-        "TruePos": divided(given([[0.9, 1], [0.3, 0], [0.5, 1]]), [0, 2, 1, 0]),
-        "FalsePos": divided(given([[0.9, 0], [0.3, 1], [0.5, 0]]), [0, 2, 1, 0]),
+        "TruePos": divided(given([[0.9, 1], [0.3, 0], [0.5, 1], [0.2, 0]]), [0, 2, 2, 0]),
+        "FalsePos": divided(given([[0.9, 0], [0.3, 1], [0.5, 0], [0.2, 1]]), [0, 2, 2, 0]),
     }
 
 

@@ -82,9 +82,7 @@ def chunks(scheme, types, lengths, **attrs):
 SAMPLES += [
     *(chunks(scheme, 2, [30, 1, 17]) for scheme in TAG_COUNTS),
     chunks("IOB", 3, [40, 25], excluded_chunk_types=[1]),
-    case("chunk_eval", {"Inference": ints(2, 1), "Label": ints(2, 1)}, num_chunk_types=1).fails(
-        "must be padded"
-    ),
+    case("chunk_eval", {"Inference": ints(2, 1), "Label": ints(2, 1)}, num_chunk_types=1).fails("has no LoD"),
 ]
 
 

@@ -8,7 +8,7 @@ mine_hard_examples:
     neg_dist_threshold: [float, 0.5]
     sample_size: [int, 0]
     mining_type: [string, max_negative]
-  note: &ties Of equal numbers, Paddle may rank another first.
+  note: Of equal numbers, Paddle may rank another first.
   traits: reads_lod shared_formula
 
 detection_map:
@@ -20,5 +20,7 @@ detection_map:
     overlap_threshold: [float, 0.5]
     evaluate_difficult: [bool, true]
     ap_type: [string, integral]
-  note: As in Paddle, a class is left out if its number of true boxes, not its label, equals background_label.
+  note: >-
+    As in Paddle, a class is left out if its number of true boxes, not its label, equals background_label.
+    Paddle runs the translation only if TruePos has at least as many rows as there are classes.
   traits: reads_lod shared_formula
