@@ -70,7 +70,7 @@ def main(versions: list[str]) -> int:
         names = [
             name
             for name in (legacy_op_types() if version.startswith("2.") else pir_op_names())
-            if name in facts
+            if name in facts and (version.startswith("2.") or not releases.lacks(name, version[:3]))
         ]
         for name in names:
             is_pir = "." in name

@@ -88,9 +88,17 @@ def expect_rank(x: TensorType, ranks: int | Collection[int], name: str = "x") ->
         raise Invalid(f"{name} must have rank {' or '.join(map(str, allowed))}, found {x}")
 
 
+class WrongDtype(Invalid):
+    """An operand has a dtype that the op is not defined for."""
+
+    def __init__(self, reason: str, found: TensorType) -> None:
+        super().__init__(f"{reason}, found {found}")
+        self.dtype = found.dtype
+
+
 def expect_float(x: TensorType, name: str = "x") -> None:
     if not x.is_float:
-        raise Invalid(f"{name} must be floating-point, found {x}")
+        raise WrongDtype(f"{name} must be floating-point", x)
 
 
 def expect_complex(x: TensorType, name: str = "x") -> None:

@@ -69,6 +69,12 @@ def test_what_cannot_be_rewritten_is_refused(tmp_path, name, target):
         written(pir_case("svd", complexes(2, 2)), tmp_path / name, target)
 
 
+def test_a_kernel_that_only_paddle_has_is_a_limit_and_no_fault():
+    for type, error in (("hard_swish", pirtool.UnsupportedError), ("gelu", pirtool.CheckError)):
+        with pytest.raises(error, match="must be floating-point"):
+            pirtool.translate(pirtool.Program(case(type, {"X": complexes(2)}).model()))
+
+
 def test_an_op_that_paddle_2_dropped_is_written_in_others(tmp_path):
     sample = written_by("1.8", case("cos_sim", {"X": given([[3, 4]]), "Y": given([[4, 3]])}))
     program = written(sample, tmp_path / "a.pdmodel")

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import pirtool
-from pirtool.ops.running.ragged import ragged
 from pirtool.translator.formats import pdiparams
-from pirtool.translator.formats.proto_schema import VAR_NUMBERS, new_program_desc
+from pirtool.translator.formats.proto_schema import new_program_desc
+from pirtool.translator.formats.proto_writer import VAR_NUMBERS
 from tests.programs import document, op, parsed, program
 from tests.sampling import floats, ints, setting
 from tests.scripts import script_case
@@ -63,9 +63,9 @@ def test_boxes_are_counted_by_their_lod():
         boxes=([-1, 4], "float32"),
     )
     images = np.float32([5, 7]).repeat(4).reshape(2, 1, 2, 2)
-    boxes = ragged(np.float32([[0, 0, 1, 1]] * 3), [np.array([0, 1, 3])])
+    boxes = {"boxes": np.float32([[0, 0, 1, 1]] * 3), "boxes.lod0": np.array([0, 1, 3])}
     for form in (source, pirtool.translate(source)):
-        assert results(form, x=images, boxes=boxes)[0].ravel().tolist() == [5, 7, 7]
+        assert results(form, x=images, **boxes)[0].ravel().tolist() == [5, 7, 7]
 
 
 def test_two_outputs_may_have_one_name(tmp_path):

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache
 
 from pirtool.ops.core.types import TensorType, Type
-from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.lod_sharing import first_member
 from pirtool.ops.definitions.op_desc import OpDesc, Variable
 from pirtool.ops.definitions.schemas import schema_of
@@ -24,12 +23,6 @@ def newest() -> str:
 
 
 @cache
-def _dtypes_by_op(release: str) -> dict[str, frozenset[str]]:
-    groups = ((frozenset(key.split()), names) for key, names in tables.table("kernels")[release].items())
-    return {name: dtypes for dtypes, names in groups for name in names.split()}
-
-
-@cache
 def kernel_dtypes(name: str, release: str) -> frozenset[str] | None:
     """Return the dtypes of an op's kernels, or None if it has none under its own name.
 
@@ -38,8 +31,8 @@ def kernel_dtypes(name: str, release: str) -> frozenset[str] | None:
     if "." in name and release == PADDLE2:
         signature = find_signature(name)
         names = find_way_back(signature.pure_name) if signature else None
-        return _dtypes_by_op(release).get(names.legacy.type) if names else None
-    return _dtypes_by_op(release).get(name.removeprefix("pd_op.").removesuffix("_"))
+        return releases.cpu_kernels(release).get(names.legacy.type) if names else None
+    return releases.cpu_kernels(release).get(name.removeprefix("pd_op.").removesuffix("_"))
 
 
 def holds_data(signature: Signature, port: Port) -> bool:

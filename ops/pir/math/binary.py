@@ -13,7 +13,14 @@ from pirtool.ops.core.types import INTEGERS, Array, Number, TensorType
 from pirtool.ops.definitions.registry import gradient, infer, kernel, no_gradient, op_def
 from pirtool.ops.notation.algebra import as_tensor, cast, reshape_like, select
 from pirtool.ops.notation.terms import Scalar, Term, pd
-from pirtool.ops.symbols.shapes import broadcast, expect_float, merge_shapes, promoted_dtype, same_dtype
+from pirtool.ops.symbols.shapes import (
+    WrongDtype,
+    broadcast,
+    expect_float,
+    merge_shapes,
+    promoted_dtype,
+    same_dtype,
+)
 
 for _name in ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin", "where"):
     kernel(_name)(numpy_function(_name))
@@ -26,7 +33,8 @@ def infer_binary(x: TensorType, y: TensorType) -> TensorType:
 
 @infer("subtract", "elementwise_pow", "fmax", "fmin", "heaviside")
 def infer_numeric(x: TensorType, y: TensorType) -> TensorType:
-    require(x.dtype != "bool", f"operands must be numbers, found {x}")
+    if x.dtype == "bool":
+        raise WrongDtype("operands must be numbers", x)
     return infer_binary(x, y)
 
 
