@@ -34,7 +34,7 @@ REQUIRED: Final = object()
 _PORT = re.compile(r"([\w@.-]+)(\*?)(\??)(?:=(\w+))?")
 _KEYS = frozenset(
     {"operands", "attrs", "results", "auxiliary", "in_place", "known_elements", "state", "domains", "lod"}
-    | {"traits", "linear", "positions", "trusted", "note"}
+    | {"traits", "linear", "positions", "signed_zeros", "trusted", "note"}
     | PIR_GRADIENT_KEYS
 )
 
@@ -113,6 +113,8 @@ class Signature:
     """The positions of the operands in which, taken together, the op is linear."""
     positions: frozenset[int]
     """The results that hold positions, sizes or counts, and so nothing negative."""
+    signed_zeros: tuple[int, ...]
+    """The positions of the operands in which 0 and -0 give results that are not equal."""
     state: str | None
     """What the op makes, reads or changes that is no tensor: an `array` or a `stack`."""
     domains: dict[str, Domain]
@@ -240,6 +242,7 @@ def _declared(name: str, overwrites: bool) -> Signature:
         known_elements=entry.get("known_elements"),
         traits=parse_traits(entry.get("traits", "") + " effect" * ("state" in entry)),
         linear=_positions(entry.get("linear", ""), operands),
+        signed_zeros=_positions(entry.get("signed_zeros", ""), operands),
         positions=frozenset(_positions(entry.get("positions", ""), results)),
         state=entry.get("state"),
         domains=_domains(name, entry.get("domains", {}), operands),

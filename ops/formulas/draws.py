@@ -31,3 +31,8 @@ def with_diagonal(drawn: Term, *, diag_num: int, diag_step: int, diag_val: float
 def exponential(x: Term, lam: float) -> Term:
     require(lam > 0, f"the rate must be positive, found {lam}")
     return pd.log1p(-uniform_like(x)) * (-1 / lam)
+
+
+def draws_dropout(*, dropout_prob: float, is_test: bool, num_layers: int, **_: object) -> bool:
+    """Return whether an `rnn` with these attributes drops values between its layers."""
+    return bool(dropout_prob) and not is_test and num_layers > 1

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
 from pirtool.ops.autodiff.recovery import GradientOp, of_integers, parent_attrs, recovered
@@ -11,8 +9,8 @@ from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.core.types import ArrayType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.notation.terms import Term, emit
-from pirtool.ops.running.eager import wrap
+from pirtool.ops.notation.algebra import constant
+from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, by_slot, legacy_kernel
 
@@ -25,7 +23,7 @@ def _filled_slots(op: Call) -> Slots:
     }
     if record := op.optional("XShape"):
         shape = record.sizes[:-1] if op.type == "cross_entropy_grad2" else record.sizes[1:]
-        slots["XShape"] = [wrap(np.zeros(shape, record.dtype))]
+        slots["XShape"] = [pd.expand(constant(0, record.dtype), shape)]
     return slots
 
 
@@ -60,7 +58,7 @@ def derived(op: Call) -> Outputs:
     slots, ports = _filled_slots(op), schema_of(layout.parent).inputs
     view = GradientOp(op.type, slots, wanted, op.attr, partial(_apply, op), partial(_declaration, op))
     parent = partial(_apply, op, layout.parent)
-    return of_integers(view) or derive(layout, ports, slots, wanted, parent, recovered(view))
+    return of_integers(view) or derive(layout, ports, slots, wanted, parent, recovered(view), op.is_symbolic)
 
 
 @legacy_kernel("tensor_array_to_tensor_grad")

@@ -193,7 +193,7 @@ def infer_scale(x: TensorType, scale: Number | None, **_: object) -> TensorType:
 @kernel("scale")
 def scale(x: Array, scale: Number, *, bias: float, bias_after_scale: bool) -> Array:
     # Paddle casts both numbers to the tensor's dtype first, so an integer times 0.5 is 0.
-    if not bias:
+    if not bias and x.dtype.kind != "f":  # a float's zero loses its sign when 0 is added
         return x if scale == 1 else np.asarray(x * converted(scale, x.dtype))
     factor, offset = converted(scale, x.dtype), converted(bias, x.dtype)
     return np.asarray(x * factor + offset if bias_after_scale else (x + offset) * factor)

@@ -21,7 +21,7 @@ from pirtool.ops.notation.algebra import (
     zeros_like,
 )
 from pirtool.ops.notation.pieces import END
-from pirtool.ops.notation.terms import Ints, Scalar, Term, leaves, pd
+from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, leaves, pd
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_float, stretches
 
 # The axes that a reduction covers. An empty list means all of them.
@@ -107,6 +107,25 @@ def reduce_as(x: Array, target: Array) -> Array:
     extra = x.ndim - target.ndim
     axes = tuple(i for i in range(x.ndim) if i < extra or x.shape[i] != target.shape[i - extra])
     return _added(x, axes, True).astype(x.dtype, copy=False).reshape(target.shape) if axes else x
+
+
+@composite("reduce_as")
+def reduce_as_composite(x: Term, target: Term) -> Term:
+    x = cast(x, _sum_dtype(x.dtype))
+    if x.rank > target.rank:
+        x = pd.sum(x, list(range(x.rank - target.rank)))
+    if ones := [axis for axis, size in enumerate(target.shape) if size == 1 != x.shape[axis]]:
+        x = pd.sum(x, ones, keepdim=True)
+    for axis in [axis for axis, size in enumerate(target.shape) if size is None and x.shape[axis] != 1]:
+        x = _summed_if_one(x, axis, dim(target, axis))
+    return x
+
+
+def _summed_if_one(x: Term, axis: int, size: Size) -> Term:
+    """Put the sum before `x` and slice out one or the other, which needs no control flow."""
+    start = cast(pd.not_equal(size, 1), "int64")
+    both = pd.concat([pd.sum(x, [axis], keepdim=True), x], axis)
+    return pd.slice(both, [start], [start + size], axes=[axis], infer_flags=[-1], decrease_axis=[])
 
 
 @gradient("reduce_as")

@@ -9,6 +9,7 @@ from pirtool.ops.core.errors import Unsupported, require
 from pirtool.ops.core.lazy import np, numpy_function
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.definitions.registry import composite, gradient, infer, kernel
+from pirtool.ops.formulas.draws import draws_dropout
 from pirtool.ops.lod.offsets import part
 from pirtool.ops.notation.algebra import cast, dim, zeros_like
 from pirtool.ops.notation.terms import Term, emit, pd
@@ -101,9 +102,9 @@ def _weights_of(weights: Sequence[T], number: int) -> list[T]:
     return [*weights[matrices : matrices + 2], *weights[biases : biases + 2]]
 
 
-def _refuse_dropout(*, dropout_prob: float, is_test: bool, num_layers: int, **_: object) -> None:
-    if dropout_prob and not is_test and num_layers > 1:
-        raise Unsupported(f"dropout_prob must be 0 unless is_test is set, found {dropout_prob:g}")
+def _refuse_dropout(**attrs: Any) -> None:
+    if draws_dropout(**attrs):
+        raise Unsupported(f"dropout_prob must be 0 unless is_test is set, found {attrs['dropout_prob']:g}")
 
 
 def _check_lengths(lengths: Array, steps: int) -> None:

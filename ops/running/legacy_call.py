@@ -49,6 +49,9 @@ class Executor(Protocol):
 
 
 class Call:
+    is_symbolic = False
+    """Whether the prover runs the kernel, on symbols in place of numbers."""
+
     def __init__(self, executor: Executor, desc: OpDesc, values: Mapping[str, Term]) -> None:
         self.executor = executor
         self.desc = desc

@@ -268,3 +268,19 @@ def test_an_op_that_draws_is_random():
         with suppress(*RULE_ERRORS):
             drawing += [name] * any(draws(name, *call) for call in calls()[name])
     assert drawing == []
+
+
+def test_a_pointwise_op_that_reads_the_sign_of_a_zero_says_so():
+    def reads_sign(call, at):
+        zeros = np.zeros_like(call.operands[at])
+        return not np.array_equal(call.result({at: zeros}), call.result({at: np.asarray(-zeros)}), True)
+
+    unlisted, found = set(), set()
+    for name in (name for name in calls() if op_def(name).signature.traits.pointwise):
+        for call in (Call(name, *each) for each in calls()[name][:MOST_CALLS]):
+            with suppress(*RULE_ERRORS), np.errstate(all="ignore"):
+                reading = {at for at in call.tensors if call.are_floats([at]) and reads_sign(call, at)}
+                found |= {name} if reading else set()
+                unlisted |= {(name, at) for at in reading - set(call.signature.signed_zeros)}
+    assert "pd_op.reciprocal" in found
+    assert unlisted == set()

@@ -6,6 +6,7 @@ from typing import Any
 from pirtool.ops.core.attributes import as_attrs
 from pirtool.ops.core.types import ArrayType, StackType
 from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.formulas.draws import draws_dropout
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 
@@ -17,6 +18,8 @@ def is_plain(rewriter: Rewriter, op: Operation) -> bool:
     """Whether the op's results follow from its operands alone, and stay what they are."""
     signature = op_def(op.name).signature
     if op.regions or signature.traits.effect or signature.in_place or signature.traits.random:
+        return False
+    if signature.pure_name == "pd_op.rnn" and draws_dropout(**op.attrs):
         return False
     if op.is_in_pylayer:  # even an idle one stands for a backward function
         return False

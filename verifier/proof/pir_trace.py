@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from pirtool.ops.core.types import ArrayType, StackType, VectorType
+from pirtool.ops.core.types import ArrayType, VectorType
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.symbols.symbolic import Untraceable
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
@@ -67,14 +67,31 @@ class PirTrace:
 
     def _trace(self, ops: Sequence[Operation]) -> None:
         for op in ops:
-            if any(isinstance(result.type, StackType) for result in op.results):
-                raise Unprovable("it keeps values on a stack, as the gradient of a loop or a branch does")
-            if op.regions:
+            if op_def(op.name).signature.state == "stack":
+                self._stack(op)
+            elif op.regions:
                 self._if(op) if op.name == "pd_op.if" else self._while(op)
             elif op.name != "pd_op.select_input" or not self._select(op):
                 for value, result in zip(op.results, self._results(op), strict=False):
                     self._write(value, result)
             self._note(op, [(value.name, self._read(value)) for value in op.results if value.uses])
+
+    def _stack(self, op: Operation) -> None:
+        """Follow what the gradient of a branch keeps. A stack is the variable of the op that makes it."""
+        if op.name == "cf.stack_create":
+            return
+        stack = op.operands[0] and op.operands[0].made_by("cf.stack_create")
+        top = self._scope.read(stack)
+        if stack and op.name == "cf.tuple_push" and not self._scope.tracer.loop_depth:
+            pushed = [top, *map(self._read, op.operands[1:])]
+            self._scope.write(stack, self._scope.tracer.graph.one("pushed", pushed, {}, None))
+        elif op.name == "cf.tuple_pop" and top.op == "pushed" and not self._scope.tracer.loop_depth:
+            rest, *members = top.formula.operands
+            self._scope.write(stack, rest)
+            for value, member in zip(op.results, members, strict=False):
+                self._write(value, member)
+        else:
+            raise Unprovable("it keeps values on a stack, as the gradient of a loop does")
 
     def _results(self, op: Operation) -> list[Any]:
         operands = list(map(self._read, op.operands))

@@ -9,6 +9,8 @@ from typing import Any
 from pirtool.ops.core.notices import without_warnings
 from pirtool.ops.core.types import TensorType
 from pirtool.ops.definitions.lod_sharing import is_ragged
+from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import find_signature
 from pirtool.ops.lod.offsets import ATTACH
 from pirtool.ops.notation.terms import emitting, leaves
 from pirtool.ops.symbols.paths import Conditions
@@ -17,18 +19,19 @@ from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
 from pirtool.translator.names import paired_names
 from pirtool.translator.weights import Weight, weight_chunks, weight_type
-from pirtool.verifier.proof.graph import AtLeast, Graph, Node, Unprovable
+from pirtool.verifier.proof.graph import AtLeast, Graph, Node, Unprovable, cone
 from pirtool.verifier.proof.legacy_trace import LegacyTrace
 from pirtool.verifier.proof.lod_tracer import LodTracer, rows_of
 from pirtool.verifier.proof.pir_trace import PirTrace
 from pirtool.verifier.proof.scope import Scope
-from pirtool.verifier.proof.tracer import Cases, Tracer
+from pirtool.verifier.proof.tracer import GRADIENTS, Cases, Tracer, is_expandable
+from pirtool.verifier.proof.zero_signs import LooseZero, sign_reader
 
 UPDATED = " (updated)"
 """Makes the name of an output of that of a stored value."""
 
 _MOST_CASES = 16
-_MOST_EXPANSIONS = 4
+_MOST_EXPANSIONS = 5
 _CONTROL_FLOW = frozenset(
     {"conditional_block", "select_input", "while", "pd_op.if", "pd_op.select_input", "pd_op.while"}
 )
@@ -47,7 +50,7 @@ class Traced:
     named: dict[str, Node] = field(default_factory=dict)
     """The last value of each variable."""
     refusals: set[Conditions] = field(default_factory=set)
-    composites: list[str] = field(default_factory=list)
+    loose_zeros: list[LooseZero] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
@@ -109,11 +112,12 @@ class _Prover:
         # An op stays whole unless only its parts can match: that is quicker, and keeps regions small.
         attempt, expanded = proof, set[str]()
         for _ in range(_MOST_EXPANSIONS):
-            ours, theirs = Counter(attempt.a.composites), Counter(attempt.b.composites)
-            if attempt.holds or not (uneven := {*(ours - theirs), *(theirs - ours)} - expanded):
+            if attempt.holds or not (uneven := _to_expand(attempt) - expanded):
                 break
             expanded |= uneven
             attempt = self._in_all_cases(by_name, expanded)
+            if expanded == {GRADIENTS} and not attempt.failure:
+                proof = attempt
         return attempt if attempt.holds else proof
 
     def _in_all_cases(self, by_name: bool, expanded: Collection[str]) -> Proof:
@@ -162,11 +166,15 @@ class _Prover:
             proof.failure = "it is not known whether an output has a LoD"
         elif proof.holds and not all(_is_covered(refusal, a.refusals) for refusal in b.refusals):
             proof.failure = "B may refuse sizes that A accepts"
+        elif proof.holds and (
+            reader := sign_reader((x for x, _ in goals.values()), a.loose_zeros, b.loose_zeros)
+        ):
+            proof.failure = f"a zero may have another sign in B, and {reader} would show that"
         return proof
 
     def _trace(self, model: Model, tracer: Tracer, inputs: Mapping[str, Node], by_name: bool) -> Traced:
         traced, scope = Traced(), Scope(tracer)
-        tracer.refusals, tracer.composites = [], traced.composites
+        tracer.refusals, tracer.loose_zeros = [], traced.loose_zeros
         for name, declared in model.parameter_types().items():
             weight = model.weights.get(name)
             identity = self._identity(name, weight, by_name)
@@ -204,6 +212,21 @@ class _Prover:
                 digest.update(chunk)
             self._digests[id(weight)] = digest.digest()
         return name if by_name else None, self._digests[id(weight)]
+
+
+def _to_expand(proof: Proof) -> set[str]:
+    """Return the ops of which one side has more than the other, and that can be written in other ops."""
+    a, b = (
+        {node.formula for node in cone(pair[side] for pair in proof.goals.values())[0]} for side in (0, 1)
+    )
+    ours, theirs = (
+        Counter(f.op for f in own if find_signature(f.op) and is_expandable(op_def(f.op), f.attrs))
+        for own in (a - b, b - a)
+    )
+    # Equal gradients have many spellings, since each reads only some of what its op is given.
+    if any(op_def(name).signature.gradient_of for name in ours | theirs):
+        return {GRADIENTS}
+    return {*(ours - theirs), *(theirs - ours)}
 
 
 def _input(graph: Graph, name: str, type: TensorType) -> Node:

@@ -13,8 +13,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pirtool.ops.core.types import TensorType, to_float32
+from pirtool.ops.autodiff.gradients import substituted
+from pirtool.ops.core.types import TensorType, fits_float32, to_float32
 from pirtool.ops.definitions.registry import op_def
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.formulas.draws import draws_dropout
 from pirtool.ops.formulas.indices import coordinates_from_start, index_from_start
 from pirtool.ops.formulas.resize_settings import OPS as RESIZES
 from pirtool.ops.formulas.resize_settings import new_sizes, spatial_axes
@@ -25,8 +28,9 @@ from pirtool.ops.lod.offsets import ATTACH, lod_of, with_lod
 from pirtool.ops.notation.terms import emit, pd
 from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 from pirtool.ops.pir.norm import uses_running_statistics
+from pirtool.ops.running.bfloat16 import widened
 from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Sym, same
-from pirtool.verifier.proof.graph import Graph, Node
+from pirtool.verifier.proof.graph import Graph, Node, Unprovable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +52,10 @@ class Match:
 Pattern: TypeAlias = Callable[[Match], Any]
 
 
-_EXACT = ("pd_op.pad", "pd_op.pad3d", "pd_op.slice")
+_WINNERS = {
+    "pd_op.greater_than": ("pd_op.maximum", "pd_op.fmax", -math.inf),
+    "pd_op.less_than": ("pd_op.minimum", "pd_op.fmin", math.inf),
+}
 
 
 def _copy(step: Match) -> Any:
@@ -56,18 +63,32 @@ def _copy(step: Match) -> Any:
 
 
 def _cast(step: Match) -> Any:
-    """One that changes nothing vanishes, and so do two round an op that only moves or pads elements."""
+    """One that changes nothing vanishes, and so do those that have one op work in float64."""
     x = step.operands[0]
     if x.dtype == step.result.dtype:
         return x
     if x.dtype == "float64" and (narrow := _source(x, "pd_op.cast")) and narrow.dtype == "float32":
         return step.again(narrow)  # float64 holds every float32
-    if (x.dtype, step.result.dtype) != ("float64", "float32") or x.op not in _EXACT or x.place != (0,):
+    return _narrowed(x) if (x.dtype, step.result.dtype) == ("float64", "float32") else None
+
+
+def _narrowed(x: Node) -> Any:
+    """Return the op of x applied in float32, if all that it is given is exactly that."""
+    signature, settings = find_signature(x.op), list(x.formula.attrs.values())
+    if signature is None or signature.traits.random or signature.state or "dtype" in x.formula.attrs:
         return None
-    source = _source(x.formula.operands[0], "pd_op.cast")
-    if source is None or source.dtype != "float32":
+    numbers = (
+        n for each in [*x.formula.operands, *settings] for n in (each if isinstance(each, list) else [each])
+    )
+    wide = {
+        node: _source(node, "pd_op.cast") for node in x.formula.inputs if node.type is None or node.is_float
+    }
+    if not wide or not all(narrow and narrow.type and narrow.dtype == "float32" for narrow in wide.values()):
         return None
-    return emit(x.op, source, *x.formula.operands[1:], **x.formula.attrs)[0]
+    if not all(fits_float32(number) for number in numbers if isinstance(number, float)):
+        return None
+    result = emit(x.op, *substituted(x.formula.operands, wide), **x.formula.attrs)[x.place[0]]
+    return result[x.place[1]] if isinstance(result, list) else result
 
 
 def _viewed(graph: Graph, x: Node, shape: Any) -> Any:
@@ -140,8 +161,6 @@ def _of_rank(graph: Graph, x: Node, rank: int) -> Any:
 
 
 def _broadcasting(step: Match) -> Any:
-    if step.name == "pd_op.maximum" and step.operands[0] is step.operands[1]:
-        return step.operands[0]
     operands = [_of_rank(step.graph, x, step.result.rank) for x in step.operands]
     is_commutative = op_def(step.name).signature.traits.commutative
     return step.again(*sorted(operands, key=lambda x: x.serial) if is_commutative else operands)
@@ -163,22 +182,48 @@ def _marked(node: Node | None) -> Node | None:
     return x if node and x and node.formula.attrs["t_min"] == node.formula.attrs["t_max"] == 0 else None
 
 
+def _is_number(node: Node) -> bool:
+    """Return whether it is a constant that holds no NaN."""
+    node = _source(node, "fill") or node
+    return node.op == "constant" and not np.isnan(widened(node.data)).any()
+
+
+def _where(step: Match) -> Any:
+    """Taking x where it beats y, as a legacy `elementwise_max` does, is the extreme of y and x's numbers."""
+    condition, *choices = step.operands
+    if condition.op not in _WINNERS or step.result.dtype not in ("float32", "float64"):
+        return None
+    compared = condition.formula.operands
+    if not all(
+        x in (choice, _source(choice, "pd_op.expand")) for x, choice in zip(compared, choices, strict=True)
+    ):
+        return None
+    extreme, of_numbers, never_wins = _WINNERS[condition.op]
+    x, y = compared
+    return emit(extreme, x if _is_number(x) else emit(of_numbers, x, never_wins)[0], y)[0]
+
+
 def _extreme(step: Match) -> Any:
     """The result is NaN wherever one operand is, so the other need not be made NaN there."""
     x, y = (_of_rank(step.graph, each, step.result.rank) for each in step.operands)
+    _, of_numbers, never_wins = next(each for each in _WINNERS.values() if each[0] == step.name)
     for one, other in ((x, y), (y, x)):
-        if (plain := _source(other, "pd_op.subtract")) and _marked(other.formula.operands[1]) is one:
-            return step.again(one, plain)
-    return _broadcasting(step)
+        guarded = one.op == of_numbers and _is_all(one.formula.operands[1], never_wins)
+        inner = _of_rank(step.graph, one.formula.operands[0], one.rank) if guarded else one
+        if (plain := _source(other, "pd_op.subtract")) and _marked(other.formula.operands[1]) is inner:
+            return step.again(inner, plain)
+    is_same = x is y and step.name == "pd_op.maximum"
+    return x if is_same else step.again(*sorted((x, y), key=lambda each: each.serial))
 
 
 def _subtract(step: Match) -> Any:
     """Likewise, the largest or smallest of some elements is already NaN if one of them is."""
-    extreme, total = step.operands
+    extreme, shaped = step.operands
+    total = _source(shaped, "view") or shaped
     x = _marked(_source(total, "pd_op.sum"))
     if x and any(_source(extreme, f"pd_op.{name}") is x for name in ("max", "min", "amax", "amin")):
-        axes = [each.formula.attrs.get("axis", each.formula.operands[-1]) for each in step.operands]
-        if axes[0] == axes[1] and extreme.formula.attrs["keepdim"] == total.formula.attrs["keepdim"]:
+        axes = [each.formula.attrs.get("axis", each.formula.operands[-1]) for each in (extreme, total)]
+        if axes[0] == axes[1] and frozen(extreme.shape) == frozen(shaped.shape):
             return extreme
     return _broadcasting(step)
 
@@ -319,6 +364,8 @@ def _reduction(step: Match) -> Any:
     if not x.rank or not isinstance(axes, list) or not all(isinstance(axis, int) for axis in axes):
         return None
     axes = sorted(_from_zero(axes, x.rank)) or list(range(x.rank))
+    if step.name == "pd_op.sum" and not step.attrs["keepdim"] and None not in step.result.shape:
+        return _viewed(step.graph, step.again(keepdim=True)[0], step.result.shape)
     attrs: dict[str, Any] = {"reduce_all": False, "dtype": step.result.dtype, "axis": axes}
     attrs = {name: value for name, value in attrs.items() if name in step.attrs}
     return step.again(*([] if "axis" in attrs else [x, axes]), **attrs)
@@ -409,6 +456,8 @@ def _resize(step: Match) -> Any:
 
 def _recurrent(step: Match) -> Any:
     """The weights give the input's size, whatever the attribute says. The last operand is scratch space."""
+    if draws_dropout(**step.attrs):
+        raise Unprovable("pirtool cannot run an rnn with dropout between its layers")
     return step.again(*step.operands[:-1], None, input_size=0)
 
 
@@ -422,7 +471,7 @@ def _source(node: Node | None, op: str) -> Any:
     return node.formula.operands[0] if node and node.op == op and node.place == (0,) else None
 
 
-def _is_all(node: Node | None, number: int) -> bool:
+def _is_all(node: Node | None, number: float) -> bool:
     node = _source(node, "fill") or node
     return node is not None and node.op == "constant" and bool((node.data == number).all())
 
@@ -470,11 +519,12 @@ _TABLE: dict[Pattern, str] = {
     _transpose: "transpose",
     _fill: "full full_like full_with_tensor full_batch_size_like",
     _expand: "expand expand_as",
-    _broadcasting: "add multiply floor_divide remainder elementwise_pow "
+    _broadcasting: "add multiply fmax fmin floor_divide remainder elementwise_pow "
     "equal not_equal less_than less_equal greater_than greater_equal",
     _divide: "divide",
     _extreme: "maximum minimum",
     _subtract: "subtract",
+    _where: "where",
     _in_float32: "leaky_relu softplus logit group_norm pad pad3d clip",
     _scale: "scale",
     _dropout: "dropout",

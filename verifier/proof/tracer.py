@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from pirtool.ops.core.errors import RULE_ERRORS, Invalid
+from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported
 from pirtool.ops.core.types import TensorType, Type, VectorType
 from pirtool.ops.definitions.lod_sharing import reads_lod
 from pirtool.ops.definitions.registry import OpDef, op_def
@@ -17,13 +17,18 @@ from pirtool.ops.formulas.resize_settings import OPS
 from pirtool.ops.inference.elements import with_elements
 from pirtool.ops.inference.infermeta import operand_type
 from pirtool.ops.inference.with_symbols import Inferred, frozen, infer_symbolic
-from pirtool.ops.notation.terms import as_results, expand, leaves
+from pirtool.ops.notation.terms import as_results, emitting, expand, leaves
 from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.ops.running.eager import Concrete, evaluate
 from pirtool.ops.symbols.paths import Conditions, explore
 from pirtool.ops.symbols.symbolic import Sym, Untraceable
-from pirtool.verifier.proof.graph import Graph, Node
+from pirtool.verifier.proof.graph import Graph, Node, Unprovable
+from pirtool.verifier.proof.handles import Handle, Handles
 from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Match
+from pirtool.verifier.proof.zero_signs import LooseZero, loose_spelling
+
+GRADIENTS = "gradient ops"
+"""Among the ops to expand, this stands for all of them."""
 
 _MOST_PATHS = 32
 _RESIZES = [f"pd_op.{name}" for name in OPS]
@@ -56,7 +61,7 @@ class _Traced:
     results: list[Any]
     draws: Node
     refusals: list[Conditions]
-    composites: Sequence[str] = ()
+    loose_zeros: Sequence[LooseZero] = ()
 
 
 class Tracer:
@@ -66,8 +71,8 @@ class Tracer:
         """Stands for all random numbers drawn so far. An op that draws reads it and gives the next."""
         self.refusals: list[Conditions] = []
         """Under each of these, an op that was traced refuses its operands."""
-        self.composites: list[str] = []
-        """The ops that were left whole although they have a composite."""
+        self.loose_zeros: list[LooseZero] = []
+        """The calls whose normal form may give a zero another sign."""
         self.loop_depth = 0
         self._cases = cases
         self._expanded = expanded
@@ -87,18 +92,20 @@ class Tracer:
             return self._as_it_is(op, operands, attrs, key)
         if (traced := self._traced.get(key)) is not None:
             self.refusals += traced.refusals
-            self.composites += traced.composites
+            self.loose_zeros += traced.loose_zeros
             return traced.results
-        first, draws, composites = len(self.refusals), self.draws, len(self.composites)
+        first, draws, zeros = len(self.refusals), self.draws, len(self.loose_zeros)
         results = self._normalised(op, operands, attrs, key)
+        if not self._rewriting and (how := loose_spelling(op.signature.name, operands, attrs)):
+            self.loose_zeros.append((results[0], how))
         if self.draws is draws and not self._expanding:
-            self._traced[key] = _Traced(results, draws, self.refusals[first:], self.composites[composites:])
+            self._traced[key] = _Traced(results, draws, self.refusals[first:], self.loose_zeros[zeros:])
         return results
 
     @property
-    def verbatim(self) -> NoReturn:
+    def verbatim(self) -> Handles:
         """Equal values are one node, which no gradient tape can work with."""
-        raise Untraceable
+        return Handles(self)
 
     def agreed(self, function: Callable[[], Any]) -> Any:
         """What `function` gives, which must be the same however its comparisons of symbols come out."""
@@ -126,6 +133,8 @@ class Tracer:
     def as_node(self, operand: Any) -> Any:
         if isinstance(operand, list | tuple):
             return list(map(self.as_node, operand))
+        if isinstance(operand, Handle):
+            return operand.node
         if (
             isinstance(operand, Concrete)
             and isinstance(operand.data, np.ndarray)
@@ -157,20 +166,21 @@ class Tracer:
         name = op.signature.name
         if (folded := self._folded(op, operands, attrs)) is not None:
             return folded
-        # The composite of a resize rounds its scales, so it is not quite the op.
-        is_composite = op.composite and not op.signature.state and name not in (*self._expanding, *_RESIZES)
-        if op.signature.traits.collective:  # its composite holds only in a group of one
-            is_composite = is_composite and uses_running_statistics(**attrs)
+        is_composite = is_expandable(op, attrs) and name not in self._expanding
         # A derived gradient op is long, so it too stays whole unless only its parts can match.
         is_only_composite = op.kernel is None and op.signature.gradient_of is None and name not in RULES
-        if is_composite and (is_only_composite or name in self._expanded):
+        if is_composite and (is_only_composite or self._is_expanded(op)):
             with suppress(Untraceable):
                 return self._by_composite(op, operands, attrs)
-        self.composites += [name] if is_composite else []
         if name in RULES:
             with suppress(Untraceable):
                 return self._by_rule(op, operands, attrs, key)
         return self._as_it_is(op, operands, attrs, key)
+
+    def _is_expanded(self, op: OpDef) -> bool:
+        return op.signature.name in self._expanded or bool(
+            op.signature.gradient_of and GRADIENTS in self._expanded
+        )
 
     def _by_rule(self, op: OpDef, operands: list[Any], attrs: dict[str, Any], key: Hashable) -> list[Any]:
         inferred = self._infer(op, operands, attrs)
@@ -190,14 +200,30 @@ class Tracer:
     def _by_composite(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any]:
         if any(node.type is None for node in leaves(operands)):
             raise Untraceable
-        if op.signature.gradient_of and any(isinstance(n, Sym) for x in leaves(operands) for n in x.shape):
-            raise Untraceable  # it asks of every pair of sizes whether one was broadcast
+        if op.infer and (inferred := self._infer(op, operands, attrs)) and not inferred.alternatives:
+            raise Untraceable  # the composite need not repeat the op's own checks
+        is_as_translated = op.signature.gradient_of or op.signature.name == "pd_op.reduce_as"
+        emitter = Handles(self, hides_symbols=True) if is_as_translated else self
+
+        def expanded() -> Any:
+            with emitting(emitter):
+                given = emitter.held(self._as_tensors(operands)) if isinstance(emitter, Handles) else operands
+                return self.as_node(expand(op, given, attrs))
+
         self._expanding.append(op.signature.name)
         try:
-            results: list[Any] = self.agreed(lambda: self.as_node(expand(op, operands, attrs)))
+            results: list[Any] = self.agreed(expanded)
         finally:
             self._expanding.pop()
         return results
+
+    def _as_tensors(self, operand: Any) -> Any:
+        """Return the operand with a tensor for each symbolic number in it."""
+        if isinstance(operand, list):
+            return list(map(self._as_tensors, operand))
+        return (
+            self.graph.integers(TensorType("int64", (), (operand,))) if isinstance(operand, Sym) else operand
+        )
 
     def _folded(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any] | None:
         flat = [member for each in operands for member in (each if isinstance(each, list) else [each])]
@@ -248,7 +274,9 @@ class Tracer:
                 inferred = infer_symbolic(op, types, attrs)
                 # Told of no sizes, the rule of `squeeze` guesses the rank.
                 self._inferred[key] = inferred if inferred.is_exact or key[0] != "pd_op.squeeze" else None
-            except (Untraceable, Invalid):
+            except (Untraceable, Invalid) as error:
+                if op.infer and isinstance(error.__cause__, Unsupported):
+                    raise Unprovable(f"{op.signature.name}: {error.__cause__}") from None
                 self._inferred[key] = None
         return self._inferred[key]
 
@@ -258,6 +286,15 @@ class Tracer:
             return inferred.alternatives[0] if count else None
         # In a loop, the rank could be another in each iteration.
         return None if self.loop_depth else inferred.alternatives[self._cases.choose(tuple(inferred.cases))]
+
+
+def is_expandable(op: OpDef, attrs: dict[str, Any]) -> bool:
+    """Return whether an op's composite can stand for it in a proof."""
+    signature = op.signature
+    if signature.traits.collective:  # its composite holds only in a group of one
+        return op.composite is not None and uses_running_statistics(**attrs)
+    # The composite of a resize rounds its scales, so it is not quite the op.
+    return op.composite is not None and not signature.state and signature.name not in _RESIZES
 
 
 def _can_fold(type: Type | None) -> bool:

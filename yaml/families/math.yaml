@@ -62,6 +62,7 @@ cosh: {inputs: X, pir: pd_op.cosh}
 
 pd_op.digamma:
   operands: x
+  signed_zeros: x
   lod: x
   traits: pointwise makes_nan
 digamma:
@@ -131,12 +132,14 @@ log2: {inputs: X, pir: pd_op.log2}
 
 pd_op.reciprocal:
   operands: x
+  signed_zeros: x
   lod: x
   traits: pointwise holomorphic
 reciprocal: {inputs: X, pir: pd_op.reciprocal}
 
 pd_op.rsqrt:
   operands: x
+  signed_zeros: x
   lod: x
   traits: pointwise makes_nan holomorphic
 rsqrt: {inputs: X, pir: pd_op.rsqrt}
@@ -218,6 +221,7 @@ polygamma:
 
 pd_op.pow:
   operands: x
+  signed_zeros: x
   attrs: {y: [f32, 1.0]}
   lod: x
   traits: pointwise holomorphic
@@ -267,6 +271,7 @@ nextafter: {inputs: x y, outputs: out, pir: pd_op.nextafter}
 
 pd_op.copysign:
   operands: x y
+  signed_zeros: "y"
   note: On the way back, a NaN in y counts as positive.
   traits: pointwise
 
@@ -359,6 +364,7 @@ elementwise_mul:
 
 pd_op.divide:
   operands: x y
+  signed_zeros: "y"
   known_elements: rule
   domains: {y: positive}
   lod: x
@@ -371,6 +377,7 @@ elementwise_div:
 
 pd_op.floor_divide:
   operands: x y
+  signed_zeros: "y"
   known_elements: rule
   domains: {y: positive}
   lod: x
@@ -395,6 +402,7 @@ elementwise_mod:
 
 pd_op.elementwise_pow:
   operands: x y
+  signed_zeros: x
   domains: {y: positive}
   lod: x
   traits: pointwise holomorphic
@@ -464,6 +472,7 @@ elementwise_heaviside:
 
 pd_op.atan2:
   operands: x y
+  signed_zeros: x y
   lod: x
   traits: pointwise
 
@@ -518,6 +527,7 @@ clip:
 
 pd_op.complex:
   operands: real imag
+  signed_zeros: real imag
   traits: pointwise complex_gradient
 
 complex:

@@ -24,7 +24,7 @@ reduce_sum: &by_attribute
 pd_op.reduce_as:
   operands: x target
   domains: {target: shape}
-  traits: reshapes reduces
+  traits: reshapes reduces primitive
   linear: x
 
 pd_op.mean: &along_operand

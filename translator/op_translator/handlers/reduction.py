@@ -1,7 +1,7 @@
 """Reductions and scans along axes."""
 
-from pirtool.ops.notation.algebra import cast, dim
-from pirtool.ops.notation.terms import Size, Term, leaves, pd
+from pirtool.ops.notation.algebra import cast
+from pirtool.ops.notation.terms import Term, leaves, pd
 from pirtool.ops.pir.reduction import shifted
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -41,26 +41,6 @@ def sum_back(op: PirOp) -> tuple[Term, ...]:
     given, wanted = op.operand("x").dtype, op.op.results[0].dtype
     dtypes = {"dtype": None} if given == wanted != "int32" else {"in_dtype": given, "dtype": wanted}
     return op.by_table(reduce_all=_covers_all(op), **dtypes)
-
-
-@reverse("reduce_as")
-def reduce_as_back(op: PirOp) -> Term:
-    target = op.operand("target")
-    x = cast(op.operand("x"), op.op.results[0].dtype)
-    if x.rank > target.rank:
-        x = pd.sum(x, list(range(x.rank - target.rank)))
-    if ones := [axis for axis, size in enumerate(target.shape) if size == 1 != x.shape[axis]]:
-        x = pd.sum(x, ones, keepdim=True)
-    for axis in [axis for axis, size in enumerate(target.shape) if size is None and x.shape[axis] != 1]:
-        x = _summed_if_one(x, axis, dim(target, axis))
-    return x
-
-
-def _summed_if_one(x: Term, axis: int, size: Size) -> Term:
-    """Put the sum before `x` and slice out one or the other, which needs no control flow."""
-    start = cast(pd.not_equal(size, 1), "int64")
-    both = pd.concat([pd.sum(x, [axis], keepdim=True), x], axis)
-    return pd.slice(both, [start], [start + size], axes=[axis], infer_flags=[-1], decrease_axis=[])
 
 
 # The legacy `cumprod` is neither exclusive nor reversed.

@@ -15,6 +15,7 @@ from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.manager import PURIFY, Pass
+from pirtool.translator.targets.rewrites.gradient_kernels import SCRATCH_PORTS
 
 # Many kernels of Paddle 2.6 refuse an empty tensor. An op that can only give one becomes a constant.
 
@@ -70,7 +71,7 @@ def _tensors(op: Operation) -> list[Value]:
     """The operands that hold data, with the members of a list in its place."""
     found: list[Value | None] = []
     for port, operand in zip(op_def(op.name).signature.operands, op.operands, strict=False):
-        if operand and not port.mutable:
+        if operand and not port.mutable and port.name not in SCRATCH_PORTS:
             combine = operand.made_by("builtin.combine")
             found += combine.operands if combine else [operand]
     return [value for value in found if value]

@@ -13,7 +13,7 @@ from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.passes.legalize import expand_composites
 from pirtool.translator.passes.manager import PURIFY, Pass
 
-_SCRATCH = ("reserve_space", "reserve", "dropout_state_out")
+SCRATCH_PORTS = ("reserve_space", "reserve", "dropout_state_in", "dropout_state_out")
 
 
 def is_miscomputed(op: Operation) -> bool:
@@ -28,7 +28,7 @@ def _has_wrong_kernel(op: Operation) -> bool:
     types = {
         port.name: operand.type
         for port, operand in zip(signature.operands, op.operands, strict=True)
-        if operand and operand.type and not port.mutable and port.name not in _SCRATCH
+        if operand and operand.type and not port.mutable and port.name not in SCRATCH_PORTS
     }
     tensors = [each for type in types.values() for each in getattr(type, "members", [type]) if each]
     dtypes = {type.dtype for type in tensors if "float" in type.dtype}
