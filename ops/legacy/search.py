@@ -4,9 +4,9 @@ import numpy as np
 
 from pirtool.ops.core.errors import require
 from pirtool.ops.notation.terms import Term, emit, pd
-from pirtool.ops.numerics.tie_order import arranged
+from pirtool.ops.numerics.tie_order import HEAP_RATIO, arranged
 from pirtool.ops.running.eager import unwrap, wrap
-from pirtool.ops.running.legacy_attrs import settings
+from pirtool.ops.running.legacy_attrs import in_slots, settings
 from pirtool.ops.running.legacy_call import Call, Outputs, legacy_kernel
 from pirtool.ops.symbols.shapes import expect_rank
 
@@ -45,6 +45,8 @@ def top_k(op: Call) -> Outputs:
     require(x.rank, f"X must have rank 1 or more, found {x.type}")
     require(k >= 1, f"k must be at least 1, found {k}")
     require(k <= x.sizes[-1], f"k must be at most {x.sizes[-1]}, found {k}")
+    if x.sizes[-1] > HEAP_RATIO * k:  # then that op takes a heap too
+        return in_slots(op, emit("topk", x, k))
     indices = wrap(arranged(unwrap(x), True, lambda row: row.partial_sort(k), slice(k))[..., :k])
     return {"Out": pd.take_along_axis(x, indices, axis=x.rank - 1), "Indices": indices}
 

@@ -27,6 +27,7 @@ from pirtool.ops.notation.pieces import along, positions
 from pirtool.ops.notation.terms import Ints, Scalar, Term, pd
 from pirtool.ops.running.runtime import current_runtime
 from pirtool.ops.symbols.shapes import axis_index, expect_choice, expect_integer, merge_dims
+from pirtool.ops.symbols.symbolic import Sym
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -260,6 +261,8 @@ def infer_arange(
     expect_choice(dtype, _NUMERIC, "dtype")
     if start is None or end is None or step is None:
         return TensorType(dtype, (None,))
+    if isinstance(end, Sym) and (dtype, start, step) in (("int64", 0, 1), ("int32", 0, 1)):
+        return TensorType(dtype, (max(end, 0),))
     return TensorType(dtype, (_range_length(start, end, step, dtype),))
 
 

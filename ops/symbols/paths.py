@@ -135,6 +135,8 @@ def merged(paths: Sequence[Path], numbers: Sequence[Integer]) -> Integer:
         keeps_sign = symbolic.bounds(candidate)[0] >= min(low, 1)
         if keeps_sign and all(path.bounds(candidate - number) == (0, 0) for path, number in pairs):
             return candidate
+    if (line := _through_two_points(pairs)) is not None:
+        return line
     cases = [(path.conditions, number) for path, number in pairs]
 
     def compute(value: Callable[[Integer], int]) -> int:
@@ -146,3 +148,15 @@ def merged(paths: Sequence[Path], numbers: Sequence[Integer]) -> Integer:
     label = frozenset((conditions, symbolic.terms_of(number)) for conditions, number in cases)
     parts = [*numbers, *(Sym(each.terms) for conditions, _ in cases for each in conditions)]
     return symbolic.derived(label, (low, high), parts, compute)
+
+
+def _through_two_points(pairs: Sequence[tuple[Path, Integer]]) -> "Integer | None":
+    """Return a number as a polynomial, if only a truth value decides it. So `c == 1` is c."""
+    asked = {condition.terms for path, _ in pairs for condition in path.conditions}
+    if len(pairs) != 2 or len(asked) != 1 or any(isinstance(number, Sym) for _, number in pairs):
+        return None
+    truth = Sym(asked.pop())
+    given = {path.bounds(truth): int(number) for path, number in pairs}
+    if given.keys() != {(0, 0), (1, 1)}:
+        return None
+    return truth * (given[1, 1] - given[0, 0]) + given[0, 0]

@@ -69,7 +69,11 @@ def _cast(step: Match) -> Any:
         return x
     if x.dtype == "float64" and (narrow := _source(x, "pd_op.cast")) and narrow.dtype == "float32":
         return step.again(narrow)  # float64 holds every float32
-    return _narrowed(x) if (x.dtype, step.result.dtype) == ("float64", "float32") else None
+    if (x.dtype, step.result.dtype) != ("float64", "float32"):
+        return None
+    if x.op == "view":
+        return _viewed(step.graph, step.again(x.formula.operands[0])[0], x.shape)
+    return _narrowed(x)
 
 
 def _narrowed(x: Node) -> Any:
@@ -194,9 +198,7 @@ def _where(step: Match) -> Any:
     if condition.op not in _WINNERS or step.result.dtype not in ("float32", "float64"):
         return None
     compared = condition.formula.operands
-    if not all(
-        x in (choice, _source(choice, "pd_op.expand")) for x, choice in zip(compared, choices, strict=True)
-    ):
+    if [pd.expand(x, list(condition.shape)) for x in compared] != choices:
         return None
     extreme, of_numbers, never_wins = _WINNERS[condition.op]
     x, y = compared
@@ -262,6 +264,10 @@ def _channels_first(step: Match) -> tuple[Any, ...] | None:
         to_channels_first(x, layout), data_format="NCDHW" if layout == "NDHWC" else "NCHW"
     )
     return from_channels_first(out, layout), *rest
+
+
+def _pad3d(step: Match) -> Any:
+    return _channels_first(step) or _in_float32(step)
 
 
 def _batch_norm(step: Match) -> Any:
@@ -525,7 +531,8 @@ _TABLE: dict[Pattern, str] = {
     _extreme: "maximum minimum",
     _subtract: "subtract",
     _where: "where",
-    _in_float32: "leaky_relu softplus logit group_norm pad pad3d clip",
+    _in_float32: "leaky_relu softplus logit group_norm pad clip",
+    _pad3d: "pad3d",
     _scale: "scale",
     _dropout: "dropout",
     _batch_norm: "batch_norm",

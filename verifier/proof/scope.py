@@ -4,7 +4,7 @@ Both IRs are traced as assignments to variables: a legacy name, or a PIR value w
 """
 
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ from pirtool.ops.inference.with_symbols import frozen
 from pirtool.ops.symbols import symbolic
 from pirtool.ops.symbols.paths import Range
 from pirtool.ops.symbols.symbolic import Integer, Sym
-from pirtool.verifier.proof.graph import AtLeast, Node, Unprovable
+from pirtool.verifier.proof.graph import AtLeast, Node, Unprovable, nodes_in
 from pirtool.verifier.proof.tracer import Tracer
 
 Written: TypeAlias = dict[Hashable, Node]
@@ -78,11 +78,18 @@ class Scope:
                 self._in_arm(condition, holds, arm, variable)
                 for holds, arm in zip((True, False), arms, strict=True)
             )
-            types = [node.type for node in (a, b) if node is not self.unset]
-            if a is not b:
-                a = self.tracer.graph.one("select", [condition, a, b], {}, _joined(types[0], types[-1]))
-            self._assign(variable, a)
+            self._assign(variable, a if a is b else self._choice(condition, a, b))
         return None
+
+    def _choice(self, condition: Sym, a: Node, b: Node) -> Node:
+        graph = self.tracer.graph
+        if a.op == b.op == "constant" and (a.dtype, a.shape) == (b.dtype, b.shape) == ("bool", (1,) * a.rank):
+            # Arms that hand on which of them ran give the condition again.
+            return graph.integers(
+                TensorType("bool", a.shape, (condition if a.data.item() else 1 - condition,))
+            )  # type: ignore[arg-type]
+        types = [node.type for node in (a, b) if node is not self.unset]
+        return graph.one("select", [condition, a, b], {}, _joined(types[0], types[-1]))
 
     def select(self, mask: Node, take: Callable[[int], None]) -> bool:
         """`take(mask)`, as a branch. False if the mask may be other than 0 or 1."""
@@ -160,9 +167,10 @@ class Scope:
                 pending += steps[each].formula.arguments
         pairs = [[each, steps[each]] for each in sorted(needed, key=lambda node: node.serial)]
         operands = [first, again, argument, pairs]
-        node: Node = self.tracer.graph.add(
-            "loop", operands, {}, [argument.formula.detail], binds=frozenset(needed)
-        )[0]
+        type = argument.formula.detail
+        if type is None and symbolic.same(first, 1):  # it starts as a placeholder, which the body replaces
+            type = _without_formulas(steps[argument].type, lambda size: not _follows(size, steps))
+        node: Node = self.tracer.graph.add("loop", operands, {}, [type], binds=frozenset(needed))[0]
         return node
 
     def _arm(self, condition: Sym, holds: bool, body: Callable[[], None]) -> Written:
@@ -232,8 +240,12 @@ def _joined(a: Any, b: Any, unchanged: Any = None) -> Any:
     return TensorType(a.dtype, tuple(shape))
 
 
-def _without_formulas(type: Any) -> Any:
+def _follows(size: Integer, arguments: Collection[Node]) -> bool:
+    return any(not node.formula.arguments.isdisjoint(arguments) for node in nodes_in(size))
+
+
+def _without_formulas(type: Any, is_kept: Callable[[Any], bool] = lambda size: isinstance(size, int)) -> Any:
     if not isinstance(type, TensorType):
         return type
-    shape: Any = (size if isinstance(size, int) else AtLeast(_least(size)) for size in type.shape)
+    shape: Any = (size if is_kept(size) else AtLeast(_least(size)) for size in type.shape)
     return TensorType(type.dtype, tuple(shape))
