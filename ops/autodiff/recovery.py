@@ -54,7 +54,7 @@ _ARITHMETIC = {
 
 
 def of_integers(op: GradientOp) -> Slots | None:
-    """Return the outputs of the gradient op of arithmetic on integers, which no tape follows, or else None."""
+    """Return the outputs of a gradient op of integer arithmetic, which no tape follows, or else None."""
     if op.type not in _ARITHMETIC or not any("int" in g.dtype for g in leaves(op.slots.get("Out@GRAD"))):
         return None
     slots = ["X", "Y", *["Out"] * (op.type == "elementwise_div_grad"), "Out@GRAD"]

@@ -167,7 +167,7 @@ def _saved_transducer_slopes(op: NamedOp) -> Term:
 def _of_both_triangles(op: NamedOp) -> Term:
     """The op is not told which triangle was read. As in Paddle, the two share the gradient."""
     op.recovered["x"] = matrix_with_eigenvectors(op["out_v"])
-    (lower,) = op.results()
+    lower: Term = op.results()[0]
     return (lower + adjoint(lower)) * 0.5
 
 
