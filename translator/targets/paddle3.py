@@ -2,9 +2,9 @@
 
 from functools import cache, partial
 
+from pirtool.ops.core.types import COMPLEX
 from pirtool.translator.formats import releases
 from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE3
-from pirtool.translator.targets.rewrites.complex_kernels import complex_kernels_for
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.executor_guards import (
     COPY_SHARED_VALUES,
@@ -15,7 +15,12 @@ from pirtool.translator.targets.rewrites.executor_guards import (
 )
 from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS, GRADIENTS_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
-from pirtool.translator.targets.rewrites.native_forms import BATCH_NORMS_IN_PLACE, COLLECTIVES_IN_PLACE
+from pirtool.translator.targets.rewrites.missing_kernels import kernels_for
+from pirtool.translator.targets.rewrites.native_forms import (
+    BATCH_NORMS_IN_PLACE,
+    COLLECTIVES_IN_PLACE,
+    SYNC_NORMS_IN_PLACE,
+)
 from pirtool.translator.targets.rewrites.onednn_aliases import COPY_ONEDNN_RESULTS, DROP_ONEDNN_COPIES
 from pirtool.translator.targets.rewrites.onednn_fusions import PREVENT_FUSIONS
 from pirtool.translator.targets.rewrites.onednn_kernels import AVOID_ONEDNN_KERNELS
@@ -29,15 +34,16 @@ EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PR
 
 @cache
 def paddle3(release: str | None = None) -> Target:
-    complex_kernels = complex_kernels_for(release or releases.PORTABLE, refuses=release is not None)
     rewrites = (
         GRADIENTS_FOR_PADDLE3,
+        SYNC_NORMS_IN_PLACE,
         LOD_FOR_PADDLE3,
         DROP_ONEDNN_COPIES,
         LOWER_DEQUANTIZERS,
-        complex_kernels,
+        kernels_for(release, COMPLEX),
         lowering_for(release),
         special_values_for(release or releases.PORTABLE),
+        kernels_for(release),
         AVOID_ONEDNN_KERNELS,
         RESIZE_WITHOUT_ONEDNN,
         STACK_LISTS,

@@ -1,22 +1,20 @@
-"""Running statistics are updated in place in the legacy IR, and `affine_channel` becomes plain ops."""
+"""Running statistics are updated in place in the legacy IR, and older layers become plain ops."""
 
 from typing import Any
 
-from pirtool.ops.core.errors import require
 from pirtool.ops.core.types import TensorType, to_float32
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.pir.norm import uses_running_statistics
-from pirtool.ops.symbols.shapes import expect_choice, expect_rank, merge_dims
 from pirtool.translator.ir.core import Value
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
+from pirtool.translator.op_translator.plain_ops import decomposed
 
-_LAYOUTS = ("NCHW", "NHWC", "AnyLayout")
 _MAX_EPSILON = to_float32(1e-3)  # of Paddle 2.6's batch_norm
 
 
-@forward("batch_norm")
+@forward("batch_norm", "sync_batch_norm")
 def batch_norm(op: LegacyOp) -> None:
     op.by_table()
     if uses_running_statistics(*map(op.attr, ("is_test", "use_global_stats", "trainable_statistics"))):
@@ -25,10 +23,11 @@ def batch_norm(op: LegacyOp) -> None:
         op.bind("VarianceOut", op.input("Variance"))
 
 
-@reverse("batch_norm")
+@reverse("batch_norm", "sync_batch_norm")
 def batch_norm_back(op: PirOp) -> Any:
     """Write the op with MeanOut and VarianceOut as the very variables that it reads, as Paddle 2.6 wants."""
-    if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON:
+    is_synchronised = op.definition.signature.traits.collective and not uses_running_statistics(**op.attrs)
+    if not 0 <= op.attrs["epsilon"] <= _MAX_EPSILON and not is_synchronised:
         return op.decomposed()
     running = [op.operand("mean"), op.operand("variance")]
     if not (op.definition.signature.in_place or uses_running_statistics(**op.attrs)):
@@ -47,7 +46,8 @@ def batch_norm_back(op: PirOp) -> Any:
     attrs = {"data_layout" if name == "data_format" else name: value for name, value in op.attrs.items()}
     if None in inputs.values():  # the kernel for `is_test` alone needs a scale and a bias
         attrs["use_global_stats"] = uses_running_statistics(**op.attrs)
-    op.writer.append("batch_norm", named(inputs, ""), named(results, "Out"), attrs)
+    type = "sync_batch_norm" if is_synchronised else "batch_norm"
+    op.writer.append(type, named(inputs, ""), named(results, "Out"), attrs)
     return results["Y"], *running, results["SavedMean"], results["SavedVariance"]
 
 
@@ -61,15 +61,4 @@ def _may_overwrite(op: PirOp, value: Value) -> bool:
     return not others and op.writer.name(value) in op.writer.block.vars  # or a loop would read it again
 
 
-@forward("affine_channel")
-def affine_channel(op: LegacyOp) -> None:
-    x, vectors = op.input("X"), {slot: op.input(slot) for slot in ("Scale", "Bias")}
-    require(x.rank >= 2, f"X must have a batch and channels, found {x.type}")
-    expect_choice(op.attr("data_layout"), _LAYOUTS, "data_layout")
-    # Here alone, AnyLayout puts the channels last.
-    later_axes = x.rank - 2 if op.attr("data_layout") == "NCHW" else 0
-    for slot, vector in vectors.items():
-        expect_rank(vector.tensor_type, 1, slot)
-        merge_dims(x.shape[-1 - later_axes], vector.shape[0], f"the channels of X and the length of {slot}")
-    scale, bias = (pd.reshape(v, [-1, *[1] * later_axes]) if later_axes else v for v in vectors.values())
-    op.bind("Out", x * scale + bias)
+forward("affine_channel", "lrn")(decomposed)

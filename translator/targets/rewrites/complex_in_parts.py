@@ -1,6 +1,6 @@
 """Ops on complex numbers, written in others for a release that has no complex kernel for them.
 
-yaml/releases.yaml says which those are. Each function here is written like a composite.
+yaml/kernels.yaml says which those are. Each function here is written like a composite.
 """
 
 import math
@@ -110,13 +110,16 @@ def _drawn_twice(name: str, *operands: Any, dtype: str, **attrs: Any) -> Term:
     )
 
 
-_RULES: dict[str, Rule] = {
-    **{name: partial(_linear, name) for name in [*ops_where(lambda signature: signature.linear), "round"]},
+RULES: dict[str, Rule] = {
+    **{name.removeprefix("pd_op."): partial(_linear, name) for name in ops_where(lambda op: op.linear)},
+    "round": partial(_linear, "round"),
     **{name: partial(_in_either_part, name) for name in ("isnan", "isinf", "not_equal")},
     **{name: partial(_in_both_parts, name) for name in ("isfinite", "equal")},
     **{name: partial(_drawn_twice, name) for name in ("gaussian", "uniform")},
     "put_along_axis": _put_along_axis,
     "eye": partial(_made_real, "eye"),
+    "any": lambda x, **attrs: pd.any(pd.cast(pd.abs(x), dtype="bool"), **attrs),
+    "all": lambda x, **attrs: pd.all(pd.cast(pd.abs(x), dtype="bool"), **attrs),
     "nonzero": lambda x: pd.nonzero(pd.abs(x)),
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1.0 / x,
@@ -136,5 +139,5 @@ _RULES: dict[str, Rule] = {
 }
 
 IN_PARTS = Lowerings()
-for _name, _rule in _RULES.items():
+for _name, _rule in RULES.items():
     IN_PARTS.of(_name)(_rule)
