@@ -68,7 +68,7 @@ def grad(
     wrt_params: bool = False,
     grad_outputs: Mapping[str, str] | None = None,
     no_grad: str | Collection[str] = (),
-    native: bool | None = None,
+    native: bool = False,
     kind: str | None = None,
     per_sample: bool = False,
     partial: Sequence[int] = (),
@@ -82,8 +82,8 @@ def grad(
 
     Order k is the gradient of the sum of order k-1. `grad_outputs` maps a target to the input that
     holds its cotangent, `no_grad` stops the flow at a value, and `native` prefers Paddle's named
-    gradient ops, which is the default for order 1 with `wrt_params`. A `pylayer` has the gradient of its
-    saved backward block. One that has none needs `pylayer_forward`, which gives that of its forward ops.
+    gradient ops. A `pylayer` has the gradient of its saved backward block. One that has none needs
+    `pylayer_forward`, which gives that of its forward ops.
 
     For one `of` and one `wrt`, `kind` asks for the "jacobian", "hessian" or "laplacian" instead, and
     `partial` for the derivative by those components of `wrt` in turn, of all of `of` or of one `component`.
@@ -101,7 +101,7 @@ def grad(
         wrt_params,
         grad_outputs or {},
         listed(no_grad),
-        wrt_params and order == 1 and not form if native is None else native,
+        native,
         form,
         pylayer_forward,
     )

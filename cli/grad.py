@@ -109,7 +109,7 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
         "ranges": given["ranges"],
     }
     gradients = _clipped(
-        pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=given["native"]), given
+        pirtool.grad(program, **request, grad_outputs=given["grad_outputs"], native=_is_native(given)), given
     )
     prints_program = results.is_printed(output) and not (check and output is None)
     if check:
@@ -125,6 +125,12 @@ def grad(prog: Path, output: Path | None, map_file: Path | None, check: bool, **
     say(["Gradients:", *columns(rows, "  ")], to_stderr=prints_program)
     for note in row_sum_notes(program, gradients):
         say(note, to_stderr=True)
+
+
+def _is_native(given: dict[str, Any]) -> bool:
+    """A program for training is by default written in Paddle's gradient ops, which run fastest there."""
+    is_training = given["wrt_params"] and given["order"] == 1 and not form_request(given)["kind"]
+    return bool(is_training if given["native"] is None else given["native"])
 
 
 def _clipped(gradients: "Gradients", given: dict[str, Any]) -> "Gradients":

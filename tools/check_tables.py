@@ -63,6 +63,14 @@ def pir_faults(name: str, real: dict[str, Any], release: str) -> Iterator[str]:
             yield f"{attr} is {real['attrs'][attr][0]}, not {kinds[attr]}"
 
 
+def is_another_op(name: str, real: dict[str, Any], release: str) -> bool:
+    """Return whether the reader renames a release's op of that name, or gives it a further operand."""
+    if "." not in name:
+        return False
+    is_renamed = name in releases.present_names(releases.file_version(release))
+    return is_renamed or releases.position_of_later_operand(name, len(real["operands"])) is not None
+
+
 def main(versions: list[str]) -> int:
     failed = False
     for version in versions or RELEASES:
@@ -70,7 +78,7 @@ def main(versions: list[str]) -> int:
         names = [
             name
             for name in (legacy_op_types() if version.startswith("2.") else pir_op_names())
-            if name in facts
+            if name in facts and not is_another_op(name, facts[name], version[:3])
         ]
         for name in names:
             is_pir = "." in name

@@ -80,6 +80,10 @@ def _target_shape(op: GradientOp) -> Found:
     return {"Shape": pd.shape(op.input("Out@GRAD"))}
 
 
+def _like_the_crop(op: GradientOp) -> Found:
+    return {"Y": stand_in(op.input("Out@GRAD"))}
+
+
 def _count(op: GradientOp) -> Found:
     return {"K": pd.reshape(as_tensor(dim(op.input("Indices"), -1), "int32"), [1])}
 
@@ -223,6 +227,7 @@ def _before_soft_relu(op: GradientOp) -> Found:
 
 _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "bilinear_tensor_product_grad": _row_bias,
+    "crop_grad": _like_the_crop,
     "crop_tensor_grad": _target_shape,
     "cross_entropy_grad2": _matched,
     "dropout_grad": _seed,

@@ -67,6 +67,12 @@ def tensor_array_to_tensor_grad(op: Call) -> Outputs:
     return {"X@GRAD": joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack"))}
 
 
+@legacy_kernel("add_position_encoding_grad")
+def add_position_encoding_grad(op: Call) -> Outputs:
+    """The op is not given X, whose LoD the parent would want."""
+    return {"X@GRAD": op.input("Out@GRAD") * op.attr("alpha")}
+
+
 @legacy_kernel("warprnnt_grad")
 def warprnnt_grad(op: Call) -> Outputs:
     operands = map(op.input, ("input", "input_lengths", "warprnntgrad", "loss@GRAD"))

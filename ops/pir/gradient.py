@@ -81,7 +81,7 @@ def _transposed(op: NamedOp) -> Term:
     return pd.transpose(op["out_grad"], perm=[axes.index(axis) for axis in range(rank)])
 
 
-@_rule("split", "split_with_num")
+@_rule("split")
 def _joined(op: NamedOp) -> Term:
     return pd.concat(op["out_grad"], op["axis"])
 

@@ -654,6 +654,9 @@ SAMPLES += [
     *(_whole(f"elementwise_{kind}") for kind in ("add", "sub", "mul", "div")),
     _fused(["elementwise_mul", "scale"]),
     _fused(["tanh", "elementwise_add"]),
+    case("crop_grad", {"X": floats(3, 4), "Out@GRAD": floats(2, 2)}, "X@GRAD", offsets=[1, 1]),
+    case("lod_reset_grad", {"X": floats(3, 2), "Out@GRAD": floats(3, 2)}, "X@GRAD"),
+    case("add_position_encoding_grad", {"Out@GRAD": floats(3, 2)}, "X@GRAD", alpha=0.5),
     pir_case(
         "divide_grad", *[given([7, -9], "int64")] * 2, given([1, 1], "int64"), given([20, 20], "int64")
     ).expect(lambda *_: (np.array([2, -2]), np.array([-2, 2])), why=_NEVER_WRITTEN),

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from pirtool.translator.formats.pir_json_writer import json_chunks
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.translation import as_pir
 from tests.gradient_samples import halves, samples_of
-from tests.programs import chain, op, parsed, program
+from tests.programs import FIXTURES, chain, op, parsed, program
 from tests.sample_checks import assert_same, way_back
 from tests.samples.gradient import named, normalized, positive
 from tests.sampling import floats, pir_case
@@ -212,10 +211,10 @@ def test_a_file_leaves_out_the_gradient_that_nothing_reads():
     assert [result["TT"]["#"] for result in results] == ["NULL", "0.t_dtensor"]
 
 
-def test_gradients_by_the_parameters_are_named_ops_by_default():
-    source = pirtool.load(Path(__file__).parents[2] / "fixtures" / "cnn.yaml")
-    assert "conv2d_grad" in named_ops_in(pirtool.grad(source, wrt_params=True).program)
-    assert not named_ops_in(pirtool.grad(source, wrt_params=True, native=False).program)
+@pytest.mark.parametrize(("flags", "is_named"), [("", True), ("--no-native", False), ("--order 2", False)])
+def test_gradients_by_the_parameters_are_named_ops_by_default(flags, is_named, command, folder):
+    command(f"grad {FIXTURES / 'cnn.yaml'} --wrt-params {flags} -o {folder / 'out.json'}")
+    assert ("conv2d_grad" in named_ops_in(pirtool.load(folder / "out.json"))) == is_named
 
 
 def test_an_operand_that_paddle_3_0_does_not_give_is_absent():

@@ -247,7 +247,6 @@ pd_op.set_value_with_tensor_grad:
   plain: true
 pd_op.slice_grad: {operands: input out_grad starts=ints ends=ints, results: input_grad}
 pd_op.split_grad: {operands: out_grad* axis=i32, plain: true}
-pd_op.split_with_num_grad: {operands: out_grad* axis=i32, without: num, plain: true}
 pd_op.squeeze_grad: {operands: x out_grad axis=ints, domains: {x: shape}}
 pd_op.stack_grad: {operands: x* out_grad, results: x_grad*}
 pd_op.strided_slice_grad: {operands: x out_grad starts=ints ends=ints strides=ints}
@@ -305,7 +304,7 @@ pd_op.maximum_grad: {operands: x y out_grad, results: x_grad y_grad}
 pd_op.minimum_grad: {operands: x y out_grad, results: x_grad y_grad}
 pd_op.multiply_grad: {operands: x y out_grad, results: x_grad y_grad, attrs: {axis: [i32, -1]}}
 pd_op.polygamma_grad: {operands: x out_grad}
-pd_op.pow_grad: {operands: x out_grad}
+pd_op.pow_grad: {operands: x out_grad, attrs: {"y": [f32, -1.0]}}
 pd_op.real_grad: {operands: out_grad}
 pd_op.reciprocal_grad: {operands: out out_grad}
 pd_op.remainder_grad: {operands: x y out_grad, results: x_grad y_grad}

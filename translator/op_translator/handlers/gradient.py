@@ -160,6 +160,11 @@ def tensor_array_to_tensor_grad(op: LegacyOp) -> None:
     op.bind("X@GRAD", joined_gradient(op.input("X"), g, op.attr("axis"), op.attr("use_stack")))
 
 
+@forward("add_position_encoding_grad")
+def add_position_encoding_grad(op: LegacyOp) -> None:
+    op.bind("X@GRAD", pd.scale(op.input("Out@GRAD"), op.attr("alpha")))
+
+
 @forward("warprnnt_grad")
 def warprnnt_grad(op: LegacyOp) -> None:
     operands = map(op.input, ("input", "input_lengths", "warprnntgrad", "loss@GRAD"))

@@ -16,7 +16,7 @@ from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.manager import PURIFY, Pass
-from pirtool.translator.targets.rewrites.onednn_ops import FLOATS, listed, may_be_from_onednn
+from pirtool.translator.targets.rewrites.onednn_ops import COMPLEX, FLOATS, listed, may_be_from_onednn
 
 
 def _overwritten_position(name: str) -> int | None:
@@ -34,6 +34,8 @@ def _may_be_overwritten(op: Operation) -> Value | None:
     x = op.operands[_overwritten_position(op.name) or 0]
     if x is None or not isinstance(x.type, TensorType) or x.dtype == "bool":
         return None
+    if x.dtype in COMPLEX:
+        return None  # oneDNN gives no such result, and `maximum` could not copy one
     if x.dtype in FLOATS and op.name in listed("overwriting_other_dtypes"):
         return None
     return None if None in x.shape[1:] or x.shape == (None,) else x
