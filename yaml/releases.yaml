@@ -13,6 +13,7 @@ changes:
   pd_op.kthvalue: {k: ["3.1", i32]}
   pd_op.repeat_interleave: {output_size: ["3.2", null]}
   pd_op.repeat_interleave_with_tensor_index: {output_size: ["3.2", null]}
+  pd_op.top_p_sampling: {seed: ["3.3", i32]}
   pd_op.leaky_relu: {negative_slope: ["3.3", f32]}
   pd_op.softplus: {beta: ["3.3", f32], threshold: ["3.3", f32]}
   pd_op.logit: {eps: ["3.3", f32]}
