@@ -62,7 +62,7 @@ def verify(
     written = source._model.holding(reread.program)
     keywords = {**keywords, "random_params": True, "target": target}
     outside = {name: keywords.pop(name) for name in ("runtime", "paddle") if name in keywords}
-    report = diff(source, Program(written), **keywords)
+    report = _proof_alone(source, Program(written), keywords) or diff(source, Program(written), **keywords)
     for name, choice in outside.items():
         if report:
             with _on_disk(written, data) as stored:
@@ -71,6 +71,16 @@ def verify(
                 again = diff(source, Program(stored), **keywords, **more)
             report = replace(again, notes=list(dict.fromkeys([*report.notes, *again.notes])))
     return report
+
+
+def _proof_alone(source: Program, written: Program, keywords: Mapping[str, Any]) -> "DiffReport | None":
+    """Return the attempt at a proof, for a model whose runs would cost more than its translation."""
+    from pirtool._comparing import diff
+    from pirtool.verifier.diff.cost import is_small
+
+    if is_small(source._model) or any(keywords.get(name) for name in ("feeds", "ranges", "trials", "html")):
+        return None
+    return diff(source, written, prove=True, target=keywords["target"], shapes=keywords.get("shapes"))
 
 
 @contextmanager

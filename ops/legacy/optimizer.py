@@ -23,7 +23,7 @@ def adam(op: Call) -> Outputs:
         op.optional("SkipUpdate"),
     ]
     decay = " lr_ratio coeff with_decay" * (op.type == "adamw")
-    attrs = attrs_of(op, f"use_global_beta_pow multi_precision{decay}") | {"amsgrad": False}
+    attrs: dict[str, Any] = attrs_of(op, f"use_global_beta_pow multi_precision{decay}") | {"amsgrad": False}
     param, mean, square, _, *powers = steps.adam(*operands, *numbers, **attrs)
     stepped = {"ParamOut": param, "Moment1Out": mean, "Moment2Out": square}
     return (

@@ -159,4 +159,5 @@ def _through_two_points(pairs: Sequence[tuple[Path, Integer]]) -> "Integer | Non
     given = {path.bounds(truth): int(number) for path, number in pairs}
     if given.keys() != {(0, 0), (1, 1)}:
         return None
-    return truth * (given[1, 1] - given[0, 0]) + given[0, 0]
+    line: Integer = truth * (given[1, 1] - given[0, 0]) + given[0, 0]
+    return line

@@ -2,12 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from pirtool.ops.core.errors import PirtoolError
+from pirtool.ops.core.notices import without_warnings
 from pirtool.ops.core.types import TensorType, show_shape
 from pirtool.ops.running.ragged import flattened, rows_name
 from pirtool.translator import progress
-from pirtool.verifier.diff.matching import narrower_shapes
+from pirtool.translator.lod.usage import uses_lod
+from pirtool.translator.passes.manager import apply_passes
+from pirtool.translator.targets.lod_passes import WITHOUT_LOD
+from pirtool.verifier.diff.matching import input_choices
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.result import Inspection, Region, places_of
 from pirtool.verifier.own_side import OwnSide
@@ -16,10 +22,7 @@ from pirtool.verifier.testing.first_sizes import declared_shapes
 
 
 def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
-    options = replace(
-        options,
-        inputs=replace(options.inputs, shapes={**narrower_shapes(a.model, b), **options.inputs.shapes}),
-    )
+    options = replace(options, inputs=input_choices(a, b, options))
     with progress.stage("proving"):
         types = _input_types(a, options)
         proof = prove(a.model, b.model, types, b.input_names)
@@ -29,10 +32,30 @@ def inspect(a: OwnSide, b: OwnSide, options: DiffOptions) -> Inspection:
             ("proved", "equal for all inputs") if proof.holds else ("untested", str(proof.failure))
         )
         whole = Region(status, reason, places_of(a.entries), places_of(b.entries))
-        return Inspection(proved, proof.holds, [whole], scope=_scope(a.model.input_types(), types))
+        gap = None if proof.holds or options.prove else _with_explicit_sequences(a, b, options)
+        return Inspection(proved, proof.holds, [whole], gap, scope=_scope(a.model.input_types(), types))
     from pirtool.verifier.diff.unproved import inspect_unproved  # which most diffs do without
 
     return inspect_unproved(proof, proved, a, b, options)
+
+
+def _with_explicit_sequences(a: OwnSide, b: OwnSide, options: DiffOptions) -> str | None:
+    """Test the regions of programs with a LoD in the forms that take offsets as inputs, and say what differs.
+
+    The translator makes those forms, so that they are proved equal proves nothing.
+    """
+    with suppress(PirtoolError), without_warnings():
+        if not (uses_lod(a.pir) and uses_lod(b.pir)):
+            return None
+        forms = (apply_passes(side.pir, [WITHOUT_LOD]) for side in (a, b))
+        ours, theirs = (
+            OwnSide(s.model.holding(form), s.label, s.settings) for s, form in zip((a, b), forms, strict=True)
+        )
+        theirs.input_names = b.input_names
+        for region in inspect(ours, theirs, replace(options, feeds=())).with_status("differs"):
+            ops = " and ".join(dict.fromkeys(ops[-1].op for ops in (region.a, region.b) if ops))
+            return f"the programs differ at {ops}, but no input that was tried shows it at an output"
+    return None
 
 
 def _input_types(a: OwnSide, options: DiffOptions) -> dict[str, TensorType]:

@@ -1,6 +1,8 @@
 """Matches the inputs of the two sides of a diff."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pirtool.ops.core.errors import InputError, warn
 from pirtool.ops.core.types import TensorType, compatible, to_paddle_dims
@@ -8,7 +10,11 @@ from pirtool.ops.running.ragged import rows_name
 from pirtool.translator.lod.usage import uses_lod
 from pirtool.translator.model import Model
 from pirtool.translator.names import paired_names
+from pirtool.translator.targets import target_named
+from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.sides import RecordedSide, Side
+from pirtool.verifier.own_side import OwnSide
+from pirtool.verifier.testing.maker import InputChoices
 
 
 def matched_inputs(a: Model, b: Model) -> dict[str, str]:
@@ -68,3 +74,10 @@ def narrower_shapes(a: Model, b: Side) -> dict[str, list[int]]:
         for name, ours, theirs in _declarations(a, b)
         if ours != theirs and compatible(ours, theirs)
     }
+
+
+def input_choices(a: OwnSide, b: Side, options: DiffOptions) -> InputChoices:
+    """Return the user's choices, within what B declares. Runtimes hold some integers in 32 bits."""
+    shapes = {**narrower_shapes(a.model, b), **options.inputs.shapes}
+    is_for_runtime = options.runtime or (options.target and target_named(options.target).table)
+    return replace(options.inputs, shapes=shapes, largest_integer=2**24 if is_for_runtime else math.inf)

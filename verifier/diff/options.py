@@ -38,3 +38,11 @@ class DiffOptions:
     grad_order: int = 0
     prove: bool = False
     """Run nothing."""
+    keeps_a_run: bool = False
+    """Inputs or values of a run are to be written to a file."""
+
+    @property
+    def needs_a_run(self) -> bool:
+        """Whether something was asked for that a proof does not give."""
+        asked = self.feeds, self.trials, self.curves, self.inputs.ranges, self.grad_order
+        return any((*asked, self.isolate, self.require_coverage, self.keeps_a_run))

@@ -117,6 +117,8 @@ class DiffReport:
     regions: list[Region] = field(default_factory=list)
     parameters: list[ParameterDifference] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
+    bounds: list[str] = field(default_factory=list)
+    """What the proof assumes of floats, if the verdict rests on one."""
 
     @property
     def exit_code(self) -> int:

@@ -10,9 +10,9 @@ from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import paired_names
-from pirtool.translator.weights import Weights, byte_size
+from pirtool.translator.weights import Weights, byte_size, weight_array
 from pirtool.verifier.diff.comparison import Comparison, Tolerance
-from pirtool.verifier.diff.matching import narrower_shapes
+from pirtool.verifier.diff.matching import input_choices
 from pirtool.verifier.diff.options import DiffOptions, Given
 from pirtool.verifier.diff.parameters import Changed
 from pirtool.verifier.diff.result import Inspection
@@ -26,7 +26,9 @@ from pirtool.verifier.testing.feeds import checked_feeds
 from pirtool.verifier.testing.first_sizes import with_sizes
 from pirtool.verifier.testing.maker import InputMaker
 from pirtool.verifier.testing.plans import Plan
+from pirtool.verifier.testing.state import later_value
 from pirtool.verifier.testing.uses import indexed_parameters
+from pirtool.verifier.testing.values import generator
 
 
 class Schedule:
@@ -47,6 +49,7 @@ class Schedule:
             self._run_given()
         else:
             self._run_generated()
+        self._vary_state()
 
     def outputs(self) -> list[Comparison]:
         """Each at its worst trial. One that agrees but could hardly have failed to is unchecked."""
@@ -83,17 +86,40 @@ class Schedule:
         is_settled = self._inspection.is_complete and not is_small and not self._options.require_coverage
         more = itertools.islice(aims, 0 if is_settled else max(0, limits.TRIALS_WHILE_UNSEEN - least))
         trials.run_generated(plan.maker, itertools.takewhile(lambda _: self._has_more_to_see(), more))
+        if not self._inspection.is_complete:
+            trials.run_generated(plan.maker, plan.long_sequences())
+        if self._inspection.with_status("untested"):
+            trials.run_generated(plan.maker, itertools.islice(plan.dtype_limits(), len(limits.DTYPE_LIMITS)))
         unswept = self._sweep_rows(plan)
         self.gap = self._unseen_weights() or unswept
-        if self.gap or self._inspection.with_status("differs"):
+        if self.gap or self._inspection.gap or self._inspection.with_status("differs"):
             trials.is_strict = True
             count = limits.SMALL_SEARCH_TRIALS if is_small else limits.SEARCH_TRIALS
             trials.run_generated(plan.maker, itertools.islice(plan.search(), count))
 
+    def _vary_state(self) -> None:
+        """Run both sides from other values of what they update. They stay so if that shows a difference."""
+        trials, a, b = self.trials, self._a, self.trials.b
+        if trials.differs or self._inspection.is_complete or not isinstance(b, OwnSide):
+            return
+        equal = a.model.weights.keys() & b.model.weights.keys() - {each.name for each in self._changed}
+        names = sorted(equal & {*a.updated_names, *b.updated_names})
+        counts = constants_of(*self._programs()).integers if names else []
+        for trial in range(limits.STATE_TRIALS if names else 0):
+            streams = {name: generator(self._options.run.seed, trial, name) for name in names}
+            later: Weights = {
+                n: later_value(rng, weight_array(a.model.weights[n]), counts) for n, rng in streams.items()
+            }
+            trials.a, trials.b = a.with_weights(later), b.with_weights(later)
+            with suppress(PirtoolError):  # A may refuse such values
+                trials.run_given(trials.telling[trial % len(trials.telling)])
+            if trials.differs:
+                trials.notes["the difference shows from other values of what the programs update"] = None
+                return
+        trials.a, trials.b = a, b
+
     def _plan(self) -> Plan:
-        choices = self._options.inputs
-        shapes = {**narrower_shapes(self._a.model, self.trials.b), **choices.shapes}
-        maker = InputMaker(self._a.pir, replace(choices, shapes=shapes))
+        maker = InputMaker(self._a.pir, input_choices(self._a, self.trials.b, self._options))
         # A table of positions is read at a row only by a sequence that is as long.
         rows = [row for each in self._changed[:1] for row in each.difference.rows[:1]]
         return Plan(maker, constants_of(*self._programs()), rows)

@@ -131,13 +131,9 @@ class Trials:
             counts = f"A has {len(ours.outputs)} outputs and B has {len(theirs.outputs)}"
             self.failure = f"{counts}: {', '.join(ours.outputs)} against {', '.join(theirs.outputs)}"
             return
-        if list(ours.outputs) != list(theirs.outputs) and not isinstance(self.b, RecordedSide):
-            how = (
-                "in another order, and are matched by name"
-                if ours.outputs.keys() == theirs.outputs.keys()
-                else "named otherwise, and are matched in order where the names differ"
-            )
-            self.notes[f"the outputs of B are {how}"] = None
+        note = pairing_note(list(ours.outputs), list(theirs.outputs))
+        if note and not isinstance(self.b, RecordedSide):
+            self.notes[note] = None
         updated = self._compared_state(ours, theirs)
 
         @cache
@@ -210,6 +206,15 @@ class Trials:
         if is_loose and np.abs(ours).max() < found.atol:
             note = f"all of output {found.name} is below atol, so little was shown; try a smaller --atol"
             self.notes[note] = None
+
+
+def pairing_note(ours: list[str], theirs: list[str]) -> str | None:
+    """Return how outputs are paired, unless their names and their order are the same."""
+    if ours == theirs or len(ours) != len(theirs):
+        return None
+    if set(ours) == set(theirs):
+        return "the outputs of B are in another order, and are matched by name"
+    return "the outputs of B are named otherwise, and are matched in order where the names differ"
 
 
 def _outputs(outcome: Outcome, count: int) -> dict[str, Array]:

@@ -31,12 +31,7 @@ def inspect_unproved(
         found = [
             (case, each) for case in cases for each in _search(case, a, options).findings(case.goals.values())
         ]
-    is_unreached = any(finding.result.is_partly_unreached for _, finding in found)
-    gap = (
-        "the programs are not proved equal in an arm or a loop that no input reached"
-        if is_unreached
-        else None
-    )
+    gap = next((finding.result.gap for _, finding in found if finding.result.gap), None)
     tops = {finding.span.top for _, finding in found if finding.result.follows_inputs}
     varied = frozenset(name for name, pair in proof.goals.items() if pair in tops)
     return Inspection(proved, False, _regions(found, a, b), gap, varied)

@@ -7,6 +7,13 @@ from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.result import Inspection
 from pirtool.verifier.diff.trials import Trials
 
+BOUNDS = (
+    "sums may round in another order, and one op may work in float64",
+    "every NaN counts as one value",
+    "0 and -0 count as one value, unless an op would tell a scale's zeros apart",
+)
+"""What a proof assumes of floats. Any other cast stays in it, with its rounding."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict:

@@ -11,14 +11,15 @@ from pirtool.ops.definitions.signatures import traits_of
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.choosing import Sides, opened_sides
 from pirtool.verifier.diff.comparison import Comparison
+from pirtool.verifier.diff.cost import is_costly
 from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import Changed, changed_parameters, unfetched_weights_differ
 from pirtool.verifier.diff.result import Curve, DiffReport, Divergence, Inspection, OpPlace
 from pirtool.verifier.diff.sides import RecordedSide
-from pirtool.verifier.diff.trials import Trials
-from pirtool.verifier.diff.verdict import Verdict, verdict_of, verdict_of_proof
+from pirtool.verifier.diff.trials import Trials, pairing_note
+from pirtool.verifier.diff.verdict import BOUNDS, Verdict, verdict_of, verdict_of_proof
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.own_side import OwnSide
 
@@ -52,10 +53,14 @@ class Diff:
             self.inspection = inspect(a, b, options)
         if options.prove or (isinstance(b, OwnSide) and trials.failure is None and not self._can_run(b)):
             return self._proof_report()
+        if self.inspection.is_complete and not options.needs_a_run and is_costly(a, options):
+            self.notes.append("the programs are large, so they were proved equal and not run")
+            return self._proof_report()
         from pirtool.verifier.diff.schedule import Schedule
 
         schedule = Schedule(trials, options, self.inspection, self.changed)
         schedule.run()
+        self.a, self.b = trials.a, trials.b  # perhaps with other stored values
         report = self._report(schedule.outputs(), schedule.gap)
         if explained := getattr(b, "explained", None):
             report = explained(report, trials.feeds, trials.tolerance, options.run.runtime())
@@ -116,6 +121,7 @@ class Diff:
             inputs={name: list(array.shape) for name, array in trials.feeds.items()},
             notes=[*self.notes, *trials.notes],
             evidence=verdict.evidence,
+            bounds=list(BOUNDS) if verdict.evidence == "proof" else [],
             regions=self.inspection.regions,
             parameters=[each.difference for each in self.changed],
             curves=[
@@ -126,6 +132,10 @@ class Diff:
 
     def _proof_report(self) -> DiffReport:
         verdict = verdict_of_proof(self.trials.failure, self.inspection)
+        if isinstance(self.b, OwnSide):
+            self.notes += filter(
+                None, [pairing_note(self.a.model.output_names(), self.b.model.output_names())]
+            )
         if isinstance(self.b, OwnSide) and unfetched_weights_differ(self.a.model, self.b.model):
             verdict = Verdict("unchecked", "the weights are not fetched, and their pointers differ")
         return DiffReport(
@@ -135,6 +145,7 @@ class Diff:
             self.b.label,
             notes=self.notes,
             evidence=verdict.evidence,
+            bounds=list(BOUNDS) if verdict.evidence == "proof" else [],
             regions=self.inspection.regions,
             parameters=[each.difference for each in self.changed],
         )

@@ -163,7 +163,7 @@ class Evaluator:
             body = Evaluator(state, self._sizes, self._watch, self, most_trips=self._most_trips)
             holds = one_number(body.value(again), "the condition")
             state = {argument: body.value(following) for argument, following in steps}
-        return state[result]
+        return {argument: self._watch(argument, data) for argument, data in state.items()}[result]
 
     def _legacy(
         self, operands: list[Any], program: Any, block: Any, op: Any, reads: list[str], writes: list[str]

@@ -175,6 +175,11 @@ class Graph:
         found = self._integers.get(frozen(type))
         return found or self.one("integers", elements, {"dtype": type.dtype, "shape": type.shape}, type)
 
+    def single(self, number: Integer, dtype: str, rank: int = 0) -> Node:
+        """The tensor whose one element is this number."""
+        elements: Any = (number,)
+        return self.integers(TensorType(dtype, (1,) * rank, elements))
+
     def truth(self, node: Node) -> Sym:
         """The one element of a condition whose shape is not known."""
         return self._truths.setdefault(node, symbol(ElementOf(node, 0), (0, 1)))

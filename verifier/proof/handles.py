@@ -42,8 +42,10 @@ class Handles:
 
     def held(self, nodes: Any) -> Any:
         """Return a new handle in the place of each node."""
-        seen_as = (lambda type: mapped(type, without_symbols)) if self._hides_symbols else lambda type: type
-        return _each(nodes, Node, lambda node: Handle(node, seen_as(node.type)))
+        return _each(nodes, Node, self._handle)
+
+    def _handle(self, node: Node) -> Handle:
+        return Handle(node, mapped(node.type, without_symbols) if self._hides_symbols else node.type)
 
 
 def nodes_of(terms: Any) -> Any:

@@ -25,7 +25,7 @@ from pirtool.ops.formulas.windows import from_channels_first, to_channels_first
 from pirtool.ops.inference.infermeta import operand_type
 from pirtool.ops.inference.with_symbols import frozen
 from pirtool.ops.lod.offsets import ATTACH, lod_of, with_lod
-from pirtool.ops.notation.terms import emit, pd
+from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.numerics.window_arrays import CHANNELS_LAST
 from pirtool.ops.pir.norm import uses_running_statistics
 from pirtool.ops.running.bfloat16 import widened
@@ -84,7 +84,7 @@ def _narrowed(x: Node) -> Any:
     numbers = (
         n for each in [*x.formula.operands, *settings] for n in (each if isinstance(each, list) else [each])
     )
-    wide = {
+    wide: dict[Term, Any] = {
         node: _source(node, "pd_op.cast") for node in x.formula.inputs if node.type is None or node.is_float
     }
     if not wide or not all(narrow and narrow.type and narrow.dtype == "float32" for narrow in wide.values()):

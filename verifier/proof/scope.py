@@ -85,9 +85,7 @@ class Scope:
         graph = self.tracer.graph
         if a.op == b.op == "constant" and (a.dtype, a.shape) == (b.dtype, b.shape) == ("bool", (1,) * a.rank):
             # Arms that hand on which of them ran give the condition again.
-            return graph.integers(
-                TensorType("bool", a.shape, (condition if a.data.item() else 1 - condition,))
-            )  # type: ignore[arg-type]
+            return graph.single(condition if a.data.item() else 1 - condition, "bool", a.rank)
         types = [node.type for node in (a, b) if node is not self.unset]
         return graph.one("select", [condition, a, b], {}, _joined(types[0], types[-1]))
 

@@ -221,9 +221,7 @@ class Tracer:
         """Return the operand with a tensor for each symbolic number in it."""
         if isinstance(operand, list):
             return list(map(self._as_tensors, operand))
-        return (
-            self.graph.integers(TensorType("int64", (), (operand,))) if isinstance(operand, Sym) else operand
-        )
+        return self.graph.single(operand, "int64") if isinstance(operand, Sym) else operand
 
     def _folded(self, op: OpDef, operands: list[Any], attrs: dict[str, Any]) -> list[Any] | None:
         flat = [member for each in operands for member in (each if isinstance(each, list) else [each])]

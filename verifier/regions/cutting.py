@@ -17,6 +17,8 @@ Pair: TypeAlias = tuple[Node, Node]
 
 _MOST_WITHOUT_GUESSES = 120
 _NEAR = 8
+_FREE = ("input", "parameter", "argument")
+"""Where these are cuts they may have any value, so one side need not read them."""
 
 
 @dataclass
@@ -41,7 +43,10 @@ class Regions:
     def __init__(self, proof: Proof) -> None:
         self.a, self.b = (cone(pair[side] for pair in proof.goals.values())[0] for side in (0, 1))
         self.common = set(self.a) & set(self.b)
-        self._varying = set[Node]()
+        stored = ({side.parameters[name] for name in side.updates} for side in (proof.a, proof.b))
+        self.updated = set.union(*stored) & self.common
+        """The stored values that a run changes. They are inputs to the next run."""
+        self._varying = set(self.updated)
         for node in sorted({*self.a, *self.b}, key=lambda node: node.serial):
             if node.op in ("input", "no draws") or not self._varying.isdisjoint(node.formula.inputs):
                 self._varying.add(node)
@@ -102,14 +107,16 @@ class Regions:
 
         def twin(node: Node, guessed: Mapping[Node, Node]) -> Node | None:
             other = node if node in self._proved else guessed.get(node)
-            return other if node.op == "input" or dropped.isdisjoint((node, other)) else None
+            return other if node.op in _FREE or dropped.isdisjoint((node, other)) else None
 
         while True:
             a, met_by_a = cone([top[0]], lambda node: twin(node, partners.of_a) is not None)
             b, met_by_b = cone([top[1]], lambda node: twin(node, partners.of_b) is not None)
             pairs = {(x, partners.of_a.get(x, x)) for x in met_by_a}
             others = {(partners.of_b.get(y, y), y) for y in met_by_b}
-            lone = [(x, y) for x, y in pairs ^ others if x.op != "input" and x not in idle and y not in idle]
+            lone = [
+                (x, y) for x, y in pairs ^ others if x.op not in _FREE and x not in idle and y not in idle
+            ]
             if not lone:
                 return Span(top, sorted(pairs | others, key=lambda pair: pair[0].serial), a, b)
             dropped.update(max(lone, key=lambda pair: pair[0 if pair in pairs else 1].serial))

@@ -21,16 +21,18 @@ from pirtool.ops.symbols.paths import Conditions, Range
 from pirtool.ops.symbols.symbolic import Atom, Sym, symbols_of, value_of
 from pirtool.verifier.proof.graph import Node, SizeOf
 from pirtool.verifier.regions.cutting import Pair, Span
-from pirtool.verifier.regions.numbers import Numbers, leaves
+from pirtool.verifier.regions.numbers import Numbers, holding_limits, is_unbounded, leaves
 from pirtool.verifier.regions.observations import Observations
 from pirtool.verifier.testing import limits
 from pirtool.verifier.testing.constants import integers_around, styles_around
 from pirtool.verifier.testing.maker import InputChoices, drawn_between
 from pirtool.verifier.testing.sizes import size_changes
+from pirtool.verifier.testing.state import later_value
 from pirtool.verifier.testing.values import STYLES, Draw, amplified, draw, needed_styles
 
 _UNSEEN_SIZE = 3
 _AMPLITUDES = (1e3, 1e-3, 1e-6)
+_CASTING = ("pd_op.cast", "integers", "legacy")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class RegionInputs:
         self._sizes = seen.input_sizes()
         self._refusals = [each for each in refusals if each and all(map(self._is_on_inputs, each))]
         self._rng = np.random.default_rng(choices.seed)
-        self._ranges = choices.ranges
+        self._ranges, self._largest = choices.ranges, choices.largest_integer
         self._serials = itertools.count(1)
 
     def trials(self, span: Span) -> Iterator[Trial]:
@@ -92,12 +94,16 @@ class RegionInputs:
             yield self._trial(values, chosen, is_wild)
         if self._takes_seen_sizes:
             yield from itertools.islice(self._aimed(span, numbers, needed), 4 if is_long else None)
+            yield from self._at_limits(span)
         yield from self._sweeps(span)
 
     def pattern(self, span: Span) -> Hashable | None:
         """Equal for regions that compute alike from alike floats. Integers are drawn from those seen."""
         kinds = [self._seen.kind(a) for a, _ in span.cuts]
-        if not all(kind and DTYPES[kind[0]].is_differentiable for kind in kinds):
+        if (
+            not all(kind and DTYPES[kind[0]].is_differentiable for kind in kinds)
+            or span.top[0].formula.arguments
+        ):
             return None
         if any(self._range_of(a) for a, _ in span.cuts):
             return None
@@ -202,9 +208,21 @@ class RegionInputs:
         return [next((f for f in both if symbols_of(f) <= self._sizes.keys()), None) for both in axes]
 
     def _trial(self, values: dict[Pair, Any], sizes: dict[Atom, int], is_wild: bool) -> Trial:
-        given = {pair: self._with_lod(pair[0], data) for pair, data in values.items()}
+        given = {
+            pair: self._with_lod(pair[0], self._reachable(pair[0], data)) for pair, data in values.items()
+        }
         by_node = {node: data for pair, data in given.items() for node in pair}
         return Trial(by_node, sizes, is_wild, seed_offset=next(self._serials))
+
+    def _reachable(self, node: Node, data: Any) -> Any:
+        """Keep a loop's flag as it starts, and its counter from going below its start."""
+        if node.op != "argument" or not isinstance(data, np.ndarray) or data.size != 1:
+            return data
+        start, end = (self._seen.values.get(each, ()) for each in (node.formula.operands[0], node))
+        if data.dtype.kind not in "biu" or not all(getattr(each, "size", 0) == 1 for each in (start, end)):
+            return data
+        first = np.asarray(start, data.dtype).reshape(data.shape)
+        return first if data.dtype == bool else np.asarray(np.maximum(data, first)) if end >= start else data
 
     def _with_lod(self, node: Node, data: Any) -> Any:
         lod = self._seen.lod(node)
@@ -218,6 +236,8 @@ class RegionInputs:
         dtype = next((node.dtype for node in pair if isinstance(node.type, TensorType)), kind and kind[0])
         if isinstance(seen, TensorArray) or dtype is None or pair[0].op == OFFSETS:
             return seen
+        if pair[0].op == "parameter" and seen is not None:
+            return later_value(rng, seen, wild or ())
         shape = self._shape(pair, sizes)
         if ends := self._range_of(pair[0]):
             return draw(rng, shape, dtype, *drawn_between(*ends))
@@ -233,11 +253,28 @@ class RegionInputs:
         )
 
     def _aimed(self, span: Span, numbers: Numbers, needed: list[Draw]) -> Iterator[Trial]:
-        free = [pair for pair in span.cuts if pair[0].op != OFFSETS and not self._range_of(pair[0])]
+        free = [
+            pair
+            for pair in span.cuts
+            if pair[0].op not in (OFFSETS, "parameter") and not self._range_of(pair[0])
+        ]
         for style in [STYLES[0], *needed]:
             usual = {pair: self._value(pair, self._sizes, style, None) for pair in span.cuts}
             for pair, data in numbers.aims({pair: usual[pair] for pair in free}):
                 yield self._trial(usual | {pair: data}, self._sizes, True)
+
+    def _at_limits(self, span: Span) -> Iterator[Trial]:
+        """Where a side casts, integers that a narrower dtype would not hold."""
+        if not any(node.op in _CASTING for node in set(span.a) ^ set(span.b)):
+            return
+        usual = {pair: self._value(pair, self._sizes, STYLES[0], None) for pair in span.cuts}
+        free = {
+            pair: data
+            for pair, data in usual.items()
+            if is_unbounded(pair[0]) and not self._range_of(pair[0])
+        }
+        for pair, data in holding_limits(free, self._largest):
+            yield self._trial(usual | {pair: data}, self._sizes, True)
 
     def _range_of(self, node: Node) -> tuple[float, float] | None:
         """What `--range` says of an input, or of its rows."""

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.lod.offsets import OFFSETS
 from pirtool.ops.symbols.paths import Range
 from pirtool.ops.symbols.symbolic import LARGEST_SIZE, Atom, Sym, is_data
-from pirtool.verifier.proof.graph import Node
+from pirtool.verifier.proof.graph import Node, cone
 from pirtool.verifier.regions.cutting import Pair, Span
-from pirtool.verifier.testing.constants import constants_among
+from pirtool.verifier.testing.constants import constants_among, limits_of
 
-_MOST_AIMED_AT, _MOST_INPUTS = 8, 2
+_MOST_AIMED_AT, _MOST_INPUTS = 8, 3
 _FEW_ELEMENTS = 2**12  # among more, the styles of the other trials hit each number
 _LARGEST_TOLERANCE = 0.1
 
@@ -48,6 +50,28 @@ class Numbers:
             if x.shape == y.shape:
                 nearby = [x, *(near for gap in gaps[:2] for near in (x * (1 + gap), x + gap))]
                 yield from ((cut, np.asarray(near, y.dtype)) for near in nearby)
+
+
+def is_unbounded(node: Node) -> bool:
+    """Return whether a value may be as large as an input can, which no position, count or truth may."""
+
+    def is_bounded(each: Node) -> bool:
+        signature = find_signature(each.op)
+        is_position = signature is not None and each.place[0] in signature.positions
+        return (
+            is_position
+            or each.op in (OFFSETS, "legacy", "argument")
+            or getattr(each.type, "dtype", None) == "bool"
+        )
+
+    return any(each.op == "input" for each in cone([node], is_bounded)[0])
+
+
+def holding_limits(usual: Mapping[Pair, Any], largest: float) -> Iterator[tuple[Pair, Array]]:
+    """Yield other values for these inputs, each with one integer that a narrower dtype would not hold."""
+    for cut, data in usual.items():
+        if isinstance(data, np.ndarray) and data.size and data.dtype.kind in "iu":
+            yield from _holding_each({cut: data}, limits_of(data.dtype.name, largest))
 
 
 def _holding_each(arrays: Mapping[Pair, Array], numbers: list[Any]) -> Iterator[tuple[Pair, Array]]:

@@ -61,10 +61,12 @@ class Observations:
         self._drew: dict[Formula, bool] = {}
         """For each legacy op that could not be traced and was reached, whether it drew random numbers."""
         self._draws = 0
+        self._updated: set[Node] = set()
         self.partners = Partners()
 
     def observe(self, proof: Proof, regions: Regions) -> None:
-        """Run both programs, and pair the values that agree."""
+        """Run both programs, and pair the values that agree. A loop's variable is seen as it ends."""
+        self._updated = regions.updated
         for side in (0, 1):
             self._draws = 0
             self._run([pair[side] for pair in proof.goals.values()], self._given, self._note)
@@ -114,12 +116,14 @@ class Observations:
         before, self._draws = self._draws, current_runtime().draw_count
         if node.op == "legacy":
             self._drew[node.formula] = self._drew.get(node.formula) or self._draws != before
-        if node.formula.arguments or node.op == "parameter":
+        if (node.formula.arguments and node.op != "argument") or (
+            node.op == "parameter" and node not in self._updated
+        ):
             return data
         is_tensor = isinstance(data, np.ndarray)
         if is_tensor:
             self._probes[node] = _probe(data)
-        if not is_tensor or data.dtype.kind != "f" or data.size <= _MOST_KEPT:
+        if not is_tensor or data.dtype.kind != "f" or data.size <= _MOST_KEPT or node in self._updated:
             self.values[node] = data
         return data
 

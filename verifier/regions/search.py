@@ -4,11 +4,12 @@ import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pirtool.ops.definitions.signatures import find_signature
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.regions.cutting import Pair, Partners, Regions, Span
+from pirtool.verifier.regions.loops import body_spans
 from pirtool.verifier.regions.observations import Observations
 from pirtool.verifier.regions.tester import Result
 
@@ -34,18 +35,19 @@ def _stays_whole(node: Node) -> bool:
 
 
 class Search:
-    """Without `seen` and `test` it only lists the regions."""
+    """Without `seen` and `test` it only lists the regions. `test` is told if a few loop trips will do."""
 
     def __init__(
         self,
         regions: Regions,
         seen: Observations | None = None,
-        test: Callable[[Span], Result] = lambda _: _NOT_RUN,
+        test: Callable[[Span, bool], Result] = lambda *_: _NOT_RUN,
     ) -> None:
         self._regions = regions
         self._seen = seen
         self._tester = test
         self._differing = 0
+        self._bodies: dict[Pair, Result] = {}
         self._readers: dict[Pair, list[Pair | None]] = defaultdict(list)
         """What rests on each pair. None stands for an output."""
         self._pending: list[tuple[int, int, Pair]] = []
@@ -73,15 +75,15 @@ class Search:
                 heapq.heappush(self._pending, (-pair[0].serial - pair[1].serial, next(self._order), pair))
             self._readers[pair].append(reader)
 
-    def _test(self, span: Span) -> Result:
+    def _test(self, span: Span, is_short: bool = False) -> Result:
         is_small = len(span.a) + len(span.b) <= _SMALL
         is_worth_it = not self._differing or (is_small and self._differing < _ENOUGH_DIFFERING)
-        return self._tester(span) if is_worth_it else _NOT_RUN
+        return self._tester(span, is_short) if is_worth_it else _NOT_RUN
 
     def _settled(self, pair: Pair) -> list[Finding]:
         # What differs already makes all values after it differ, so there the cuts can only be guessed.
         is_guess = self._seen is None or self._seen.agree(pair) is False
-        if not is_guess and (found := self._with_idle_inputs(pair)):
+        if not is_guess and (found := self._by_its_body(pair) or self._with_idle_inputs(pair)):
             return [found]
         span = (is_guess and self._regions.shallow(pair)) or self._span(pair, ())
         result = self._test(span)
@@ -90,6 +92,20 @@ class Search:
             return [Finding(wider, again)]
         grown = self._grown(pair, {*pair}, _MOST_GROWTH) if result.status == "differs" else None
         return grown or [Finding(span, result)]
+
+    def _by_its_body(self, loops: Pair) -> Finding | None:
+        spans = body_spans(loops, self._regions, self._seen) if self._seen else None
+        for span in spans or ():
+            if span.top not in self._bodies:
+                self._bodies[span.top] = self._test(span)
+            if (result := self._bodies[span.top]).status == "differs":
+                reason = f"in the body of a loop, {result.reason}"
+                return Finding(
+                    replace(span, top=loops, cuts=self._span(loops, ()).cuts), Result("differs", reason)
+                )
+        if spans is None or any(self._bodies[span.top].status != "tested" for span in spans):
+            return None
+        return Finding(whole := self._span(loops, ()), self._test(whole, is_short=True))
 
     def _with_idle_inputs(self, pair: Pair) -> Finding | None:
         """An op that stays whole seems to need every input, though Adam's powers need no gradient."""

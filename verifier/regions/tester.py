@@ -20,6 +20,7 @@ from pirtool.verifier.executors.faults import KERNEL_FAULTS
 from pirtool.verifier.proof.evaluation import Evaluator, Runners, Watcher
 from pirtool.verifier.proof.graph import Node
 from pirtool.verifier.regions.cutting import Span
+from pirtool.verifier.regions.gaps import unreached_limit
 from pirtool.verifier.regions.inputs import RegionInputs, Trial
 from pirtool.verifier.testing import limits
 from pirtool.verifier.testing.rounding import movement, scrambled
@@ -33,7 +34,8 @@ class Result:
     status: str
     """tested, differs or untested."""
     reason: str
-    is_partly_unreached: bool = False
+    gap: str | None = None
+    """What the trials left out, so that outputs which agree are not enough."""
     follows_inputs: bool = False
     """Whether it was tested and gave more than one number, which a saturated layer does not."""
 
@@ -46,20 +48,23 @@ class RegionTester:
         self._runners = Runners()
         self._passed: dict[Hashable, Result] = {}
 
-    def test(self, span: Span) -> Result:
+    def test(self, span: Span, is_short: bool = False) -> Result:
         """A network repeats its layers. A region like one that passed gets only its own first trial."""
-        pattern = self._inputs.pattern(span)
+        pattern, trips = self._inputs.pattern(span), limits.FEW_TRIPS if is_short else math.inf
+        trials = (replace(trial, most_trips=trips) for trial in self._inputs.trials(span))
         if (earlier := self._passed.get(pattern)) is None:
-            result = self._tested(span, self._inputs.trials(span))
+            result = self._tested(span, trials)
             if pattern is not None and result.status == "tested":
                 self._passed[pattern] = result
             return result
-        result = self._tested(span, itertools.islice(self._inputs.trials(span), 1))
+        result = self._tested(span, itertools.islice(trials, 1))
         return result if result.status == "differs" else earlier
 
     def _tested(self, span: Span, trials: Iterable[Trial]) -> Result:
         reached: set[Node] = set()
         telling, computed, extremes = 0, 0, set[Any]()
+        own = set(span.a) ^ set(span.b)
+        has_loop = any(node.op == "loop" for node in own)
 
         def note(node: Node, data: Any) -> Any:
             nonlocal computed
@@ -68,30 +73,25 @@ class RegionTester:
             return data
 
         for trial in trials:
-            ours, gap = (
-                self._compared(span, trial, note, limits.FEW_TRIPS)
-                if computed > limits.MANY_VALUES
-                else ([], None)
-            )
-            if gap or not ours:  # loops that are cut short may differ only because they are
-                ours, gap = self._compared(span, trial, note, math.inf)
-            if gap:
-                return Result("differs", gap)
+            if has_loop and computed > limits.MANY_VALUES and telling >= limits.FEWEST_TRIALS:
+                break
+            ours, difference = self._compared(span, trial, note)
+            if difference:
+                return Result("differs", difference)
             telling += any(np.isfinite(widened(each)).any() for each in ours)
             extremes.update(end(each).item() for each in ours if each.size for end in (np.min, np.max))
         if not telling:
             return Result("untested", "no input that was tried gives a finite number")
-        if any(node not in reached for node in set(span.a) ^ set(span.b) if node.op != "argument"):
-            return Result("untested", "no input that was tried reaches each of its arms and loops", True)
-        return Result(
-            "tested", f"equal on {telling} inputs", follows_inputs=len({n for n in extremes if n == n}) > 1
-        )
+        if any(node not in reached for node in own if node.op != "argument"):
+            gap = "the programs are not proved equal in an arm or a loop that no input reached"
+            return Result("untested", "no input that was tried reaches each of its arms and loops", gap)
+        if unreached := unreached_limit(span, has_loop and trial.most_trips == math.inf):
+            return Result("untested", unreached, unreached)
+        is_varied = len({number for number in extremes if number == number}) > 1
+        return Result("tested", f"equal on {telling} inputs", follows_inputs=is_varied)
 
-    def _compared(
-        self, span: Span, trial: Trial, watch: Watcher, trips: float
-    ) -> tuple[list[Array], str | None]:
+    def _compared(self, span: Span, trial: Trial, watch: Watcher) -> tuple[list[Array], str | None]:
         """A's result, and how B's differs. There is neither if the trial says nothing."""
-        trial = replace(trial, most_trips=trips)
         try:
             ours = _stacked(a := self._run(span.top[0], trial, watch))
         except (PirtoolError, *KERNEL_FAULTS):

@@ -49,6 +49,8 @@ def report_lines(report: DiffReport) -> Iterator[str]:
         yield from _divergence_lines("Also differs", divergence)
     for side, coverage in report.coverage.items():
         yield from _coverage_lines(side.upper(), coverage)
+    if report.bounds:
+        yield f"Bounds of the proof: {'; '.join(report.bounds)}"
     yield from (f"Note: {note}" for note in report.notes)
     yield f"{HEADLINES[report.verdict]}: {report.reason}"
 

@@ -82,3 +82,9 @@ def styles_around(numbers: Sequence[float]) -> list[Draw]:
 
 def integers_around(rng: Generator, numbers: Sequence[int], count: int) -> Array:
     return np.asarray(rng.choice(numbers, count) * rng.choice([-1, 1, 1], count) + rng.integers(-1, 2, count))
+
+
+def limits_of(dtype: str, largest: float) -> list[int]:
+    """Return the integers up to `largest` that this dtype holds, and some narrower one does not."""
+    held = np.iinfo(dtype)
+    return [n for n in limits.DTYPE_LIMITS if held.min <= n <= held.max and abs(n) <= largest]

@@ -9,6 +9,8 @@ MOST_BOUNDS_PASSED = 3
 """So many of a program's constants are passed by a size."""
 MOST_INPUT_ELEMENTS = 2**18
 MOST_REGION_ELEMENTS = 2**20
+SHORT_SEQUENCE = 6
+"""The rows of the longest sequence, in a trial that does not aim past a constant."""
 LARGEST_VALUE = 2**24
 """The elements that other sizes may give one tensor inside a program."""
 
@@ -18,6 +20,21 @@ MODERATE = 1e4
 """A number that both sides hold is tried only up to here. Beyond, it is an epsilon or stands for infinity."""
 EXTREME = 1e12
 """The same for a number that only one side holds."""
+DTYPE_LIMITS = (
+    128,
+    -129,
+    256,
+    2049,
+    32768,
+    -32769,
+    2**16,
+    2**24 + 1,
+    2**31 - 1,
+    2**31,
+    -(2**31) - 1,
+    2**53 + 1,
+)
+"""Integers that a cast to some narrower dtype, a float's included, would change."""
 
 # Trials of whole programs. A tiny one gets several rounds, since a few elements seldom fall near a threshold.
 TINY_OPS, TINY_BYTES, TINY_ROUNDS = 30, 2**12, 3
@@ -26,6 +43,10 @@ SMALL_OPS, SMALL_BYTES = 300, 2**20
 FEW_OPS_BYTES = 2**24
 """A program with no more ops than a tiny one counts as small up to this size."""
 LARGE_TRIALS = 4
+STATE_TRIALS = 4
+"""Trials with other values of what the programs update, unless they are proved equal."""
+COSTLY_RUN = 2**27
+"""Programs that are proved equal are not run if their values would have more elements than this in all."""
 FORCED_RUNS = 32
 """Runs with reversed conditions, for arms that are neither proved nor reached."""
 TRIALS_WHILE_UNSEEN = 21
@@ -41,8 +62,10 @@ LONG_REGION_NODES = 400
 """A longer region is no quicker than the whole programs, and gets only a few trials."""
 MOST_ROWS_SWEPT = 2**18
 MOST_REGION_ITERATIONS = 1000
-MANY_VALUES, FEW_TRIPS = 50_000, 8
-"""Once a region has computed this many values, further trials first stop each loop after so many trips."""
+FEW_TRIPS = 3
+"""Loops whose bodies agree for any values of their variables are run for only so many trips."""
+MANY_VALUES, FEWEST_TRIALS = 50_000, 8
+"""Other loops are run whole. Trials end once they have computed that many values, and are so many."""
 ELEMENTS_OF_A_VALUE = 2**12
 """A large value takes longer, and counts once more for each so many elements."""
 

@@ -14,6 +14,7 @@ from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.running.ragged import rows_name
 from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 from pirtool.translator.ir.core import PirProgram
+from pirtool.verifier.testing import limits
 from pirtool.verifier.testing.first_sizes import Shapes, candidate_shapes, declared_shapes
 from pirtool.verifier.testing.sequences import Sequences
 from pirtool.verifier.testing.sizes import varied_shapes
@@ -38,6 +39,7 @@ class InputChoices:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Ends included. The name "" stands for every input that has no range of its own."""
     max_memory: int = DEFAULT_MAX_MEMORY
+    largest_integer: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Aim:
     shapes: Shapes | None = None
     integers: Mapping[str, Array] = field(default_factory=dict)
     """For an integer input, its first elements."""
+    longest: int = limits.SHORT_SEQUENCE
+    """The rows of the longest sequence."""
 
 
 _NO_AIM = Aim()
@@ -125,7 +129,9 @@ class InputMaker:
 
     def _draws(self, trial: int, shapes: Shapes, aim: Aim) -> Iterator[tuple[Feeds, bool]]:
         """Each with whether it is only worth a try when all before it were refused."""
-        feeds = self._feeds(trial, shapes, aim.style or self.styles[trial % len(self.styles)], None)
+        feeds = self._feeds(
+            trial, shapes, aim.style or self.styles[trial % len(self.styles)], None, aim.longest
+        )
         for name, aimed in aim.integers.items():
             if not self.choices.ranges.keys() & {"", name} and rows_name(name) not in feeds:
                 feeds[name].flat[: len(aimed)] = aimed[: feeds[name].size].astype(feeds[name].dtype)
@@ -140,11 +146,13 @@ class InputMaker:
                 True,
             )
 
-    def _feeds(self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None) -> Feeds:
+    def _feeds(
+        self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None, longest: int = 1
+    ) -> Feeds:
         return self._sequences.feeds(
             trial,
             shapes,
-            integers is not None,
+            longest,
             lambda sized: self._dense_feeds(trial, sized, floats, integers),
         )
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pirtool.ops.core.types import Array
+from pirtool.ops.core.types import DTYPES, Array
 from pirtool.verifier.testing import limits
-from pirtool.verifier.testing.constants import Constants, integers_around, styles_around
+from pirtool.verifier.testing.constants import Constants, integers_around, limits_of, styles_around
 from pirtool.verifier.testing.first_sizes import Shapes
 from pirtool.verifier.testing.maker import Aim, InputMaker
 from pirtool.verifier.testing.sizes import random_shapes, varied_shapes
@@ -44,10 +44,25 @@ class Plan:
             style = self.styles[(trial + trial // len(self.styles)) % len(self.styles)]
             yield Aim(style, chosen, self._integers(trial, chosen) if style in self._reaching else {})
 
+    def long_sequences(self) -> Iterator[Aim]:
+        """A sequence that is longer than the constants, of which one may be a length to cut it at."""
+        if any(value.tensor_type.lod_level for value in self.maker.program.inputs().values()):
+            own = [int(n) for n in self._constants.own if n.is_integer() and n <= limits.MODERATE]
+            bounds = sorted({limits.IMAGE_SIDE, *own[: limits.MOST_BOUNDS_PASSED], *own[-1:]})
+            yield from (Aim(self.styles[0], self.maker.first_shapes, longest=n + 2) for n in bounds if n > 4)
+
+    def dtype_limits(self) -> Iterator[Aim]:
+        """Integers that a narrower dtype would not hold. None may be the number of a loop's trips."""
+        program, largest = self.maker.program, self.maker.choices.largest_integer
+        for name, value in () if "pd_op.while" in program.op_names() else program.inputs().items():
+            if DTYPES[value.dtype].kind == "integer" and is_unrestricted(value):
+                yield from self.sweep(name, np.array(limits_of(value.dtype, largest), value.dtype))
+
     def search(self) -> Iterator[Aim]:
         """Endless, for when the programs are known to differ inside: far more sizes and amplitudes."""
         maker = self.maker
         yield from itertools.islice(self._named_indices(), _MOST_FOR_INDICES)
+        yield from itertools.islice(self.dtype_limits(), len(limits.DTYPE_LIMITS))
         for trial, amplitude in enumerate(itertools.cycle(_AMPLITUDES)):
             rng = generator(maker.choices.seed, trial, "search")
             shapes = random_shapes(maker.program, maker.declared, maker.first_shapes, rng)

@@ -10,11 +10,11 @@ from pirtool.ops.core.types import Array, Shape
 from pirtool.ops.running.ragged import ragged, rows_name
 from pirtool.translator.ir.core import PirProgram
 from pirtool.verifier.testing.first_sizes import Shapes, with_sizes
+from pirtool.verifier.testing.limits import SHORT_SEQUENCE
 from pirtool.verifier.testing.values import Generator, generator
 
 Lods: TypeAlias = dict[str, list[Array]]
 
-_LONGEST = 6
 _FEW = 3
 
 
@@ -29,20 +29,20 @@ class Sequences:
         self._open = [n for n, s in declared.items() if s[:1] == (None,) and rows_name(n) not in inputs]
 
     def feeds(
-        self, trial: int, shapes: Shapes, is_fallback: bool, draw: Callable[[Shapes], dict[str, Array]]
+        self, trial: int, shapes: Shapes, longest: int, draw: Callable[[Shapes], dict[str, Array]]
     ) -> dict[str, Array]:
         """What `draw` gives, for shapes with room for the sequences, and with their offsets."""
         if not self._levels:
             return draw(shapes)
-        lods = self._lods(trial, shapes, is_fallback)
+        lods = self._lods(trial, shapes, longest)
         feeds = draw(self._resized(shapes, lods, self._has_dense_rows))
         for name, lod in lods.items():
             feeds[name] = ragged(feeds[name], lod)
             feeds.update((key, level) for n, level in enumerate(lod) if (key := f"{name}.lod{n}") in feeds)
         return feeds
 
-    def _lods(self, trial: int, shapes: Shapes, is_fallback: bool) -> Lods:
-        """Inputs mostly share their lengths, as words and their tags must. A fallback has one row in each."""
+    def _lods(self, trial: int, shapes: Shapes, longest: int) -> Lods:
+        """Inputs mostly share their lengths, as words and their tags must."""
         batches = [shapes[name][0] for name in self._open]
         count = next(iter(batches), min(_FEW, *(shapes[name][0] for name in self._levels)))
         lods = {}
@@ -50,7 +50,10 @@ class Sequences:
             rng = generator(self._seed, trial, name if trial % 4 == 3 else "")
             lod, size = [], count
             for level in range(levels):
-                lengths = np.ones(size, np.int64) if is_fallback else _lengths(rng, size, trial % 4 == 2)
+                is_outer = level < levels - 1
+                lengths = _lengths(
+                    rng, size, min(longest, SHORT_SEQUENCE) if is_outer else longest, trial % 4 == 2
+                )
                 if level == levels - 1 and name not in self._open:
                     lengths = _parts(rng, shapes[name][0], size)
                 lod.append(np.concatenate([[0], np.cumsum(lengths)]))
@@ -70,15 +73,17 @@ class Sequences:
         if self._levels.keys() >= set(self._open):
             return False
         shapes = {n: tuple(_FEW if size is None else size for size in s) for n, s in self._declared.items()}
-        lods = self._lods(0, shapes, False)
+        lods = self._lods(0, shapes, SHORT_SEQUENCE)
         accepted = [with_sizes(self._program, self._resized(shapes, lods, way)) for way in (False, True)]
         return accepted[0] is None and accepted[1] is not None
 
 
-def _lengths(rng: Generator, count: int, has_empty: bool) -> Array:
+def _lengths(rng: Generator, count: int, longest: int, has_empty: bool) -> Array:
     """Not all alike, and not in order, which would hide a batch that is left sorted."""
-    lengths = rng.integers(1, _LONGEST, count)
-    lengths[count // 2] = _LONGEST
+    if longest == 1:
+        return np.ones(count, np.int64)
+    lengths = rng.integers(1, SHORT_SEQUENCE, count)
+    lengths[count // 2] = longest
     if has_empty and count > 1:
         lengths[0] = 0
     return np.asarray(lengths)
