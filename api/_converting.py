@@ -59,7 +59,7 @@ def verify(
 
     reread = loading.parse_model(data, label)
     loading.check_structure(reread)
-    written = source._model.holding(reread.program)
+    written = replace(source._model.holding(reread.program), is_translation=True)
     keywords = {**keywords, "random_params": True, "target": target}
     outside = {name: keywords.pop(name) for name in ("runtime", "paddle") if name in keywords}
     report = _proof_alone(source, Program(written), keywords) or diff(source, Program(written), **keywords)

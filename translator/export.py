@@ -7,6 +7,7 @@ from pathlib import Path
 from pirtool.ops.core.errors import InputError, Problems, UnsupportedError
 from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.ops.definitions.paddle_ops import paddle_names
+from pirtool.translator.aliasing.legacy import without_hazards
 from pirtool.translator.formats.saving import format_for, write_model
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
@@ -131,7 +132,7 @@ def _encode_legacy(model: Model, program: LegacyProgram, format: str, is_for_pad
         from pirtool.translator.legacy.pylayers import with_pylayers
         from pirtool.translator.op_translator.declarations import fully_declared
 
-        declared = fully_declared(program, model.stored_types())
+        declared = fully_declared(without_hazards(program), model.stored_types())
         return write_binary(with_pylayers(declared) if is_for_paddle else declared)
     from pirtool.translator.formats.short_form_writer import short_form_document, to_yaml
 

@@ -27,6 +27,8 @@ class Model:
     """Whether those files still say what this model does."""
     unfetched: tuple[bytes, ...] = ()
     """The Git LFS or git-annex pointers that stand where its weights should be."""
+    is_translation: bool = False
+    """Whether pirtool has just written it from the model that it is compared with."""
     is_from_checkpoint: bool = False
     """Whether its weights were in a `.pdparams` and a `.pdopt`."""
 

@@ -21,7 +21,7 @@ saturating: add multiply scale subtract
 fused_into_onednn: dropout hardsigmoid unsqueeze
 
 # What may be removed, or give its operand's memory a second name.
-passing_on: assign cast dropout flatten reshape scale share_data_ squeeze unsqueeze
+passing_on: assign cast dropout flatten reshape scale share_data share_data_ squeeze unsqueeze
 
 # What Paddle's own kernels run in some release, and may run in place on the first operand.
 overwriting: >-

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from pirtool.ops.core.errors import InputError, Problems, suggestion, warn
+from pirtool.translator.aliasing import legacy as legacy_aliases
+from pirtool.translator.aliasing import pir as pir_aliases
 from pirtool.translator.formats import documents
 from pirtool.translator.formats.custom_ops import state_slots
 from pirtool.translator.formats.frozen_flags import apply_flags, flags_path, read_entries
@@ -67,14 +69,23 @@ def check_structure(model: Model, ignore_attrs: Collection[str] = ()) -> None:
 def structure_problems(model: Model, ignore_attrs: Collection[str] = ()) -> Problems:
     """Return the faults of a program's structure. Attributes are completed, and ragged inputs get a LoD."""
     if isinstance(model.program, LegacyProgram):
-        return validation.find_problems(model.program, ignore_attrs)
+        return _legacy_problems(model.program, ignore_attrs)
     problems = verification.find_problems(model.program, ignore_attrs)
     if not problems:
         settle_operands(model.program)
+        pir_aliases.spell_out_writes(model.program, problems)
     if not problems and uses_lod(model.program):
         from pirtool.translator.lod.declaring import declare_ragged_inputs
 
         declare_ragged_inputs(model.program)
+    return problems
+
+
+def _legacy_problems(program: LegacyProgram, ignore_attrs: Collection[str]) -> Problems:
+    problems = validation.find_problems(program, ignore_attrs)
+    if not problems and "share_data" in program.op_types():
+        legacy_aliases.spell_out_writes(program, problems)
+        return problems or validation.find_problems(program, ignore_attrs)  # for the new ops' attributes
     return problems
 
 

@@ -7,11 +7,13 @@ from pirtool.translator.formats import releases
 from pirtool.translator.targets.lod_passes import LOD_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.dequantizers import LOWER_DEQUANTIZERS
 from pirtool.translator.targets.rewrites.executor_guards import (
+    COPY_DETACHED_VALUES,
     COPY_SHARED_VALUES,
     DECLARE_FINAL_RANKS,
     KEEP_BRANCHES_ALIVE,
     ORDER_ARRAY_USES,
     PROTECT_LISTS,
+    PURIFY_VIEWS,
 )
 from pirtool.translator.targets.rewrites.gradient_kernels import DROP_UNUSED_GRADIENTS, GRADIENTS_FOR_PADDLE3
 from pirtool.translator.targets.rewrites.integer_lists import STACK_LISTS
@@ -29,12 +31,19 @@ from pirtool.translator.targets.rewrites.releases import lowering_for, refusal
 from pirtool.translator.targets.rewrites.special_values import special_values_for
 from pirtool.translator.targets.target import Target
 
-EXECUTOR_GUARDS = (COPY_SHARED_VALUES, ORDER_ARRAY_USES, KEEP_BRANCHES_ALIVE, PROTECT_LISTS)
+EXECUTOR_GUARDS = (
+    COPY_DETACHED_VALUES,
+    COPY_SHARED_VALUES,
+    ORDER_ARRAY_USES,
+    KEEP_BRANCHES_ALIVE,
+    PROTECT_LISTS,
+)
 
 
 @cache
 def paddle3(release: str | None = None) -> Target:
     rewrites = (
+        PURIFY_VIEWS,
         GRADIENTS_FOR_PADDLE3,
         SYNC_NORMS_IN_PLACE,
         LOD_FOR_PADDLE3,

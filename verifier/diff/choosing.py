@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from pirtool.ops.core.errors import InputError
@@ -130,4 +131,4 @@ class _Chooser(ExitStack):
         label = f"the translation of {model.source} {whither}"
         reread = parse_model(encode(model.holding(a.pir), "pdmodel" if is_legacy else "json", target), label)
         check_structure(reread)
-        return OwnSide(model.holding(reread.program), label, self.options.run)
+        return OwnSide(replace(model.holding(reread.program), is_translation=True), label, self.options.run)

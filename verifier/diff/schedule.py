@@ -92,7 +92,8 @@ class Schedule:
             trials.run_generated(plan.maker, itertools.islice(plan.dtype_limits(), len(limits.DTYPE_LIMITS)))
         unswept = self._sweep_rows(plan)
         self.gap = self._unseen_weights() or unswept
-        if self.gap or self._inspection.gap or self._inspection.with_status("differs"):
+        has_gap = self.gap or (self._inspection.gap and not self._inspection.is_complete)
+        if has_gap or self._inspection.with_status("differs"):
             trials.is_strict = True
             count = limits.SMALL_SEARCH_TRIALS if is_small else limits.SEARCH_TRIALS
             trials.run_generated(plan.maker, itertools.islice(plan.search(), count))

@@ -41,6 +41,8 @@ def verdict_of(
 
 def verdict_of_proof(mismatch: str | None, inspection: Inspection) -> Verdict:
     """Where nothing was run. What is not proved may still be equal, so it is never `different`."""
+    if inspection.is_complete and inspection.gap:
+        return Verdict("unchecked", inspection.gap)
     if inspection.is_complete:
         return Verdict("same", f"every output is equal, by proof for {inspection.scope}", "proof")
     left = len(inspection.with_status("untested"))

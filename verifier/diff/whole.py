@@ -12,6 +12,7 @@ from pirtool.translator.model import Model
 from pirtool.verifier.diff.choosing import Sides, opened_sides
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.cost import is_costly
+from pirtool.verifier.diff.hazards import unmatched_hazard
 from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
@@ -51,6 +52,7 @@ class Diff:
             self.changed = changed_parameters(a.model, b.model, options.tolerance)
         if isinstance(b, OwnSide) and trials.failure is None:
             self.inspection = inspect(a, b, options)
+            self._weigh_hazards(b)
         if options.prove or (isinstance(b, OwnSide) and trials.failure is None and not self._can_run(b)):
             return self._proof_report()
         if self.inspection.is_complete and not options.needs_a_run and is_costly(a, options):
@@ -65,6 +67,13 @@ class Diff:
         if explained := getattr(b, "explained", None):
             report = explained(report, trials.feeds, trials.tolerance, options.run.runtime())
         return report
+
+    def _weigh_hazards(self, b: OwnSide) -> None:
+        """A translation gives what the program says. Of another file, users may expect what Paddle gives."""
+        if (hazard := unmatched_hazard(self.a.model, b.model)) and b.model.is_translation:
+            self.notes.append(f"{hazard}; the translation gives the result without that")
+        elif hazard:
+            self.inspection = replace(self.inspection, gap=hazard)
 
     def _can_run(self, b: OwnSide) -> bool:
         """A custom op has no kernel, but a proof needs none. What only a run can check is still refused."""

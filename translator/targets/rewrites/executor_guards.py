@@ -4,12 +4,14 @@ from pirtool.ops.core.types import INTEGERS, ArrayType, TensorType, without_valu
 from pirtool.ops.notation.algebra import constant
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.running import loops
+from pirtool.translator.aliasing.pir import end_sharing, is_shared_by_detaching, writes_through_a_view
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Block, Operation, PirProgram, Value
 from pirtool.translator.ir.dataflow import set_operands
 from pirtool.translator.ir.effects import has_effect, overwritten_operands
 from pirtool.translator.ir.guards import FALSE, barrier_ops
 from pirtool.translator.passes.manager import Pass
+from pirtool.translator.passes.purify import purify
 from pirtool.translator.targets.rewrites.onednn_ops import may_be_from_onednn
 
 # Copies the values that Paddle 3's executor would otherwise overwrite while they are still needed.
@@ -66,6 +68,14 @@ def _shares(program: PirProgram) -> bool:
 COPY_SHARED_VALUES = Pass(
     "copy shared values", _copy_shared_values, mutates=True, is_guard=True, applies=_shares
 )
+
+PURIFY_VIEWS = Pass("write to no view", purify, applies=writes_through_a_view)
+"""The predictor gives some results their operand's memory, so that an in-place op would change both."""
+
+COPY_DETACHED_VALUES = Pass(
+    "copy detached values", end_sharing, mutates=True, is_guard=True, applies=is_shared_by_detaching
+)
+"""The executor does not know that `share_data` gives a second name, and may write over either."""
 
 
 # Paddle 3's predictor refuses a loop whose variable starts with another rank or LoD than it ends with, as a

@@ -59,19 +59,26 @@ class _Readers:
             for x in op.reads() if op.name == "pd_op.while" else ():  # the next trip reads it again
                 self._readers[self._twins.get(x, x)].add(op)
 
-    def share_onednn_memory(self, x: Value | None) -> bool:
+    def share_onednn_memory(self, value: Value) -> bool:
         """Whether the value may be in the memory of a oneDNN result that has another reader."""
-        is_shared = False
-        while x is not None and (op := x.op) is not None:
+        pending, seen = [(value, False)], set[tuple[Value, bool]]()
+        while pending:
+            x, is_shared = pending.pop()
             is_shared |= len(self._readers[self._twins.get(x, x)]) > 1
-            if is_shared and may_be_from_onednn(x) and op.name not in ("pd_op.dropout", "pd_op.unsqueeze"):
+            if x.op is None or (x, is_shared) in seen:
+                continue
+            if is_shared and may_be_from_onednn(x) and x.op.name not in ("pd_op.dropout", "pd_op.unsqueeze"):
                 return True
-            x = (
-                op.operands[0]
-                if op.name in listed("passing_on") or op.name in ("builtin.split", "builtin.slice")
-                else None
-            )
+            seen.add((x, is_shared))
+            pending += [(source, is_shared) for source in _passed_on(x, x.op) if source]
         return False
+
+
+def _passed_on(x: Value, op: Operation) -> list[Value | None]:
+    """Return the values whose memory a result may have."""
+    if op.name == "pd_op.if":
+        return [body.yielded[op.results.index(x)] for body in op.blocks]
+    return op.operands[:1] if op.name in (*listed("passing_on"), "builtin.split", "builtin.slice") else []
 
 
 def overwriting_ops(program: PirProgram) -> set[Operation]:

@@ -1,0 +1,1 @@
+"""Buffers that have several names: which writes show through them, and how to end the sharing."""
