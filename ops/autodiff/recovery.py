@@ -77,7 +77,7 @@ def _one_sequence(op: GradientOp) -> Found:
 
 
 def _target_shape(op: GradientOp) -> Found:
-    return {"Shape": pd.shape(op.input("Out@GRAD"))}
+    return {"Shape": pd.cast(pd.shape64(op.input("Out@GRAD")), dtype="int32")}  # `shape` lacks float16
 
 
 def _like_the_crop(op: GradientOp) -> Found:

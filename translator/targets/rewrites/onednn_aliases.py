@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from pirtool.ops.core.types import TensorType
+from pirtool.ops.core.types import COMPLEX, TensorType
 from pirtool.ops.definitions.registry import op_def
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.manager import PURIFY, Pass
-from pirtool.translator.targets.rewrites.onednn_ops import COMPLEX, FLOATS, listed, may_be_from_onednn
+from pirtool.translator.targets.rewrites.onednn_ops import FLOATS, listed, may_be_from_onednn
 
 
 def _overwritten_position(name: str) -> int | None:
