@@ -95,7 +95,8 @@ def misfused(program: PirProgram) -> dict[Operation, Operation]:
     for op in program.ops_where(_is_fusing):
         if isinstance((x := op.results[0]).type, TensorType) and len(uses := x.uses) == 1:
             ((reader, _),) = uses
-            if any(is_faulty(x, reader) for is_faulty in _FAULTS):
+            # oneDNN takes no float16, and `shape` could not read one.
+            if x.dtype != "float16" and any(is_faulty(x, reader) for is_faulty in _FAULTS):
                 found[op] = reader
     return found
 
