@@ -173,6 +173,8 @@ def kron_grad(g: Term, out: Term, x: Term, y: Term) -> Gradients:
     """Split each axis of `g` in two, which makes it a matrix of x's elements by y's."""
     if not x.rank or not y.rank:
         return (g * y, sum_like(g * x, y)) if x.rank else (sum_like(g * y, x), g * x)
+    if g.dtype == "float16":  # Paddle has `kron` in float16 on the CPU, but no `matmul`
+        g, x, y = (pd.cast(term, dtype="float32") for term in (g, x, y))
     shared = min(x.rank, y.rank)
     left, right = dims(x), dims(y)
     lead = size_product([*left[:-shared], *right[:-shared]])
