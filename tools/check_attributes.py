@@ -9,19 +9,21 @@ the new answer too, or refuse the program. A setting on which Paddle fails says 
 import argparse
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.definitions import tables
+from pirtool.ops.definitions.op_desc import BASELINE
 from pirtool.ops.definitions.schemas import schema_of
 from pirtool.translator.formats import loading, pdiparams
 from pirtool.translator.formats.proto_writer import write_binary
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.tool_notes import kind_by_value
 from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
-from tests.sample_checks import assert_same, run
+from tests.sample_checks import assert_same, is_random, run
 from tests.sampling import family_module, family_names, recorded_answers, seeded_share
 from tools.paddles import paddle_python
 from tools.samples import declare_bare_variables
@@ -32,11 +34,10 @@ OTHERWISE = {
     **dict.fromkeys(["fuse_activation_scale", "fuse_brelu_threshold"], 0.5),
     **dict.fromkeys(["exhaustive_search", "force_cpu", "force_fp32_output", "use_addto", "use_cudnn"], True),
     **dict.fromkeys(["is_test", "use_onednn", "use_quantizer", "with_quant_attr"], True),
-    **dict.fromkeys(["@ENABLE_CACHE_RUNTIME_CONTEXT@", "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"], True),
+    **dict.fromkeys(["@ENABLE_CACHE_RUNTIME_CONTEXT@"], True),
     **dict.fromkeys(["grad_merge_cond_name", "op_namescope", "pirtool.slots", "struct_name"], "a"),
     **dict.fromkeys(["op_callstack", "op_role_var", "skip_eager_deletion_vars"], ("a", "b")),
     **dict.fromkeys(["x_data_format", "y_data_format"], "NHWC"),
-    **dict.fromkeys(["mkldnn_data_type", "onednn_data_type"], "bfloat16"),
     **{
         "op_device": "cpu",
         "op_role": 1,
@@ -46,8 +47,9 @@ OTHERWISE = {
     },
 }
 SETTINGS = {
-    "without oneDNN": OTHERWISE,
+    "without oneDNN": OTHERWISE | {"mkldnn_data_type": "bfloat16"},
     "oneDNN": {"use_mkldnn": True},
+    "oneDNN in bfloat16": {"use_mkldnn": True, "mkldnn_data_type": "bfloat16"},
     "oneDNN and the others": OTHERWISE | {"use_mkldnn": True},
 }
 
@@ -74,11 +76,11 @@ def differs(got, want):
     return False
 
 
-def outcome(paddle, sample, usual, setting):
+def outcome(paddle, sample, setting):
     with tempfile.TemporaryDirectory() as folder:
-        path = written(sample, setting, folder)
         try:
-            answer = paddle.run(path, sample.feeds)
+            usual = paddle.run(written(sample, {}, folder), sample.feeds)
+            answer = paddle.run(path := written(sample, setting, folder), sample.feeds)
         except PaddleFailed:
             return "fails in Paddle"
         if not differs(answer, usual):
@@ -88,19 +90,31 @@ def outcome(paddle, sample, usual, setting):
     return "refused"
 
 
+def culprits(paddle, sample, setting):
+    """Return the attributes of a setting that are missed each by itself."""
+    switch = {"use_mkldnn": setting["use_mkldnn"]}
+    return [
+        name for name, value in setting.items() if outcome(paddle, sample, switch | {name: value}) == "MISSED"
+    ]
+
+
 def cases(families, share):
     """Yield each sample with the settings to try. Only the first of an op needs those without oneDNN."""
-    with_kernel, seen = set(tables.table("onednn")["kernels"].split()), set()
+    with_kernel, seen = set(Path(__file__).with_name("onednn_kernels.txt").read_text().split()), set()
     for family in families:
         for sample in seeded_share(family_module(family).SAMPLES, share, 0):
-            usual = recorded_answers(family).get(sample.key)
-            if usual is None or not isinstance((model := sample.model()).program, LegacyProgram):
+            if sample.key not in recorded_answers(family) or is_random(sample):
+                continue
+            if (
+                not isinstance((model := sample.model()).program, LegacyProgram)
+                or model.program.release != BASELINE
+            ):
                 continue
             types = set(model.op_types())
             names = ["without oneDNN"] * (not seen >= types)
             names += [name for name in SETTINGS if name.startswith("oneDNN") and types & with_kernel]
             seen |= types
-            yield from ((sample, usual, name) for name in names)
+            yield from ((sample, name) for name in names)
 
 
 def main():
@@ -108,13 +122,14 @@ def main():
     parser.add_argument("families", nargs="*")
     parser.add_argument("--share", type=float, default=1.0)
     args = parser.parse_args()
+    warnings.simplefilter("ignore")
     untried = set(tables.table("common")["irrelevant"]) - OTHERWISE.keys()
     counts = Counter()
     with StockPaddle(paddle_python("2.6.2")) as paddle:
-        for sample, usual, name in cases(args.families or family_names(), args.share):
-            counts[found := outcome(paddle, sample, usual, SETTINGS[name])] += 1
+        for sample, name in cases(args.families or family_names(), args.share):
+            counts[found := outcome(paddle, sample, SETTINGS[name])] += 1
             if found == "MISSED":
-                print(f"MISSED with {name}: {sample}", flush=True)
+                print(f"MISSED with {culprits(paddle, sample, SETTINGS[name])[:4]}: {sample}", flush=True)
     print(dict(counts), *(f"no other value is known for {name}" for name in untried))
     return int(bool(counts["MISSED"] or untried))
 

@@ -38,7 +38,7 @@ def facts_of(version: str, *options: str) -> dict[str, Any]:
 def legacy_faults(schema: Schema, real: dict[str, Any]) -> Iterator[str]:
     common = tables.table("common")
     accounted = {*schema.inputs, *schema.outputs, *schema.attrs, *schema.ignored, *schema.refused}
-    accounted |= {*common["irrelevant"], *common["neutral"]}
+    accounted |= {*common["irrelevant"], *common["neutral"], *common["onednn_precision"]}
     slots = [slot.rstrip("*?") for slot in real["inputs"] + real["outputs"]]
     for name in {*slots, *real["attrs"], *real["extra_attrs"]} - accounted:
         yield f"{name} is not declared"

@@ -9,7 +9,6 @@ corpus has those, and the rest random ones. It fails if a fault exits 0, or fewe
 """
 
 import argparse
-import copy
 import itertools
 import random
 import sys
@@ -17,15 +16,13 @@ import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import pirtool
 from pirtool.ops.core.types import Array
-from pirtool.ops.definitions.schemas import schema_of
 from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 from pirtool.translator.export import save
 from pirtool.translator.formats.npz import read_npz
@@ -34,9 +31,9 @@ from pirtool.translator.ir.rewriter import rewrite
 from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 from pirtool.translator.weights import weight_array
-from pirtool.verifier.executors.listing import Entry, listing
 from pirtool.verifier.runtimes.process import PaddleFailed, StockPaddle
 from pirtool.verifier.testing.weights import random_weights
+from tools.mutations import Fault, NotApplicable, change_attribute, in_an_op, pick, replace_op
 from tools.paddles import paddle_python
 
 Counts = Counter[tuple[str, str]]
@@ -45,82 +42,6 @@ LEAST_DIFFERENT = 0.9
 MOST_DRAWN, MOST_UNSEEN = 60, 5
 VISIBLE = 1e-3
 """A fault changes meaning if it moves an output of Paddle's by this share of its largest element."""
-CHOICES = [("max", "avg"), ("SAME", "VALID", "EXPLICIT"), ("upscale_in_train", "downgrade_in_infer")]
-ACTIVATIONS = "relu relu6 sigmoid tanh swish hard_swish hardswish hard_sigmoid hardsigmoid leaky_relu gelu"
-OTHER_ACTIVATIONS = ["relu", "tanh", "sigmoid", "sin", "abs", "softsign", "assign"]
-ARITHMETIC = [
-    ("elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_max"),
-    ("pd_op.add", "pd_op.subtract", "pd_op.multiply", "pd_op.maximum"),
-]
-
-
-class NotApplicable(Exception):
-    """This kind of fault cannot be planted here."""
-
-
-@dataclass(frozen=True)
-class Fault:
-    model: Model
-    description: str
-    op: tuple[int, int] | None = None
-    """Its block and index."""
-    parameter: str | None = None
-
-
-def pick(rng: random.Random, candidates: Any) -> Any:
-    if not (listed := list(candidates)):
-        raise NotApplicable
-    return rng.choice(listed)
-
-
-def changed(value: Any, rng: random.Random) -> Any:
-    if isinstance(value, bool):
-        return not value
-    if isinstance(value, int):
-        return value + rng.choice([-1, 1])
-    if isinstance(value, float):
-        return value * rng.choice([0.5, 1.25, 100.0 if abs(value) < 1e-3 else 2.0]) or 0.25
-    if isinstance(value, list) and value:
-        position = rng.randrange(len(value))
-        return [changed(member, rng) if i == position else member for i, member in enumerate(value)]
-    return pick(rng, (other for group in CHOICES if value in group for other in group if other != value))
-
-
-def change_attribute(entry: Entry, rng: random.Random) -> str:
-    op, names = entry.op, sorted(entry.op.attrs)
-    if "." not in entry.type:
-        schema = schema_of(entry.type)
-        names = [name for name in names if name in schema.attrs and name not in schema.ignored]
-    name = pick(rng, names)
-    old, op.attrs = op.attrs[name], op.attrs | {name: changed(op.attrs[name], rng)}
-    return f"{name} {old} -> {op.attrs[name]}"
-
-
-def replace_op(entry: Entry, rng: random.Random) -> str:
-    op, (dialect, dot, name) = entry.op, entry.type.rpartition(".")
-    if name in ACTIVATIONS.split():
-        new, op.attrs = dialect + dot + pick(rng, (other for other in OTHER_ACTIVATIONS if other != name)), {}
-    else:
-        new = pick(rng, (o for group in ARITHMETIC if entry.type in group for o in group if o != entry.type))
-    setattr(op, "name" if dialect else "type", new)
-    return f"replaced by {new}"
-
-
-def in_an_op(mutate: Callable[[Entry, random.Random], str]) -> Callable[[Model, random.Random], Fault]:
-    """Each type of op is as likely as any other, or nearly all faults would be in convolutions."""
-
-    def plant(model: Model, rng: random.Random) -> Fault:
-        program = (
-            rewrite(model.program) if isinstance(model.program, PirProgram) else copy.deepcopy(model.program)
-        )
-        entries = listing(program)
-        type = pick(rng, sorted({entry.type for entry in entries}))
-        entry = pick(rng, (entry for entry in entries if entry.type == type))
-        return Fault(
-            model.holding(program), f"{entry.place}: {mutate(entry, rng)}", (entry.block, entry.index)
-        )
-
-    return plant
 
 
 def change_a_few(values: Array, rng: random.Random) -> str:
@@ -195,7 +116,9 @@ class Network:
 
 
 def differs(a: Array, b: Array) -> bool:
-    largest = np.abs(np.nan_to_num(a.astype(np.float64))).max(initial=0.0)
+    if a.dtype.kind not in "fc":
+        return not np.array_equal(a, b)
+    largest = np.abs(a[np.isfinite(a)]).max(initial=0.0)
     return a.shape != b.shape or not np.allclose(a, b, rtol=0, atol=VISIBLE * largest, equal_nan=True)
 
 

@@ -1,11 +1,11 @@
 # Attributes that Paddle allows on many legacy ops without declaring them in the op's schema.
 # An op's own entry wins where it declares the same name.
 
-# These never change what Paddle 2.6 computes on the CPU.
+# These never change what Paddle 2.6 computes on the CPU, but for the cases in translator/legacy/onednn.py.
+# `python -m tools.check_attributes` measures that.
 irrelevant:
   # bookkeeping
   - "@ENABLE_CACHE_RUNTIME_CONTEXT@"
-  - "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@"
   - grad_merge_cond_name
   - op_callstack
   - op_device
@@ -20,8 +20,6 @@ irrelevant:
   - exhaustive_search
   - force_cpu
   - is_test
-  - mkldnn_data_type
-  - onednn_data_type
   - use_addto
   - use_cudnn
   - use_mkldnn
@@ -48,6 +46,9 @@ irrelevant:
   - fuse_alpha
   - fuse_beta
   - fuse_brelu_threshold
+
+# The precision in which oneDNN is to work. With `use_mkldnn`, bfloat16 is refused.
+onednn_precision: [mkldnn_data_type, onednn_data_type]
 
 # What quantisation tools note down, as patterns. It changes no result, and is kept for runtimes to read.
 tool_notes:
@@ -77,6 +78,7 @@ tool_notes:
 
 # These ask some kernels for fused work. They are accepted at the value that asks for none.
 neutral:
+  "@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@": false
   fuse_activation: ""
   fuse_activation_type: ""
   fuse_brelu: false
@@ -93,7 +95,10 @@ neutral:
   fused_transpose_X: []
   fused_transpose_Y: []
 
-# The same for PIR: notes that Paddle 3 attaches to any op.
+# The first of those skips an op's shape inference, which only these kernels do for themselves.
+shaping_kernels: [fc, fused_embedding_seq_pool, fused_embedding_seq_pool_grad, hash, sequence_enumerate]
+
+# Notes that Paddle 3 attaches to any op.
 pir_irrelevant:
   - chunk_id
   - fake_false_branch

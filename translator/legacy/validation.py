@@ -12,6 +12,7 @@ from pirtool.ops.definitions.op_desc import EMPTY, OpDesc
 from pirtool.ops.definitions.schemas import Schema, find_schema
 from pirtool.ops.definitions.signatures import Port
 from pirtool.translator.legacy.attributes import settled_value
+from pirtool.translator.legacy.onednn import settle_onednn_ops
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.legacy.provenance import came_with_paddle3
 from pirtool.translator.legacy.scopes import empty_arrays, gradient_op_faults
@@ -38,7 +39,8 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
             custom[op.type] = None
         for fault in faults:
             problems.add(block.place(op), fault)
-    for block, op, fault in sparse_faults(program):
+    by_onednn = () if problems else settle_onednn_ops(program, ignored)
+    for block, op, fault in (*by_onednn, *sparse_faults(program)):
         problems.add(block.place(op), fault)
     for type in custom:
         warn(f"{program.source}: '{type}' is taken for a custom op; without --plugin it cannot be run")
@@ -97,7 +99,7 @@ def _settle_attributes(attrs: dict[str, Any], schema: Schema, ignore_attrs: Coll
 
 def _undeclared_attribute_fault(name: str, value: Any, schema: Schema) -> Fault | None:
     common = tables.table("common")
-    if name in common["irrelevant"] or is_note(name):
+    if name in common["irrelevant"] or name in common["onednn_precision"] or is_note(name):
         return None
     if came_with_paddle3(schema.type, name):
         return Unsupported(
@@ -106,7 +108,7 @@ def _undeclared_attribute_fault(name: str, value: Any, schema: Schema) -> Fault 
     if name not in common["neutral"]:
         hint = f"{suggestion(name, schema.attrs)}; --ignore-attr {name} lets it through"
         return Unsupported(f"unknown attribute '{name}'{hint}")
-    if value != common["neutral"][name]:
+    if value != common["neutral"][name] and not (name[0] == "@" and schema.type in common["shaping_kernels"]):
         return Unsupported(
             f"attribute '{name}' is supported only as {common['neutral'][name]!r}, found {value!r}"
         )
