@@ -91,6 +91,7 @@ def diff(
         require_coverage=require_coverage,
         grad_order=grad_order,
         prove=prove,
+        is_verifying=second is not None and second.is_translation,
         keeps_a_run=save_inputs is not None,
     )
     result, report = run_diff(first, second, options)

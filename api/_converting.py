@@ -74,11 +74,12 @@ def verify(
 
 
 def _proof_alone(source: Program, written: Program, keywords: Mapping[str, Any]) -> "DiffReport | None":
-    """Return the attempt at a proof, for a model whose runs would cost more than its translation."""
+    """Return the attempt at a proof for a large model without weights, since making some takes a run."""
     from pirtool._comparing import diff
     from pirtool.verifier.diff.cost import is_small
 
-    if is_small(source._model) or any(keywords.get(name) for name in ("feeds", "ranges", "trials", "html")):
+    is_run = is_small(source._model) or any(keywords.get(name) for name in ("feeds", "ranges", "trials"))
+    if is_run or not source._model.missing_weights():
         return None
     return diff(source, written, prove=True, target=keywords["target"], shapes=keywords.get("shapes"))
 

@@ -16,6 +16,7 @@ Declared: TypeAlias = Callable[[str], Variable | None]
 """Gives the declaration of the variable in one of the op's slots."""
 
 _SWITCHES = ("use_mkldnn", "use_onednn")
+_SCALES = ("Scale_x", "Scale_y", "Scale_out")
 _RESIZES = ("bilinear_interp", "bilinear_interp_v2", "nearest_interp", "nearest_interp_v2")
 
 
@@ -77,6 +78,7 @@ _FAULTS: dict[str, Callable[[OpDesc, Declared], str | None]] = {
         "only one of Scale and Bias" * (bool(op.inputs.get("Scale")) != bool(op.inputs.get("Bias")))
     ),
     "log_softmax": lambda *_: "results below -64",
+    "matmul": lambda op, _: "scales other than 1" * any(op.attrs.get(name, 1) != 1 for name in _SCALES),
     "pool2d": _pool,
     "round": lambda *_: "a half, which it rounds to an even number",
     "slice": _slice,

@@ -71,6 +71,8 @@ def gradient_op_faults(
     slot, parent = forward_inputs_slot(op), op.type.removesuffix("_grad")
     if forward is None or forward.type != parent:
         yield Invalid(f"no earlier {parent} op keeps its scopes in '{scopes_name(op)}'")
+    elif forward.attrs.get("is_test"):
+        yield Unsupported("its loop has is_test set, so Paddle keeps none of its iterations")
     inputs, outputs = op.inputs.get(slot, ()), op.outputs.get(slot + GRAD, ())
     if outputs and len(outputs) != len(inputs):
         yield Invalid(f"output slot '{slot}{GRAD}' names {len(outputs)} variables for {len(inputs)} inputs")

@@ -20,7 +20,9 @@ def is_small(model: Model) -> bool:
 
 
 def is_costly(side: OwnSide, options: DiffOptions) -> bool:
-    """Return whether one run on generated inputs would take many seconds."""
+    """Return whether one run on generated inputs would take many seconds, or too long for `--verify`."""
+    if options.is_verifying:
+        return not is_small(side.model)
     if len(side.entries) > limits.SMALL_OPS and not set(_LOOPS).isdisjoint(side.model.op_types()):
         return True
     declared = declared_shapes(side.model.input_types(), options.inputs.shapes)

@@ -38,6 +38,8 @@ class DiffOptions:
     grad_order: int = 0
     prove: bool = False
     """Run nothing."""
+    is_verifying: bool = False
+    """B is about to be written, and the check should take little longer than its translation did."""
     keeps_a_run: bool = False
     """Inputs or values of a run are to be written to a file."""
 

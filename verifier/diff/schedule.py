@@ -145,7 +145,9 @@ class Schedule:
         return max(len(plan.styles) * (limits.TINY_ROUNDS if is_tiny else 1), len(plan.shapes)), True
 
     def _has_more_to_see(self) -> bool:
-        if not all(coverage.complete for coverage in self.trials.coverage().values()):
+        is_covered = self._inspection.with_status("tested") and not self._inspection.with_status("untested")
+        needs_runs = self._options.require_coverage or not is_covered
+        if needs_runs and not all(coverage.complete for coverage in self.trials.coverage().values()):
             return True
         return any(output.verdict == "unchecked" for output in self.outputs())
 

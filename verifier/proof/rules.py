@@ -377,6 +377,11 @@ def _reduction(step: Match) -> Any:
     return step.again(*([] if "axis" in attrs else [x, axes]), **attrs)
 
 
+def _reduce_as(step: Match) -> Any:
+    x = step.operands[0]
+    return x if (x.dtype, frozen(x.shape)) == (step.result.dtype, frozen(step.result.shape)) else None
+
+
 def _diagonal(step: Match) -> Any:
     first, second = _from_zero([step.attrs["axis1"], step.attrs["axis2"]], step.operands[0].rank)
     offset = step.attrs["offset"] if first < second else -step.attrs["offset"]
@@ -546,6 +551,7 @@ _TABLE: dict[Pattern, str] = {
     _indexing: "gather gather_nd index_select take_along_axis scatter scatter_nd_add index_add "
     "put_along_axis",
     _reduction: "sum mean max min prod amax amin all any logsumexp",
+    _reduce_as: "reduce_as",
     _diagonal: "diagonal",
     _slice: "slice",
     _strided_slice: "strided_slice",

@@ -30,6 +30,10 @@ class Span:
     a: list[Node]
     b: list[Node]
 
+    @property
+    def has_loop(self) -> bool:
+        return any(node.op == "loop" for node in set(self.a) ^ set(self.b))
+
 
 class Partners:
     """Pairs of a value that only A has and one that only B has, which are taken to be equal."""

@@ -67,7 +67,13 @@ class RegionInputs:
         ]
         is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
         if is_resized:
-            sizes = self._varied(span, numbers.whole)
+            # A loop may run as often as a size says, so a large one is worth it only where the sides differ.
+            bounds = [
+                n
+                for n in numbers.whole
+                if not span.has_loop or n in numbers.own or n < limits.LARGE_SIZES[-1]
+            ]
+            sizes = self._varied(span, bounds)
         else:
             sizes = [self._sizes] if self._takes_seen_sizes else self._varied(span, ())[:1]
         if not sizes:
@@ -140,7 +146,7 @@ class RegionInputs:
             return self._is_accepted(sizes) and self._fits(span, sizes) and self._is_affordable(span, sizes)
 
         found = [self._sizes] * self._takes_seen_sizes
-        for group in size_changes(list(dict.fromkeys(self._sizes.values())), bounds):
+        for group in size_changes(list(dict.fromkeys(self._sizes.values())), bounds, span.has_loop):
             changed = ({s: change(_axis(s), size) for s, size in self._sizes.items()} for change in group)
             found += itertools.islice((each for each in changed if each not in found and is_usable(each)), 1)
         # Sizes that were equal may be free to differ, which a whole program's inference could not tell.

@@ -83,6 +83,7 @@ def _holding_each(arrays: Mapping[Pair, Array], numbers: list[Any]) -> Iterator[
 
 
 def _written(nodes: list[Node]) -> set[float]:
+    nodes = [node for node in nodes if node.op != "argument"]  # whose attributes only tell them apart
     settings = [n.numbers if n.op == "constant" else [n.formula.operands, n.formula.attrs] for n in nodes]
     plain = list(leaves(settings))
     numbers = [*plain, *_in_formulas(filter(is_data, plain))]

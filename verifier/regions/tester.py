@@ -64,7 +64,7 @@ class RegionTester:
         reached: set[Node] = set()
         telling, computed, extremes = 0, 0, set[Any]()
         own = set(span.a) ^ set(span.b)
-        has_loop = any(node.op == "loop" for node in own)
+        has_loop = span.has_loop
 
         def note(node: Node, data: Any) -> Any:
             nonlocal computed
@@ -73,7 +73,7 @@ class RegionTester:
             return data
 
         for trial in trials:
-            if has_loop and computed > limits.MANY_VALUES and telling >= limits.FEWEST_TRIALS:
+            if has_loop and computed > limits.MOST_VALUES and telling >= limits.FEWEST_TRIALS:
                 break
             ours, difference = self._compared(span, trial, note)
             if difference:

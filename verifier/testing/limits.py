@@ -4,7 +4,7 @@
 IMAGE_SIDE = 32
 """A size from here up is taken for an image's side, which networks often need to be a multiple of this."""
 LARGE_SIZES = (300, 288, 72)
-"""Each open size is tried at the first of these that is accepted."""
+"""Each open size is tried at the first of these that is accepted. Where a loop may follow it, at the last."""
 MOST_BOUNDS_PASSED = 3
 """So many of a program's constants are passed by a size."""
 MOST_INPUT_ELEMENTS = 2**18
@@ -64,7 +64,7 @@ MOST_ROWS_SWEPT = 2**18
 MOST_REGION_ITERATIONS = 1000
 FEW_TRIPS = 3
 """Loops whose bodies agree for any values of their variables are run for only so many trips."""
-MANY_VALUES, FEWEST_TRIALS = 50_000, 8
+MOST_VALUES, FEWEST_TRIALS = 50_000, 8
 """Other loops are run whole. Trials end once they have computed that many values, and are so many."""
 ELEMENTS_OF_A_VALUE = 2**12
 """A large value takes longer, and counts once more for each so many elements."""

@@ -19,7 +19,8 @@ def varied_shapes(
     program: PirProgram, declared: Mapping[str, Shape], first: Shapes, sizes: Sequence[int] = ()
 ) -> Iterator[Shapes]:
     """Other sizes than `first` that infermeta accepts, some of them just beyond each of `sizes`."""
-    return _accepted(program, declared, first, size_changes(_open_sizes(declared, first), sizes))
+    changes = size_changes(_open_sizes(declared, first), sizes, "pd_op.while" in program.op_names())
+    return _accepted(program, declared, first, changes)
 
 
 def random_shapes(
@@ -40,7 +41,7 @@ def _open_sizes(declared: Mapping[str, Shape], first: Shapes) -> list[int]:
     return list(dict.fromkeys(size for fixed, size in pairs if fixed is None))
 
 
-def size_changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iterable[Change]]:
+def size_changes(open_sizes: list[int], reached: Sequence[int], has_loop: bool) -> Iterator[Iterable[Change]]:
     """Yield groups of changes, of which the first that is accepted counts.
 
     Sizes that are equal stay so, as operands may need, unless only the batch can change.
@@ -70,7 +71,8 @@ def size_changes(open_sizes: list[int], reached: Sequence[int]) -> Iterator[Iter
     yield [odd, grown, with_batch(3, kept)]
     yield [lambda *_: 1]
     yield from ([only(size, 1)] for size in open_sizes)
-    yield from ([only(size, large) for large in limits.LARGE_SIZES] for size in open_sizes)
+    large_sizes = limits.LARGE_SIZES[-1:] if has_loop else limits.LARGE_SIZES
+    yield from ([only(size, large) for large in large_sizes] for size in open_sizes)
     for limit in [limit for limit in reached if limit > min(open_sizes, default=0)][
         : limits.MOST_BOUNDS_PASSED
     ]:
