@@ -198,9 +198,9 @@ def unless_unproved(check: Callable[[Sample, list[Array]], None], sample: Sample
 
 
 def sweep(paddles: Paddles, family: str, _: list[Sample], options: argparse.Namespace) -> Counter[str]:
-    """Each family module has `random_sample(rng)`, which draws one sample with `random.Random`."""
+    """A family's `random_sample(rng)` draws one sample with `random.Random`."""
     counts = Counter[str]()
-    for index in range(options.n):
+    for index in range(options.n if hasattr(family_module(family), "random_sample") else 0):
         sample = family_module(family).random_sample(random.Random(f"{options.seed}.{index}"))
         if not fnmatch.fnmatch(sample.name, options.only):
             continue

@@ -447,6 +447,15 @@ def random_region_pooling_sample(rng):
 
 
 SAMPLES += [
+    # As a float32, 5 * 2.1 is 10.5, which rounds up.
+    case(
+        "anchor_generator",
+        {"Input": floats(1, 1, 1, 2)},
+        anchor_sizes=[41],
+        aspect_ratios=[2.1],
+        stride=[10, 6],
+        variances=[0.1] * 4,
+    ),
     case("polygon_box_transform", {"Input": floats(2, 4, 2, 3)}),
 ]
 

@@ -255,8 +255,8 @@ def anchor_generator(
     require(anchor_sizes and min(aspect_ratios, default=0) > 0, "expected sizes, and positive aspect ratios")
     corners = []
     for ratio in aspect_ratios:
-        width = math.floor(math.sqrt(stride[0] * stride[1] / ratio) + 0.5)
-        sides = width, math.floor(width * ratio + 0.5)
+        width = math.floor(to_float32(math.sqrt(to_float32(stride[0] * stride[1] / ratio))) + 0.5)
+        sides = width, math.floor(to_float32(width * ratio) + 0.5)
         for size in anchor_sizes:
             right, down = ((size / step * side - 1) / 2 for step, side in zip(stride, sides, strict=True))
             corners += [-right, -down, right, down]
