@@ -123,6 +123,8 @@ def promoted_dtype(x: TensorType, y: TensorType) -> str:
     """Return the one dtype of two operands. Paddle's kernels convert a float that meets its complex dtype."""
     if x.dtype != y.dtype and real_dtype(x.dtype) == real_dtype(y.dtype):
         return complex_dtype(x.dtype)
+    if x.dtype != y.dtype and COMPLEX & {x.dtype, y.dtype}:  # Paddle 2 promotes these too
+        raise Unsupported(f"operands must have one dtype or one precision, found {x.dtype} and {y.dtype}")
     return same_dtype(x, y)
 
 

@@ -281,6 +281,7 @@ def random_shuffling_sample(rng):
 
 
 SAMPLES += [
+    case("linear_interp_v2", {"X": given([[[10, 200, 90]]], "uint8")}, interp_method="linear", out_w=9),
     pir_case("shuffle_channel", floats(2, 6, 1, 2), group=2),
 ]
 

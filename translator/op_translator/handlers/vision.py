@@ -129,6 +129,15 @@ def interp_v1(op: LegacyOp) -> None:
 
 
 def _translate(op: LegacyOp, resize: Resize) -> None:
+    """Bytes along one axis go through float32, since Paddle 3.3 would round the weights to bytes too."""
+    is_widened = resize.x.dtype == "uint8" and resize.x.rank == 3
+    resize.x = cast(resize.x, "float32") if is_widened else resize.x
+    _write(op, resize)
+    if is_widened:
+        op.bind("Out", [cast(op.bound[name], "uint8") for name in op.outputs("Out")])
+
+
+def _write(op: LegacyOp, resize: Resize) -> None:
     """Write the PIR op so that a lone sample is the first element."""
     lone, scales = _lone_samples(resize), resize.scales()
     if lone is None or (lone and None in scales):

@@ -131,7 +131,9 @@ def _without_update(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         return None
     if op.name == "pd_op.scatter_nd_add" and not _is_empty(op.operands[2]):
         x, index, updates = map(as_value, rewriter.operands(op))  # an index of no axes stands for all of x
-        return [x + (pd.sum(updates, list(range(index.rank - 1))) if index.rank > 1 else updates)]
+        return [
+            x + (pd.sum(updates, list(range(index.rank - 1)), dtype=x.dtype) if index.rank > 1 else updates)
+        ]
     return [pd.assign(as_value(rewriter.operands(op)[0]))]
 
 
