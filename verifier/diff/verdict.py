@@ -7,6 +7,13 @@ from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.result import Inspection
 from pirtool.verifier.diff.trials import Trials
 
+BOUNDS = (
+    "sums may round in another order, and one op may work in float64",
+    "every NaN counts as one value",
+    "0 and -0 count as one value, unless an op would tell a scale's zeros apart",
+)
+"""What a proof assumes of floats. Any other cast stays in it, with its rounding."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict:
@@ -34,6 +41,8 @@ def verdict_of(
 
 def verdict_of_proof(mismatch: str | None, inspection: Inspection) -> Verdict:
     """Where nothing was run. What is not proved may still be equal, so it is never `different`."""
+    if inspection.is_complete and inspection.gap:
+        return Verdict("unchecked", inspection.gap)
     if inspection.is_complete:
         return Verdict("same", f"every output is equal, by proof for {inspection.scope}", "proof")
     left = len(inspection.with_status("untested"))

@@ -11,14 +11,16 @@ from pirtool.ops.definitions.signatures import traits_of
 from pirtool.translator.model import Model
 from pirtool.verifier.diff.choosing import Sides, opened_sides
 from pirtool.verifier.diff.comparison import Comparison
+from pirtool.verifier.diff.cost import is_costly
+from pirtool.verifier.diff.hazards import unmatched_hazard
 from pirtool.verifier.diff.inspecting import inspect
 from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import Changed, changed_parameters, unfetched_weights_differ
 from pirtool.verifier.diff.result import Curve, DiffReport, Divergence, Inspection, OpPlace
 from pirtool.verifier.diff.sides import RecordedSide
-from pirtool.verifier.diff.trials import Trials
-from pirtool.verifier.diff.verdict import Verdict, verdict_of, verdict_of_proof
+from pirtool.verifier.diff.trials import Trials, pairing_note
+from pirtool.verifier.diff.verdict import BOUNDS, Verdict, verdict_of, verdict_of_proof
 from pirtool.verifier.executors.observer import Observer
 from pirtool.verifier.own_side import OwnSide
 
@@ -50,16 +52,28 @@ class Diff:
             self.changed = changed_parameters(a.model, b.model, options.tolerance)
         if isinstance(b, OwnSide) and trials.failure is None:
             self.inspection = inspect(a, b, options)
+            self._weigh_hazards(b)
         if options.prove or (isinstance(b, OwnSide) and trials.failure is None and not self._can_run(b)):
+            return self._proof_report()
+        if self.inspection.is_complete and not options.needs_a_run and is_costly(a, options):
+            self.notes.append("the programs are large, so they were proved equal and not run")
             return self._proof_report()
         from pirtool.verifier.diff.schedule import Schedule
 
         schedule = Schedule(trials, options, self.inspection, self.changed)
         schedule.run()
+        self.a, self.b = trials.a, trials.b  # perhaps with other stored values
         report = self._report(schedule.outputs(), schedule.gap)
         if explained := getattr(b, "explained", None):
             report = explained(report, trials.feeds, trials.tolerance, options.run.runtime())
         return report
+
+    def _weigh_hazards(self, b: OwnSide) -> None:
+        """A translation gives what the program says. Of another file, users may expect what Paddle gives."""
+        if (hazard := unmatched_hazard(self.a.model, b.model)) and b.model.is_translation:
+            self.notes.append(f"{hazard}; the translation gives the result without that")
+        elif hazard:
+            self.inspection = replace(self.inspection, gap=hazard)
 
     def _can_run(self, b: OwnSide) -> bool:
         """A custom op has no kernel, but a proof needs none. What only a run can check is still refused."""
@@ -116,6 +130,7 @@ class Diff:
             inputs={name: list(array.shape) for name, array in trials.feeds.items()},
             notes=[*self.notes, *trials.notes],
             evidence=verdict.evidence,
+            bounds=list(BOUNDS) if verdict.evidence == "proof" else [],
             regions=self.inspection.regions,
             parameters=[each.difference for each in self.changed],
             curves=[
@@ -126,6 +141,10 @@ class Diff:
 
     def _proof_report(self) -> DiffReport:
         verdict = verdict_of_proof(self.trials.failure, self.inspection)
+        if isinstance(self.b, OwnSide):
+            self.notes += filter(
+                None, [pairing_note(self.a.model.output_names(), self.b.model.output_names())]
+            )
         if isinstance(self.b, OwnSide) and unfetched_weights_differ(self.a.model, self.b.model):
             verdict = Verdict("unchecked", "the weights are not fetched, and their pointers differ")
         return DiffReport(
@@ -135,6 +154,7 @@ class Diff:
             self.b.label,
             notes=self.notes,
             evidence=verdict.evidence,
+            bounds=list(BOUNDS) if verdict.evidence == "proof" else [],
             regions=self.inspection.regions,
             parameters=[each.difference for each in self.changed],
         )
