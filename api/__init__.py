@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from pirtool._checking import CheckReport, check
     from pirtool._comparing import diff
+    from pirtool._editing import edit
     from pirtool._extending import extend, minimize
     from pirtool._gradients import Gradients, check_grad, clip_gradients, grad
     from pirtool._plugins import define_op, load_plugin, pd
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "_checking": "CheckReport check",
     "_comparing": "diff",
+    "_editing": "edit",
     "_extending": "extend minimize",
     "_gradients": "Gradients check_grad clip_gradients grad",
     "_plugins": "define_op load_plugin pd",
@@ -53,6 +55,7 @@ __all__ = [
     "clip_gradients",
     "define_op",
     "diff",
+    "edit",
     "extend",
     "grad",
     "load",

@@ -1,6 +1,6 @@
 """Writing a program only after the very bytes to be written were seen to agree with their source."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import Program
 from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.core.types import shapes_compatible, show_shape, to_paddle_dims
 from pirtool.translator import export, progress
 from pirtool.translator.formats import loading, saving
 from pirtool.translator.formats.atomic import Content, write_files
@@ -52,14 +53,23 @@ def encoded(program: Program, destination: Destination) -> Iterable[bytes]:
 
 
 def verify(
-    source: Program, data: bytes, label: str, target: str | None, keywords: Mapping[str, Any]
+    source: Program,
+    data: bytes,
+    label: str,
+    target: str | None,
+    keywords: Mapping[str, Any],
+    result: Program | None = None,
 ) -> "DiffReport":
-    """Diff a program against a file's contents. A model without weights is verified on random ones."""
+    """Diff a program against a file's contents. A model without weights is verified on random ones.
+
+    The file goes with the weights of `result`, if those are not the source's.
+    """
     from pirtool._comparing import diff
 
+    _refuse_other_shapes(source._model, keywords.get("shapes") or {})
     reread = loading.parse_model(data, label)
     loading.check_structure(reread)
-    written = source._model.holding(reread.program)
+    written = (result or source)._model.holding(reread.program)
     keywords = {**keywords, "random_params": True, "target": target}
     outside = {name: keywords.pop(name) for name in ("runtime", "paddle") if name in keywords}
     report = diff(source, Program(written), **keywords)
@@ -71,6 +81,18 @@ def verify(
                 again = diff(source, Program(stored), **keywords, **more)
             report = replace(again, notes=list(dict.fromkeys([*report.notes, *again.notes])))
     return report
+
+
+def _refuse_other_shapes(model: Model, shapes: Mapping[str, Sequence[int | None]]) -> None:
+    """Paddle runs an image of any size, but other runtimes hold a file to the shape that it declares."""
+    for name, type in model.input_types().items():
+        wanted = [None if size is None or size < 0 else size for size in shapes.get(name, type.shape)]
+        if not shapes_compatible(wanted, type.shape):
+            sizes = ",".join(map(str, to_paddle_dims(tuple(wanted))))
+            raise InputError(
+                f"--shape: {model.source} declares '{name}' as {show_shape(type.shape)}, and so would the "
+                f"written file; to change that, use `pirtool edit --shape {name}={sizes}`"
+            )
 
 
 @contextmanager

@@ -169,8 +169,7 @@ def translate(program: Program | PathLike, to: Ir = "pir") -> Program:
 def optimize(
     program: Program | PathLike, passes: str | Sequence[str], *, keep: str | Collection[str] = ()
 ) -> Program:
-    """Run passes in order, verifying the program after each. `keep` exempts ops from `decompose`."""
+    """Run passes in order, and drop the weights that they leave unused. `keep` exempts ops from `decompose`."""
     from pirtool.translator.optimizing import run_passes
 
-    model = model_of(program)
-    return Program(model.holding(run_passes(as_pir(model), listed(passes), listed(keep))))
+    return Program(run_passes(model_of(program), listed(passes), listed(keep)))

@@ -11,7 +11,7 @@ from pirtool import __version__
 from pirtool.cli.guard import errors_as_messages, guarded
 from pirtool.cli.terminal import prepare_streams
 
-_COMMANDS = ("translate", "check", "run", "diff", "grad", "opt", "show", "ops")
+_COMMANDS = ("translate", "check", "run", "diff", "grad", "opt", "edit", "show", "ops")
 
 
 class _LazyGroup(click.Group):

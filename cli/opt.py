@@ -31,6 +31,7 @@ def opt(prog: Path, passes: tuple[str, ...], keep: tuple[str, ...], **given: Any
       dce           remove ops whose results are not used
       cse           merge ops that compute the same
       fold          compute constant expressions now
+      fold-weights  fold batch norms, scales and biases into the layer before them
       decompose     rewrite fused, composite and gradient ops into primitives
       fuse-add-act  fuse an add with an activation, and their gradient ops
 
@@ -45,5 +46,5 @@ def opt(prog: Path, passes: tuple[str, ...], keep: tuple[str, ...], **given: Any
     source = pirtool.load(prog, **options.how_to_read(given))
     before = pirtool.translate(source)
     after = pirtool.optimize(before, [name for listed in passes for name in listed.split(",")], keep=keep)
-    tell(f"{sum(before.op_counts.values()):,} ops before, {sum(after.op_counts.values()):,} after")
+    tell(results.size_change(before, after))
     delivery.deliver(after, source)

@@ -53,7 +53,7 @@ def _named(text: str) -> tuple[str, str]:
 
 def _shape(text: str) -> tuple[str, list[int]]:
     name, sizes = _named(text)
-    return name, [int(size) for size in re.split(r"[,x\s]+", sizes.strip("[]() ")) if size]
+    return name, [int(size) for size in re.split(r"[,x\s]+", sizes.strip("[]() ").replace("?", "-1")) if size]
 
 
 def _range(text: str) -> tuple[str, tuple[float, float]]:
@@ -145,10 +145,14 @@ def plugins(command: F) -> F:
 
 
 def writing(command: F) -> F:
+    return writing_to("-o", "--output")(command)
+
+
+def writing_to(*flags: str) -> Callable[[F], F]:
     return _together(
         click.option(
-            "-o",
-            "--output",
+            *flags,
+            "output",
             type=PATH,
             metavar="OUT",
             help="Write here; the suffix picks the format. Default: print PIR text.",
@@ -166,7 +170,7 @@ def writing(command: F) -> F:
             "fastdeploy (.pdmodel). Default: any Paddle that reads the format.",
         ),
         forcing,
-    )(command)
+    )
 
 
 def forcing(command: F) -> F:
@@ -186,28 +190,33 @@ def seeding(command: F) -> F:
     return click.option("--seed", type=click.IntRange(min=0), default=0, help=explanation)(command)
 
 
-def generating(command: F) -> F:
-    return _together(
-        click.option(
-            "--shape",
-            "shapes",
-            multiple=True,
-            metavar="NAME=D,D,...",
-            callback=_parsed_by(_shape, "x=1,3,224,224"),
-            help="The shape of a generated input.",
-        ),
-        click.option(
-            "--range",
-            "ranges",
-            multiple=True,
-            metavar="[NAME=]LOW,HIGH",
-            callback=_parsed_by(_range, "x=0,1"),
-            help="The values of one generated input, or of all.",
-        ),
+def _shaping(keyword: str, explanation: str) -> Callable[[F], F]:
+    parse = _parsed_by(_shape, "x=1,3,224,224")
+    return click.option(
+        "--shape", keyword, multiple=True, metavar="NAME=D,D,...", callback=parse, help=explanation
+    )
+
+
+def declaring(command: F) -> F:
+    return _shaping("declared", "Declare this shape for an input, with -1 for an unknown size.")(command)
+
+
+def _ranging(command: F) -> F:
+    return click.option(
+        "--range",
+        "ranges",
+        multiple=True,
+        metavar="[NAME=]LOW,HIGH",
+        callback=_parsed_by(_range, "x=0,1"),
+        help="The values of one generated input, or of all.",
     )(command)
 
 
-def comparing(command: F) -> F:
+def generating(command: F) -> F:
+    return _together(_shaping("shapes", "The shape of a generated input."), _ranging)(command)
+
+
+def comparing(command: F, generated: Callable[[F], F] = generating) -> F:
     tolerance = click.FloatRange(min=0)
     return _together(
         click.option(
@@ -218,7 +227,7 @@ def comparing(command: F) -> F:
             metavar="IN.npz",
             help="The inputs, by name. Repeat it to try several. Default: generated.",
         ),
-        generating,
+        generated,
         click.option("--rtol", type=tolerance, metavar="X", help="Relative tolerance. Default: by dtype."),
         click.option(
             "--atol",
@@ -238,11 +247,11 @@ def comparing(command: F) -> F:
     )(command)
 
 
-def verifying(command: F) -> F:
+def verifying(command: F, generated: Callable[[F], F] = generating) -> F:
     explanation = "Diff the result against its source, and write it only if they agree."
     return _together(
         click.option("--verify", is_flag=True, help=explanation),
-        comparing,
+        lambda command: comparing(command, generated),
         click.option(
             "--random-params",
             is_flag=True,
@@ -251,11 +260,15 @@ def verifying(command: F) -> F:
     )(command)
 
 
+def verifying_as_declared(command: F) -> F:
+    """For a command whose `--shape` is that of `declaring`."""
+    return verifying(command, _ranging)
+
+
 def how_to_verify(given: dict[str, Any]) -> dict[str, Any] | None:
     """Takes the values of `verifying` out of `given`, as keywords for `pirtool.diff`, or None."""
-    chosen = chosen_only(
-        {name: given.pop(name) for name in ("feeds", "shapes", "ranges", "rtol", "atol", "runtime", "paddle")}
-    )
+    names = ("feeds", "shapes", "ranges", "rtol", "atol", "runtime", "paddle")
+    chosen = chosen_only({name: given.pop(name, None) for name in names})
     random_params = given.pop("random_params")
     if given.pop("verify"):
         return chosen

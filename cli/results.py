@@ -22,6 +22,14 @@ def is_printed(output: Path | None) -> bool:
     return output is None or str(output) == "-"
 
 
+def size_change(before: Program, after: Program) -> str:
+    """Return a line on how many ops and stored values a command has left."""
+    ops = [sum(program.op_counts.values()) for program in (before, after)]
+    stored = [len(program.parameters) + len(program.state) for program in (before, after)]
+    weights = f"; {stored[0]:,} stored tensors before, {stored[1]:,} after" * (stored[0] != stored[1])
+    return f"{ops[0]:,} ops before, {ops[1]:,} after{weights}"
+
+
 class Delivery:
     """Where a program goes. Making one checks the place, so that a slip is told before any work is done."""
 
@@ -49,7 +57,7 @@ class Delivery:
         files = _converting.planned_files(program, pieces, format, self.path, self.plan) if self.path else {}
         if self._verification is not None:
             label = str(self.path or "the result")
-            report = _converting.verify(source, data, label, self._where.target, self._verification)
+            report = _converting.verify(source, data, label, self._where.target, self._verification, program)
             _converting.require_unchanged(source)
             _say_verdict(report, f" {report.b}" * bool(self._verification.keys() & {"runtime", "paddle"}))
         replaced = [path for path in files if path.is_file()]

@@ -12,8 +12,11 @@ from pirtool.cli.terminal import columns, say
 
 @click.command()
 @click.argument("prog", type=options.PATH)
+@click.option(
+    "--values", is_flag=True, help="Also list each value: its name, its type and the op that makes it."
+)
 @options.reading
-def show(prog: Path, **given: Any) -> None:
+def show(prog: Path, values: bool, **given: Any) -> None:
     """Show a model's inputs, outputs, parameters and ops.
 
     \b
@@ -22,7 +25,7 @@ def show(prog: Path, **given: Any) -> None:
     """
     from pirtool._describing import summary
 
-    say(_lines(summary(prog, **options.how_to_read(given))))
+    say(_lines(summary(prog, **options.how_to_read(given), with_values=values)))
 
 
 def _lines(model: dict[str, Any]) -> Iterator[str]:
@@ -31,15 +34,23 @@ def _lines(model: dict[str, Any]) -> Iterator[str]:
     for title in ("Inputs", "Outputs"):
         yield f"{title}:" if model[title.lower()] else f"{title}: none"
         yield from columns(list(model[title.lower()].items()), "  ")
-    size = f"{model['parameters']:,} tensors, {model['parameter_values']:,} values, "
-    size += _size(model["parameter_bytes"]) + ("" if model["has_weights"] else "; no weights were found")
-    yield f"Parameters: {size if model['parameters'] else 'none'}"
+    yield f"Parameters: {_amount(*model['parameters'], model['has_weights'])}"
+    if model["state"][0]:
+        yield f"State: {_amount(*model['state'], model['has_weights'])}"
     yield "Ops:"
     yield from columns(
         [(op, f"{n:,}", "unsupported" * (op in model["unsupported"])) for op, n in model["ops"].items()], "  "
     )
     yield "Unsupported or invalid:" if model["problems"] else "Unsupported: nothing"
     yield from (f"  {problem}" for problem in model["problems"])
+    if model["values"]:
+        yield "Values:"
+        yield from columns(model["values"], "  ")
+
+
+def _amount(tensors: int, values: int, size: int, has_weights: bool) -> str:
+    lacking = "" if has_weights else "; no weights were found"
+    return f"{tensors:,} tensors, {values:,} values, {_size(size)}{lacking}" if tensors else "none"
 
 
 def _size(count: int) -> str:

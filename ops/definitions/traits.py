@@ -17,6 +17,8 @@ class Traits(NamedTuple):
     """Its attributes spell out its result. A legacy op may take its shape or its value from a tensor."""
     primitive: bool = False
     """Its composite only serves older releases of Paddle, so `decompose` keeps it."""
+    has_test_mode: bool = False
+    """It may draw or learn in training. With `is_test` it draws nothing, and changes no operand."""
 
     pointwise: bool = False
     """Each element of the result follows from the same element of each broadcast operand."""

@@ -169,7 +169,17 @@ def rounds(call):
     return np.array_equal(moved, call.result()) or None
 
 
+def has_test_mode(call):
+    if not call.attrs["is_test"] or call.attrs.get("trainable_statistics"):
+        return None
+    first, second = (call.results(runtime=Runtime(seed)) for seed in (0, 1))
+    in_place = op_def(f"{call.signature.name}_").signature.in_place
+    kept = [(first[r], call.operands[x]) for r, x in in_place.items() if r and np.size(call.operands[x])]
+    return np.array_equal(first[0], second[0]) and all(a is None or b is None or close(a, b) for a, b in kept)
+
+
 CHECKS = {
+    "has_test_mode": has_test_mode,
     "pointwise": pointwise,
     "moves_elements": moves_elements,
     "reshapes": reshapes,

@@ -1,16 +1,20 @@
-"""Finds the value that a user names, and makes an output of it."""
+"""Lists a model's values, finds the one that a user names, and makes an output of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from pirtool.ops.autodiff.gradient_slots import GRAD
-from pirtool.ops.core.errors import InputError, suggestion
-from pirtool.ops.core.types import TensorType
+from pirtool.ops.core.errors import InputError, PirtoolError, suggestion
+from pirtool.ops.core.notices import without_warnings
+from pirtool.ops.core.types import TensorType, Type
 from pirtool.translator.backward.marking import named_values
 from pirtool.translator.formats.pir_text import numbered_values
 from pirtool.translator.ir.builder import Builder
 from pirtool.translator.ir.core import PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter
+from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.model import Model
 from pirtool.translator.translation import as_pir
 
@@ -22,9 +26,7 @@ def find_value(program: PirProgram, name: str, option: str) -> Value:
     """Return a tensor of the top block, by its name or by its label in PIR text."""
     values = named_values(program)
     if name.startswith("%") and name not in values:
-        top = set(program.block.ops)
-        values = {f"%{each}": value for each, value in values.items()}
-        values |= {label: value for label, value in numbered_values(program).items() if value.op in top}
+        values = {f"%{each}": value for each, value in values.items()} | _labelled(program)
     value = values.get(name) or (loss_of(program) if name == LOSS else None)
     if value is None:
         hint = suggestion(name, values) or "; `pirtool show --values` lists them"
@@ -32,6 +34,61 @@ def find_value(program: PirProgram, name: str, option: str) -> Value:
     if not isinstance(value.type, TensorType):
         raise InputError(f"{option}: '{name}' is {value.type}, and no tensor")
     return value
+
+
+def _labelled(program: PirProgram) -> dict[str, Value]:
+    """Return the values of the top block by their labels in PIR text."""
+    top = set(program.block.ops)
+    return {label: value for label, value in numbered_values(program).items() if value.op in top}
+
+
+class Listed(NamedTuple):
+    """A value that can be fetched or cut at."""
+
+    name: str
+    type: str
+    op: str
+    reads: list[str]
+
+
+def listed_values(model: Model) -> list[Listed]:
+    """Return the tensors outside branches and loops, in order, under the names by which they are found."""
+    program = model.program
+    return list(_pir_values(program) if isinstance(program, PirProgram) else _variables(model, program))
+
+
+def _pir_values(program: PirProgram) -> Iterator[Listed]:
+    names = {value: label for label, value in _labelled(program).items()}
+    names |= {value: name for name, value in named_values(program).items()}
+
+    def shown(value: Value) -> list[str]:
+        members = combine.operands if (combine := value.made_by("builtin.combine")) else [value]
+        return [names[member] for member in members if member]
+
+    for op in program.block.ops:
+        reads = [name for value in op.reads() for name in shown(value)]
+        for value in op.results if op.name != "pd_op.fetch" else ():
+            if isinstance(value.type, TensorType):
+                yield Listed(names[value], str(value.type), op.name, reads)
+
+
+def _variables(model: Model, program: LegacyProgram) -> Iterator[Listed]:
+    """A variable that is written twice means its last value. Declared types stand in for inferred ones."""
+    main, state = program.blocks[0], model.state_names()
+    types: dict[str, Type | None] = {name: each.tensor_type for name, each in main.vars.items()}
+    with suppress(PirtoolError), without_warnings():
+        types |= {name: value.type for name, value in named_values(as_pir(model)).items()}
+    given = {name: "state" if name in state else "parameter" for name in program.parameters()}
+    given |= dict.fromkeys(program.feeds, "feed")
+    yield from (
+        Listed(name, str(types.get(name) or "unknown type"), kind, []) for name, kind in given.items()
+    )
+    last = {name: op for op in main.ops for name in op.writes() if name not in given}
+    for op in main.ops:
+        for slot, names in op.outputs.items():
+            for name in names if slot != "XShape" else ():
+                if last.get(name) is op and (name not in main.vars or main.vars[name].kind == "tensor"):
+                    yield Listed(name, str(types.get(name) or "unknown type"), op.type, op.reads())
 
 
 def loss_of(program: PirProgram) -> Value | None:

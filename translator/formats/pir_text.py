@@ -27,11 +27,11 @@ def text_lines(program: PirProgram) -> Iterator[tuple[Operation | None, str]]:
 
 
 def numbered_values(program: PirProgram) -> dict[str, Value]:
-    """Return each value that has no name under its label in the text, such as `%12`."""
+    """Return each value under its label in the text, such as `%12` for one that has no name."""
     printer = _Printer()
     for _ in printer.block(program.block, ""):
         pass
-    return {label: value for value, label in printer.labels.items() if value and value.name is None}
+    return {label: value for value, label in printer.labels.items() if value}
 
 
 def implied_stops(op: Operation) -> list[bool]:

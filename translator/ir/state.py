@@ -23,11 +23,12 @@ def initialisers(program: PirProgram) -> dict[Operation, Value]:
 def updated_names(program: PirProgram) -> list[str]:
     """Return the stored values that a run may write to. A frozen batch norm only reads its statistics."""
     writers = (op for op in program.walk() if op.name.endswith("_"))
-    changed = {value for op in writers if not _is_frozen(op) for value in overwritten_operands(op)}
+    changed = {value for op in writers if not is_frozen(op) for value in overwritten_operands(op)}
     return [name for name, value in program.parameters().items() if value in changed]
 
 
-def _is_frozen(op: Operation) -> bool:
+def is_frozen(op: Operation) -> bool:
+    """Return whether an op that learns in training only reads what it has learnt."""
     attr = op.attrs.get
     return bool(attr("use_global_stats") or (attr("is_test") and not attr("trainable_statistics")))
 

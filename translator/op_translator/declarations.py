@@ -1,12 +1,13 @@
 """Declares the variables that a short form leaves out. Paddle creates only those that are declared."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from pirtool.ops.core.types import ArrayType, TensorType, Type
+from pirtool.ops.core.types import ArrayType, Shape, TensorType, Type
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.translator.ir.core import Value
+from pirtool.translator.ir.core import PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
 from pirtool.translator.names import Names
 from pirtool.translator.op_translator.bindings import XShape
@@ -54,6 +55,28 @@ def fully_declared(program: LegacyProgram, parameter_types: Mapping[str, TensorT
         for block, slot, name in [*lacking, *((blocks[0], "", name) for name in program.parameters())]:
             _declare(program, block, slot, name, types.get(name))
     return program
+
+
+def infer_declarations(program: LegacyProgram, parameter_types: Mapping[str, TensorType]) -> PirProgram:
+    """Declare each computed variable with the shape that follows from the ops. Returns the translation."""
+    collector = _TypeCollector(program, parameter_types)
+    translated = collector.run()
+    collector.problems.raise_any()
+    shapes: dict[str | None, list[Shape]] = defaultdict(list)
+    values = (value for op in translated.walk() for value in op.results)
+    for name, type in [*((value.name, value.type) for value in values), *collector.types.items()]:
+        if isinstance(type, TensorType | ArrayType) and type.shape is not None:
+            shapes[name].append(type.shape)
+    for variable in (variable for block in program.blocks for variable in block.vars.values()):
+        if not variable.persistable and variable.name not in program.feeds and variable.name in shapes:
+            variable.shape = _covering(shapes[variable.name])
+    return translated
+
+
+def _covering(shapes: Sequence[Shape]) -> Shape:
+    """Return the last of a variable's shapes, with the sizes unknown that it does not always have."""
+    alike = (shape for shape in shapes if len(shape) == len(shapes[-1]))
+    return tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*alike, strict=True))
 
 
 def _needs_nothing(program: LegacyProgram) -> bool:

@@ -26,6 +26,12 @@ def remove_dead_code(program: PirProgram) -> PirProgram:
     return program
 
 
+def remove_unused(program: PirProgram, *names: str) -> None:
+    """Remove the inputs or the parameters, by the names of their ops, that nothing reads."""
+    for block in program.blocks():
+        block.ops = [op for op in block.ops if op.name not in names or op.results[0].uses]
+
+
 def _live_in_straight_line(block: Block) -> set[Node]:
     """Without bodies, arrays and stacks, one pass from the end finds all."""
     names = {op.name for op in block.ops}

@@ -285,7 +285,7 @@ pd_op.flash_attn:
     rng_name: [str, ""]
   results: out softmax? softmax_lse? seed_offset?
   note: *first_only
-  traits: random
+  traits: random has_test_mode
 
 flash_attn:
   inputs: q k v fixed_seed_offset? attn_mask?
@@ -311,7 +311,7 @@ pd_op.memory_efficient_attention:
     is_test: bool
   results: output logsumexp? seed_and_offset?
   note: &packed Only the first result is computed, and packed sequences are refused.
-  traits: random
+  traits: random has_test_mode
 
 memory_efficient_attention:
   inputs: >-

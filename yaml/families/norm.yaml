@@ -15,6 +15,7 @@ pd_op.batch_norm:
   domains: {variance: gain, scale: gain}
   lod: x
   note: &saved With running statistics, the saved ones are those in use; Paddle leaves them unset.
+  traits: has_test_mode
 
 batch_norm:
   inputs: X Scale? Bias? Mean Variance MomentumTensor?

@@ -55,7 +55,7 @@ pd_op.fake_quantize_moving_average_abs_max: &pir_averaged
   in_place: {out_scale: in_scale}
   domains: {in_scale: gain, in_accum: gain, in_state: gain}
   lod: x
-  traits: rounds
+  traits: rounds has_test_mode
 
 fake_quantize_moving_average_abs_max: &averaged
   inputs: X InScale InAccum? InState?
@@ -65,7 +65,7 @@ fake_quantize_moving_average_abs_max: &averaged
 
 pd_op.fake_quantize_dequantize_moving_average_abs_max:
   <<: *pir_averaged
-  traits: rounds
+  traits: rounds has_test_mode
 
 fake_quantize_dequantize_moving_average_abs_max:
   <<: *averaged
@@ -80,7 +80,7 @@ pd_op.fake_quantize_range_abs_max:
   domains: {in_scale: gain}
   lod: x
   note: &test_only Only with is_test. In training the op keeps a window of past scales in its own result.
-  traits: rounds
+  traits: rounds has_test_mode
 
 fake_quantize_range_abs_max:
   inputs: X InScale Iter?
@@ -96,6 +96,7 @@ pd_op.moving_average_abs_max_scale:
   auxiliary: out_scale out_state out_accum
   domains: {in_accum: gain, in_state: gain}
   lod: x
+  traits: has_test_mode
 
 moving_average_abs_max_scale:
   inputs: X InAccum? InState?
@@ -149,7 +150,7 @@ pd_op.quantize_linear: &pir_linear
   domains: {scale: gain, zero_point: shape, in_accum: gain, in_state: gain}
   lod: x
   note: As in Paddle, zero_point is never read, and qmax alone gives the range. The float8 ranges are refused.
-  traits: rounds
+  traits: rounds has_test_mode
 
 quantize_linear: &linear
   inputs: X Scale ZeroPoint InAccum? InState?

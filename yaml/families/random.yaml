@@ -11,7 +11,7 @@ pd_op.dropout:
   auxiliary: mask
   lod: x
   note: No gradient flows to the probability.
-  traits: random
+  traits: random has_test_mode
 
 dropout:
   inputs: X Seed?
@@ -333,7 +333,7 @@ pd_op.rrelu:
   operands: x
   attrs: {lower: [f32, 0.125], upper: [f32, 0.33333334], is_test: [bool, false]}
   results: out noise
-  traits: random
+  traits: random has_test_mode
 
 rrelu:
   inputs: X
@@ -352,4 +352,4 @@ dropout_nd:
     seed: [int, 0]
     fix_seed: [bool, false]
   tensor_attrs: dropout_prob
-  traits: shared_formula
+  traits: shared_formula has_test_mode

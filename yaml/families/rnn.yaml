@@ -18,6 +18,7 @@ pd_op.rnn:
   note: &dropout >-
     Dropout between layers in training mode is translated, but not run or differentiated.
     The dropout state and the reserve are scratch space of Paddle's kernel, and hold nothing here.
+  traits: has_test_mode
 
 rnn:
   inputs: Input PreState* WeightList* SequenceLength?
