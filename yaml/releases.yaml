@@ -31,6 +31,7 @@ later_operands:
 
 # Ops that a later release added. Older ones get the op's composite.
 added:
+  pd_op.fused_rms_norm_quant: "3.3"
   pd_op.masked_fill: "3.1"
   pd_op.median: "3.2"
   pd_op.range_v2: "3.2"
@@ -42,8 +43,16 @@ renamed:
   pd_op.rms_norm: ["3.3", pd_op.fused_rms_norm_quant]
   pd_op.rms_norm_grad: ["3.3", pd_op.fused_rms_norm_quant_grad]
 
-# Ops that no release runs on the CPU. Every file gets the op's composite.
-without_cpu_kernel: [pd_op.rms_norm]
+# Ops that no release runs on every CPU. Every file gets the op's composite.
+without_cpu_kernel:
+  - pd_op.fused_bias_act
+  - pd_op.fused_bias_dropout_residual_layer_norm
+  - pd_op.fused_bias_residual_layernorm
+  - pd_op.fused_dropout_add
+  - pd_op.fused_rms_norm_quant
+  - pd_op.fused_rotary_position_embedding
+  - pd_op.rms_norm
+  - pd_op.top_p_sampling
 
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:
@@ -52,16 +61,3 @@ meanings:
   pd_op.matrix_rank: "3.3"  # now gives an int64, which 3.0 does not; the releases between are not known
   pd_op.matrix_rank_tol: "3.3"
   pd_op.matrix_rank_atol_rtol: "3.3"
-
-# Ops whose CPU kernel takes complex numbers only from this release on, or in none. Older releases get the
-# op in its real and imaginary parts, or its composite, or else a refusal.
-complex_kernels:
-  "3.0":
-    cross det diag embedding equal eye gather gaussian inverse isfinite isinf isnan log log10 log1p log2
-    masked_select meshgrid not_equal pow prod qr reciprocal sign slogdet sqrt square triangular_solve
-  "3.3":
-    cumsum elementwise_pow lu lu_solve lu_unpack masked_fill matrix_power matrix_rank matrix_rank_atol_rtol
-    matrix_rank_tol nonzero round slogdet_v2 svd uniform where
-  never:
-    addmm baddbmm bmm cholesky cholesky_solve crop diag_embed expand_as index_add lerp multi_dot mv put_along_axis
-    repeat_interleave rsqrt scatter scatter_nd_add solve split_with_num svdvals take_along_axis

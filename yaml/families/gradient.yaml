@@ -110,7 +110,9 @@ pd_op.fused_elemwise_activation_grad:
 pd_op.fused_softmax_mask_grad: {operands: out out_grad}
 pd_op.fused_softmax_mask_upper_triangle_grad: {operands: Out Out_grad, results: X_grad}
 pd_op.memory_efficient_attention_grad:
-  operands: query key value bias? cu_seqlens_q? cu_seqlens_k? output logsumexp? seed_and_offset? output_grad max_seqlen_q=i64 max_seqlen_k=i64
+  operands: >-
+    query key value bias? cu_seqlens_q? cu_seqlens_k? output logsumexp? seed_and_offset? output_grad
+    max_seqlen_q=i64 max_seqlen_k=i64
   results: query_grad key_grad value_grad bias_grad
   without: is_test
   plain: true
@@ -587,6 +589,11 @@ einsum_grad:
   ignore: InnerCache
 
 expand_as_v2_grad: {gradient_of: expand_as_v2, shaped_like: {"Y": Out@GRAD}}
+
+fused_elemwise_activation_grad:
+  gradient_of: fused_elemwise_activation
+  outputs: IntermediateOut@GRAD?
+  note: IntermediateOut@GRAD is refused if anything reads it.
 
 meshgrid_grad: {gradient_of: meshgrid, cotangents: {outputs@GRAD: Out}}
 

@@ -6,7 +6,7 @@ An op whose kernel is never relied on is `plain` in its entry. `tools/backward_n
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pirtool.ops.core.types import Dim, TensorType
+from pirtool.ops.core.types import COMPLEX, Dim, TensorType
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.signatures import pir_layout
 from pirtool.translator.ir.core import Operation, PirProgram, Value
@@ -18,9 +18,11 @@ _SCRATCH = ("reserve_space", "reserve", "dropout_state_out")
 
 def is_miscomputed(op: Operation) -> bool:
     """Also true where that depends on dimensions that are not known."""
+    return _is_gradient_op(op.name) and _has_wrong_kernel(op)
+
+
+def _has_wrong_kernel(op: Operation) -> bool:
     signature = op_def(op.name).signature
-    if signature.gradient_of is None:
-        return False
     if pir_layout(signature.pure_name).is_plain:
         return True
     types = {
@@ -32,6 +34,8 @@ def is_miscomputed(op: Operation) -> bool:
     dtypes = {type.dtype for type in tensors if "float" in type.dtype}
     if dtypes not in ({"float32"}, {"float64"}) or any(0 in type.shape for type in tensors):
         return True
+    if "y" in types and any(type.dtype in COMPLEX for type in tensors):
+        return True  # it does not promote a real operand
     if op.name.endswith("_triple_grad") and len(types) < len(op.operands):
         return True  # some crash on an absent operand
     fault = _FAULTS.get(signature.pure_name)
@@ -57,6 +61,11 @@ def _batch_norm(is_test: bool, trainable_statistics: bool, **given: Any) -> bool
     return (is_test and trainable_statistics) or ("scale" in given) != ("bias" in given)
 
 
+def _transposed(data_format: str, **_: object) -> bool:
+    """With the channels last, it is wrong for some paddings."""
+    return data_format.endswith("C")
+
+
 def _resize(output_grad: TensorType, scale: list[float], out_h: int, **given: Any) -> bool:
     """Given both a size and a scale it follows the other one, and it takes a size of 1 for a special case."""
     has_size = out_h > 0 or "out_size" in given or "size_tensor" in given
@@ -67,10 +76,15 @@ def _resize(output_grad: TensorType, scale: list[float], out_h: int, **given: An
 _FAULTS: dict[str, Callable[..., bool]] = {
     "pd_op.batch_norm_grad": _batch_norm,
     "pd_op.bilinear_interp_grad": _resize,
+    **dict.fromkeys(
+        (f"pd_op.{name}_transpose_grad" for name in ("conv2d", "conv3d", "depthwise_conv2d")), _transposed
+    ),
     # It takes soft labels to sum to 1, and divides by a probability of 0.
     "pd_op.cross_entropy_with_softmax_grad": lambda soft_label, use_softmax, **_: (
         soft_label or not use_softmax
     ),
+    "pd_op.cummax_grad": lambda x, **_: not x.rank,
+    "pd_op.cummin_grad": lambda x, **_: not x.rank,
     "pd_op.group_norm_grad": lambda **given: "scale" not in given or "bias" not in given,
     "pd_op.matmul_grad": _matmul,
     "pd_op.matmul_double_grad": _higher_matmul,
@@ -79,8 +93,11 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     "pd_op.mish_grad": lambda **given: given["lambda"] < 20,
     "pd_op.multiply_triple_grad": lambda x, y, **_: _may_differ(x.shape, y.shape),
     "pd_op.nearest_interp_grad": _resize,
-    # The forward op then saves nothing for it.
-    "pd_op.rnn_grad": lambda is_test, **_: is_test,
+    # With `is_test` the forward op saves nothing for it. With lengths, a GRU's gradient can be wrong.
+    "pd_op.rnn_grad": lambda is_test, **given: is_test or "sequence_length" in given,
+    # An edge that is listed twice counts twice.
+    "pd_op.send_u_recv_grad": lambda reduce_op, **_: reduce_op in ("MAX", "MIN"),
+    "pd_op.send_ue_recv_grad": lambda reduce_op, **_: reduce_op in ("MAX", "MIN"),
     # It gives NaN wherever exp(-x) overflows.
     "pd_op.silu_grad": lambda **_: True,
     # The sign is wrong when x has the lower rank.
@@ -95,16 +112,23 @@ def _is_gradient_op(name: str) -> bool:
 def _lacks_legacy_form(op: Operation) -> bool:
     if not _is_gradient_op(op.name):
         return False
+    if op.name == "pd_op.batch_norm_grad" and not all(op.operands[1:3]):
+        return True  # Paddle 2.6 wants a scale and a bias
     return not pir_layout(op_def(op.name).signature.pure_name).has_legacy_form or is_miscomputed(op)
 
 
-PLAIN_GRADIENTS = Pass(
-    "write gradient ops in plain ops",
-    lambda program: expand_composites(program, _lacks_legacy_form),
-    needs=(PURIFY,),
-    applies=lambda program: any(map(_lacks_legacy_form, program.ops_where(_is_gradient_op))),
-)
-"""For the way back. It comes first, so that the other rewrites see those ops."""
+def _in_plain_ops(is_expanded: Callable[[Operation], bool]) -> Pass:
+    """Return a pass for a target to start with, so that its other rewrites see those ops."""
+    return Pass(
+        "write gradient ops in plain ops",
+        lambda program: expand_composites(program, is_expanded),
+        needs=(PURIFY,),
+        applies=lambda program: any(map(is_expanded, program.ops_where(_is_gradient_op))),
+    )
+
+
+GRADIENTS_FOR_PADDLE2 = _in_plain_ops(_lacks_legacy_form)
+GRADIENTS_FOR_PADDLE3 = _in_plain_ops(is_miscomputed)
 
 
 def _unused_gradients(program: PirProgram) -> list[Value]:
