@@ -169,7 +169,7 @@ def translate(program: Program | PathLike, to: Ir = "pir") -> Program:
 def optimize(
     program: Program | PathLike, passes: str | Sequence[str], *, keep: str | Collection[str] = ()
 ) -> Program:
-    """Run passes in order, and drop the weights that they leave unused. `keep` exempts ops from `decompose`."""
+    """Run passes in order, and drop the weights that they leave unused. `keep` is for `decompose`."""
     from pirtool.translator.optimizing import run_passes
 
     return Program(run_passes(model_of(program), listed(passes), listed(keep)))

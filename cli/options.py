@@ -216,8 +216,23 @@ def generating(command: F) -> F:
     return _together(_shaping("shapes", "The shape of a generated input."), _ranging)(command)
 
 
-def comparing(command: F, generated: Callable[[F], F] = generating) -> F:
-    tolerance = click.FloatRange(min=0)
+def _each_npz(
+    context: click.Context, parameter: click.Parameter, paths: tuple[Path, ...]
+) -> tuple[Path, ...]:
+    """A folder stands for its files from the start, so that no output can take the place of one."""
+    if not paths:
+        return ()
+    from pirtool.translator.formats.npz import npz_files
+
+    return tuple(file for path in paths for file in npz_files(path))
+
+
+def comparing(command: F) -> F:
+    return _comparing(generating)(command)
+
+
+def _comparing(generated: Callable[[F], F]) -> Callable[[F], F]:
+    tolerance, share = click.FloatRange(min=0), click.FloatRange(0, 1)
     return _together(
         click.option(
             "--feed",
@@ -225,7 +240,8 @@ def comparing(command: F, generated: Callable[[F], F] = generating) -> F:
             type=PATH,
             multiple=True,
             metavar="IN.npz",
-            help="The inputs, by name. Repeat it to try several. Default: generated.",
+            callback=_each_npz,
+            help="The inputs, by name. Repeat it, or name a folder, to try several. Default: generated.",
         ),
         generated,
         click.option("--rtol", type=tolerance, metavar="X", help="Relative tolerance. Default: by dtype."),
@@ -236,6 +252,18 @@ def comparing(command: F, generated: Callable[[F], F] = generating) -> F:
             help="Absolute tolerance. Default: by dtype, and smaller for small outputs.",
         ),
         click.option(
+            "--min-cosine",
+            type=share,
+            metavar="X",
+            help="In place of tolerances: each float output needs this cosine similarity on every input.",
+        ),
+        click.option(
+            "--min-top1",
+            type=share,
+            metavar="X",
+            help="In place of tolerances: this share of rows must have the same largest element.",
+        ),
+        click.option(
             "--runtime",
             metavar="NAME[=PYTHON]",
             help="Run the written side in the real paddle (its predictor), openvino, lite, fastdeploy or "
@@ -244,14 +272,14 @@ def comparing(command: F, generated: Callable[[F], F] = generating) -> F:
         click.option(
             "--paddle", metavar="PYTHON", help="Run the written side in this Python's Paddle executor."
         ),
-    )(command)
+    )
 
 
 def verifying(command: F, generated: Callable[[F], F] = generating) -> F:
     explanation = "Diff the result against its source, and write it only if they agree."
     return _together(
         click.option("--verify", is_flag=True, help=explanation),
-        lambda command: comparing(command, generated),
+        _comparing(generated),
         click.option(
             "--random-params",
             is_flag=True,
@@ -267,7 +295,7 @@ def verifying_as_declared(command: F) -> F:
 
 def how_to_verify(given: dict[str, Any]) -> dict[str, Any] | None:
     """Takes the values of `verifying` out of `given`, as keywords for `pirtool.diff`, or None."""
-    names = ("feeds", "shapes", "ranges", "rtol", "atol", "runtime", "paddle")
+    names = ("feeds", "shapes", "ranges", "rtol", "atol", "min_cosine", "min_top1", "runtime", "paddle")
     chosen = chosen_only({name: given.pop(name, None) for name in names})
     random_params = given.pop("random_params")
     if given.pop("verify"):

@@ -34,9 +34,9 @@ def _lines(model: dict[str, Any]) -> Iterator[str]:
     for title in ("Inputs", "Outputs"):
         yield f"{title}:" if model[title.lower()] else f"{title}: none"
         yield from columns(list(model[title.lower()].items()), "  ")
-    yield f"Parameters: {_amount(*model['parameters'], model['has_weights'])}"
+    yield f"Parameters: {_amount(model['parameters'], model['has_weights'])}"
     if model["state"][0]:
-        yield f"State: {_amount(*model['state'], model['has_weights'])}"
+        yield f"State: {_amount(model['state'], model['has_weights'])}"
     yield "Ops:"
     yield from columns(
         [(op, f"{n:,}", "unsupported" * (op in model["unsupported"])) for op, n in model["ops"].items()], "  "
@@ -48,7 +48,8 @@ def _lines(model: dict[str, Any]) -> Iterator[str]:
         yield from columns(model["values"], "  ")
 
 
-def _amount(tensors: int, values: int, size: int, has_weights: bool) -> str:
+def _amount(counts: tuple[int, int, int], has_weights: bool) -> str:
+    tensors, values, size = counts
     lacking = "" if has_weights else "; no weights were found"
     return f"{tensors:,} tensors, {values:,} values, {_size(size)}{lacking}" if tensors else "none"
 

@@ -14,6 +14,8 @@ from pirtool.translator.targets import target_named
 VERSION = 1
 FOLDER = "{folder}"
 """In a file name, stands for the model's own folder."""
+TOLERANCES, MEASURES = {"rtol", "atol"}, {"min_cosine", "min_top1"}
+"""The two ways to judge floats."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,10 @@ def _section(file: Path, pattern: str, entry: Any) -> Section:
         raise InputError(
             f"'{pattern}': shapes, ranges and trials are for generated inputs, so not with inputs"
         )
+    if values.keys() & MEASURES and values.keys() & TOLERANCES:
+        raise InputError(
+            f"'{pattern}': min_cosine and min_top1 take the place of rtol and atol, so not with them"
+        )
     return Section(values, str(PurePosixPath(pattern.replace("\\", "/"))), file)
 
 
@@ -122,6 +128,10 @@ def _tolerance(value: Any) -> Any:
     return _checked(number, number >= 0)
 
 
+def _share(value: Any) -> Any:
+    return _checked(number := _tolerance(value), number <= 1)
+
+
 def _shapes(value: Any) -> dict[str, list[int]]:
     return {
         name: list(map(_whole(-1), _checked(dims, isinstance(dims, list)))) for name, dims in value.items()
@@ -148,6 +158,8 @@ _SETTINGS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "ranges": (_ranges, "{x: [0, 1]}"),
     "rtol": (_tolerance, "1e-4"),
     "atol": (_tolerance, "1e-4"),
+    "min_cosine": (_share, "0.99"),
+    "min_top1": (_share, "0.98"),
     "trials": (_whole(1), "3"),
     "seed": (_whole(0), "1"),
     "params": (_text, '"{folder}/best.pdiparams"'),

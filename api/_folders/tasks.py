@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pirtool._folders.settings import Section
+from pirtool._folders.settings import MEASURES, TOLERANCES, Section
+from pirtool.translator.formats.npz import npz_files, read_npz
 
 _FOR_GENERATED_INPUTS = ("shapes", "ranges", "trials")
 _NOT_FOR_DIFF = ("params", "ignore_attrs", "written_by", "slots", "skip")
@@ -48,9 +49,10 @@ class Task:
 
     def named_files(self) -> list[Path]:
         feeds = [
-            section.path(name, self.model)
+            file
             for section in self.sections
             for name in section.values.get("feeds", ())
+            for file in npz_files(section.path(name, self.model))
         ]
         return [*feeds, *filter(None, [self.reading()["params"]])]
 
@@ -81,6 +83,9 @@ class DiffChoices:
             self.keywords["feeds"] = feeds
         elif any(map(values.get, _FOR_GENERATED_INPUTS)):
             self.keywords.pop("feeds", None)
+        for chosen, overruled in ((MEASURES, TOLERANCES), (TOLERANCES, MEASURES)):
+            if values.keys() & chosen:
+                self.keywords = {key: value for key, value in self.keywords.items() if key not in overruled}
         for key, value in values.items():
             self.keywords[key] = self.keywords.get(key, {}) | value if isinstance(value, dict) else value
 
@@ -95,8 +100,6 @@ class DiffChoices:
         paths = [section.path(name, self.task.model) for name in names]
         if section.file or not paths:
             return paths  # the settings name them for these very models, so they must fit
-        from pirtool.translator.formats.npz import read_npz
-
         fit = {path: bool(self.inputs) and read_npz(path).keys() >= set(self.inputs) for path in paths}
         self.offers |= {f"--feed {path}": fits for path, fits in fit.items()}
         return [path for path in paths if fit[path]]

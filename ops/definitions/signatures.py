@@ -188,6 +188,11 @@ def traits_of(name: str) -> Traits:
     return _legacy_traits(name) if name in tables.families() else Traits()
 
 
+def quantises(name: str) -> bool:
+    """Return whether an op of either IR turns floats into whole steps, or those back."""
+    return "quantize_" in name
+
+
 @cache
 def _legacy_traits(type: str) -> Traits:
     return parse_traits(tables.entry(type).get("traits", ""))

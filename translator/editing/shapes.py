@@ -4,6 +4,7 @@ Inference accepts an unknown size anywhere, so a size that is freed is also trie
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -89,12 +90,11 @@ class _Trial:
     def __init__(self, model: Model, declared: Shapes, sizes: Mapping[_Axis, int | None]) -> None:
         self._model, self._declared = model, declared
         self._open = [axis for axis, size in sizes.items() if size is None]
-        for self._sizes in self._fillings(sizes):
-            try:
-                self._reshapes = self._reshapes_at(self._sizes)[1]
-                return
-            except CheckError:
-                self._reshapes = {}
+        self._sizes, self._reshapes = dict(sizes), dict[Hashable, Operation]()
+        for filled in self._fillings(sizes):
+            with suppress(CheckError):
+                self._sizes, self._reshapes = filled, self._reshapes_at(filled)[1]
+                break
 
     def _fillings(self, sizes: Mapping[_Axis, int | None]) -> Iterator[dict[_Axis, int | None]]:
         known = dict.fromkeys(size for size in sizes.values() if size)
@@ -103,11 +103,12 @@ class _Trial:
         yield dict(sizes)
 
     def vary(self, axis: _Axis, freed: Sequence[_Axis], changed: Mapping[_Axis, int]) -> None:
-        """An axis must take some other size: alone, with the axes that had its size, or with all freed ones."""
+        """An axis must take some other size: alone, with those that had its size, or with all freed ones."""
         sizes = {each: size for each, size in self._sizes.items() if size}
         alike = [each for each in (*freed, *self._open) if sizes.get(each) == sizes[axis]]
-        # Half as much is for a table of positions, which has a longest length. A size of 1 would broadcast.
-        factors = [2, 0.5] if sizes[axis] > 3 else [2]
+        # A sequence may have a longest length, that of its table of positions. A size of 1 would broadcast.
+        is_sequence = axis[1] == 1 and len(self._declared[axis[0]]) < 4 and sizes[axis] > 3
+        factors = [2, 0.5] if is_sequence else [2]
         tries = [
             {each: max(int(sizes[each] * factor), 1) for each in group}
             for factor in factors
@@ -120,9 +121,7 @@ class _Trial:
                 return self.attempt({**changed, **other})
             except CheckError as error:
                 errors.append(str(error).removeprefix(f"{self._model.source}: "))
-        raise CheckError(
-            f"axis {axis[1]} of {axis[0]} must be {sizes[axis]}; at {tries[0][axis]}, {errors[0]}"
-        )
+        raise CheckError(f"axis {axis[1]} of {axis[0]} cannot be unknown; at {tries[0][axis]}, {errors[0]}")
 
     def attempt(self, changes: Mapping[_Axis, int]) -> None:
         try:

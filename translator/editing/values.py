@@ -9,6 +9,7 @@ from pirtool.ops.autodiff.gradient_slots import GRAD
 from pirtool.ops.core.errors import InputError, PirtoolError, suggestion
 from pirtool.ops.core.notices import without_warnings
 from pirtool.ops.core.types import TensorType, Type
+from pirtool.ops.definitions.schemas import find_schema
 from pirtool.translator.backward.marking import named_values
 from pirtool.translator.formats.pir_text import numbered_values
 from pirtool.translator.ir.builder import Builder
@@ -85,8 +86,9 @@ def _variables(model: Model, program: LegacyProgram) -> Iterator[Listed]:
     )
     last = {name: op for op in main.ops for name in op.writes() if name not in given}
     for op in main.ops:
-        for slot, names in op.outputs.items():
-            for name in names if slot != "XShape" else ():
+        schema = find_schema(op.type)  # it has the main result first
+        for slot in dict.fromkeys([*(schema.outputs if schema else ()), *op.outputs]):
+            for name in op.outputs.get(slot, ()) if slot != "XShape" else ():
                 if last.get(name) is op and (name not in main.vars or main.vars[name].kind == "tensor"):
                     yield Listed(name, str(types.get(name) or "unknown type"), op.type, op.reads())
 

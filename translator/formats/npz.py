@@ -2,6 +2,7 @@
 
 import lzma
 import math
+import os
 import tokenize
 import zipfile
 import zlib
@@ -30,7 +31,23 @@ _DAMAGED = (
 )
 
 
+def npz_files(path: Path) -> list[Path]:
+    """Return each `.npz` directly in a folder, by name. A file or an empty folder stands for itself."""
+    try:
+        found = sorted(
+            file for file in path.iterdir() if file.suffix.lower() == ".npz" and file.name[0] != "."
+        )
+    except OSError:
+        return [path]  # reading it says what is wrong
+    return found or [path]
+
+
 def read_npz(path: Path, max_bytes: int = DEFAULT_MAX_MEMORY) -> dict[str, Array]:
+    if os.path.isdir(path) and os.access(path, os.R_OK):
+        fault = (
+            "this folder holds no .npz file" if npz_files(path) == [path] else "name one .npz, not a folder"
+        )
+        raise InputError(f"{path}: {fault}")
     try:
         with zipfile.ZipFile(path) as archive:
             return {

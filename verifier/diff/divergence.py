@@ -44,7 +44,9 @@ def _site(definition: Definition) -> tuple[int, Any, bool]:
     return definition.entry.op, definition.key, definition.is_operand
 
 
-class _Spilling(Observer):
+class Spilling(Observer):
+    """Writes A's side of each pair to a file, from which it is read when B gets there."""
+
     def __init__(self, pairs: list[Pair], file: IO[bytes], room: float) -> None:
         self.is_full = False
         self._file = file
@@ -75,7 +77,7 @@ class _Spilling(Observer):
 
 
 class _Comparing(Observer):
-    def __init__(self, pairs: list[Pair], reference: _Spilling, tolerance: Tolerance, isolate: bool) -> None:
+    def __init__(self, pairs: list[Pair], reference: Spilling, tolerance: Tolerance, isolate: bool) -> None:
         self.trace = Trace({}, None)
         self.first_reshaped: Finding | None = None
         self._pairs = {_site(pair[1]): pair for pair in pairs}
@@ -151,7 +153,7 @@ def trace(run_a: Run, run_b: Run, pairs: list[Pair], tolerance: Tolerance, isola
     """With `isolate`, B goes on from A's value after each op, so that each op gets the same inputs."""
 
     def through(file: IO[bytes], room: float) -> tuple[Trace, bool]:
-        reference = _Spilling(pairs, file, room)
+        reference = Spilling(pairs, file, room)
         comparing = _Comparing(pairs, reference, tolerance, isolate)
         run_a(reference)
         try:

@@ -95,6 +95,52 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class InputMeasures:
+    """How alike one output is in one trial."""
+
+    input: str
+    cosine: float
+    top1: float | None
+
+
+@dataclass(frozen=True)
+class OutputMeasures:
+    """How alike one output is over all trials."""
+
+    name: str
+    lowest_cosine: float
+    mean_cosine: float
+    top1: float | None
+    """The share of `rows` whose largest element is in the same place. None without a last axis of classes."""
+    rows: int
+    worst_by_cosine: list[InputMeasures]
+    worst_by_top1: list[InputMeasures]
+
+
+@dataclass(frozen=True)
+class LayerSimilarity:
+    a: OpPlace
+    b: OpPlace
+    cosine: float
+    fall: float
+    """How much lower that is than the lowest cosine among what the layer reads."""
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """What a diff by `--min-cosine` or `--min-top1` measured."""
+
+    min_cosine: float | None
+    min_top1: float | None
+    outputs: list[OutputMeasures]
+    worst_input: str | None
+    layers: list[LayerSimilarity]
+    """On the worst input."""
+    first_drop: LayerSimilarity | None
+    largest_drop: LayerSimilarity | None
+
+
+@dataclass(frozen=True)
 class DiffReport:
     verdict: str
     """same, different or unchecked. In a folder's report, also unreadable."""
@@ -113,10 +159,11 @@ class DiffReport:
     inputs: dict[str, list[int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     evidence: str | None = None
-    """What a verdict of same rests on: proof or test. None for any other verdict."""
+    """What a verdict of same rests on: proof, test or metric. None for any other verdict."""
     regions: list[Region] = field(default_factory=list)
     parameters: list[ParameterDifference] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
+    similarity: Similarity | None = None
 
     @property
     def exit_code(self) -> int:

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.translator import progress
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import paired_names
 from pirtool.translator.weights import Weights, byte_size
@@ -54,10 +55,15 @@ class Schedule:
         return [self._judged(output, set if differs else unmoved) for output in self.trials.outputs.values()]
 
     def _run_given(self) -> None:
-        for arrays, source in self._options.feeds or [Given({}, "feeds")]:
-            with checked_feeds(arrays, self._a.model, source) as feeds:
-                if not self.trials.differs:
-                    self.trials.run_given(feeds)
+        count = len(self._options.feeds)
+        with progress.stage("comparing on each input", count if count > 1 else None) as stage:
+            for number, (arrays, source) in enumerate(self._options.feeds or [Given({}, "feeds")], 1):
+                with checked_feeds(arrays, self._a.model, source) as feeds:
+                    if not self.trials.differs:
+                        self.trials.run_given(feeds)
+                        if self.trials.differs and count > 1:
+                            self.trials.notes[f"the inputs that show the difference are {source}"] = None
+                stage.done = number
         self._probe()
 
     def _probe(self) -> None:

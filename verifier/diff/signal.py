@@ -21,6 +21,7 @@ _CLEARLY = Tolerance(outside=True)
 # How far the floats of given inputs are moved, against their own size, and what is added to the integers.
 # With None those stay as they are, since offsets and the like are refused once they are touched.
 _NUDGES = ((0.3, 0), (3.0, 0), (1.0, 1), (1.0, -1), (30.0, 0), (0.3, None))
+_MOST_SIZES = 16
 
 
 class Signal:
@@ -31,6 +32,8 @@ class Signal:
 
     def note(self, feeds: Feeds, outputs: Mapping[str, Array]) -> None:
         earlier = self._earlier.setdefault(_sizes(feeds), {})
+        if len(self._earlier) > _MOST_SIZES:  # a folder of images may have as many sizes as files
+            del self._earlier[list(self._earlier)[-2]]
         for name in outputs.keys() - self.moving:
             if name in earlier and _has_moved(earlier[name], outputs[name]):
                 self.moving.add(name)

@@ -16,6 +16,7 @@ from pirtool.verifier.diff.whole import Diff
 from pirtool.verifier.executors.listing import Entry
 from pirtool.verifier.own_side import OwnSide
 from pirtool.verifier.reports.charts import BOTTOM, HEIGHT, LEFT, TOP, WIDTH, as_text, line_chart
+from pirtool.verifier.reports.similarity import layer_chart, layer_rows
 from pirtool.verifier.reports.wording import HEADLINES, report_lines
 
 _FLOOR = -12
@@ -24,7 +25,9 @@ _EVIDENCE: dict[str | None, str] = {
     "proof": "This rests on a proof: the outputs are equal for every input and every size, "
     "given what pirtool takes each op to mean.",
     "test": "This rests on tests: no input that was tried shows a difference.",
+    "metric": "This rests on measures of likeness on the inputs that were tried, not on equality.",
 }
+_PLOT_TITLE = "<h2>Largest absolute error along the program</h2>\n"
 _MARKS = {"proved": "proved", "tested": "tested", "differs": "differs", "untested": "not tested alone"}
 
 
@@ -36,19 +39,23 @@ class _Row:
 
 
 def html_page(diff: Diff, report: DiffReport) -> str:
+    if report.similarity:
+        return _page(
+            report, layer_chart(report.similarity), "\n".join(layer_rows(report.similarity)), "Cosine"
+        )
     rows = list(_rows(diff))
     texts = _op_texts(diff.a) | (_op_texts(diff.b) if isinstance(diff.b, OwnSide) else {})
     marks = _marks(diff, report)
     table = "\n".join(_row_html(at, row, texts, marks, diff.trace.first) for at, row in enumerate(rows))
-    return _page(report, _plot(rows, diff.trace.first), table)
+    return _page(report, _PLOT_TITLE + _plot(rows, diff.trace.first), table)
 
 
 def failure_page(report: DiffReport) -> str:
     """The page of a diff that stopped before it compared anything."""
-    return _page(report, _plot([], None), "")
+    return _page(report, _PLOT_TITLE + _plot([], None), "")
 
 
-def _page(report: DiffReport, plot: str, rows: str) -> str:
+def _page(report: DiffReport, plot: str, rows: str, measure: str = "Error") -> str:
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     with logging_warnings() as log:
         warnings = [f"Warning: {line}" for line in grouped(log)]
@@ -66,6 +73,7 @@ def _page(report: DiffReport, plot: str, rows: str) -> str:
         a=as_text(report.a),
         b=as_text(report.b),
         rows=rows,
+        measure=measure,
     )
 
 

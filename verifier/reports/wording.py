@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pirtool.verifier.diff.comparison import Comparison
 from pirtool.verifier.diff.result import Curve, DiffReport, Divergence, OpPlace, Region
 from pirtool.verifier.executors.observer import Coverage
+from pirtool.verifier.reports.similarity import layer_lines, measure_lines
 
 HEADLINES = {
     "same": "SAME",
@@ -27,7 +28,7 @@ def report_lines(report: DiffReport) -> Iterator[str]:
         how = (
             f"generated from seed {report.seed}, {_count(report.trials, 'trial')}"
             if report.generated_inputs
-            else "as given"
+            else "as given" + f", {report.trials:,} trials" * (report.trials > 1)
         )
         shapes = ", ".join(f"{name} {shape}" for name, shape in report.inputs.items())
         yield f"Inputs: {shapes}; {how}" if shapes else "Inputs: none"
@@ -35,6 +36,7 @@ def report_lines(report: DiffReport) -> Iterator[str]:
     shown = report.outputs if len(report.outputs) <= _MOST_LINES else worst_first[:_MOST_LINES]
     for output in shown:
         yield from _output_lines(output)
+        yield from measure_lines(report.similarity, output.name) if report.similarity else ()
     if len(shown) < len(report.outputs):
         yield f"... and {len(report.outputs) - len(shown)} more outputs; --json has them all"
     yield from _first_few(
@@ -42,6 +44,7 @@ def report_lines(report: DiffReport) -> Iterator[str]:
     )
     for curve in report.curves:
         yield from _curve_lines(curve)
+    yield from layer_lines(report.similarity) if report.similarity else ()
     yield from _region_lines(report.regions)
     if report.first_divergence:
         yield from _divergence_lines("First divergence", report.first_divergence)

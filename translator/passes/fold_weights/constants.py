@@ -7,7 +7,7 @@ import numpy as np
 from pirtool.ops.core.errors import RULE_ERRORS
 from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.definitions.registry import op_def
-from pirtool.ops.definitions.signatures import traits_of
+from pirtool.ops.definitions.signatures import quantises
 from pirtool.ops.running.eager import evaluate
 from pirtool.translator.ir.core import Operation, PirProgram, Value
 from pirtool.translator.ir.effects import has_effect, overwritten_values
@@ -16,10 +16,6 @@ from pirtool.translator.weights import Weights, weight_array
 
 _DEEPEST = 16
 """A weight is seldom more than a few ops away from its parameter."""
-
-
-def quantises(op: Operation) -> bool:
-    return traits_of(op.name).rounds or "dequantize" in op.name
 
 
 class Constants:
@@ -61,4 +57,4 @@ def _is_plain(op: Operation) -> bool:
         return True
     definition = op_def(op.name)
     can_run = op.name.startswith("pd_op.") and (definition.kernel or definition.composite) and not op.regions
-    return bool(can_run) and not (has_effect(op) or definition.signature.traits.random or quantises(op))
+    return bool(can_run) and not (has_effect(op) or definition.signature.traits.random or quantises(op.name))

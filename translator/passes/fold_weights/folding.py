@@ -8,6 +8,7 @@ import numpy as np
 
 from pirtool.ops.core.errors import warn
 from pirtool.ops.core.types import Array
+from pirtool.ops.definitions.signatures import quantises
 from pirtool.ops.notation.terms import pd
 from pirtool.ops.running.bfloat16 import numpy_dtype
 from pirtool.translator.ir.builder import Builder
@@ -17,19 +18,22 @@ from pirtool.translator.ir.rewriter import Rewriter
 from pirtool.translator.ir.state import STORE, is_frozen
 from pirtool.translator.names import Names
 from pirtool.translator.passes.dce import remove_dead_code
-from pirtool.translator.passes.fold_weights.constants import Constants, quantises
+from pirtool.translator.passes.fold_weights.constants import Constants
 from pirtool.translator.passes.fold_weights.layers import Layer, as_layer
 from pirtool.translator.passes.fold_weights.scaling import Changes, dequantiser_after, scaled
-from pirtool.translator.passes.fold_weights.steps import Step, steps_after
+from pirtool.translator.passes.fold_weights.steps import Step, norms_of_parts, steps_after
 from pirtool.translator.weights import Weights, weight_type
 
 
 @dataclass(frozen=True, eq=False)
 class _Fold:
     layer: Layer
-    back: Operation | None
-    """The dequantiser that follows the layer."""
-    steps: list[Step]
+    head: list[Operation]
+    """The layer's op, and its dequantiser if one follows it. These are written anew."""
+    chain: list[Operation]
+    """Those, and the steps after them that are folded."""
+    norms: list[Operation]
+    """The batch norms that are folded although each takes only a part of the chain's result."""
     changes: Changes
     bias: Array | None
 
@@ -42,43 +46,49 @@ def fold_weights(program: PirProgram, weights: Weights) -> PirProgram:
         folds = [fold for layer in layers if (fold := _longest_fold(layer, constants))]
     folded = remove_dead_code(_Folder(program, folds, weights).run())
     if any(not is_frozen(op) for op in folded.ops_where(lambda name: name.rstrip("_") == "pd_op.batch_norm")):
-        warn(
-            f"{program.source}: a batch norm in training mode is not folded; `edit --for-inference` comes first"
-        )
+        warn(f"{program.source}: batch norms in training mode are left; see `edit --for-inference`")
     return folded
 
 
 def _longest_fold(layer: Layer, constants: Constants) -> _Fold | None:
-    back = dequantiser_after(layer)
-    steps = list(steps_after((back or layer.op).results[0], layer, constants))
-    for count in range(len(steps), 0, -1):
-        factors, shifts = np.ones(layer.channels), np.zeros(layer.channels)
-        for step in steps[:count]:
-            factors, shifts = factors * step.factor, shifts * step.factor + step.shift
-        is_scaled = bool((factors != 1).any())
-        if count == 1 and not is_scaled and "batch_norm" not in steps[0].op.name:
-            return None  # a lone bias is as folded as it can be
-        bias = shifts.astype(numpy_dtype(layer.op.results[0].dtype))
-        changes = scaled(layer, factors, constants) if is_scaled else {}
-        if changes is not None and np.isfinite(bias).all():
-            return _Fold(layer, back, steps[:count], changes, bias if shifts.any() else None)
-    return None
+    head = [layer.op, *filter(None, [dequantiser_after(layer)])]
+    steps = list(steps_after(head[-1].results[0], layer, constants))
+    chain = [*head, *(step.op for step in steps)]
+    norms = norms_of_parts(chain[-1].results[0], layer, constants)
+    if norms and (fold := _fold(layer, head, steps, norms, constants)):
+        return fold
+    folds = (_fold(layer, head, steps[:count], [], constants) for count in range(len(steps), 0, -1))
+    return next(filter(None, folds), None)
+
+
+def _fold(
+    layer: Layer, head: list[Operation], steps: list[Step], norms: list[Step], constants: Constants
+) -> _Fold | None:
+    factors, shifts, absorbed = np.ones(layer.channels), np.zeros(layer.channels), [*steps, *norms]
+    for step in absorbed:
+        factors, shifts = factors * step.factor, shifts * step.factor + step.shift
+    is_scaled = bool((factors != 1).any())
+    if len(absorbed) == 1 and not is_scaled and "batch_norm" not in absorbed[0].op.name:
+        return None  # a lone bias is as folded as it can be
+    bias = shifts.astype(numpy_dtype(layer.op.results[0].dtype))
+    changes = scaled(layer, factors, constants) if is_scaled else {}
+    if changes is None or not np.isfinite(bias).all():
+        return None
+    chain, later = [*head, *(step.op for step in steps)], [step.op for step in norms]
+    return _Fold(layer, head, chain, later, changes, bias if shifts.any() else None)
 
 
 class _Folder(Rewriter):
-    """Writes a fold where its last step was. The old ops before that are left dead."""
+    """Writes each fold where the last op of its chain was."""
 
     def __init__(self, source: PirProgram, folds: Sequence[_Fold], weights: Weights) -> None:
         super().__init__(source)
-        self._folds = {fold.layer.op: fold for fold in folds}
-        self._steps = {
-            op: fold for fold in folds for op in [fold.back, *(step.op for step in fold.steps)] if op
-        }
-        self._results: dict[_Fold, Value] = {}
+        self._folds = {fold.chain[-1]: fold for fold in folds}
+        self._dropped = {op for fold in folds for op in [*fold.chain[:-1], *_stores_outdated_by(fold)]}
+        self._idle = {op for fold in folds for op in fold.norms}
         self._weights = weights
         self._names = Names([*weights, *(x.name for op in source.walk() for x in op.results if x.name)])
         self._declarations = Builder(Block())
-        self._stores = {store for fold in folds for store in _stores_outdated_by(fold)}
 
     def run(self) -> PirProgram:
         program = super().run()
@@ -86,17 +96,17 @@ class _Folder(Rewriter):
         return program
 
     def replacement(self, op: Operation) -> Sequence[Any]:
-        if op in self._stores or op in self._folds:
-            return []
-        if (fold := self._steps.get(op)) is None:
-            return self.copy(op)
-        return [self._written(fold)] if op is fold.steps[-1].op else []
+        if op in self._folds:
+            return [self._written(self._folds[op])]
+        if op in self._idle:
+            return self.operands(op)[:1]
+        return [] if op in self._dropped else self.copy(op)
 
     def _written(self, fold: _Fold) -> Value:
-        layer, last = fold.layer, fold.steps[-1].op
+        layer, last = fold.layer, fold.chain[-1]
         copies: dict[Value | None, Value] = {}
         on_the_way = _ops_behind(layer.weight, {op for op, _ in fold.changes})
-        for op in [*on_the_way, layer.op, *filter(None, [fold.back])]:
+        for op in [*on_the_way, *fold.head]:
             self.builder.origin = op.origin if op in on_the_way else _with_thresholds(op.origin, last.origin)
             operands = [self._operand(fold, op, position, copies) for position in range(len(op.operands))]
             results = self.builder.create(op.name, operands, op.attrs).results
@@ -124,7 +134,7 @@ class _Folder(Rewriter):
 
     def _store_scale(self, op: Operation, results: Sequence[Value]) -> None:
         """Runtimes read the scale that a quantiser stores, so its copy stores one too."""
-        for store in (user for user, _ in op.results[-1].uses if user.name == STORE and quantises(op)):
+        for store in (user for user, _ in op.results[-1].uses if user.name == STORE and quantises(op.name)):
             self.builder.origin, stored = None, store.reads()[1]
             scale = np.zeros(results[-1].sizes, numpy_dtype(stored.dtype))
             if weight := results[0].op and results[0].op.reads()[0].name:
@@ -140,7 +150,7 @@ class _Folder(Rewriter):
 def _ops_behind(weight: Value, changed: set[Operation]) -> list[Operation]:
     """Return the ops, first to last, between a weight and the farthest one that gets other operands."""
     ops = []
-    while weight.op and weight.op.operands and (weight.op in changed or quantises(weight.op)):
+    while weight.op and weight.op.operands and (weight.op in changed or quantises(weight.op.name)):
         ops.append(weight.op)
         weight = weight.op.reads()[0]
     return ops[::-1] if not changed.isdisjoint(ops) else []

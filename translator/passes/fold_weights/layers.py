@@ -40,7 +40,7 @@ class Layer:
 
     @property
     def channels(self) -> int:
-        return self.feeds.max().item() + 1  # type: ignore[no-any-return]
+        return int(self.feeds.max()) + 1
 
 
 def as_layer(op: Operation) -> Layer | None:

@@ -105,7 +105,7 @@ def _of_steps(
     steps: int,
     constants: Constants,
 ) -> Changes | None:
-    """For a weight that is stored as whole numbers, in that operand, and a dequantiser that has its scales."""
+    """For a weight that that operand holds as whole numbers, and a dequantiser that has its scales."""
     scales = back.reads()[1]
     first = combine.operands[0] if (combine := scales.made_by("builtin.combine")) else scales
     whole, scale = constants.of(holder[0].operands[holder[1]]), constants.of(first)

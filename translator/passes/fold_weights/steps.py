@@ -1,6 +1,7 @@
 """The ops after a layer that only scale and shift each of its channels."""
 
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,41 @@ def steps_after(value: Value, layer: Layer, constants: Constants) -> Iterator[St
             return
         yield step
         value = op.results[0]
+
+
+def norms_of_parts(value: Value, layer: Layer, constants: Constants) -> list[Step]:
+    """Return the batch norms that each take some of the channels, if no other op reads those channels."""
+    found = [_parts(user, layer, constants) if position == 0 else [] for user, position in value.uses]
+    parts = [part for each in found for part in each]
+    taken = [channel for _, channels in parts for channel in channels]
+    if not all(found) or len(taken) != len(set(taken)):
+        return []
+    steps = []
+    for part, channels in parts:
+        step = next(steps_after(part, layer, constants), None)
+        if step and step.op.name.rstrip("_") == "pd_op.batch_norm":
+            factors, shifts = np.ones(layer.channels), np.zeros(layer.channels)
+            factors[channels], shifts[channels] = step.factor, step.shift
+            steps.append(Step(step.op, factors, shifts))
+    return steps
+
+
+def _parts(op: Operation, layer: Layer, constants: Constants) -> list[tuple[Value, range]]:
+    """Return the results of an op that only picks channels, each with the channels that it has."""
+    everything, rank = range(layer.channels), layer.op.results[0].rank
+    if op.name == "pd_op.slice" and [axis % rank for axis in op.attrs["axes"]] == [layer.axis]:
+        start, end = map(constants.of, op.operands[1:])
+        if start is None or end is None or op.attrs["decrease_axis"]:
+            return []
+        return [(op.results[0], everything[start.item() : end.item()])]
+    if op.name not in ("pd_op.split", "pd_op.split_with_num") or len(op.results[0].uses) != 1:
+        return []
+    ((members, _),), axis = op.results[0].uses, constants.of(op.operands[-1])
+    if members.name != "builtin.split" or axis is None or axis.item() % rank != layer.axis:
+        return []
+    ends = list(accumulate((part.shape[layer.axis] or 0 for part in members.results), initial=0))
+    parts = [(part, everything[a:b]) for part, (a, b) in zip(members.results, pairwise(ends), strict=True)]
+    return parts if ends[-1] == layer.channels else []
 
 
 def _as_step(op: Operation, position: int, layer: Layer, constants: Constants) -> Step | None:
