@@ -54,7 +54,7 @@ _ARITHMETIC = {
 
 
 def of_integers(op: GradientOp) -> Slots | None:
-    """Return the outputs of the gradient op of arithmetic on integers, which no tape follows, or else None."""
+    """Return the outputs of a gradient op of integer arithmetic, which no tape follows, or else None."""
     if op.type not in _ARITHMETIC or not any("int" in g.dtype for g in leaves(op.slots.get("Out@GRAD"))):
         return None
     slots = ["X", "Y", *["Out"] * (op.type == "elementwise_div_grad"), "Out@GRAD"]
@@ -78,6 +78,10 @@ def _one_sequence(op: GradientOp) -> Found:
 
 def _target_shape(op: GradientOp) -> Found:
     return {"Shape": pd.shape(op.input("Out@GRAD"))}
+
+
+def _like_the_crop(op: GradientOp) -> Found:
+    return {"Y": stand_in(op.input("Out@GRAD"))}
 
 
 def _count(op: GradientOp) -> Found:
@@ -223,6 +227,7 @@ def _before_soft_relu(op: GradientOp) -> Found:
 
 _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "bilinear_tensor_product_grad": _row_bias,
+    "crop_grad": _like_the_crop,
     "crop_tensor_grad": _target_shape,
     "cross_entropy_grad2": _matched,
     "dropout_grad": _seed,
