@@ -73,7 +73,8 @@ def _as_input(model: Model, program: LegacyProgram, name: str, new: str) -> Vari
         type = inferred if isinstance(inferred, TensorType) else None
     if type is None:
         raise InputError(f"--input: the type of '{name}' is neither declared nor can it be inferred")
-    return Variable(new, "tensor", type.dtype, type.shape, lod_level=type.lod_level)
+    levels = max(type.lod_level, declared.lod_level if declared else 0)  # inferred only if an op reads them
+    return Variable(new, "tensor", type.dtype, type.shape, lod_level=levels)
 
 
 def _with_copies(program: LegacyProgram, copies: dict[str, OpDesc]) -> list[OpDesc]:
