@@ -44,15 +44,16 @@ def scene(rng, images=2, has_flags=True):
 
 
 def scoring(inputs, **attrs):
-    return case("detection_map", inputs, RESULTS, class_num=4, **attrs).skip("gradient", why=STEPS)
+    sample = case("detection_map", inputs, RESULTS, class_num=4, **attrs).skip("gradient", why=STEPS)
+    return sample.skip("normal_form", why="the prover does not follow a LoD that the data decides")
 
 
 def state(has_state):
     return {
         "HasState": setting([has_state]),
         "PosCount": given([[0], [2], [1], [0]], "int32"),
-        "TruePos": divided(given([[0.9, 1], [0.3, 0], [0.5, 1]]), [0, 2, 1, 0]),
-        "FalsePos": divided(given([[0.9, 0], [0.3, 1], [0.5, 0]]), [0, 2, 1, 0]),
+        "TruePos": divided(given([[0.9, 1], [0.3, 0], [0.5, 1], [0.2, 0]]), [0, 2, 2, 0]),
+        "FalsePos": divided(given([[0.9, 0], [0.3, 1], [0.5, 0], [0.2, 1]]), [0, 2, 2, 0]),
     }
 
 
