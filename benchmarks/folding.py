@@ -42,7 +42,8 @@ def times(runtime: str, folder: Path, programs: list[pirtool.Program]) -> str:
 
 
 def main(folders: list[Path]) -> None:
-    models = [pirtool.load(folder) for folder in folders]
+    shapes = ({name: x.shape for name, x in np.load(folder / "inputs.npz").items()} for folder in folders)
+    models = [pirtool.edit(folder, shapes=each) for folder, each in zip(folders, shapes, strict=True)]
     pairs = [[model, pirtool.optimize(model, "fold-weights")] for model in models]
     table("Runtime", *(folder.name for folder in folders))
     for name, runtime in RUNTIMES.items():

@@ -75,7 +75,9 @@ def published_cases(corpus: Path) -> Iterator[Case]:
     for name in ("ppocr-v2-det", "fluid-shufflenet"):
         place = corpus / "wild" / name
         feeds, (want,) = dict(np.load(place / "inputs.npz")), arrays(place / "expected.npz")
-        yield folded(Case(name, pirtool.load(place), feeds, want))
+        yield folded(
+            Case(name, pirtool.edit(place, shapes={n: x.shape for n, x in feeds.items()}), feeds, want)
+        )
 
 
 def faults_in(name: str, cases: list[Case], folder: Path) -> Iterator[str]:

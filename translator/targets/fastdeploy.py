@@ -5,6 +5,7 @@ from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.limits import (
     CONVOLUTIONS,
+    biased_convolution,
     constant_attributes,
     growing_pad,
     hazards,
@@ -141,6 +142,8 @@ def _is_misfused(pair: Pair) -> bool:
     if user == "elementwise_add" and maker in CONVOLUTIONS:
         is_residual = pair.user.type_of(pair.other or pair.name) == pair.user.type_of(pair.name)
         return not (is_bias(pair) if pair.other in pair.constants else is_residual)
+    if user == "elementwise_add" and biased_convolution(pair):
+        return pair.user.type_of(pair.other or pair.name) != pair.user.type_of(pair.name)
     if user == "matmul_v2":
         # It reads the blocked layout that a convolution leaves as if it were plain.
         return pair.user.type_of(pair.name).rank > 3 and maker not in ("assign", "reshape2", "transpose2")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pirtool.ops.core.types import Shape
-from pirtool.ops.definitions.op_desc import VarRef
+from pirtool.ops.definitions.op_desc import OpDesc, VarRef
 from pirtool.ops.formulas.windows import slidings
 from pirtool.translator.targets.rewrites.barriers import Pair
 from pirtool.translator.targets.table import Limit
@@ -148,11 +148,18 @@ def hazards(**words: str) -> dict[str, Limit]:
     return {type: always(text) for type, text in (shared | words).items()}
 
 
+def biased_convolution(pair: Pair) -> OpDesc | None:
+    """Return the convolution that the maker adds a bias to. The user meets the two fused into one op."""
+    is_vector = pair.maker.type == "elementwise_add" and pair.maker.attrs["axis"] == 1
+    layer = pair.makers.get(pair.maker.inputs["X"][0]) if is_vector else None
+    return layer if layer and layer.type in CONVOLUTIONS else None
+
+
 def is_misfused_by_both(pair: Pair) -> bool:
-    maker, user = pair.maker, pair.user.op
+    maker, user = biased_convolution(pair) or pair.maker, pair.user.op
     if maker.type in CONVOLUTIONS and user.type in ("batch_norm", "scale", *CONVOLUTIONS):
         # They fold the second op into the weights, whoever else reads those.
-        weights = {*maker.inputs["Filter"], *user.reads()} - {pair.name}
+        weights = {*maker.inputs["Filter"], *pair.maker.inputs.get("Y", ()), *user.reads()} - {pair.name}
         return not weights <= pair.own_weights
     # They take it for a channel shuffle, without looking at all the sizes.
     return (maker.type, user.type) == ("reshape2", "transpose2") and len(user.attrs["axis"]) >= 5
@@ -160,5 +167,7 @@ def is_misfused_by_both(pair: Pair) -> bool:
 
 def is_bias(pair: Pair) -> bool:
     """Whether what is added to a convolution has one number for each channel."""
-    shape = pair.user.type_of(pair.other or pair.name).shape
-    return shape[-3:] == (pair.user.type_of(pair.name).shape[1], 1, 1) and shape[:-3] in ((), (1,))
+    shape, channels = pair.user.type_of(pair.other or pair.name).shape, pair.user.type_of(pair.name).shape[1]
+    if pair.user.op.attrs["axis"] == 1 and pair.user.op.inputs["X"] == [pair.name]:
+        return shape == (channels,) and pair.maker.attrs["data_format"] == "NCHW"
+    return shape[-3:] == (channels, 1, 1) and shape[:-3] in ((), (1,))

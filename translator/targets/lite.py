@@ -1,9 +1,11 @@
 """Paddle-Lite 2.13: what its x86 and host kernels compute rightly, and its converter for ARM accepts."""
 
 from pirtool.ops.core.types import fits_float32
+from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.translator.targets import paddle2
 from pirtool.translator.targets.limits import (
     CONVOLUTIONS,
+    biased_convolution,
     constant_attributes,
     growing_pad,
     hazards,
@@ -128,11 +130,25 @@ _LIMITS: dict[str, Limit] = {
 _HAZARDS = hazards(pow="where the base is negative") | dict.fromkeys(_LOGIC, _unknown_sizes)
 
 
+def _ends_a_convolution(op: OpDesc | None, pair: Pair) -> bool:
+    """Return whether the op is a convolution, or a bias or a batch norm that gets fused into one."""
+    while op and (
+        op.type == "batch_norm" or (op.type == "elementwise_add" and op.inputs["Y"][0] in pair.constants)
+    ):
+        op = pair.makers.get(op.inputs["X"][0])
+    return op is not None and op.type in CONVOLUTIONS
+
+
 def _is_misfused(pair: Pair) -> bool:
     maker, user = pair.maker.type, pair.user.op.type
+    if layer := biased_convolution(pair):
+        # It folds a scale into the two wrongly, and would take a further constant for the bias.
+        is_lost = user == "scale" or (user == "elementwise_add" and pair.other in pair.constants)
+        if is_lost or (layer.type == "conv2d_transpose" and user in _FUSED_ACTIVATIONS):
+            return True
     if maker in CONVOLUTIONS and user == "elementwise_add":
         return pair.other in pair.constants and not is_bias(pair)  # it takes any constant for one
-    if maker in CONVOLUTIONS and user in CONVOLUTIONS:
+    if user in CONVOLUTIONS and _ends_a_convolution(pair.maker, pair):
         return True  # it folds a pointwise convolution into the one before, wrongly or with an abort
     if maker == "conv2d_transpose" and user in _FUSED_ACTIVATIONS:
         return True

@@ -17,7 +17,7 @@ from pirtool.ops.formulas.special_values import (
 from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast
 from pirtool.ops.notation.terms import Term, pd, simplest
 from pirtool.ops.symbols.shapes import expect_float
-from pirtool.translator.ir.core import Value
+from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.op_translator.hazards import has_no_zeros
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
@@ -130,10 +130,14 @@ def with_axis(op: LegacyOp) -> None:
 
 @reverse("subtract", "multiply", "divide")
 def with_axis_back(op: PirOp) -> tuple[Term, ...]:
-    """Write the op, with the `axis` that it had if it came from a legacy op that placed a vector by one."""
+    """Write the op, with the `axis` that it had if it came from a legacy op that placed a vector by one.
+
+    The bias of a convolution gets one too: Paddle-Lite and FastDeploy fuse no other spelling.
+    """
     x, y = op.operands()
-    placing = y.made_by("pd_op.reshape") if op.op.is_from_legacy and len(y.uses) == 1 else None
-    if placing and placing.origin == op.op.origin and y.rank == x.rank:
+    placing = y.made_by("pd_op.reshape") if len(y.uses) == 1 and y.rank == x.rank else None
+    had_axis = placing and op.op.is_from_legacy and placing.origin == op.op.origin
+    if placing and (had_axis or _is_bias(op, placing)):
         vector, shape = PirOp(op.writer, placing).operands()
         is_placed = (
             vector.rank == 1
@@ -143,6 +147,12 @@ def with_axis_back(op: PirOp) -> tuple[Term, ...]:
         if is_placed and x.shape[shape.index(-1)] == vector.shape[0] and op.writer.take_back([y]):
             return op.by_table(y=vector, axis=shape.index(-1))
     return op.by_table()
+
+
+def _is_bias(op: PirOp, placing: Operation) -> bool:
+    layer, vector = op.op.reads()[0].op, placing.reads()[0]
+    is_convolution = layer is not None and "conv2d" in layer.name and layer.attrs["data_format"] == "NCHW"
+    return op.op.name == "pd_op.add" and is_convolution and vector.made_by("builtin.parameter") is not None
 
 
 def _without_nans(x: Term, is_maximum: bool) -> Term:

@@ -118,7 +118,7 @@ class _Folder(Rewriter):
         self.builder.origin = last.origin
         bias = self._parameter(_stem(layer.weight), "bias", fold.bias)
         # Paddle's own spelling of a bias, which is the one that runtimes fuse.
-        sizes = [layer.channels if axis == layer.axis else 1 for axis in range(out.rank)]
+        sizes = [-1 if axis == layer.axis else 1 for axis in range(out.rank)]
         return as_value(pd.add(out, bias if layer.op.name == "pd_op.matmul" else pd.reshape(bias, sizes)))
 
     def _operand(
