@@ -103,6 +103,7 @@ def diff(
         require_coverage=require_coverage,
         grad_order=grad_order,
         prove=prove,
+        keeps_a_run=save_inputs is not None,
     )
     result, report = run(first, second, options)
     if (html, repro, save_inputs) == (None, None, None):

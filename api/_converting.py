@@ -69,10 +69,10 @@ def verify(
     _refuse_other_shapes(source._model, keywords.get("shapes") or {})
     reread = loading.parse_model(data, label)
     loading.check_structure(reread)
-    written = (result or source)._model.holding(reread.program)
+    written = replace((result or source)._model.holding(reread.program), is_translation=True)
     keywords = {**keywords, "random_params": True, "target": target}
     outside = {name: keywords.pop(name) for name in ("runtime", "paddle") if name in keywords}
-    report = diff(source, Program(written), **keywords)
+    report = _proof_alone(source, Program(written), keywords) or diff(source, Program(written), **keywords)
     for name, choice in outside.items():
         if report:
             with _on_disk(written, data) as stored:
@@ -93,6 +93,17 @@ def _refuse_other_shapes(model: Model, shapes: Mapping[str, Sequence[int | None]
                 f"--shape: {model.source} declares '{name}' as {show_shape(type.shape)}, and so would the "
                 f"written file; to change that, use `pirtool edit --shape {name}={sizes}`"
             )
+
+
+def _proof_alone(source: Program, written: Program, keywords: Mapping[str, Any]) -> "DiffReport | None":
+    """Return the attempt at a proof, for a model whose runs would cost more than its translation."""
+    from pirtool._comparing import diff
+    from pirtool.verifier.diff.cost import is_small
+
+    needs_runs = ("feeds", "ranges", "trials", "html", "min_cosine", "min_top1")
+    if is_small(source._model) or any(map(keywords.get, needs_runs)):
+        return None
+    return diff(source, written, prove=True, target=keywords["target"], shapes=keywords.get("shapes"))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pirtool.ops.definitions import tables
 from pirtool.ops.definitions.op_desc import OpDesc
 from pirtool.ops.definitions.signatures import find_signature, traits_of
 from pirtool.ops.notation.terms import pd
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import IN_PYLAYER, Operation, PirProgram, Value
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.ir.state import STORE, is_frozen
@@ -21,7 +22,7 @@ _TEST_MODE = {"is_test": True, "trainable_statistics": False}
 _NOTES_FOR_TRAINING = (IN_PYLAYER[0], BACKWARD_NOTE)
 # Optional operands and slots that an op in test mode does not touch.
 _IDLE_PORTS = frozenset(
-    {"seed_tensor", "fixed_seed_offset", "dropout_state_in", "in_accum", "in_state"}
+    {"seed_tensor", "fixed_seed_offset", "in_accum", "in_state"}
     | {"Seed", "InAccum", "InState", "OutAccum", "OutState"}
 )
 
@@ -76,6 +77,9 @@ def _tested(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
         return None
     ports = zip(signature.operands, rewriter.operands(op), strict=True)
     operands = [None if port.name in _IDLE_PORTS else value for port, value in ports]
+    if (scratch := signature.positions_by_name.get("dropout_state_in")) is not None:
+        # A checkpoint stores it, empty. Paddle 3 insists on an operand, though it does not read it.
+        operands[scratch] = as_value(pd.full(shape=[], value=0, dtype="uint8"))
     results: list[Any] = rewriter.builder.create(signature.pure_name, operands, _changed(op.attrs)).results[:]
     in_place = find_signature(f"{signature.pure_name}_")
     for result, operand in in_place.in_place.items() if in_place else ():

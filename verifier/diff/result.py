@@ -164,6 +164,8 @@ class DiffReport:
     parameters: list[ParameterDifference] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
     similarity: Similarity | None = None
+    bounds: list[str] = field(default_factory=list)
+    """What the proof assumes of floats, if the verdict rests on one."""
 
     @property
     def exit_code(self) -> int:
