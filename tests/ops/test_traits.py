@@ -180,8 +180,9 @@ def rounds(call):
 
 
 def has_test_mode(call):
-    if not call.attrs["is_test"] or call.attrs.get("trainable_statistics"):
+    if call.attrs.get("trainable_statistics"):
         return None
+    call.attrs = call.attrs | {"is_test": True}
     first, second = (call.results(runtime=Runtime(seed)) for seed in (0, 1))
     in_place = op_def(f"{call.signature.name}_").signature.in_place
     kept = [(first[r], call.operands[x]) for r, x in in_place.items() if r and np.size(call.operands[x])]

@@ -206,3 +206,20 @@ def test_other_passes_drop_unused_weights_only_if_they_have_them(command):
 
 def test_a_training_program_is_left_as_it_is():
     assert pirtool.diff(FIXTURES / "train.yaml", pirtool.optimize(FIXTURES / "train.yaml", "fold-weights"))
+
+
+@pytest.mark.parametrize(
+    ("type", "last", "is_apart"),
+    [
+        ("conv2d", op("relu", "y", X="g"), False),
+        ("conv2d", op("scale", "y", X="g", scale=2.0), True),
+        ("conv2d", named("conv2d", {"Output": "y"}, Input="g", Filter="v"), True),
+        ("conv2d_transpose", op("tanh", "y", X="g"), True),
+    ],
+)
+def test_lite_fuses_a_bias_but_not_what_it_then_gets_wrong(folder, type, last, is_apart):
+    ops = [conv(type=type), op("elementwise_add", "g", X="h", Y="b", axis=1), last]
+    weights = {"w": stored(2, 2, 1, 1), "v": stored(2, 2, 1, 1), "b": stored(2)}
+    pirtool.save(program(ops, "y", x=[1, 2, 3, 3], **weights), "m.pdmodel", target="lite")
+    written = pirtool.load("m.pdmodel")._model.op_types()
+    assert written == [type, "elementwise_add", *["assign"] * is_apart, last["type"]]

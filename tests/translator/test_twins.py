@@ -38,7 +38,10 @@ def test_paddle_2s_export_becomes_paddle_3s(name):
 @pytest.mark.parametrize("name", TWINS)
 def test_paddle_3s_export_becomes_paddle_2s(name):
     ours, native = translated(name, "json", "pdmodel")
-    assert (ours - native, native - ours) == (Counter(), FINAL_SCALE["pdmodel"])
+    # A convolution's bias is added along an axis, with no reshape, since old runtimes fuse only that.
+    ops = pirtool.load("written.pdmodel")._model.program.blocks[0].ops
+    biases = Counter(reshape2=sum(op.type == "elementwise_add" and op.attrs["axis"] == 1 for op in ops))
+    assert (ours - native, native - ours) == (Counter(), FINAL_SCALE["pdmodel"] + biases)
 
 
 @pytest.mark.parametrize("name", TWINS)
