@@ -1,6 +1,6 @@
 """Writing a program only after the very bytes to be written were seen to agree with their source."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pirtool._programs import Program
 from pirtool.ops.core.errors import InputError, warn
+from pirtool.ops.core.types import shapes_compatible, show_shape, to_paddle_dims
 from pirtool.translator import export, progress
 from pirtool.translator.formats import loading, saving
 from pirtool.translator.formats.atomic import Content, write_files
@@ -52,14 +53,23 @@ def encoded(program: Program, destination: Destination) -> Iterable[bytes]:
 
 
 def verify(
-    source: Program, data: bytes, label: str, target: str | None, keywords: Mapping[str, Any]
+    source: Program,
+    data: bytes,
+    label: str,
+    target: str | None,
+    keywords: Mapping[str, Any],
+    result: Program | None = None,
 ) -> "DiffReport":
-    """Diff a program against a file's contents. A model without weights is verified on random ones."""
+    """Diff a program against a file's contents. A model without weights is verified on random ones.
+
+    The file goes with the weights of `result`, if those are not the source's.
+    """
     from pirtool._comparing import diff
 
+    _refuse_other_shapes(source._model, keywords.get("shapes") or {})
     reread = loading.parse_model(data, label)
     loading.check_structure(reread)
-    written = replace(source._model.holding(reread.program), is_translation=True)
+    written = replace((result or source)._model.holding(reread.program), is_translation=True)
     keywords = {**keywords, "random_params": True, "target": target}
     outside = {name: keywords.pop(name) for name in ("runtime", "paddle") if name in keywords}
     report = _proof_alone(source, Program(written), keywords) or diff(source, Program(written), **keywords)
@@ -73,12 +83,25 @@ def verify(
     return report
 
 
+def _refuse_other_shapes(model: Model, shapes: Mapping[str, Sequence[int | None]]) -> None:
+    """Paddle runs an image of any size, but other runtimes hold a file to the shape that it declares."""
+    for name, type in model.input_types().items():
+        wanted = [None if size is None or size < 0 else size for size in shapes.get(name, type.shape)]
+        if not shapes_compatible(wanted, type.shape):
+            sizes = ",".join(map(str, to_paddle_dims(tuple(wanted))))
+            raise InputError(
+                f"--shape: {model.source} declares '{name}' as {show_shape(type.shape)}, and so would the "
+                f"written file; to change that, use `pirtool edit --shape {name}={sizes}`"
+            )
+
+
 def _proof_alone(source: Program, written: Program, keywords: Mapping[str, Any]) -> "DiffReport | None":
-    """Return the attempt at a proof, for a model whose runs would cost more than its translation."""
+    """Return the attempt at a proof for a large model without weights, since making some takes a run."""
     from pirtool._comparing import diff
     from pirtool.verifier.diff.cost import is_small
 
-    if is_small(source._model) or any(keywords.get(name) for name in ("feeds", "ranges", "trials", "html")):
+    is_asked = any(map(keywords.get, ("feeds", "ranges", "trials", "min_cosine", "min_top1")))
+    if is_asked or is_small(source._model) or not source._model.missing_weights():
         return None
     return diff(source, written, prove=True, target=keywords["target"], shapes=keywords.get("shapes"))
 

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from pirtool.ops.core.errors import PirtoolError
 from pirtool.ops.core.types import Array, TensorType
+from pirtool.translator import progress
 from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.names import paired_names
 from pirtool.translator.weights import Weights, byte_size, weight_array
@@ -57,10 +58,15 @@ class Schedule:
         return [self._judged(output, set if differs else unmoved) for output in self.trials.outputs.values()]
 
     def _run_given(self) -> None:
-        for arrays, source in self._options.feeds or [Given({}, "feeds")]:
-            with checked_feeds(arrays, self._a.model, source) as feeds:
-                if not self.trials.differs:
-                    self.trials.run_given(feeds)
+        count = len(self._options.feeds)
+        with progress.stage("comparing on each input", count if count > 1 else None) as stage:
+            for number, (arrays, source) in enumerate(self._options.feeds or [Given({}, "feeds")], 1):
+                with checked_feeds(arrays, self._a.model, source) as feeds:
+                    if not self.trials.differs:
+                        self.trials.run_given(feeds)
+                        if self.trials.differs and count > 1:
+                            self.trials.notes[f"the inputs that show the difference are {source}"] = None
+                stage.done = number
         self._probe()
 
     def _probe(self) -> None:
@@ -145,7 +151,9 @@ class Schedule:
         return max(len(plan.styles) * (limits.TINY_ROUNDS if is_tiny else 1), len(plan.shapes)), True
 
     def _has_more_to_see(self) -> bool:
-        if not all(coverage.complete for coverage in self.trials.coverage().values()):
+        is_covered = self._inspection.with_status("tested") and not self._inspection.with_status("untested")
+        needs_runs = self._options.require_coverage or not is_covered
+        if needs_runs and not all(coverage.complete for coverage in self.trials.coverage().values()):
             return True
         return any(output.verdict == "unchecked" for output in self.outputs())
 
