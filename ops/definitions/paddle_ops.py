@@ -20,6 +20,13 @@ def paddle_names(section: str) -> frozenset[str]:
     return frozenset(prefix + name for name in tables.table("paddle_ops")[section].split())
 
 
+@cache
+def cpu_kernels(release: str) -> dict[str, frozenset[str]]:
+    """Return the dtypes of each op's CPU kernels, by legacy op for 2.6 and else by bare PIR name."""
+    groups = ((frozenset(key.split()), names) for key, names in tables.table("kernels")[release].items())
+    return {name: dtypes for dtypes, names in groups for name in names.split()}
+
+
 def is_supported(name: str) -> bool:
     return name in tables.families() or name in _PART_OF_THE_FORMAT
 

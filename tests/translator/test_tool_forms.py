@@ -102,9 +102,11 @@ def test_a_fused_fc_does_what_its_attributes_add(attrs, formula):
 
 
 def test_a_batch_norm_may_hold_its_relu():
-    slots = {"X": "x", "Scale": "one", "Bias": "one", "Mean": "one", "Variance": "one"}
+    slots = {"X": "x", "Scale": "one", "Bias": "one", "Mean": "mean", "Variance": "spread"}
     norm = op("batch_norm", "y", **slots, is_test=True, epsilon=0.0, fuse_with_relu=True, use_mkldnn=True)
-    text = json.dumps(document([norm | {"outputs": {"Y": "y"}}], "y", x=[2, 2], one={"value": [1.0, 1.0]}))
+    norm["outputs"] = {"Y": "y", "MeanOut": "mean", "VarianceOut": "spread"}
+    ones = {name: {"value": [1.0, 1.0]} for name in ("one", "mean", "spread")}
+    text = json.dumps(document([norm], "y", x=[2, 2], **ones))
     np.testing.assert_array_equal(results(pirtool.translate(parsed(text)), x=X)[0], np.maximum(X, 0))
 
 

@@ -68,13 +68,6 @@ def lacks(op_name: str, release: str) -> bool:
     return _is_before("added", op_name, release)
 
 
-@cache
-def cpu_kernels(release: str) -> dict[str, frozenset[str]]:
-    """Return the dtypes of each op's CPU kernels, by legacy op for 2.6 and else by bare PIR name."""
-    groups = ((frozenset(key.split()), names) for key, names in tables.table("kernels")[release].items())
-    return {name: dtypes for dtypes, names in groups for name in names.split()}
-
-
 def lacks_cpu_kernel(op_name: str) -> bool:
     return op_name in tables.table("releases")["without_cpu_kernel"]
 

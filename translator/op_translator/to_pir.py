@@ -9,11 +9,11 @@ from itertools import chain
 from pirtool.ops.core.errors import RULE_ERRORS, Invalid, Unsupported
 from pirtool.ops.core.types import DTYPES, TensorType, shapes_compatible
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
+from pirtool.ops.definitions.paddle_ops import cpu_kernels
 from pirtool.ops.inference.joins import Unjoinable
 from pirtool.ops.lod.legacy_lod import applied_with_lod
 from pirtool.ops.notation.terms import Term, pd
 from pirtool.ops.symbols.shapes import WrongDtype
-from pirtool.translator.formats import releases
 from pirtool.translator.ir.control_flow import as_value, in_an_arm
 from pirtool.translator.ir.core import Operation, Origin, PirProgram, Value
 from pirtool.translator.legacy.program import Block, LegacyProgram
@@ -161,7 +161,7 @@ class ToPir(PirWriter):
             self._bind_outputs(op)
 
     def _report(self, op: LegacyOp, error: Invalid | Unsupported) -> None:
-        if isinstance(error, WrongDtype) and error.dtype in releases.cpu_kernels("2.6").get(op.type, ()):
+        if isinstance(error, WrongDtype) and error.dtype in cpu_kernels("2.6").get(op.type, ()):
             error = Unsupported(f"{error}; Paddle has a kernel for {error.dtype}, which is not supported")
         if isinstance(error, Invalid) and (feeds := self._overwritten_feeds(op.desc)):
             error = _retyped_feed(feeds[0], str(error))

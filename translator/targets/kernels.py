@@ -6,6 +6,7 @@ from functools import cache
 from pirtool.ops.core.types import TensorType, Type
 from pirtool.ops.definitions.lod_sharing import first_member
 from pirtool.ops.definitions.op_desc import OpDesc, Variable
+from pirtool.ops.definitions.paddle_ops import cpu_kernels
 from pirtool.ops.definitions.schemas import schema_of
 from pirtool.ops.definitions.signatures import Port, Signature, find_signature, traits_of
 from pirtool.translator.formats import releases
@@ -31,8 +32,8 @@ def kernel_dtypes(name: str, release: str) -> frozenset[str] | None:
     if "." in name and release == PADDLE2:
         signature = find_signature(name)
         names = find_way_back(signature.pure_name) if signature else None
-        return releases.cpu_kernels(release).get(names.legacy.type) if names else None
-    return releases.cpu_kernels(release).get(name.removeprefix("pd_op.").removesuffix("_"))
+        return cpu_kernels(release).get(names.legacy.type) if names else None
+    return cpu_kernels(release).get(name.removeprefix("pd_op.").removesuffix("_"))
 
 
 def holds_data(signature: Signature, port: Port) -> bool:
