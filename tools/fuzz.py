@@ -26,17 +26,20 @@ with atheris.instrument_imports(include=["pirtool"]):
         loading,
         npz,
         pdiparams,
+        pickled_arrays,
         pir_json_reader,
+        pir_printed,
         pir_text_reader,
         proto_reader,
         saving,
         short_form,
     )
     from pirtool.translator.formats.proto_schema import new_program_desc
+    from pirtool.translator.weights import weight_array
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 FINDINGS = Path("build/fuzz")
-PROGRAM_READERS = (*saving.FORMATS, "proto-json", "proto-text")
+PROGRAM_READERS = (*saving.FORMATS, "proto-json", "proto-text", "printed")
 
 
 def try_program(data: bytes, scratch: Path) -> None:
@@ -50,6 +53,12 @@ def try_weights(data: bytes, scratch: Path) -> None:
     scratch.write_bytes(data)
     for record in pdiparams.read_records(scratch):
         record.array()
+
+
+def try_checkpoint(data: bytes, scratch: Path) -> None:
+    scratch.write_bytes(data)
+    for weight in pickled_arrays.read_arrays(scratch).arrays.values():
+        weight_array(weight)
 
 
 def try_arrays(data: bytes, scratch: Path) -> None:
@@ -73,6 +82,9 @@ def seeds(reader: str) -> list[bytes]:
     arrays = {"a": np.ones((2, 3), np.float32), "b": np.array(3), "c": np.zeros(0, bool)}
     if reader == "pdiparams":
         return [b"".join(pdiparams.encode(arrays))]
+    if reader in ("pdparams", "printed"):
+        pattern = "*/ckpt.pdparams" if reader == "pdparams" else "*/print.txt"
+        return [path.read_bytes() for path in sorted((FIXTURES / "training").glob(pattern))]
     if reader == "npz":
         plain, packed = io.BytesIO(), io.BytesIO()
         np.savez(plain, **arrays)
@@ -104,12 +116,14 @@ def reporting(attempt: Callable[[bytes, Path], None], scratch: Path, reader: str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("reader", choices=[*PROGRAM_READERS, "pdiparams", "npz"])
+    parser.add_argument("reader", choices=[*PROGRAM_READERS, "pdiparams", "pdparams", "npz"])
     parser.add_argument("--seconds", type=int, default=600)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     FINDINGS.mkdir(parents=True, exist_ok=True)
-    attempt = {"pdiparams": try_weights, "npz": try_arrays}.get(options.reader, try_program)
+    attempt = {"pdiparams": try_weights, "pdparams": try_checkpoint, "npz": try_arrays}.get(
+        options.reader, try_program
+    )
     with tempfile.TemporaryDirectory() as folder:
         (corpus := Path(folder, "corpus")).mkdir()
         for index, seed in enumerate(seeds(options.reader)):

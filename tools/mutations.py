@@ -80,7 +80,9 @@ def change_attribute(entry: Entry, rng: random.Random) -> str:
     op, names = entry.op, sorted(entry.op.attrs)
     if "." not in entry.type:
         schema = schema_of(entry.type)
-        names = [name for name in names if name in schema.attrs and name not in schema.ignored]
+        names = [
+            name for name in names if name in schema.attrs and name not in {*schema.ignored, "sub_block"}
+        ]
     name = pick(rng, names)
     old, op.attrs = op.attrs[name], Attrs(op.attrs | {name: changed(op.attrs[name], rng)})
     return f"{name} {old} -> {op.attrs[name]}"

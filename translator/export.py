@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from pirtool.ops.core.errors import InputError, Problems, UnsupportedError
@@ -13,6 +14,7 @@ from pirtool.translator.ir.core import PirProgram
 from pirtool.translator.legacy.program import LegacyProgram
 from pirtool.translator.legacy.provenance import differing_ops
 from pirtool.translator.model import Model
+from pirtool.translator.passes.metrics import with_metrics_fetched, without_fetches
 from pirtool.translator.targets import runtime_names, target_named
 from pirtool.translator.targets.target import Target
 from pirtool.translator.translation import as_pir
@@ -62,14 +64,15 @@ def encoded_pieces(model: Model, format: str, target: str | None = None) -> Iter
 
 def legalized_for(model: Model, target: Target) -> tuple[LegacyProgram | PirProgram, Problems]:
     """The program as the target runs it, and the ops that it cannot run."""
-    program, problems = target.attempt(as_pir(model))
+    source, is_training = as_pir(model), model.is_checkpoint and not model.output_names()
+    program, problems = target.attempt(with_metrics_fetched(source) if is_training else source)
     if target.ir == "pir":
-        return program, problems
+        return without_fetches(program) if is_training else program, problems
     from pirtool.translator.targets.legalize import legalized
 
     legacy, refused = legalized(program, target)
     problems.extend(refused)
-    return legacy, problems
+    return replace(legacy, fetches=[]) if is_training else legacy, problems
 
 
 def _ways_on(model: Model, refusing: Target) -> str:

@@ -61,6 +61,7 @@ def test_an_op_with_no_attribute_set_gives_paddles_answer(type):
         model = sample.model()
         program = as_pir(model)
         is_random = any(op_def(op.name).signature.traits.random for op in program.walk())
+        is_random |= type == "coalesce_tensor"  # by default it sets none of its memory
         for side, what in ((model, "run in its own IR"), (model.holding(program), "translated")):
             got = run(side, sample)
             # Without a seed only the types can be held. A result that Paddle does not compute is empty.

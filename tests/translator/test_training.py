@@ -128,7 +128,9 @@ def test_amsgrad_goes_back_as_plain_ops(name):
 def test_diff_follows_the_state_from_step_to_step():
     assert pirtool.diff(FIXTURES / "train.yaml", steps=3, trials=1).verdict == "same"
     a, b = (training([update("momentum", ["Velocity"], mu=mu)], ["w"], Velocity=[0, 0]) for mu in (0.5, 0.25))
-    assert [pirtool.diff(a, b, steps=n, trials=1).verdict == "same" for n in (1, 2)] == [True, False]
+    first, second = (pirtool.diff(a, b, steps=n, trials=1) for n in (1, 2))
+    assert (first.verdict, second.verdict) == ("different", "different")
+    assert ["from other values" in " ".join(each.notes) for each in (first, second)] == [True, False]
 
 
 @pytest.mark.parametrize("order", [1, 2])

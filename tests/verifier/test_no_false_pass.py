@@ -122,7 +122,7 @@ def test_a_list_in_the_place_of_a_number_is_a_fault(command, line):
 
 
 def routed(rare):
-    """Out of the prover's reach for its `select_output`. The arm `rare` is taken by no input."""
+    """Out of the prover's reach for its `select_output` of three. The arm `rare` is taken by no input."""
     ops = [
         op("abs", "size", X="x"),
         op("reduce_sum", "total", X="size", reduce_all=True),
@@ -130,7 +130,7 @@ def routed(rare):
         op("less_than", "never", X="total", Y="limit"),
         op("logical_not", "always", X="never"),
         op("cast", "mask", X="never", out_dtype="int32"),
-        op("select_output", ["left", "right"], X="x", Mask="mask"),
+        op("select_output", ["left", "right", "third"], X="x", Mask="mask"),
         op("conditional_block", "a", Cond="always", sub_block=1, is_scalar_condition=True),
         op("conditional_block", "b", Cond="never", sub_block=2, is_scalar_condition=True),
         op("select_input", "out", X=["a", "b"], Mask="mask"),

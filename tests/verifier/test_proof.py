@@ -258,7 +258,7 @@ def test_a_proof_says_which_sizes_it_covers(declared_by_b, shapes, scope, prove)
 
 
 def backward_chain(layers, changed=None):
-    """Gradient ops, which the prover cannot trace, each beside the forward op that it belongs to."""
+    """Gradient ops, each beside the forward op that it belongs to."""
     ops, gradient = [op("tanh", "h0", X="x")], "g"
     for n in range(layers):
         inputs = {"Out": "h0", "Out@GRAD": gradient}
@@ -268,12 +268,16 @@ def backward_chain(layers, changed=None):
 
 
 def test_an_untraced_op_is_a_region_without_the_untraced_ops_before_it():
-    report = pirtool.diff(backward_chain(6))
+    """The order in which `top_k` gives equal elements of a short row cannot be run on symbols."""
+    ops = [op("top_k", f"v{n + 1}", X=f"v{n}", k=6 - n) for n in range(3)]
+    for n, each in enumerate(ops):
+        each["outputs"]["Indices"] = f"at{n}"
+    report = pirtool.diff(program(ops, ["v3"], v0=[-1, 8]))
     assert report.verdict == "same"
-    assert [len(region.a) for region in report.regions if region.status == "tested"] == [1] * 6
+    assert [len(region.a) for region in report.regions if region.status == "tested"] == [1] * 3
 
 
-def test_a_wrong_gradient_op_is_found_among_untraced_ones():
+def test_a_wrong_gradient_op_is_found_among_others():
     report = pirtool.diff(backward_chain(6), pirtool.translate(backward_chain(6, changed=3)))
     assert (report.verdict, report.first_divergence.a.index) == ("different", 4)
 
@@ -310,7 +314,7 @@ def long_loop(activation, trips=60):
 
 
 def test_a_costly_loop_still_meets_the_values_at_which_it_differs(monkeypatch):
-    monkeypatch.setattr(limits, "MANY_VALUES", 100)
+    monkeypatch.setattr(limits, "MOST_VALUES", 100)
     report = pirtool.diff(long_loop("relu"), long_loop("relu6"), trials=1)
     assert report.verdict != "same"
     assert "differs" in [region.status for region in report.regions]

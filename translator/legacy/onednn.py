@@ -63,6 +63,21 @@ def _divide(op: OpDesc, declared: Declared) -> str | None:
     return "an X that may be broadcast" if is_broadcast else None
 
 
+def _batch_norm(op: OpDesc, _: Declared) -> str | None:
+    is_frozen = op.attrs["use_global_stats"] or (op.attrs["is_test"] and not op.attrs["trainable_statistics"])
+    return None if is_frozen else "the statistics of the batch"
+
+
+def _layer_norm(op: OpDesc, _: Declared) -> str | None:
+    return (
+        "only one of Scale and Bias" if bool(op.inputs.get("Scale")) != bool(op.inputs.get("Bias")) else None
+    )
+
+
+def _are_statistics_used(program: LegacyProgram, op: OpDesc) -> bool:
+    return not program.used_names().isdisjoint([*op.outputs.get("Mean", ()), *op.outputs.get("Variance", ())])
+
+
 def _slice(op: OpDesc, declared: Declared) -> str | None:
     x = _shape(declared("Input"))
     return "every axis decreased" if x and len(op.attrs["decrease_axis"]) == len(x) else None
@@ -70,13 +85,11 @@ def _slice(op: OpDesc, declared: Declared) -> str | None:
 
 _FAULTS: dict[str, Callable[[OpDesc, Declared], str | None]] = {
     **dict.fromkeys(_RESIZES, _resize),
-    "batch_norm": lambda op, _: "the statistics of the batch" if op.changes() == op.writes() else None,
+    "batch_norm": _batch_norm,
     "concat": lambda op, declared: "a LoD" if (x := declared("X")) and x.lod_level else None,
     "elementwise_div": _divide,
     "fusion_lstm": lambda op, _: "peepholes" if op.attrs["use_peepholes"] else None,
-    "layer_norm": lambda op, _: (
-        "only one of Scale and Bias" * (bool(op.inputs.get("Scale")) != bool(op.inputs.get("Bias")))
-    ),
+    "layer_norm": _layer_norm,
     "log_softmax": lambda *_: "results below -64",
     "matmul": lambda op, _: "scales other than 1" * any(op.attrs.get(name, 1) != 1 for name in _SCALES),
     "pool2d": _pool,
@@ -104,5 +117,7 @@ def settle_onednn_ops(
         if case := "bfloat16" * is_rounded or (op.type in _FAULTS and _FAULTS[op.type](op, declared)):
             remedy = f"--ignore-attr {switch} takes the usual ones"
             yield block, op, Unsupported(f"with {switch}, Paddle gives other numbers for {case}; {remedy}")
+        elif op.type == "layer_norm" and op.attrs.get("is_test") and _are_statistics_used(program, op):
+            yield block, op, Unsupported(f"with {switch} and is_test, Paddle does not set Mean and Variance")
         elif op.type in _RESIZES:  # oneDNN samples at the centres of the pixels, whatever these say
             op.attrs = op.attrs | {"align_corners": False, "align_mode": 0}
