@@ -74,6 +74,13 @@ def step(op: Call) -> Outputs:
     return {f"{slot}Out": result for slot, result in zip(state, results, strict=True)}
 
 
+@legacy_kernel("sparse_momentum")
+def sparse_momentum(op: Call) -> Outputs:
+    operands = map(op.input, ("Param", "Grad", "Velocity", "Index", "LearningRate"))
+    attrs = attrs_of(op, "mu use_nesterov regularization_method regularization_coeff rescale_grad")
+    return in_slots(op, emit(op.type, *operands, None, op.scalar("Axis", "axis"), **attrs))
+
+
 @legacy_kernel("merge_selected_rows", "get_tensor_from_selected_rows")
 def dense_rows(op: Call) -> Term:
     return op.input("X")

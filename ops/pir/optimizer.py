@@ -1,6 +1,7 @@
 """Steps of the optimisers, and their state, as in `paddle.optimizer`."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pirtool.ops.core.errors import Invalid, Unsupported, require
 from pirtool.ops.definitions.registry import composite, gradient
@@ -81,6 +82,29 @@ def momentum(
     velocity = velocity * mu + grad
     direction = grad + velocity * mu if use_nesterov else velocity
     return param - single(learning_rate, param.dtype, "the learning rate") * direction, velocity
+
+
+@composite("sparse_momentum")
+def sparse_momentum(
+    param: Term,
+    grad: Term,
+    velocity: Term,
+    index: Term,
+    learning_rate: Term,
+    master_param: Term | None,
+    axis: Scalar,
+    **attrs: Any,
+) -> tuple[Term, Term]:
+    """Take a step of momentum, with a gradient that has only the slices at `index`."""
+    if isinstance(axis, Term):
+        pairs = enumerate(zip(param.shape, grad.shape, strict=False))
+        if len(shorter := [at for at, (m, n) in pairs if m and n and m != n]) != 1:
+            raise Unsupported("'axis' must be known before the program runs, or follow from the shapes")
+        axis = shorter[0]
+    require(axis in (0, 1), f"the axis must be 0 or 1, found {axis}")
+    slices = grad * attrs["rescale_grad"]
+    dense = pd.index_add(zeros_like(param), pd.reshape(index, [-1]), slices, axis=int(axis))
+    return momentum(param, dense, velocity, learning_rate, master_param, **attrs)
 
 
 @composite("adam_", "adamw_")

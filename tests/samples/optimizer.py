@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.sampling import case, floats, given, pir_case, program_case, setting, weight
+from tests.sampling import case, fixed, floats, given, pir_case, program_case, setting, weight
 
 # SGD, momentum and Adam.
 
@@ -56,6 +56,13 @@ def amsgrad(name, **attrs):
 
 DECAY = {"regularization_method": "l2_decay", "regularization_coeff": 0.3}
 ADAM = {"beta1": 0.8, "beta2": 0.7, "epsilon": 0.1}
+
+
+def sparse_momentum(*shape, inputs={}, **attrs):  # noqa: B006
+    state = {"Param": fixed(floats(4, 5)), "Velocity": floats(4, 5), "LearningRate": given([0.1])}
+    slices = {"Grad": fixed(floats(*shape)), "Index": given([3, 0, 3], "int64")}
+    return case("sparse_momentum", state | slices | inputs, "ParamOut VelocityOut", mu=0.5, **attrs)
+
 
 SPARSE_NORM = """
 vars:
@@ -322,6 +329,20 @@ SAMPLES += [
     loss_scaling(True, 0, 1, 1.5),
     loss_scaling(True, 0, 1, stop_update=True),
     *map(warm_up, (1, 4, 11)),
+    sparse_momentum(3, 5, use_nesterov=True, rescale_grad=0.5),
+    sparse_momentum(4, 3, axis=1, regularization_method="l2_decay", regularization_coeff=0.25),
+    sparse_momentum(4, 3, inputs={"Axis": setting([1])}),
+    pir_case(
+        "sparse_momentum",
+        floats(4, 2),
+        floats(1, 2),
+        floats(4, 2),
+        given([2], "int32"),
+        given([0.1]),
+        None,
+        0,
+        mu=0.5,
+    ),
     program_case(
         "merge_selected_rows", SPARSE_NORM, w=floats(4, 2), ids=given([3, 1, 3], "int64"), g=floats(3, 2)
     ),

@@ -52,7 +52,7 @@ def _with_explicit_sequences(a: OwnSide, b: OwnSide, options: DiffOptions) -> st
             OwnSide(s.model.holding(form), s.label, s.settings) for s, form in zip((a, b), forms, strict=True)
         )
         theirs.input_names = b.input_names
-        inputs = replace(options.inputs, largest_integer=0)  # offsets count rows, and reach no limit
+        inputs = replace(options.inputs, keeps_integers=True)
         for region in inspect(ours, theirs, replace(options, feeds=(), inputs=inputs)).with_status("differs"):
             ops = " and ".join(dict.fromkeys(ops[-1].op for ops in (region.a, region.b) if ops))
             return f"the programs differ at {ops}, but no input that was tried shows it at an output"

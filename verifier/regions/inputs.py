@@ -54,6 +54,7 @@ class RegionInputs:
         self._refusals = [each for each in refusals if each and all(map(self._is_on_inputs, each))]
         self._rng = np.random.default_rng(choices.seed)
         self._ranges, self._largest = choices.ranges, choices.largest_integer
+        self._keeps_integers = choices.keeps_integers
         self._serials = itertools.count(1)
 
     def trials(self, span: Span) -> Iterator[Trial]:
@@ -65,7 +66,8 @@ class RegionInputs:
             *(amplified(STYLES[0], each) for each in _AMPLITUDES),
             *needed,
         ]
-        is_resized = _has_symbols(span) and not _reads_lod(span)  # offsets fit only the rows that were seen
+        # Offsets fit only the rows that were seen.
+        is_resized = _has_symbols(span) and not _reads_lod(span) and not self._keeps_integers
         if is_resized:
             # A loop may run as often as a size says, so a large one is worth it only where the sides differ.
             bounds = [
@@ -222,6 +224,8 @@ class RegionInputs:
 
     def _reachable(self, node: Node, data: Any) -> Any:
         """Keep a loop's flag as it starts, and its counter from going below its start."""
+        if self._keeps_integers and isinstance(data, np.ndarray) and data.dtype.kind in "biu":
+            return self._seen.values.get(node, data)
         if node.op != "argument" or not isinstance(data, np.ndarray) or data.size != 1:
             return data
         start, end = (self._seen.values.get(each, ()) for each in (node.formula.operands[0], node))

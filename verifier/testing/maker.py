@@ -40,6 +40,8 @@ class InputChoices:
     """Ends included. The name "" stands for every input that has no range of its own."""
     max_memory: int = DEFAULT_MAX_MEMORY
     largest_integer: float = math.inf
+    keeps_integers: bool = False
+    """A region keeps the sizes and the integers of its first run. Offsets fit only those."""
 
 
 @dataclass(frozen=True)

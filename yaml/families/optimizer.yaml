@@ -42,6 +42,35 @@ momentum:
   pir: pd_op.momentum_
   note: *as_on_cpu
 
+pd_op.sparse_momentum:
+  operands: param grad velocity index learning_rate master_param? axis=i32
+  attrs:
+    mu: f32
+    use_nesterov: [bool, false]
+    regularization_method: [str, ""]
+    regularization_coeff: [f32, 0.0]
+    multi_precision: [bool, false]
+    rescale_grad: [f32, 1.0]
+  results: param_out velocity_out master_param_out?
+  domains: {index: {kind: index, into: param, axis: axis}, axis: axis}
+  note: &by_shapes An axis that is a tensor must follow from the shapes. Master weights are refused.
+
+sparse_momentum:
+  inputs: Param Grad Velocity Index Axis? LearningRate MasterParam?
+  outputs: ParamOut VelocityOut MasterParamOut?
+  attrs:
+    mu: float
+    use_nesterov: [bool, false]
+    regularization_method: [string, ""]
+    regularization_coeff: [float, 0.0]
+    multi_precision: [bool, false]
+    rescale_grad: [float, 1.0]
+    axis: [int, 0]
+  refuse: multi_precision MasterParam
+  pir: pd_op.sparse_momentum
+  names: {axis: [Axis, axis]}
+  note: *by_shapes
+
 pd_op.adam_: &pir_adam
   operands: >-
     param grad learning_rate moment1 moment2 moment2_max? beta1_pow beta2_pow master_param? skip_update?

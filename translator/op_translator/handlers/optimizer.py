@@ -7,10 +7,12 @@ from pirtool.ops.running.legacy_call import Slot
 from pirtool.translator.op_translator.legacy_op import LegacyOp
 from pirtool.translator.op_translator.name_maps import forward, reverse
 from pirtool.translator.op_translator.pir_op import PirOp
-from pirtool.translator.op_translator.plain_ops import step
+from pirtool.translator.op_translator.plain_ops import decomposed, step
 
 # Paddle 3 has most steps only in place.
 forward("sgd", "adagrad", "adadelta", "adamax", "rmsprop", "lamb", "average_accumulates")(step)
+forward("sparse_momentum")(decomposed)
+reverse("sparse_momentum")(PirOp.decomposed)
 
 
 @forward("momentum")
