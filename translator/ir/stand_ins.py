@@ -26,6 +26,10 @@ _DTYPES = {
 }
 
 
+def is_not_set(number: float) -> bool:
+    return _NOT_SET[0] < number < _NOT_SET[1]
+
+
 def before_copies(value: Value) -> Value:
     while (copy := value.made_by("pd_op.assign")) and (source := copy.operands[0]):
         value = source
@@ -39,7 +43,7 @@ def can_stand_in(value: Value, dtype: str) -> bool:
     if value.op is None or _is_widening(value.dtype, dtype):
         return True
     number = value.type.known[0] if value.type.known else None
-    return isinstance(number, int | float) and (_NOT_SET[0] < number < _NOT_SET[1] or _holds(dtype, number))
+    return isinstance(number, int | float) and (is_not_set(number) or _holds(dtype, number))
 
 
 def cast_stand_in(value: Value, dtype: str) -> Term:

@@ -60,6 +60,9 @@ class Scope:
         if node.numbers is not None and len(node.numbers) == 1:
             number: Integer = node.numbers[0] + 0
             return number
+        operand = node.formula.operands[0] if node.op in ("pd_op.cast", "pd_op.logical_not") else None
+        if operand and getattr(operand.type, "dtype", None) == "bool":
+            return self.condition(operand) if node.op == "pd_op.cast" else 1 - self.condition(operand)
         if isinstance(node.type, TensorType) and node.dtype != "bool":
             raise Unprovable("the size of a mask is not known")
         return self.tracer.graph.truth(node)

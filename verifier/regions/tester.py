@@ -16,6 +16,7 @@ from pirtool.ops.definitions.lod_sharing import reads_lod
 from pirtool.ops.running.bfloat16 import widened
 from pirtool.ops.running.eager import TensorArray
 from pirtool.ops.running.runtime import Runtime, running
+from pirtool.translator.ir.stand_ins import is_not_set
 from pirtool.verifier.executors.faults import KERNEL_FAULTS
 from pirtool.verifier.proof.evaluation import Evaluator, Runners, Watcher
 from pirtool.verifier.proof.graph import Node
@@ -96,6 +97,8 @@ class RegionTester:
             ours = _stacked(a := self._run(span.top[0], trial, watch))
         except (PirtoolError, *KERNEL_FAULTS):
             return [], None
+        if len(ours) == 1 and ours[0].size == 1 and ours[0].dtype == "float32" and is_not_set(ours[0].item()):
+            return [], None  # nothing reads a placeholder, so B may hold it in another dtype
         try:
             theirs = _stacked(b := self._run(span.top[1], trial, watch))
         except (PirtoolError, *KERNEL_FAULTS) as error:

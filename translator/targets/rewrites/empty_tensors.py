@@ -12,6 +12,7 @@ from pirtool.ops.notation.terms import Term, leaves, pd
 from pirtool.ops.running.eager import evaluate
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, PirProgram, Value
+from pirtool.translator.ir.effects import has_effect
 from pirtool.translator.ir.rewriter import Rewriter, rewrite
 from pirtool.translator.passes.dce import remove_dead_code
 from pirtool.translator.passes.manager import PURIFY, Pass
@@ -25,7 +26,7 @@ def _gives_nothing(op: Operation) -> bool:
     if not isinstance(type, TensorType) or 0 not in type.shape or None in type.shape or type.lod_level:
         return False
     # What came from the legacy IR ran there.
-    is_plain = op.name.startswith("pd_op.") and not op.regions and not op_def(op.name).signature.traits.effect
+    is_plain = op.name.startswith("pd_op.") and not op.regions and not has_effect(op)
     return is_plain and not op.is_from_legacy and bool(op.operands) and op.name != "pd_op.fetch"
 
 
@@ -57,8 +58,9 @@ def _ops(names: str) -> frozenset[str]:
 
 
 _TAKING_EMPTY = _ops(
-    "argsort assign cast concat cumsum dot fetch flatten full_like histogram masked_select nonzero numel pad "
-    "relu scale shape shape64 slice softmax split split_with_num squeeze tile transpose unbind unsqueeze"
+    "argsort assign assign_out_ cast concat cumsum dot fetch flatten full_like histogram masked_select "
+    "nonzero numel pad relu scale shape shape64 slice softmax split split_with_num squeeze tile transpose "
+    "unbind unsqueeze"
 )
 _UPDATING = _ops("index_add index_put put_along_axis scatter scatter_nd_add")
 
