@@ -56,7 +56,7 @@ class Diff:
         if options.prove or (isinstance(b, OwnSide) and trials.failure is None and not self._can_run(b)):
             return self._proof_report()
         if self.inspection.is_complete and not options.needs_a_run and is_costly(a, options):
-            self.notes.append("the programs are proved equal, and were not run")
+            self.notes += [] if options.is_verifying else ["a run would take long; --trials 1 asks for one"]
             return self._proof_report()
         from pirtool.verifier.diff.schedule import Schedule
 

@@ -24,7 +24,8 @@ from pirtool.ops.symbols.paths import Conditions, explore
 from pirtool.ops.symbols.symbolic import Sym, Untraceable
 from pirtool.verifier.proof.graph import Graph, Node, Unprovable
 from pirtool.verifier.proof.handles import Handle, Handles
-from pirtool.verifier.proof.rules import MOST_FOLDED, RULES, Match
+from pirtool.verifier.proof.rules import RULES
+from pirtool.verifier.proof.rules.match import MOST_FOLDED, Match
 from pirtool.verifier.proof.zero_signs import LooseZero, loose_spelling
 
 GRADIENTS = "gradient ops"
