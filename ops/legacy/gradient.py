@@ -40,7 +40,9 @@ def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
     }
     outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
     desc = OpDesc(parent.type, names, outputs, parent_attrs(type, op.desc.attrs), release=op.desc.release)
-    slots = by_slot(parent, kernel(op.__class__(op.executor, desc, {**op.values, **values})))
+    call = op.__class__(op.executor, desc, {**op.values, **values})
+    call.is_differentiated = True
+    slots = by_slot(parent, kernel(call))
     return {
         slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()
     }

@@ -39,6 +39,10 @@ def test_an_op_gives_the_gradient_of_its_parent(name):
 
 def is_ordinary(sample):
     """An `axis` is aligned in other shapes where sizes are unknown, and NaN has no differences."""
+    if any(
+        0 in value.shape for op in sample.model().program.walk() for value in op.results if value.is_float
+    ):
+        return False  # it has no way back
     known, unknown = (run(sample.model(flag), sample) for flag in (False, "unknown" not in sample.skips))
     return all(a.shape == b.shape and np.isfinite(a).all() for a, b in zip(known, unknown, strict=True))
 

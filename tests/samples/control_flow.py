@@ -594,11 +594,11 @@ def trained(forward, n, shape=(2,), dtype="float32", spoil=None):
 
     x, w, g = (floats(*shape, low=-1.0, high=1.0, dtype=dtype) for _ in range(3))
     sample = script_case(write, forward.__name__, x=x, w=weight(w), n=setting([n], "int64"), g=g)
-    if forward is unused_result:
+    if forward in (unused_result, branch, selection):
         return sample
     if forward is product_unless_empty:
         return sample.skip("normal_form", why=UNLESS_EMPTY)
-    return sample.skip("normal_form", why="the prover does not follow select_output or while_grad")
+    return sample.skip("normal_form", why="the prover does not follow while_grad")
 
 
 def spoiled(spoil, message):
@@ -746,9 +746,7 @@ SAMPLES += [
     script_case(integers_in_a_list_declared_float, x=ints(2), c=YES),
     script_case(arms_that_agree_later, x=X, c=YES),
     script_case(arms_that_agree_later, "arms_that_agree_later, the other", x=floats(2, 2), c=NO),
-    script_case(wide_condition_in_an_arm, x=X, c=NO).skip(
-        "normal_form", why="the prover needs one condition"
-    ),
+    script_case(wide_condition_in_an_arm, x=X, c=NO),
 ]
 
 

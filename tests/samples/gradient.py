@@ -1,5 +1,6 @@
 """Gradient ops of both IRs."""
 
+import itertools
 from dataclasses import replace
 from functools import partial
 
@@ -371,9 +372,7 @@ SAMPLES += [
         data_layout="NCHW",
     ),
     batch_norm("{}"),
-    batch_norm("{use_global_stats: true}").skip(
-        "normal_form", why="the prover has no formula for a side result that is in use"
-    ),
+    batch_norm("{use_global_stats: true}"),
     instance_norm(
         "instance_norm_grad",
         """inputs: {X: x, Scale: scale, SavedMean: centre, SavedVariance: inverse, Y@GRAD: g},
@@ -684,6 +683,15 @@ SAMPLES += [
     ),
     _attention(*[doubles(1, 2, 1, 3)] * 5, dropout_p=0.0).expect(_attention_slopes, why=_NEVER_WRITTEN),
     _attention(*[doubles(1, 2, 1, 3)] * 5, dropout_p=0.5).fails("the dropout must be 0"),
+]
+
+
+SAMPLES += [
+    case(type, {"X": given(x), "Y": given(y), "Out@GRAD": floats(2, 3)}, "X@GRAD Y@GRAD").skip(
+        "gradient", why="there is no derivative at a tie or a NaN"
+    )
+    for type in ("elementwise_max_grad", "elementwise_min_grad")
+    for x, y in itertools.permutations([[[2, 1, np.nan], [0, 5, 3]], [2, 3, 3]])
 ]
 
 

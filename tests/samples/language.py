@@ -116,7 +116,7 @@ def normed(x=X, bias=None, residual=None, weight=None, shift=None):
 
 
 def dropped(sample):
-    return sample.skip("recorded", "gradient", *PADDLES, why="it is random")
+    return sample.skip("recorded", *PADDLES, why="it is random")
 
 
 LAST = {"epsilon": 0.125, "begin_norm_axis": 2}
@@ -205,7 +205,7 @@ def likeliest(x, *_):
 
 
 def certain(sample, formula=likeliest):
-    return sample.expect(formula, why=NO_KERNEL).skip("gradient", why="it is random")
+    return sample.expect(formula, why=NO_KERNEL)
 
 
 SAMPLES += [

@@ -196,9 +196,13 @@ SAMPLES += [
     case("inverse", {"Input": dominant_matrices(2, 3, 3)}),
     case("inverse", {"Input": given([[1, 2], [2, 4]])}).fails("must be invertible"),
     *(
-        case(type, {"Input": given(matrices)}).skip("gradient", why="no one step suits all the elements")
+        case(type, {"Input": given(matrices)})
         for type in ("inverse", "determinant")
-        for matrices in (np.eye(4)[[[1, 2, 3, 0], [3, 2, 1, 0]]], [[1e-9, 1], [1, 1]], [[1, 1e9], [1, 1]])
+        for matrices in (np.eye(4)[[[1, 2, 3, 0], [3, 2, 1, 0]]], [[1e-9, 1], [1, 1]])
+    ),
+    case("inverse", {"Input": given([[1, 1e9], [1, 1]])}),
+    case("determinant", {"Input": given([[1, 1e9], [1, 1]])}).skip(
+        "gradient", why="no one step suits all the elements"
     ),
     case("inverse", {"Input": floats(2, 3)}).fails("rows and columns differ"),
     case("solve", {"X": dominant_matrices(2, 1, 3, 3), "Y": floats(1, 2, 3, 2)}),

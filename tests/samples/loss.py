@@ -277,9 +277,7 @@ SAMPLES += [
     .expect(arc_face, why=GPU_ONLY)
     .skip("paddle-3.0.0", "paddle-3.3.1", why=GPU_ONLY),
     transducer([3, 1], [1, 2]),
-    transducer([2, 3], [2, 1], "float64", "loss warprnntgrad", blank=3, fastemit_lambda=0.25).skip(
-        "gradient", why="the second result has none"
-    ),
+    transducer([2, 3], [2, 1], "float64", "loss warprnntgrad", blank=3, fastemit_lambda=0.25),
 ]
 
 

@@ -54,15 +54,10 @@ SAMPLES = [
     rnn("RNN_TANH", 5, both_ways=True, lengths=[3, 0, 5]),
     rnn("RNN_RELU", 2, layers=2, dropout_prob=0.5, seed=7),
     rnn("LSTM", 3, layers=2, both_ways=True),
-    *(
-        sample.skip("gradient", why="order 3 takes too long")
-        for sample in (
-            rnn("GRU", 3, layers=2, both_ways=True),
-            rnn("GRU", 3, layers=2, states=0),
-            rnn("LSTM", 3, layers=2, both_ways=True, states=1),
-            rnn("LSTM", 3, both_ways=True, lengths=[2, 0, 3], states=0),
-        )
-    ),
+    rnn("GRU", 3, layers=2, both_ways=True),
+    rnn("GRU", 3, layers=2, states=0),
+    rnn("LSTM", 3, layers=2, both_ways=True, states=1),
+    rnn("LSTM", 3, both_ways=True, lengths=[2, 0, 3], states=0),
     rnn("GRU", 2, layers=2, dropout_prob=0.5, is_test=False).fails("dropout_prob must be 0 unless is_test"),
     rnn("GRU", 2, lengths=[1, 3]).fails("each length must be from 0 to 2, found 3"),
     viterbi(5, 4, [4, 1, 2]),

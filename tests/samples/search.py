@@ -233,12 +233,8 @@ def random_beam_sample(rng):
 
 
 SAMPLES += [
-    case("similarity_focus", {"X": floats(2, 3, 2, 4)}, axis=1, indexes=[0, 2]).skip(
-        "gradient", why="it gives 0 or 1"
-    ),
-    case("similarity_focus", {"X": floats(1, 4, 3, 2)}, axis=3, indexes=[1]).skip(
-        "gradient", why="it gives 0 or 1"
-    ),
+    case("similarity_focus", {"X": floats(2, 3, 2, 4)}, axis=1, indexes=[0, 2]),
+    case("similarity_focus", {"X": floats(1, 4, 3, 2)}, axis=3, indexes=[1]),
 ]
 
 

@@ -673,8 +673,7 @@ SAMPLES += [
         scores1=divided(given([[-2], [-1]]), [1], [2]),
     )
     .expect(lambda *_: (np.array([0, 6, 0, 5]), np.float32([0, -1, 0, -2])), why="Paddle 3 gets ordinary ops")
-    .skip("normal_form", why="the prover cannot trace create_array")
-    .skip("gradient", why="widening to float64 loses the LoD of what the arrays hold"),
+    .skip("normal_form", why="the prover cannot trace create_array"),
 ]
 
 

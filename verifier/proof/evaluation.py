@@ -145,7 +145,7 @@ class Evaluator:
             case "view":
                 return [operands[0].reshape(operands[1])]
             case "fill":
-                current_runtime().reserve(int(np.prod(operands[1], dtype=float)), "a constant")
+                current_runtime().reserve(math.prod(operands[1]) * operands[0].itemsize, "a constant")
                 return [np.full(operands[1], operands[0])]
             case "legacy":
                 return self._legacy(operands, *formula.detail)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,6 +45,14 @@ class Trial:
     most_trips: float = math.inf
     seed_offset: int = 0
     """Random ops draw anew in each trial."""
+
+    @property
+    def most_bytes(self) -> int:
+        """How large one tensor may become. A wild integer may be read as a size, and ask for gigabytes."""
+        if not self.has_wild_integers:
+            return sys.maxsize
+        largest = max((getattr(data, "nbytes", 0) for data in self.values.values()), default=0)
+        return max(4 * limits.LARGEST_VALUE, limits.MOST_GROWTH * largest)
 
 
 class RegionInputs:

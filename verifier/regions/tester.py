@@ -114,9 +114,8 @@ class RegionTester:
     def _run(self, node: Node, trial: Trial, watch: Watcher) -> Any:
         usual = self._runtime
         seed = usual.seed + trial.seed_offset
-        with running(
-            Runtime(seed, min(usual.max_iterations, limits.MOST_REGION_ITERATIONS), usual.max_memory)
-        ):
+        memory = min(usual.max_memory, trial.most_bytes)
+        with running(Runtime(seed, min(usual.max_iterations, limits.MOST_REGION_ITERATIONS), memory)):
             evaluator = Evaluator(trial.values, trial.sizes, watch, None, self._runners, trial.most_trips)
             return evaluator.sparing([node]).value(node)
 

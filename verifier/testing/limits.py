@@ -13,6 +13,8 @@ SHORT_SEQUENCE = 6
 """The rows of the longest sequence, in a trial that does not aim past a constant."""
 LARGEST_VALUE = 2**24
 """The elements that other sizes may give one tensor inside a program."""
+MOST_GROWTH = 64
+"""Where an integer is read as a size, a tensor may also be so many times the largest input of its region."""
 
 # Constants
 MOST_CONSTANTS = 16

@@ -9,6 +9,7 @@ pd_op.c_allreduce_sum: &collective
 c_allreduce_sum: &legacy_reduction
   inputs: X
   attrs: {ring_id: [int, 0], use_calc_stream: [bool, false], use_model_parallel: [bool, false]}
+  refuse: Cond
   pir: pd_op.c_allreduce_sum
   traits: collective
   note: *alone

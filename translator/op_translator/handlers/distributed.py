@@ -31,7 +31,8 @@ def broadcast(op: PirOp) -> Any:
 @reverse("depend")
 def depend(op: PirOp) -> Term:
     """Paddle 2.6 wants the op to write the very variable that it reads."""
-    copy = pd.assign(op.operand("x"))
+    x = op.operand("x")
+    copy = x if x.made_by("pd_op.assign") and len(x.uses) == 1 else pd.assign(x)
     names = [op.writer.name(copy)]
     op.writer.append(
         "depend", {"X": names, "Dep": list(map(op.writer.name, op.operand("dep")))}, {"Out": names}, {}

@@ -56,6 +56,8 @@ def rnn_grad_back(op: PirOp) -> tuple[Any, ...]:
 class _Parent(LegacyOp):
     """The op that a gradient op differentiates, made up again from what that op was given."""
 
+    is_differentiated = True
+
     def __init__(self, op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> None:
         names = {
             slot: [EMPTY if t is None else f"{slot}#{i}" for i, t in enumerate(terms)]

@@ -17,6 +17,7 @@ from pirtool.ops.formulas.special_values import (
 from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast
 from pirtool.ops.notation.terms import Term, pd, simplest
 from pirtool.ops.symbols.shapes import expect_float
+from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Value
 from pirtool.translator.op_translator.hazards import has_no_zeros
 from pirtool.translator.op_translator.legacy_op import LegacyOp
@@ -162,12 +163,18 @@ def _without_nans(x: Term, is_maximum: bool) -> Term:
 
 
 def _with_nans(op: PirOp, x: Value) -> Value:
-    """Undo `_without_nans`, if it made x for this op alone, and take its legacy op back."""
+    """Undo `_without_nans`, if it made x for this op alone, and take its legacy ops back."""
     guard, bound = ("pd_op.fmax", -math.inf) if op.op.name == "pd_op.maximum" else ("pd_op.fmin", math.inf)
-    maker = x.made_by(guard)
-    source, limit = maker.operands if maker and len(x.uses) == 1 else (None, None)
-    is_guard = limit is not None and not limit.rank and limit.tensor_type.known == (bound,)
-    return source if source and is_guard and op.writer.take_back([x]) else x
+    chain = [x]
+    for name in ("pd_op.cast", guard, "pd_op.cast") if x.made_by("pd_op.cast") else (guard,):
+        maker = chain[0].made_by(name)
+        if maker is None or len(chain[0].uses) != 1:
+            return x
+        limit = as_value(maker.operands[-1])
+        if name == guard and (limit.rank or limit.tensor_type.known != (bound,)):
+            return x
+        chain.insert(0, as_value(maker.operands[0]))
+    return chain[0] if chain[0].dtype == x.dtype and op.writer.take_back(chain[1:]) else x
 
 
 @forward("elementwise_max", "elementwise_min")
@@ -175,10 +182,18 @@ def extreme(op: LegacyOp) -> None:
     """Drop the NaNs of one operand: at a NaN, Paddle 2.6 gives the one of lower rank, or else Y."""
     given = op.input("X"), op.input("Y")
     operands = dict(zip("xy", aligned(*given, op.attr("axis")), strict=True))
+    if op.is_differentiated and given[0].is_float:
+        return op.bind("Out", _with_ties_to_y(**operands, is_maximum=op.type == "elementwise_max"))
     loser = "y" if given[0].rank < given[1].rank else "x"
     if operands[loser].is_float and op.translator.nans.reaches(operands[loser]):
         operands[loser] = _without_nans(operands[loser], op.type == "elementwise_max")
-    op.by_table(**operands)
+    return op.by_table(**operands)
+
+
+def _with_ties_to_y(x: Term, y: Term, is_maximum: bool) -> Term:
+    """Return a function with the slopes of Paddle 2.6's gradient op. Paddle 3.3's shares a tie."""
+    above, below = (x, y) if is_maximum else (y, x)
+    return x * cast(pd.greater_than(above, below), x.dtype) + y * cast(pd.less_equal(above, below), y.dtype)
 
 
 @reverse("maximum", "minimum")
