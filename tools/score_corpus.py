@@ -4,12 +4,13 @@ python -m tools.score_corpus ../shared/score.py convert 'api2/*' [--sample 100]
 
 The script and its judgement are unchanged. Each command that it gives runs in a fork of this process,
 which has pirtool imported. `--sample N` scores a seeded sample of the cases that the patterns match,
-and each `--without CASE` leaves one out.
+and each `--without PATTERN` leaves some out.
 """
 
 import argparse
 import concurrent.futures
 import contextlib
+import fnmatch
 import importlib
 import io
 import multiprocessing
@@ -55,7 +56,7 @@ def command(words):
 def with_chosen_cases(words, corpus, count, left_out):
     patterns = [word for word in words if "*" in word]
     cases = sorted({str(case.relative_to(corpus)) for pattern in patterns for case in corpus.glob(pattern)})
-    cases = [case for case in cases if case not in left_out]
+    cases = [case for case in cases if not any(fnmatch.fnmatchcase(case, each) for each in left_out)]
     chosen = random.Random(0).sample(cases, min(count, len(cases))) if count else cases
     return [*(word for word in words if word not in patterns), *chosen]
 

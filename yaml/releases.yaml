@@ -58,6 +58,11 @@ without_cpu_kernel:
 # Ops whose result changed, and the release that changed it. Older ones get the op's composite.
 meanings:
   pd_op.hardshrink: "3.1"  # now keeps an x that equals the threshold
+  pd_op.clip_grad: "3.1"  # now passes the gradient at a bound
+  pd_op.max_grad: "3.1"  # these now share it at a tie
+  pd_op.min_grad: "3.1"
+  pd_op.maximum_grad: "3.1"
+  pd_op.minimum_grad: "3.1"
   pd_op.round: "3.1"  # now rounds halves to even
   pd_op.matrix_rank: "3.3"  # now gives an int64, which 3.0 does not; the releases between are not known
   pd_op.matrix_rank_tol: "3.3"

@@ -2,7 +2,7 @@
 
 import math
 
-from pirtool.ops.notation.algebra import cast, select
+from pirtool.ops.notation.algebra import cast, reshape_like, select
 from pirtool.ops.notation.terms import Term, pd
 
 
@@ -36,3 +36,10 @@ def half_turn_if_negative(x: Term) -> Term:
 
 def angle_keeping_nan(x: Term) -> Term:
     return pd.where(pd.isnan(x), x, half_turn_if_negative(x))
+
+
+def count_of_extremes(x: Term, order: float, axes: list[int], like: Term) -> Term:
+    """Count the elements that attain a norm of infinite order. Paddle gives each the whole gradient."""
+    sizes = pd.abs(x)
+    best = (pd.max if order > 0 else pd.min)(sizes, axes, keepdim=True)
+    return reshape_like(pd.sum(cast(pd.equal(sizes, best), like.dtype), axes), like)

@@ -13,6 +13,7 @@ from pirtool.ops.notation.algebra import constant
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, by_slot, legacy_kernel
+from pirtool.ops.shared.gradient import with_paddles_slopes
 
 
 def _filled_slots(op: Call) -> Slots:
@@ -41,8 +42,7 @@ def _apply(op: Call, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
     outputs = {slot: [f"{slot}#out{i}" for i in range(count)] for slot, count in counts.items()}
     desc = OpDesc(parent.type, names, outputs, parent_attrs(type, op.desc.attrs), release=op.desc.release)
     call = op.__class__(op.executor, desc, {**op.values, **values})
-    call.is_differentiated = True
-    slots = by_slot(parent, kernel(call))
+    slots = by_slot(parent, with_paddles_slopes(call) or kernel(call))
     return {
         slot: list(terms) if isinstance(terms, list | tuple) else [terms] for slot, terms in slots.items()
     }

@@ -105,10 +105,6 @@ def extreme(op: Call) -> Term:
     x, y = operands(op)
     if not x.is_float:
         return pd.maximum(x, y) if op.type == "elementwise_max" else pd.minimum(x, y)
-    if op.is_differentiated:  # the gradient op gives a tie to Y whatever the ranks, and a NaN to neither
-        above, below = (x, y) if op.type == "elementwise_max" else (y, x)
-        by_x, by_y = pd.greater_than(above, below), pd.less_equal(above, below)
-        return x * pd.cast(by_x, dtype=x.dtype) + y * pd.cast(by_y, dtype=y.dtype)
     if op.input("X").rank < op.input("Y").rank:
         x, y = y, x
     wins = pd.greater_than(x, y) if op.type == "elementwise_max" else pd.less_than(x, y)

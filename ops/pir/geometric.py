@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from pirtool.ops.autodiff.gradients import Gradients
 from pirtool.ops.core.errors import require
 from pirtool.ops.core.lazy import np
 from pirtool.ops.core.types import Array, TensorType
-from pirtool.ops.definitions.registry import composite, infer, kernel, no_gradient
+from pirtool.ops.definitions.registry import composite, gradient, infer, kernel, no_gradient
 from pirtool.ops.formulas.indices import as_list, check_bounds
 from pirtool.ops.notation.algebra import as_tensor, broadcast_like, cast, dim, dims, entries, select
 from pirtool.ops.notation.pieces import along, filled
@@ -44,6 +45,18 @@ def _pooled(values: Term, targets: Term, rows: Size, how: str) -> tuple[Term, Te
 def segment_pool(x: Term, segment_ids: Term, *, pooltype: str) -> tuple[Term, Term]:
     out, counts = _pooled(x, segment_ids, cast(pd.max(segment_ids, []), "int64") + 1, pooltype)
     return out, pd.unsqueeze(cast(counts, x.dtype), [1])
+
+
+@gradient("segment_pool")
+def segment_pool_grad(g: Term, out: list[Term], x: Term, segment_ids: Term, *, pooltype: str) -> Gradients:
+    """Give the whole gradient to each of several equal extremes, as Paddle does."""
+    if pooltype == "MEAN":
+        counts = pd.maximum(cast(as_list(out[1]), "int64"), 1)  # integers, so that they have no gradient
+        g = g / along(cast(counts, x.dtype), 0, x.rank)
+    found = _sent(g, segment_ids)
+    if pooltype in ("MAX", "MIN"):
+        found = found * cast(pd.equal(x, _sent(out[0], segment_ids)), x.dtype)
+    return found, None
 
 
 def _receivers(x: Term, out_size: Ints) -> Size:

@@ -3,6 +3,7 @@
 Code is needed only where an op is not given something that its parent needs, and no layout can find it.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
@@ -21,6 +22,7 @@ from pirtool.ops.definitions.layouts import forward_op_of
 from pirtool.ops.definitions.registry import composite, infer, kernel, op_def
 from pirtool.ops.formulas.axis_broadcast import aligned
 from pirtool.ops.formulas.matrix_stacks import adjoint
+from pirtool.ops.formulas.special_values import count_of_extremes
 from pirtool.ops.inference.infermeta import TYPES_ONLY
 from pirtool.ops.lod.offsets import part
 from pirtool.ops.notation.algebra import cast, constant, dim, dims, reshape_like, sum_like, zeros_like
@@ -119,6 +121,15 @@ def _of_a_softmax(op: NamedOp) -> Term:
 @_rule("fused_softmax_mask_upper_triangle")
 def _of_a_causal_softmax(op: NamedOp) -> Term:
     return pd.softmax_grad(op["Out"], op["Out_grad"], axis=-1)
+
+
+@_rule("p_norm", "dist")
+def _to_each_extreme(op: NamedOp) -> None:
+    is_distance = "y" in op.operands
+    if math.isinf(order := op.attrs["p" if is_distance else "porder"]):
+        x = op["x"] - op["y"] if is_distance else op["x"]
+        axes = [] if is_distance or op.attrs["asvector"] else [op.attrs["axis"]]
+        op.operands["out_grad"] *= count_of_extremes(x, order, axes, op["out_grad"])
 
 
 @_rule("cvm")

@@ -181,21 +181,19 @@ kernel("max", "amax")(_extreme("maximum"))
 kernel("min", "amin")(_extreme("minimum"))
 
 
-def _winners(x: Term, out: Term, axis: Ints) -> Term:
-    return cast(pd.equal(x, _aligned(out, x, axis)), x.dtype)
+def _shared_among_extremes(g: Term, out: Term, x: Term, axis: Ints, keepdim: bool) -> Term:
+    winners = cast(pd.equal(x, _aligned(out, x, axis)), x.dtype)
+    return winners * _aligned(g / pd.sum(winners, axis, keepdim=keepdim), x, axis)
 
 
 @gradient("max", "min")
-def max_grad(g: Term, out: Term, x: Term, axis: Ints, **_: object) -> Gradients:
-    """Give the whole gradient to each of several equal extremes."""
-    return _winners(x, out, axis) * _aligned(g, x, axis), None
+def max_grad(g: Term, out: Term, x: Term, axis: Ints, *, keepdim: bool) -> Gradients:
+    return _shared_among_extremes(g, out, x, axis, keepdim), None
 
 
 @gradient("amax", "amin")
 def amax_grad(g: Term, out: Term, x: Term, *, axis: list[int], keepdim: bool) -> Gradients:
-    """Share the gradient among equal extremes."""
-    winners = _winners(x, out, axis)
-    return (winners * _aligned(g / pd.sum(winners, axis, keepdim=keepdim), x, axis),)
+    return (_shared_among_extremes(g, out, x, axis, keepdim),)
 
 
 @kernel("prod")

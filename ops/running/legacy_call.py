@@ -51,8 +51,6 @@ class Executor(Protocol):
 class Call:
     is_symbolic = False
     """Whether the prover runs the kernel, on symbols in place of numbers."""
-    is_differentiated = False
-    """Whether the op is run only so that its gradient op can take its slope."""
 
     def __init__(self, executor: Executor, desc: OpDesc, values: Mapping[str, Term]) -> None:
         self.executor = executor

@@ -13,7 +13,7 @@ from tests.sampling import floats, given, pir_case
 
 def differentiated(sample, unknown=False):
     model = sample.model(unknown)
-    names = {name: f"{name}.grad" for name in sample.feeds}
+    names = {name: f"{name}.grad" for name, array in sample.feeds.items() if array.dtype.kind == "f"}
     program, _ = add_gradients(as_pir(model), {"out0": None}, names)
     return model.holding(program)
 
@@ -21,10 +21,11 @@ def differentiated(sample, unknown=False):
 @pytest.mark.parametrize(
     ("sample", "expected"),
     [
-        (pir_case("max", given([1, 3, 3]), []), [0, 1, 1]),
+        (pir_case("max", given([1, 3, 3]), []), [0, 0.5, 0.5]),
+        (pir_case("segment_pool", given([1, 3, 3]), given([0, 0, 0], "int32"), pooltype="MAX"), [0, 1, 1]),
         (pir_case("amax", given([1, 3, 3])), [0, 0.5, 0.5]),
         (pir_case("cummax", given([3, 3, 1])), [1, 2, 0]),
-        (pir_case("p_norm", given([1, -3, 3]), porder=math.inf), [0, -1, 1]),
+        (pir_case("p_norm", given([1, -3, 3]), porder=math.inf), [0, -0.5, 0.5]),
         (pir_case("p_norm", given([[0, 0], [3, 4]])), [[0, 0], [0.6, 0.8]]),
         (pir_case("p_norm", given([0, 0]), porder=3.0), [0, 0]),
         (pir_case("frobenius_norm", given([[0, 0]]), []), [[0, 0]]),

@@ -695,6 +695,33 @@ SAMPLES += [
 ]
 
 
+KINKS = given([[2, 1, 2], [-1, 0, -1]])
+SAMPLES += [
+    sample.skip("gradient", why="there is no derivative at a kink")
+    for sample in (
+        case("clip_grad", {"X": KINKS, "Out@GRAD": floats(2, 3)}, "X@GRAD", min=-1.0, max=1.0),
+        *(
+            case(type, {"X": KINKS, "Out": given(out), "Out@GRAD": floats(2)}, "X@GRAD", dim=[1])
+            for type, out in (("reduce_max_grad", [2, 0]), ("reduce_min_grad", [1, -1]))
+        ),
+        case(
+            "p_norm_grad", {"X": KINKS, "Out": given([2, 1]), "Out@GRAD": floats(2)}, "X@GRAD", porder=np.inf
+        ),
+        case(
+            "dist_grad",
+            {"X": KINKS, "Y": given([0]), "Out": given(2), "Out@GRAD": floats()},
+            "X@GRAD Y@GRAD",
+            p=np.inf,
+        ),
+        pir_case("p_norm_grad", KINKS, given([2, 1]), floats(2), porder=np.inf),
+        pir_case("dist_grad", KINKS, given([0]), given(2), floats(), p=np.inf),
+        named("clip_grad", KINKS, -1.0, 1.0),
+        named("max_grad", KINKS, [1]),
+        named("maximum_grad", KINKS, given([2, 0, 0])),
+    )
+]
+
+
 def random_legacy_gradient_sample(rng):
     shape = [rng.randint(1, 3) for _ in range(rng.randint(1, 3))]
     if rng.random() < 0.5:

@@ -4,7 +4,7 @@ from functools import cache
 
 from pirtool.ops.core.errors import InputError
 from pirtool.ops.definitions import tables
-from pirtool.ops.definitions.layouts import forward_op_of
+from pirtool.ops.definitions.layouts import forward_op_of, parent_of
 from pirtool.ops.definitions.registry import op_def
 
 PORTABLE = "3.0"
@@ -87,5 +87,8 @@ def position_of_later_operand(op_name: str, count: int) -> int | None:
 
 
 def _is_before(section: str, op_name: str, release: str) -> bool:
-    changed_in = tables.table("releases")[section].get(forward_op_of(op_def(op_name).signature.pure_name))
-    return changed_in is not None and file_version(release) < file_version(changed_in)
+    """What is said of an op holds for the gradient ops above it."""
+    name = op_def(op_name).signature.pure_name
+    if changed_in := tables.table("releases")[section].get(name):
+        return file_version(release) < file_version(changed_in)
+    return (parent := parent_of(name)) is not None and _is_before(section, parent, release)

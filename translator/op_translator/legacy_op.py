@@ -16,9 +16,6 @@ from pirtool.translator.op_translator.pir_writer import PirWriter
 
 
 class LegacyOp:
-    is_differentiated = False
-    """Whether the op is translated only so that its gradient op can take its slope."""
-
     def __init__(self, translator: PirWriter, block: Block, desc: OpDesc) -> None:
         self.translator = translator
         self.block = block

@@ -774,3 +774,13 @@ matmul_v2_triple_grad:
   gradients:
     {X@GRAD: X, Y@GRAD: "Y", grad_out@GRAD: grad_out, grad_grad_x@GRAD: grad_x@GRAD,
      grad_grad_y@GRAD: grad_y@GRAD}
+
+# Legacy gradient ops whose slope at a kink is not that of the PIR op (ops.shared.gradient.py)
+
+clip_grad: {gradient_of: clip, traits: shared_formula}
+dist_grad: {gradient_of: dist, traits: shared_formula}
+elementwise_max_grad: {gradient_of: elementwise_max, traits: shared_formula}
+elementwise_min_grad: {gradient_of: elementwise_min, traits: shared_formula}
+p_norm_grad: {gradient_of: p_norm, traits: shared_formula}
+reduce_max_grad: {gradient_of: reduce_max, traits: shared_formula}
+reduce_min_grad: {gradient_of: reduce_min, traits: shared_formula}

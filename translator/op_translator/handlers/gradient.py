@@ -15,6 +15,7 @@ from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.schemas import schema_of
 from pirtool.ops.notation.algebra import zeros_like
 from pirtool.ops.notation.terms import Term, as_results, emit, leaves, pd
+from pirtool.ops.shared.gradient import with_paddles_slopes
 from pirtool.translator.backward.sweep import Sweep
 from pirtool.translator.ir.control_flow import as_value
 from pirtool.translator.ir.core import Operation, Value
@@ -56,8 +57,6 @@ def rnn_grad_back(op: PirOp) -> tuple[Any, ...]:
 class _Parent(LegacyOp):
     """The op that a gradient op differentiates, made up again from what that op was given."""
 
-    is_differentiated = True
-
     def __init__(self, op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> None:
         names = {
             slot: [EMPTY if t is None else f"{slot}#{i}" for i, t in enumerate(terms)]
@@ -94,6 +93,8 @@ def _filled_slots(op: LegacyOp) -> Slots:
 
 def _apply(op: LegacyOp, type: str, inputs: Slots, counts: dict[str, int]) -> Slots:
     parent = _Parent(op, type, inputs, counts)
+    if stand_in := with_paddles_slopes(parent):
+        return {"Out": [stand_in]}
     (forward.find(parent.type) or LegacyOp.by_table)(parent)
     return {slot: [parent.bound.get(name) for name in names] for slot, names in parent.desc.outputs.items()}
 

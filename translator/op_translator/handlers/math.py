@@ -182,18 +182,10 @@ def extreme(op: LegacyOp) -> None:
     """Drop the NaNs of one operand: at a NaN, Paddle 2.6 gives the one of lower rank, or else Y."""
     given = op.input("X"), op.input("Y")
     operands = dict(zip("xy", aligned(*given, op.attr("axis")), strict=True))
-    if op.is_differentiated and given[0].is_float:
-        return op.bind("Out", _with_ties_to_y(**operands, is_maximum=op.type == "elementwise_max"))
     loser = "y" if given[0].rank < given[1].rank else "x"
     if operands[loser].is_float and op.translator.nans.reaches(operands[loser]):
         operands[loser] = _without_nans(operands[loser], op.type == "elementwise_max")
-    return op.by_table(**operands)
-
-
-def _with_ties_to_y(x: Term, y: Term, is_maximum: bool) -> Term:
-    """Return a function with the slopes of Paddle 2.6's gradient op. Paddle 3.3's shares a tie."""
-    above, below = (x, y) if is_maximum else (y, x)
-    return x * cast(pd.greater_than(above, below), x.dtype) + y * cast(pd.less_equal(above, below), y.dtype)
+    op.by_table(**operands)
 
 
 @reverse("maximum", "minimum")
