@@ -46,7 +46,6 @@ def concat(x: list[Array], axis: int) -> Array:
 def _size_along(x: Term, axis: Size) -> Size:
     if not isinstance(axis, Term):
         return dim(x, int(axis))
-    # With these flags, the slice from -1 to 0 is the last entry.
     start = as_tensor(axis, "int64")
     return pd.slice(pd.shape64(x), [start], [start + 1], axes=[0], infer_flags=[-1], decrease_axis=[0])
 
@@ -55,8 +54,8 @@ def _size_along(x: Term, axis: Size) -> Size:
 def concat_grad(g: Term, out: Term, x: list[Term], axis: Size) -> Gradients:
     if len(x) == 1:
         return [g], None
-    if not isinstance(axis, Term):
-        axis %= g.rank  # Paddle's split reads the wrong elements along a negative axis
+    # Paddle's split reads the wrong elements along a negative axis.
+    axis = pd.remainder(axis, g.rank) if isinstance(axis, Term) else axis % g.rank
     return emit("split", g, [_size_along(part, axis) for part in x], axis)[0], None
 
 
