@@ -110,6 +110,8 @@ def paddle_checks(paddles: Paddles, sample: Sample, want: list[Array]) -> Iterat
                 f"{version}, between ops",
                 partial(agrees, version, partial(between_ops, sample.model()), want),
             )
+    if not all(array.size for array in sample.feeds.values()):
+        variant, model = next(variants(sample))  # Paddle fails on many ops where an unknown size is 0
     if "paddle-3.3.1" not in sample.skips and gradient_ends(sample, as_pir(model)):
         yield f"order 2 in 3.3.1, {variant}", partial(agrees, "3.3.1", partial(differentiated, model, sample))
 
@@ -173,22 +175,20 @@ def in_paddle(
     for sample in seeded_share(samples, options.share, options.seed):
         want = own_answer(sample) if "recorded" in sample.skips else recorded_answers(family)[sample.key]
         checks = (check for check in paddle_checks(paddles, sample, want) if options.check in check[0])
-        has_failed = failures(sample, checks) or (not options.check and stale_skips(paddles, sample, want))
-        counts["failed" if has_failed else "passed"] += 1
+        counts["failed" if failures(sample, checks) else "passed"] += 1
+        if not options.check and options.share == 1:
+            print_stale_skips(paddles, sample, want)
     return counts
 
 
-def stale_skips(paddles: Paddles, sample: Sample, want: list[Array]) -> list[str]:
-    """Print and return the releases that a sample skips although all of their checks pass."""
-    stale = []
+def print_stale_skips(paddles: Paddles, sample: Sample, want: list[Array]) -> None:
+    """Name the releases that a sample skips although it passes. On another processor it may still fail."""
     for skip in (name for name in sample.skips if name.startswith("paddle-")):
         unskipped = replace(sample, skips={name: why for name, why in sample.skips.items() if name != skip})
         with suppress(Exception):
             for _, check in paddle_checks(paddles, unskipped, want):
                 check()
-            print(f"FAILED {sample}\n    it no longer needs to skip {skip}", flush=True)
-            stale.append(skip)
-    return stale
+            print(f"{sample}\n    passes here without its skip of {skip}", flush=True)
 
 
 def unless_unproved(check: Callable[[Sample, list[Array]], None], sample: Sample, want: list[Array]) -> None:

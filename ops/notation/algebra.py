@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from pirtool.ops.core.errors import Unsupported
+from pirtool.ops.core.errors import Invalid, Unsupported
 from pirtool.ops.notation.terms import Ints, Scalar, Size, Term, pd, simplest
 from pirtool.ops.symbols.symbolic import Sym
 
@@ -34,6 +34,8 @@ def as_tensor(number: Scalar, dtype: str) -> Term:
 
 def dim(x: Term, axis: int) -> Size:
     """One dimension: a number where it is known, and otherwise a 0-D int64 tensor."""
+    if not -x.rank <= axis < x.rank:
+        raise Invalid(f"axis {axis} is out of range for {x.type}")
     size = x.shape[axis]
     return _entry(pd.shape64(x), axis % x.rank) if size is None else size
 

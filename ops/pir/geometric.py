@@ -17,6 +17,10 @@ from pirtool.ops.symbols.shapes import expect_choice, expect_integer, merge_dims
 # Pooling over segments, and passing messages along the edges of a graph.
 
 
+def _counts(targets: Term, rows: Size) -> Term:
+    return pd.index_add(filled([rows], 0, "int32"), targets, pd.full_like(targets, 1, dtype="int32"), axis=0)
+
+
 def _pooled(values: Term, targets: Term, rows: Size, how: str) -> tuple[Term, Term]:
     """Reduce the rows of `values` by their targets.
 
@@ -27,9 +31,7 @@ def _pooled(values: Term, targets: Term, rows: Size, how: str) -> tuple[Term, Te
     require(values.rank, f"x must have rank 1 or more, found {values.type}")
     targets = as_list(targets)
     merge_dims(values.shape[0], targets.shape[0], "the numbers of rows and of indices")
-    counts = pd.index_add(
-        filled([rows], 0, "int32"), targets, pd.full_like(targets, 1, dtype="int32"), axis=0
-    )
+    counts = _counts(targets, rows)
     blank = filled([rows, *dims(values)[1:]], 0, values.dtype)
     if how in ("MAX", "MIN"):
         places = broadcast_like(along(targets, 0, values.rank), values)
@@ -51,8 +53,7 @@ def segment_pool(x: Term, segment_ids: Term, *, pooltype: str) -> tuple[Term, Te
 def segment_pool_grad(g: Term, out: list[Term], x: Term, segment_ids: Term, *, pooltype: str) -> Gradients:
     """Give the whole gradient to each of several equal extremes, as Paddle does."""
     if pooltype == "MEAN":
-        counts = pd.maximum(cast(as_list(out[1]), "int64"), 1)  # integers, so that they have no gradient
-        g = g / along(cast(counts, x.dtype), 0, x.rank)
+        g = g / along(cast(pd.maximum(_counts(as_list(segment_ids), dim(g, 0)), 1), x.dtype), 0, x.rank)
     found = _sent(g, segment_ids)
     if pooltype in ("MAX", "MIN"):
         found = found * cast(pd.equal(x, _sent(out[0], segment_ids)), x.dtype)

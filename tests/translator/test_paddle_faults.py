@@ -6,6 +6,7 @@ import pytest
 import pirtool
 from pirtool.ops.core.types import TensorType
 from pirtool.ops.notation.terms import pd
+from pirtool.ops.running import loops
 from pirtool.translator.export import save
 from pirtool.translator.formats.pir_json_writer import json_chunks
 from pirtool.translator.model import Model
@@ -47,6 +48,19 @@ def test_a_resize_is_kept_from_onednn_and_comes_back_plain(sample, tmp_path):
     np.testing.assert_array_equal(results(served, sample.feeds), results(source, sample.feeds))
     pirtool.save(served, tmp_path / "back.pdmodel")
     assert pirtool.load(tmp_path / "back.pdmodel").op_counts == source.op_counts
+
+
+def test_a_resize_in_an_arm_is_not_transposed(tmp_path):
+    def body(builder, x, c):
+        def doubled():
+            return pd.nearest_interp(x, None, None, None, scale=[2.0, 2.0], interp_method="nearest")
+
+        outer = doubled()
+        return loops.branch(c, lambda: [doubled() * outer], lambda: [outer])
+
+    sample = pir_program_case("resizes", body, x=floats(1, 2, 3, 3), c=given([True], "bool"))
+    counts = written(sample.model(), tmp_path / "m.json").op_counts
+    assert (counts["pd_op.trilinear_interp"], counts["pd_op.transpose"]) == (2, 2)
 
 
 def test_paddle2onnx_gets_the_plain_resize(tmp_path):

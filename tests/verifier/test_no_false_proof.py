@@ -224,6 +224,16 @@ def test_sequences_grow_past_the_constants():
     assert verdicts(short, long) == TOLD_APART
 
 
+@pytest.mark.parametrize("rows", [5, -1])
+def test_a_sequence_is_also_empty(rows):
+    def padded_with(value):
+        pooling = op("sequence_pool", "y", X="x", pooltype="SUM", pad_value=value)
+        declared = {"x": {"shape": [rows, 2], "dtype": "float32", "lod_level": 1}}
+        return parsed(json.dumps({"vars": declared, "feed": ["x"], "ops": [pooling], "fetch": ["y"]}))
+
+    assert verdicts(padded_with(0.0), padded_with(0.25)) == TOLD_APART
+
+
 def test_a_region_beside_a_branch_is_tested_in_a_program_with_sequences():
     def hidden(threshold):
         late = [

@@ -93,7 +93,7 @@ class Schedule:
         more = itertools.islice(aims, 0 if is_settled else max(0, limits.TRIALS_WHILE_UNSEEN - least))
         trials.run_generated(plan.maker, itertools.takewhile(lambda _: self._has_more_to_see(), more))
         if not self._inspection.is_complete:
-            trials.run_generated(plan.maker, plan.long_sequences())
+            trials.run_generated(plan.maker, plan.odd_sequences())
         if self._inspection.with_status("untested"):
             trials.run_generated(plan.maker, itertools.islice(plan.dtype_limits(), len(limits.DTYPE_LIMITS)))
         unswept = self._sweep_rows(plan)

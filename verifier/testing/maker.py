@@ -14,9 +14,8 @@ from pirtool.ops.core.types import Array, TensorType
 from pirtool.ops.running.ragged import rows_name
 from pirtool.ops.running.runtime import DEFAULT_MAX_MEMORY
 from pirtool.translator.ir.core import PirProgram
-from pirtool.verifier.testing import limits
 from pirtool.verifier.testing.first_sizes import Shapes, candidate_shapes, declared_shapes
-from pirtool.verifier.testing.sequences import Sequences
+from pirtool.verifier.testing.sequences import Lengths, Sequences
 from pirtool.verifier.testing.sizes import varied_shapes
 from pirtool.verifier.testing.uses import counted_rows, ignored_index, integer_range
 from pirtool.verifier.testing.values import NARROWER, Draw, draw, generator, require_room, styles_for
@@ -29,6 +28,7 @@ _MOST_RETRIES = 100
 _RETRY_STRIDE = 2**20  # keeps the streams of retries apart from those of trials
 _MOST_OPS_TO_RETRY = 100
 _FEW_INTEGERS = 16
+_USUAL_LENGTHS, _SINGLE_ROWS = Lengths(), Lengths(longest=1)
 _SETTINGS = ((1, 3), (0, 6), (-3, 3))
 
 
@@ -52,8 +52,7 @@ class Aim:
     shapes: Shapes | None = None
     integers: Mapping[str, Array] = field(default_factory=dict)
     """For an integer input, its first elements."""
-    longest: int = limits.SHORT_SEQUENCE
-    """The rows of the longest sequence."""
+    lengths: Lengths = _USUAL_LENGTHS
 
 
 _NO_AIM = Aim()
@@ -132,7 +131,7 @@ class InputMaker:
     def _draws(self, trial: int, shapes: Shapes, aim: Aim) -> Iterator[tuple[Feeds, bool]]:
         """Each with whether it is only worth a try when all before it were refused."""
         feeds = self._feeds(
-            trial, shapes, aim.style or self.styles[trial % len(self.styles)], None, aim.longest
+            trial, shapes, aim.style or self.styles[trial % len(self.styles)], None, aim.lengths
         )
         for name, aimed in aim.integers.items():
             if not self.choices.ranges.keys() & {"", name} and rows_name(name) not in feeds:
@@ -149,12 +148,17 @@ class InputMaker:
             )
 
     def _feeds(
-        self, trial: int, shapes: Shapes, floats: Draw, integers: tuple[int, int] | None, longest: int = 1
+        self,
+        trial: int,
+        shapes: Shapes,
+        floats: Draw,
+        integers: tuple[int, int] | None,
+        lengths: Lengths = _SINGLE_ROWS,
     ) -> Feeds:
         return self._sequences.feeds(
             trial,
             shapes,
-            longest,
+            lengths,
             lambda sized: self._dense_feeds(trial, sized, floats, integers),
         )
 

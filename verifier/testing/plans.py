@@ -12,6 +12,7 @@ from pirtool.verifier.testing import limits
 from pirtool.verifier.testing.constants import Constants, integers_around, limits_of, styles_around
 from pirtool.verifier.testing.first_sizes import Shapes
 from pirtool.verifier.testing.maker import Aim, InputMaker
+from pirtool.verifier.testing.sequences import Lengths
 from pirtool.verifier.testing.sizes import random_shapes, varied_shapes
 from pirtool.verifier.testing.uses import integer_range, is_unrestricted
 from pirtool.verifier.testing.values import STYLES, amplified, generator, picture, styles_for
@@ -44,12 +45,16 @@ class Plan:
             style = self.styles[(trial + trial // len(self.styles)) % len(self.styles)]
             yield Aim(style, chosen, self._integers(trial, chosen) if style in self._reaching else {})
 
-    def long_sequences(self) -> Iterator[Aim]:
-        """A sequence that is longer than the constants, of which one may be a length to cut it at."""
-        if any(value.tensor_type.lod_level for value in self.maker.program.inputs().values()):
+    def odd_sequences(self) -> Iterator[Aim]:
+        """An empty sequence, and one that is longer than the constants, which may be lengths to cut at."""
+        inputs = self.maker.program.inputs()
+        if divided := [name for name, value in inputs.items() if value.tensor_type.lod_level]:
+            first = self.maker.first_shapes
+            several = next((shapes for shapes in self.shapes if shapes[divided[0]][0] > 1), first)
+            yield Aim(self.styles[0], several, lengths=Lengths(has_empty=True))
             own = [int(n) for n in self._constants.own if n.is_integer() and n <= limits.MODERATE]
             bounds = sorted({limits.IMAGE_SIDE, *own[: limits.MOST_BOUNDS_PASSED], *own[-1:]})
-            yield from (Aim(self.styles[0], self.maker.first_shapes, longest=n + 2) for n in bounds if n > 4)
+            yield from (Aim(self.styles[0], first, lengths=Lengths(n + 2)) for n in bounds if n > 4)
 
     def dtype_limits(self) -> Iterator[Aim]:
         """Integers that a narrower dtype would not hold. None may be the number of a loop's trips."""

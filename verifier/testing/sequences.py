@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,12 @@ Lods: TypeAlias = dict[str, list[Array]]
 _FEW = 3
 
 
+class Lengths(NamedTuple):
+    longest: int = SHORT_SEQUENCE
+    has_empty: bool = False
+    """Without this, one trial in four has an empty sequence."""
+
+
 class Sequences:
     def __init__(self, program: PirProgram, declared: Mapping[str, Shape], seed: int) -> None:
         self._program, self._declared, self._seed = program, declared, seed
@@ -29,22 +35,23 @@ class Sequences:
         self._open = [n for n, s in declared.items() if s[:1] == (None,) and rows_name(n) not in inputs]
 
     def feeds(
-        self, trial: int, shapes: Shapes, longest: int, draw: Callable[[Shapes], dict[str, Array]]
+        self, trial: int, shapes: Shapes, wanted: Lengths, draw: Callable[[Shapes], dict[str, Array]]
     ) -> dict[str, Array]:
         """What `draw` gives, for shapes with room for the sequences, and with their offsets."""
         if not self._levels:
             return draw(shapes)
-        lods = self._lods(trial, shapes, longest)
+        lods = self._lods(trial, shapes, wanted)
         feeds = draw(self._resized(shapes, lods, self._has_dense_rows))
         for name, lod in lods.items():
             feeds[name] = ragged(feeds[name], lod)
             feeds.update((key, level) for n, level in enumerate(lod) if (key := f"{name}.lod{n}") in feeds)
         return feeds
 
-    def _lods(self, trial: int, shapes: Shapes, longest: int) -> Lods:
+    def _lods(self, trial: int, shapes: Shapes, wanted: Lengths) -> Lods:
         """Inputs mostly share their lengths, as words and their tags must."""
         batches = [shapes[name][0] for name in self._open]
         count = next(iter(batches), min(_FEW, *(shapes[name][0] for name in self._levels)))
+        longest, has_empty = wanted.longest, wanted.has_empty or (trial % 4 == 2 and wanted.longest > 1)
         lods = {}
         for name, levels in self._levels.items():
             rng = generator(self._seed, trial, name if trial % 4 == 3 else "")
@@ -52,10 +59,10 @@ class Sequences:
             for level in range(levels):
                 is_outer = level < levels - 1
                 lengths = _lengths(
-                    rng, size, min(longest, SHORT_SEQUENCE) if is_outer else longest, trial % 4 == 2
+                    rng, size, min(longest, SHORT_SEQUENCE) if is_outer else longest, has_empty
                 )
                 if level == levels - 1 and name not in self._open:
-                    lengths = _parts(rng, shapes[name][0], size)
+                    lengths = _parts(rng, shapes[name][0], size, has_empty)
                 lod.append(np.concatenate([[0], np.cumsum(lengths)]))
                 size = int(lod[-1][-1])
             lods[name] = lod
@@ -73,7 +80,7 @@ class Sequences:
         if self._levels.keys() >= set(self._open):
             return False
         shapes = {n: tuple(_FEW if size is None else size for size in s) for n, s in self._declared.items()}
-        lods = self._lods(0, shapes, SHORT_SEQUENCE)
+        lods = self._lods(0, shapes, Lengths())
         accepted = [with_sizes(self._program, self._resized(shapes, lods, way)) for way in (False, True)]
         return accepted[0] is None and accepted[1] is not None
 
@@ -89,6 +96,8 @@ def _lengths(rng: Generator, count: int, longest: int, has_empty: bool) -> Array
     return np.asarray(lengths)
 
 
-def _parts(rng: Generator, total: int, count: int) -> Array:
+def _parts(rng: Generator, total: int, count: int, has_empty: bool = False) -> Array:
+    if has_empty and count > 1:
+        return np.append(0, _parts(rng, total, count - 1))
     least = int(total >= count)
     return np.asarray(rng.multinomial(total - least * count, [1 / count] * count) + least)

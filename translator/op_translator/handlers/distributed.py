@@ -28,6 +28,13 @@ def broadcast(op: PirOp) -> Any:
     return op.by_table(use_calc_stream=True)  # so that no later op can start before it
 
 
+@forward("depend")
+def without_depend(op: LegacyOp) -> None:
+    """Write nothing. Paddle 3 cannot run its own op from a file, and orders ops by their data."""
+    op.inputs("Dep")
+    op.bind("Out", op.input("X"))
+
+
 @reverse("depend")
 def depend(op: PirOp) -> Term:
     """Paddle 2.6 wants the op to write the very variable that it reads."""

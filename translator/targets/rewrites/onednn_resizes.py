@@ -29,7 +29,9 @@ def _renamed(rewriter: Rewriter, op: Operation) -> Sequence[Any] | None:
     if not goes_to_onednn(op):
         return None
     x, *settings = rewriter.rule_operands(op)
-    if (op.attrs["interp_method"], op.attrs["data_format"], x.rank) != ("nearest", "NCHW", 4):
+    # In a body the predictor may share the first transpose with an outer one, and then loses the layout.
+    is_in_body = rewriter.builder.block is not rewriter.target.block
+    if is_in_body or (op.attrs["interp_method"], op.attrs["data_format"], x.rank) != ("nearest", "NCHW", 4):
         return rewriter.builder.create(_STAND_IN, rewriter.operands(op), dict(op.attrs)).results
     # Paddle's nearest kernel has the channels in its innermost loop, and is much faster if they are adjacent.
     x = pd.transpose(x, perm=_CHANNELS_LAST)
