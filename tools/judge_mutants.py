@@ -11,6 +11,7 @@ import copy
 import random
 import sys
 import tempfile
+import traceback
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -102,6 +103,8 @@ def passed_mutant(model: Model, rng: random.Random, folder: Path) -> tuple[str, 
                 return report.evidence or report.verdict, fault.description, files
         except (mutations.NotApplicable, pirtool.PirtoolError):
             continue
+        except Exception:
+            return "INTERNAL ERROR", traceback.format_exc(-2), []
     return "no mutant", "", []
 
 
@@ -138,12 +141,14 @@ def main() -> int:
             with tempfile.TemporaryDirectory() as folder:
                 verdict, change, files = passed_mutant(model, rng, Path(folder))
                 verdicts[verdict] += 1
-                if verdict in ("proof", "test"):
+                if verdict == "INTERNAL ERROR":
+                    print(f"{seed}: {change}", flush=True)
+                elif verdict in ("proof", "test"):
                     judgements[found := judged(new if model.is_pir else old, model, files, feeds, seed)] += 1
                     if found == "TOLD APART":
                         print(f"{seed}: passed by {verdict}: {change}\n    in {name}", flush=True)
     print(f"diff: {dict(verdicts)}\nPaddle, on those that passed: {dict(judgements)}")
-    return int(bool(judgements["TOLD APART"] or not judgements["confirmed"]))
+    return int(bool(judgements["TOLD APART"] or verdicts["INTERNAL ERROR"] or not judgements["confirmed"]))
 
 
 if __name__ == "__main__":

@@ -110,8 +110,9 @@ def paddle_checks(paddles: Paddles, sample: Sample, want: list[Array]) -> Iterat
                 f"{version}, between ops",
                 partial(agrees, version, partial(between_ops, sample.model()), want),
             )
-    if not all(array.size for array in sample.feeds.values()):
-        variant, model = next(variants(sample))  # Paddle fails on many ops where an unknown size is 0
+    # Paddle fails on many ops where an unknown size is 0, and a loop's gradient needs the shape of a LoD.
+    if any(hasattr(array, "lod") or not array.size for array in sample.feeds.values()):
+        variant, model = next(variants(sample))
     if "paddle-3.3.1" not in sample.skips and gradient_ends(sample, as_pir(model)):
         yield f"order 2 in 3.3.1, {variant}", partial(agrees, "3.3.1", partial(differentiated, model, sample))
 

@@ -66,4 +66,5 @@ def nce(op: LegacyView) -> Outputs:
     operands = map(op.input, ("Input", "Label", "Weight"))
     optional = map(op.optional, ("Bias", "SampleWeight", "CustomDistProbs"))
     attrs = attrs_of(op, "num_total_classes num_neg_samples sampler seed custom_neg_classes")
-    return in_slots(op, expand(op_def("pd_op.nce"), [*operands, *optional, None, None], attrs))
+    results = expand(op_def("pd_op.nce"), [*operands, *optional, None, None], attrs)
+    return in_slots(op, results[:1] if op.attr("is_test") else results)

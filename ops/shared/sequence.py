@@ -86,7 +86,9 @@ def array_to_lod_tensor(op: LegacyView) -> Term:
 
 def _joined_lod(array: Term) -> list[Term]:
     """Return the LoD of an array's elements, put end to end."""
-    levels = pd.array_read(array, loops.index(0)).tensor_type.lod_level
+    first = pd.array_read(array, loops.index(0))
+    require(first, "nothing is written to the array")
+    levels = first.tensor_type.lod_level
     lengths = [pd.create_array(dtype="int64") for _ in range(levels)]
 
     def note(position: Term, _: list[Term]) -> None:

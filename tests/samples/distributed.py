@@ -58,6 +58,7 @@ ops:
   - {type: scale, inputs: {X: x}, outputs: {Out: y}, attrs: {scale: 2.0}}
 fetch: [y]
 """
+NOT_FROM_A_FILE = "Paddle 3 wants its result to be the very variable that it reads"
 DEPENDING = """
 ops:
   - {type: tanh, inputs: {X: x}, outputs: {Out: h}}
@@ -81,6 +82,9 @@ SAMPLES = [
         for type in ("c_sync_comm_stream", "c_wait_comm", "c_wait_compute")
     ),
     program_case("depend", DEPENDING, x=floats(3), other=floats(2)),
+    pir_case("depend", floats(3), [floats(2)])
+    .expect(lambda x, _: x, why=NOT_FROM_A_FILE)
+    .skip("paddle-3.0.0", "paddle-3.3.1", why=NOT_FROM_A_FILE),
     program_case("c_comm_init", JOINING, x=floats(3))
     .expect(lambda x: 2 * x, why=ALONE)
     .skip("paddle-2.6.2", why=ALONE),

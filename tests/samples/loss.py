@@ -263,6 +263,7 @@ SAMPLES += [
     hsigmoid(2, 5, more=TREE),
     nce(0, 2, {"Bias": floats(4, 1), "SampleWeight": floats(2, 1)}, custom_neg_classes=[3, 0]),
     nce(1, custom_neg_classes=[1, 2]),
+    nce(0, outputs="Cost", custom_neg_classes=[1, 2], is_test=True),
     nce(2, more=table(0.1, 0.2, 0.3, 0.4), custom_neg_classes=[1, 3]),
     nce(2, more=table(1e-12, 1e-12, 1, 1e-12), seed=3),
     drawn(nce(0, outputs="Cost")),

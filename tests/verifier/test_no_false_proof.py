@@ -138,6 +138,21 @@ def test_what_onednn_computes_otherwise_is_refused(step, command):
     command("diff m.yaml --ignore-attr use_mkldnn")
 
 
+def test_a_gradient_op_with_swapped_statistics_is_no_pass():
+    def backward(mean, variance):
+        forward = {
+            "type": "layer_norm",
+            "inputs": {"X": "x"},
+            "outputs": {"Y": "y", "Mean": "m", "Variance": "v"},
+        }
+        inputs = {"X": "x", "Mean": mean, "Variance": variance, "Y@GRAD": "g"}
+        step = {"type": "layer_norm_grad", "inputs": inputs, "outputs": {"X@GRAD": "dx"}}
+        return program([forward, step], ["dx"], x=[2, 3], g=[2, 3])
+
+    assert verdicts(backward("m", "v"), backward("m", "v")) == ("same", "same")
+    assert verdicts(backward("m", "v"), backward("v", "m")) == ("unchecked", "unchecked")
+
+
 def test_what_cannot_run_is_not_proved():
     text = """pir 1
     (%x) = pd_op.data () {name: "x", shape: [1, 1, 4, 4], dtype: "float32"} : (tensor<1x1x4x4xf32>)

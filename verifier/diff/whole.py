@@ -18,6 +18,7 @@ from pirtool.verifier.diff.matching import input_mismatch
 from pirtool.verifier.diff.options import DiffOptions
 from pirtool.verifier.diff.parameters import Changed, changed_parameters, unfetched_weights_differ
 from pirtool.verifier.diff.result import Curve, DiffReport, Divergence, Inspection, OpPlace
+from pirtool.verifier.diff.saved_statistics import miswired_ops
 from pirtool.verifier.diff.sides import RecordedSide
 from pirtool.verifier.diff.trials import Trials, pairing_note
 from pirtool.verifier.diff.verdict import BOUNDS, Verdict, verdict_of, verdict_of_proof
@@ -74,6 +75,10 @@ class Diff:
             self.notes.append(f"{hazard}; the translation gives the result without that")
         elif hazard:
             self.inspection = replace(self.inspection, gap=hazard)
+        for name, side in (("A", self.a), ("B", b)):
+            if place := next(miswired_ops(side.model.program), None):
+                gap = f"{name}'s {place} is not given the statistics that its forward op saved"
+                self.inspection = replace(self.inspection, gap=gap)
 
     def _can_run(self, b: OwnSide) -> bool:
         """A custom op has no kernel, but a proof needs none. What only a run can check is still refused."""

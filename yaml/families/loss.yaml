@@ -191,7 +191,7 @@ nce:
     is_test: [bool, false]
     custom_neg_classes: [ints, []]
   ignore: >-
-    CustomDistAlias CustomDistAliasProbs is_sparse is_test remote_prefetch
+    CustomDistAlias CustomDistAliasProbs is_sparse remote_prefetch
     trainer_id height_sections epmap table_names
   traits: shared_formula
 
