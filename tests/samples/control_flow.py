@@ -232,9 +232,9 @@ SAMPLES = [
     pir_program_case("overwritten_in_a_body", overwritten_in_bodies, x=X, n=count(3))
     .expect(lambda x, n: (np.sin(x) * x**3, 3 * n + 1), why=REORDERED)
     .skip("paddle-3.0.0", "paddle-3.3.1", why=REORDERED),
-    pir_program_case("shared_condition", shared_condition, x=X, n=count(2))
-    .expect(lambda x, n: np.sin(np.sin(np.sin(np.sin(x)))), why=OVERWRITTEN)
-    .skip("paddle-3.0.0", "paddle-3.3.1", why=OVERWRITTEN),
+    pir_program_case("shared_condition", shared_condition, x=X, n=count(2)).expect(
+        lambda x, n: np.sin(np.sin(np.sin(np.sin(x)))), why=OVERWRITTEN
+    ),
     pir_program_case("scan", scanned, x=floats(3, 2), h=floats(2)),
 ]
 

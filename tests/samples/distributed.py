@@ -85,9 +85,7 @@ SAMPLES = [
     pir_case("depend", floats(3), [floats(2)])
     .expect(lambda x, _: x, why=NOT_FROM_A_FILE)
     .skip("paddle-3.0.0", "paddle-3.3.1", why=NOT_FROM_A_FILE),
-    program_case("c_comm_init", JOINING, x=floats(3))
-    .expect(lambda x: 2 * x, why=ALONE)
-    .skip("paddle-2.6.2", why=ALONE),
+    program_case("c_comm_init", JOINING, x=floats(3)).expect(lambda x: 2 * x, why=ALONE),
     collective(
         norm(floats(2, 2, 2, 3), STATISTICS, momentum=0.75, epsilon=1e-3, data_layout="NHWC"), in_training
     ),

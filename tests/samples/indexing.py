@@ -58,9 +58,7 @@ SAMPLES = [
     case("gather_nd", {"X": X, "Index": given([[0, 4]], "int64")}).fails("index 4 is out of range"),
     case("index_select", {"X": X, "Index": index(6, below=4)}, dim=-1),
     case("index_select", {"X": ints(3, 2), "Index": index(2, 1, below=3, dtype="int32")}),
-    pir_case("index_select", bools(3, 2), index(2, below=3)).skip(
-        "paddle-3.0.0", why="it has no bool kernel"
-    ),
+    pir_case("index_select", bools(3, 2), index(2, below=3)),
     case("index_sample", {"X": X, "Index": index(3, 5, below=4)}),
     case("index_sample", {"X": floats(1, 2), "Index": given([[-1]], "int64")}).fails(
         "index -1 is out of range"

@@ -186,9 +186,7 @@ SAMPLES += [
     case("trace", {"Input": floats(2, 3, 4)}, offset=-1, axis1=-2, axis2=-1),
     case("trace", {"Input": ints(3, 2, dtype="int32")}),
     case("trace", {"Input": floats(3, 4)}, offset=1, axis1=1, axis2=0),
-    pir_case("trace", floats(3, 4), offset=1, axis1=1, axis2=0).skip(
-        "paddle-3.0.0", why="it ignores the order of the axes"
-    ),
+    pir_case("trace", floats(3, 4), offset=1, axis1=1, axis2=0),
     case("diag_embed", {"Input": floats(2, 3)}, offset=1, dim1=2, dim2=0),
     case("diag_v2", {"X": floats(3)}, offset=-1, padding_value=2.5),
     case("diag_v2", {"X": floats()}),
@@ -319,7 +317,7 @@ SAMPLES += [
     pir_case("p_norm", floats(2, 3), porder=1.0, axis=0, asvector=True),
     pir_case("p_norm", floats(), porder=1.0)
     .expect(np.abs, why="Paddle 3.3 gives 0 for a 0-D tensor")
-    .skip(*PADDLES, why="they refuse a 0-D tensor or give 0"),
+    .skip("paddle-3.0.0", "paddle-3.3.1", why="they refuse a 0-D tensor or give 0"),
     case("frobenius_norm", X, dim=[-2, -1], keep_dim=True),
     case("frobenius_norm", X, reduce_all=True),
     case("frobenius_norm", X, dim=setting([0, 2], "int64")),
@@ -331,9 +329,9 @@ SAMPLES += [
     case("clip_by_norm", X, max_norm=1.5),
     case("clip_by_norm", X, max_norm=50.0),
     case("clip_by_norm", {"X": given([0, 0, 0])}, max_norm=1.0),
-    case("clip_by_norm", {"X": floats(5, low=1, dtype="float64")}, max_norm=0.5)
-    .expect(lambda x: x * 0.5 / np.linalg.norm(x), why="Paddle has no float64 kernel")
-    .skip(*PADDLES, why="Paddle has no float64 kernel"),
+    case("clip_by_norm", {"X": floats(5, low=1, dtype="float64")}, max_norm=0.5).expect(
+        lambda x: x * 0.5 / np.linalg.norm(x), why="Paddle has no float64 kernel"
+    ),
     case("clip_by_norm", X, max_norm=0.0).fails("must be above 0"),
 ]
 
@@ -487,9 +485,9 @@ SAMPLES += [
         given([[1, 2], [2, 4], [3, 6]]), floats(3, 1), "Solution Residuals Rank", driver="gelsd", rcond=1e-4
     ),
     *(
-        pir_program_case(f"residuals of {driver}", partial(residuals, driver), x=x, y=floats(3, 2))
-        .skip("gradient", why=NO_RULE)
-        .skip("paddle-3.0.0", why="it gives the residuals of every tall matrix")
+        pir_program_case(f"residuals of {driver}", partial(residuals, driver), x=x, y=floats(3, 2)).skip(
+            "gradient", why=NO_RULE
+        )
         for driver, x in (("gelsy", floats(3, 2)), ("gelss", floats(3, 2)), ("gelsd", given([[1, 2]] * 3)))
     ),
 ]

@@ -53,7 +53,9 @@ SAMPLES = [
     case("reshape", {"X": ints(2, 3)}, shape=[3, 2]),
     case("reshape", {"X": floats(6), "Shape": setting([6, 1]), "ShapeTensor": [setting([2]), setting([3])]}),
     pir_case("reshape", floats(0, 6), [3, 0]).skip("unknown", why="Paddle 2.6 reads the 0 as a copy"),
-    pir_case("reshape", floats(0, 6), [0, -1, 2]).skip("paddle-3.0.0", why="only 3.3 infers the -1"),
+    pir_case("reshape", floats(0, 6), [0, -1, 2]).skip(
+        "paddle-2.6.2", "paddle-3.0.0", why="only 3.3 infers the -1"
+    ),
     pir_program_case("reshape", shape_built_at_run_time, x=floats(2, 3)),
     case("squeeze2", {"X": floats(1, 3, 1)}, axes=[-1]),
     case("squeeze2", {"X": floats(1, 3, 1)}, axes=[1, 0]).skip("unknown", why=RANK),
@@ -125,7 +127,7 @@ SAMPLES += [
     case("expand_v2", {"X": floats(2), "expand_shapes_tensor": [setting(3), setting([2])]}, shape=[-2, 2]),
     case("expand_v2", {"X": floats(2)}, shape=[3]).fails("cannot be expanded"),
     case("expand_v2", {"X": floats(2)}, shape=[-1, 2]).fails("cannot be expanded"),
-    pir_case("expand", floats(1, 2), [0, 2]).skip("paddle-2.6.2", why="Paddle 2.6 cannot expand to size 0"),
+    pir_case("expand", floats(1, 2), [0, 2]),
     case("expand_as_v2", {"X": floats(3, 1)}, target_shape=[2, 3, 2]),
     case("expand_as_v2", {"X": floats(1, 2), "Y": floats(3, 2)}, target_shape=[-1, 2]),
     case("expand_as_v2", {"X": floats(1), "Y": floats(3)}, target_shape=[4]),

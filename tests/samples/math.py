@@ -82,17 +82,13 @@ def moved(_, x):
 SAMPLES = [
     # Functions of one tensor
     case("digamma", {"X": given([0.0, -0.0, -1.0, 2.5])}).skip("gradient", why="there are poles"),
-    pir_case("digamma", given([0.0, -0.0, -1.0, 2.5])).skip(
-        "gradient", "paddle-3.0.0", why="3.0 gives NaN at 0"
-    ),
+    pir_case("digamma", given([0.0, -0.0, -1.0, 2.5])).skip("gradient", why="there are poles"),
     *(in_domain(name, 2, 3) for name in DOMAINS),
     in_domain("rsqrt"),
     in_domain("logit"),
     in_domain("erf", 0, 2),
     in_domain("erf", 4, dtype="float64"),
-    in_domain("erf", 4, dtype="float16").skip(
-        "paddle-3.3.1", why="its CPU cannot run the gradient in float16"
-    ),
+    in_domain("erf", 4, dtype="float16"),
     case("erf", {"X": given([-1e30, -4.1, 1e-20, 3.9, 50])}),
     case("abs", {"X": ints(4)}),
     case("sign", {"X": ints(4, dtype="int8")}),
@@ -118,7 +114,7 @@ SAMPLES = [
     pir_case("round", given(HALVES)).skip("gradient", why=AT_A_JUMP),
     pir_case("round", floats(4), decimals=2),
     pir_case("round", floats(4, low=-99, high=99, dtype="float64"), decimals=-1),
-    pir_case("round", ints(3), decimals=-1).skip("paddle-3.0.0", why="it has no integer kernel"),
+    pir_case("round", ints(3), decimals=-1),
     pir_case("floor", ints(3)).skip("paddle-3.0.0", why="it has no integer kernel"),
     # Special functions, and shifts of bits
     *(case(type, {"x": floats(2, 3, low=-9, high=9)}) for type in ("i0", "i0e", "i1", "i1e")),
@@ -219,7 +215,7 @@ SAMPLES = [
     case("real", {"X": floats(2)}).fails("must be complex"),
     case("conj", {"X": floats(2)}),
     case("angle", {"X": given([-2, 3, -0.0, nan])}).skip("gradient", why=NO_SLOPE),
-    pir_case("angle", given([-2, 3, -0.0, nan])).skip("gradient", "paddle-3.0.0", why="3.0 gives 0 for NaN"),
+    pir_case("angle", given([-2, 3, -0.0, nan])).skip("gradient", why=NO_SLOPE),
     case("as_complex", {"X": floats(3, 2, dtype="float64")}),
     case("as_complex", {"X": floats(2, 3)}).fails("last dimension must be 2"),
     *(case(type, {"X": wide(5)}) for type in IN_BOTH.split()),

@@ -6,7 +6,6 @@ import numpy as np
 
 from pirtool.ops.notation.terms import emit
 from tests.sampling import (
-    PADDLES,
     case,
     fixed,
     floats,
@@ -99,9 +98,7 @@ SAMPLES = [
     case("layer_norm", affine([3, 16], 16, slots=""), "Y Mean Variance"),
     case("layer_norm", affine([3, 5], 5, slots="Bias")),
     pir_case("layer_norm", floats(2, 3, 2), floats(6)),
-    pir_case("layer_norm", floats(2, 8, dtype="float16"), floats(8))
-    .expect(half_layer_norm, why=NO_HALF)
-    .skip(*PADDLES, why=NO_HALF),
+    pir_case("layer_norm", floats(2, 8, dtype="float16"), floats(8)).expect(half_layer_norm, why=NO_HALF),
     case("layer_norm", affine([2, 3], 3), begin_norm_axis=2).fails("must be from 1 to 1, found 2"),
     case("group_norm", affine([2, 4, 3, 2], 4), "Y Mean Variance", groups=2, epsilon=0.01),
     case("group_norm", affine([2, 3, 2, 6], 6, "float64"), "Y Mean Variance", groups=3, data_layout="NHWC"),

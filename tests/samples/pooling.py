@@ -51,9 +51,7 @@ SAMPLES = [
     ),
     case("pool2d", {"X": floats(1, 2, 5, 5)}, pooling_type="avg", ksize=setting([2, 3]), adaptive=True),
     case("pool2d", {"X": floats(1, 2, 5, 5)}, pooling_type="avg", ksize=[setting([2]), setting([3])]),
-    pir_case("pool2d", floats(1, 2, 4, 4, dtype="float16"), [2, 2], pooling_type="avg").skip(
-        "paddle-2.6.2", "paddle-3.0.0", why="they have no float16 kernel"
-    ),
+    pir_case("pool2d", floats(1, 2, 4, 4, dtype="float16"), [2, 2], pooling_type="avg"),
     with_index([2, 2, 5, 6], [3, 2], strides=[2, 1], paddings=[1, 0]),
     with_index([1, 2, 7, 5], [3, 2], "float64", adaptive=True),
     with_index([1, 2, 3, 4], [1, 1], global_pooling=True),

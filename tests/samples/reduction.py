@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.sampling import PADDLES, bools, case, fixed, floats, given, ints, pir_case, setting
+from tests.sampling import bools, case, fixed, floats, given, ints, pir_case, setting
 
 X = {"X": floats(2, 3, 4)}
 WITH_TENSOR_AXES = ["reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod"]
@@ -52,9 +52,9 @@ SAMPLES = [
     pir_case("mean", given([[-7, 2], [7, -2]], "int64"), [1]),
     pir_case("mean", given([[-7, 2], [7, -2]], "int32"), []),
     pir_case("mean", given([[1, 0], [0, 0]], "bool"), [1]),
-    pir_case("mean", floats(3000, low=1, dtype="float16"), [])
-    .expect(lambda x: x.astype("float32").mean().astype("float16"), why="no float16 kernel on the CPU")
-    .skip(*PADDLES, why="no float16 kernel on the CPU"),
+    pir_case("mean", floats(3000, low=1, dtype="float16"), []).expect(
+        lambda x: x.astype("float32").mean().astype("float16"), why="no float16 kernel on the CPU"
+    ),
     pir_case("any", given([[0, 0.5], [0, 0]]), axis=[1]),
     pir_case("logsumexp", given([[-np.inf, 1], [2, 3]]), axis=[]),
     pir_case("reduce_as", floats(2, 3, 4, dtype="float64"), floats(3, 1, dtype="float64")),
