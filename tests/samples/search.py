@@ -181,7 +181,10 @@ SAMPLES += [
     pir_program_case("median of NaN", lambda _, x: pd.median(x, axis=[1]), x=HOLES).skip(
         "gradient", why=NO_SLOPE
     ),
-    *(pir_case(name, ints(3, 41, low=0, high=3), axis=[1], mode="min") for name in ("median", "nanmedian")),
+    pir_case("median", ints(3, 41, low=0, high=3), axis=[1], mode="min"),
+    pir_case("nanmedian", ints(3, 41, low=0, high=3), axis=[1], mode="min").skip(
+        "paddle-3.0.0", why="it reports another place among equal elements"
+    ),
     pir_case("nanmedian", given([[1, NAN, 1, 1, 1], [2, 2, NAN, NAN, 2]]), axis=[1]).skip(
         "gradient", why=NO_SLOPE
     ),
