@@ -39,12 +39,23 @@ def twice(x, w, v):
     return pd.conv2d(pd.conv2d(x, w), v, strides=[2, 2])
 
 
+def normed_twice(x, w, s):
+    y = pd.batch_norm(pd.conv2d(x, w), s, s, s, s, is_test=True)
+    return pd.batch_norm(y, s, s, s, s, is_test=True)
+
+
+def activated_twice(x, w):
+    return pd.hardswish(pd.relu6(pd.conv2d(x, w)))
+
+
 # The target, the network, its data, whether its sizes are unknown, and an op that keeps the two apart.
 CASES = {
     "heads": ("fastdeploy", merged_heads, {"x": IMAGE}, False, "assign"),
     "activations": ("fastdeploy", lambda x: pd.tanh(pd.abs(x + x)), {"x": IMAGE}, False, "assign"),
     "norm": ("fastdeploy", shared_norm, {"x": IMAGE, "s": STATISTIC}, False, "assign"),
     "strides": ("lite", twice, {"x": IMAGE, "w": FILTER, "v": FILTER}, False, "assign"),
+    "two norms": ("lite", normed_twice, {"x": IMAGE, "w": FILTER, "s": STATISTIC}, False, "assign"),
+    "two activations": ("lite", activated_twice, {"x": IMAGE, "w": FILTER}, False, "assign"),
     "branch": ("openvino", chosen, {"x": IMAGE, "c": given([True], "bool")}, True, "elementwise_max"),
     "pooling": ("openvino", pooled, {"x": IMAGE, "w": FILTER}, False, "elementwise_max"),
     "resize": ("paddle2onnx", resized_like, {"x": IMAGE}, True, "pd_op.gather"),

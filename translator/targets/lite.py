@@ -150,6 +150,11 @@ def _is_misfused(pair: Pair) -> bool:
         return pair.other in pair.constants and not is_bias(pair)  # it takes any constant for one
     if user in CONVOLUTIONS and _ends_a_convolution(pair.maker, pair):
         return True  # it folds a pointwise convolution into the one before, wrongly or with an abort
+    if maker == user == "batch_norm" and _ends_a_convolution(pair.maker, pair):
+        return True  # after a bias, it aborts on folding the second
+    if {maker, user} <= {*_FUSED_ACTIVATIONS, "relu", "leaky_relu"}:
+        # A second activation takes the place of the one that a convolution has.
+        return _ends_a_convolution(pair.makers.get(pair.maker.inputs["X"][0]), pair)
     if maker == "conv2d_transpose" and user in _FUSED_ACTIVATIONS:
         return True
     if maker.startswith("elementwise_") and user == "abs":
