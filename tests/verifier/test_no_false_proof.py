@@ -315,6 +315,16 @@ def test_a_limit_of_nms_that_no_input_shows_is_no_pass():
     assert "nms_top_k 40 in A and 41 in B" in pirtool.diff(keeping(40), keeping(41)).reason
 
 
+def test_a_setting_of_a_metric_is_no_pass():
+    def with_kinds(count):
+        step = op("chunk_eval", "y", Inference="a", Label="b", SeqLength="n", num_chunk_types=count)
+        labels = {"shape": [1, 4], "dtype": "int64"}
+        declared = {"a": labels, "b": labels, "n": {"shape": [1], "dtype": "int64"}}
+        return parsed(json.dumps({"vars": declared, "ops": [step], "fetch": ["y"]}))
+
+    assert pirtool.diff(with_kinds(30), with_kinds(31)).verdict != "same"
+
+
 # Reach and time
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from pirtool.ops.definitions.signatures import find_signature
+from pirtool.ops.definitions.signatures import Signature, find_signature
 from pirtool.ops.symbols.symbolic import LARGEST_SIZE
 from pirtool.verifier.proof.graph import Formula, Node
 from pirtool.verifier.regions.cutting import Span
@@ -22,7 +22,7 @@ def unreached_limit(span: Span, runs_loops_whole: bool) -> str | None:
 
 
 def _other_setting(span: Span) -> str | None:
-    """Keeping 40 or 41 boxes shows only where many values fit together."""
+    """Keeping 40 or 41 boxes, or knowing 3 or 4 kinds of label, shows only where many values fit together."""
     ours, theirs = (_selecting(side, other) for side, other in ((span.a, span.b), (span.b, span.a)))
     for a, b in zip(ours, theirs, strict=False):
         for name, value in a.attrs.items() if a.op == b.op else ():
@@ -35,4 +35,8 @@ def _other_setting(span: Span) -> str | None:
 def _selecting(nodes: list[Node], others: list[Node]) -> list[Formula]:
     shared = set(others)
     formulas = dict.fromkeys(node.formula for node in nodes if node not in shared)
-    return [f for f in formulas if (found := find_signature(f.op)) and found.traits.may_select_nothing]
+    return [formula for formula in formulas if _has_rare_cases(find_signature(formula.op))]
+
+
+def _has_rare_cases(signature: Signature | None) -> bool:
+    return signature is not None and (signature.traits.may_select_nothing or signature.family == "metric")
