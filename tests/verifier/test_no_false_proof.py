@@ -318,6 +318,7 @@ def test_a_limit_of_nms_that_no_input_shows_is_no_pass():
 def test_a_setting_of_a_metric_is_no_pass():
     def with_kinds(count):
         step = op("chunk_eval", "y", Inference="a", Label="b", SeqLength="n", num_chunk_types=count)
+        step["outputs"] = {"Precision": "y"}
         labels = {"shape": [1, 4], "dtype": "int64"}
         declared = {"a": labels, "b": labels, "n": {"shape": [1], "dtype": "int64"}}
         return parsed(json.dumps({"vars": declared, "ops": [step], "fetch": ["y"]}))
