@@ -53,10 +53,11 @@ class _Backward:
                 self.s.op("read_from_array", inputs, self.part(inputs["X_W"]))
             elif out in self.parts and op["type"] == "read_from_array":
                 self.s.write(op["inputs"]["X"] + "@GRAD", op["inputs"]["I"], self.total(out))
-            elif out in self.parts and op["type"] == "tensor_array_to_tensor":
-                inputs, pieces = op["inputs"] | {"Out@GRAD": self.total(out)}, self.whole(op["inputs"]["X"])
+            elif out in self.parts and op["type"] in ("tensor_array_to_tensor", "strided_slice"):
+                ((slot, array),) = op["inputs"].items()
+                inputs, pieces = op["inputs"] | {"Out@GRAD": self.total(out)}, self.whole(array)
                 self.s.block["vars"][pieces] = {"type": "array", "dtype": "float32"}
-                self.s.op("tensor_array_to_tensor_grad", inputs, {"X@GRAD": pieces}, **op["attrs"])
+                self.s.op(f"{op['type']}_grad", inputs, {f"{slot}@GRAD": pieces}, **op["attrs"])
             elif out in self.parts:
                 self._plain(op["type"], op["inputs"], self.total(out))
 

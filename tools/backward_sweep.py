@@ -82,7 +82,8 @@ Where it differs, pirtool's own gradient is the reference, which the test suite 
 """
 
 # Paddle sends a gradient to a value that a later op has overwritten.
-BUILT_WRONGLY = ("select_output", "copied")
+BUILT_WRONGLY = ("select_output", "copied", "pow2_decay_with_linear_warmup")
+BUILT_WRONGLY += ("merged_momentum", "lars_momentum", "merged_adam", "fused_adam")
 # Their gradient ops carry counts and statistics by design, so they are run as Paddle runs them.
 NOT_SLOPES = ("cvm", "data_norm")
 # pirtool refuses the gradient ops that Paddle writes for these samples.
@@ -115,6 +116,9 @@ def is_comparable(sample: Sample) -> bool:
     if not isinstance(program, LegacyProgram) or len(program.blocks) > 1:
         return False
     if any(hasattr(array, "lod") for array in sample.arrays.values()):  # the worker feeds no LoD
+        return False
+    # Paddle would take the sample's own gradients, by their names, for the cotangents that it is given.
+    if any(type.endswith("_grad") for type in program.op_types()):
         return False
     # The worker would give another release's ops its own meaning, and pirtool refuses `norm_by_times`.
     return not any(

@@ -68,6 +68,17 @@ def sliced_gradient(array: Term, g: Term, starts: Ints) -> Term:
     return total
 
 
+def picked_gradient(g: Term, chosen: Term) -> Term:
+    """Return the gradient of an array whose elements at these distinct positions were picked."""
+    total = _new_array(g)
+
+    def put_back(position: Term, _: list[Term]) -> None:
+        write_gradient(total, pd.gather(chosen, position, 0), pd.array_read(g, position))
+
+    loops.repeat(pd.array_length(g), put_back)
+    return total
+
+
 def for_each_piece(g: Term, axis: int, sizes: Term | None, visit: Callable[[Term, Term], None]) -> None:
     """Take apart what was concatenated from pieces of these sizes, or stacked if there are none."""
     axis %= g.rank

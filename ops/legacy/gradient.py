@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
+from pirtool.ops.autodiff.array_gradients import joined_gradient, picked_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
 from pirtool.ops.autodiff.recovery import GradientOp, of_integers, parent_attrs, recovered
 from pirtool.ops.core.errors import Unsupported
@@ -10,6 +10,7 @@ from pirtool.ops.core.types import ArrayType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.schemas import schema_of
 from pirtool.ops.notation.algebra import constant
+from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Term, emit, pd
 from pirtool.ops.running.legacy_attrs import attrs_of
 from pirtool.ops.running.legacy_call import Call, Outputs, by_slot, legacy_kernel
@@ -87,3 +88,14 @@ def slice_grad(op: Call) -> Outputs:
         return derived(op)
     starts = op.ints("StartsTensor", "StartsTensorList", "starts")
     return {"Input@GRAD": sliced_gradient(sliced, op.input("Out@GRAD"), starts)}
+
+
+@legacy_kernel("strided_slice_grad")
+def strided_slice_grad(op: Call) -> Outputs:
+    if (sliced := op.optional("Input")) is None or not isinstance(sliced.type, ArrayType):
+        return derived(op)
+    bounds = {slot: terms for slot, terms in _filled_slots(op).items() if "Tensor" in slot}
+    every = positions(op.number(pd.array_length(sliced), "the length"))
+    (chosen,) = _apply(op, "strided_slice", bounds | {"Input": [every]}, {"Out": 1})["Out"]
+    assert chosen is not None
+    return {"Input@GRAD": picked_gradient(op.input("Out@GRAD"), chosen)}

@@ -529,6 +529,13 @@ def selection(s, x, w, n):
     return mul(s, mul(s, s.select([x, w], s.mask(below(s, n, 2))), x), w)
 
 
+def every_other_backwards(s, x, w, n):
+    """`items[::-2]`, which leaves the middle item without a gradient."""
+    bounds = {"starts": [2**31 - 1], "ends": [-1], "strides": [-2], "infer_flags": [1]}
+    picked = s.op("strided_slice", {"Input": filled(s, x)}, s.array(), axes=[0], **bounds)
+    return mul(s, mul(s, s("reduce_sum", s.joined(picked, use_stack=True)), x), w)
+
+
 def collected(s, x, w, n):
     h, array = s("sin", x), s.array()
     with s.repeat(n):
@@ -594,7 +601,7 @@ def trained(forward, n, shape=(2,), dtype="float32", spoil=None):
 
     x, w, g = (floats(*shape, low=-1.0, high=1.0, dtype=dtype) for _ in range(3))
     sample = script_case(write, forward.__name__, x=x, w=weight(w), n=setting([n], "int64"), g=g)
-    if forward in (unused_result, branch, selection):
+    if forward in (unused_result, branch, selection, every_other_backwards):
         return sample
     if forward is product_unless_empty:
         return sample.skip("normal_form", why=UNLESS_EMPTY)
@@ -617,6 +624,7 @@ SAMPLES += [
     trained(product_unless_empty, 0),
     trained(unused_result, 0),
     trained(selection, 0),
+    trained(every_other_backwards, 0),
     trained(loop, 0),
     trained(loop, 3),
     trained(collected, 3),

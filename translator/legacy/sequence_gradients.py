@@ -5,7 +5,7 @@ A gradient is derived from the parent's inputs, so these ops are given the ones 
 
 from pirtool.ops.core.errors import Unsupported
 from pirtool.ops.definitions.op_desc import OpDesc
-from pirtool.translator.legacy.program import Block
+from pirtool.translator.legacy.program import LegacyProgram
 
 _LACKING = {
     "lstmp_grad": ("Input",),
@@ -15,17 +15,30 @@ _LACKING = {
 }
 
 
-def settle_sequence_gradient(block: Block, op: OpDesc) -> list[Unsupported]:
+def settle_sequence_gradient(program: LegacyProgram, op: OpDesc) -> list[Unsupported]:
     """Changes the op itself, and returns why it cannot be supported."""
     if op.type == "recurrent_grad":
         return [Unsupported("the gradient op of StaticRNN is not supported; `pirtool grad` makes one")]
     if op.type == "warpctc_grad" and op.attrs.get("norm_by_times"):
         return [Unsupported("attribute 'norm_by_times' is supported only as False in a gradient op")]
-    if op.type in _LACKING:
-        results = {name.partition("@GRAD")[0] for name in op.reads() if "@GRAD" in name}
-        for parent in block.ops:
-            if f"{parent.type}_grad" == op.type and not results.isdisjoint(parent.writes()):
-                op.inputs |= {
-                    slot: parent.inputs[slot] for slot in _LACKING[op.type] if slot in parent.inputs
-                }
+    lacking = _LACKING.get(op.type)
+    if not lacking or op.inputs.get(lacking[0]):
+        return []
+    if (parent := _parent(program, op)) is None:
+        return [Unsupported(f"it needs the {lacking[0]} of its forward op, which cannot be identified")]
+    op.inputs |= {slot: parent.inputs[slot] for slot in lacking if slot in parent.inputs}
     return []
+
+
+def _parent(program: LegacyProgram, op: OpDesc) -> OpDesc | None:
+    """Find the forward op by the name of the cotangent or, as a user may name that, by the inputs."""
+    candidates = [each for _, each in program.all_ops() if f"{each.type}_grad" == op.type]
+    results = {name.partition("@GRAD")[0] for name in op.reads() if "@GRAD" in name}
+    if named := [each for each in candidates if not results.isdisjoint(each.writes())]:
+        return named[-1]
+    alike = [
+        each
+        for each in candidates
+        if all(op.inputs.get(slot, names) == names for slot, names in (each.inputs | each.outputs).items())
+    ]
+    return alike[0] if len(alike) == 1 else None

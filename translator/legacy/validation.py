@@ -34,7 +34,7 @@ def find_problems(program: LegacyProgram, ignore_attrs: Collection[str] = ()) ->
         if op.type not in unknown:
             faults = settle_op(op, ignored)
             if op.type.endswith("_grad"):
-                faults = [*faults, *settle_sequence_gradient(block, op)]
+                faults = [*faults, *settle_sequence_gradient(program, op)]
         elif not (faults := admit(program, block, op)):
             custom[op.type] = None
         for fault in faults:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from pirtool.ops.autodiff.array_gradients import joined_gradient, sliced_gradient
+from pirtool.ops.autodiff.array_gradients import joined_gradient, picked_gradient, sliced_gradient
 from pirtool.ops.autodiff.derivation import Slots, derive
 from pirtool.ops.autodiff.gradients import Cotangents
 from pirtool.ops.autodiff.pruning import pruned
@@ -13,7 +13,8 @@ from pirtool.ops.core.types import ArrayType
 from pirtool.ops.definitions.op_desc import EMPTY, OpDesc, Variable
 from pirtool.ops.definitions.registry import op_def
 from pirtool.ops.definitions.schemas import schema_of
-from pirtool.ops.notation.algebra import zeros_like
+from pirtool.ops.notation.algebra import as_tensor, zeros_like
+from pirtool.ops.notation.pieces import positions
 from pirtool.ops.notation.terms import Term, as_results, emit, leaves, pd
 from pirtool.ops.shared.gradient import with_paddles_slopes
 from pirtool.translator.backward.sweep import Sweep
@@ -175,12 +176,27 @@ def warprnnt_grad(op: LegacyOp) -> None:
     op.bind("input@GRAD", emit(op.type, *operands, **attrs)[0])
 
 
+def _slices_an_array(op: LegacyOp) -> bool:
+    sliced = op.translator.scope.get(op.desc.inputs["Input"][0]) if "Input" in op.desc.inputs else None
+    return isinstance(sliced, Value) and isinstance(sliced.type, ArrayType)
+
+
 @forward("slice_grad")
 def slice_grad(op: LegacyOp) -> None:
-    sliced = op.translator.scope.get(op.desc.inputs["Input"][0]) if "Input" in op.desc.inputs else None
-    if isinstance(sliced, Value) and isinstance(sliced.type, ArrayType):
+    if _slices_an_array(op):
         starts = op.first_given("StartsTensor", "StartsTensorList", "starts")
         op.bind("Input@GRAD", sliced_gradient(op.input("Input"), op.input("Out@GRAD"), starts))
+    else:
+        derived(op)
+
+
+@forward("strided_slice_grad")
+def strided_slice_grad(op: LegacyOp) -> None:
+    if _slices_an_array(op):
+        bounds: Slots = {slot: [*op.inputs(slot)] for slot in op.desc.inputs if "Tensor" in slot}
+        every = positions(as_tensor(pd.array_length(op.input("Input")), "int64"))
+        (chosen,) = _apply(op, "strided_slice", bounds | {"Input": [every]}, {"Out": 1})["Out"]
+        op.bind("Input@GRAD", picked_gradient(op.input("Out@GRAD"), as_value(chosen)))
     else:
         derived(op)
 
