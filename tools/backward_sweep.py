@@ -44,9 +44,11 @@ _RESIZES = ("linear", "bilinear", "bicubic", "trilinear")
 PADDLE_FAULTS = {
     "acosh": "the wrong branch for a complex x with a negative real part",
     "batch_norm": "is_test overrules trainable_statistics; order 2 normalises one row, which the op copies",
+    "bpr_loss": "above rank 2 it leaves part of the gradient unset",
     "cholesky": "it shares the gradient between both triangles, though the op reads only one",
     "cholesky_solve": "it reads the triangle that the op does not",
     "cumprod": "wrong for complex numbers",
+    "deformable_conv": "wrong with an im2col_step above 1",
     "eig": "the op is not told whether X was real",
     "eigh": "it shares the gradient between both triangles, though the op reads only one",
     "eigvalsh": "it shares the gradient between both triangles, though the op reads only one",
@@ -59,6 +61,7 @@ PADDLE_FAULTS = {
     "graph_send_uv": "wrong where x and y differ in rank",
     "group_norm": "wrong without Scale",
     "kthvalue": "1, whatever the cotangent, for a 0-D input",
+    "mode": "1, whatever the cotangent, for a 0-D input",
     "norm": "with is_test it reads a Norm that was never computed",
     "p_norm": "it adds epsilon to the norm, which the op does not",
     "pad3d": "order 2 pads with the op's value, and not with 0",
@@ -74,6 +77,7 @@ PADDLE_FAULTS = {
     "soft_relu": "it holds Out to the threshold, where the op holds X to it",
     "softmax_with_cross_entropy": "it takes soft labels to sum to 1",
     "spectral_norm": "it is not the slope of the op",
+    "triangular_solve": "a broadcast X gets a gradient for the elements that the op does not read",
     "unpool": "an element that a later one overwrites still gets a gradient",
 } | {f"{name}_interp_v2": "with a size and a scale, it follows another than the op" for name in _RESIZES}
 """Ops whose gradient in Paddle 2.6.2 is not the mathematical one on some sample.
@@ -82,10 +86,10 @@ Where it differs, pirtool's own gradient is the reference, which the test suite 
 """
 
 # Paddle sends a gradient to a value that a later op has overwritten.
-BUILT_WRONGLY = ("select_output", "copied", "pow2_decay_with_linear_warmup")
-BUILT_WRONGLY += ("merged_momentum", "lars_momentum", "merged_adam", "fused_adam")
-# Their gradient ops carry counts and statistics by design, so they are run as Paddle runs them.
-NOT_SLOPES = ("cvm", "data_norm")
+BUILT_WRONGLY = ("select_output", "copied", "pow2_decay_with_linear_warmup", "update_loss_scaling")
+BUILT_WRONGLY += ("merged_momentum", "lars_momentum", "merged_adam", "fused_adam", "average_accumulates")
+# Their gradient ops carry counts and statistics, or leave out a temperature, and are run as Paddle runs them.
+NOT_SLOPES = ("cvm", "data_norm", "gumbel_softmax")
 # pirtool refuses the gradient ops that Paddle writes for these samples.
 NOT_RUN = ("fused_softmax_mask", "fused_elemwise_activation", "shuffle_batch", "warprnnt")
 # The same, where the two values have different shapes, so that Paddle reads past the end of one.
@@ -120,9 +124,12 @@ def is_comparable(sample: Sample) -> bool:
     # Paddle would take the sample's own gradients, by their names, for the cotangents that it is given.
     if any(type.endswith("_grad") for type in program.op_types()):
         return False
-    # The worker would give another release's ops its own meaning, and pirtool refuses `norm_by_times`.
+    # The worker would give another release's ops its own meaning, and pirtool refuses those two attributes.
     return not any(
-        op.release != BASELINE or op.type.startswith("sequence_") or op.attrs.get("norm_by_times")
+        op.release != BASELINE
+        or op.type.startswith("sequence_")
+        or op.attrs.get("norm_by_times")
+        or op.attrs.get("slot_dim", -1) > 0
         for _, op in program.all_ops()
     )
 

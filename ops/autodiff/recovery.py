@@ -88,6 +88,10 @@ def _count(op: GradientOp) -> Found:
     return {"K": pd.reshape(as_tensor(dim(op.input("Indices"), -1), "int32"), [1])}
 
 
+def _receivers(op: GradientOp) -> Found:
+    return {"Out_size": pd.reshape(as_tensor(dim(op.input("Out@GRAD"), 0), "int32"), [1])}
+
+
 def _seed(op: GradientOp) -> Found:
     """Return a fixed seed.
 
@@ -237,6 +241,8 @@ _RULES: dict[str, Callable[[GradientOp], Found]] = {
     "elementwise_div_grad_grad": _before_division,
     "fft_c2r_grad": _half_spectrum,
     "fill_diagonal_tensor_grad": _diagonal,
+    "graph_send_recv_grad": _receivers,
+    "graph_send_ue_recv_grad": _receivers,
     "huber_loss_grad": _residual,
     "imag_grad": _complex_whole,
     "instance_norm_grad": _channel_bias,

@@ -76,6 +76,12 @@ def add_position_encoding_grad(op: Call) -> Outputs:
     return {"X@GRAD": op.input("Out@GRAD") * op.attr("alpha")}
 
 
+@legacy_kernel("gumbel_softmax_grad")
+def gumbel_softmax_grad(op: Call) -> Outputs:
+    """Every release leaves out the temperature, and models are tuned to that."""
+    return {"X@GRAD": pd.softmax_grad(op.input("Out"), op.input("Out@GRAD"), axis=op.attr("axis"))}
+
+
 @legacy_kernel("warprnnt_grad")
 def warprnnt_grad(op: Call) -> Outputs:
     operands = map(op.input, ("input", "input_lengths", "warprnntgrad", "loss@GRAD"))

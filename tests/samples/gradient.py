@@ -733,3 +733,26 @@ def random_legacy_gradient_sample(rng):
 
 def random_sample(rng):
     return rng.choice([random_gradient_op_sample, random_legacy_gradient_sample])(rng)
+
+
+SAMPLES += [
+    case(
+        "gumbel_softmax_grad",
+        {"Out": given([[0.2, 0.8], [0.7, 0.3]]), "Out@GRAD": floats(2, 2)},
+        "X@GRAD",
+        temperature=0.5,
+    ),
+    # The op is not told that the parent's Out_size was 2.
+    case(
+        "graph_send_recv_grad",
+        {
+            "X": given([[1], [2], [3]]),
+            "Src_index": setting([0, 1, 2], "int64"),
+            "Dst_index": setting([0, 0, 1], "int64"),
+            "Out": setting([[1], [3]], "float32"),
+            "Out@GRAD": floats(2, 1),
+        },
+        "X@GRAD",
+        reduce_op="MIN",
+    ),
+]

@@ -169,6 +169,11 @@ def add_position_encoding_grad(op: LegacyOp) -> None:
     op.bind("X@GRAD", pd.scale(op.input("Out@GRAD"), op.attr("alpha")))
 
 
+@forward("gumbel_softmax_grad")
+def gumbel_softmax_grad(op: LegacyOp) -> None:
+    op.bind("X@GRAD", pd.gumbel_softmax_grad(op.input("Out"), op.input("Out@GRAD"), axis=op.attr("axis")))
+
+
 @forward("warprnnt_grad")
 def warprnnt_grad(op: LegacyOp) -> None:
     operands = map(op.input, ("input", "input_lengths", "warprnntgrad", "loss@GRAD"))
