@@ -44,6 +44,7 @@ def python(folder):
     ("fault", "windows", "words"),
     [
         ("abort:tanh", "1", "OpenVINO crashed on the model: Check failed: no such kernel"),
+        ("exit:tanh", "", "OpenVINO crashed on the model"),
         ("raise:exp", "", "OpenVINO could not run the model: No creator found"),
         ("wrong:exp", "", "1 of 1 outputs differ"),
     ],

@@ -54,7 +54,8 @@ class Worker(ExitStack):
             "seconds": TIMEOUT_SECONDS,
             "settings": settings,
         }
-        if self._ask(job | {name: str(path) for name, path in files.items()}) == 0:
+        status = self._ask(job | {name: str(path) for name, path in files.items()})
+        if status == 0 and files["outputs"].exists():  # some kernels give up by calling exit(0)
             return list(read_npz(files["outputs"]).values())
         raise RuntimeFailed(f"{self.title} {_failure(files['error'], files['log'])}")
 

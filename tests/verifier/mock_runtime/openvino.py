@@ -21,6 +21,8 @@ class Faulty(Observer):
         if FAULT == "abort":
             os.write(2, b"[I 12:00] some chatter\nCheck failed: no such kernel\n")
             os._exit(134)
+        if FAULT == "exit":
+            os._exit(0)
         if FAULT == "raise":
             raise RuntimeError("No creator found")
         if FAULT == "hang":
