@@ -114,7 +114,7 @@ def without_weights(sample: Sample) -> Sample:
 
 def is_comparable(sample: Sample) -> bool:
     """Whether Paddle 2.6 can build the sample's backward program, and means the same by it."""
-    if sample.name.endswith("_grad") or sample.name in WITHOUT_ANSWER + NOT_RUN:
+    if sample.name in WITHOUT_ANSWER + NOT_RUN:
         return False
     program = sample.model().program
     if not isinstance(program, LegacyProgram) or len(program.blocks) > 1:
@@ -124,7 +124,7 @@ def is_comparable(sample: Sample) -> bool:
     # Paddle would take the sample's own gradients, by their names, for the cotangents that it is given.
     if any(type.endswith("_grad") for type in program.op_types()):
         return False
-    # The worker would give another release's ops its own meaning, and pirtool refuses those two attributes.
+    # The worker would give another release's ops its own meaning, and pirtool refuses these two attributes.
     return not any(
         op.release != BASELINE
         or op.type.startswith("sequence_")

@@ -78,7 +78,7 @@ def add_position_encoding_grad(op: Call) -> Outputs:
 
 @legacy_kernel("gumbel_softmax_grad")
 def gumbel_softmax_grad(op: Call) -> Outputs:
-    """Every release leaves out the temperature, and models are tuned to that."""
+    """Every release of Paddle leaves out the temperature."""
     return {"X@GRAD": pd.softmax_grad(op.input("Out"), op.input("Out@GRAD"), axis=op.attr("axis"))}
 
 
@@ -100,8 +100,7 @@ def slice_grad(op: Call) -> Outputs:
 def strided_slice_grad(op: Call) -> Outputs:
     if (sliced := op.optional("Input")) is None or not isinstance(sliced.type, ArrayType):
         return derived(op)
-    bounds = {slot: terms for slot, terms in _filled_slots(op).items() if "Tensor" in slot}
     every = positions(op.number(pd.array_length(sliced), "the length"))
-    (chosen,) = _apply(op, "strided_slice", bounds | {"Input": [every]}, {"Out": 1})["Out"]
+    (chosen,) = _apply(op, "strided_slice", _filled_slots(op) | {"Input": [every]}, {"Out": 1})["Out"]
     assert chosen is not None
     return {"Input@GRAD": picked_gradient(op.input("Out@GRAD"), chosen)}

@@ -198,9 +198,8 @@ def slice_grad(op: LegacyOp) -> None:
 @forward("strided_slice_grad")
 def strided_slice_grad(op: LegacyOp) -> None:
     if _slices_an_array(op):
-        bounds: Slots = {slot: [*op.inputs(slot)] for slot in op.desc.inputs if "Tensor" in slot}
         every = positions(as_tensor(pd.array_length(op.input("Input")), "int64"))
-        (chosen,) = _apply(op, "strided_slice", bounds | {"Input": [every]}, {"Out": 1})["Out"]
+        (chosen,) = _apply(op, "strided_slice", _filled_slots(op) | {"Input": [every]}, {"Out": 1})["Out"]
         op.bind("Input@GRAD", picked_gradient(op.input("Out@GRAD"), as_value(chosen)))
     else:
         derived(op)
